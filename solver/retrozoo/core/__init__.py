@@ -1,0 +1,1 @@
+"""What every game has in common: values, errors, boards, moves and positions."""

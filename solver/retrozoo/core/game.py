@@ -1,0 +1,42 @@
+"""The description of a game that shared code works from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from retrozoo.core.board import Board, PieceKind
+from retrozoo.core.rule_sets import RuleBook
+from retrozoo.core.scalar import FIRST, SECOND, ScalarRules, kind_of, piece_of
+
+
+@dataclass(frozen=True, eq=False)
+class Game:
+    """A game as data, and its scalar rules."""
+
+    name: str
+    title: str
+    board: Board
+    kinds: Mapping[int, PieceKind]  # by the scalar rules' number, in the order that hands list
+    start: str  # FEN
+    scalar: ScalarRules
+    has_hands: bool
+    promotions: Mapping[int, int] = field(default_factory=dict)  # kind to kind
+    rule_book: RuleBook = field(default_factory=RuleBook)
+
+    @cached_property
+    def symbols(self) -> dict[int, str]:
+        """The FEN symbol of each piece."""
+        return {
+            piece_of(number, side): kind.symbol if side == FIRST else kind.symbol.lower()
+            for side in (FIRST, SECOND)
+            for number, kind in self.kinds.items()
+        }
+
+    @cached_property
+    def pieces(self) -> dict[str, int]:
+        """The piece of each FEN symbol."""
+        return {symbol: piece for piece, symbol in self.symbols.items()}
+
+    def kind(self, symbol: str) -> PieceKind:
+        """The kind of either player's piece."""
+        return self.kinds[kind_of(self.pieces[symbol])]

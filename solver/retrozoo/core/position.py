@@ -1,0 +1,177 @@
+"""An immutable position of any game, on top of that game's scalar rules."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import ClassVar, Self
+
+from retrozoo.core.board import SIDES, Setup, Side
+from retrozoo.core.errors import InvalidInputError, InvalidPositionError
+from retrozoo.core.fen import read_fen, write_fen
+from retrozoo.core.game import Game
+from retrozoo.core.move import Move, name_move
+from retrozoo.core.move_reader import read_move
+from retrozoo.core.rule_sets import STANDARD
+from retrozoo.core.san import write_san
+from retrozoo.core.scalar import EMPTY, MAX_MOVES, SWITCHES, TURN, WON, kind_of, state_size
+from retrozoo.core.text_board import draw_text
+from retrozoo.core.values import LOSS, WIN, Value
+
+
+class Position(ABC):
+    """A board, the hands, the player to move and the rules in force. It has no history."""
+
+    __slots__ = ("_state",)
+    _game: ClassVar[Game]
+    _state: tuple[int, ...]
+
+    def __init__(self, fen: str, rules: str = STANDARD) -> None:
+        self._state = self._build_state(read_fen(self._game, fen), rules)
+
+    @classmethod
+    def start(cls, rules: str = STANDARD, without: Iterable[str] = ()) -> Self:
+        """The starting position. In a handicap game, the first player is `without` some pieces."""
+        if without:
+            raise InvalidInputError(f"{cls._game.title} has no handicap games")
+        return cls(cls._game.start, rules)
+
+    @property
+    def game(self) -> str:
+        """The game's name."""
+        return self._game.name
+
+    @property
+    def rules(self) -> str:
+        """The name of the rule set."""
+        return self._game.rule_book.name(self._state[SWITCHES])
+
+    @property
+    def to_move(self) -> Side:
+        return SIDES[self._state[TURN]]
+
+    def fen(self) -> str:
+        return write_fen(self._game, self._setup())
+
+    def pieces(self) -> dict[str, str]:
+        """The FEN symbol on each occupied square, such as {"b1": "L", ...}."""
+        return {self._game.board.name(at): piece for at, piece in self._setup().pieces.items()}
+
+    def hand(self, side: str) -> str:
+        """The upper-case letters of the pieces that the "first" or "second" player holds."""
+        first = Side(side) is Side.FIRST
+        return "".join(piece.upper() for piece in self._setup().hands if piece.isupper() == first)
+
+    def legal_moves(self) -> list[Move]:
+        """Every legal move; none once the game is over."""
+        return list(self._legal())
+
+    def result(self) -> Value | None:
+        """A win or loss in 0 plies for the player to move if the game is over, or else None."""
+        if self._game.scalar.verdict(self._state) == WON:
+            return Value(WIN, 0)
+        return None if self._move_codes() else Value(LOSS, 0)
+
+    def parse_move(self, text: str) -> Move:
+        """The legal move that some text names."""
+        return self._find(text)[0]
+
+    def play(self, move: str) -> Self:
+        """The position after a move, given as a Move or as text."""
+        return self._after(self._find(move)[1])
+
+    def san(self, move: str) -> str:
+        """A legal move in short algebraic form."""
+        return write_san(self._game, self._find(move)[1], self._move_codes())
+
+    def mirrored(self) -> Self:
+        """The position with left and right exchanged, which has the same value."""
+        files = self._game.board.files
+        pieces, hands, side = self._setup()
+        flipped = {at + files - 1 - 2 * (at % files): piece for at, piece in pieces.items()}
+        return self._from_setup(Setup(flipped, hands, side), self.rules)
+
+    def swapped(self) -> Self:
+        """The position with the board turned and the players exchanged: the same value again."""
+        last = self._game.board.squares - 1
+        pieces, hands, side = self._setup()
+        turned = {last - at: piece.swapcase() for at, piece in pieces.items()}
+        hands = tuple(piece.swapcase() for piece in hands)
+        return self._from_setup(Setup(turned, hands, side.opponent), self.rules)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._state == other._state
+
+    def __hash__(self) -> int:
+        return hash(self._state)
+
+    def __repr__(self) -> str:
+        rules = f", rules={self.rules!r}" if self._state[SWITCHES] else ""
+        return f"{self.game}.Position({self.fen()!r}{rules})"
+
+    def __str__(self) -> str:
+        return draw_text(self._game, self._setup())
+
+    # The rest serves the package itself.
+
+    @classmethod
+    @abstractmethod
+    def _complete(cls, state: list[int]) -> None:
+        """Refuse a state that the rules do not allow, and fill in the game's own slots."""
+
+    @classmethod
+    def _from_state(cls, state: Iterable[int]) -> Self:
+        position = object.__new__(cls)
+        position._state = tuple(state)
+        return position
+
+    @classmethod
+    def _from_setup(cls, setup: Setup, rules: str = STANDARD) -> Self:
+        return cls._from_state(cls._build_state(setup, rules))
+
+    @classmethod
+    def _build_state(cls, setup: Setup, rules: str) -> tuple[int, ...]:
+        game = cls._game
+        state = [EMPTY] * state_size(game.board.squares)
+        for square, symbol in setup.pieces.items():
+            state[square] = game.pieces[symbol]
+        for symbol in setup.hands:
+            if not game.has_hands:
+                raise InvalidPositionError(f"{game.title} has no pieces in hand")
+            if kind_of(game.pieces[symbol]) in game.promotions.values():
+                raise InvalidPositionError(
+                    f"a {game.kind(symbol).name} cannot be in hand; "
+                    f"it is captured as a {game.kind(symbol[1:]).name}"
+                )
+            state[game.board.squares + game.pieces[symbol]] += 1
+        state[SWITCHES] = game.rule_book.parse(rules)
+        state[TURN] = SIDES.index(setup.to_move)
+        cls._complete(state)
+        return tuple(state)
+
+    def _setup(self) -> Setup:
+        symbols, squares, state = self._game.symbols, self._game.board.squares, self._state
+        pieces = {square: symbols[piece] for square, piece in enumerate(state[:squares]) if piece}
+        held = symbols if self._game.has_hands else {}
+        hands = tuple(held[piece] for piece in held for _ in range(state[squares + piece]))
+        return Setup(pieces, hands, self.to_move)
+
+    def _move_codes(self) -> list[int]:
+        if self._game.scalar.verdict(self._state):
+            return []
+        codes = [0] * MAX_MOVES
+        return codes[: self._game.scalar.generate_moves(list(self._state), codes)]
+
+    def _legal(self) -> dict[Move, int]:
+        return {name_move(self._game, code): code for code in self._move_codes()}
+
+    def _find(self, text: str) -> tuple[Move, int]:
+        legal = self._legal()
+        move = Move(text) if text in legal else read_move(self._game, text, legal, self.fen())
+        return move, legal[move]
+
+    def _after(self, code: int) -> Self:
+        state = list(self._state)
+        self._game.scalar.make_move(state, code)
+        return self._from_state(state)
+
+    def _successors(self) -> list[tuple[Move, Self]]:
+        return [(move, self._after(code)) for move, code in self._legal().items()]

@@ -1,0 +1,85 @@
+"""The conventions of the scalar rules: plain functions on integers and arrays.
+
+Each game writes its rules once in this form. Positions call them as Python on lists, and perft,
+the verifier and the search call them compiled on int64 arrays.
+
+A *state* is one flat sequence of integers:
+
+    state[square]              the piece there, or EMPTY; square = rank * files + file, a1 = 0
+    state[squares + piece]     one slot a piece: how many are in hand, or where it stands
+    state[SWITCHES]            the house rules in force, one bit each
+    state[TURN]                FIRST or SECOND
+
+A *piece* is a kind from 1 to 15 and a side. A *move* is one integer that holds enough to undo it.
+"""
+
+from typing import Any, Protocol, TypeAlias
+
+State: TypeAlias = Any  # a list of ints in Python, an int64 array when compiled
+Moves: TypeAlias = Any  # likewise
+
+FIRST, SECOND = 0, 1
+EMPTY = 0
+PIECE_SLOTS = 32
+SWITCHES, TURN = -2, -1
+
+HAND = 255  # the origin of a drop
+MAX_MOVES = 600  # shogi's record is 593
+
+LOST, UNDECIDED, WON = -1, 0, 1
+
+
+class ScalarRules(Protocol):
+    """The functions of a game's `rules` module."""
+
+    def verdict(self, state: State) -> int:
+        """WON or LOST for the player to move if the game is over. Having no move is not tested."""
+
+    def generate_moves(self, state: State, moves: Moves) -> int:
+        """Write the legal moves of an undecided state into `moves`, and return their number."""
+
+    def make_move(self, state: State, move: int) -> None:
+        """Play a generated move in place."""
+
+    def unmake_move(self, state: State, move: int) -> None:
+        """Take back the move that was made last."""
+
+
+def state_size(squares: int) -> int:
+    return squares + PIECE_SLOTS + 2
+
+
+def piece_of(kind: int, side: int) -> int:
+    return kind | side << 4
+
+
+def kind_of(piece: int) -> int:
+    return piece & 15
+
+
+def side_of(piece: int) -> int:
+    return piece >> 4
+
+
+def move_of(origin: int, target: int, piece: int, captured: int, promotes: int) -> int:
+    return origin | target << 8 | piece << 16 | captured << 21 | promotes << 26
+
+
+def origin_of(move: int) -> int:
+    return move & 255
+
+
+def target_of(move: int) -> int:
+    return move >> 8 & 255
+
+
+def moved_piece(move: int) -> int:
+    return move >> 16 & 31
+
+
+def captured_piece(move: int) -> int:
+    return move >> 21 & 31
+
+
+def is_promotion(move: int) -> int:
+    return move >> 26 & 1

@@ -1,0 +1,56 @@
+"""The scalar index and rules, compiled and applied to whole arrays."""
+
+import numpy as np
+
+from retrozoo.core import scalar
+from retrozoo.core.arrays import Bytes, Flags, Ints
+from retrozoo.core.scalar import SWITCHES, WON, State
+from retrozoo.core.values import ALREADY_WON
+from retrozoo.games.dobutsu import bits, index, material, rules
+from retrozoo.games.dobutsu.bits import from_bits, to_bits
+from retrozoo.games.dobutsu.index import index_of, is_stored, set_up, terminal_code
+from retrozoo.games.dobutsu.layout import LANES, LIVE_PAIRS, PAIRS, Placements
+from retrozoo.games.dobutsu.material import count_pieces
+from retrozoo.games.dobutsu.rules import STATE_SIZE, verdict
+from retrozoo.games.indexer import NO_INDEX
+from retrozoo.retrograde.jit import allow_in_kernels, inline, kernel
+
+allow_in_kernels(scalar, rules, material, index, bits)
+
+GROUP_SHAPE = (2, 3, 3, 3)  # the switches, then the material
+ILLEGAL = 255
+
+
+def new_state(switches: int = 0) -> Ints:
+    state = np.zeros(STATE_SIZE, np.int64)
+    state[SWITCHES] = switches
+    return state
+
+
+@kernel
+def classify(packed: Ints, state: State, groups: Bytes) -> None:
+    """Give each position the flat index in GROUP_SHAPE of its rules and material, or ILLEGAL."""
+    for row in range(packed.size):
+        legal = from_bits(packed[row], state)
+        chicks, elephants, giraffes = count_pieces(state)
+        group = ((state[SWITCHES] * 3 + chicks) * 3 + elephants) * 3 + giraffes
+        groups[row] = group if legal else ILLEGAL
+
+
+@kernel
+def locate(table: Placements, packed: Ints, state: State, indices: Ints, codes: Bytes) -> None:
+    """Index legal positions of the table's material, and give the codes that it does not store."""
+    for row in range(packed.size):
+        from_bits(packed[row], state)
+        indices[row] = index_of(table, state)
+        codes[row] = 0 if is_stored(table, indices[row]) else terminal_code(state)
+
+
+@kernel
+def spell_out(table: Placements, indices: Ints, state: State, packed: Ints, valid: Flags) -> None:
+    """Pack the positions with some indices."""
+    for row in range(indices.size):
+        if 0 <= indices[row] < PAIRS * table.slots.size * LANES:
+            set_up(table, indices[row], state)
+            packed[row] = to_bits(state)
+            valid[row] = index_of(table, state) == indices[row]

@@ -1,0 +1,69 @@
+"""One word holds a placement under all 64 ownerships, so a move is a few operations on a word.
+
+Bit i of a lane's number says that piece i is the opponent's. Three things happen in a move:
+
+- It is possible only in the lanes where the mover owns the piece, and not what it takes: a mask.
+- A captured piece j changes hands, which changes the lane's number by 2**j: a shift.
+- Like pieces may fall out of order, and are exchanged: a `swap_twins`.
+
+Then the other player is to move, and every owner's bit flips, which reverses the word. That is
+the same for every move, so it is done once, outside the loops over moves. Words on the near side
+of a move are therefore *turned*: in them, bit i says that piece i is the mover's.
+"""
+
+import numpy as np
+
+from retrozoo.core.arrays import Ints
+from retrozoo.games.dobutsu.layout import KINDS, LANES, PIECES
+from retrozoo.retrograde.jit import inline
+
+NOBODY = PIECES  # in place of a piece's number: a lion moves, or nothing is captured
+
+
+def _words(members: np.ndarray) -> Ints:
+    return np.packbits(members, axis=-1, bitorder="little").view("<i8").astype(np.int64).ravel()
+
+
+_LANE = np.arange(LANES)
+_BITS = (_LANE >> np.arange(PIECES + 1)[:, None] & 1).astype(bool)
+
+# WITH_BIT[i] has the lanes whose number has bit i set; WITH_BIT[NOBODY] is empty.
+WITH_BIT = _words(_BITS)
+
+# The lanes where only the first of two like pieces has its bit set.
+_FIRST_ONLY = tuple(int(WITH_BIT[2 * kind] & ~WITH_BIT[2 * kind + 1]) for kind in range(KINDS))
+
+
+@inline
+def swap_twins(lanes: int, kinds: int) -> int:
+    """Exchange the owners of two like pieces, for each of a set of kinds, in all lanes at once."""
+    if kinds & 1:
+        lanes = _delta_swap(lanes, _FIRST_ONLY[0], 1)
+    if kinds & 2:
+        lanes = _delta_swap(lanes, _FIRST_ONLY[1], 4)
+    if kinds & 4:
+        lanes = _delta_swap(lanes, _FIRST_ONLY[2], 16)
+    return lanes
+
+
+@inline
+def _delta_swap(lanes: int, lower: int, distance: int) -> int:
+    differing = (lanes ^ lanes >> distance) & lower
+    return lanes ^ differing ^ differing << distance
+
+
+@inline
+def move_mask(piece: int, captured: int) -> int:
+    """The turned lanes in which a piece, or the lion, may move and take another, or nothing."""
+    return int(~WITH_BIT[captured] & (-1 if piece == NOBODY else WITH_BIT[piece]))
+
+
+@inline
+def capture_shift(captured: int) -> int:
+    return 0 if captured == NOBODY else 1 << captured
+
+
+# NOT_ABOVE_TWIN[kinds] has the lanes that `swap_twins` does not send to a lower one.
+NOT_ABOVE_TWIN = _words(
+    np.array([[swap_twins(1 << n, kinds) >= 1 << n for n in range(LANES)] for kinds in range(8)])
+)

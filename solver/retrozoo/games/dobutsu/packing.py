@@ -1,0 +1,28 @@
+"""Positions in numpy arrays, one uint64 each. `bits` gives the encoding."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from retrozoo.core.arrays import Packed
+from retrozoo.games.dobutsu.bits import from_bits, to_bits
+from retrozoo.games.dobutsu.position import Position
+from retrozoo.games.dobutsu.rules import STATE_SIZE
+from retrozoo.games.indexer import as_packed, not_a_position, states_of
+
+DTYPE = np.dtype(np.uint64)
+
+
+def pack(positions: Iterable[Position]) -> Packed:
+    """An array of positions, rules included."""
+    return np.fromiter(map(to_bits, states_of(positions, Position)), DTYPE)
+
+
+def unpack(packed: Packed) -> list[Position]:
+    """The positions in an array."""
+    positions, state = [], [0] * STATE_SIZE
+    for row, bits in enumerate(as_packed(packed, DTYPE, "dobutsu").tolist()):
+        if not from_bits(bits, state):
+            raise not_a_position(row)
+        positions.append(Position._from_state(state))
+    return positions

@@ -1,0 +1,128 @@
+"""Dōbutsu's tables: one for the whole game, and one for each handicap."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from retrozoo.core.arrays import Packed
+from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.position import Position
+from retrozoo.core.scalar import SWITCHES
+from retrozoo.core.values import DRAW, WIN
+from retrozoo.core.words import count
+from retrozoo.games.dobutsu import packing, position
+from retrozoo.games.dobutsu.index import index_of, is_stored, terminal_code
+from retrozoo.games.dobutsu.indexer import Indexer, group_by_table
+from retrozoo.games.dobutsu.layout import LANES, LIVE_PAIRS, PAIRS, placements
+from retrozoo.games.dobutsu.material import Material, count_pieces
+from retrozoo.games.dobutsu.position import GAME
+from retrozoo.games.indexer import NO_INDEX
+from retrozoo.games.tables import Cost, Place, Places, Selection, Table, TableFamily, file_stem
+from retrozoo.storage.format import REACHABLE, VALUES, Statistics, TableKey
+
+if TYPE_CHECKING:
+    from retrozoo.retrograde.job import Job
+    from retrozoo.storage.writer import Solution
+
+# Measured on the whole game, for each placement.
+_SECONDS, _MEMORY, _DISK = 4.5e-5, 3600, 460
+
+
+class DobutsuTable(Table):
+    def __init__(self, material: Material, switches: int) -> None:
+        self.material, self.switches = material, switches
+        self.placements = placements(material)
+        missing = list(material.missing())
+        handicap = ["without", *missing] if missing else []
+        self.key = TableKey(GAME.name, GAME.rule_book.name(switches), str(material))
+        self.path = Path(file_stem(GAME.name, self.key.rules, *handicap) + ".h5")
+        self.label = GAME.title + (f" without {', '.join(missing)}" if missing else "")
+        self.arguments = GAME.name + "".join(f" --without {name}" for name in missing)
+
+    @cached_property
+    def indexer(self) -> Indexer:
+        return Indexer(self.material.missing(), self.key.rules)
+
+    @property
+    def start(self) -> position.Position:
+        return position.Position.start(self.key.rules, self.material.missing())
+
+    def sizes(self) -> Mapping[str, int]:
+        lanes = self.placements.slots.size * LANES
+        return {VALUES: LIVE_PAIRS * lanes, REACHABLE: PAIRS * lanes // 8}
+
+    def cost(self) -> Cost:
+        size = self.placements.slots.size
+        return Cost(_SECONDS * size, _MEMORY * size, _DISK * size)
+
+    def solve(self, job: "Job") -> "Solution":
+        from retrozoo.games.dobutsu.solver import solve
+
+        return solve(self.placements, self.switches, self.indexer.index(self.start), job)
+
+
+table_for = cache(DobutsuTable)
+
+
+class _Family(TableFamily):
+    packed_dtype = packing.DTYPE
+    has_reachable = True
+    pack = staticmethod(packing.pack)
+    unpack = staticmethod(packing.unpack)
+
+    def select(self, selection: Selection) -> list[Table]:
+        if selection.materials or selection.pieces is not None:
+            raise InvalidInputError(
+                "Dōbutsu takes no material or --pieces; for a handicap game, use --without elephant"
+            )
+        return [table_for(Material.without(selection.without), GAME.rule_book.parse(selection.rules))]
+
+    def table(self, key: TableKey) -> Table:
+        material = Material(*(min(key.material.count(letter), 2) for letter in "CEG"))
+        return table_for(material, GAME.rule_book.parse(key.rules))
+
+    def locate(self, position: Position) -> Place | None:
+        state = position._state
+        table = table_for(Material(*count_pieces(state)), state[SWITCHES])
+        if (at := index_of(table.placements, state)) == NO_INDEX:
+            return None
+        return Place(table, at, 0 if is_stored(table.placements, at) else terminal_code(state))
+
+    def locate_many(self, packed: Packed) -> Iterator[Places]:
+        for switches, material, rows in group_by_table(packed):
+            table = table_for(material, switches)
+            yield Places(rows, table, *table.indexer._locate(packed[rows]))
+
+    def statistics(self, selection: Selection, stored: Callable[[Table], Statistics]) -> Statistics:
+        (table,) = self.select(selection)
+        return {"game": GAME.name, "rules": table.key.rules, "title": table.label, **stored(table)}
+
+    def headline(self, selection: Selection, stored: Callable[[Table], Statistics]) -> str:
+        found = self.statistics(selection, stored)
+        return f"{found['title']}: {found['reachable']:,} reachable positions; {_opening(found)}"
+
+    def describe(self, statistics: Statistics) -> list[tuple[str, ...]]:
+        def row(name: str, counts: Statistics) -> tuple[str, ...]:
+            outcomes = [counts.get(outcome, 0) for outcome in ("wins", "losses", "draws")]
+            return name, *(f"{number:,}" for number in (sum(outcomes), *outcomes))
+
+        return [
+            (f"{statistics['title']} ({statistics['rules']} rules): {_opening(statistics)}",),
+            ("", "positions", "wins", "losses", "draws"),
+            row("reachable", statistics),
+            row("  terminal", statistics["terminal"]),
+            row("  non-terminal", statistics["non_terminal"]),
+            (f"The longest win or loss takes {count(statistics['longest'], 'ply', 'plies')}.",),
+        ]
+
+
+def _opening(statistics: Statistics) -> str:
+    outcome, plies = statistics["start"]["outcome"], statistics["start"]["plies"]
+    if outcome == DRAW:
+        return "the game is a draw"
+    winner = "first" if outcome == WIN else "second"
+    return f"the {winner} player wins in {count(plies, 'ply', 'plies')}"
+
+
+FAMILY = _Family()

@@ -1,0 +1,197 @@
+"""The scalar rules of Jungle. `retrozoo.core.scalar` explains states and moves.
+
+An animal's kind is its rank. Beside the board, a state lists where each animal stands.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from retrozoo.core.scalar import (
+    EMPTY,
+    LOST,
+    SWITCHES,
+    TURN,
+    UNDECIDED,
+    WON,
+    Moves,
+    State,
+    captured_piece,
+    kind_of,
+    move_of,
+    moved_piece,
+    origin_of,
+    piece_of,
+    side_of,
+    state_size,
+    target_of,
+)
+
+FILES, RANKS = 7, 9
+SQUARES = FILES * RANKS
+CAPTURED = SQUARES  # the square of an animal that is not on the board
+WHERE = SQUARES  # state[WHERE + piece] is its square
+ALIVE = WHERE  # state[ALIVE + piece_of(0, side)] has bit `kind` for each animal on the board
+STATE_SIZE = state_size(SQUARES)
+
+RAT, CAT, DOG, WOLF, LEOPARD, TIGER, LION, ELEPHANT = range(1, 9)
+
+ELEPHANT_TAKES_RAT = 1
+RATS_FIGHT_ACROSS_BANK = 2
+TIGER_LENGTHWISE_ONLY = 4
+ELEPHANT_NEVER_TAKES_RAT = 8
+TRAPPED_CANNOT_CAPTURE = 16
+
+
+class Jungle(NamedTuple):
+    """Selects these rules in a kernel that serves several games."""
+
+    squares: int = SQUARES
+
+
+def _squares(names: str) -> int:
+    return sum(1 << (int(rank) - 1) * FILES + ord(file) - ord("a") for file, rank in names.split())
+
+
+WATER = _squares("b4 c4 e4 f4 b5 c5 e5 f5 b6 c6 e6 f6")
+TRAPS = (_squares("c1 e1 d2"), _squares("c9 e9 d8"))  # by the side that owns them
+DENS = (_squares("d1").bit_length() - 1, _squares("d9").bit_length() - 1)
+
+DIRECTIONS = ((0, 1), (0, -1), (1, 0), (-1, 0))  # the lengthwise ones first
+OFF_BOARD = -1
+
+
+def _geometry() -> tuple[np.ndarray, np.ndarray]:
+    neighbour = np.full((SQUARES, len(DIRECTIONS)), OFF_BOARD, np.int64)
+    for square in range(SQUARES):
+        for direction, (right, up) in enumerate(DIRECTIONS):
+            file, rank = square % FILES + right, square // FILES + up
+            if 0 <= file < FILES and 0 <= rank < RANKS:
+                neighbour[square, direction] = rank * FILES + file
+    kinds = np.arange(2 << ELEPHANT)
+    return neighbour, np.bitwise_count((kinds - 1) & ~kinds).astype(np.int8)
+
+
+# NEIGHBOUR[square, direction], and the weakest of a set of kinds.
+NEIGHBOUR, _WEAKEST = _geometry()
+
+
+def is_water(square: int) -> bool:
+    return WATER >> square & 1 == 1
+
+
+def is_trapped(piece: int, square: int) -> bool:
+    """Whether an animal on this square stands in an enemy trap."""
+    return TRAPS[1 - side_of(piece)] >> square & 1 == 1
+
+
+def can_leap(kind: int, direction: int, switches: int) -> bool:
+    if kind == TIGER:
+        return direction < 2 or not switches & TIGER_LENGTHWISE_ONLY
+    return kind == LION
+
+
+def can_capture(attacker: int, origin: int, victim: int, target: int, switches: int) -> bool:
+    """Whether an animal that can get from `origin` to `target` may take the enemy there."""
+    attacking, defending = kind_of(attacker), kind_of(victim)
+    if is_water(origin) != is_water(target):
+        return attacking == RAT and defending == RAT and switches & RATS_FIGHT_ACROSS_BANK != 0
+    if switches & TRAPPED_CANNOT_CAPTURE and is_trapped(attacker, origin):
+        return False
+    if attacking == ELEPHANT and defending == RAT:
+        if switches & ELEPHANT_NEVER_TAKES_RAT:
+            return False
+        return switches & ELEPHANT_TAKES_RAT != 0 or is_trapped(victim, target)
+    if attacking == RAT and defending == ELEPHANT:
+        return True
+    return attacking >= defending or is_trapped(victim, target)
+
+
+def destination(state: State, piece: int, origin: int, direction: int) -> int:
+    """Where an animal gets in one direction, whatever stands there, or OFF_BOARD."""
+    target = int(NEIGHBOUR[origin, direction])
+    if target == OFF_BOARD or target == DENS[side_of(piece)]:
+        return OFF_BOARD
+    if not is_water(target) or kind_of(piece) == RAT:
+        return target
+    if not can_leap(kind_of(piece), direction, state[SWITCHES]):
+        return OFF_BOARD
+    while is_water(target):
+        if state[target] != EMPTY:
+            return OFF_BOARD
+        target = int(NEIGHBOUR[target, direction])
+    return target
+
+
+def verdict(state: State) -> int:
+    side = state[TURN]
+    if state[DENS[side]] != EMPTY or state[ALIVE + piece_of(0, side)] == 0:
+        return LOST
+    if state[DENS[1 - side]] != EMPTY or state[ALIVE + piece_of(0, 1 - side)] == 0:
+        return WON
+    return UNDECIDED
+
+
+def generate_moves(state: State, moves: Moves) -> int:
+    side, count = state[TURN], 0
+    kinds = state[ALIVE + piece_of(0, side)]
+    while kinds:
+        piece = piece_of(int(_WEAKEST[kinds]), side)
+        kinds &= kinds - 1
+        origin = state[WHERE + piece]
+        for direction in range(4):
+            target = destination(state, piece, origin, direction)
+            if target == OFF_BOARD:
+                continue
+            victim = state[target]
+            if victim == EMPTY or (
+                side_of(victim) != side
+                and can_capture(piece, origin, victim, target, state[SWITCHES])
+            ):
+                moves[count] = move_of(origin, target, piece, victim, 0)
+                count += 1
+    return count
+
+
+def make_move(state: State, move: int) -> None:
+    if captured_piece(move):
+        remove(state, captured_piece(move))
+    _shift(state, moved_piece(move), origin_of(move), target_of(move))
+    state[TURN] ^= 1
+
+
+def unmake_move(state: State, move: int) -> None:
+    state[TURN] ^= 1
+    _shift(state, moved_piece(move), target_of(move), origin_of(move))
+    if captured_piece(move):
+        place(state, captured_piece(move), target_of(move))
+
+
+def _shift(state: State, piece: int, origin: int, target: int) -> None:
+    state[origin] = EMPTY
+    state[target] = piece
+    state[WHERE + piece] = target
+
+
+def place(state: State, piece: int, square: int) -> None:
+    """Put an animal that is off the board on an empty square."""
+    state[square] = piece
+    state[WHERE + piece] = square
+    state[ALIVE + piece - kind_of(piece)] |= 1 << kind_of(piece)
+
+
+def remove(state: State, piece: int) -> None:
+    """Take an animal off the board."""
+    state[state[WHERE + piece]] = EMPTY
+    state[WHERE + piece] = CAPTURED
+    state[ALIVE + piece - kind_of(piece)] &= ~(1 << kind_of(piece))
+
+
+def clear(state: State) -> None:
+    """Empty the board. The turn and the switches stay."""
+    for square in range(SQUARES):
+        state[square] = EMPTY
+    for side in range(2):
+        state[ALIVE + piece_of(0, side)] = 0
+        for kind in range(RAT, ELEPHANT + 1):
+            state[WHERE + piece_of(kind, side)] = CAPTURED

@@ -1,0 +1,140 @@
+"""What shared code asks of a game that has tables."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from retrozoo.core.arrays import Bytes, Ints, Packed
+from retrozoo.core.position import Position
+from retrozoo.core.rule_sets import STANDARD
+from retrozoo.games.indexer import Indexer
+from retrozoo.storage.format import Statistics, TableKey
+
+if TYPE_CHECKING:
+    from retrozoo.retrograde.job import Job
+    from retrozoo.storage.writer import Solution
+
+
+class Selection(NamedTuple):
+    """The tables that a user asks for. With nothing filled in, it is the game's usual set."""
+
+    rules: str = STANDARD
+    materials: tuple[str, ...] = ()
+    pieces: int | None = None
+    without: tuple[str, ...] = ()
+
+
+class Cost(NamedTuple):
+    """An estimate of what building a table takes."""
+
+    seconds: float  # on one core
+    memory: int
+    disk: int
+
+
+class Table(ABC):
+    """One table that could be built, whether or not it has been."""
+
+    key: TableKey
+    path: Path  # its usual place in the tables folder
+    label: str  # for messages: "ERvLT"
+    arguments: str  # what selects it on the command line, apart from the rules
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    def command(self, verb: str = "solve") -> str:
+        rules = "" if self.key.rules == STANDARD else f" --rules {self.key.rules}"
+        return f"retrozoo {verb} {self.arguments}{rules}"
+
+    @property
+    @abstractmethod
+    def indexer(self) -> Indexer[Position]: ...
+
+    @abstractmethod
+    def sizes(self) -> Mapping[str, int]:
+        """The length of each dataset."""
+
+    @abstractmethod
+    def cost(self) -> Cost: ...
+
+    @abstractmethod
+    def solve(self, job: "Job") -> "Solution":
+        """Compute the table, in phases whose shares leave WRITING_SHARE of the job."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Table) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+
+WRITING_SHARE = 0.2
+
+
+class Place(NamedTuple):
+    """Where a position is: the table of its material, and its index there or NO_INDEX."""
+
+    table: Table
+    at: int
+    code: int = 0  # its value's code if the rules give it, so that the table need not
+
+
+class Places(NamedTuple):
+    """Where some rows of an array of positions are. Its arrays correspond to Place's fields."""
+
+    rows: Ints | slice
+    table: Table | None  # None if all these games are over
+    at: Ints
+    codes: Bytes
+
+
+class TableFamily(ABC):
+    """All the tables of one game."""
+
+    packed_dtype: np.dtype
+    has_reachable: bool = False
+
+    @abstractmethod
+    def select(self, selection: Selection) -> list[Table]:
+        """The tables that answer for a selection and for every position that follows from it."""
+
+    @abstractmethod
+    def table(self, key: TableKey) -> Table:
+        """The table that a file's attributes describe."""
+
+    @abstractmethod
+    def locate(self, position: Position) -> Place | None:
+        """Where a position is, or None for a finished game that no index covers."""
+
+    @abstractmethod
+    def locate_many(self, packed: Packed) -> Iterator[Places]:
+        """Where packed positions are, table by table."""
+
+    @abstractmethod
+    def pack(self, positions: Iterable[Any]) -> Packed: ...
+
+    @abstractmethod
+    def unpack(self, packed: Packed) -> list[Any]: ...
+
+    @abstractmethod
+    def statistics(self, selection: Selection, stored: Callable[[Table], Statistics]) -> Statistics:
+        """What `stats` reports for a selection, from what its tables store."""
+
+    @abstractmethod
+    def headline(self, selection: Selection, stored: Callable[[Table], Statistics]) -> str:
+        """What was found by solving a selection, in one line."""
+
+    @abstractmethod
+    def describe(self, statistics: Statistics) -> list[tuple[str, ...]]:
+        """The result of `statistics` as rows of a table for people, the heading first."""
+
+
+def file_stem(*parts: str) -> str:
+    """A file name's stem. It leaves out the standard rules, and has no commas."""
+    words = (word for part in parts for word in part.split(","))
+    return "-".join(word for word in words if word != STANDARD)

@@ -1,0 +1,74 @@
+"""What this process may use, the limits of its container included."""
+
+import math
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+_CGROUPS = Path("/sys/fs/cgroup")
+_MEMBERSHIP = Path("/proc/self/cgroup")
+
+
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    for group in _groups("cpu"):
+        quota = _numbers(group, "cpu.max") or _numbers(group, "cpu.cfs_quota_us", "cpu.cfs_period_us")
+        if len(quota) == 2 and quota[0] > 0:
+            cores = min(cores, math.ceil(quota[0] / quota[1]))
+    return cores
+
+
+def usable_memory() -> int:
+    """The bytes that this process could still allocate and use."""
+    import psutil
+
+    room: list[int] = [psutil.virtual_memory().available]
+    for group in _groups("memory"):
+        limit = _numbers(group, "memory.max") or _numbers(group, "memory.limit_in_bytes")
+        if limit:
+            room.append(limit[0] - _unreclaimable(group))
+    if sys.platform == "linux":
+        import resource
+
+        address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
+        if address_space != resource.RLIM_INFINITY:
+            room.append(address_space - psutil.Process().memory_info().vms)
+    return max(min(room), 0)
+
+
+def free_disk(folder: Path) -> int:
+    """The free bytes where a folder is, or would be made."""
+    folder = folder.absolute()
+    return shutil.disk_usage(next(p for p in (folder, *folder.parents) if os.access(p, os.F_OK))).free
+
+
+def _groups(controller: str) -> Iterator[Path]:
+    """The control groups of either version that this process is in, and those above them."""
+    for line in _read(_MEMBERSHIP).splitlines():
+        _, controllers, path = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            root, own = _CGROUPS / controllers, Path(path.lstrip("/"))
+            yield from (root / level for level in (own, *own.parents))
+
+
+def _unreclaimable(group: Path) -> int:
+    """A group's memory in use, less the file cache that the system would give up."""
+    lines = dict(line.split() for line in _read(group / "memory.stat").splitlines())
+    return int(lines.get("anon") or lines.get("total_rss") or 0) + int(lines.get("shmem", 0))
+
+
+def _numbers(group: Path, *names: str) -> list[int]:
+    """The numbers in some files; none if one is missing or says "max"."""
+    with suppress(ValueError):
+        return [int(word) for name in names for word in _read(group / name).split()]
+    return []
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text()
+    except OSError:
+        return ""

@@ -1,0 +1,179 @@
+"""Reading a table file. Tables get passed around, so nothing in one is taken on trust."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from isal import isal_zlib
+
+from retrozoo.core.arrays import Bytes, Ints
+from retrozoo.core.errors import CorruptTableError, RetrozooError
+from retrozoo.storage.format import FORMAT, FORMAT_VERSION, Digest, Statistics, TableKey
+
+_TEXTS = ("game", "rules", "material", "statistics", "digest")
+_LARGEST_CHUNK = 1 << 24
+_BLOCK_BYTES = 1 << 22
+
+
+@contextmanager
+def _as_damage(path: Path, remedy: str) -> Iterator[None]:
+    """HDF5 reports damage through nearly every built-in exception."""
+    try:
+        yield
+    except (RetrozooError, MemoryError):
+        raise
+    except PermissionError as error:
+        raise CorruptTableError(f"cannot read {path}: permission denied") from error
+    except Exception as error:
+        cause = re.sub(r"^[^(]*synchronously[^(]*\((.*)\)\W*$", r"\1", str(error))
+        raise CorruptTableError(
+            f"{path} is damaged or is no retrozoo table ({cause}){remedy}"
+        ) from error
+
+
+class StoredBytes:
+    """One dataset, read a chunk at a time until reading all of it would have been quicker."""
+
+    def __init__(self, dataset: h5py.Dataset, path: Path, remedy: str) -> None:
+        self.size: int = dataset.size
+        self._chunk_size: int = dataset.chunks[0]
+        self._inflate = partial(_inflate, dataset.id, self._chunk_size, path, remedy)
+        self._recent = lru_cache(maxsize=16)(self._inflate)
+        self._chunks_read = 0
+        self._whole: Bytes | None = None
+
+    def __getitem__(self, index: int) -> int:
+        if (whole := self._whole) is not None:
+            return int(whole[index])
+        number, offset = divmod(index, self._chunk_size)
+        return int(self._recent(number)[offset])
+
+    def read(self, start: int, stop: int) -> Bytes:
+        """A fresh copy of a range of bytes."""
+        stop, size = min(stop, self.size), self._chunk_size
+        data = np.empty(max(stop - start, 0), np.uint8)
+        for number in range(start // size, -(-stop // size) if data.size else 0):
+            low, high = max(start, number * size), min(stop, (number + 1) * size)
+            data[low - start : high - start] = self._inflate(number)[low % size :][: high - low]
+        return data
+
+    def blocks(self) -> Iterator[Bytes]:
+        for start in range(0, self.size, _BLOCK_BYTES):
+            yield self.read(start, start + _BLOCK_BYTES)
+
+    def take(self, indices: Ints) -> Bytes:
+        """The bytes at many indices."""
+        if (whole := self._whole) is not None:
+            return whole[indices]
+        numbers, offsets = np.divmod(indices, self._chunk_size)
+        wanted = np.flatnonzero(np.bincount(numbers))
+        self._chunks_read += wanted.size
+        if self._chunks_read > 0.75 * self.size / self._chunk_size:
+            self._whole = whole = self.read(0, self.size)
+            return whole[indices]
+        found, order = np.empty(indices.size, np.uint8), np.argsort(numbers)
+        groups = np.split(order, np.searchsorted(numbers[order], wanted))[1:]
+        for number, rows in zip(wanted.tolist(), groups, strict=True):
+            found[rows] = self._recent(number)[offsets[rows]]
+        return found
+
+    @property
+    def bytes_held(self) -> int:
+        return 0 if self._whole is None else self.size
+
+
+def _inflate(dataset: Any, size: int, path: Path, remedy: str, number: int) -> Bytes:
+    """One chunk. It must exist, be compressed, pass its checksum and have the right length."""
+    with _as_damage(path, remedy):
+        skipped_filters, data = dataset.read_direct_chunk((number * size,))
+        stream = isal_zlib.decompressobj()
+        chunk = stream.decompress(data, size + 1)
+        if skipped_filters or not stream.eof or len(chunk) != size:
+            raise ValueError(f"chunk {number} is malformed")
+    return np.frombuffer(chunk, np.uint8)
+
+
+class TableFile:
+    """An open table. Many threads may read it at once."""
+
+    def __init__(self, path: Path, rebuild_command: str | None = None) -> None:
+        self.path = path
+        self._remedy = f"; to build it again, run: {rebuild_command}" if rebuild_command else ""
+        self.datasets: dict[str, StoredBytes] = {}
+        with self.guard():
+            self._file = h5py.File(path, "r", locking=False)
+            self._attributes = self._read_attributes()
+            self.key = TableKey(*(self._attributes[name] for name in TableKey._fields))
+            self.digest: str = self._attributes["digest"]
+            self.statistics: Statistics = json.loads(self._attributes["statistics"])
+
+    def guard(self) -> Any:
+        """A context in which any failure counts as damage to this file."""
+        return _as_damage(self.path, self._remedy)
+
+    def expect(self, key: TableKey, sizes: Mapping[str, int]) -> None:
+        """Insist that this is the table for `key`, and open its datasets."""
+        if self.key != key:
+            held = str(self.key).encode("unicode_escape").decode()[:200]
+            raise CorruptTableError(f"{self.path} holds {held}, not {key}{self._remedy}")
+        with self.guard():
+            for name, size in sorted(sizes.items()):
+                self.datasets[name] = StoredBytes(self._open(name, size), self.path, self._remedy)
+
+    def compute_digest(self) -> str:
+        """The digest of what the file really holds."""
+        digest = Digest()
+        for dataset in self.datasets.values():
+            for block in dataset.blocks():
+                digest.add(block)
+        return digest.finish(self._attributes)
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _read_attributes(self) -> dict[str, Any]:
+        stored = self._file.attrs
+        if _text(stored, "format") != FORMAT:
+            raise ValueError("it has another format")
+        version = int(stored["format_version"])
+        if version > FORMAT_VERSION:
+            raise NewerFormatError(
+                f"{self.path} has table format {version}, and this retrozoo reads up to "
+                f"{FORMAT_VERSION}; upgrade retrozoo"
+            )
+        if version < 1:
+            raise ValueError(f"there is no format version {version}")
+        texts = {name: _text(stored, name) for name in _TEXTS}
+        if not re.fullmatch("[0-9a-f]{64}", texts["digest"]):
+            raise ValueError("its digest is malformed")
+        return {"format": FORMAT, "format_version": version, **texts}
+
+    def _open(self, name: str, size: int) -> h5py.Dataset:
+        if not isinstance(self._file.get(name, getlink=True), h5py.HardLink):
+            raise ValueError(f"{name} is missing or is a link")
+        dataset = self._file[name]
+        if not isinstance(dataset, h5py.Dataset) or dataset.is_virtual or dataset.external:
+            raise ValueError(f"{name} is not stored in the file")
+        if dataset.shape != (size,) or dataset.dtype != np.uint8:
+            raise ValueError(f"{name} should be {size:,} bytes")
+        filters = dataset.id.get_create_plist().get_nfilters()
+        if dataset.compression != "gzip" or filters != 1 or dataset.chunks[0] > _LARGEST_CHUNK:
+            raise ValueError(f"{name} is not in small gzip chunks")
+        return dataset
+
+
+class NewerFormatError(CorruptTableError):
+    """A table from a later release, which must not be mistaken for rubbish and replaced."""
+
+
+def _text(attributes: Any, name: str) -> str:
+    if name not in attributes:
+        raise ValueError(f"it has no {name} attribute")
+    value = attributes[name]
+    return value if isinstance(value, str) else bytes(value).decode()
