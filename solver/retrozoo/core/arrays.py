@@ -7,5 +7,5 @@ from numpy.typing import NDArray
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Flags: TypeAlias = NDArray[np.bool_]
-Ints: TypeAlias = NDArray[np.int64]
+Ints: TypeAlias = NDArray[Any]  # int64, unless a narrower type is worth the trouble
 Packed: TypeAlias = NDArray[Any]  # positions, one an element; the dtype tells the game

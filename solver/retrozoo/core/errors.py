@@ -40,7 +40,7 @@ class MissingTableError(RetrozooError, KeyError):
 
     def __init__(self, message: str, command: str | None = None) -> None:
         super().__init__(f"{message}; run: {command}" if command else message)
-        self.command = command
+        self.problem, self.command = message, command
 
     def __str__(self) -> str:
         return str(self.args[0])  # KeyError would put the message in quotes

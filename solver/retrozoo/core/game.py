@@ -3,10 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from retrozoo.core.board import Board, PieceKind
 from retrozoo.core.rule_sets import RuleBook
 from retrozoo.core.scalar import FIRST, SECOND, ScalarRules, kind_of, piece_of
+
+
+class Repetition(NamedTuple):
+    """How a game's history can end it."""
+
+    occurrences: int  # of one position with the same player to move
+    quiet_plies: int | None = None  # without a capture
+    by_offer: bool = False  # reaching either count brings a draw offer, not a draw
+    perpetual_check_loses: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +30,7 @@ class Game:
     start: str  # FEN
     scalar: ScalarRules
     has_hands: bool
+    repetition: Repetition
     promotions: Mapping[int, int] = field(default_factory=dict)  # kind to kind
     rule_book: RuleBook = field(default_factory=RuleBook)
 

@@ -76,7 +76,7 @@ def as_packed(packed: Packed, dtype: np.dtype, game: str) -> Packed:
     """An array that a kernel can safely take for a game's packed positions."""
     if not isinstance(packed, np.ndarray) or packed.dtype != dtype or packed.ndim != 1:
         raise InvalidInputError(f"expected a one-dimensional array from {game}.pack()")
-    return np.require(packed, requirements="CAW")
+    return np.require(packed, requirements=["C", "A", "W"])
 
 
 def not_a_position(row: int) -> InvalidPositionError:

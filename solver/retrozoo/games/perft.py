@@ -11,7 +11,7 @@ from retrozoo.core.scalar import MAX_MOVES, UNDECIDED
 from retrozoo.games.compiled import generate_moves, make_move, tag_of, unmake_move, verdict
 from retrozoo.retrograde.jit import kernel
 from retrozoo.retrograde.job import Job
-from retrozoo.retrograde.machine import usable_cores
+from retrozoo.retrograde.machine import thread_count
 
 MAX_DEPTH = 32
 _SLICE = 1 << 18  # positions expanded in one call, so that Ctrl-C is seen
@@ -38,7 +38,7 @@ def perft(position: Position, depth: int, *, threads: int | None = None) -> list
         for child, n in zip(children, counts, strict=True)
         if depth > 1
     ]
-    with Job(threads or usable_cores()) as job:
+    with Job(thread_count(threads)) as job:
         while walks:
             walks = job.run(lambda each: (each[0], _advance(game, *each)), walks)
             walks = [(walk, level) for walk, level in walks if level >= 0]

@@ -26,6 +26,21 @@ class Selection(NamedTuple):
     pieces: int | None = None
     without: tuple[str, ...] = ()
 
+    @classmethod
+    def of(
+        cls, rules: str, materials: Iterable[str], pieces: int | None, without: Iterable[str]
+    ) -> "Selection":
+        """From a caller's arguments, where one piece's name may stand for a list of one."""
+        handicap = (without,) if isinstance(without, str) else tuple(without)
+        return cls(rules, tuple(materials), pieces, handicap)
+
+    def command(self, verb: str, game: str) -> str:
+        """The command line that makes this selection."""
+        options = [f"--without {piece}" for piece in self.without]
+        options += [] if self.pieces is None else [f"--pieces {self.pieces}"]
+        options += [] if self.rules == STANDARD else [f"--rules {self.rules}"]
+        return " ".join(["retrozoo", verb, game, *self.materials, *options])
+
 
 class Cost(NamedTuple):
     """An estimate of what building a table takes."""
@@ -41,15 +56,15 @@ class Table(ABC):
     key: TableKey
     path: Path  # its usual place in the tables folder
     label: str  # for messages: "ERvLT"
-    arguments: str  # what selects it on the command line, apart from the rules
+    selection: Selection  # what selects it
+    refusal = ""  # why it cannot be built on any machine
 
     @property
     def name(self) -> str:
         return self.path.stem
 
     def command(self, verb: str = "solve") -> str:
-        rules = "" if self.key.rules == STANDARD else f" --rules {self.key.rules}"
-        return f"retrozoo {verb} {self.arguments}{rules}"
+        return self.selection.command(verb, self.key.game)
 
     @property
     @abstractmethod

@@ -1,6 +1,5 @@
 """A long computation's threads, progress and cancellation."""
 
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -14,27 +13,17 @@ Result = TypeVar("Result")
 Listener: TypeAlias = Callable[[float, str], None]  # the fraction done, and what is going on
 
 
-class CancelledError(Exception):
-    """Unwinds a job that was told to stop."""
-
-
 class Job:
-    """Runs short tasks on threads.
+    """Runs short tasks on threads, until its `with` block ends.
 
-    Python sees Ctrl-C only between kernels, and the compiler can swallow it, so the main thread
-    runs no task itself: it waits, and when interrupted it abandons the tasks under way.
+    Python sees Ctrl-C only between kernels, and the compiler can swallow it, so the caller runs
+    no task itself: it waits, and when interrupted it abandons the tasks under way.
     """
 
-    def __init__(
-        self,
-        threads: int = 1,
-        listener: Listener | None = None,
-        stop: threading.Event | None = None,
-    ) -> None:
+    def __init__(self, threads: int = 1, listener: Listener | None = None) -> None:
         self.threads = threads
         self.seconds: dict[str, float] = {}  # by phase
         self._listener = listener
-        self._stop = stop or threading.Event()
         self._pool = ThreadPoolExecutor(threads, "retrozoo")
         self._phase, self._done, self._share = "", 0.0, 1.0
 
@@ -43,6 +32,12 @@ class Job:
 
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def part(self, listener: Listener | None) -> "Job":
+        """A job with progress of its own that shares these threads, and ends when this one does."""
+        part = Job(self.threads, listener)
+        part._pool = self._pool
+        return part
 
     @contextmanager
     def phase(self, name: str, share: float) -> Iterator[None]:
@@ -62,31 +57,13 @@ class Job:
 
     def run(self, task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """The results of a task on every item, in order."""
-        items = list(items)
-        return list(self._results(task, items, len(items)))
+        return [future.result() for future in [self._pool.submit(task, item) for item in items]]
 
     def stream(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Like `run`, but with few results held at a time, and with progress reported."""
-        items = list(items)
-        for done, result in enumerate(self._results(task, items, 2 * self.threads + 2), 1):
-            yield result
-            self.report(done / len(items))
-
-    def _results(
-        self, task: Callable[[Item], Result], items: list[Item], ahead: int
-    ) -> Iterator[Result]:
-        def checked(item: Item) -> Result:
-            if self._stop.is_set():
-                raise CancelledError
-            return task(item)
-
-        if self.threads == 1 and threading.current_thread() is not threading.main_thread():
-            yield from map(checked, items)
-            return
-        pending: deque[Future[Result]] = deque()
-        for item in items:
-            pending.append(self._pool.submit(checked, item))
-            if len(pending) >= ahead:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        waiting, started = deque(items), deque[Future[Result]]()
+        for done in range(1, (total := len(waiting)) + 1):
+            while waiting and len(started) < 2 * self.threads + 2:
+                started.append(self._pool.submit(task, waiting.popleft()))
+            yield started.popleft().result()
+            self.report(done / total)

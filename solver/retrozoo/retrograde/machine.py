@@ -8,14 +8,26 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from retrozoo.core.errors import InvalidInputError
+
+_MOST_THREADS = 1024
 _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
+
+
+def thread_count(chosen: int | None = None) -> int:
+    """The number of threads asked for, or else one for each usable core."""
+    if chosen is not None and not 1 <= chosen <= _MOST_THREADS:
+        raise InvalidInputError(f"threads is {chosen}; it must be from 1 to {_MOST_THREADS}")
+    return chosen or usable_cores()
 
 
 def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     for group in _groups("cpu"):
-        quota = _numbers(group, "cpu.max") or _numbers(group, "cpu.cfs_quota_us", "cpu.cfs_period_us")
+        quota = _numbers(group, "cpu.max") or _numbers(
+            group, "cpu.cfs_quota_us", "cpu.cfs_period_us"
+        )
         if len(quota) == 2 and quota[0] > 0:
             cores = min(cores, math.ceil(quota[0] / quota[1]))
     return cores
@@ -42,7 +54,9 @@ def usable_memory() -> int:
 def free_disk(folder: Path) -> int:
     """The free bytes where a folder is, or would be made."""
     folder = folder.absolute()
-    return shutil.disk_usage(next(p for p in (folder, *folder.parents) if os.access(p, os.F_OK))).free
+    return shutil.disk_usage(
+        next(p for p in (folder, *folder.parents) if os.access(p, os.F_OK))
+    ).free
 
 
 def _groups(controller: str) -> Iterator[Path]:

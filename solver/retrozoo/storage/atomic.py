@@ -8,7 +8,9 @@ file that can be locked is a leftover, and one that cannot belongs to another ru
 import os
 import secrets
 import sys
-from contextlib import suppress
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -32,14 +34,27 @@ else:
         return True
 
 
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ResourceError(f"cannot write to {path}: {error.strerror or error}") from error
+
+
+def prepare_folder(folder: Path) -> None:
+    """Make a folder, and find out before any long work whether files can be written there."""
+    with _writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+
+
 def write_whole(path: Path, data: bytes | memoryview) -> None:
     """Put `data` at `path`. On any failure, what was there before stays."""
-    try:
+    with _writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         while not _try_write(path, data):
             pass
-    except OSError as error:
-        raise ResourceError(f"cannot write {path}: {error.strerror or error}") from error
 
 
 def _try_write(path: Path, data: bytes | memoryview) -> bool:

@@ -30,7 +30,7 @@ def find_file(folder: Path, usual: Path) -> Path | None:
 def table_files(folder: Path) -> list[Path]:
     return sorted(
         Path(parent, name)
-        for parent, _, names in os.walk(folder)
+        for parent, _, names in os.walk(folder, followlinks=True)
         for name in names
         if name.endswith(".h5") and not name.startswith(".")
     )

@@ -126,6 +126,13 @@ class TableFile:
             for name, size in sorted(sizes.items()):
                 self.datasets[name] = StoredBytes(self._open(name, size), self.path, self._remedy)
 
+    @property
+    def bytes_held(self) -> int:
+        return sum(dataset.bytes_held for dataset in self.datasets.values())
+
+    def damaged(self, cause: str) -> CorruptTableError:
+        return CorruptTableError(f"{self.path} is damaged ({cause}){self._remedy}")
+
     def compute_digest(self) -> str:
         """The digest of what the file really holds."""
         digest = Digest()
@@ -143,7 +150,7 @@ class TableFile:
             raise ValueError("it has another format")
         version = int(stored["format_version"])
         if version > FORMAT_VERSION:
-            raise NewerFormatError(
+            raise CorruptTableError(
                 f"{self.path} has table format {version}, and this retrozoo reads up to "
                 f"{FORMAT_VERSION}; upgrade retrozoo"
             )
@@ -166,10 +173,6 @@ class TableFile:
         if dataset.compression != "gzip" or filters != 1 or dataset.chunks[0] > _LARGEST_CHUNK:
             raise ValueError(f"{name} is not in small gzip chunks")
         return dataset
-
-
-class NewerFormatError(CorruptTableError):
-    """A table from a later release, which must not be mistaken for rubbish and replaced."""
 
 
 def _text(attributes: Any, name: str) -> str:

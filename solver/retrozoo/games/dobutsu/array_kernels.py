@@ -4,16 +4,14 @@ import numpy as np
 
 from retrozoo.core import scalar
 from retrozoo.core.arrays import Bytes, Flags, Ints
-from retrozoo.core.scalar import SWITCHES, WON, State
-from retrozoo.core.values import ALREADY_WON
+from retrozoo.core.scalar import SWITCHES, State
 from retrozoo.games.dobutsu import bits, index, material, rules
 from retrozoo.games.dobutsu.bits import from_bits, to_bits
 from retrozoo.games.dobutsu.index import index_of, is_stored, set_up, terminal_code
-from retrozoo.games.dobutsu.layout import LANES, LIVE_PAIRS, PAIRS, Placements
+from retrozoo.games.dobutsu.layout import LANES, PAIRS, Placements
 from retrozoo.games.dobutsu.material import count_pieces
-from retrozoo.games.dobutsu.rules import STATE_SIZE, verdict
-from retrozoo.games.indexer import NO_INDEX
-from retrozoo.retrograde.jit import allow_in_kernels, inline, kernel
+from retrozoo.games.dobutsu.rules import STATE_SIZE
+from retrozoo.retrograde.jit import allow_in_kernels, kernel
 
 allow_in_kernels(scalar, rules, material, index, bits)
 

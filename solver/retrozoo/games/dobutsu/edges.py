@@ -112,7 +112,9 @@ def _list_moves(table: Placements, geometry: Geometry, source: int, out: Ints, f
             target = lowest_lane(targets)
             targets &= targets - 1
             captured = occupants >> 4 * (target >> 1) & 7 ^ NOBODY
-            after = with_slot(with_slot(turned, piece, geometry.turned[0, target]), captured, IN_HAND)
+            after = with_slot(
+                with_slot(turned, piece, geometry.turned[0, target]), captured, IN_HAND
+            )
             out[found] = _edge(table, source, after, piece, captured)
             found += 1
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from retrozoo.core.arrays import Ints
+from retrozoo.games.dobutsu.lanes import WITH_BIT
 from retrozoo.games.dobutsu.layout import (
     ABSENT,
     FREE,
@@ -17,7 +18,6 @@ from retrozoo.games.dobutsu.layout import (
     SLOT_BITS,
     Placements,
 )
-from retrozoo.games.dobutsu.lanes import WITH_BIT
 from retrozoo.games.dobutsu.rules import (
     CHICK,
     FILES,

@@ -6,7 +6,7 @@ from typing import Self
 from retrozoo.core import position
 from retrozoo.core.board import SIDES, Board, PieceKind
 from retrozoo.core.errors import InvalidPositionError
-from retrozoo.core.game import Game
+from retrozoo.core.game import Game, Repetition
 from retrozoo.core.rule_sets import STANDARD, RuleBook
 from retrozoo.core.scalar import EMPTY, FIRST, SECOND, piece_of
 from retrozoo.games.dobutsu import rules
@@ -27,6 +27,7 @@ GAME = Game(
     start="gle/1c1/1C1/ELG[] w - - 0 1",
     scalar=rules,
     has_hands=True,
+    repetition=Repetition(occurrences=3),
     promotions={CHICK: HEN},
     rule_book=RuleBook(switches={"no-far-drop": rules.NO_FAR_DROP}),
 )

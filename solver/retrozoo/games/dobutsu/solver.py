@@ -108,7 +108,9 @@ class _Solver:
             release_unused(edges)
             return result
 
-        changes, counts = zip(*self.job.run(settle, range(PAIRS) if ply < 2 else _LIVE), strict=True)
+        changes, counts = zip(
+            *self.job.run(settle, range(PAIRS) if ply < 2 else _LIVE), strict=True
+        )
         self.by_plies.append(sum(counts))
         return any(changes)
 

@@ -38,7 +38,7 @@ class DobutsuTable(Table):
         self.key = TableKey(GAME.name, GAME.rule_book.name(switches), str(material))
         self.path = Path(file_stem(GAME.name, self.key.rules, *handicap) + ".h5")
         self.label = GAME.title + (f" without {', '.join(missing)}" if missing else "")
-        self.arguments = GAME.name + "".join(f" --without {name}" for name in missing)
+        self.selection = Selection(self.key.rules, without=tuple(missing))
 
     @cached_property
     def indexer(self) -> Indexer:
@@ -76,7 +76,9 @@ class _Family(TableFamily):
             raise InvalidInputError(
                 "Dōbutsu takes no material or --pieces; for a handicap game, use --without elephant"
             )
-        return [table_for(Material.without(selection.without), GAME.rule_book.parse(selection.rules))]
+        return [
+            table_for(Material.without(selection.without), GAME.rule_book.parse(selection.rules))
+        ]
 
     def table(self, key: TableKey) -> Table:
         material = Material(*(min(key.material.count(letter), 2) for letter in "CEG"))

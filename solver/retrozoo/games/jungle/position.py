@@ -3,7 +3,7 @@
 from retrozoo.core import position
 from retrozoo.core.board import SIDES, Board, PieceKind
 from retrozoo.core.errors import InvalidPositionError
-from retrozoo.core.game import Game
+from retrozoo.core.game import Game, Repetition
 from retrozoo.core.rule_sets import STANDARD, RuleBook
 from retrozoo.core.scalar import kind_of, side_of
 from retrozoo.games.jungle import rules
@@ -36,6 +36,7 @@ GAME = Game(
     start="l5t/1d3c1/r1p1w1e/7/7/7/E1W1P1R/1C3D1/T5L w - - 0 1",
     scalar=rules,
     has_hands=False,
+    repetition=Repetition(occurrences=5, quiet_plies=60, by_offer=True),
     rule_book=RuleBook(
         switches={
             "elephant-takes-rat": rules.ELEPHANT_TAKES_RAT,

@@ -50,7 +50,8 @@ class Jungle(NamedTuple):
 
 
 def _squares(names: str) -> int:
-    return sum(1 << (int(rank) - 1) * FILES + ord(file) - ord("a") for file, rank in names.split())
+    numbers = [(int(name[1]) - 1) * FILES + ord(name[0]) - ord("a") for name in names.split()]
+    return sum(1 << number for number in numbers)
 
 
 WATER = _squares("b4 c4 e4 f4 b5 c5 e5 f5 b6 c6 e6 f6")

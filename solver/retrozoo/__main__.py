@@ -1,0 +1,5 @@
+"""`python -m retrozoo`."""
+
+from retrozoo.cli.main import main
+
+main()

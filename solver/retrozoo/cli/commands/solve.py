@@ -1,0 +1,94 @@
+"""Build tables. With no game: Dōbutsu, and Jungle up to four pieces.
+
+Finished tables are skipped, so an interrupted run goes on where it stopped.
+
+examples:
+  retrozoo solve
+  retrozoo solve dobutsu --without elephant
+  retrozoo solve jungle ERvLT --rules leiden
+  retrozoo solve jungle --pieces 5 --dry-run
+"""
+
+import time
+from argparse import ArgumentParser, Namespace
+
+from retrozoo.cli.options import add_options, add_selection, selections_from
+from retrozoo.cli.output import print_json, print_rows
+from retrozoo.core import words
+from retrozoo.games.registry import table_family
+from retrozoo.retrograde.machine import thread_count
+from retrozoo.storage.folder import tables_folder
+from retrozoo.tablebase.build import build
+from retrozoo.tablebase.files import TableFiles
+from retrozoo.tablebase.plan import Plan, insist_on_room, make_plan, obstacle
+
+_LISTED = 4  # a dry run names this many tables
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_selection(parser, "every material of up to N pieces", optional=True)
+    parser.add_argument("--force", action="store_true", help="build finished tables again")
+    parser.add_argument("--dry-run", action="store_true", help="say what it would take, and stop")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="build on this Dask cluster")
+    add_options(parser, "threads", "tables", "json")
+
+
+def run(args: Namespace) -> None:
+    began = time.perf_counter()
+    files = TableFiles(tables_folder(args.tables))
+    chosen = {table_family(game): selection for game, selection in selections_from(args).items()}
+    tables = [table for family, selection in chosen.items() for table in family.select(selection)]
+    if args.dry_run:
+        _show_plan(files, make_plan(files, tables, thread_count(args.threads), args.force), args)
+        return
+
+    built = build(files, tables, args.threads, args.force, scheduler=args.scheduler)
+    results = [family.headline(selection, files.statistics) for family, selection in chosen.items()]
+    seconds, skipped = time.perf_counter() - began, len(tables) - len(built)
+    if args.json:
+        print_json(
+            {
+                "folder": str(files.folder),
+                "built": [each._asdict() | {"path": str(each.path)} for each in built],
+                "skipped": skipped,
+                "seconds": seconds,
+                "results": "\n".join(results).splitlines(),
+            }
+        )
+        return
+    print(*results, sep="\n")
+    if built:
+        size = words.size(sum(each.path.stat().st_size for each in built))
+        where = built[0].path if len(built) == 1 else f"{len(built):,} tables to {files.folder}/"
+        print(f"Wrote {where} ({size}) in {words.duration(seconds)}.")
+    if skipped:
+        print(f"Kept {words.count(skipped, 'finished table')} in {files.folder}/.")
+
+
+def _show_plan(files: TableFiles, plan: Plan, args: Namespace) -> None:
+    if args.json:
+        print_json(
+            {
+                "folder": str(files.folder),
+                "tables": [table.name for table in plan.to_build],
+                "skipped": len(plan.finished),
+                **{name: getattr(plan, name) for name in ("threads", "seconds", "memory", "disk")},
+                "fits": obstacle(files, plan) is None,
+            }
+        )
+    else:
+        names = [table.name for table in plan.to_build]
+        more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+        print_rows(
+            [
+                ("to build", f"{words.count(len(names), 'table')} in {files.folder}/"),
+                *([("", ", ".join(names[:_LISTED]) + more)] if names else []),
+                ("finished", words.count(len(plan.finished), "table")),
+                ("time", plan.time()),
+                ("memory", words.size(plan.memory)),
+                ("disk", words.size(plan.disk)),
+            ],
+            "<<",
+        )
+    if not args.scheduler:
+        insist_on_room(files, plan)

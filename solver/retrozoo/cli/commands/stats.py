@@ -1,0 +1,30 @@
+"""Count a table's wins, losses and draws, for the player to move.
+
+examples:
+  retrozoo stats dobutsu
+  retrozoo stats jungle ERvLT
+  retrozoo stats jungle --pieces 4 --json
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from retrozoo.cli.options import add_options, add_selection
+from retrozoo.cli.output import print_json, print_rows
+from retrozoo.games.registry import table_family
+from retrozoo.tablebase.tablebase import open_tablebase
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_selection(parser, "the total over every material of exactly N pieces")
+    add_options(parser, "tables", "json")
+
+
+def run(args: Namespace) -> None:
+    with open_tablebase(args.tables) as tables:
+        statistics = tables.stats(
+            args.game, *args.materials, pieces=args.pieces, rules=args.rules, without=args.without
+        )
+    if args.json:
+        print_json(statistics)
+    else:
+        print_rows(table_family(args.game).describe(statistics))

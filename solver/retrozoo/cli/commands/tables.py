@@ -1,0 +1,35 @@
+"""List the tables that are there, with their sizes and digests.
+
+examples:
+  retrozoo tables
+  retrozoo tables --tables /data/zoo --json
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from retrozoo.cli.options import add_options
+from retrozoo.cli.output import note, print_json, print_rows
+from retrozoo.core import words
+from retrozoo.core.errors import CorruptTableError
+from retrozoo.storage.folder import tables_folder
+from retrozoo.tablebase.listing import list_tables
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_options(parser, "tables", "json")
+
+
+def run(args: Namespace) -> int:
+    listing = list_tables(tables_folder(args.tables))
+    if args.json:
+        print_json(listing)
+    elif found := listing["tables"]:
+        total = words.size(sum(table["bytes"] for table in found))
+        rows = [(t["name"], t["rules"], words.size(t["bytes"]), t["digest"]) for t in found]
+        summary = f"{words.count(len(found), 'table')}, {total}, in {listing['folder']}/"
+        print_rows([("table", "rules", "size", "digest"), *rows, (summary,)], "<<><")
+    else:
+        print(f"No tables in {listing['folder']}/; run: retrozoo solve")
+    for damaged in listing["damaged"]:
+        note(f"error: {damaged['error']}")
+    return CorruptTableError.exit_code if listing["damaged"] else 0

@@ -1,0 +1,38 @@
+"""Printing results."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+
+_COLOURS = {"win": "32", "draw": "33", "loss": "31", "bold": "1", "dim": "2"}
+
+
+def print_json(data: object) -> None:
+    print(json.dumps(data))
+
+
+def note(message: str) -> None:
+    """Tell the user something that is not the result."""
+    print(message, file=sys.stderr)
+
+
+def paint(text: str, style: str) -> str:
+    """Text in a style's colour, on a terminal that wants colour."""
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return text
+    return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m"
+
+
+def print_rows(rows: Iterable[Sequence[str]], align: str = "<") -> None:
+    """Print a table. `align` has < or > for each column, and > is for the rest.
+
+    A row of one cell is a line of text, which takes no part in the columns.
+    """
+    rows = list(rows)
+    columns = zip(*(row for row in rows if len(row) > 1), strict=True)
+    widths = [max(map(len, column)) for column in columns]
+    for row in rows:
+        cells = zip(row, align.ljust(len(row), ">"), widths, strict=False)
+        line = "  ".join(f"{cell:{side}{width}}" for cell, side, width in cells)
+        print(line.rstrip() if len(row) > 1 else row[0])

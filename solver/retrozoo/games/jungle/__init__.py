@@ -1,0 +1,1 @@
+"""Jungle (Dou Shou Qi): its rules, its index and its solver."""

@@ -1,0 +1,89 @@
+"""Jungle's index, for users."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from retrozoo.core import position
+from retrozoo.core.arrays import Flags, Ints, Packed
+from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.rule_sets import STANDARD
+from retrozoo.core.scalar import LOST, UNDECIDED, WON
+from retrozoo.games import indexer
+from retrozoo.games.indexer import NO_INDEX, group_rows, not_a_position
+from retrozoo.games.jungle.index import index_of, set_up
+from retrozoo.games.jungle.layout import layout
+from retrozoo.games.jungle.material import Material
+from retrozoo.games.jungle.packing import DTYPE, as_records, empty_state
+from retrozoo.games.jungle.position import GAME, Position
+from retrozoo.games.jungle.rules import verdict
+
+_MOST_ANIMALS = 10  # more would not fit 63 bits
+
+
+class Indexer(indexer.Indexer[Position]):
+    """Numbers the positions of a material such as "ERvLT", with either player to move.
+
+    A position and its mirror image share a number. The numbers are those of the material's table.
+    """
+
+    def __init__(self, material: str, rules: str = STANDARD) -> None:
+        self._material = Material.parse(material)
+        if self._material.size > _MOST_ANIMALS:
+            raise InvalidInputError(f"an index covers at most {_MOST_ANIMALS} animals")
+        self._switches = GAME.rule_book.parse(rules)
+        self._layout = layout(self._material, self._switches)
+        self.size = 2 * math.prod(self._layout.radices.tolist())
+
+    def indices(self, packed: Packed) -> Ints:
+        found = np.full(len(packed), NO_INDEX, np.int64)
+        for _, material, rows in group_by_table(packed):
+            if material == self._material:
+                found[rows] = self._locate(packed[rows])
+        return found
+
+    def _locate(self, packed: Packed) -> Ints:
+        from retrozoo.games.jungle.array_kernels import locate, new_state
+
+        indices = np.empty(len(packed), np.int64)
+        locate(self._layout, as_records(packed), new_state(), indices)
+        return indices
+
+    def _index(self, position: position.Position) -> int:
+        state = position._state
+        if not isinstance(position, Position) or Material.of(state) != self._material:
+            return NO_INDEX
+        return index_of(self._layout, state) if verdict(state) == UNDECIDED else NO_INDEX
+
+    def _position(self, index: int) -> Position | None:
+        state = empty_state(self._switches)
+        return Position._from_state(state) if set_up(self._layout, index, state) else None
+
+    def _positions(self, indices: Ints) -> tuple[Packed, Flags]:
+        from retrozoo.games.jungle.array_kernels import new_state, spell_out
+
+        packed, valid = np.zeros(indices.size, DTYPE), np.zeros(indices.size, np.bool_)
+        state = new_state(self._switches)
+        spell_out(self._layout, self.size, indices, state, as_records(packed), valid)
+        return packed, valid
+
+
+def group_by_table(packed: Packed) -> Iterator[tuple[int, Material | None, Ints | slice]]:
+    """The switches and materials in an array of positions, each with its rows.
+
+    Finished games come with their verdict in place of the switches, and no material.
+    """
+    from retrozoo.games.jungle import array_kernels as kernels
+
+    records = as_records(packed)
+    groups = np.empty(len(records), np.int64)
+    kernels.classify(records, kernels.new_state(), groups)
+    allowed = np.array([GAME.rule_book.allows(switches) for switches in range(256)])
+    if (illegal := (groups == kernels.ILLEGAL) | ~allowed[packed["rules"]]).any():
+        raise not_a_position(int(np.argmax(illegal)))
+    for group, rows in group_rows(groups):
+        if group < 0:
+            yield LOST if group == kernels.OVER_AND_LOST else WON, None, rows
+        else:
+            yield group >> 32, Material.from_sets(group >> 16 & 0xFFFF, group & 0xFFFF), rows

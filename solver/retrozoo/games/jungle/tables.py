@@ -1,0 +1,185 @@
+"""Jungle's tables: one for each class of materials that play alike, under each rule set."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from retrozoo.core import words
+from retrozoo.core.arrays import Packed
+from retrozoo.core.board import SIDES
+from retrozoo.core.errors import InvalidInputError, MissingTableError, ResourceError
+from retrozoo.core.position import Position
+from retrozoo.core.scalar import LOST, SWITCHES, UNDECIDED
+from retrozoo.core.values import ALREADY_WON
+from retrozoo.games.indexer import NO_INDEX
+from retrozoo.games.jungle import packing, summary
+from retrozoo.games.jungle.equivalence import likeness
+from retrozoo.games.jungle.index import index_of
+from retrozoo.games.jungle.indexer import Indexer, group_by_table
+from retrozoo.games.jungle.layout import layout
+from retrozoo.games.jungle.material import Material, materials
+from retrozoo.games.jungle.position import GAME
+from retrozoo.games.jungle.rules import verdict
+from retrozoo.games.tables import Cost, Place, Places, Selection, Table, TableFamily, file_stem
+from retrozoo.storage.format import VALUES, Statistics, TableKey
+
+if TYPE_CHECKING:
+    from retrozoo.retrograde.job import Job
+    from retrozoo.storage.writer import Solution
+
+USUAL_PIECES, MOST_PIECES = 4, 5
+
+# Measured on five-piece tables: for each index, and for each tile of the solver.
+_SECONDS, _DISK, _MEMORY = 1.2e-8, 0.09, 5200
+
+
+class JungleTable(Table):
+    """A material's view of the table that it shares with its class."""
+
+    def __init__(self, material: Material, switches: int) -> None:
+        self.material, self.switches = material, switches
+        self.model, self.swapped, _ = likeness(material, switches)
+        self.key = TableKey(GAME.name, GAME.rule_book.name(switches), str(self.model))
+        family = file_stem(GAME.name, self.key.rules)
+        self.path = Path(family, f"{family}-{self.model}.h5")
+        self.label = str(material)
+        self.selection = Selection(self.key.rules, (self.label,))
+        if material.size > MOST_PIECES:
+            self.refusal = f"retrozoo builds Jungle tables of up to {MOST_PIECES} pieces"
+
+    @cached_property
+    def indexer(self) -> Indexer:
+        return Indexer(self.label, self.key.rules)
+
+    def sizes(self) -> Mapping[str, int]:
+        return {VALUES: self.indexer.size}
+
+    def cost(self) -> Cost:
+        size = self.indexer.size
+        return Cost(_SECONDS * size, _memory(self.material.size), int(_DISK * size))
+
+    def solve(self, job: "Job") -> "Solution":
+        from retrozoo.games.jungle.solver import solve
+
+        return solve(self.model, self.switches, job)
+
+    def sides(self, stored: Statistics) -> Statistics:
+        """The stored statistics as this material sees them, with a FEN for each longest win."""
+        seen = {}
+        for number, side in enumerate(SIDES):
+            counts = stored[SIDES[number ^ self.swapped]]
+            longest = counts["longest_win"]
+            position = self.indexer.position(longest["index"]).fen()
+            seen[side.value] = counts | {
+                "longest_win": {"plies": longest["plies"], "position": position}
+            }
+        return seen
+
+
+def _memory(pieces: int) -> int:
+    """Each outer animal has 51 squares; the mirror halves the tiles and the turn doubles them."""
+    return _MEMORY * math.perm(52, pieces - 2)
+
+
+table_for = cache(JungleTable)
+
+
+def _covering(material: Material, switches: int) -> JungleTable:
+    if material.size > MOST_PIECES:
+        raise MissingTableError(
+            f"the position has {material.size} pieces, and Jungle tables go up to {MOST_PIECES}; "
+            "use retrozoo bestmove to search it"
+        )
+    return table_for(material, switches)
+
+
+def _read(selection: Selection) -> tuple[int, list[Material], int]:
+    """A selection's switches, its named materials, and the most pieces in it."""
+    if selection.without:
+        raise InvalidInputError("Jungle has no handicap games; name a material such as ERvLT")
+    if selection.materials and selection.pieces is not None:
+        raise InvalidInputError("give materials or --pieces, not both")
+    named = [Material.parse(name) for name in selection.materials]
+    usual = USUAL_PIECES if selection.pieces is None else selection.pieces
+    pieces = max((material.size for material in named), default=usual)
+    if not 2 <= pieces <= 16:
+        raise InvalidInputError(f"--pieces is {pieces}; a Jungle position has 2 to 16")
+    if pieces > MOST_PIECES + 1:
+        raise ResourceError(
+            f"one table of {pieces} pieces would need {words.size(_memory(pieces))} of memory; "
+            f"retrozoo builds Jungle tables of up to {MOST_PIECES} pieces"
+        )
+    return GAME.rule_book.parse(selection.rules), named, pieces
+
+
+class _Family(TableFamily):
+    packed_dtype = packing.DTYPE
+    pack = staticmethod(packing.pack)
+    unpack = staticmethod(packing.unpack)
+    describe = staticmethod(summary.describe)
+
+    def select(self, selection: Selection) -> list[Table]:
+        switches, named, pieces = _read(selection)
+        wanted = [ending for material in named for ending in material.endings()] or [
+            material for size in range(2, pieces + 1) for material in materials(size)
+        ]
+        by_size = sorted(wanted, key=lambda material: material.size)
+        return list(dict.fromkeys(table_for(material, switches) for material in by_size))
+
+    def table(self, key: TableKey) -> Table:
+        return _covering(Material.parse(key.material), GAME.rule_book.parse(key.rules))
+
+    def locate(self, position: Position) -> Place | None:
+        state = position._state
+        if verdict(state) != UNDECIDED:
+            return None
+        table = _covering(Material.of(state), state[SWITCHES])
+        return Place(table, index_of(layout(table.material, table.switches), state))
+
+    def locate_many(self, packed: Packed) -> Iterator[Places]:
+        for switches, material, rows in group_by_table(packed):
+            size = len(chosen := packed[rows])
+            if material is None:
+                code = 1 if switches == LOST else ALREADY_WON
+                yield Places(rows, None, np.full(size, NO_INDEX), np.full(size, code, np.uint8))
+            else:
+                table = _covering(material, switches)
+                yield Places(rows, table, table.indexer._locate(chosen), np.zeros(size, np.uint8))
+
+    def statistics(self, selection: Selection, stored: Callable[[Table], Statistics]) -> Statistics:
+        switches, named, pieces = _read(selection)
+        heading = {"game": GAME.name, "rules": GAME.rule_book.name(switches)}
+        if len(named) > 1 or (not named and selection.pieces is None):
+            raise InvalidInputError("give one material, such as ERvLT, or --pieces N")
+        if pieces > MOST_PIECES:
+            raise MissingTableError(f"Jungle tables go up to {MOST_PIECES} pieces")
+        if named:
+            table = table_for(named[0], switches)
+            return {**heading, "material": table.label, **table.sides(stored(table))}
+        tables = [table_for(material, switches) for material in materials(pieces)]
+        views = {(table.model, table.swapped): table for table in reversed(tables)}
+        shares = Counter(views[table.model, table.swapped].material for table in tables)
+        try:
+            firsts = [
+                ((table := table_for(material, switches)).sides(stored(table))["first"], share)
+                for material, share in shares.items()
+            ]
+        except MissingTableError as error:
+            command = Selection(heading["rules"], pieces=pieces).command("solve", GAME.name)
+            raise MissingTableError(error.problem, command) from None
+        return {**heading, "pieces": pieces, "materials": len(tables), **summary.total(firsts)}
+
+    def headline(self, selection: Selection, stored: Callable[[Table], Statistics]) -> str:
+        _, named, pieces = _read(selection)
+        parts = [selection._replace(materials=(str(material),)) for material in named] or [
+            selection._replace(pieces=size) for size in range(2, pieces + 1)
+        ]
+        return "\n".join(summary.headline(self.statistics(part, stored)) for part in parts)
+
+
+FAMILY = _Family()

@@ -1,0 +1,112 @@
+"""Building tables on this machine."""
+
+import os
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from typing import NamedTuple
+
+from retrozoo.core.errors import ResourceError
+from retrozoo.core.position import Position
+from retrozoo.core.rule_sets import STANDARD
+from retrozoo.games.registry import table_family
+from retrozoo.games.tables import WRITING_SHARE, Selection, Table
+from retrozoo.retrograde.job import Job
+from retrozoo.retrograde.machine import thread_count
+from retrozoo.retrograde.progress import Progress
+from retrozoo.storage.atomic import clear_leftovers, prepare_folder
+from retrozoo.storage.folder import tables_folder
+from retrozoo.storage.writer import write_table
+from retrozoo.tablebase.files import TableFiles
+from retrozoo.tablebase.plan import Plan, insist_on_room, make_plan
+from retrozoo.tablebase.tablebase import Tablebase
+
+
+class Built(NamedTuple):
+    """A table that a build made."""
+
+    name: str
+    path: Path
+    digest: str
+    seconds: dict[str, float]  # by phase
+
+
+def solve(
+    game: str,
+    *materials: str,
+    pieces: int | None = None,
+    rules: str = STANDARD,
+    without: Iterable[str] = (),
+    folder: str | os.PathLike[str] | None = None,
+    threads: int | None = None,
+    force: bool = False,
+    progress: bool = True,
+    scheduler: str | None = None,
+) -> list[Built]:
+    """Build a game's tables as `retrozoo solve` does, and list those that were not there yet."""
+    tables = table_family(game).select(Selection.of(rules, materials, pieces, without))
+    return build(TableFiles(tables_folder(folder)), tables, threads, force, progress, scheduler)
+
+
+def build_for(tables: Tablebase, position: Position, threads: int | None = None) -> list[Built]:
+    """Build what is missing to answer for a position and for all that can follow from it."""
+    family = table_family(position.game)
+    place = None if position.result() else family.locate(position)
+    return build(tables._files, family.select(place.table.selection), threads) if place else []
+
+
+def build(
+    files: TableFiles,
+    tables: Sequence[Table],
+    threads: int | None = None,
+    force: bool = False,
+    progress: bool = True,
+    scheduler: str | None = None,
+) -> list[Built]:
+    """Build those of some tables that are missing. Each is kept as soon as it is finished."""
+    clear_leftovers(files.folder)
+    plan = make_plan(files, tables, thread_count(threads), force)
+    if not plan.to_build:
+        return []
+    with Progress("Solving", plan.seconds * plan.threads, progress) as bar:
+        if scheduler:
+            from retrozoo.tablebase.cluster import build_on_cluster
+
+            built = build_on_cluster(files, plan, bar, scheduler, build_one)
+        else:
+            insist_on_room(files, plan)
+            prepare_folder(files.folder)
+            built = _build_here(files, plan, bar)
+    files.close()  # what it has open may have been replaced
+    return built
+
+
+def _build_here(files: TableFiles, plan: Plan, bar: Progress) -> list[Built]:
+    """Several tables are under way at once, and all put their tasks on the same threads."""
+    conductors = ThreadPoolExecutor(plan.at_once)
+    try:
+        with Job(plan.threads) as job:
+            futures = [
+                conductors.submit(
+                    build_one,
+                    table,
+                    files.destination(table),
+                    job.part(bar.listener(table.label, table.cost().seconds)),
+                )
+                for table in plan.to_build
+            ]
+            for future in as_completed(futures):
+                future.result()
+    finally:
+        conductors.shutdown(wait=False, cancel_futures=True)
+    return [future.result() for future in futures]
+
+
+def build_one(table: Table, path: Path, job: Job) -> Built:
+    try:
+        solution = table.solve(job)
+        with job.phase("writing", WRITING_SHARE):
+            digest = write_table(path, table.key, solution, job.stream)
+    except MemoryError:
+        raise ResourceError(f"ran out of memory while solving {table.label}") from None
+    return Built(table.name, path, digest, job.seconds)

@@ -1,0 +1,96 @@
+"""Building tables on a dask.distributed cluster: one task a table, into a shared folder."""
+
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from pathlib import Path
+from typing import Any, TypeVar
+
+from retrozoo.core.errors import InvalidInputError, ResourceError, missing_extra, quote
+from retrozoo.core.version import __version__
+from retrozoo.games.tables import Table
+from retrozoo.retrograde.job import Job
+from retrozoo.retrograde.progress import Progress
+from retrozoo.storage.atomic import clear_leftovers, prepare_folder
+from retrozoo.tablebase.files import TableFiles
+from retrozoo.tablebase.plan import Plan, insist_on_room
+from retrozoo.tablebase.worker import build_on_worker, inspect_worker
+
+try:
+    import distributed
+except ImportError:
+    raise missing_extra("cluster", "--scheduler") from None
+
+Result = TypeVar("Result")
+
+_CONNECT_SECONDS, _WORKER_SECONDS = 5, 30
+
+
+def build_on_cluster(
+    files: TableFiles,
+    plan: Plan,
+    bar: Progress,
+    address: str,
+    build_one: Callable[[Table, Path, Job], Result],
+) -> list[Result]:
+    """If a worker dies, the scheduler gives its tables to the others."""
+    with _connect(address) as client:
+        largest = max(table.cost().memory for table in plan.to_build)
+        room = _check_workers(client, files.folder)
+        insist_on_room(files, plan._replace(at_once=1, memory=largest), room)
+        tables = {
+            client.submit(
+                build_on_worker,
+                build_one,
+                table.key,
+                files.destination(table).absolute(),
+                pure=False,
+            ): table
+            for table in plan.to_build
+        }
+        built = {}
+        try:
+            for future, result in distributed.as_completed(tables, with_results=True):
+                table = tables[future]
+                built[table] = future.result() if isinstance(result, BaseException) else result
+                future.release()  # or it would be computed again if its worker died
+                bar.listener(table.label, table.cost().seconds)(1, "done")
+        except (distributed.KilledWorker, CancelledError, OSError) as error:
+            raise ResourceError(
+                f"the cluster failed ({error}); finished tables are kept, so run this again"
+            ) from None
+    clear_leftovers(files.folder)
+    return [built[table] for table in plan.to_build]
+
+
+def _connect(address: str) -> Any:
+    try:
+        return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, AssertionError) as error:
+        raise InvalidInputError(
+            f"no scheduler answers at {quote(address)} ({error}); start one with: dask scheduler"
+        ) from None
+
+
+def _check_workers(client: Any, folder: Path) -> int:
+    """Insist that every worker can do the job, and return the least memory that one has."""
+    try:
+        client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+    except TimeoutError:
+        raise ResourceError("the scheduler has no workers; start one with: dask worker") from None
+    prepare_folder(folder)
+    with tempfile.NamedTemporaryFile(dir=folder.absolute(), prefix=".shared-") as marker:
+        try:
+            reports = client.run(inspect_worker, marker.name)
+        except Exception as error:
+            raise ResourceError(
+                f"a worker cannot run retrozoo ({error}); install it there"
+            ) from None
+    for worker, (version, sees_folder, _) in reports.items():
+        if version != __version__:
+            raise ResourceError(f"worker {worker} has retrozoo {version}, not {__version__}")
+        if not sees_folder:
+            raise ResourceError(
+                f"worker {worker} cannot see {folder.absolute()}; share that folder"
+            )
+    return min(int(memory) for _, _, memory in reports.values())

@@ -1,0 +1,87 @@
+"""The table files in one folder."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable
+from pathlib import Path
+
+from retrozoo.core.errors import MissingTableError, RetrozooError
+from retrozoo.games.registry import table_family
+from retrozoo.games.tables import Table
+from retrozoo.storage.folder import find_file, table_files
+from retrozoo.storage.format import Statistics
+from retrozoo.storage.reader import TableFile
+
+_MOST_OPEN = 200  # under macOS's usual limit of 256 open files
+_MOST_HELD = 1_200_000_000  # bytes of tables read whole: all of Dōbutsu and four-piece Jungle
+
+
+class TableFiles:
+    """Opens tables on demand, and keeps the recently used ones open. Threads may share it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._open: OrderedDict[Table, TableFile] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def path(self, table: Table) -> Path | None:
+        """Where a table is, if it has been built."""
+        return find_file(self.folder, table.path)
+
+    def destination(self, table: Table) -> Path:
+        """Where to write a table: over its old file, if there is one."""
+        return self.path(table) or self.folder / table.path
+
+    def present(self, tables: Iterable[Table]) -> set[Table]:
+        """Those of some tables that have been built."""
+        names = {path.name for path in table_files(self.folder)}
+        return {table for table in tables if table.path.name in names}
+
+    def open(self, table: Table) -> TableFile:
+        with self._lock:
+            if table not in self._open:
+                self._open[table] = self._load(table)
+                if len(self._open) > _MOST_OPEN:
+                    self._open.popitem(last=False)  # it closes when its last reader lets go
+            self._open.move_to_end(table)
+            return self._open[table]
+
+    def statistics(self, table: Table) -> Statistics:
+        return self.open(table).statistics
+
+    def trim(self) -> None:
+        """Let go of the least recently used tables that were read whole, if they are too many."""
+        with self._lock:
+            held = [(table, file.bytes_held) for table, file in self._open.items()]
+            excess = sum(size for _, size in held) - _MOST_HELD
+            for table, size in held[:-1]:
+                if size and excess > 0:
+                    del self._open[table]
+                    excess -= size
+
+    def close(self) -> None:
+        with self._lock:
+            while self._open:
+                self._open.popitem()[1].close()
+
+    def _load(self, table: Table) -> TableFile:
+        if (path := self.path(table)) is None:
+            raise MissingTableError(
+                f"no table for {table.label} ({table.key.rules} rules) in {self.folder}/",
+                table.command(),
+            )
+        file = TableFile(path, f"{table.command()} --force")
+        file.expect(table.key, table.sizes())
+        return file
+
+
+def identify(path: Path) -> tuple[Table, TableFile]:
+    """Open a file as the table that its attributes say it is."""
+    file = TableFile(path)
+    with file.guard():
+        try:
+            table = table_family(file.key.game).table(file.key)
+        except RetrozooError as error:
+            raise ValueError(error) from None
+    file.expect(table.key, table.sizes())
+    return table, file

@@ -1,0 +1,23 @@
+"""What a folder holds."""
+
+from pathlib import Path
+from typing import Any
+
+from retrozoo.core.errors import CorruptTableError
+from retrozoo.storage.folder import table_files
+from retrozoo.tablebase.files import identify
+
+
+def list_tables(folder: Path) -> dict[str, Any]:
+    """The tables under a folder, and the `*.h5` files that do not open as one."""
+    tables, damaged = [], []
+    for path in table_files(folder):
+        try:
+            table, file = identify(path)
+        except CorruptTableError as error:
+            damaged.append({"path": str(path), "error": str(error)})
+            continue
+        facts = {"path": str(path), "bytes": path.stat().st_size, "digest": file.digest}
+        tables.append({"name": table.name, **table.key._asdict(), **facts})
+        file.close()
+    return {"folder": str(folder), "tables": tables, "damaged": damaged}

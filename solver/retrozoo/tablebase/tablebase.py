@@ -1,0 +1,166 @@
+"""Looking positions up."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retrozoo.core.arrays import Bytes, Flags, Packed
+from retrozoo.core.errors import CorruptTableError, InvalidInputError
+from retrozoo.core.move import Move
+from retrozoo.core.position import Position
+from retrozoo.core.rule_sets import STANDARD
+from retrozoo.core.values import ALREADY_WON, NO_POSITION, Value, decode_value
+from retrozoo.games.indexer import NO_INDEX
+from retrozoo.games.registry import SOLVED_GAMES, table_family
+from retrozoo.games.tables import Selection, TableFamily
+from retrozoo.storage.folder import tables_folder
+from retrozoo.storage.format import REACHABLE, VALUES, Statistics
+from retrozoo.tablebase.files import TableFiles
+
+_SLICE = 1 << 22  # positions located at a time
+
+_DECODED = [decode_value(code or ALREADY_WON) for code in range(256)]
+_OUTCOMES = np.array([value.outcome.sign for value in _DECODED], np.int8)
+_PLIES = np.array([-1 if value.plies is None else value.plies for value in _DECODED], np.int16)
+
+
+class Values(NamedTuple):
+    """The values of an array of positions."""
+
+    outcomes: NDArray[np.int8]  # 1 for a win, 0 for a draw, -1 for a loss
+    plies: NDArray[np.int16]  # -1 in a draw
+
+
+def decode_values(codes: Bytes) -> Values:
+    return Values(_OUTCOMES[codes], _PLIES[codes])
+
+
+class Tablebase:
+    """The tables in a folder, of every game and rule set. Many threads may use one at once."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        self._files = TableFiles(tables_folder(folder))
+
+    @property
+    def folder(self) -> Path:
+        return self._files.folder
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the files. They open again if they are needed."""
+        self._files.close()
+
+    def probe(self, position: Position) -> Value:
+        """The value for the player to move. A finished game needs no table."""
+        family = table_family(position.game)
+        if result := position.result():
+            return result
+        place = family.locate(position)
+        assert place is not None
+        file = self._files.open(place.table)
+        code = place.code or file.datasets[VALUES][place.at]
+        if code in (NO_POSITION, ALREADY_WON):
+            raise file.damaged(f"it has no value for {position.fen()}")
+        return decode_value(code)
+
+    def rank_moves(self, position: Position) -> list[tuple[Move, Value]]:
+        """Every legal move with its value for the mover, the best first."""
+        self.probe(position)  # a missing table is reported for this position, not for a capture
+        valued = [(self.probe(after).one_ply_earlier(), m) for m, after in position._successors()]
+        return [(move, value) for value, move in sorted(valued, reverse=True)]
+
+    def best_line(self, position: Position) -> list[Move]:
+        """A perfect game from here: to its end, or in a draw until a position comes up again."""
+        line, seen, due = [], set(), self.probe(position)
+        while position not in seen and (ranked := self.rank_moves(position)):
+            seen.add(position)
+            move, value = ranked[0]
+            if value != due:
+                raise CorruptTableError(
+                    f"the tables contradict themselves at {position.fen()}; run: retrozoo verify"
+                )
+            line.append(move)
+            position = position.play(move)
+            due = self.probe(position)
+        return line
+
+    def is_reachable(self, position: Position) -> bool:
+        """Whether a Dōbutsu position can arise from the start, as Tanaka counts."""
+        place = _with_reachable(table_family(position.game)).locate(position)
+        if place is None:
+            return False
+        bits = self._files.open(place.table).datasets[REACHABLE]
+        return bool(bits[place.at >> 3] >> (place.at & 7) & 1)
+
+    def probe_many(self, packed: Packed) -> Values:
+        """The values of an array from a game's `pack`. Materials and rules may be mixed."""
+        family, codes = _family_of(packed), np.empty(len(packed), np.uint8)
+        for part in _slices(packed):
+            for rows, table, at, found in family.locate_many(packed[part]):
+                if table and (wanted := found == NO_POSITION).any():
+                    file = self._files.open(table)
+                    found[wanted] = stored = file.datasets[VALUES].take(at[wanted])
+                    if not stored.all() or ALREADY_WON in stored:
+                        raise file.damaged("it has no value for a legal position")
+                    self._files.trim()
+                codes[part][rows] = found
+        return decode_values(codes)
+
+    def reachable_many(self, packed: Packed) -> Flags:
+        """`is_reachable` for an array."""
+        family, flags = _with_reachable(_family_of(packed)), np.zeros(len(packed), np.bool_)
+        for part in _slices(packed):
+            for rows, table, at, _ in family.locate_many(packed[part]):
+                if table and (found := at != NO_INDEX).any():
+                    at = at[found]
+                    bits = self._files.open(table).datasets[REACHABLE].take(at >> 3)
+                    found[found.copy()] = bits >> (at & 7) & 1
+                    flags[part][rows] = found
+                    self._files.trim()
+        return flags
+
+    def stats(
+        self,
+        game: str,
+        *materials: str,
+        pieces: int | None = None,
+        rules: str = STANDARD,
+        without: Iterable[str] = (),
+    ) -> Statistics:
+        """What `retrozoo stats --json` prints."""
+        selection = Selection.of(rules, materials, pieces, without)
+        return table_family(game).statistics(selection, self._files.statistics)
+
+
+def open_tablebase(folder: str | os.PathLike[str] | None = None) -> Tablebase:
+    """The tables in `folder`, or $RETROZOO_TABLES, or ./tablebases, or the user's data folder."""
+    return Tablebase(folder)
+
+
+def _slices(packed: Packed) -> Iterator[slice]:
+    return (slice(start, start + _SLICE) for start in range(0, len(packed), _SLICE))
+
+
+def _family_of(packed: Packed) -> TableFamily:
+    for family in map(table_family, SOLVED_GAMES):
+        if isinstance(packed, np.ndarray) and (packed.dtype, packed.ndim) == (
+            family.packed_dtype,
+            1,
+        ):
+            return family
+    raise InvalidInputError("expected a one-dimensional array from a game's pack()")
+
+
+def _with_reachable(family: TableFamily) -> TableFamily:
+    if not family.has_reachable:
+        raise InvalidInputError("this game's tables do not record which positions are reachable")
+    return family

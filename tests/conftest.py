@@ -1,0 +1,44 @@
+"""Fixtures that all tests share. Nothing here touches the user's own tables."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import retrozoo
+from support import run_command
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_real_tables(tmp_path_factory):
+    os.environ["RETROZOO_TABLES"] = str(tmp_path_factory.mktemp("no-tables"))
+
+
+@pytest.fixture(scope="session")
+def folder(tmp_path_factory):
+    """All of Dōbutsu, and standard Jungle up to four pieces. Tests only read it.
+
+    Set RETROZOO_TEST_TABLES to keep them in a folder between runs.
+    """
+    path = Path(os.environ.get("RETROZOO_TEST_TABLES") or tmp_path_factory.mktemp("tables"))
+    retrozoo.solve("dobutsu", folder=path)
+    retrozoo.solve("jungle", pieces=4, folder=path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def tables(folder):
+    with retrozoo.open_tablebase(folder) as opened:
+        yield opened
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command line in this process: cli("probe", "dobutsu") has .code, .out, .err, .json."""
+    return lambda *arguments: run_command(capsys, *arguments)
