@@ -5,6 +5,9 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 
+from retrozoo.core.drawing.text import draw_with_legend
+from retrozoo.core.position import Position
+
 _COLOURS = {"win": "32", "draw": "33", "loss": "31", "bold": "1", "dim": "2"}
 
 
@@ -22,6 +25,17 @@ def paint(text: str, style: str) -> str:
     if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return text
     return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m"
+
+
+def show_board(position: Position) -> str:
+    """A board with its legend: with animals on a terminal that can show them, or else in ASCII."""
+    unicode = (
+        sys.stdout.isatty()
+        and sys.stdout.encoding.lower().startswith("utf")
+        and os.environ.get("TERM") not in ("dumb", "linux")  # the Linux console has no emoji
+        and not os.environ.get("RETROZOO_ASCII")
+    )
+    return draw_with_legend(position._game, position._setup(), unicode=unicode)
 
 
 def print_rows(rows: Iterable[Sequence[str]], align: str = "<") -> None:

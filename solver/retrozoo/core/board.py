@@ -63,3 +63,6 @@ class Setup(NamedTuple):
     pieces: Mapping[int, str]  # by square
     hands: tuple[str, ...]
     to_move: Side
+
+    def hand(self, side: Side) -> list[str]:
+        return [symbol for symbol in self.hands if symbol.isupper() == (side is Side.FIRST)]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import ClassVar, Self
 
 from retrozoo.core.board import SIDES, Setup, Side
+from retrozoo.core.drawing.text import draw_text
 from retrozoo.core.errors import InvalidInputError, InvalidPositionError
 from retrozoo.core.fen import read_fen, write_fen
 from retrozoo.core.game import Game
@@ -13,7 +14,6 @@ from retrozoo.core.move_reader import read_move
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.san import write_san
 from retrozoo.core.scalar import EMPTY, MAX_MOVES, SWITCHES, TURN, WON, kind_of, state_size
-from retrozoo.core.text_board import draw_text
 from retrozoo.core.values import LOSS, WIN, Value
 
 
@@ -51,14 +51,19 @@ class Position(ABC):
     def fen(self) -> str:
         return write_fen(self._game, self._setup())
 
+    def svg(self) -> str:
+        """A picture of the position, which is also what a notebook shows."""
+        from retrozoo.core.drawing.svg import draw_svg
+
+        return draw_svg(self._game, self._setup(), f"{self._game.title}: {self.fen()}")
+
     def pieces(self) -> dict[str, str]:
         """The FEN symbol on each occupied square, such as {"b1": "L", ...}."""
         return {self._game.board.name(at): piece for at, piece in self._setup().pieces.items()}
 
     def hand(self, side: str) -> str:
         """The upper-case letters of the pieces that the "first" or "second" player holds."""
-        first = Side(side) is Side.FIRST
-        return "".join(piece.upper() for piece in self._setup().hands if piece.isupper() == first)
+        return "".join(self._setup().hand(Side(side))).upper()
 
     def legal_moves(self) -> list[Move]:
         """Every legal move; none once the game is over."""
@@ -109,6 +114,9 @@ class Position(ABC):
 
     def __str__(self) -> str:
         return draw_text(self._game, self._setup())
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
 
     # The rest serves the package itself.
 

@@ -1,0 +1,1 @@
+"""Pictures of a position, for terminals and for browsers. They serve every game."""
