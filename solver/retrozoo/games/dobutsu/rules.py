@@ -114,6 +114,16 @@ def verdict(state: State) -> int:
     return UNDECIDED
 
 
+def why_over(state: State) -> str:
+    if state[HANDS + piece_of(LION, FIRST)] or state[HANDS + piece_of(LION, SECOND)]:
+        return "a lion has been captured"
+    return "a lion has reached the far rank" if verdict(state) else "the other has no move"
+
+
+def in_check(state: State) -> bool:
+    return attacks_lion(state, 1 - state[TURN])
+
+
 def generate_moves(state: State, moves: Moves) -> int:
     side, count = state[TURN], 0
     own = owned_squares(state, side)

@@ -133,6 +133,27 @@ def verdict(state: State) -> int:
     return UNDECIDED
 
 
+def why_over(state: State) -> str:
+    if state[DENS[0]] or state[DENS[1]]:
+        return "an animal has entered the den"
+    return "every enemy has been captured" if verdict(state) else "the other has no move"
+
+
+def is_at_den(state: State, side: int) -> bool:
+    """Whether one of a player's animals is a step from the enemy den, and so on a trap."""
+    den = DENS[1 - side]
+    front = den + FILES if den < FILES else den - FILES
+    return _holds(state, den - 1, side) | _holds(state, den + 1, side) | _holds(state, front, side)
+
+
+def _holds(state: State, square: int, side: int) -> bool:
+    return bool((state[square] != EMPTY) & (side_of(state[square]) == side))
+
+
+def in_check(state: State) -> bool:
+    return is_at_den(state, 1 - state[TURN])
+
+
 def generate_moves(state: State, moves: Moves) -> int:
     side, count = state[TURN], 0
     kinds = state[ALIVE + piece_of(0, side)]

@@ -1,0 +1,171 @@
+"""A game as it is played: its moves, and the endings that depend on them."""
+
+from typing import NamedTuple, Protocol, cast
+
+from retrozoo.core.board import Side
+from retrozoo.core.errors import IllegalMoveError, InvalidInputError, quote
+from retrozoo.core.move import Move
+from retrozoo.core.position import Position
+from retrozoo.core.scalar import State, captured_piece
+from retrozoo.core.values import WIN
+
+
+class Referee(Protocol):
+    """What a history asks of a game's scalar rules."""
+
+    def why_over(self, state: State) -> str:
+        """What has ended a finished game, in a few words."""
+
+    def in_check(self, state: State) -> bool:
+        """Whether the player to move would lose at once by passing."""
+
+
+class Ending(NamedTuple):
+    """How a game has ended."""
+
+    winner: Side | None
+    reason: str
+
+    def __str__(self) -> str:
+        result = f"the {self.winner} player wins" if self.winner else "the game is drawn"
+        return f"{result}: {self.reason}"
+
+
+class _Ply(NamedTuple):
+    """A position of the game, and the counts that stood when it came up."""
+
+    position: Position
+    quiet: int  # plies since the last capture
+    since: int  # the first ply that counts towards a repetition
+    checks: int = 0  # how many of the opponent's latest moves in a row gave check
+
+
+class History:
+    """A start and the moves played from it. `quiet_plies` were played before it, with no capture.
+
+    Where the rules bring a draw offer, playing on declines it.
+    """
+
+    def __init__(self, start: Position, quiet_plies: int = 0) -> None:
+        if quiet_plies < 0:
+            raise InvalidInputError(f"quiet_plies is {quiet_plies}; it cannot be negative")
+        self._rule = start._game.repetition
+        self._referee = cast(Referee, start._game.scalar)
+        self._plies = [_Ply(start, quiet_plies, 0)]
+        self._moves: list[Move] = []
+        self._agreed: str | None = None
+
+    @property
+    def start(self) -> Position:
+        return self._plies[0].position
+
+    @property
+    def position(self) -> Position:
+        """The position after the last move."""
+        return self._plies[-1].position
+
+    @property
+    def moves(self) -> list[Move]:
+        return list(self._moves)
+
+    @property
+    def quiet_plies(self) -> int:
+        """The plies since the last capture or declined offer."""
+        return self._plies[-1].quiet
+
+    def push(self, move: str) -> Move:
+        """Play a move, given as a Move or as text."""
+        found, code = self.position._find(move)
+        if ending := self._ending_by_history():
+            raise IllegalMoveError(f"{quote(move)} comes after the end; {ending}")
+        self._advance(found, code)
+        return found
+
+    def pop(self) -> Move:
+        """Take back the last move, and whatever was said to an offer after it."""
+        if not self._moves:
+            raise InvalidInputError("there is no move to take back")
+        self._agreed = None
+        self._plies.pop()
+        return self._moves.pop()
+
+    def copy(self) -> "History":
+        twin = History(self.start)
+        twin._plies, twin._moves, twin._agreed = list(self._plies), self.moves, self._agreed
+        return twin
+
+    def ending(self) -> Ending | None:
+        """How the game has ended, or None while it goes on."""
+        position = self.position
+        if result := position.result():
+            winner = position.to_move if result.outcome is WIN else position.to_move.opponent
+            return Ending(winner, self._referee.why_over(position._state))
+        return self._ending_by_history()
+
+    def draw_offer(self) -> str | None:
+        """The reason for the draw offer that awaits an answer, if one does."""
+        reason = self._count_reached() if self._rule.by_offer and not self._agreed else None
+        return reason if reason and not self.position.result() else None
+
+    def accept_draw(self) -> None:
+        self._agreed = self._standing_offer()
+
+    def decline_draw(self) -> None:
+        """Play on. Both counts start again."""
+        self._standing_offer()
+        self._plies[-1] = self._plies[-1]._replace(quiet=0, since=len(self._moves))
+
+    def __repr__(self) -> str:
+        return f"<History of {self.start!r}: {' '.join(self._moves) or 'no moves'}>"
+
+    # The rest serves the package itself.
+
+    def _advance(self, move: Move, code: int) -> None:
+        """Play a move that is known to be legal."""
+        if self.draw_offer():
+            self.decline_draw()
+        last = self._plies[-1]
+        after, checks = last.position._after(code), 0
+        if self._rule.perpetual_check_loses and self._referee.in_check(after._state):
+            checks = 1 + self._checks(1)
+        quiet = 0 if captured_piece(code) else last.quiet + 1
+        self._plies.append(_Ply(after, quiet, last.since, checks))
+        self._moves.append(move)
+
+    def _checks(self, plies_ago: int) -> int:
+        """The unbroken checks against whoever was to move then."""
+        return self._plies[-1 - plies_ago].checks if plies_ago < len(self._plies) else 0
+
+    def _counted(self) -> list[Position]:
+        """The positions that count towards a repetition, the present one last."""
+        return [ply.position for ply in self._plies[self._plies[-1].since :]]
+
+    def _last_chances(self) -> dict[Position, int]:
+        """The positions that may not come up once more, and how many plies ago each first did."""
+        ages: dict[Position, list[int]] = {}
+        for age, position in enumerate(reversed(self._counted())):
+            ages.setdefault(position, []).append(age)
+        return {p: seen[-1] for p, seen in ages.items() if len(seen) >= self._rule.occurrences - 1}
+
+    def _count_reached(self) -> str | None:
+        if self._counted().count(self.position) >= self._rule.occurrences:
+            return f"the same position has come up {self._rule.occurrences} times"
+        if self._rule.quiet_plies and self.quiet_plies >= self._rule.quiet_plies:
+            return f"each side has made {self._rule.quiet_plies // 2} moves without a capture"
+        return None
+
+    def _ending_by_history(self) -> Ending | None:
+        reason = self._agreed if self._rule.by_offer else self._count_reached()
+        if reason is None:
+            return None
+        counted, mover = self._counted(), self.position.to_move
+        moves_each = (len(counted) - counted.index(self.position)) // 2
+        for plies_ago, checked in enumerate((mover, mover.opponent)):
+            if 0 < moves_each <= self._checks(plies_ago):
+                return Ending(checked, f"the {checked.opponent} player gave perpetual check")
+        return Ending(None, reason)
+
+    def _standing_offer(self) -> str:
+        if (reason := self.draw_offer()) is None:
+            raise InvalidInputError("there is no draw offer to answer")
+        return reason

@@ -1,0 +1,1 @@
+"""Choosing moves and reviewing games."""
