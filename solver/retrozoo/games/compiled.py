@@ -1,56 +1,148 @@
-"""The scalar rules of every game, for kernels that serve them all.
+"""The scalar functions of every game, for kernels that serve them all.
 
-Each function here takes a game's tag first, such as `Dobutsu()`, and compiles to that game's
-function of the same name. Passing the functions themselves would defeat numba's cache.
+Each function here takes a game's tag first, such as `Dobutsu()`, and compiles to the function of
+the same name in that game's folder. Passing the functions themselves would defeat numba's cache.
 """
 
+import hashlib
+import inspect
 import sys
+import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import cache, partial
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple, cast
 
 from numba.extending import overload
 
 from retrozoo.core import scalar
+from retrozoo.core.arrays import Ints
 from retrozoo.core.position import Position
 from retrozoo.core.scalar import Moves, State
-from retrozoo.games.dobutsu.rules import Dobutsu
-from retrozoo.games.jungle.rules import Jungle
-from retrozoo.retrograde.jit import OPTIONS, Function, allow_in_kernels
+from retrozoo.games.registry import GAME_NAMES, position_type
+from retrozoo.retrograde.jit import OPTIONS, Function, allow_in_kernels, kernel
 
-_TAGS: tuple[Callable[[], NamedTuple], ...] = (Dobutsu, Jungle)
+_PARTS = ("evaluation", "endings")  # a game's modules of scalar functions, beside its rules
+_specialising = threading.Lock()
 
-allow_in_kernels(scalar, *(sys.modules[tag.__module__] for tag in _TAGS))
+
+def _rules_of(position: Position | type[Position]) -> ModuleType:
+    return cast(ModuleType, position._game.scalar)
+
+
+allow_in_kernels(scalar, *(_rules_of(position_type(game)) for game in GAME_NAMES))
 
 
 def tag_of(position: Position) -> NamedTuple:
     """The tag of a position's game."""
-    return next(tag() for tag in _TAGS if sys.modules[tag.__module__] is position._game.scalar)
+    return cast(NamedTuple, _rules_of(position).TAG)
 
 
-def _by_game(stub: Function) -> Function:
-    def choose(game: Any, *_: Any) -> Any:
-        chosen = getattr(sys.modules[game.instance_class.__module__], stub.__name__)
-        return lambda game, *arguments: chosen(*arguments)
-
-    overload(stub, jit_options=OPTIONS, strict=False)(choose)
-    return stub
+def part_of(position: Position, part: str) -> Any:
+    """A module in the folder of a position's game, or None."""
+    return _beside(_rules_of(position).__name__, part)
 
 
-@_by_game
+def for_game(function: Callable[..., int], position: Position) -> Callable[..., int]:
+    """A function that takes a tag first, as a kernel of the other arguments for one game."""
+    with _specialising:
+        return _specialise(function, _rules_of(position))
+
+
+@cache
+def _specialise(function: Callable[..., int], rules: ModuleType) -> Callable[..., int]:
+    """numba files machine code under the function's name, so the name covers the game's source."""
+    for module in filter(None, (_beside(rules.__name__, part) for part in _PARTS)):
+        used = inspect.getmembers(module, inspect.isfunction)
+        allow_in_kernels(*{sys.modules[each.__module__] for _, each in used})
+    folder = Path(inspect.getfile(rules)).parent
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
+    copy = FunctionType(function.__code__, function.__globals__)
+    copy.__qualname__ = f"{function.__name__}_{folder.name}_{digest.hexdigest()[:16]}"
+    return partial(kernel(copy), rules.TAG)
+
+
+@cache
+def _beside(rules: str, part: str) -> ModuleType | None:
+    name = f"{rules.rpartition('.')[0]}.{part}"
+    return import_module(name) if find_spec(name) else None
+
+
+def _from(part: str) -> Callable[[Function], Function]:
+    """Compile a function to its namesake in one of a game's modules, or else to its own body."""
+
+    def decorate(default: Function) -> Function:
+        def choose(game: Any, *_: Any) -> Any:
+            module = _beside(game.instance_class.__module__, part)
+            if chosen := getattr(module, default.__name__, None):
+                return lambda game, *arguments: chosen(*arguments)
+            return default
+
+        overload(default, jit_options=OPTIONS | {"forceinline": True}, strict=False)(choose)
+        return default
+
+    return decorate
+
+
+@_from("rules")
 def verdict(game: NamedTuple, state: State) -> int:
-    raise TypeError("only kernels can call this")
+    raise NotImplementedError
 
 
-@_by_game
+@_from("rules")
 def generate_moves(game: NamedTuple, state: State, moves: Moves) -> int:
-    raise TypeError("only kernels can call this")
+    raise NotImplementedError
 
 
-@_by_game
+@_from("rules")
 def make_move(game: NamedTuple, state: State, move: int) -> None:
-    raise TypeError("only kernels can call this")
+    raise NotImplementedError
 
 
-@_by_game
+@_from("rules")
 def unmake_move(game: NamedTuple, state: State, move: int) -> None:
-    raise TypeError("only kernels can call this")
+    raise NotImplementedError
+
+
+@_from("rules")
+def in_check(game: NamedTuple, state: State) -> bool:
+    raise NotImplementedError
+
+
+@_from("evaluation")
+def evaluate(game: NamedTuple, state: State) -> int:
+    """A guess at the mover's advantage, where the least piece is worth about 100."""
+    raise NotImplementedError
+
+
+@_from("evaluation")
+def wins_next(game: NamedTuple, state: State) -> bool:
+    """True only if the mover has a move that ends the game in a win."""
+    return False
+
+
+@_from("evaluation")
+def surely_has_move(game: NamedTuple, state: State) -> bool:
+    """True only if the mover has a move. It is quicker than listing them."""
+    return False
+
+
+@_from("evaluation")
+def moving_helps(game: NamedTuple, state: State) -> bool:
+    """Whether zugzwang is so unlikely that some move can be taken to be as good as a pass."""
+    return False
+
+
+@_from("endings")
+def ending_number(game: NamedTuple, state: State) -> int:
+    """A number below 65,536 for the material if a table could cover it, or else 0."""
+    return 0
+
+
+@_from("endings")
+def ending_index(game: NamedTuple, guide: Ints, state: State) -> int:
+    """A state's index in its table, from the array that the module's `guide` made for it."""
+    return 0

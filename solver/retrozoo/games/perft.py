@@ -8,8 +8,7 @@ from retrozoo.core.arrays import Ints
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.position import Position
 from retrozoo.core.scalar import MAX_MOVES, UNDECIDED
-from retrozoo.games.compiled import generate_moves, make_move, tag_of, unmake_move, verdict
-from retrozoo.retrograde.jit import kernel
+from retrozoo.games.compiled import for_game, generate_moves, make_move, unmake_move, verdict
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.machine import thread_count
 
@@ -30,7 +29,7 @@ def perft(position: Position, depth: int, *, threads: int | None = None) -> list
     """How many sequences of 1, 2, ... `depth` legal moves there are. A finished game has none."""
     if not 1 <= depth <= MAX_DEPTH:
         raise InvalidInputError(f"the depth is {depth}; it must be from 1 to {MAX_DEPTH}")
-    game = tag_of(position)
+    advance = for_game(_advance, position)
     children = [child for _, child in position._successors()]
     counts = np.zeros((len(children), depth - 1), np.int64)
     walks = [
@@ -40,12 +39,11 @@ def perft(position: Position, depth: int, *, threads: int | None = None) -> list
     ]
     with Job(thread_count(threads)) as job:
         while walks:
-            walks = job.run(lambda each: (each[0], _advance(game, *each)), walks)
+            walks = job.run(lambda each: (each[0], advance(*each)), walks)
             walks = [(walk, level) for walk, level in walks if level >= 0]
     return [len(children), *counts.sum(axis=0).tolist()]
 
 
-@kernel
 def _advance(game: NamedTuple, walk: _Walk, level: int) -> int:
     """Expand the position at `level` and some more. Returns where to go on, or -1 at the end."""
     state, moves, left, nodes = walk

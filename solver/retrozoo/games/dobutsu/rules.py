@@ -53,6 +53,9 @@ class Dobutsu(NamedTuple):
     squares: int = SQUARES
 
 
+TAG = Dobutsu()
+
+
 def _reach_masks() -> np.ndarray:
     masks = np.zeros((32, SQUARES), np.int64)
     for kind, steps in STEPS.items():

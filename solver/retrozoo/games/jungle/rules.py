@@ -49,6 +49,9 @@ class Jungle(NamedTuple):
     squares: int = SQUARES
 
 
+TAG = Jungle()
+
+
 def _squares(names: str) -> int:
     numbers = [(int(name[1]) - 1) * FILES + ord(name[0]) - ord("a") for name in names.split()]
     return sum(1 << number for number in numbers)

@@ -1,0 +1,113 @@
+"""What the search knows of a position without trying its moves: from itself, the game, a table."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from retrozoo.core.scalar import captured_piece, is_promotion, moved_piece, origin_of, target_of
+from retrozoo.core.values import DRAWN, NO_POSITION
+from retrozoo.engine.scores import FORCED, INFINITE, MATE
+from retrozoo.engine.workspace import ABSENT, PROOF, UNSEEN, Keys, Record, Workspace
+from retrozoo.games.compiled import ending_index, ending_number
+from retrozoo.retrograde.jit import inline
+
+UNKNOWN, NOT_LOADED = INFINITE + 1, INFINITE + 2  # in place of a score
+
+_AT_LEAST, _AT_MOST = 1, 2
+_PERPETUAL_CHECK = FORCED // 2  # not forced, since the checker may stop before the last repetition
+
+
+@inline
+def key_after(keys: Keys, key: Any, move: int) -> Any:
+    """A key with the pieces moved, and the same player to move."""
+    piece, victim, target = moved_piece(move), captured_piece(move), target_of(move)
+    arrived = keys.promoted[piece] if is_promotion(move) else piece
+    key += keys.placed[arrived, target] - keys.placed[piece, origin_of(move)]
+    return key + keys.gained[victim] - keys.placed[victim, target]
+
+
+@inline
+def entry_for(space: Workspace, frame: Record) -> Record:
+    return space.entries[np.int64(frame.key) & space.entries.size - 1]
+
+
+@inline
+def remember(space: Workspace, ply: int) -> None:
+    """Enter a finished position in the transposition table, where its wins count from itself."""
+    frame = space.frames[ply]
+    entry = entry_for(space, frame)
+    if frame.best_move or entry.key != frame.key:
+        entry.move = frame.best_move
+    entry.key, entry.depth = frame.key, min(frame.depth, 127)
+    entry.score = _further(frame.best, -ply)
+    entry.bound = _AT_LEAST * (frame.best > frame.first_alpha) | _AT_MOST * (
+        frame.best < frame.beta
+    )
+
+
+@inline
+def remembered_score(entry: Record, frame: Record, ply: int) -> int:
+    """The score of this position's entry, if that settles a search of it with a null window."""
+    score = _further(entry.score, ply)
+    needed = _AT_LEAST if score >= frame.beta else _AT_MOST
+    return score if entry.depth >= frame.depth and entry.bound & needed else UNKNOWN
+
+
+@inline
+def _further(score: int, plies: int) -> int:
+    return score - plies * (int(score >= FORCED) - int(score <= -FORCED))
+
+
+@inline
+def history_score(space: Workspace, ply: int) -> int:
+    """The score if the moves that led here end the game, or return to a position of the search."""
+    control, frame = space.control[0], space.frames[ply]
+    if frame.quiet >= control.quiet_limit:
+        return 0
+    cycle = 0
+    if control.style != PROOF:  # a shortest win has no cycle, and a proof must not depend on paths
+        for back in range(4, frame.reversible + 1, 2):
+            if space.frames[ply - back].key == frame.key:
+                cycle = back
+    for number in range(control.last_chances):
+        if space.last_chances[number].key == frame.key:
+            cycle = ply + space.last_chances[number].age
+    if cycle == 0:
+        return UNKNOWN
+    if control.checker_loses and 2 * max(frame.checks, frame.enemy_checks) >= cycle:
+        return _PERPETUAL_CHECK if 2 * frame.checks >= cycle else -_PERPETUAL_CHECK
+    return 0
+
+
+@inline
+def table_score(game: NamedTuple, space: Workspace, ply: int) -> int:
+    """The score from a table, or NOT_LOADED if Python has to look for it first."""
+    number, directory = ending_number(game, space.state), space.directory
+    row = directory.rows[number]
+    if number == 0 or row == ABSENT:
+        return UNKNOWN
+    if row == UNSEEN:
+        return NOT_LOADED
+    index = ending_index(game, directory.guides[row], space.state)
+    code: int = _byte_at(directory.addresses[row] + index)
+    if code == NO_POSITION:
+        return NOT_LOADED
+    if code == DRAWN:
+        return 0
+    score = MATE - ply - (code - 1)
+    return -score if code % 2 else score
+
+
+def _load_byte(_: Any, address: Any) -> Any:
+    """A kernel can take no list of arrays, so it reaches the tables by address."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        pointer = builder.inttoptr(arguments[0], context.get_value_type(types.voidptr))
+        return context.cast(builder, builder.load(pointer), types.uint8, types.int64)
+
+    return types.int64(types.int64), emit
+
+
+_byte_at = intrinsic(_load_byte)
