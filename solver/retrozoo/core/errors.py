@@ -1,6 +1,7 @@
 """Every error that retrozoo raises on purpose, each with the exit code that it causes."""
 
 from collections.abc import Iterable
+from typing import Self
 
 
 class RetrozooError(Exception):
@@ -11,6 +12,10 @@ class RetrozooError(Exception):
 
 class InvalidInputError(RetrozooError, ValueError):
     """A name, option or file that makes no sense."""
+
+    def at(self, place: str) -> Self:
+        """The same error, with the place in a longer input where it arose."""
+        return type(self)(f"{place}: {self}")
 
 
 class InvalidPositionError(InvalidInputError):
@@ -58,13 +63,18 @@ def quote(text: str, limit: int = 100) -> str:
     return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in shown) + '"'
 
 
-def unknown_name(what: str, name: str, choices: Iterable[str]) -> InvalidInputError:
-    """The error for a name that is none of `choices`, with the nearest one if any is near."""
+def suggestion(name: str, choices: Iterable[str]) -> str:
+    """A "did you mean" with the nearest of `choices`, or "" if none is near."""
     from difflib import get_close_matches
 
+    near = get_close_matches(name[:100].lower(), list(choices), n=1)
+    return f"did you mean {near[0]}?" if near else ""
+
+
+def unknown_name(what: str, name: str, choices: Iterable[str]) -> InvalidInputError:
+    """The error for a name that is none of `choices`, with the nearest one if any is near."""
     known = list(choices)
-    near = get_close_matches(name[:100].lower(), known, n=1)
-    hint = f"did you mean {near[0]}? Choose" if near else "choose"
+    hint = f"{near} Choose" if (near := suggestion(name, known)) else "choose"
     return InvalidInputError(f"unknown {what} {quote(name)}; {hint} from {', '.join(known)}")
 
 

@@ -1,13 +1,16 @@
 """The description of a game that shared code works from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from retrozoo.core.board import Board, PieceKind
 from retrozoo.core.rule_sets import RuleBook
-from retrozoo.core.scalar import FIRST, SECOND, ScalarRules, kind_of, piece_of
+from retrozoo.core.scalar import FIRST, SECOND, ScalarRules, State, kind_of, piece_of
+
+if TYPE_CHECKING:
+    from retrozoo.core.notation.base import MoveNotation
 
 
 class Repetition(NamedTuple):
@@ -33,6 +36,8 @@ class Game:
     repetition: Repetition
     promotions: Mapping[int, int] = field(default_factory=dict)  # kind to kind
     rule_book: RuleBook = field(default_factory=RuleBook)
+    notations: tuple["MoveNotation", ...] = ()  # its own, beside those that all games share
+    obstacle: Callable[[State, int, int], str | None] | None = None  # what forbids a step, in words
 
     @cached_property
     def symbols(self) -> dict[int, str]:

@@ -1,31 +1,37 @@
 """An immutable position of any game, on top of that game's scalar rules."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import ClassVar, Self
 
 from retrozoo.core.board import SIDES, Setup, Side
 from retrozoo.core.drawing.text import draw_text
 from retrozoo.core.errors import InvalidInputError, InvalidPositionError
-from retrozoo.core.fen import read_fen, write_fen
 from retrozoo.core.game import Game
 from retrozoo.core.move import Move, name_move
-from retrozoo.core.move_reader import read_move
+from retrozoo.core.notation.catalog import find_notation, position_notation
+from retrozoo.core.notation.fen import FEN
+from retrozoo.core.notation.move_reader import read_move
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.san import write_san
 from retrozoo.core.scalar import EMPTY, MAX_MOVES, SWITCHES, TURN, WON, kind_of, state_size
 from retrozoo.core.values import LOSS, WIN, Value
 
 
 class Position(ABC):
-    """A board, the hands, the player to move and the rules in force. It has no history."""
+    """A board, the hands, the player to move and the rules in force. It has no history.
 
-    __slots__ = ("_state",)
+    It remembers the notation that it was read from, but only to settle a move that two notations
+    would read differently. Equality takes no notice of that.
+    """
+
+    __slots__ = ("_notation", "_state")
     _game: ClassVar[Game]
     _state: tuple[int, ...]
+    _notation: str
 
     def __init__(self, fen: str, rules: str = STANDARD) -> None:
-        self._state = self._build_state(read_fen(self._game, fen), rules)
+        setup = position_notation(self._game, FEN.name).read_position(self._game, fen)
+        self._state, self._notation = self._build_state(setup, rules), FEN.name
 
     @classmethod
     def start(cls, rules: str = STANDARD, without: Iterable[str] = ()) -> Self:
@@ -49,7 +55,11 @@ class Position(ABC):
         return SIDES[self._state[TURN]]
 
     def fen(self) -> str:
-        return write_fen(self._game, self._setup())
+        return FEN.write_position(self._game, self._setup())
+
+    def write(self, notation: str) -> str:
+        """The position in a notation such as "sfen". One that is for moves alone gives the FEN."""
+        return position_notation(self._game, notation).write_position(self._game, self._setup())
 
     def svg(self) -> str:
         """A picture of the position, which is also what a notebook shows."""
@@ -76,7 +86,7 @@ class Position(ABC):
         return None if self._move_codes() else Value(LOSS, 0)
 
     def parse_move(self, text: str) -> Move:
-        """The legal move that some text names."""
+        """The legal move that some text names, in any notation."""
         return self._find(text)[0]
 
     def play(self, move: str) -> Self:
@@ -85,7 +95,12 @@ class Position(ABC):
 
     def san(self, move: str) -> str:
         """A legal move in short algebraic form."""
-        return write_san(self._game, self._find(move)[1], self._move_codes())
+        return self.write_move(move, "san")
+
+    def write_move(self, move: str, notation: str) -> str:
+        """A legal move in a notation such as "kif"."""
+        writer = find_notation(self._game, notation)
+        return writer.write_move(self._game, self._find(move)[1], self._move_codes())
 
     def mirrored(self) -> Self:
         """The position with left and right exchanged, which has the same value."""
@@ -126,10 +141,14 @@ class Position(ABC):
         """Refuse a state that the rules do not allow, and fill in the game's own slots."""
 
     @classmethod
-    def _from_state(cls, state: Iterable[int]) -> Self:
+    def _from_state(cls, state: Iterable[int], notation: str = FEN.name) -> Self:
         position = object.__new__(cls)
-        position._state = tuple(state)
+        position._state, position._notation = tuple(state), notation
         return position
+
+    def _read_in(self, notation: str | None) -> Self:
+        """The same position, as if it had been read from a notation."""
+        return self._from_state(self._state, find_notation(self._game, notation or FEN.name).name)
 
     @classmethod
     def _from_setup(cls, setup: Setup, rules: str = STANDARD) -> Self:
@@ -172,14 +191,31 @@ class Position(ABC):
         return {name_move(self._game, code): code for code in self._move_codes()}
 
     def _find(self, text: str) -> tuple[Move, int]:
+        code = self._read_move(text)[0]
+        return name_move(self._game, code), code
+
+    def _read_move(
+        self, text: str, familiar: Collection[str] = (), last_target: int | None = None
+    ) -> tuple[int, list[str]]:
+        """The move that a text names, and the notations in which it does."""
         legal = self._legal()
-        move = Move(text) if text in legal else read_move(self._game, text, legal, self.fen())
-        return move, legal[move]
+        if text in legal:
+            return legal[Move(text)], [FEN.name]
+        return read_move(
+            self._game,
+            self._state,
+            list(legal.values()),
+            text,
+            fen=self.fen(),
+            notation=self._notation,
+            familiar=familiar,
+            last_target=last_target,
+        )
 
     def _after(self, code: int) -> Self:
         state = list(self._state)
         self._game.scalar.make_move(state, code)
-        return self._from_state(state)
+        return self._from_state(state, self._notation)
 
     def _successors(self) -> list[tuple[Move, Self]]:
         return [(move, self._after(code)) for move, code in self._legal().items()]

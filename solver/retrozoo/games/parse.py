@@ -1,24 +1,93 @@
-"""From text to a position of whichever game it belongs to."""
+"""From whatever a user pastes to a position of whichever game it belongs to."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 
-from retrozoo.core.errors import InvalidPositionError, quote
+from retrozoo.core.errors import InvalidInputError, InvalidPositionError, quote, suggestion
+from retrozoo.core.notation.base import Notation
+from retrozoo.core.notation.catalog import find_notation
+from retrozoo.core.notation.move_list import play_moves
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
+from retrozoo.games.detect import detect_game, undecided
 from retrozoo.games.registry import GAME_NAMES, position_type
 
+LONGEST_POSITION = 4096  # characters
 
-def parse_position(text: str, *, rules: str = STANDARD, without: Iterable[str] = ()) -> Position:
-    """The position that a FEN describes, or the start of the game named.
+_QUOTES = " \t\r\n\"'`“”‘’\ufeff\u200b"
+_COMMAND = re.compile(
+    r"(?:position\s+)?(?:(s?fen)[\s:]+)?(.*?)(?:\smoves\b(.*))?", re.DOTALL | re.I
+)
+_IN_LINK = re.compile(r"[?&]s?fen=([^&#]*)|/(?:analysis|editor)/(?:[a-z]{5,8}/)?([^?#]*)")
+_SHOGI_NAMES = {"dobutsushogi": "dobutsu", "doushouqi": "jungle", "shogi": "greenwood"}
 
-    The board's shape tells the game. `without` makes a game's start a handicap start.
+
+def parse_position(
+    text: str, *, rules: str = STANDARD, without: Iterable[str] = (), notation: str | None = None
+) -> Position:
+    """The position that some text describes, or the start of the game that it names.
+
+    The board's shape tells the game, and the text's form tells the notation unless `notation`
+    does. `without` makes a game's start a handicap start.
     """
-    text = text.strip()
-    if text in GAME_NAMES:
-        return position_type(text).start(rules, without)
-    for game in GAME_NAMES:
-        if position_type(game)._game.board.ranks == text.count("/") + 1:
-            return position_type(game)(text, rules)
-    raise InvalidPositionError(
-        f"{quote(text)} is no position; give a FEN or one of {', '.join(GAME_NAMES)}"
-    )
+    if len(text) > LONGEST_POSITION:
+        raise InvalidPositionError(
+            f"{quote(text, 40)} is too long for a position: over {LONGEST_POSITION:,} characters"
+        )
+    text = (text if text.isascii() else unicodedata.normalize("NFKC", text)).strip(_QUOTES)
+    if "/" not in text and (game := game_named(text)):
+        return position_type(game).start(rules, without)._read_in(notation)
+    if without:
+        raise InvalidInputError("a handicap goes with a game's name; a position shows its pieces")
+    if text.startswith(("http://", "https://")):
+        text = _from_link(text)
+    text, moves = text.replace("_", " "), ""
+    if "moves" in text or "fen" in text or "FEN" in text:
+        text, moves = _from_command(text)
+    position = _read(text, rules, notation)
+    return play_moves(position, moves) if moves else position
+
+
+def game_named(text: str) -> str | None:
+    """The game that a name stands for, in any letter case: "Dōbutsu shōgi", "Goro goro"."""
+    name = re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", text[:40]).lower())
+    name = _SHOGI_NAMES.get(name, name)
+    return name if name in GAME_NAMES else None
+
+
+def _read(text: str, rules: str, name: str | None) -> Position:
+    if not (found := detect_game(text)):
+        example = position_type(GAME_NAMES[0])._game.start
+        advice = f'give one such as "{example}", or one of {", ".join(GAME_NAMES)}'
+        hint = suggestion(text, GAME_NAMES) or advice
+        raise InvalidPositionError(f"{quote(text)} is no position; {hint}")
+    kind, notation = found
+    chosen = find_notation(kind._game, name) if name else notation
+    if isinstance(chosen, Notation):
+        notation = chosen
+    if notation is None or chosen is None:
+        raise undecided(kind, text)
+    state = kind._build_state(notation.read_position(kind._game, text), rules)
+    return kind._from_state(state, chosen.name)
+
+
+def _from_command(text: str) -> tuple[str, str]:
+    """The parts of `position sfen ... moves ...`. Its keyword settles a bare board and side."""
+    parts = _COMMAND.fullmatch(text)
+    assert parts is not None
+    keyword, text = (parts[1] or "").lower(), parts[2].strip(_QUOTES)
+    if keyword == "sfen" and len(text.split()) == 2:
+        text += " -"
+    elif keyword == "fen" and len(text.split()) == 2:
+        text += " - -"
+    return text, parts[3] or ""
+
+
+def _from_link(link: str) -> str:
+    from urllib.parse import unquote
+
+    if not (found := _IN_LINK.search(link)):
+        raise InvalidPositionError(f"the link {quote(link)} does not spell out a position")
+    text = re.sub(r"\+(?![A-Za-z]\S*?[/\[])|(?<=\])\+", " ", found[1]) if found[1] else found[2]
+    return unquote(text or "").replace(".", "+")  # pychess writes a promoted piece as .C

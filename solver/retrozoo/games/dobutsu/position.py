@@ -11,6 +11,9 @@ from retrozoo.core.rule_sets import STANDARD, RuleBook
 from retrozoo.core.scalar import EMPTY, FIRST, SECOND, piece_of
 from retrozoo.games.dobutsu import rules
 from retrozoo.games.dobutsu.material import NAMES, Material, count_pieces
+from retrozoo.games.dobutsu.notation.clausecker import CLAUSECKER
+from retrozoo.games.dobutsu.notation.lishogi import KIF, LISHOGI
+from retrozoo.games.dobutsu.notation.tanaka import JAPANESE, TANAKA
 from retrozoo.games.dobutsu.rules import CHICK, ELEPHANT, GIRAFFE, HANDS, HEN, LION, SQUARES, STEPS
 
 GAME = Game(
@@ -30,6 +33,7 @@ GAME = Game(
     repetition=Repetition(occurrences=3),
     promotions={CHICK: HEN},
     rule_book=RuleBook(switches={"no-far-drop": rules.NO_FAR_DROP}),
+    notations=(LISHOGI, KIF, CLAUSECKER, TANAKA, JAPANESE),
 )
 
 

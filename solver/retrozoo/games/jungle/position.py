@@ -7,6 +7,8 @@ from retrozoo.core.game import Game, Repetition
 from retrozoo.core.rule_sets import STANDARD, RuleBook
 from retrozoo.core.scalar import kind_of, side_of
 from retrozoo.games.jungle import rules
+from retrozoo.games.jungle.notation import JungleFen
+from retrozoo.games.jungle.obstacles import obstacle
 from retrozoo.games.jungle.rules import CAPTURED, DENS, RAT, SQUARES, TRAPS, WATER, WHERE
 
 _ANIMALS = (
@@ -48,6 +50,8 @@ GAME = Game(
         presets={STANDARD: 0, "leiden": rules.ELEPHANT_TAKES_RAT | rules.RATS_FIGHT_ACROSS_BANK},
         conflicts=(rules.ELEPHANT_TAKES_RAT | rules.ELEPHANT_NEVER_TAKES_RAT,),
     ),
+    notations=(JungleFen(),),
+    obstacle=obstacle,
 )
 
 

@@ -1,0 +1,48 @@
+"""Moves one after another, as people type them: `1. b2b3 c4b3, 2. Lc2`, `▲B2ひよこ△同ぞう`."""
+
+import re
+import unicodedata
+from typing import TYPE_CHECKING, TypeVar
+
+from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.move import Move, name_move
+from retrozoo.core.scalar import target_of
+
+if TYPE_CHECKING:
+    from retrozoo.core.position import Position
+
+GamePosition = TypeVar("GamePosition", bound="Position")
+
+# A move ends at a blank, but for the one after 同; only KIF's origin may be in parentheses.
+MOVE = r"[▲△▽☗☖]?(?:同\s*)?[^\s,、;(){}\[\]$▲△▽☗☖]+(?:\([0-9]{2}\)[!?]*)?"
+NUMBER = r"[0-9]+ ?(?:\.+|:)|[0-9]+(?![^\s,(){}])|\.{2,}"
+
+
+def split_moves(text: str) -> list[str]:
+    found = re.findall(rf"{NUMBER}|({MOVE}|[^\s,、;])", unicodedata.normalize("NFKC", text))
+    return [move for move in found if move]
+
+
+class MoveList:
+    """Reads a game's moves in turn. Each tells something of the next: its notation, and 同."""
+
+    def __init__(self) -> None:
+        self._notations: set[str] = set()
+        self._last_target: int | None = None
+
+    def read(self, position: "Position", text: str) -> tuple[Move, int]:
+        code, notations = position._read_move(text, self._notations, self._last_target)
+        self._notations.update(notations)
+        self._last_target = target_of(code)
+        return name_move(position._game, code), code
+
+
+def play_moves(position: GamePosition, text: str) -> GamePosition:
+    """The position after some moves."""
+    moves = MoveList()
+    for number, move in enumerate(split_moves(text), 1):
+        try:
+            position = position._after(moves.read(position, move)[1])
+        except InvalidInputError as error:
+            raise error.at(f"move {number}") from None
+    return position

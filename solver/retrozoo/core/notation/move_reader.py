@@ -1,0 +1,115 @@
+"""From a move's text, in any notation, to the legal move that it means."""
+
+import unicodedata
+from collections.abc import Collection, Sequence
+
+from retrozoo.core.board import SIDES
+from retrozoo.core.errors import AmbiguousMoveError, IllegalMoveError, InvalidMoveError, quote
+from retrozoo.core.game import Game
+from retrozoo.core.move import name_move
+from retrozoo.core.notation.base import Pattern
+from retrozoo.core.notation.catalog import notations_of
+from retrozoo.core.notation.illegal import gives_check, why_illegal
+from retrozoo.core.notation.japanese import with_bearing
+from retrozoo.core.scalar import (
+    HAND,
+    TURN,
+    State,
+    captured_piece,
+    is_promotion,
+    kind_of,
+    moved_piece,
+    origin_of,
+    target_of,
+)
+
+_LONGEST_MOVE = 40
+
+
+def read_move(
+    game: Game,
+    state: State,
+    legal: Sequence[int],
+    text: str,
+    *,
+    fen: str,
+    notation: str,
+    familiar: Collection[str] = (),
+    last_target: int | None = None,
+) -> tuple[int, list[str]]:
+    """The one of the `legal` moves that a text means, and the notations in which it does.
+
+    Text that has the form of `notation` is read there alone. Where other notations read it
+    differently, a `familiar` one prevails.
+    """
+    patterns = _patterns(game, text)
+    if notation in patterns:
+        patterns = {notation: patterns[notation]}
+    readings: dict[int, list[str]] = {}
+    for name, pattern in patterns.items():
+        if pattern.target is None:
+            patterns[name] = pattern = pattern._replace(target=last_target)
+        for code in _meant(game, state, legal, pattern):
+            readings.setdefault(code, []).append(name)
+    known = {code: names for code, names in readings.items() if {*names} & {*familiar}}
+    readings = known or readings
+    if len(readings) > 1:
+        differ = len({names[0] for names in readings.values()}) > 1
+        both = (name_move(game, c) + f" (as {n[0]})" * differ for c, n in readings.items())
+        raise AmbiguousMoveError(
+            f"{quote(text)} could be {' or '.join(both)} in {fen}; write the one that you mean"
+        )
+    if not readings:
+        reasons = {why_illegal(game, state, legal, p): name for name, p in patterns.items()}
+        why = "; ".join(f"as {name}, " * (len(reasons) > 1) + r for r, name in reasons.items())
+        raise IllegalMoveError(f"{quote(text)} is not legal in {fen}: {why}")
+    return readings.popitem()
+
+
+def _patterns(game: Game, text: str) -> dict[str, Pattern]:
+    """What the text says in each notation whose form it has."""
+    plain = unicodedata.normalize("NFKC", text).strip().rstrip("!?#")
+    patterns, problem = {}, ""
+    for name, notation in notations_of(game).items() if len(plain) <= _LONGEST_MOVE else ():
+        try:
+            if pattern := notation.read_move(game, plain):
+                patterns[name] = pattern
+        except InvalidMoveError as error:
+            problem = problem or str(error)
+    if not patterns:
+        letter = game.kinds[min(game.kinds)].letter
+        advice = "write two squares, such as b2b3" + f", or a drop: {letter}@b2" * game.has_hands
+        raise InvalidMoveError(f"{quote(text)} {problem or f'is no move; {advice}'}")
+    return patterns
+
+
+def _meant(game: Game, state: State, legal: Sequence[int], pattern: Pattern) -> list[int]:
+    """The moves that fit, less those that a writer would have had to spell out."""
+    if pattern.side not in (None, SIDES[state[TURN]]):
+        return []
+    fitting = [code for code in legal if _fits(game, pattern, code)]
+    steps = [code for code in fitting if origin_of(code) != HAND]
+    if not steps and not pattern.bearing:
+        return fitting
+    steps = with_bearing(game, steps, pattern.bearing)
+    plain = {origin_of(code): code for code in steps if not is_promotion(code)}
+    chosen = {origin_of(code): code for code in steps if is_promotion(code)}
+    for origin, code in plain.items():
+        # "Sa5+" is a check in SAN. If it gives none, its writer meant a promotion.
+        if origin not in chosen or not pattern.checks or gives_check(game, state, code):
+            chosen[origin] = code
+    return list(chosen.values())
+
+
+def _fits(game: Game, pattern: Pattern, code: int) -> bool:
+    kind, (rank, file) = kind_of(moved_piece(code)), divmod(origin_of(code), game.board.files)
+    return (
+        pattern.target in (None, target_of(code))
+        and (not pattern.kinds or kind in pattern.kinds)
+        and pattern.drops in (None, origin_of(code) == HAND)
+        and pattern.file in (None, file)
+        and pattern.rank in (None, rank)
+        and (bool(captured_piece(code)) or not pattern.captures)
+        and pattern.promotes in (None, bool(is_promotion(code)))
+        and pattern.becomes in (None, game.promotions[kind] if is_promotion(code) else kind)
+    )

@@ -1,0 +1,80 @@
+"""Algebraic moves after Fairy-Stockfish: short (`Cxb3`, `E3b2`, `Cb4=H`) or long (`Lb1-c2`)."""
+
+import re
+from collections.abc import Sequence
+
+from retrozoo.core.errors import InvalidMoveError
+from retrozoo.core.game import Game
+from retrozoo.core.move import name_move
+from retrozoo.core.notation.base import DIGITS, LETTERS, MoveNotation, Pattern, kinds_lettered
+from retrozoo.core.notation.fen import GRID
+from retrozoo.core.scalar import (
+    HAND,
+    captured_piece,
+    is_promotion,
+    kind_of,
+    moved_piece,
+    origin_of,
+    target_of,
+)
+
+_END = r"(?P<target>[a-z][0-9])(?:=(?P<promotion>\+?[A-Z]))?(?P<check>\+)?"
+_LONG = re.compile(r"(?P<letter>\+?[A-Z])(?P<file>[a-z])(?P<rank>[0-9])(?P<how>[-x])" + _END)
+_SHORT = re.compile(
+    r"(?P<letter>\+?[A-Z]|[a-z](?=x?[a-z][0-9]))(?P<file>[a-i])?(?P<rank>[1-9])?(?P<how>x)?" + _END
+)
+
+
+class Algebraic(MoveNotation):
+    """A drop is written as FEN's is, and read there."""
+
+    def __init__(self, name: str, long: bool) -> None:
+        self.name, self._long = name, long
+
+    def read_move(self, game: Game, text: str) -> Pattern | None:
+        if not (move := (_LONG if self._long else _SHORT).fullmatch(text)):
+            return None
+        if self._long:
+            GRID.square(game, move["file"] + move["rank"])
+        if move["promotion"] and not game.promotions:
+            raise InvalidMoveError(f"asks for a promotion, and {game.title} has none")
+        return Pattern(
+            GRID.square(game, move["target"]),
+            kinds_lettered(game, move["letter"].upper()),
+            LETTERS.index(move["file"]) if move["file"] else None,
+            DIGITS.index(move["rank"]) if move["rank"] else None,
+            drops=False,
+            captures=move["how"] == "x",
+            promotes=True if move["promotion"] else None,
+            checks=bool(move["check"]),
+        )
+
+    def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
+        if origin_of(code) == HAND:
+            return str(name_move(game, code))
+        kind, origin = kind_of(moved_piece(code)), game.board.name(origin_of(code))
+        return (
+            game.kinds[kind].letter
+            + (origin if self._long else _shortest_hint(game, code, legal))
+            + ("x" if captured_piece(code) else "-" * self._long)
+            + game.board.name(target_of(code))
+            + (f"={game.kinds[game.promotions[kind]].letter}" if is_promotion(code) else "")
+        )
+
+
+def _shortest_hint(game: Game, code: int, legal: Sequence[int]) -> str:
+    """As little of the origin as tells it from the like pieces that could go to the same square."""
+    like = kinds_lettered(game, game.kinds[kind_of(moved_piece(code))].letter)
+    rivals = [
+        game.board.name(origin_of(other))
+        for other in legal
+        if target_of(other) == target_of(code)
+        and kind_of(moved_piece(other)) in like
+        and origin_of(other) not in (HAND, origin_of(code))
+    ]
+    origin = game.board.name(origin_of(code))
+    hints = ("", origin[0], origin[1], origin)
+    return next(hint for hint in hints if not any(hint in rival for rival in rivals))
+
+
+SAN, LAN = Algebraic("san", long=False), Algebraic("lan", long=True)

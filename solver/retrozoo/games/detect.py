@@ -1,0 +1,85 @@
+"""Telling from a position's text which game it belongs to, and which notation it is in."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from retrozoo.core.errors import InvalidPositionError, quote
+from retrozoo.core.notation.base import Notation
+from retrozoo.core.notation.catalog import notations_of
+from retrozoo.core.notation.fen import FEN
+from retrozoo.core.notation.ranks import width_of
+from retrozoo.core.notation.sfen import Sfen
+from retrozoo.core.position import Position
+from retrozoo.games.registry import GAME_NAMES, position_type
+
+
+def detect_game(text: str) -> tuple[type[Position], Notation | None] | None:
+    """The game, and the notation if the text's form settles it. The text need not be valid."""
+    shape = width_of(text.partition("/")[0]), text.count("/") + 1
+    for name in GAME_NAMES:  # one at a time, so that a lookup loads no game that comes later
+        kind, board_shape, own_forms, slashed = _candidates(name)
+        for notation in slashed if shape == board_shape else own_forms:
+            if notation.recognises(kind._game, text):
+                return kind, notation
+        if shape == board_shape:
+            return kind, None
+    if nearest := _nearest_game(text):
+        slashed = _candidates(nearest._game.name)[3]
+        return nearest, next((n for n in slashed if n.recognises(nearest._game, text)), None)
+    return None
+
+
+def lines_from(line: str) -> int:
+    """How many lines a position takes if this is its first."""
+    spans = (n.lines_from(line) for name in GAME_NAMES for n in _candidates(name)[2])
+    return next(filter(None, spans), 1)
+
+
+def undecided(kind: type[Position], text: str) -> InvalidPositionError:
+    """The error for a board that is followed by neither FEN's fields nor SFEN's."""
+    game = kind._game
+    board, side, *rest = [*text.split(), ""]
+    dialect = next(_dialects(kind, text), None) or next(_dialects(kind, ""))
+    setup = dialect.read_position(game, f"{board} {side if side in ('b', 'w') else 'b'}")
+    if side not in ("b", "w") or not all(field.isdigit() for field in rest if field):
+        return InvalidPositionError(
+            f'{quote(text)} should end in "[] w" or "[] b" as FEN does, with the hands in the '
+            'brackets, or in "b - 1" or "w - 1" as SFEN does'
+        )
+    as_fen = setup._replace(to_move=setup.to_move.opponent)
+    return InvalidPositionError(
+        f'{quote(text)} is ambiguous: "{side}" is the {as_fen.to_move} player in FEN, and the '
+        f'{setup.to_move} in SFEN; write "{FEN.write_position(game, as_fen)}" (FEN) or '
+        f'"{dialect.write_position(game, setup)}" (SFEN)'
+    )
+
+
+def _dialects(kind: type[Position], text: str) -> Iterator[Sfen]:
+    for notation in notations_of(kind._game).values():
+        if isinstance(notation, Sfen) and notation.spells(kind._game, text):
+            yield notation
+
+
+@cache
+def _candidates(
+    name: str,
+) -> tuple[type[Position], tuple[int, int], list[Notation], list[Notation]]:
+    """A game, its board's shape, the notations with a form of their own, and the slashed ones."""
+    kind = position_type(name)
+    game = kind._game
+    notations = [n for n in notations_of(game).values() if isinstance(n, Notation)]
+    own_forms, slashed = ([n for n in notations if n.slashed == wanted] for wanted in (False, True))
+    return kind, (game.board.files, game.board.ranks), own_forms, slashed
+
+
+def _nearest_game(text: str) -> type[Position] | None:
+    """The game of a board that has a wrong rank, or the wrong number of them."""
+    if len(ranks := text.replace("[", " ").partition(" ")[0].split("/")) < 3:
+        return None
+    files = sorted(map(width_of, ranks))[len(ranks) // 2]
+
+    def distance(kind: type[Position]) -> tuple[bool, bool]:
+        return kind._game.board.files != files, kind._game.board.ranks != len(ranks)
+
+    nearest = min(map(position_type, GAME_NAMES), key=distance)
+    return None if all(distance(nearest)) else nearest
