@@ -20,6 +20,11 @@ from .core.values import Value as Value
 from .core.version import __version__ as __version__
 from .games.parse import parse_position as parse_position
 from .games.perft import perft as perft
+from .research.reproduce import reproduce as reproduce
+from .research.scan import scan as scan
+from .research.verify import verify as verify
+from .retrograde.plain import GamePosition as GamePosition
+from .retrograde.plain import solve_game as solve_game
 from .tablebase.build import solve as solve
 from .tablebase.tablebase import Tablebase as Tablebase
 from .tablebase.tablebase import open_tablebase as open_tablebase

@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from retrozoo.core.arrays import Bytes, Ints, Packed
+from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.indexer import Indexer
@@ -50,6 +50,9 @@ class Cost(NamedTuple):
     disk: int
 
 
+HISTOGRAM = object()  # in a statistics_shape: counts by plies
+
+
 class Table(ABC):
     """One table that could be built, whether or not it has been."""
 
@@ -58,6 +61,8 @@ class Table(ABC):
     label: str  # for messages: "ERvLT"
     selection: Selection  # what selects it
     refusal = ""  # why it cannot be built on any machine
+    statistics_shape: ClassVar[Statistics]  # the type of each stored statistic
+    unstored_codes: ClassVar[tuple[int, ...]] = ()  # what `codes_by_rule` can give
 
     @property
     def name(self) -> str:
@@ -73,6 +78,10 @@ class Table(ABC):
     @abstractmethod
     def sizes(self) -> Mapping[str, int]:
         """The length of each dataset."""
+
+    def codes_by_rule(self, indices: Ints) -> Bytes:
+        """The value codes of indices beyond those that the table stores."""
+        return np.zeros(indices.size, np.uint8)
 
     @abstractmethod
     def cost(self) -> Cost: ...
@@ -135,6 +144,14 @@ class TableFamily(ABC):
 
     @abstractmethod
     def unpack(self, packed: Packed) -> list[Any]: ...
+
+    @abstractmethod
+    def states(self, packed: Packed) -> Bytes:
+        """Legal packed positions as rows of states: their boards, hands and turns."""
+
+    @abstractmethod
+    def narrow(self, selection: Selection) -> tuple[Table, Callable[[Packed], Flags] | None]:
+        """The one table with a selection's positions, and the test for them if it has others."""
 
     @abstractmethod
     def statistics(self, selection: Selection, stored: Callable[[Table], Statistics]) -> Statistics:

@@ -59,11 +59,14 @@ class Job:
         """The results of a task on every item, in order."""
         return [future.result() for future in [self._pool.submit(task, item) for item in items]]
 
-    def stream(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Like `run`, but with few results held at a time, and with progress reported."""
+    def stream(
+        self, task: Callable[[Item], Result], items: Iterable[Item], quiet: bool = False
+    ) -> Iterator[Result]:
+        """Like `run`, but with few results held at a time, and progress reported unless quiet."""
         waiting, started = deque(items), deque[Future[Result]]()
         for done in range(1, (total := len(waiting)) + 1):
             while waiting and len(started) < 2 * self.threads + 2:
                 started.append(self._pool.submit(task, waiting.popleft()))
             yield started.popleft().result()
-            self.report(done / total)
+            if not quiet:
+                self.report(done / total)

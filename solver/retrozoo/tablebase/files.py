@@ -7,7 +7,7 @@ from pathlib import Path
 
 from retrozoo.core.errors import MissingTableError, RetrozooError
 from retrozoo.games.registry import table_family
-from retrozoo.games.tables import Table
+from retrozoo.games.tables import HISTOGRAM, Table
 from retrozoo.storage.folder import find_file, table_files
 from retrozoo.storage.format import Statistics
 from retrozoo.storage.reader import TableFile
@@ -22,11 +22,12 @@ class TableFiles:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._open: OrderedDict[Table, TableFile] = OrderedDict()
+        self._adopted: dict[Table, Path] = {}
         self._lock = threading.Lock()
 
     def path(self, table: Table) -> Path | None:
         """Where a table is, if it has been built."""
-        return find_file(self.folder, table.path)
+        return self._adopted.get(table) or find_file(self.folder, table.path)
 
     def destination(self, table: Table) -> Path:
         """Where to write a table: over its old file, if there is one."""
@@ -45,6 +46,13 @@ class TableFiles:
                     self._open.popitem(last=False)  # it closes when its last reader lets go
             self._open.move_to_end(table)
             return self._open[table]
+
+    def adopt(self, path: Path) -> Table:
+        """The table that a file holds, which is read from there whatever the file is called."""
+        table, file = identify(path)
+        file.close()
+        self._adopted[table] = path
+        return table
 
     def statistics(self, table: Table) -> Statistics:
         return self.open(table).statistics
@@ -71,8 +79,7 @@ class TableFiles:
                 table.command(),
             )
         file = TableFile(path, f"{table.command()} --force")
-        file.expect(table.key, table.sizes())
-        return file
+        return _checked(table, file)
 
 
 def identify(path: Path) -> tuple[Table, TableFile]:
@@ -83,5 +90,19 @@ def identify(path: Path) -> tuple[Table, TableFile]:
             table = table_family(file.key.game).table(file.key)
         except RetrozooError as error:
             raise ValueError(error) from None
+    return table, _checked(table, file)
+
+
+def _checked(table: Table, file: TableFile) -> TableFile:
     file.expect(table.key, table.sizes())
-    return table, file
+    if not _conforms(file.statistics, table.statistics_shape):
+        raise file.damaged("its statistics are malformed")
+    return file
+
+
+def _conforms(data: object, shape: object) -> bool:
+    if isinstance(shape, dict):
+        return isinstance(data, dict) and all(_conforms(data.get(k), shape[k]) for k in shape)
+    if shape is HISTOGRAM:
+        return isinstance(data, dict) and all(k.isdecimal() and type(data[k]) is int for k in data)
+    return isinstance(data, shape)  # type: ignore[arg-type]

@@ -2,11 +2,12 @@
 
 examples:
   retrozoo stats dobutsu
-  retrozoo stats jungle ERvLT
+  retrozoo stats jungle ERvLT --plot depths.png
   retrozoo stats jungle --pieces 4 --json
 """
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from retrozoo.cli.options import add_options, add_selection
 from retrozoo.cli.output import print_json, print_rows
@@ -16,6 +17,7 @@ from retrozoo.tablebase.tablebase import open_tablebase
 
 def configure(parser: ArgumentParser) -> None:
     add_selection(parser, "the total over every material of exactly N pieces")
+    parser.add_argument("--plot", metavar="FILE", type=Path, help="save the histogram of plies")
     add_options(parser, "tables", "json")
 
 
@@ -24,6 +26,10 @@ def run(args: Namespace) -> None:
         statistics = tables.stats(
             args.game, *args.materials, pieces=args.pieces, rules=args.rules, without=args.without
         )
+    if args.plot:
+        from retrozoo.research.plots import save_plot
+
+        save_plot(statistics, args.plot)
     if args.json:
         print_json(statistics)
     else:

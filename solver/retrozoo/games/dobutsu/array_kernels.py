@@ -45,6 +45,22 @@ def locate(table: Placements, packed: Ints, state: State, indices: Ints, codes: 
 
 
 @kernel
+def terminal_codes(table: Placements, indices: Ints, state: State, codes: Bytes) -> None:
+    """The codes at indices of the terminal lion pairs."""
+    for row in range(indices.size):
+        set_up(table, indices[row], state)
+        codes[row] = terminal_code(state) if index_of(table, state) == indices[row] else 0
+
+
+@kernel
+def unpack_states(packed: Ints, state: State, states: Bytes) -> None:
+    for row in range(packed.size):
+        from_bits(packed[row], state)
+        for entry in range(STATE_SIZE):
+            states[row, entry] = state[entry]
+
+
+@kernel
 def spell_out(table: Placements, indices: Ints, state: State, packed: Ints, valid: Flags) -> None:
     """Pack the positions with some indices."""
     for row in range(indices.size):

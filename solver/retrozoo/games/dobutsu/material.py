@@ -1,9 +1,10 @@
 """Which pieces a game of Dōbutsu is played with."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from retrozoo.core.errors import InvalidInputError, unknown_name
+from retrozoo.core.errors import InvalidInputError, quote, unknown_name
 from retrozoo.core.scalar import FIRST, SECOND, State, kind_of, piece_of
 from retrozoo.games.dobutsu.rules import CHICK, ELEPHANT, GIRAFFE, HANDS, HEN, SQUARES
 
@@ -34,6 +35,17 @@ class Material(NamedTuple):
 
     def __str__(self) -> str:
         return "LL" + "G" * self.giraffes + "E" * self.elephants + "C" * self.chicks
+
+
+def parse_ownership(text: str) -> tuple[Material, Material]:
+    """What the player to move and the opponent own, from text such as "GGEvECC"."""
+    if sides := re.fullmatch("L?([CEG]*)L?VL?([CEG]*)L?", text.upper()):
+        mover, opponent = (Material(*map(side.count, "CEG")) for side in sides.groups())
+        if all(ours + theirs <= 2 for ours, theirs in zip(mover, opponent, strict=True)):
+            return mover, opponent
+    raise InvalidInputError(
+        f"the material {quote(text)} should be like GGEvECC: at most two each of G, E and C"
+    )
 
 
 def count_pieces(state: State) -> tuple[int, int, int]:

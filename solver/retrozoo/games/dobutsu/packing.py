@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from retrozoo.core.arrays import Packed
+from retrozoo.core.arrays import Bytes, Ints, Packed
 from retrozoo.games.dobutsu.bits import from_bits, to_bits
 from retrozoo.games.dobutsu.position import Position
-from retrozoo.games.dobutsu.rules import STATE_SIZE
+from retrozoo.games.dobutsu.rules import CHICK, ELEPHANT, GIRAFFE, HANDS, HEN, SQUARES, STATE_SIZE
 from retrozoo.games.indexer import as_packed, not_a_position, states_of
 
 DTYPE = np.dtype(np.uint64)
@@ -26,3 +26,19 @@ def unpack(packed: Packed) -> list[Position]:
             raise not_a_position(row)
         positions.append(Position._from_state(state))
     return positions
+
+
+def states(packed: Packed) -> Bytes:
+    from retrozoo.games.dobutsu.array_kernels import new_state, unpack_states
+
+    rows = np.empty((len(packed), STATE_SIZE), np.uint8)
+    unpack_states(as_packed(packed, DTYPE, "dobutsu").view(np.int64), new_state(), rows)
+    return rows
+
+
+def first_players_pieces(packed: Packed) -> Ints:
+    """[row]: how many chicks (hens included), elephants and giraffes the first player owns."""
+    rows = states(packed)
+    board = np.where(rows[:, :SQUARES] == HEN, CHICK, rows[:, :SQUARES])
+    kinds = (CHICK, ELEPHANT, GIRAFFE)
+    return np.column_stack([(board == kind).sum(axis=1) + rows[:, HANDS + kind] for kind in kinds])

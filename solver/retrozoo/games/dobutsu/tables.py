@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
-from retrozoo.core.arrays import Packed
+import numpy as np
+
+from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.position import Position
 from retrozoo.core.scalar import SWITCHES
@@ -15,10 +17,19 @@ from retrozoo.games.dobutsu import packing, position
 from retrozoo.games.dobutsu.index import index_of, is_stored, terminal_code
 from retrozoo.games.dobutsu.indexer import Indexer, group_by_table
 from retrozoo.games.dobutsu.layout import LANES, LIVE_PAIRS, PAIRS, placements
-from retrozoo.games.dobutsu.material import Material, count_pieces
+from retrozoo.games.dobutsu.material import Material, count_pieces, parse_ownership
 from retrozoo.games.dobutsu.position import GAME
 from retrozoo.games.indexer import NO_INDEX
-from retrozoo.games.tables import Cost, Place, Places, Selection, Table, TableFamily, file_stem
+from retrozoo.games.tables import (
+    HISTOGRAM,
+    Cost,
+    Place,
+    Places,
+    Selection,
+    Table,
+    TableFamily,
+    file_stem,
+)
 from retrozoo.storage.format import REACHABLE, VALUES, Statistics, TableKey
 
 if TYPE_CHECKING:
@@ -30,6 +41,15 @@ _SECONDS, _MEMORY, _DISK = 4.5e-5, 3600, 460
 
 
 class DobutsuTable(Table):
+    statistics_shape: ClassVar[Statistics] = {
+        **dict.fromkeys(("reachable", "wins", "losses", "draws", "longest"), int),
+        "start": {"outcome": str, "plies": int | None},
+        "terminal": dict.fromkeys(("wins", "losses"), int),
+        "non_terminal": dict.fromkeys(("positions", "wins", "losses", "draws"), int),
+        "by_plies": HISTOGRAM,
+    }
+    unstored_codes = (1, 2)  # lost to a try; can capture the lion
+
     def __init__(self, material: Material, switches: int) -> None:
         self.material, self.switches = material, switches
         self.placements = placements(material)
@@ -52,6 +72,13 @@ class DobutsuTable(Table):
         lanes = self.placements.slots.size * LANES
         return {VALUES: LIVE_PAIRS * lanes, REACHABLE: PAIRS * lanes // 8}
 
+    def codes_by_rule(self, indices: Ints) -> Bytes:
+        from retrozoo.games.dobutsu.array_kernels import new_state, terminal_codes
+
+        codes = np.empty(indices.size, np.uint8)
+        terminal_codes(self.placements, indices, new_state(), codes)
+        return codes
+
     def cost(self) -> Cost:
         size = self.placements.slots.size
         return Cost(_SECONDS * size, _MEMORY * size, _DISK * size)
@@ -70,6 +97,7 @@ class _Family(TableFamily):
     has_reachable = True
     pack = staticmethod(packing.pack)
     unpack = staticmethod(packing.unpack)
+    states = staticmethod(packing.states)
 
     def select(self, selection: Selection) -> list[Table]:
         if selection.materials or selection.pieces is not None:
@@ -79,6 +107,16 @@ class _Family(TableFamily):
         return [
             table_for(Material.without(selection.without), GAME.rule_book.parse(selection.rules))
         ]
+
+    def narrow(self, selection: Selection) -> tuple[Table, Callable[[Packed], Flags] | None]:
+        if not selection.materials:
+            return self.select(selection)[0], None
+        mover, opponent = parse_ownership(selection.materials[0])
+        material = Material(*map(sum, zip(mover, opponent, strict=True)))
+        if selection.without and material != Material.without(selection.without):
+            raise InvalidInputError(f"{selection.materials[0]} is not what --without leaves")
+        table = table_for(material, GAME.rule_book.parse(selection.rules))
+        return table, lambda packed: (packing.first_players_pieces(packed) == mover).all(axis=1)
 
     def table(self, key: TableKey) -> Table:
         material = Material(*(min(key.material.count(letter), 2) for letter in "CEG"))

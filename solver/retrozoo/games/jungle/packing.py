@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Packed
-from retrozoo.core.scalar import SWITCHES
+from retrozoo.core.scalar import SWITCHES, TURN, piece_of
 from retrozoo.games.indexer import as_packed, not_a_position, states_of
 from retrozoo.games.jungle.position import GAME, Position
 from retrozoo.games.jungle.records import RECORD_SIZE, from_record, to_record
-from retrozoo.games.jungle.rules import ELEPHANT, STATE_SIZE, clear
+from retrozoo.games.jungle.rules import CAPTURED, ELEPHANT, RAT, STATE_SIZE, clear
 
 DTYPE = np.dtype([("squares", np.uint8, (2, ELEPHANT)), ("turn", np.uint8), ("rules", np.uint8)])
 
@@ -43,3 +43,11 @@ def unpack(packed: Packed) -> list[Position]:
             raise not_a_position(row)
         positions.append(Position._from_state(state))
     return positions
+
+
+def states(packed: Packed) -> Bytes:
+    rows = np.zeros((len(packed), STATE_SIZE), np.uint8)
+    for side, kind in np.ndindex(2, ELEPHANT):
+        rows[np.arange(len(packed)), packed["squares"][:, side, kind]] = piece_of(RAT + kind, side)
+    rows[:, CAPTURED], rows[:, TURN] = 0, packed["turn"]
+    return rows

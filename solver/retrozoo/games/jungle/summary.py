@@ -3,7 +3,6 @@
 from collections import Counter
 
 from retrozoo.core.board import SIDES
-from retrozoo.core.rule_sets import STANDARD
 from retrozoo.storage.format import Statistics
 
 _COUNTS = ("positions", "wins", "losses", "draws")
@@ -26,14 +25,15 @@ def headline(statistics: Statistics) -> str:
     rows = _rows(statistics).values()
     positions = next(iter(rows))["positions"]
     longest = max(_plies(counts["longest_win"]) for counts in rows)
-    return f"{_title(statistics)}: {positions:,} positions; the longest win takes {longest} plies"
+    title = statistics["title"]
+    return f"{title}: {positions:,} positions; the longest win takes {longest} plies"
 
 
 def describe(statistics: Statistics) -> list[tuple[str, ...]]:
     rows = _rows(statistics)
     longest = max((counts["longest_win"] for counts in rows.values()), key=_plies)
     return [
-        (_title(statistics),),
+        (statistics["title"],),
         ("to move", *_COUNTS, "longest"),
         *(
             (side, *(f"{counts[n]:,}" for n in (*_COUNTS, "longest")))
@@ -47,12 +47,6 @@ def _rows(statistics: Statistics) -> dict[str, Statistics]:
     if "material" in statistics:
         return {side: statistics[side] for side in SIDES}
     return {SIDES[0]: statistics}
-
-
-def _title(statistics: Statistics) -> str:
-    what = statistics.get("material") or f"{statistics['pieces']} pieces"
-    rules = "" if statistics["rules"] == STANDARD else f" ({statistics['rules']} rules)"
-    return f"Jungle, {what}{rules}"
 
 
 def _plies(win: Statistics) -> int:

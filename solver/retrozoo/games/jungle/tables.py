@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -25,7 +25,16 @@ from retrozoo.games.jungle.layout import layout
 from retrozoo.games.jungle.material import Material, materials
 from retrozoo.games.jungle.position import GAME
 from retrozoo.games.jungle.rules import verdict
-from retrozoo.games.tables import Cost, Place, Places, Selection, Table, TableFamily, file_stem
+from retrozoo.games.tables import (
+    HISTOGRAM,
+    Cost,
+    Place,
+    Places,
+    Selection,
+    Table,
+    TableFamily,
+    file_stem,
+)
 from retrozoo.storage.format import VALUES, Statistics, TableKey
 
 if TYPE_CHECKING:
@@ -40,6 +49,15 @@ _SECONDS, _DISK, _MEMORY = 1.2e-8, 0.09, 5200
 
 class JungleTable(Table):
     """A material's view of the table that it shares with its class."""
+
+    statistics_shape: ClassVar[Statistics] = {
+        side: {
+            **dict.fromkeys(("positions", "wins", "losses", "draws", "longest"), int),
+            "longest_win": {"plies": int, "index": int},
+            "by_plies": HISTOGRAM,
+        }
+        for side in SIDES
+    }
 
     def __init__(self, material: Material, switches: int) -> None:
         self.material, self.switches = material, switches
@@ -121,6 +139,7 @@ class _Family(TableFamily):
     packed_dtype = packing.DTYPE
     pack = staticmethod(packing.pack)
     unpack = staticmethod(packing.unpack)
+    states = staticmethod(packing.states)
     describe = staticmethod(summary.describe)
 
     def select(self, selection: Selection) -> list[Table]:
@@ -130,6 +149,12 @@ class _Family(TableFamily):
         ]
         by_size = sorted(wanted, key=lambda material: material.size)
         return list(dict.fromkeys(table_for(material, switches) for material in by_size))
+
+    def narrow(self, selection: Selection) -> tuple[Table, None]:
+        switches, named, _ = _read(selection)
+        if not named:
+            raise InvalidInputError("give a material, such as ERvLT")
+        return _covering(named[0], switches), None
 
     def table(self, key: TableKey) -> Table:
         return _covering(Material.parse(key.material), GAME.rule_book.parse(key.rules))
@@ -153,7 +178,10 @@ class _Family(TableFamily):
 
     def statistics(self, selection: Selection, stored: Callable[[Table], Statistics]) -> Statistics:
         switches, named, pieces = _read(selection)
-        heading = {"game": GAME.name, "rules": GAME.rule_book.name(switches)}
+        rules = GAME.rule_book.name(switches)
+        title = f"{GAME.title}, {named[0] if named else f'{pieces} pieces'}"
+        title += f" ({rules} rules)" if switches else ""
+        heading = {"game": GAME.name, "rules": rules, "title": title}
         if len(named) > 1 or (not named and selection.pieces is None):
             raise InvalidInputError("give one material, such as ERvLT, or --pieces N")
         if pieces > MOST_PIECES:
@@ -170,7 +198,7 @@ class _Family(TableFamily):
                 for material, share in shares.items()
             ]
         except MissingTableError as error:
-            command = Selection(heading["rules"], pieces=pieces).command("solve", GAME.name)
+            command = Selection(rules, pieces=pieces).command("solve", GAME.name)
             raise MissingTableError(error.problem, command) from None
         return {**heading, "pieces": pieces, "materials": len(tables), **summary.total(firsts)}
 

@@ -1,0 +1,78 @@
+"""Write positions with their values as CSV or JSON Lines, each position once.
+
+A Jungle MATERIAL chooses the table. A Dōbutsu MATERIAL keeps the positions in which the player to
+move owns the pieces left of the v, and the opponent those right of it.
+
+examples:
+  retrozoo export dobutsu --reachable --plies 173
+  retrozoo export dobutsu GGEEvCC --outcome loss --sample 1000 --seed 7
+  retrozoo export jungle ERvLT --plies 40- --format jsonl --output long.jsonl
+"""
+
+import re
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
+from pathlib import Path
+
+from retrozoo.cli.options import add_options
+from retrozoo.core.errors import InvalidInputError, quote
+from retrozoo.core.values import MAX_PLIES, Outcome
+from retrozoo.games.registry import SOLVED_GAMES
+from retrozoo.games.tables import Selection
+from retrozoo.retrograde.job import Job
+from retrozoo.retrograde.machine import thread_count
+from retrozoo.retrograde.progress import Progress
+from retrozoo.tablebase.tablebase import open_tablebase
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("game", metavar="GAME", help=" or ".join(SOLVED_GAMES))
+    add("material", metavar="MATERIAL", nargs="?", help="such as ERvLT")
+    add("--outcome", choices=list(map(str, Outcome)), help="for the player to move")
+    add("--plies", metavar="RANGE", help="such as 173, 10-20 or 100-")
+    add("--reachable", action="store_const", const=True, help="only what the start can lead to")
+    add("--unreachable", dest="reachable", action="store_const", const=False, help="only the rest")
+    add("--sample", metavar="N", type=int, help="keep N of the rows, drawn evenly")
+    add("--seed", metavar="N", type=int, default=0, help="for the sample; default: 0")
+    add("--count", action="store_true", help="print only how many rows there would be")
+    add("--format", choices=("csv", "jsonl"), help="default: csv, or as --output's name ends")
+    add("--output", metavar="FILE", type=Path, help="default: standard output")
+    add_options(parser, "rules", "without", "threads", "tables", "json")
+
+
+def run(args: Namespace) -> None:
+    from retrozoo.research.export import format_rows, header
+    from retrozoo.research.scan import Scanner
+
+    selection = Selection.of(
+        args.rules, [args.material] if args.material else [], None, args.without
+    )
+    plies = None if args.plies is None else _range(args.plies)
+    named_json = args.output is not None and args.output.suffix in (".jsonl", ".ndjson")
+    form = args.format or ("jsonl" if args.json or named_json else "csv")
+    shown = args.count or args.output is not None or not sys.stdout.isatty()
+    with open_tablebase(args.tables) as tables, Progress("Exporting", 1, shown) as bar:
+        scanner = Scanner(tables, args.game, selection, args.outcome, plies, args.reachable)
+        listener = bar.listener(args.game, 1)
+        blocks = scanner.stream(
+            lambda rows: format_rows(rows, form), args.sample, args.seed, args.threads, listener
+        )
+        if args.count:
+            with Job(thread_count(args.threads), listener) as job:
+                total = int(scanner.count(job).sum())
+        else:
+            with args.output.open("wb") if args.output else nullcontext(sys.stdout.buffer) as out:
+                out.write(header(args.game, form))
+                out.writelines(blocks)
+    if args.count:
+        print(total if args.sample is None else min(total, args.sample))
+
+
+def _range(text: str) -> range:
+    bounds = re.fullmatch(r"([0-9]{1,9})(?:(-)([0-9]{0,9}))?", text)
+    if not bounds or int(bounds[3] or bounds[1]) < int(bounds[1]):
+        raise InvalidInputError(f"--plies is {quote(text)}; write it as 173, 10-20 or 100-")
+    low, dash, high = bounds.groups()
+    return range(int(low), int(high or (MAX_PLIES if dash else low)) + 1)

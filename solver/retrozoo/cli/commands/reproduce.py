@@ -1,0 +1,99 @@
+"""Compute each published result on Dōbutsu anew, and set it beside the published figure.
+
+It builds the tables that it lacks. docs/verification.md has the definitions, and so has --json.
+
+examples:
+  retrozoo reproduce
+  retrozoo reproduce --claim zugzwangs
+  retrozoo reproduce --claim far-drop-needed --list
+"""
+
+import sys
+import textwrap
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from retrozoo.cli.commands.verify import DIFFERENCE
+from retrozoo.cli.options import add_options
+from retrozoo.cli.output import paint, print_json, print_rows
+from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.words import count
+from retrozoo.tablebase.tablebase import Tablebase, open_tablebase
+
+_MOST_PARTS = 8  # a figure with more is shown by the parts that differ
+_WIDEST = 28
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--claim", metavar="NAME", help="only this one")
+    parser.add_argument("--list", action="store_true", help="print the positions that it counts")
+    add_options(parser, "threads", "tables", "json")
+
+
+def run(args: Namespace) -> int:
+    from retrozoo.research.reproduce import reproduce
+
+    with open_tablebase(args.tables) as tables:
+        if args.list:
+            _list(tables, args)
+            return 0
+        report = reproduce(tables, *([args.claim] if args.claim else []), threads=args.threads)
+    if args.json:
+        print_json(report)
+    else:
+        _show(report, explained=bool(args.claim))
+    return 0 if all(claim["matches"] for claim in report["claims"]) else DIFFERENCE
+
+
+def _list(tables: Tablebase, args: Namespace) -> None:
+    from retrozoo.research.export import format_rows
+    from retrozoo.research.reproduce import positions_behind
+
+    if not args.claim:
+        raise InvalidInputError("--list needs a claim, as in: --claim zugzwangs --list")
+    for rows in positions_behind(tables, args.claim, args.threads):
+        sys.stdout.buffer.write(format_rows(rows, "jsonl" if args.json else "fen"))
+
+
+def _show(report: dict[str, Any], explained: bool) -> None:
+    if claims := report["claims"]:
+        if explained:
+            print(textwrap.fill(claims[0]["definition"], 88), end="\n\n")
+        heading = ("claim", "source", "published", "computed", "")
+        print_rows([heading, *chain.from_iterable(map(_rows, claims))], "<<>><")
+        matching = sum(claim["matches"] for claim in claims)
+        print(f"\n{matching} of {count(len(claims), 'claim')} match.")
+    for saying in report["folklore"]:
+        print(f"\n{paint(saying['name'], 'bold')}\n{textwrap.fill(saying['definition'], 88)}")
+        changes = ("better", "same", "worse")
+        rows = [
+            (name, f"{n['pairs']:,}", *(f"{n[change] / n['pairs']:.2%}" for change in changes))
+            for name, n in saying["computed"].items()
+        ]
+        print_rows([("", "pairs", *changes), *rows])
+    print(f"\nretrozoo {report['version']}, table {report['digest']}")
+
+
+def _rows(claim: dict[str, Any]) -> Iterator[tuple[str, ...]]:
+    published, computed = claim["published"], claim["computed"]
+    verdict = paint("match", "win") if claim["matches"] else paint("DIFFERS", "loss")
+    if isinstance(published, list):
+        published, computed = dict(enumerate(published)), dict(enumerate(computed))
+    if not isinstance(published, dict):
+        yield claim["name"], claim["source"], _text(published), _text(computed), verdict
+        return
+    many = len(published) > _MOST_PARTS
+    sizes = [count(len(parts), "row") if many else "" for parts in (published, computed)]
+    yield claim["name"], claim["source"], *sizes, verdict
+    for part in {**published, **computed}:
+        if not many or published.get(part) != computed.get(part):
+            yield f"  {part}", "", _text(published.get(part)), _text(computed.get(part)), ""
+
+
+def _text(figure: object) -> str:
+    if isinstance(figure, bool):
+        return "yes" if figure else "no"
+    text = f"{figure:,}" if isinstance(figure, int) else str(figure)
+    return text if len(text) <= _WIDEST else text[:16] + "..."

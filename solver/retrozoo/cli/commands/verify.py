@@ -1,0 +1,78 @@
+"""Prove tables from the rules: every value must follow from the values after each move.
+
+With no game, it takes every table that is there. docs/verification.md says why this is a proof.
+
+examples:
+  retrozoo verify dobutsu
+  retrozoo verify jungle --pieces 4
+  retrozoo verify --quick
+"""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+
+from retrozoo.cli.options import add_options, add_selection, selections_from
+from retrozoo.cli.output import paint, print_json
+from retrozoo.core.errors import MissingTableError
+from retrozoo.core.words import count
+from retrozoo.games.registry import table_family
+from retrozoo.games.tables import Table
+from retrozoo.storage.folder import table_files, tables_folder
+from retrozoo.tablebase.files import TableFiles
+
+DIFFERENCE = 1
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_selection(parser, "every material of up to N pieces", optional=True)
+    parser.add_argument(
+        "--quick", action="store_true", help="only check digests, against files and catalogue"
+    )
+    add_options(parser, "threads", "tables", "json")
+
+
+def run(args: Namespace) -> int:
+    from retrozoo.research.catalogue import committed_digests
+    from retrozoo.research.verify import verify_tables
+
+    files = TableFiles(tables_folder(args.tables))
+    results = verify_tables(files, _chosen(files, args), args.quick, args.threads)
+    failed = [result for result in results if result.failures]
+    uncatalogued = {result.name for result in results} - set(committed_digests())
+    if args.json:
+        entries = [
+            asdict(result)
+            | {
+                "first_failures": [failure._asdict() for failure in result.first_failures],
+                "catalogued": result.name not in uncatalogued,
+            }
+            for result in results
+        ]
+        print_json({"tables": entries})
+        return DIFFERENCE if failed else 0
+
+    for result in failed:
+        print(f"{result.name}: {paint(count(result.failures, 'failure'), 'loss')}")
+        for subject, stored, due in result.first_failures:
+            print(f"  {subject}: stored {stored}; due {due}")
+    tables = count(len(results), "table")
+    if failed:
+        print(f"{len(failed):,} of {tables} failed.")
+    elif args.quick:
+        print(f"{paint('The digests match', 'win')} in {tables}.")
+    else:
+        positions = count(sum(result.positions for result in results), "position")
+        print(f"{paint('Proved', 'win')} {tables} from the rules: {positions}, no failures.")
+    if uncatalogued and args.quick:
+        print(f"No committed digest exists for {count(len(uncatalogued), 'table')} of these.")
+    return DIFFERENCE if failed else 0
+
+
+def _chosen(files: TableFiles, args: Namespace) -> list[Table]:
+    selections = selections_from(args)
+    if args.game:
+        return table_family(args.game).select(selections[args.game])
+    tables = list(dict.fromkeys(files.adopt(path) for path in table_files(files.folder)))
+    if not tables:
+        raise MissingTableError(f"no tables in {files.folder}/", "retrozoo solve")
+    return sorted(tables, key=lambda table: table.cost().seconds)

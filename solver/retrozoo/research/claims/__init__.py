@@ -1,0 +1,1 @@
+"""The published results on Dōbutsu shōgi, and how each is computed from a table."""

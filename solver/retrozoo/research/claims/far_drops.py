@@ -1,0 +1,97 @@
+"""Dropping a chick on the far rank, where it can never move."""
+
+import numpy as np
+
+from retrozoo.core.arrays import Flags, Ints
+from retrozoo.core.scalar import FIRST, HAND, moved_piece, origin_of, target_of
+from retrozoo.games.dobutsu.index import set_up
+from retrozoo.games.dobutsu.material import Material
+from retrozoo.games.dobutsu.rules import (
+    CHICK,
+    HANDS,
+    NO_FAR_DROP,
+    generate_moves,
+    is_far,
+    make_move,
+    unmake_move,
+)
+from retrozoo.games.dobutsu.tables import table_for
+from retrozoo.research.claims.claim import Claim, Finding, joined
+from retrozoo.research.claims.study import Desk, Study, code_of, sign
+from retrozoo.retrograde.jit import inline, kernel
+from retrozoo.tablebase.tablebase import decode_values
+
+_BANNED = table_for(Material(), NO_FAR_DROP)
+
+
+def _needed(study: Study) -> Finding:
+    def find(desk: Desk, indices: Ints) -> Ints:
+        needed = np.zeros(indices.size, np.bool_)
+        _find_needed(desk, indices, needed)
+        return indices[needed]
+
+    return Finding.of(joined(study.each_block(find)))
+
+
+@kernel
+def _find_needed(desk: Desk, indices: Ints, needed: Flags) -> None:
+    for row, at in enumerate(indices):
+        if (outcome := sign(desk.values[at])) >= 0:
+            set_up(desk.placements, at, desk.state)
+            needed[row] = desk.state[HANDS + CHICK] > 0 and not _kept_without(desk, outcome)
+
+
+@inline
+def _kept_without(desk: Desk, outcome: int) -> bool:
+    """Whether a move that is no far drop of a chick keeps the outcome."""
+    for move in desk.moves[: generate_moves(desk.state, desk.moves)]:
+        if (
+            origin_of(move) == HAND
+            and moved_piece(move) == CHICK
+            and is_far(target_of(move), FIRST)
+        ):
+            continue
+        make_move(desk.state, move)
+        kept = -sign(code_of(desk)) == outcome
+        unmake_move(desk.state, move)
+        if kept:
+            return True
+    return False
+
+
+def _changed_by_ban(study: Study) -> Finding:
+    banned = study.read(_BANNED)
+
+    def compare(desk: Desk, indices: Ints) -> Ints:
+        before, after = (decode_values(codes[indices]).outcomes for codes in (desk.values, banned))
+        return indices[before != after]
+
+    return Finding.of(joined(study.each_block(compare)))
+
+
+CLAIMS = [
+    Claim(
+        "far-drop-needed",
+        "Reachable non-terminal positions whose outcome gets worse if chick drops on the far "
+        "rank are left out at this one move.",
+        68,
+        _needed,
+        effort=6,
+    ),
+    Claim(
+        "far-drop-ban",
+        "Reachable non-terminal positions whose outcome changes when the game is solved again "
+        "with that drop banned for both sides. Reachable means without the ban.",
+        4_301,
+        _changed_by_ban,
+        needs=(_BANNED,),
+        effort=2,
+    ),
+    Claim(
+        "far-drop-ban-start",
+        "The start's value under the ban.",
+        "loss in 78 plies",
+        lambda study: Finding(str(study.tables.probe(_BANNED.start))),
+        needs=(_BANNED,),
+    ),
+]

@@ -1,0 +1,69 @@
+"""Positions in which it is a misfortune to have the move."""
+
+import numpy as np
+
+from retrozoo.core.arrays import Bytes, Ints
+from retrozoo.core.scalar import SECOND, TURN
+from retrozoo.games.dobutsu.index import index_of, set_up
+from retrozoo.games.dobutsu.position import Position
+from retrozoo.research.claims.claim import TRIAL, Claim, Finding, joined, once
+from retrozoo.research.claims.study import WHOLE_GAME, Desk, Study, is_counted, sign
+from retrozoo.retrograde.jit import kernel
+
+# What a pass leads to, from a lost position. Each grade implies those below it.
+_LOST, _LOST_AND_REACHABLE, _ITSELF = 1, 2, 3
+
+
+@once
+def _zugzwangs(study: Study) -> dict[int, Ints]:
+    def find(desk: Desk, indices: Ints) -> tuple[Ints, Bytes]:
+        grades = np.zeros(indices.size, np.uint8)
+        _grade(desk, indices, grades)
+        return indices[grades > 0], grades[grades > 0]
+
+    indices, grades = map(joined, zip(*study.each_block(find), strict=True))
+    return {grade: indices[grades >= grade] for grade in (_LOST, _LOST_AND_REACHABLE, _ITSELF)}
+
+
+@kernel
+def _grade(desk: Desk, indices: Ints, grades: Bytes) -> None:
+    for row, at in enumerate(indices):
+        if sign(desk.values[at]) < 0:
+            set_up(desk.placements, at, desk.state)
+            desk.state[TURN] = SECOND
+            passed = index_of(desk.placements, desk.state)  # live, like the position itself
+            if sign(desk.values[passed]) < 0:
+                grades[row] = _LOST + is_counted(desk, passed) + (passed == at)
+
+
+CLAIMS = [
+    Claim(
+        "zugzwangs",
+        "Reachable non-terminal positions that are lost, and whose counterpart after a pass is "
+        "lost and reachable too.",
+        21_839,
+        lambda study: Finding.of(_zugzwangs(study)[_LOST_AND_REACHABLE]),
+        effort=6,
+    ),
+    Claim(
+        "zugzwangs-any-counterpart",
+        "The same, whether or not the counterpart is reachable.",
+        21_896,
+        lambda study: Finding.of(_zugzwangs(study)[_LOST]),
+        source=TRIAL,
+    ),
+    Claim(
+        "symmetric-zugzwangs",
+        "Zugzwangs that are their own counterpart, perhaps mirrored.",
+        71,
+        lambda study: Finding.of(_zugzwangs(study)[_ITSELF]),
+    ),
+    Claim(
+        "opening-zugzwang",
+        "The start is one of those.",
+        True,
+        lambda study: Finding(
+            WHOLE_GAME.indexer.index(Position.start()) in _zugzwangs(study)[_ITSELF]
+        ),
+    ),
+]

@@ -1,0 +1,41 @@
+"""Pictures of statistics."""
+
+from pathlib import Path
+from typing import Any
+
+from retrozoo.core.board import SIDES
+from retrozoo.core.errors import InvalidInputError, missing_extra
+from retrozoo.storage.format import Statistics
+
+try:
+    from matplotlib.figure import Figure
+except ImportError:
+    raise missing_extra("notebooks", "plotting") from None
+
+_COLOURS = {"wins": "#2166ac", "losses": "#e08214"}
+
+
+def plot_depths(statistics: Statistics) -> Any:
+    """A matplotlib figure of how many positions are won or lost in each number of plies."""
+    panels = {f"{side} player to move": statistics[side] for side in SIDES if side in statistics}
+    panels = panels or {"": statistics}
+    figure = Figure(figsize=(8, 0.8 + 2.6 * len(panels)), dpi=110, layout="constrained")
+    grid = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
+    for axes, (side, counts) in zip(grid, panels.items(), strict=True):
+        by_plies = {int(plies): number for plies, number in counts["by_plies"].items()}
+        for parity, (name, colour) in zip((1, 0), _COLOURS.items(), strict=True):
+            plies = [each for each in by_plies if each % 2 == parity]
+            axes.bar(plies, [by_plies[each] for each in plies], 1, color=colour, label=name)
+        axes.set_title(", ".join(filter(None, [statistics["title"], side])), loc="left")
+        axes.set(yscale="log", ylabel="positions", ylim=(0.5, None), xmargin=0.005)
+        axes.spines[["top", "right"]].set_visible(False)
+    grid[0].legend(frameon=False, title="the player to move", ncols=2)
+    grid[-1].set_xlabel("plies to the end of the game")
+    return figure
+
+
+def save_plot(statistics: Statistics, path: Path) -> None:
+    figure = plot_depths(statistics)
+    if path.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
+        raise InvalidInputError(f"cannot tell a picture format from {path}; end it in .png or .svg")
+    figure.savefig(path)

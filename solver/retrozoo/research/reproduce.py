@@ -1,0 +1,79 @@
+"""Setting the published results on Dōbutsu beside what the table gives."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from retrozoo.core.errors import InvalidInputError, unknown_name
+from retrozoo.core.version import __version__
+from retrozoo.research.catalogue import committed_digests
+from retrozoo.research.claims import check_mates, counting, far_drops, folklore, solution, zugzwangs
+from retrozoo.research.claims.claim import FOLKLORE, Claim, Finding
+from retrozoo.research.claims.study import WHOLE_GAME, Study
+from retrozoo.research.scan import Rows
+from retrozoo.retrograde.job import Job
+from retrozoo.retrograde.machine import thread_count
+from retrozoo.retrograde.progress import Progress
+from retrozoo.tablebase.build import build
+from retrozoo.tablebase.tablebase import Tablebase, decode_values
+
+_DIGEST = Claim(
+    "digest",
+    "The SHA-256 of the table as it is now, which any change to any position would alter.",
+    committed_digests().get(WHOLE_GAME.name),
+    lambda study: Finding(study.tables._files.open(WHOLE_GAME).compute_digest()),
+    source="retrozoo's catalogue",
+)
+_TOPICS = (solution, counting, zugzwangs, far_drops, check_mates, folklore)
+CLAIMS = {claim.name: claim for claim in (_DIGEST, *(c for t in _TOPICS for c in t.CLAIMS))}
+
+
+def reproduce(
+    tables: Tablebase, *names: str, threads: int | None = None, progress: bool = True
+) -> dict[str, Any]:
+    """What `retrozoo reproduce --json` prints, for all claims or those named.
+
+    The tables that they need are built if they are missing.
+    """
+    claims = _prepare(tables, names or CLAIMS, threads, progress)
+    report: dict[str, Any] = {"version": __version__, "claims": [], "folklore": []}
+    total = sum(claim.effort + 1 for claim in claims)
+    with Job(thread_count(threads)) as job, Progress("Reproducing", total, progress) as bar:
+        study = Study(tables, job)
+        for claim in claims:
+            study.job = job.part(bar.listener(claim.name, claim.effort + 1))
+            computed = claim.compute(study).value
+            study.job.report(1)
+            entry = {"name": claim.name, "definition": claim.definition, "computed": computed}
+            if claim.source == FOLKLORE:
+                report["folklore"].append(entry)
+            else:
+                comparison = {"published": claim.published, "matches": computed == claim.published}
+                report["claims"].append({**entry, "source": claim.source, **comparison})
+    return report | {"digest": tables._files.open(WHOLE_GAME).digest}
+
+
+def positions_behind(tables: Tablebase, name: str, threads: int | None = None) -> Iterator[Rows]:
+    """The positions that a claim counts."""
+    (claim,) = _prepare(tables, [name], threads, progress=True)
+    with Job(thread_count(threads)) as job:
+        with Progress("Reproducing", 1) as bar:
+            study = Study(tables, job.part(bar.listener(name, 1)))
+            blocks = claim.compute(study).positions
+        if blocks is None:
+            raise InvalidInputError(f"the claim {name} counts no positions; try zugzwangs")
+        for indices in blocks:
+            reachable = (study.reachable[indices >> 3] >> (indices & 7) & 1).astype(bool)
+            packed, values = WHOLE_GAME.indexer.positions(indices), study.codes_at(indices)
+            yield Rows(WHOLE_GAME.key.game, indices, packed, *decode_values(values), reachable)
+
+
+def _prepare(
+    tables: Tablebase, names: Iterable[str], threads: int | None, progress: bool
+) -> list[Claim]:
+    for name in names:
+        if name not in CLAIMS:
+            raise unknown_name("claim", name, CLAIMS)
+    claims = [CLAIMS[name] for name in names]
+    for table in dict.fromkeys([WHOLE_GAME, *(table for claim in claims for table in claim.needs)]):
+        build(tables._files, [table], threads, progress=progress)  # one at a time, to spare memory
+    return claims

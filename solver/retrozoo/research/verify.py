@@ -1,0 +1,63 @@
+"""Checking tables: their digests, and unless the check is quick, their proof from the rules."""
+
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+
+from retrozoo.core.rule_sets import STANDARD
+from retrozoo.games.registry import table_family
+from retrozoo.games.tables import Selection, Table
+from retrozoo.research.catalogue import committed_digests
+from retrozoo.research.proof.findings import Verification
+from retrozoo.retrograde.job import Job
+from retrozoo.retrograde.machine import thread_count
+from retrozoo.retrograde.progress import Progress
+from retrozoo.storage.format import VALUES
+from retrozoo.tablebase.files import TableFiles
+from retrozoo.tablebase.tablebase import Tablebase
+
+
+def verify(
+    tables: Tablebase,
+    game: str,
+    *materials: str,
+    pieces: int | None = None,
+    rules: str = STANDARD,
+    without: Iterable[str] = (),
+    quick: bool = False,
+    threads: int | None = None,
+    progress: bool = True,
+) -> list[Verification]:
+    """Check tables as `retrozoo verify` does. A sound one has no `failures`."""
+    chosen = table_family(game).select(Selection.of(rules, materials, pieces, without))
+    return verify_tables(tables._files, chosen, quick, threads, progress)
+
+
+def verify_tables(
+    files: TableFiles,
+    tables: Sequence[Table],
+    quick: bool,
+    threads: int | None,
+    progress: bool = True,
+) -> list[Verification]:
+    for table in tables:  # a missing one is better found now than in ten minutes
+        files.open(table)
+    results = []
+    sizes = {table: table.sizes()[VALUES] for table in tables}
+    with (
+        Job(thread_count(threads)) as job,
+        Progress("Verifying", sum(sizes.values()), progress) as bar,
+    ):
+        digests = job.stream(lambda table: files.open(table).compute_digest(), tables)
+        for table, digest in zip(tables, digests, strict=True):
+            result, file = Verification(table.name), files.open(table)
+            part = job.part(bar.listener(table.label, sizes[table]))
+            if not quick:
+                prover = import_module(f"retrozoo.research.proof.{table.key.game}")
+                prover.prove(files, table, part, result)
+            result.compare("the file's digest", file.digest, digest)
+            result.compare(
+                "the committed digest", digest, committed_digests().get(table.name, digest)
+            )
+            part.report(1)
+            results.append(result)
+    return results
