@@ -9,7 +9,7 @@ from retrozoo.core.values import WIN, Value
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.scores import FORCED, forced_value, score_of
 from retrozoo.engine.searcher import Found, Searcher
-from retrozoo.engine.workspace import PLAIN, PROOF, SELECTIVE
+from retrozoo.engine.workspace import PLAIN, SELECTIVE
 
 
 def deepen(
@@ -59,11 +59,10 @@ def _first(move: int, moves: list[int]) -> list[int]:
 
 def _shorten(searcher: Searcher, history: History, moves: list[int], best: Found) -> Found:
     """A forced result with its exact length. It is not `complete` if the limits came first."""
-    searcher.set_root(history, PROOF)
     while (value := forced_value(best.score)) and (plies := value.plies or 0) > 2:
         shorter = score_of(replace(value, plies=plies - 2))
         goal = shorter if value.outcome is WIN else shorter + 1
-        found = searcher.search(_first(best.line[0], moves), plies - 2, goal - 1, goal)
+        found = searcher.prove(history, _first(best.line[0], moves), plies - 2, goal)
         if not found.complete:
             return best._replace(complete=False)
         if value.outcome is WIN and not found.line:

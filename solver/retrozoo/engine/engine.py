@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from random import Random
-from time import perf_counter
 from typing import TYPE_CHECKING
 
 from retrozoo.core.errors import InvalidInputError, MissingTableError
@@ -111,11 +110,10 @@ class Engine:
         limits: Limits,
         listener: Callable[[Choice], None] | None,
     ) -> Choice:
-        began = perf_counter()
-        from retrozoo.engine.deepening import deepen
+        with limits.paused():
+            from retrozoo.engine.deepening import deepen
 
-        searcher = self._searcher(history.position)
-        limits.pause_for(perf_counter() - began)
+            searcher = self._searcher(history.position)
         searcher.begin(limits, self._tables, self._level.noise, self._salt)
         codes = self._random.sample(list(allowed.values()), len(allowed))
         return deepen(searcher, history, codes, self._level.selective, listener)

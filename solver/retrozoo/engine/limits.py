@@ -3,6 +3,8 @@
 import math
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from retrozoo.core.errors import InvalidInputError
 
@@ -29,9 +31,12 @@ class Limits:
         self.depth, self.stop = depth or MAX_DEPTH, stop or threading.Event()
         self._began = time.perf_counter()
 
-    def pause_for(self, seconds: float) -> None:
-        """Leave some time that has passed off the clock."""
-        self._began += seconds
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Stop the clock for the length of a `with` block."""
+        spent = self.elapsed
+        yield
+        self._began = time.perf_counter() - spent
 
     @property
     def elapsed(self) -> float:

@@ -12,7 +12,7 @@ from retrozoo.engine.alphabeta import FINISHED, NEEDS_TABLE, advance
 from retrozoo.engine.endings import Loader, new_directory
 from retrozoo.engine.limits import Limits
 from retrozoo.engine.scores import INFINITE
-from retrozoo.engine.workspace import ABSENT, LAST_CHANCE, key_of, new_workspace
+from retrozoo.engine.workspace import ABSENT, LAST_CHANCE, PROOF, key_of, new_workspace
 from retrozoo.games.compiled import for_game, part_of
 from retrozoo.retrograde.job import Job
 from retrozoo.tablebase.tablebase import Tablebase
@@ -87,6 +87,11 @@ class Searcher:
                 self._loader.load(self._root._from_state(space.state.tolist()))
         line = space.lines[0, : frame["line_length"]].tolist()
         return Found(int(frame["best"]), line, status == FINISHED)
+
+    def prove(self, game: History | Position, moves: Sequence[int], depth: int, goal: int) -> Found:
+        """Look for a move that scores at least `goal`, if only wins within `depth` plies count."""
+        self.set_root(game, PROOF)
+        return self.search(moves, depth, goal - 1, goal)
 
     def _key(self, position: Position, style: int) -> int:
         """Other rules, or another style of search, must not find this one's entries."""

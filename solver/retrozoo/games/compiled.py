@@ -22,23 +22,14 @@ from retrozoo.core import scalar
 from retrozoo.core.arrays import Ints
 from retrozoo.core.position import Position
 from retrozoo.core.scalar import Moves, State
-from retrozoo.games.registry import GAME_NAMES, position_type
 from retrozoo.retrograde.jit import OPTIONS, Function, allow_in_kernels, kernel
 
 _PARTS = ("evaluation", "endings")  # a game's modules of scalar functions, beside its rules
 _specialising = threading.Lock()
 
 
-def _rules_of(position: Position | type[Position]) -> ModuleType:
+def _rules_of(position: Position) -> ModuleType:
     return cast(ModuleType, position._game.scalar)
-
-
-allow_in_kernels(scalar, *(_rules_of(position_type(game)) for game in GAME_NAMES))
-
-
-def tag_of(position: Position) -> NamedTuple:
-    """The tag of a position's game."""
-    return cast(NamedTuple, _rules_of(position).TAG)
 
 
 def part_of(position: Position, part: str) -> Any:
@@ -55,6 +46,7 @@ def for_game(function: Callable[..., int], position: Position) -> Callable[..., 
 @cache
 def _specialise(function: Callable[..., int], rules: ModuleType) -> Callable[..., int]:
     """numba files machine code under the function's name, so the name covers the game's source."""
+    allow_in_kernels(scalar, rules)
     for module in filter(None, (_beside(rules.__name__, part) for part in _PARTS)):
         used = inspect.getmembers(module, inspect.isfunction)
         allow_in_kernels(*{sys.modules[each.__module__] for _, each in used})

@@ -18,6 +18,8 @@ class _Entry(NamedTuple):
 _GAMES = {
     "dobutsu": _Entry("dobutsu.position:Position", "dobutsu.tables:FAMILY"),
     "jungle": _Entry("jungle.position:Position", "jungle.tables:FAMILY"),
+    "gorogoro": _Entry("shogi.position:GorogoroPosition"),
+    "greenwood": _Entry("shogi.position:GreenwoodPosition"),
 }
 
 GAME_NAMES = tuple(_GAMES)

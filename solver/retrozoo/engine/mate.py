@@ -1,0 +1,70 @@
+"""Proving the shortest forced win from the rules alone."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.move import Move, name_move
+from retrozoo.core.position import Position
+from retrozoo.core.values import WIN
+from retrozoo.engine.limits import MAX_DEPTH, Limits
+from retrozoo.engine.scores import MATE
+
+if TYPE_CHECKING:
+    from retrozoo.engine.searcher import Searcher
+
+USUAL_PLIES = 5
+
+
+class Mate(NamedTuple):
+    """What a search for a forced win has proved."""
+
+    plies: int | None  # of the shortest win, or None if there is none within `proved_plies`
+    line: list[Move]  # that win, against the longest defence
+    proved_plies: int  # every way of playing has been covered this far
+    nodes: int
+
+    def report(self) -> dict[str, Any]:
+        """What `retrozoo mate --json` prints."""
+        return self._asdict()
+
+
+def find_mate(position: Position, plies: int | None = None, *, time: float | None = None) -> Mate:
+    """The shortest win that the player to move can force within some plies. It need not check.
+
+    With a `time` in seconds, the search may end with fewer plies proved. If `plies` is not given,
+    it goes as far as the time allows, or else to 5 plies.
+    """
+    if plies is None:
+        plies = USUAL_PLIES if time is None else MAX_DEPTH
+    if not 1 <= plies <= MAX_DEPTH:
+        raise InvalidInputError(f"the limit is {plies} plies; it must be from 1 to {MAX_DEPTH}")
+    limits = Limits(time)
+    if result := position.result():
+        return Mate(0, [], 0, 0) if result.outcome is WIN else Mate(None, [], plies, 0)
+
+    with limits.paused():
+        from retrozoo.engine.searcher import Searcher
+
+        searcher = Searcher(position)
+    searcher.begin(limits)
+    for depth in range(1, plies + 1, 2):  # the winner moves last
+        found = searcher.prove(position, position._move_codes(), depth, MATE - depth)
+        if not found.complete:
+            return Mate(None, [], depth - 1, searcher.nodes)
+        if found.line:
+            searcher.limits = Limits()  # the proof is done, and its line mostly remembered
+            line = _line(searcher, position, found.line[0], depth)
+            return Mate(depth, line, depth, searcher.nodes)
+    return Mate(None, [], plies, searcher.nodes)
+
+
+def _line(searcher: "Searcher", position: Position, code: int, plies: int) -> list[Move]:
+    """A shortest win: the winner keeps to it, and the loser avoids all that lose sooner."""
+    line = []
+    for left in reversed(range(plies)):
+        line.append(name_move(position._game, code))
+        position = position._after(code)
+        if left:
+            depth, goal = (left, MATE - left) if left % 2 else (max(left - 2, 1), left - MATE)
+            code = searcher.prove(position, position._move_codes(), depth, goal).line[0]
+    return line

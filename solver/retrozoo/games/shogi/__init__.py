@@ -1,0 +1,1 @@
+"""Goro goro and Greenwood: shogi with animals, on two sizes of board."""

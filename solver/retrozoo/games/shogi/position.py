@@ -1,0 +1,130 @@
+"""Each variant as a Game, and its positions."""
+
+from collections import Counter
+from typing import ClassVar
+
+from retrozoo.core import position
+from retrozoo.core.board import SIDES, Board, PieceKind
+from retrozoo.core.errors import InvalidPositionError
+from retrozoo.core.game import Game
+from retrozoo.core.scalar import FIRST, SECOND, TURN, kind_of, piece_of, side_of
+from retrozoo.games.shogi import rules
+from retrozoo.games.shogi.geometry import STRANDED
+from retrozoo.games.shogi.rules import HANDS, LIONS, VARIANT
+from retrozoo.games.shogi.variants import (
+    BOAR,
+    CAT,
+    CHICK,
+    DOG,
+    ELEPHANT,
+    GIRAFFE,
+    GOROGORO,
+    GREENWOOD,
+    LION,
+    PROMOTED,
+    RABBIT,
+    SLIDES,
+    STEPS,
+    VARIANTS,
+    Variant,
+)
+
+_ANIMALS = {
+    LION: ("K", "lion", "🦁"),
+    GIRAFFE: ("R", "giraffe", "🦒"),
+    ELEPHANT: ("B", "elephant", "🐘"),
+    DOG: ("G", "dog", "🐶"),
+    CAT: ("S", "cat", "🐱"),
+    RABBIT: ("N", "rabbit", "🐰"),
+    BOAR: ("L", "boar", "🐗"),
+    CHICK: ("P", "chick", "🐤"),
+}
+
+
+def _piece_kind(kind: int) -> PieceKind:
+    letter, name, emoji = _ANIMALS.get(kind) or _ANIMALS[kind - PROMOTED]
+    if kind > PROMOTED:
+        letter = f"+{letter}"
+        name, emoji = ("hen", "🐔") if kind == CHICK + PROMOTED else (f"promoted {name}", emoji)
+    return PieceKind(letter, letter, name, emoji, STEPS.get(kind, ()) + SLIDES.get(kind, ()))
+
+
+def _as_game(variant: Variant) -> Game:
+    promotions = {kind: kind + PROMOTED for kind in variant.pieces if kind < DOG}
+    return Game(
+        name=variant.name,
+        title=variant.title,
+        board=Board(variant.files, variant.ranks),
+        kinds={kind: _piece_kind(kind) for kind in (*variant.pieces, *promotions.values())},
+        start=variant.start,
+        scalar=rules,
+        has_hands=True,
+        repetition=variant.repetition,
+        promotions=promotions,
+    )
+
+
+class _Position(position.Position):
+    __slots__ = ()
+    _variant: ClassVar[Variant]
+
+    @classmethod
+    def _complete(cls, state: list[int]) -> None:
+        board = state[:HANDS]
+        state[VARIANT] = VARIANTS.index(cls._variant)
+        for side in (FIRST, SECOND):
+            lion = piece_of(LION, side)
+            if state[HANDS + lion]:
+                raise InvalidPositionError(f"a lion is in hand; in {cls._game.title} none is taken")
+            if (lions := board.count(lion)) != 1:
+                raise InvalidPositionError(
+                    f"the {SIDES[side]} player has {lions or 'no'} lions; each side has one"
+                )
+            state[LIONS[side]] = board.index(lion)
+        cls._check_numbers(state)
+        cls._check_squares(state)
+        if rules.in_check([*state[:TURN], 1 - state[TURN]]):
+            mover = SIDES[state[TURN]]
+            raise InvalidPositionError(
+                f"the {mover.opponent} player's lion is in check, but the {mover} player is to move"
+            )
+
+    @classmethod
+    def _check_numbers(cls, state: list[int]) -> None:
+        found = Counter(kind_of(piece) for piece in state[:HANDS])
+        for kind, most in cls._variant.pieces.items():
+            held = sum(state[HANDS + piece_of(kind, side)] for side in (FIRST, SECOND))
+            if (number := found[kind] + found[kind + PROMOTED] + held) > most:
+                raise InvalidPositionError(
+                    f"there are {number} {cls._game.kinds[kind].name}s, promoted or not; "
+                    f"{cls._game.title} has {most}"
+                )
+
+    @classmethod
+    def _check_squares(cls, state: list[int]) -> None:
+        board, chicks = cls._game.board, dict[tuple[int, int], int]()
+        for square, piece in enumerate(state[:HANDS]):
+            if piece and STRANDED[state[VARIANT], square, piece]:
+                problem = "could never move; it must have promoted"
+            elif kind_of(piece) == CHICK and (piece, square % board.files) in chicks:
+                other = board.name(chicks[piece, square % board.files])
+                problem = f"shares its file with the one on {other}"
+            else:
+                chicks[piece, square % board.files] = square
+                continue
+            animal = f"{SIDES[side_of(piece)]} player's {cls._game.kinds[kind_of(piece)].name}"
+            raise InvalidPositionError(f"the {animal} on {board.name(square)} {problem}")
+
+
+class GorogoroPosition(_Position):
+    """A position of Goro goro Dōbutsu shōgi."""
+
+    __slots__ = ()
+    _variant, _game = GOROGORO, _as_game(GOROGORO)
+
+
+class GreenwoodPosition(_Position):
+    """A position of Dōbutsu shōgi in the Greenwood, which is shogi with animals."""
+
+    __slots__ = ()
+    _variant, _game = GREENWOOD, _as_game(GREENWOOD)

@@ -1,0 +1,5 @@
+"""Greenwood: `Position`. The game is too big for tables; `Engine` and `find_mate` play it."""
+
+from retrozoo.games.shogi.position import GreenwoodPosition as Position
+
+__all__ = ["Position"]
