@@ -1,0 +1,52 @@
+"""Open the explorer: a board in the browser, and JSON routes, for this machine alone.
+
+examples:
+  retrozoo serve
+  retrozoo serve --port 0 --no-browser
+"""
+
+import os
+import sys
+import threading
+import webbrowser
+from argparse import ArgumentParser, Namespace
+from importlib.util import find_spec
+
+from retrozoo.cli.options import add_options
+from retrozoo.cli.output import note
+from retrozoo.core.errors import missing_extra
+from retrozoo.storage.folder import table_files
+from retrozoo.tablebase.tablebase import open_tablebase
+
+_PORT = 8078
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--port", metavar="N", type=int, default=_PORT, help=f"default: {_PORT}; 0 is any free one"
+    )
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    add_options(parser, "tables")
+
+
+def run(args: Namespace) -> None:
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise missing_extra("web", "the explorer")
+    from retrozoo.web.server import serve
+
+    def ready(address: str) -> None:
+        print(address, flush=True)
+        if not table_files(tables.folder):
+            note(f"No tables in {tables.folder}/; for values, run: retrozoo solve")
+        note("The explorer is at that address until you press Ctrl-C.")
+        if not args.no_browser and _has_desktop():
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    with open_tablebase(args.tables) as tables:
+        serve(tables, args.port, ready)
+
+
+def _has_desktop() -> bool:
+    """Whether a person is at a screen. With none, a text browser would take over the terminal."""
+    screen = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return sys.stdout.isatty() and (bool(screen) or sys.platform in ("darwin", "win32"))

@@ -1,0 +1,1 @@
+"""The explorer: JSON routes and one page, for this machine alone."""

@@ -1,0 +1,100 @@
+"""The shapes of the answers, for the OpenAPI description."""
+
+from pydantic import BaseModel, Field
+
+from retrozoo.core.board import Side
+from retrozoo.core.values import Outcome
+
+
+class Refusal(BaseModel):
+    error: str = Field(description="What is wrong, and what to do")
+    kind: str = Field(examples=["invalid_position", "missing_table"])
+    command: str | None = Field(description="The command that builds a missing table")
+
+
+class NamedMove(BaseModel):
+    move: str = Field(examples=["b2b3", "b3b4+", "C@b2"])
+    san: str
+
+
+class ValuedMove(NamedMove):
+    outcome: Outcome = Field(description="For the mover")
+    plies: int | None = Field(description="To the end, this move included; null in a draw")
+    best: bool
+
+
+class Probe(BaseModel):
+    game: str
+    position: str
+    to_move: Side
+    outcome: Outcome = Field(description="For the player to move")
+    plies: int | None = Field(description="To the end; null in a draw")
+    reachable: bool | None = Field(None, description="For Dōbutsu only")
+    moves: list[ValuedMove] = Field(description="Best first")
+    line: list[str] = Field([], description="A perfect game from here, if it was asked for")
+
+
+class TableEntry(BaseModel):
+    name: str
+    game: str
+    rules: str
+    material: str
+    path: str
+    bytes: int
+    digest: str
+
+
+class DamagedEntry(BaseModel):
+    path: str
+    error: str
+
+
+class TableList(BaseModel):
+    folder: str
+    tables: list[TableEntry]
+    damaged: list[DamagedEntry]
+
+
+class Ending(BaseModel):
+    winner: Side | None
+    reason: str
+
+
+class GameState(BaseModel):
+    game: str
+    rules: str
+    start: str
+    moves: list[NamedMove] = Field(description="The whole game; the fields below are at `ply`")
+    position: str
+    to_move: Side
+    pieces: dict[str, str] = Field(description="The FEN symbol on each occupied square")
+    hands: dict[Side, str]
+    legal_moves: list[NamedMove]
+    ending: Ending | None
+    draw_offer: str | None = Field(description="The reason for an offer that awaits an answer")
+
+
+class Kind(BaseModel):
+    symbol: str
+    name: str
+    steps: list[tuple[int, int]] = Field(description="Each is (right, forward)")
+    rank: int | None
+
+
+class GameEntry(BaseModel):
+    name: str
+    title: str
+    start: str
+    files: int
+    ranks: int
+    terrain: dict[str, str]
+    kinds: list[Kind]
+    has_hands: bool
+    presets: dict[str, list[str]] = Field(description="The switches of each named rule set")
+    switches: list[str]
+    notations: list[str]
+
+
+class Catalogue(BaseModel):
+    games: list[GameEntry]
+    levels: list[str]

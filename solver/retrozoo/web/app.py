@@ -1,0 +1,46 @@
+"""The FastAPI app."""
+
+import mimetypes
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from retrozoo.core.version import __version__
+from retrozoo.tablebase.tablebase import Tablebase
+from retrozoo.web.answers import Refusal
+from retrozoo.web.guard import Guard
+from retrozoo.web.refusals import add_refusals
+from retrozoo.web.routes import lookups, rules
+
+_STATIC = Path(__file__).with_name("static")
+
+
+def create_app(tables: Tablebase) -> FastAPI:
+    app = FastAPI(
+        title="retrozoo",
+        summary="Perfect play in Dōbutsu shōgi and in Jungle endings",
+        version=__version__,
+        docs_url=None,  # FastAPI's two documentation pages load their scripts from the network
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+        responses={"4XX": {"model": Refusal, "description": "Refused, with the cause"}},
+    )
+    app.state.tables = tables
+    add_refusals(app)
+    app.add_middleware(Guard)
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
+    for module in (lookups, rules):
+        app.include_router(module.router, prefix="/api")
+
+    @app.get("/", include_in_schema=False)
+    def page() -> FileResponse:
+        return FileResponse(_STATIC / "index.html")
+
+    # Windows takes these from its registry, where they are often wrong, and browsers insist.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("image/svg+xml", ".svg")
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    return app

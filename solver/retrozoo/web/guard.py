@@ -1,0 +1,52 @@
+"""Keeps other sites' pages away from the server, and this page away from other sites."""
+
+from http import HTTPStatus
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from retrozoo.core.words import size
+from retrozoo.web.limits import BODY_BYTES
+from retrozoo.web.refusals import refusal
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",  # or an upgrade could leave a browser with a mix of modules
+}
+
+
+class Guard:
+    """Refuses a request on its headers alone, and adds ours to every answer."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        objection = _objection(scope) if scope["type"] == "http" else None
+        await (objection or self._app)(scope, receive, send_with_headers)
+
+
+def _objection(scope: Scope) -> Response | None:
+    headers = Headers(scope=scope)
+    if scope["path"].startswith("/api/") and _is_foreign(headers):
+        return refusal(HTTPStatus.FORBIDDEN, "foreign_site", "other sites' pages may not ask")
+    if "transfer-encoding" in headers:
+        return refusal(HTTPStatus.LENGTH_REQUIRED, "invalid_input", "a body needs a Content-Length")
+    if (length := int(headers.get("content-length", 0))) > BODY_BYTES:
+        message = f"the request has {size(length)}, and the explorer takes {size(BODY_BYTES)}"
+        return refusal(413, "too_large", f"{message}; use retrozoo review for a longer record")
+    return None
+
+
+def _is_foreign(headers: Headers) -> bool:
+    """Whether a browser says that it asks on behalf of a page that is not ours."""
+    ours = f"http://{headers.get('host')}"
+    site = headers.get("sec-fetch-site", "none")
+    return headers.get("origin", ours) != ours or site not in ("none", "same-origin")

@@ -1,0 +1,6 @@
+"""What one request may ask for."""
+
+BODY_BYTES = 256_000
+POSITION_CHARACTERS = 2_000
+GAME_PLIES = 2_000
+THINKING_SECONDS = 10

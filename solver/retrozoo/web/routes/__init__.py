@@ -1,0 +1,1 @@
+"""The routes under /api. Each gives what the command of its name prints with --json."""

@@ -1,0 +1,95 @@
+"""Routes that need no table: what the games are, and how a game stands."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from retrozoo.core.board import SIDES
+from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.game import Game
+from retrozoo.core.history import History
+from retrozoo.core.position import Position
+from retrozoo.core.words import count
+from retrozoo.games.registry import SOLVED_GAMES, position_type
+from retrozoo.web.answers import Catalogue, Ending, GameEntry, GameState, Kind, NamedMove
+from retrozoo.web.queries import PositionQuery
+
+router = APIRouter()
+
+
+class GameQuery(PositionQuery):
+    ply: int | None = Field(None, ge=0, description="Describe the game after so many of the moves")
+    draw: Literal["accepted", "declined"] | None = Field(
+        None, description="The answer to a draw offer after the last move. Playing on declines one"
+    )
+
+
+@router.get("/games")
+def games() -> Catalogue:
+    """The games that have tables, with what it takes to draw them, and the engine's levels."""
+    entries = [_entry(position_type(name)._game) for name in SOLVED_GAMES]
+    return Catalogue(games=entries, levels=["easy", "medium", "hard"])
+
+
+@router.get("/game")
+def game(query: Annotated[GameQuery, Query()]) -> GameState:
+    """How a game stands: its pieces, its legal moves, and any ending or draw offer."""
+    history = query.history()
+    if query.draw == "accepted":
+        history.accept_draw()
+    elif query.draw == "declined":
+        history.decline_draw()
+    played = _named_moves(history)
+    if query.ply is not None:
+        _rewind(history, query.ply)
+    position, ending = history.position, history.ending()
+    return GameState(
+        game=position.game,
+        rules=position.rules,
+        start=history.start.fen(),
+        moves=played,
+        position=position.fen(),
+        to_move=position.to_move,
+        pieces=position.pieces(),
+        hands={side: position.hand(side) for side in SIDES},
+        legal_moves=[] if ending else [_named(position, move) for move in position.legal_moves()],
+        ending=Ending(**ending._asdict()) if ending else None,
+        draw_offer=history.draw_offer(),
+    )
+
+
+def _rewind(history: History, ply: int) -> None:
+    if ply > (length := len(history.moves)):
+        raise InvalidInputError(f"ply is {ply}, and the game has {count(length, 'move')}")
+    for _ in range(length - ply):
+        history.pop()
+
+
+def _named(position: Position, move: str) -> NamedMove:
+    return NamedMove(move=move, san=position.san(move))
+
+
+def _named_moves(history: History) -> list[NamedMove]:
+    position, named = history.start, []
+    for move in history.moves:
+        named.append(_named(position, move))
+        position = position.play(move)
+    return named
+
+
+def _entry(game: Game) -> GameEntry:
+    board, book = game.board, game.rule_book
+    return GameEntry(
+        name=game.name,
+        title=game.title,
+        start=game.start,
+        files=board.files,
+        ranks=board.ranks,
+        terrain={board.name(square): ground for square, ground in board.terrain.items()},
+        kinds=[Kind.model_validate(kind._asdict()) for kind in game.kinds.values()],
+        has_hands=game.has_hands,
+        presets={name: book._names(switches) for name, switches in book.presets.items()},
+        switches=list(book.switches),
+        notations=["fen"],
+    )

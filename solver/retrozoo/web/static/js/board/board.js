@@ -1,0 +1,142 @@
+// The board and the hands. They show a scene, which each mode supplies:
+//
+//   game, view, pieces, hands, toMove, names   what stands where
+//   last                                       the places of the last move
+//   arrows                                     for drawArrows
+//   options(place)                             where a piece may go: [{to, outcome?, plies?}], best
+//                                              first, or null if it cannot be picked up
+//   put(from, to)                              called with `to` null for a drag off the board
+//   editing                                    whether any piece may go anywhere
+
+import { byId, fill, html, icon, setAttribute } from "../dom.js";
+import { SIDES, longValue, opponentOf, shortValue } from "../words.js";
+import { drawArrows } from "./arrows.js";
+import { drawEmblem, drawPiece, pieceName, symbolOf } from "./pieces.js";
+import { elementAt, pieceAt, rowsOf } from "./places.js";
+
+const SLIDE_MS = 170;
+
+let scene = null;
+let picked = null;
+
+export const pickedPlace = () => picked;
+
+export const canPick = (place) => scene.options(place) !== null;
+
+export const drawPieceAt = (place) => drawPiece(scene.game, pieceAt(scene.pieces, place), scene.view);
+
+export function showScene(next) {
+  const rebuild = next.game !== scene?.game || next.view !== scene.view;
+  scene = next;
+  if (rebuild) buildBoard();
+  pick(scene.editing && picked?.startsWith("new:") && !rebuild ? picked : null);
+}
+
+/** Pick a piece up, or let go with null. */
+export function pick(place) {
+  picked = place;
+  drawPlayer(byId("near"), scene.view);
+  drawPlayer(byId("far"), opponentOf(scene.view));
+  for (const square of byId("board").querySelectorAll(".square")) drawSquare(square);
+  for (const element of document.querySelectorAll("[data-place]")) {
+    const isPicked = element.dataset.place === picked;
+    element.classList.toggle("picked", isPicked);
+    element.classList.toggle("pickable", canPick(element.dataset.place));
+    element.setAttribute(element.matches("button") ? "aria-pressed" : "aria-selected", isPicked);
+  }
+  preview(null);
+}
+
+/** Put the picked piece on a place, if it may go there. Returns whether it might. */
+export function putDown(place) {
+  const from = picked;
+  if (!from || from === place || !(scene.editing || optionFor(place))) return false;
+  if (!from.startsWith("new:")) pick(null);
+  scene.put(from, place);
+  return true;
+}
+
+/** Show one arrow instead of the scene's, or the scene's again with null. */
+export function preview(arrow) {
+  drawArrows(scene.game, scene.view, arrow ? [arrow] : picked ? [] : scene.arrows);
+}
+
+/** Let the piece that stands on `to` slide there from the square or hand that it left. */
+export function slide({ from, to }, side) {
+  const piece = elementAt(to)?.querySelector(".piece");
+  if (!piece || matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+  const hand = byId(side === scene.view ? "near" : "far").querySelector(".hand");
+  const [start, end] = [elementAt(from) ?? hand, elementAt(to)].map((place) => place.getBoundingClientRect());
+  const translate = [`${start.right - end.right}px ${start.bottom - end.bottom}px`, "0 0"];
+  piece.animate({ translate, zIndex: [5, 5] }, { duration: SLIDE_MS, easing: "ease-out" });
+}
+
+const optionFor = (place) => picked && scene.options(picked)?.find(({ to }) => to === place);
+
+const badge = (value) => value?.outcome && html("span", { class: `badge ${value.outcome}` }, shortValue(value));
+
+function buildBoard() {
+  const { game, view } = scene;
+  const main = document.querySelector("main");
+  main.style.setProperty("--files", game.files);
+  main.style.setProperty("--ranks", game.ranks);
+  main.classList.toggle("with-hands", game.has_hands);
+  const focused = byId("board").querySelector(":focus")?.dataset.place;
+  const square = (name, x, y) =>
+    html("div", {
+      role: "gridcell",
+      tabindex: x === 0 && y === game.ranks - 1 ? 0 : -1,
+      "data-place": name,
+      "data-rank": x === 0 && name[1],
+      "data-file": y === game.ranks - 1 && name[0],
+      class: "square",
+    });
+  const rows = rowsOf(game, view).map((row, y) => html("div", { role: "row" }, row.map((name, x) => square(name, x, y))));
+  fill(byId("board"), rows).dataset.game = game.name;
+  if (focused) elementAt(focused)?.focus();
+}
+
+function drawSquare(square) {
+  const { game, pieces, last } = scene;
+  const place = square.dataset.place;
+  const [symbol, terrain, option] = [pieces[place], game.terrain[place], optionFor(place)];
+  const best = !picked && scene.options(place)?.[0];
+  const classes = ["square", terrain, option && "target", option?.outcome, last?.includes(place) && "last"];
+  const words = [place, terrain, symbol && pieceName(game, symbol), option && "move here", option?.outcome && longValue(option)];
+  square.className = classes.filter(Boolean).join(" ");
+  square.setAttribute("aria-label", words.filter(Boolean).join(", "));
+  setAttribute(square, "data-piece", symbol);
+  fill(
+    square,
+    terrain && icon(terrain),
+    symbol && drawPieceAt(place),
+    badge(option || best) || (option && html("span", { class: "spot" })),
+  );
+}
+
+function drawPlayer(bar, side) {
+  const { game, hands, names, toMove, editing } = scene;
+  const held = (kind) => {
+    const [symbol, count] = [symbolOf(kind, side), hands[side].split(kind.symbol).length - 1];
+    const place = `hand:${symbol}`;
+    return (
+      count > 0 &&
+      html(
+        "button",
+        { "data-place": place, "aria-label": `${pieceName(game, symbol)}, ${count} in hand` },
+        drawPieceAt(place),
+        count > 1 && html("span", { class: "count" }, `×${count}`),
+        !picked && badge(scene.options(place)?.[0]),
+      )
+    );
+  };
+  const tray = { class: "tray", "data-place": `tray:${side}`, "aria-label": `Put in the ${side} player's hand` };
+  bar.classList.toggle("to-move", side === toMove);
+  fill(
+    bar,
+    drawEmblem(game, side),
+    html("span", { class: "name" }, names[SIDES.indexOf(side)]),
+    html("span", { class: "turn" }, "to move"),
+    html("div", { class: "hand" }, game.kinds.map(held), editing && game.has_hands && html("button", tray, "Hand")),
+  );
+}
