@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from support import COMMAND
 
-PATIENCE_MS = 10_000  # the engine's first search compiles it
+PATIENCE_MS = 90_000  # the engine's first search compiles it
 PHONE = {"viewport": {"width": 360, "height": 720}, "has_touch": True, "is_mobile": True}
 
 

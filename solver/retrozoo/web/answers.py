@@ -1,5 +1,7 @@
 """The shapes of the answers, for the OpenAPI description."""
 
+from typing import Literal
+
 from pydantic import BaseModel, Field
 
 from retrozoo.core.board import Side
@@ -32,6 +34,24 @@ class Probe(BaseModel):
     reachable: bool | None = Field(None, description="For Dōbutsu only")
     moves: list[ValuedMove] = Field(description="Best first")
     line: list[str] = Field([], description="A perfect game from here, if it was asked for")
+
+
+class BestMove(BaseModel):
+    move: str
+    source: Literal["table", "search"]
+    outcome: Outcome | None = Field(description="For the mover, if it is known")
+    plies: int | None
+    score: int | None = Field(None, description="From a search; the least piece is about 100")
+    depth: int | None = None
+    nodes: int | None = None
+    line: list[str] = Field(description="The play that is expected, from `move` on")
+    notes: list[str] = Field(description="Sentences for the user")
+
+
+class Conversion(BaseModel):
+    game: str
+    notation: str
+    position: str
 
 
 class TableEntry(BaseModel):

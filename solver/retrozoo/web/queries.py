@@ -1,19 +1,18 @@
 """The parameters that routes share, and what they mean. None of them can name a file."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated, cast
 
 from fastapi import Depends, Request
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.history import History
+from retrozoo.core.notation.move_list import MoveList, play_moves, split_moves
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.parse import parse_position
 from retrozoo.tablebase.tablebase import Tablebase
-from retrozoo.web.limits import GAME_PLIES, POSITION_CHARACTERS
+from retrozoo.web.limits import GAME_PLIES
 
 
 async def _tables(request: Request) -> Tablebase:
@@ -35,41 +34,33 @@ class HandicapQuery(RulesQuery):
 
 class PositionQuery(HandicapQuery):
     position: str = Field(
-        max_length=POSITION_CHARACTERS,
         description="A position in any notation, or a game's name for its start",
         examples=["dobutsu"],
     )
-    moves: str = Field("", description="Moves to play first, with blanks between them")
+    moves: str = Field("", description="Moves to play first, in any notation")
+    notation: str | None = Field(None, alias="from", description="Overrides the guess")
 
-    def start(self) -> Position:
-        return parse_position(self.position, rules=self.rules, without=self.without)
-
-    def move_texts(self) -> list[str]:
-        if len(texts := self.moves.split()) > GAME_PLIES:
-            raise InvalidInputError(
-                f"there are {len(texts):,} moves, and the explorer takes {GAME_PLIES:,}"
-            )
-        return texts
+    @field_validator("moves")
+    @classmethod
+    def _not_too_many(cls, moves: str) -> str:
+        if (number := len(split_moves(moves))) > GAME_PLIES:
+            raise ValueError(f"there are {number:,} moves, and the explorer takes {GAME_PLIES:,}")
+        return moves
 
     def reached(self) -> Position:
         """The position after the moves, whatever has come up before it."""
-        position = self.start()
-        for number, text in enumerate(self.move_texts(), 1):
-            with _at_move(number):
-                position = position.play(text)
-        return position
+        return play_moves(self._start(), self.moves)
 
     def history(self) -> History:
-        history = History(self.start())
-        for number, text in enumerate(self.move_texts(), 1):
-            with _at_move(number):
-                history.push(text)
+        history, reader = History(self._start()), MoveList()
+        for number, text in enumerate(split_moves(self.moves), 1):
+            try:
+                history.push(reader.read(history.position, text)[0])
+            except InvalidInputError as error:
+                raise error.at(f"move {number}") from None
         return history
 
-
-@contextmanager
-def _at_move(number: int) -> Iterator[None]:
-    try:
-        yield
-    except InvalidInputError as error:
-        raise type(error)(f"move {number}: {error}") from None
+    def _start(self) -> Position:
+        return parse_position(
+            self.position, rules=self.rules, without=self.without, notation=self.notation
+        )

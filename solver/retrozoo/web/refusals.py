@@ -20,7 +20,7 @@ _KINDS: dict[type[RetrozooError], tuple[HTTPStatus, str]] = {
     errors.CorruptTableError: (HTTPStatus.CONFLICT, "damaged_table"),
     RetrozooError: (HTTPStatus.BAD_REQUEST, "invalid_input"),
 }
-_HTTP_KINDS = {404: "not_found", 405: "wrong_method", 429: "busy"}
+_HTTP_KINDS = {404: "not_found", 405: "wrong_method"}
 
 
 def refusal(status: int, kind: str, message: str, command: str | None = None) -> JSONResponse:
@@ -52,4 +52,4 @@ def add_refusals(app: FastAPI) -> None:
 
 def _reason(kind: str, message: str) -> str:
     plain = {"missing": "it is required", "extra_forbidden": "this route does not take it"}
-    return plain.get(kind, message[0].lower() + message[1:])
+    return plain.get(kind, (message[0].lower() + message[1:]).removeprefix("value error, "))

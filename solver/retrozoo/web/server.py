@@ -3,6 +3,7 @@
 import errno
 import os
 import socket
+import threading
 from collections.abc import Callable
 
 import uvicorn
@@ -18,16 +19,15 @@ _LAST_PORT = 65535
 def serve(tables: Tablebase, port: int, ready: Callable[[str], None]) -> None:
     """Answer requests until interrupted. `ready` gets the address once it can be opened."""
     config = uvicorn.Config(
-        create_app(tables),
-        log_level="warning",
-        ws="none",
-        lifespan="off",
-        proxy_headers=False,
-        timeout_graceful_shutdown=1,
+        create_app(tables), log_level="warning", ws="none", lifespan="off", proxy_headers=False
     )
     with _listen(port) as listener:
+        # On the main thread, uvicorn would take Ctrl-C and wait for every search to end.
+        thread = threading.Thread(target=uvicorn.Server(config).run, args=[[listener]], daemon=True)
+        thread.start()
         ready(f"http://{_HOST}:{listener.getsockname()[1]}/")
-        uvicorn.Server(config).run([listener])
+        while thread.is_alive():
+            thread.join(0.25)  # Windows cannot interrupt a wait that has no timeout
 
 
 def _listen(port: int) -> socket.socket:

@@ -9,10 +9,21 @@ from retrozoo.core.board import SIDES
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.game import Game
 from retrozoo.core.history import History
+from retrozoo.core.notation.base import Notation
+from retrozoo.core.notation.catalog import notations_of, position_notation
 from retrozoo.core.position import Position
 from retrozoo.core.words import count
+from retrozoo.engine.levels import LEVELS
 from retrozoo.games.registry import SOLVED_GAMES, position_type
-from retrozoo.web.answers import Catalogue, Ending, GameEntry, GameState, Kind, NamedMove
+from retrozoo.web.answers import (
+    Catalogue,
+    Conversion,
+    Ending,
+    GameEntry,
+    GameState,
+    Kind,
+    NamedMove,
+)
 from retrozoo.web.queries import PositionQuery
 
 router = APIRouter()
@@ -25,11 +36,23 @@ class GameQuery(PositionQuery):
     )
 
 
+class ConvertQuery(PositionQuery):
+    to: str = Field(description="A notation", examples=["sfen"])
+
+
+@router.get("/convert")
+def convert(query: Annotated[ConvertQuery, Query()]) -> Conversion:
+    """A position in another notation."""
+    position = query.reached()
+    notation = position_notation(position._game, query.to).name
+    return Conversion(game=position.game, notation=notation, position=position.write(notation))
+
+
 @router.get("/games")
 def games() -> Catalogue:
     """The games that have tables, with what it takes to draw them, and the engine's levels."""
     entries = [_entry(position_type(name)._game) for name in SOLVED_GAMES]
-    return Catalogue(games=entries, levels=["easy", "medium", "hard"])
+    return Catalogue(games=entries, levels=list(LEVELS))
 
 
 @router.get("/game")
@@ -91,5 +114,5 @@ def _entry(game: Game) -> GameEntry:
         has_hands=game.has_hands,
         presets={name: book._names(switches) for name, switches in book.presets.items()},
         switches=list(book.switches),
-        notations=["fen"],
+        notations=[name for name, way in notations_of(game).items() if isinstance(way, Notation)],
     )

@@ -2,6 +2,7 @@
 
 import { ask } from "./api.js";
 import { gameSoFar, shown } from "./store.js";
+import { plies } from "./words.js";
 
 /** The answer of /api/bestmove, with the move's `san`. */
 export async function bestMove(level, signal) {
@@ -9,5 +10,8 @@ export async function bestMove(level, signal) {
   return { ...choice, san: shown.now.legal_moves.find(({ move }) => move === choice.move).san };
 }
 
-export const describeSource = ({ source, depth }) =>
-  source === "table" ? "from the tables" : `from a search to depth ${depth}`;
+/** Where a move comes from, and whatever else the engine has to say. */
+export function describeChoice({ source, depth, notes }) {
+  const origin = source === "table" ? "From the tables." : `From a search ${plies(depth)} deep.`;
+  return [origin, ...notes].join(" ");
+}

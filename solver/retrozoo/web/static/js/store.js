@@ -60,6 +60,11 @@ async function lookUp(state, signal) {
   const { position, rules, moves, ply, draw } = state;
   const now = await ask("game", { position, rules, moves, ply, draw }, { signal });
   const game = catalogue.games.find(({ name }) => name === now.game);
+  if (!game) {
+    const titles = catalogue.games.map(({ title }) => title).join(" and ");
+    const command = `retrozoo play ${now.game}`;
+    throw new Refusal({ error: `That is a ${now.game} position, and this page is for ${titles}. To play it in a terminal, run:`, command });
+  }
   const found = {
     state: {
       ...state,

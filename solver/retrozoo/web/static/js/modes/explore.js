@@ -5,7 +5,7 @@ import { preview } from "../board/board.js";
 import { drawPiece } from "../board/pieces.js";
 import { endsOf, pieceAt } from "../board/places.js";
 import { byId, enable, fill, html, onClick, roveWithin } from "../dom.js";
-import { bestMove, describeSource } from "../engine.js";
+import { bestMove, describeChoice } from "../engine.js";
 import { explainIn } from "../notices.js";
 import { bestArrows, showGame } from "../scene.js";
 import { opener, showScore } from "../score.js";
@@ -114,7 +114,7 @@ function suggest(then = () => {}) {
   fill(byId("suggestion"), html("p", { class: "quiet" }, "Thinking…"));
   engineRequest.run(async (signal) => {
     const choice = await bestMove("hard", signal);
-    fill(byId("suggestion"), moveButton(choice), html("p", { class: "quiet" }, `The engine's move, ${describeSource(choice)}.`));
+    fill(byId("suggestion"), moveButton(choice), html("p", { class: "quiet" }, describeChoice(choice)));
     showGame({ arrows: [{ move: choice.move }] });
     if (isSettled()) then(choice);
   }, explainIn("suggestion"));

@@ -1,9 +1,9 @@
 // Play: against the engine or a friend, with the values hidden.
 
 import { Latest } from "../api.js";
-import { byId, enable, fill, onClick, segments } from "../dom.js";
-import { bestMove, describeSource } from "../engine.js";
-import { explainIn } from "../notices.js";
+import { byId, enable, fill, html, onClick, segments } from "../dom.js";
+import { bestMove, describeChoice } from "../engine.js";
+import { explain, explainIn } from "../notices.js";
 import { showGame } from "../scene.js";
 import { opener, showScore } from "../score.js";
 import { showEnding, showStatus } from "../status.js";
@@ -38,7 +38,7 @@ export function show() {
   showScore();
   showControls();
   enable("hint", !now.ending && !waiting);
-  const lastMove = state.ply ? `The last move was ${now.moves[state.ply - 1].san}.` : "Click or drag a piece.";
+  const lastMove = state.ply ? `The last move was ${now.moves[state.ply - 1].san}.` : "The game begins.";
   if (now.ending) {
     showEnding();
   } else if (atEnd && now.draw_offer) {
@@ -49,8 +49,8 @@ export function show() {
     const turn = state.opponent === "friend" ? `${playerName(state, now.to_move)} to move` : "Your move";
     showStatus(now.to_move, turn, lastMove);
   } else if (atEnd) {
-    showStatus(now.to_move, "The engine is thinking…", "Its very first search takes longer.");
-    pause = setTimeout(() => thinking.run(reply, explainIn("advice")), PAUSE_MS);
+    showStatus(now.to_move, "The engine is thinking…", lastMove);
+    pause = setTimeout(() => thinking.run(reply, showFailure), PAUSE_MS);
   } else {
     showStatus(now.to_move, "Looking back", "Step to the end to go on with the game.");
   }
@@ -83,15 +83,20 @@ function lastOwnPly() {
 
 /** The reply joins the person's move in the browser's history, so that Back undoes both. */
 async function reply(signal) {
-  const { move } = await bestMove(shown.state.opponent, signal);
-  if (isSettled()) play([move], { replace: true });
+  const { move, notes } = await bestMove(shown.state.opponent, signal);
+  if (isSettled() && (await play([move], { replace: true }))) fill(byId("advice"), notes.join(" "));
+}
+
+function showFailure(refusal) {
+  const again = html("button", { class: "small", onclick: () => go({}, { replace: true }) }, "Try again");
+  showStatus(shown.now.to_move, "The engine could not move", again, explain(refusal));
 }
 
 function hint() {
   fill(byId("advice"), "Thinking…");
   thinking.run(async (signal) => {
     const choice = await bestMove("hard", signal);
-    fill(byId("advice"), `Try ${choice.san}, ${describeSource(choice)}.`);
+    fill(byId("advice"), `Try ${choice.san}. ${describeChoice(choice)}`);
     showGame({ arrows: [{ move: choice.move }] });
   }, explainIn("advice"));
 }

@@ -1,0 +1,43 @@
+"""Routes that make the engine think."""
+
+from threading import Event
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import JSONResponse
+from pydantic import Field
+
+from retrozoo.engine.choice import Choice
+from retrozoo.engine.engine import Engine
+from retrozoo.engine.levels import LEVELS, level_named
+from retrozoo.web import answers
+from retrozoo.web.limits import SEARCHES_AT_ONCE, THINKING_SECONDS
+from retrozoo.web.queries import PositionQuery, Tables
+from retrozoo.web.workers import Workers
+
+router = APIRouter()
+_workers = Workers(SEARCHES_AT_ONCE)
+
+
+class SearchQuery(PositionQuery):
+    time: float | None = Field(None, gt=0, le=THINKING_SECONDS, description="In seconds")
+
+
+class BestMoveQuery(SearchQuery):
+    level: str = Field("hard", description=", ".join(LEVELS))
+    seed: int | None = Field(None, description="Makes the choice repeat")
+
+
+@router.get("/bestmove", response_model=answers.BestMove)
+async def bestmove(
+    query: Annotated[BestMoveQuery, Query()], tables: Tables, request: Request
+) -> JSONResponse:
+    """The engine's move. It knows the game's history from `moves`."""
+    nodes = None if query.time else level_named(query.level).nodes
+
+    def choose(stop: Event) -> Choice:
+        engine = Engine(tables, level=query.level, seed=query.seed)
+        seconds = query.time or THINKING_SECONDS
+        return engine.choose(query.history(), time=seconds, nodes=nodes, stop=stop)
+
+    return JSONResponse((await _workers.run(request, choose)).report())

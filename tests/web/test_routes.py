@@ -1,0 +1,162 @@
+"""The JSON routes, against the real server."""
+
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+
+import pytest
+
+from retrozoo import dobutsu, jungle
+from retrozoo.web import answers
+from retrozoo.web.limits import BODY_BYTES, GAME_PLIES
+from support import random_game
+
+ENDING = "7/2t4/7/1r5/7/L6/7/4E2/7 w"
+SHUFFLE = "a1a2 a9a8 a2a1 a8a9 "
+
+
+@pytest.mark.parametrize(
+    ("request_line", "command", "shape"),
+    [
+        ("probe?position=dobutsu&line=1", ["probe", "dobutsu", "--line"], answers.Probe),
+        (
+            "probe?position=gle/1c1/1C1/ELG b - 1&moves=2c2b 1a2b",
+            ["probe", "dobutsu", "--moves", "b2b3 c4b3"],
+            answers.Probe,
+        ),
+        (f"probe?position={ENDING}", ["probe", ENDING], answers.Probe),
+        ("stats?game=dobutsu", ["stats", "dobutsu"], None),
+        ("stats?game=jungle&material=ERvLT", ["stats", "jungle", "ERvLT"], None),
+        ("stats?game=jungle&pieces=3", ["stats", "jungle", "--pieces", "3"], None),
+        ("tables", ["tables"], answers.TableList),
+    ],
+)
+def test_route_gives_what_its_command_prints(client, cli, folder, request_line, command, shape):
+    answer = client.get(f"api/{request_line}").json()
+    assert answer == cli(*command, "--json", "--tables", folder).json
+    if shape:
+        described = shape.model_validate(answer).model_dump(mode="json", exclude_unset=True)
+        assert described == answer
+
+
+@pytest.mark.parametrize(
+    ("request_line", "status", "kind", "cause"),
+    [
+        ("probe", 400, "invalid_input", '"position": it is required'),
+        ("probe?position=dobutsu&rule=leiden", 400, "invalid_input", '"rule": this route does not'),
+        ("probe?position=gle/1c2/1C1/ELG[] w", 400, "invalid_position", "has 4 squares"),
+        ("probe?position=%00%ff%ed%a0%80", 400, "invalid_position", "is no position"),
+        (f"probe?position={'g' * 5000}", 400, "invalid_position", "too long"),
+        ("probe?position=dobutsu&moves=b2b3 b3b4", 400, "illegal_move", "move 2:"),
+        ("probe?position=dobutsu&moves=hello", 400, "invalid_move", "move 1:"),
+        ("probe?position=dobutsu&rules=leiden", 400, "invalid_input", '"leiden"'),
+        ("probe?position=dobutsu&from=morse", 400, "invalid_input", '"morse"'),
+        ("probe?position=dobutsu&line=perhaps", 400, "invalid_input", '"line"'),
+        ("probe?position=dobutsu&without=chick", 404, "missing_table", "--without chick"),
+        ("probe?position=jungle", 404, "missing_table", "16 pieces"),
+        ("stats?game=chess", 400, "invalid_input", 'unknown game "chess"'),
+        ("stats?game=jungle&material=../x", 400, "invalid_input", "../x"),
+        ("convert?position=jungle&to=sfen", 400, "invalid_input", "Jungle notation"),
+        ("game?position=dobutsu&ply=1", 400, "invalid_input", "has 0 moves"),
+        ("game?position=jungle&draw=accepted", 400, "invalid_input", "no draw offer"),
+        (
+            f"game?position=jungle&moves={SHUFFLE * (GAME_PLIES // 4 + 1)}",
+            400,
+            "invalid_input",
+            f"takes {GAME_PLIES:,}",
+        ),
+        ("bestmove?position=jungle&time=3600", 400, "invalid_input", "or equal to 10"),
+        ("bestmove?position=jungle&time=nan", 400, "invalid_input", '"time"'),
+        ("bestmove?position=jungle&level=herd", 400, "invalid_input", "did you mean hard"),
+        ("bestmove?position=7/7/7/7/7/7/7/7/L6 b", 400, "invalid_input", "no move to choose"),
+        ("solve", 404, "not_found", "/api/solve"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_refusal_names_its_cause(client, request_line, status, kind, cause):
+    answer = client.get(f"api/{request_line}")
+    refusal = answers.Refusal.model_validate(answer.json())
+    assert (answer.status_code, refusal.kind) == (status, kind)
+    assert cause in refusal.error
+
+
+def test_request_cannot_name_a_file(client, tmp_path):
+    (path := tmp_path / "position").write_text(dobutsu.Position.start().fen())
+    assert client.get("api/probe", params={"position": str(path)}).status_code == 400
+    assert client.post("api/review", content=str(path)).status_code in (400, 404)
+    assert client.get("api/probe?position=dobutsu&tables=/").status_code == 400
+    assert client.get("static/%2e%2e/app.py").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost"}, 200),
+        ({"Host": "zoo.example"}, 400),
+        ({"Origin": "http://zoo.example"}, 403),
+        ({"Sec-Fetch-Site": "cross-site"}, 403),
+    ],
+)
+def test_only_this_machine_and_this_page_may_ask(client, headers, status):
+    assert client.get("api/games", headers=headers).status_code == status
+
+
+def test_link_from_another_site_opens_the_page(client):
+    page = client.get("", headers={"Sec-Fetch-Site": "cross-site"})
+    assert page.status_code == 200
+    assert "default-src 'self'" in page.headers["Content-Security-Policy"]
+
+
+def test_body_is_limited_however_it_is_sent(client):
+    answer = client.post("api/review", content=b" " * (BODY_BYTES + 1))
+    assert (answer.status_code, answer.json()["kind"]) == (413, "too_large")
+    assert client.post("api/review", content=iter([b"b2b3"])).status_code == 411
+
+
+def test_openapi_describes_every_answer_and_refusal(client):
+    paths = client.get("openapi.json").json()["paths"]
+    assert {"/api/probe", "/api/bestmove", "/api/game"} <= set(paths)
+    for methods in paths.values():
+        (operation,) = methods.values()
+        assert operation["description"]
+        assert set(operation["responses"]) == {"200", "4XX"}
+    assert client.get("docs").status_code == client.get("redoc").status_code == 404
+
+
+def test_third_occurrence_draws_dobutsu_and_earlier_plies_still_have_moves(client):
+    game = {"position": "dobutsu", "moves": "c1c2 a4a3 c2c1 a3a4 " * 2}
+    over = client.get("api/game", params=game).json()
+    assert (over["ending"]["winner"], over["legal_moves"]) == (None, [])
+    earlier = client.get("api/game", params=game | {"ply": 4}).json()
+    assert (earlier["ending"], len(earlier["legal_moves"]), len(earlier["moves"])) == (None, 4, 8)
+
+
+def test_twenty_clients_at_once_get_their_own_answers(client, tables):
+    def wrong_answers(seed):
+        start = jungle.Position(ENDING) if seed % 2 else dobutsu.Position.start()
+        wrong = []
+        for position in random_game(start, seed, plies=12):
+            moves = client.get("api/probe", params={"position": position.fen()}).json()["moves"]
+            due = [(m, value.outcome, value.plies) for m, value in tables.rank_moves(position)]
+            if [(move["move"], move["outcome"], move["plies"]) for move in moves] != due:
+                wrong.append(position)
+        return wrong
+
+    with ThreadPoolExecutor(20) as clients:
+        assert list(clients.map(wrong_answers, range(20))) == [[]] * 20
+
+
+def test_lookups_are_answered_while_every_search_thread_thinks(client):
+    """More searches wait than there are threads of any kind; none has ended when the probe does."""
+    searches = [HTTPConnection(client.base_url.netloc.decode()) for _ in range(50)]
+    try:
+        for search in searches:
+            search.request("GET", "/api/bestmove?position=jungle&time=10")
+        assert client.get("api/probe?position=dobutsu").json()["plies"] == 78
+        searches[-1].sock.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            searches[-1].sock.recv(1)
+    finally:
+        for search in searches:
+            search.close()
+    # Abandoned searches stop, or this would wait behind them until the client gave up.
+    assert client.get("api/bestmove?position=dobutsu").json()["plies"] == 78
