@@ -124,6 +124,22 @@ def test_pasted_bad_position_is_explained_and_changes_nothing(visit):
     expect(error).to_be_empty()
 
 
+def test_pasted_position_of_another_game_is_turned_away_plainly(visit):
+    explorer = visit()
+    explorer.paste("sgkgs/5/1ppp1/1PPP1/5/SGKGS[] w - - 0 1")
+    error = explorer.page.locator("#position-error")
+    expect(error).to_contain_text("this page is for Dōbutsu and Jungle")
+    expect(error.locator("code")).to_have_text("retrozoo play gorogoro")
+
+
+def test_position_is_shown_and_read_in_other_notations(visit):
+    explorer = visit(moves="b2b3")
+    explorer.paste("-KI-LI-ZO\n . -HI .\n . +HI .\n+ZO+LI+KI\n000000\n+")
+    explorer.expect_position(START)
+    explorer.page.get_by_label("Notation").select_option("lishogi")
+    expect(explorer.page.locator("#position")).to_have_value("rkb/1p1/1P1/BKR b - 1")
+
+
 def test_missing_table_is_shown_with_the_command_that_builds_it(visit):
     explorer = visit(position=ENDING)
     explorer.page.get_by_text("Rules: standard").click()

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
+from select import select
 
 import pytest
 
@@ -130,6 +131,16 @@ def test_third_occurrence_draws_dobutsu_and_earlier_plies_still_have_moves(clien
     assert (earlier["ending"], len(earlier["legal_moves"]), len(earlier["moves"])) == (None, 4, 8)
 
 
+def test_bestmove_and_mate_agree_with_the_table(client, tables):
+    position = dobutsu.Position.start()
+    for move in tables.best_line(position)[:-3]:
+        position = position.play(move)
+    mate = client.get("api/mate", params={"position": position.fen()}).json()
+    best = client.get("api/bestmove", params={"position": position.fen()}).json()
+    assert (answers.Mate(**mate).plies, len(mate["line"])) == (3, 3)
+    assert (answers.BestMove(**best).source, best["outcome"], best["plies"]) == ("table", "win", 3)
+
+
 def test_twenty_clients_at_once_get_their_own_answers(client, tables):
     def wrong_answers(seed):
         start = jungle.Position(ENDING) if seed % 2 else dobutsu.Position.start()
@@ -146,15 +157,14 @@ def test_twenty_clients_at_once_get_their_own_answers(client, tables):
 
 
 def test_lookups_are_answered_while_every_search_thread_thinks(client):
-    """More searches wait than there are threads of any kind; none has ended when the probe does."""
+    """There are more searches than threads of any kind, and the probe overtakes them."""
     searches = [HTTPConnection(client.base_url.netloc.decode()) for _ in range(50)]
     try:
         for search in searches:
             search.request("GET", "/api/bestmove?position=jungle&time=10")
         assert client.get("api/probe?position=dobutsu").json()["plies"] == 78
-        searches[-1].sock.setblocking(False)
-        with pytest.raises(BlockingIOError):
-            searches[-1].sock.recv(1)
+        answered, _, _ = select([search.sock for search in searches], [], [], 0)
+        assert len(answered) < len(searches) / 2
     finally:
         for search in searches:
             search.close()

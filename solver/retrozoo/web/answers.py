@@ -48,6 +48,13 @@ class BestMove(BaseModel):
     notes: list[str] = Field(description="Sentences for the user")
 
 
+class Mate(BaseModel):
+    plies: int | None = Field(description="Null if no win was found")
+    line: list[str]
+    proved_plies: int = Field(description="How far the search is complete")
+    nodes: int
+
+
 class Conversion(BaseModel):
     game: str
     notation: str

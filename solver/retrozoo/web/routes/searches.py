@@ -10,6 +10,7 @@ from pydantic import Field
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.levels import LEVELS, level_named
+from retrozoo.engine.mate import USUAL_PLIES, find_mate
 from retrozoo.web import answers
 from retrozoo.web.limits import SEARCHES_AT_ONCE, THINKING_SECONDS
 from retrozoo.web.queries import PositionQuery, Tables
@@ -28,6 +29,10 @@ class BestMoveQuery(SearchQuery):
     seed: int | None = Field(None, description="Makes the choice repeat")
 
 
+class MateQuery(SearchQuery):
+    plies: int | None = Field(None, description=f"Default: {USUAL_PLIES}, or what `time` allows")
+
+
 @router.get("/bestmove", response_model=answers.BestMove)
 async def bestmove(
     query: Annotated[BestMoveQuery, Query()], tables: Tables, request: Request
@@ -41,3 +46,12 @@ async def bestmove(
         return engine.choose(query.history(), time=seconds, nodes=nodes, stop=stop)
 
     return JSONResponse((await _workers.run(request, choose)).report())
+
+
+@router.get("/mate", response_model=answers.Mate)
+async def mate(query: Annotated[MateQuery, Query()], request: Request) -> JSONResponse:
+    """The shortest forced win, proved from the rules alone."""
+    plies = USUAL_PLIES if query.plies is None and query.time is None else query.plies
+    seconds = query.time or THINKING_SECONDS
+    found = await _workers.run(request, lambda _: find_mate(query.reached(), plies, time=seconds))
+    return JSONResponse(found.report())

@@ -10,6 +10,7 @@ export const DEFAULTS = Object.freeze({
   view: "first", // the player at the bottom
   opponent: "medium",
   side: "first", // the person's, against the engine
+  seed: null, // makes the engine's games repeat
   first: "", // the players' names
   second: "",
 });

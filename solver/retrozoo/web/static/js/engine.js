@@ -6,7 +6,7 @@ import { plies } from "./words.js";
 
 /** The answer of /api/bestmove, with the move's `san`. */
 export async function bestMove(level, signal) {
-  const choice = await ask("bestmove", { ...gameSoFar(), level }, { signal });
+  const choice = await ask("bestmove", { ...gameSoFar(), level, seed: shown.state.seed }, { signal });
   return { ...choice, san: shown.now.legal_moves.find(({ move }) => move === choice.move).san };
 }
 

@@ -14,7 +14,7 @@ import { drawArrows } from "./arrows.js";
 import { drawEmblem, drawPiece, pieceName, symbolOf } from "./pieces.js";
 import { elementAt, pieceAt, rowsOf } from "./places.js";
 
-const SLIDE_MS = 170;
+export const SLIDE_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 170;
 
 let scene = null;
 let picked = null;
@@ -64,7 +64,7 @@ export function preview(arrow) {
 /** Let the piece that stands on `to` slide there from the square or hand that it left. */
 export function slide({ from, to }, side) {
   const piece = elementAt(to)?.querySelector(".piece");
-  if (!piece || matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+  if (!piece) return;
   const hand = byId(side === scene.view ? "near" : "far").querySelector(".hand");
   const [start, end] = [elementAt(from) ?? hand, elementAt(to)].map((place) => place.getBoundingClientRect());
   const translate = [`${start.right - end.right}px ${start.bottom - end.bottom}px`, "0 0"];

@@ -1,6 +1,7 @@
 // Play: against the engine or a friend, with the values hidden.
 
 import { Latest } from "../api.js";
+import { SLIDE_MS } from "../board/board.js";
 import { byId, enable, fill, html, onClick, segments } from "../dom.js";
 import { bestMove, describeChoice } from "../engine.js";
 import { explain, explainIn } from "../notices.js";
@@ -10,7 +11,7 @@ import { showEnding, showStatus } from "../status.js";
 import { begin, catalogue, go, isSettled, play, shown } from "../store.js";
 import { SIDES, capital, moverAt, playerName } from "../words.js";
 
-const PAUSE_MS = 250; // the person's piece lands before the engine's moves
+const PAUSE_MS = 2 * SLIDE_MS; // the person's piece lands before the engine's moves
 
 const thinking = new Latest();
 let pause;
