@@ -1,14 +1,17 @@
 """The options that commands share, and what they mean."""
 
 import os
+import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.errors import InvalidInputError, quote
+from retrozoo.core.notation.move_list import play_moves
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.games.parse import parse_position
+from retrozoo.core.text_files import read_text
+from retrozoo.games.parse import game_named, parse_position
 from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.games.tables import Selection
 
@@ -26,13 +29,23 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "a Dōbutsu handicap: chick, elephant or giraffe; may be repeated",
     },
     "moves": {"metavar": "MOVES", "default": "", "help": 'moves to play first: "b2b3 c4b3"'},
+    "from": {
+        "metavar": "NOTATION",
+        "dest": "notation",
+        "help": "the input's notation, such as fen or sfen; default: told from the text",
+    },
+    "to": {
+        "metavar": "NOTATION",
+        "help": "the output's notation; see retrozoo convert --help",
+    },
+    "svg": {"metavar": "FILE", "help": "draw the position in a file"},
     "threads": {"metavar": "N", "type": int, "help": "default: the cores this process may use"},
     "tables": {
         "metavar": "DIR",
         "help": "default: $RETROZOO_TABLES, ./tablebases, or the user's data folder",
     },
 }
-_LONGEST_POSITION_FILE = 1 << 16
+_LONGEST_POSITION_FILE = 64_000
 
 
 def add_options(parser: ArgumentParser, *names: str) -> None:
@@ -47,22 +60,42 @@ def add_position(parser: ArgumentParser, optional: bool = False) -> None:
         nargs="?" if optional else None,
         help="a position, a file that holds one, or a game's name for its start",
     )
-    add_options(parser, "moves", "rules", "without")
+    add_options(parser, "moves", "from", "rules", "without")
 
 
 def position_from(args: Namespace) -> Position:
     """The position that `add_position`'s arguments describe."""
-    text = args.position
-    if os.path.isfile(text):  # noqa: PTH113 - this never raises
-        with Path(text).open(encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(_LONGEST_POSITION_FILE)
-    position = parse_position(text, rules=args.rules, without=args.without)
-    for number, move in enumerate(args.moves.split(), 1):
+    return play_moves(start_from(args), args.moves)[1]
+
+
+def start_from(args: Namespace) -> Position:
+    """The same before the --moves."""
+    text, notation = position_text(args.position), getattr(args, "notation", None)
+    return parse_position(text, rules=args.rules, without=args.without, notation=notation)
+
+
+def position_text(argument: str) -> str:
+    """An argument, or what is in the file that it names. A game's name is never a file's."""
+    is_name = argument == "-" or re.fullmatch(r"[^?\n]*\w\.[A-Za-z]{2,4}", argument)
+    if game_named(argument) or not (is_name or os.path.isfile(argument)):  # noqa: PTH113 - never raises
+        return argument
+    lines = read_text(argument, _LONGEST_POSITION_FILE, "a position's file").split("\n")
+    lines = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
+    if sum("/" in line for line in lines) > 1:
+        raise InvalidInputError(
+            f"{quote(argument)} holds more than one position; to look up all, use probe --batch"
+        )
+    return "\n".join(lines).rstrip("\x1a")
+
+
+def save_svg(args: Namespace, position: Position) -> None:
+    """Obey --svg."""
+    if args.svg is not None:
         try:
-            position = position.play(move)
-        except InvalidInputError as error:
-            raise type(error)(f"move {number}: {error}") from None
-    return position
+            Path(args.svg).write_text(position.svg(), encoding="utf-8")
+        except OSError as error:
+            cause = (error.strerror or "").lower()
+            raise InvalidInputError(f"cannot write {quote(args.svg, 300)}: {cause}") from None
 
 
 def add_selection(parser: ArgumentParser, pieces: str, optional: bool = False) -> None:

@@ -2,13 +2,16 @@
 
 import json
 import os
+import re
 import sys
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from retrozoo.core.drawing.text import draw_with_legend
 from retrozoo.core.position import Position
 
 _COLOURS = {"win": "32", "draw": "33", "loss": "31", "bold": "1", "dim": "2"}
+_COLOUR = re.compile("\x1b\\[[0-9;]*m")
 
 
 def print_json(data: object) -> None:
@@ -45,8 +48,15 @@ def print_rows(rows: Iterable[Sequence[str]], align: str = "<") -> None:
     """
     rows = list(rows)
     columns = zip(*(row for row in rows if len(row) > 1), strict=True)
-    widths = [max(map(len, column)) for column in columns]
+    widths = [max(map(_width, column)) for column in columns]
     for row in rows:
         cells = zip(row, align.ljust(len(row), ">"), widths, strict=False)
-        line = "  ".join(f"{cell:{side}{width}}" for cell, side, width in cells)
+        line = "  ".join(
+            f"{cell:{side}{width + len(cell) - _width(cell)}}" for cell, side, width in cells
+        )
         print(line.rstrip() if len(row) > 1 else row[0])
+
+
+def _width(text: str) -> int:
+    """The columns that a terminal gives some text: none for colours, and two for a kanji."""
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in _COLOUR.sub("", text))

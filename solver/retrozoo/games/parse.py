@@ -2,14 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
-from retrozoo.core.errors import InvalidInputError, InvalidPositionError, quote, suggestion
+from retrozoo.core.errors import (
+    InvalidInputError,
+    InvalidPositionError,
+    quote,
+    suggestion,
+    unknown_name,
+)
 from retrozoo.core.notation.base import Notation
 from retrozoo.core.notation.catalog import find_notation
 from retrozoo.core.notation.move_list import play_moves
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
+from retrozoo.core.scalar import SWITCHES
 from retrozoo.games.detect import detect_game, undecided
 from retrozoo.games.registry import GAME_NAMES, position_type
 
@@ -46,7 +54,7 @@ def parse_position(
     if "moves" in text or "fen" in text or "FEN" in text:
         text, moves = _from_command(text)
     position = _read(text, rules, notation)
-    return play_moves(position, moves) if moves else position
+    return play_moves(position, moves)[1] if moves else position
 
 
 def game_named(text: str) -> str | None:
@@ -54,6 +62,29 @@ def game_named(text: str) -> str | None:
     name = re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", text[:40]).lower())
     name = _SHOGI_NAMES.get(name, name)
     return name if name in GAME_NAMES else None
+
+
+def with_rules(position: Position, rules: str) -> Position:
+    """A position under rules that were chosen for a mix of games. Another game's do not apply."""
+    if rules == STANDARD or (switches := switches_by_game(rules).get(position.game)) is None:
+        return position
+    state = list(position._state)
+    state[SWITCHES] = switches
+    return position._from_state(state, position._notation)
+
+
+@lru_cache
+def switches_by_game(rules: str) -> Mapping[str, int]:
+    """The switches of a rule set in each game that has it. One game must."""
+    books = {name: position_type(name)._game.rule_book for name in GAME_NAMES}
+    known = {name: [*book.presets, *book.switches] for name, book in books.items()}
+    words = {word.strip() for word in rules.lower().split(",")}
+    every = list(dict.fromkeys(word for names in known.values() for word in names))
+    if unknown := words - {*every}:
+        raise unknown_name("rule set or switch", min(unknown), every)
+    if not (games := [name for name in books if words <= {*known[name]}]):
+        raise InvalidInputError(f"the rules {quote(rules)} mix those of different games")
+    return {name: books[name].parse(rules) for name in games}
 
 
 def _read(text: str, rules: str, name: str | None) -> Position:

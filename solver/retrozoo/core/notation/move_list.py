@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypeVar
 
 from retrozoo.core.errors import InvalidInputError
@@ -37,12 +38,23 @@ class MoveList:
         return name_move(position._game, code), code
 
 
-def play_moves(position: GamePosition, text: str) -> GamePosition:
-    """The position after some moves."""
-    moves = MoveList()
-    for number, move in enumerate(split_moves(text), 1):
+def play_moves(position: GamePosition, text: str) -> tuple[list[Move], GamePosition]:
+    """The moves in a text, and the position after them."""
+    reader, moves = MoveList(), []
+    for number, word in enumerate(split_moves(text), 1):
         try:
-            position = position._after(moves.read(position, move)[1])
+            move, code = reader.read(position, word)
         except InvalidInputError as error:
             raise error.at(f"move {number}") from None
-    return position
+        moves.append(move)
+        position = position._after(code)
+    return moves, position
+
+
+def write_moves(position: "Position", moves: Iterable[Move], notation: str) -> list[str]:
+    """Moves that are played one after another from a position."""
+    written = []
+    for move in moves:
+        written.append(position.write_move(move, notation))
+        position = position.play(move)
+    return written

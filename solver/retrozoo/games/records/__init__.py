@@ -1,0 +1,1 @@
+"""Game records. Each format's module turns text into drafts, and `replay` plays a draft out."""
