@@ -3,13 +3,14 @@
 import argparse
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
-from retrozoo.core.errors import InvalidInputError, RetrozooError, unknown_name
+from retrozoo.core.errors import InvalidInputError, RetrozooError, quote, suggestion, unknown_name
 from retrozoo.core.version import __version__
 
 COMMANDS = {
@@ -28,6 +29,7 @@ COMMANDS = {
     "play": "play a game in the terminal",
     "uci": "speak UCI to a board or a match runner",
     "serve": "open the explorer in a browser",
+    "completion": "print a script that completes commands in a shell",
 }
 
 INTERRUPTED = 130
@@ -38,8 +40,33 @@ class _Parser(argparse.ArgumentParser):
         raise InvalidInputError(f"{message}; see {self.prog} --help")
 
 
+def _parse(parser: argparse.ArgumentParser, words: Sequence[str]) -> argparse.Namespace:
+    args, extra = parser.parse_known_intermixed_args(_attach_moves(words))
+    if not extra:
+        return args
+    if extra[0].startswith("--"):
+        option = extra[0].partition("=")[0]
+        known = re.findall(r"--[a-z][-a-z]*", parser.format_usage())
+        hint = suggestion(option, known) or f"see {parser.prog} --help"
+        raise InvalidInputError(f"unknown option {quote(option)}; {hint}")
+    parser.error(f"{quote(' '.join(extra))} is left over; text with blanks in it needs quotes")
+
+
+def _attach_moves(words: Sequence[str]) -> list[str]:
+    """The second player's moves in Tanaka's notation begin with a minus, but are no options."""
+    attached: list[str] = []
+    for word in words:
+        if attached[-1:] == ["--moves"] and not word.startswith("--"):
+            attached[-1] += f"={word}"
+        else:
+            attached.append(word)
+    return attached
+
+
 def command_parser(name: str) -> argparse.ArgumentParser:
     """A command's parser. The module's docstring is its description and then its examples."""
+    if name not in COMMANDS:
+        raise unknown_name("command", name, COMMANDS)
     module = import_module(f"retrozoo.cli.commands.{name}")
     description, _, examples = (module.__doc__ or "").partition("\n\nexamples:")
     parser = _Parser(
@@ -55,7 +82,7 @@ def command_parser(name: str) -> argparse.ArgumentParser:
 
 
 def _overview() -> str:
-    commands = "\n".join(f"  {name:<11}{purpose}" for name, purpose in COMMANDS.items())
+    commands = "\n".join(f"  {name:<12}{purpose}" for name, purpose in COMMANDS.items())
     return (
         "usage: retrozoo COMMAND [options]\n\n"
         "Solves Dōbutsu shōgi and Jungle endings, and looks positions up.\n\n"
@@ -69,21 +96,15 @@ def run(arguments: Sequence[str]) -> int:
     name, *rest = arguments or ["--help"]
     try:
         if name in ("-h", "--help", "help"):
-            print(
-                command_parser(rest[0]).format_help()
-                if set(rest[:1]) & {*COMMANDS}
-                else _overview()
-            )
+            print(command_parser(rest[0]).format_help() if rest else _overview())
         elif name == "--version":
             print(f"retrozoo {__version__}")
         elif name.startswith("-"):
             raise InvalidInputError(
                 "options follow the command, as in: retrozoo probe dobutsu --json"
             )
-        elif name not in COMMANDS:
-            raise unknown_name("command", name, COMMANDS)
         else:
-            args = command_parser(name).parse_intermixed_args(rest)
+            args = _parse(command_parser(name), rest)
             return int(args.run(args) or 0)
     except RetrozooError as error:
         print(f"error: {error}", file=sys.stderr)

@@ -65,7 +65,7 @@ def add_position(parser: ArgumentParser, optional: bool = False) -> None:
 
 def position_from(args: Namespace) -> Position:
     """The position that `add_position`'s arguments describe."""
-    return play_moves(start_from(args), args.moves)[1]
+    return play_moves(start_from(args), args.moves)
 
 
 def start_from(args: Namespace) -> Position:

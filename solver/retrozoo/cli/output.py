@@ -23,6 +23,11 @@ def note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
+def as_spreadsheet_text(cell: str) -> str:
+    """A cell that a spreadsheet will not take for a formula, as it would a FEN such as +C2/..."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
 def paint(text: str, style: str) -> str:
     """Text in a style's colour, on a terminal that wants colour."""
     if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":

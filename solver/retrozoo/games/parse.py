@@ -13,7 +13,7 @@ from retrozoo.core.errors import (
     unknown_name,
 )
 from retrozoo.core.notation.base import Notation
-from retrozoo.core.notation.catalog import find_notation
+from retrozoo.core.notation.catalog import canonical_name, find_notation, notations_of
 from retrozoo.core.notation.move_list import play_moves
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
@@ -54,7 +54,7 @@ def parse_position(
     if "moves" in text or "fen" in text or "FEN" in text:
         text, moves = _from_command(text)
     position = _read(text, rules, notation)
-    return play_moves(position, moves)[1] if moves else position
+    return play_moves(position, moves) if moves else position
 
 
 def game_named(text: str) -> str | None:
@@ -62,6 +62,18 @@ def game_named(text: str) -> str | None:
     name = re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", text[:40]).lower())
     name = _SHOGI_NAMES.get(name, name)
     return name if name in GAME_NAMES else None
+
+
+def notation_names() -> list[str]:
+    """Those of every game."""
+    games = (position_type(game)._game for game in GAME_NAMES)
+    return list(dict.fromkeys(name for game in games for name in notations_of(game)))
+
+
+def check_notation(name: str | None) -> None:
+    """Refuse a notation that no game has."""
+    if name is not None and canonical_name(name) not in notation_names():
+        raise unknown_name("notation", name, notation_names())
 
 
 def with_rules(position: Position, rules: str) -> Position:

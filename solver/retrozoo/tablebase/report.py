@@ -1,27 +1,39 @@
 """A lookup as the JSON object that the command line and the web app both give."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 from retrozoo.core.errors import MissingTableError
+from retrozoo.core.notation.move_list import write_moves
 from retrozoo.core.position import Position
 from retrozoo.core.values import Value
 from retrozoo.games.registry import table_family
 from retrozoo.tablebase.tablebase import Tablebase
 
+Report: TypeAlias = dict[str, Any]
+
 
 def value_fields(value: Value) -> dict[str, Any]:
-    return {"outcome": value.outcome.value, "plies": value.plies}
+    return {"outcome": str(value.outcome), "plies": value.plies}
+
+
+def brief_report(position: Position, value: Value, notation: str) -> Report:
+    return {
+        "game": position.game,
+        "position": position.write(notation),
+        "to_move": str(position.to_move),
+        **value_fields(value),
+    }
 
 
 def probe_report(
-    tables: Tablebase, position: Position, *, moves: bool = True, line: bool = False
-) -> dict[str, Any]:
-    report = {
-        "game": position.game,
-        "position": position.fen(),
-        "to_move": position.to_move.value,
-        **value_fields(tables.probe(position)),
-    }
+    tables: Tablebase,
+    position: Position,
+    *,
+    moves: bool = True,
+    line: bool = False,
+    notation: str = "fen",
+) -> Report:
+    report = brief_report(position, tables.probe(position), notation)
     if table_family(position.game).has_reachable:
         try:
             report["reachable"] = tables.is_reachable(position)
@@ -31,7 +43,7 @@ def probe_report(
         ranked = tables.rank_moves(position)
         report["moves"] = [
             {
-                "move": move,
+                "move": position.write_move(move, notation),
                 "san": position.san(move),
                 **value_fields(value),
                 "best": value == ranked[0][1],
@@ -39,5 +51,5 @@ def probe_report(
             for move, value in ranked
         ]
     if line:
-        report["line"] = tables.best_line(position)
+        report["line"] = write_moves(position, tables.best_line(position), notation)
     return report

@@ -103,17 +103,22 @@ class Tablebase:
 
     def probe_many(self, packed: Packed) -> Values:
         """The values of an array from a game's `pack`. Materials and rules may be mixed."""
+        return decode_values(self._codes(packed))
+
+    def _codes(self, packed: Packed) -> Bytes:
         family, codes = _family_of(packed), np.empty(len(packed), np.uint8)
         for part in _slices(packed):
             for rows, table, at, found in family.locate_many(packed[part]):
                 if table and (wanted := found == NO_POSITION).any():
                     file = self._files.open(table)
+                    held = file.bytes_held
                     found[wanted] = stored = file.datasets[VALUES].take(at[wanted])
                     if not stored.all() or ALREADY_WON in stored:
                         raise file.damaged("it has no value for a legal position")
-                    self._files.trim()
+                    if file.bytes_held > held:
+                        self._files.trim()
                 codes[part][rows] = found
-        return decode_values(codes)
+        return codes
 
     def reachable_many(self, packed: Packed) -> Flags:
         """`is_reachable` for an array."""
@@ -152,9 +157,10 @@ def _slices(packed: Packed) -> Iterator[slice]:
 
 def _family_of(packed: Packed) -> TableFamily:
     for family in map(table_family, SOLVED_GAMES):
-        if isinstance(packed, np.ndarray) and (packed.dtype, packed.ndim) == (
-            family.packed_dtype,
-            1,
+        if (
+            isinstance(packed, np.ndarray)
+            and packed.ndim == 1
+            and packed.dtype == family.packed_dtype
         ):
             return family
     raise InvalidInputError("expected a one-dimensional array from a game's pack()")

@@ -14,7 +14,7 @@ from argparse import ArgumentParser, Namespace
 
 from retrozoo.cli.options import add_options, add_position, save_svg, start_from
 from retrozoo.cli.output import print_json
-from retrozoo.core.notation.move_list import play_moves, write_moves
+from retrozoo.core.notation.move_list import read_moves, write_moves
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     start, notation = start_from(args), args.to or "fen"
-    played, position = play_moves(start, args.moves)
+    played, position = read_moves(start, args.moves)
     text, moves = position.write(notation), write_moves(start, played, notation)
     save_svg(args, position)
     if args.json:

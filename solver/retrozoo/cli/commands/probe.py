@@ -4,20 +4,22 @@ examples:
   retrozoo probe dobutsu
   retrozoo probe dobutsu --moves "b2b3 c4b3" --line
   retrozoo probe "7/7/L6/7/7/w6/7/7/7 w" --solve
+  retrozoo probe "rkb/1p1/1P1/BKR b - 1" --to lishogi --svg board.svg
   retrozoo probe --batch positions.txt --json
+  retrozoo probe --batch puzzles.csv --column diagram
 """
 
 from argparse import ArgumentParser, Namespace
-from typing import Any
+from functools import partial
 
-from retrozoo.cli.options import add_options, add_position, position_from
-from retrozoo.cli.output import paint, print_json
+from retrozoo.cli.options import add_options, add_position, position_from, save_svg
+from retrozoo.cli.output import paint, print_json, print_rows, show_board
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.position import Position
 from retrozoo.core.values import WIN, Outcome, Value
 from retrozoo.core.words import count
-from retrozoo.tablebase.report import probe_report
-from retrozoo.tablebase.tablebase import open_tablebase
+from retrozoo.tablebase.report import Report, probe_report
+from retrozoo.tablebase.tablebase import Tablebase, open_tablebase
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -25,23 +27,31 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--line", action="store_true", help="add a perfect game from here")
     parser.add_argument("--solve", action="store_true", help="build the tables that are missing")
     parser.add_argument("--batch", metavar="FILE", help="one position a line; - is standard input")
-    add_options(parser, "threads", "tables", "json")
+    parser.add_argument(
+        "--column", metavar="NAME", help="a batch's column, by heading or number; default: found"
+    )
+    add_options(parser, "to", "svg", "threads", "tables", "json")
 
 
 def run(args: Namespace) -> int:
     if (args.position is None) == (args.batch is None):
         raise InvalidInputError("give a position or --batch FILE, such as: retrozoo probe dobutsu")
+    single = args.batch is None
+    for option in ("column",) if single else ("moves", "line", "svg"):
+        if getattr(args, option):
+            kind = "a --batch" if single else "a single position"
+            raise InvalidInputError(f"--{option} is only for {kind}")
     with open_tablebase(args.tables) as tables:
-        if args.batch is not None:
-            from retrozoo.cli.batch import run_batch
+        build = partial(_build, tables, args.threads) if args.solve else None
+        if not single:
+            from retrozoo.cli.batch.run import Batch
 
-            return run_batch(tables, args)
+            return Batch(tables, args, build).run()
         position = position_from(args)
-        if args.solve:
-            from retrozoo.tablebase.build import build_for
-
-            build_for(tables, position, args.threads)
-        report = probe_report(tables, position, line=args.line)
+        if build:
+            build(position)
+        report = probe_report(tables, position, line=args.line, notation=args.to or "fen")
+    save_svg(args, position)
     if args.json:
         print_json(report)
     else:
@@ -49,20 +59,30 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _show(position: Position, report: dict[str, Any]) -> None:
-    print(f"{position}\n\n{position.fen()}\n{paint(_verdict(position, report), 'bold')}")
+def _build(tables: Tablebase, threads: int | None, position: Position) -> None:
+    from retrozoo.tablebase.build import build_for
+
+    build_for(tables, position, threads)
+
+
+def _show(position: Position, report: Report) -> None:
+    print(f"{show_board(position)}\n\n{report['position']}")
+    print(paint(_verdict(position, report), "bold"))
     if report.get("reachable") is False and report["plies"] != 0:
         print("This position cannot be reached from the start.")
     if report["moves"]:
         print()
-    for move in report["moves"]:
-        value = paint(str(Value(Outcome(move["outcome"]), move["plies"])), move["outcome"])
-        print(f"{'*' if move['best'] else ' '} {move['move']:<6} {move['san']:<7} {value}")
+        print_rows(map(_row, report["moves"]), "<<<")
     if report.get("line"):
         print(f"\nPerfect play: {' '.join(report['line'])}")
 
 
-def _verdict(position: Position, report: dict[str, Any]) -> str:
+def _row(move: Report) -> tuple[str, ...]:
+    value = paint(str(Value(Outcome(move["outcome"]), move["plies"])), move["outcome"])
+    return f"{'*' if move['best'] else ' '} {move['move']}", move["san"], value
+
+
+def _verdict(position: Position, report: Report) -> str:
     mover, plies = position.to_move, report["plies"]
     if plies is None:
         return f"The {mover} player is to move, and it is a draw."

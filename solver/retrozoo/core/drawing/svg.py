@@ -94,9 +94,10 @@ def _piece(game: Game, symbol: str) -> str:
         f'<path d="{_TILE}" fill="{tile}" stroke="{_INK}" stroke-width="1.5"/>{dots}</g>',
     ]
     drop = 0 if kind.rank is None else 6  # where there are no dots, there is room for more
-    size = min(11, 104 / len(kind.name))
+    name = kind.name.replace("promoted ", "+")
+    size = min(11, 92 / len(name))
     parts += [_text(kind.emoji, drop / 2, 4 + drop, 24 + drop, ink)]
-    parts += [_text(kind.name, 0, 19 + drop, size, ink)]
+    parts += [_text(name, 0, 19 + drop, size, ink)]
     if kind.rank is not None:
         parts += [_text(str(kind.rank), -22, -12, 17, accent)]
     return "".join(parts) + "</g>"

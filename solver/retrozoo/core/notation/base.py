@@ -22,6 +22,7 @@ class Pattern(NamedTuple):
     side: Side | None = None
     becomes: int | None = None  # the piece's kind after the move
     checks: bool = False  # marked with a "+" that ought to mean check
+    or_kinds: tuple[int, ...] = ()  # what the piece may be, if none of `kinds` has such a move
     bearing: str = ""  # Japanese words that choose between like pieces
 
 

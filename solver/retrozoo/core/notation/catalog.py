@@ -1,7 +1,7 @@
 """Which notations a game has."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from retrozoo.core.errors import unknown_name
 from retrozoo.core.game import Game
@@ -22,13 +22,18 @@ def notations_of(game: Game) -> Mapping[str, MoveNotation]:
     return {notation.name: notation for notation in (FEN, SAN, LAN, *shogi, *game.notations)}
 
 
+def canonical_name(name: str) -> str:
+    return _SYNONYMS.get(name.lower(), name.lower())
+
+
 def find_notation(game: Game, name: str) -> MoveNotation:
     known = notations_of(game)
-    if found := known.get(name) or known.get(_SYNONYMS.get(name.lower(), name.lower())):
+    if found := known.get(canonical_name(name)):
         return found
     raise unknown_name(f"{game.title} notation", name, known)
 
 
+@lru_cache
 def position_notation(game: Game, name: str) -> Notation:
     """The notation of that name, or FEN if it is for moves alone."""
     found = find_notation(game, name)

@@ -38,7 +38,12 @@ class MoveList:
         return name_move(position._game, code), code
 
 
-def play_moves(position: GamePosition, text: str) -> tuple[list[Move], GamePosition]:
+def play_moves(position: GamePosition, text: str) -> GamePosition:
+    """The position after the moves in a text."""
+    return read_moves(position, text)[1]
+
+
+def read_moves(position: GamePosition, text: str) -> tuple[list[Move], GamePosition]:
     """The moves in a text, and the position after them."""
     reader, moves = MoveList(), []
     for number, word in enumerate(split_moves(text), 1):

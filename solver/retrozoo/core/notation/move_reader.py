@@ -88,6 +88,8 @@ def _meant(game: Game, state: State, legal: Sequence[int], pattern: Pattern) -> 
     if pattern.side not in (None, SIDES[state[TURN]]):
         return []
     fitting = [code for code in legal if _fits(game, pattern, code)]
+    if not fitting and pattern.or_kinds:
+        return _meant(game, state, legal, pattern._replace(kinds=pattern.or_kinds, or_kinds=()))
     steps = [code for code in fitting if origin_of(code) != HAND]
     if not steps and not pattern.bearing:
         return fitting

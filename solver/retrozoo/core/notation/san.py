@@ -24,6 +24,9 @@ _SHORT = re.compile(
     r"(?P<letter>\+?[A-Z]|[a-z](?=x?[a-z][0-9]))(?P<file>[a-i])?(?P<rank>[1-9])?(?P<how>x)?" + _END
 )
 
+# Fairy-Stockfish names a promoted shogi piece after how it moves: gold, dragon or horse.
+_PROMOTED = {"G": ("+P", "+L", "+N", "+S"), "D": ("+R",), "H": ("+B",)}
+
 
 class Algebraic(MoveNotation):
     """A drop is written as FEN's is, and read there."""
@@ -38,15 +41,18 @@ class Algebraic(MoveNotation):
             GRID.square(game, move["file"] + move["rank"])
         if move["promotion"] and not game.promotions:
             raise InvalidMoveError(f"asks for a promotion, and {game.title} has none")
+        letter = move["letter"].upper()
+        promoted = tuple(game.pieces[s] for s in _PROMOTED.get(letter, ()) if s in game.pieces)
         return Pattern(
             GRID.square(game, move["target"]),
-            kinds_lettered(game, move["letter"].upper()),
+            promoted if promoted and letter not in game.pieces else kinds_lettered(game, letter),
             LETTERS.index(move["file"]) if move["file"] else None,
             DIGITS.index(move["rank"]) if move["rank"] else None,
             drops=False,
             captures=move["how"] == "x",
             promotes=True if move["promotion"] else None,
             checks=bool(move["check"]),
+            or_kinds=promoted,
         )
 
     def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:

@@ -1,0 +1,105 @@
+"""How quickly positions are looked up: singly, in a fresh process, from a file, and in arrays."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from retrozoo import dobutsu, jungle, open_tablebase
+from retrozoo.games.jungle.material import materials
+
+_GAMES = {"Dōbutsu": dobutsu, "Jungle": jungle}
+_SLICE = 50_000
+
+# A child's peak memory starts at its parent's, so a small process has to do the measuring.
+_STOPWATCH = """
+import os, subprocess, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, peak / 1e6)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
+class _Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
+def measure(folder: Path, quick: bool) -> dict[str, float]:
+    lines = 50_000 if quick else 1_000_000
+    figures: dict[str, float] = {}
+    for title, game in _GAMES.items():
+        packed = _random_positions(game, lines)
+        for label, figure in (
+            *_cold_probe(folder, game.unpack(packed[:1])[0].fen()),
+            *_warm_probes(folder, game.unpack(packed[:2000])),
+            *_arrays(folder, packed),
+            *_batches(folder, game, packed),
+        ):
+            figures[f"{title} {label}"] = figure
+    return figures
+
+
+def _random_positions(game: Any, number: int) -> np.ndarray:
+    """Dōbutsu's from its whole index. Jungle's from every four-piece material, shuffled."""
+    random = np.random.default_rng(0)
+    indexers = [game.Indexer()] if game is dobutsu else [game.Indexer(str(m)) for m in materials(4)]
+    share, parts = -(-number // len(indexers)), []
+    for indexer in indexers:
+        indices = random.integers(indexer.size, size=3 * share + 20)
+        parts.append(indexer.positions(indices[indexer.valid(indices)][:share]))
+    return random.permutation(np.concatenate(parts))[:number]
+
+
+def _cold_probe(folder: Path, fen: str) -> Iterator[tuple[str, float]]:
+    costs = [_run("probe", fen, "--tables", folder) for _ in range(7)]
+    yield "cold probe (s)", statistics.median(cost.seconds for cost in costs)
+    yield "cold probe, CPU (s)", statistics.median(cost.cpu_seconds for cost in costs)
+    yield "cold probe, peak (MB)", max(cost.megabytes for cost in costs)
+
+
+def _warm_probes(folder: Path, positions: list[Any]) -> Iterator[tuple[str, float]]:
+    """The first round opens the files. The second has few chunks still at hand."""
+    with open_tablebase(folder) as tables:
+        for _ in range(2):
+            began = perf_counter()
+            for position in positions:
+                tables.probe(position)
+        yield "warm probe (µs)", 1e6 * (perf_counter() - began) / len(positions)
+
+
+def _arrays(folder: Path, packed: np.ndarray) -> Iterator[tuple[str, float]]:
+    with open_tablebase(folder) as tables:
+        for label in ("first array (probes/s)", "arrays, warm (probes/s)"):
+            began = perf_counter()
+            tables.probe_many(packed)
+            yield label, len(packed) / (perf_counter() - began)
+
+
+def _batches(folder: Path, game: Any, packed: np.ndarray) -> Iterator[tuple[str, float]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        path, written = Path(scratch, "positions.txt"), 0
+        for lines in (len(packed) // 5, len(packed)):
+            with path.open("a") as file:
+                for start in range(written, lines, _SLICE):
+                    part = game.unpack(packed[start : min(start + _SLICE, lines)])
+                    file.writelines(f"{position.fen()}\n" for position in part)
+            cost, written = _run("probe", "--batch", path, "--json", "--tables", folder), lines
+            yield f"batch of {lines:,}, peak (MB)", cost.megabytes
+        yield f"batch of {lines:,} (lines/s)", lines / cost.seconds
+        yield f"batch of {lines:,} (lines/CPU s)", lines / cost.cpu_seconds
+
+
+def _run(*arguments: object) -> _Cost:
+    command = [sys.executable, "-m", "retrozoo", *map(str, arguments)]
+    figures = subprocess.check_output([sys.executable, "-c", _STOPWATCH, *command])
+    return _Cost(*map(float, figures.split()))

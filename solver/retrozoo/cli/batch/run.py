@@ -1,0 +1,85 @@
+"""One answer for each position of a file, in the file's order."""
+
+import csv
+import gc
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+
+from retrozoo.cli.batch.entries import Entry, read_entries
+from retrozoo.cli.batch.lines import Lines
+from retrozoo.cli.output import as_spreadsheet_text, note
+from retrozoo.core.errors import InvalidInputError, RetrozooError, quote
+from retrozoo.core.position import Position
+from retrozoo.games.parse import check_notation, parse_position, switches_by_game, with_rules
+from retrozoo.tablebase.bulk import BulkProber
+from retrozoo.tablebase.report import Report
+from retrozoo.tablebase.tablebase import Tablebase
+
+_MOST_WAITING = 60_000  # entries; a block of short lines could hold many more
+
+
+class Batch:
+    """Collects entries, and answers all that it has whenever the input pauses."""
+
+    def __init__(
+        self, tables: Tablebase, args: Namespace, build: Callable[[Position], object] | None
+    ) -> None:
+        switches_by_game(args.rules)  # a wrong option is refused once, not on every line
+        check_notation(args.notation)
+        check_notation(args.to)
+        self._args, self._prober = args, BulkProber(tables, args.to or "fen", build)
+        self._rows = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
+        self._waiting: list[Entry] = []
+        self._exit_code = 0
+
+    def run(self) -> int:
+        """Returns the exit code of the first line that fails."""
+        lines = Lines(self._args.batch, self._answer)
+        for entry in read_entries(lines, self._args.column, self._args.notation):
+            self._waiting.append(entry)
+            if len(self._waiting) == _MOST_WAITING:
+                self._answer()
+        self._answer()
+        return self._exit_code
+
+    def _answer(self) -> None:
+        entries, self._waiting = self._waiting, []
+        gc.disable()  # it would walk over the whole block again and again, and find nothing
+        try:
+            self._print(entries, self._prober.reports([self._parse(text) for _, text in entries]))
+        finally:
+            gc.enable()
+        sys.stdout.flush()
+
+    def _parse(self, text: str | InvalidInputError) -> Position | RetrozooError:
+        if not isinstance(text, str):
+            return text
+        args = self._args
+        try:
+            without = args.without if "/" not in text else ()
+            position = parse_position(text, without=without, notation=args.notation)
+            return with_rules(position, args.rules)
+        except InvalidInputError as error:
+            return error.with_traceback(None)
+
+    def _print(self, entries: Sequence[Entry], reports: Sequence[Report | RetrozooError]) -> None:
+        as_json, write, write_row = self._args.json, sys.stdout.write, self._rows.writerow
+        for (number, text), report in zip(entries, reports, strict=True):
+            if isinstance(report, RetrozooError):
+                self._fail(number, text if isinstance(text, str) else "", report)
+            elif as_json:
+                write(json.dumps(report) + "\n")
+            else:
+                position = as_spreadsheet_text(report["position"])
+                write_row((position, report["outcome"], report["plies"]))
+
+    def _fail(self, number: int, text: str, error: RetrozooError) -> None:
+        """A row stands in for the line, so that the answers stay level with the input."""
+        self._exit_code = self._exit_code or error.exit_code
+        if self._args.json:
+            print(json.dumps({"line_number": number, "error": str(error)}))
+        else:
+            self._rows.writerow((as_spreadsheet_text(quote(text)[1:-1]), "error", None))
+            note(f"error: line {number}: {error}")

@@ -1,0 +1,85 @@
+"""Reports on many positions of any games, where one that fails must not cost the others theirs."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import repeat
+
+from retrozoo.core.errors import MissingTableError, RetrozooError
+from retrozoo.core.position import Position
+from retrozoo.core.values import decode_value
+from retrozoo.games.registry import table_family
+from retrozoo.tablebase.report import Report, brief_report, probe_report
+from retrozoo.tablebase.tablebase import Tablebase
+
+_WORTH_COMPILING = 2000  # this many single probes take about as long as loading numba
+_WORTH_AN_ARRAY = 8
+_VALUES = {code: decode_value(code) for code in range(1, 256)}
+
+
+class BulkProber:
+    """Probes singly until there have been enough positions to pay for the array kernels."""
+
+    def __init__(
+        self, tables: Tablebase, notation: str, build: Callable[[Position], object] | None
+    ) -> None:
+        """`build` makes the tables that a position lacks."""
+        self._tables, self._notation, self._build = tables, notation, build
+        self._seen = 0
+
+    def reports(self, items: Sequence[Position | RetrozooError]) -> list[Report | RetrozooError]:
+        """Each position's report, without moves. An error among the items stays where it is."""
+        self._seen += len(items)
+        positions = {row: item for row, item in enumerate(items) if isinstance(item, Position)}
+        found: dict[int, Report] = {}
+        if self._seen >= _WORTH_COMPILING:
+            for game in _grouped(positions, type):
+                if not self._probe_array(game, found):  # then keep the bad materials apart
+                    for material in _grouped(game, _material):
+                        self._probe_array(material, found)
+        return [found.get(row) or self._probe(item) for row, item in enumerate(items)]
+
+    def _probe_array(self, positions: dict[int, Position], found: dict[int, Report]) -> bool:
+        if len(positions) < _WORTH_AN_ARRAY:
+            return False
+        try:
+            family = table_family(next(iter(positions.values())).game)
+            packed = family.pack(positions.values())
+            codes = self._tables._codes(packed).tolist()
+            flags = self._tables.reachable_many(packed).tolist() if family.has_reachable else None
+            for (row, position), code, flag in zip(
+                positions.items(), codes, flags or repeat(None), strict=False
+            ):
+                found[row] = report = brief_report(position, _VALUES[code], self._notation)
+                if flags:
+                    report["reachable"] = flag
+        except RetrozooError:
+            return False
+        return True
+
+    def _probe(self, item: Position | RetrozooError) -> Report | RetrozooError:
+        if isinstance(item, RetrozooError):
+            return item
+        try:
+            try:
+                return probe_report(self._tables, item, moves=False, notation=self._notation)
+            except MissingTableError as error:
+                if not (self._build and error.command):
+                    raise
+                self._build(item)
+            return probe_report(self._tables, item, moves=False, notation=self._notation)
+        except RetrozooError as error:
+            return error.with_traceback(None)
+
+
+def _material(position: Position) -> Hashable:
+    """Which pieces are on the board. Positions that share this mostly share a table."""
+    return frozenset(position._state[: position._game.board.squares])
+
+
+def _grouped(
+    positions: dict[int, Position], key: Callable[[Position], Hashable]
+) -> Iterable[dict[int, Position]]:
+    groups: defaultdict[Hashable, dict[int, Position]] = defaultdict(dict)
+    for row, position in positions.items():
+        groups[key(position)][row] = position
+    return groups.values()
