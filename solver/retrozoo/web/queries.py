@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.history import History
-from retrozoo.core.notation.move_list import MoveList, play_moves, split_moves
+from retrozoo.core.notation.move_list import MoveList, split_moves
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.parse import parse_position
@@ -48,14 +48,14 @@ class PositionQuery(HandicapQuery):
         return moves
 
     def reached(self) -> Position:
-        """The position after the moves, whatever has come up before it."""
-        return play_moves(self._start(), self.moves)
+        return self.history().position
 
     def history(self) -> History:
+        """As in a record, the moves may go on after a draw by repetition."""
         history, reader = History(self._start()), MoveList()
         for number, text in enumerate(split_moves(self.moves), 1):
             try:
-                history.push(reader.read(history.position, text)[0])
+                history._advance(*reader.read(history.position, text))
             except InvalidInputError as error:
                 raise error.at(f"move {number}") from None
         return history

@@ -1,6 +1,6 @@
 // The card that says how the game stands.
 
-import { drawEmblem } from "./board/pieces.js";
+import { drawPiece, symbolOf } from "./board/pieces.js";
 import { byId, fill, html } from "./dom.js";
 import { explain } from "./notices.js";
 import { shown } from "./store.js";
@@ -10,7 +10,7 @@ import { playerName, plies, shortValue } from "./words.js";
 export function showStatus(sign, headline, detail, ...more) {
   const figure = sign.outcome
     ? html("span", { class: `badge ${sign.outcome}`, "aria-hidden": "true" }, shortValue(sign))
-    : drawEmblem(shown.game, sign);
+    : drawPiece(shown.game, symbolOf(shown.game.kinds.find(({ name }) => name === "lion"), sign));
   const words = html("div", {}, html("strong", {}, headline), html("span", { class: "quiet" }, detail));
   fill(byId("status"), html("div", { class: "verdict" }, figure, words), more);
 }
