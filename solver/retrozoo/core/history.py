@@ -107,6 +107,10 @@ class History:
         reason = self._count_reached() if self._rule.by_offer and not self._agreed else None
         return reason if reason and not self.position.result() else None
 
+    def in_check(self) -> bool:
+        """Whether the opponent threatens the lion or the den of the player to move."""
+        return not self.position.result() and self._referee.in_check(self.position._state)
+
     def accept_draw(self) -> None:
         self._agreed = self._standing_offer()
 

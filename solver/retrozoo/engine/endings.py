@@ -8,7 +8,6 @@ other threads may read the same array meanwhile: they see either 0 or the value.
 import mmap
 import threading
 from functools import cached_property
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,8 +16,7 @@ from retrozoo.core.arrays import Bytes
 from retrozoo.core.position import Position
 from retrozoo.core.values import NO_POSITION
 from retrozoo.engine.workspace import ABSENT, UNSEEN, Directory
-from retrozoo.games.compiled import part_of
-from retrozoo.games.registry import table_family
+from retrozoo.games.registry import part_of, table_family
 from retrozoo.games.tables import Table
 from retrozoo.storage.folder import table_files
 from retrozoo.storage.format import CHUNK_BYTES, VALUES
@@ -72,7 +70,7 @@ class Loader:
 
     def load(self, position: Position) -> None:
         """Put a position's value where the kernel looks for it, or mark its table as absent."""
-        endings: Any = part_of(position, "endings")
+        endings = part_of(position, "endings")
         number = endings.ending_number(position._state)
         place = table_family(position.game).locate(position) if self._built else None
         unseen = self._directory.rows[number] == UNSEEN

@@ -1,5 +1,6 @@
 """Proving the shortest forced win from the rules alone."""
 
+import threading
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from retrozoo.core.errors import InvalidInputError
@@ -22,23 +23,30 @@ class Mate(NamedTuple):
     line: list[Move]  # that win, against the longest defence
     proved_plies: int  # every way of playing has been covered this far
     nodes: int
+    complete: bool = True  # False if the search was cut short
 
     def report(self) -> dict[str, Any]:
         """What `retrozoo mate --json` prints."""
         return self._asdict()
 
 
-def find_mate(position: Position, plies: int | None = None, *, time: float | None = None) -> Mate:
+def find_mate(
+    position: Position,
+    plies: int | None = None,
+    *,
+    time: float | None = None,
+    stop: threading.Event | None = None,
+) -> Mate:
     """The shortest win that the player to move can force within some plies. It need not check.
 
-    With a `time` in seconds, the search may end with fewer plies proved. If `plies` is not given,
-    it goes as far as the time allows, or else to 5 plies.
+    After `time` seconds, or once `stop` is set, the search ends with fewer plies proved. If `plies`
+    is not given, it goes as far as the time allows, or else to 5 plies.
     """
     if plies is None:
         plies = USUAL_PLIES if time is None else MAX_DEPTH
     if not 1 <= plies <= MAX_DEPTH:
         raise InvalidInputError(f"the limit is {plies} plies; it must be from 1 to {MAX_DEPTH}")
-    limits = Limits(time)
+    limits = Limits(time, stop=stop)
     if result := position.result():
         return Mate(0, [], 0, 0) if result.outcome is WIN else Mate(None, [], plies, 0)
 
@@ -50,7 +58,7 @@ def find_mate(position: Position, plies: int | None = None, *, time: float | Non
     for depth in range(1, plies + 1, 2):  # the winner moves last
         found = searcher.prove(position, position._move_codes(), depth, MATE - depth)
         if not found.complete:
-            return Mate(None, [], depth - 1, searcher.nodes)
+            return Mate(None, [], depth - 1, searcher.nodes, complete=False)
         if found.line:
             searcher.limits = Limits()  # the proof is done, and its line mostly remembered
             line = _line(searcher, position, found.line[0], depth)

@@ -13,7 +13,8 @@ from retrozoo.engine.endings import Loader, new_directory
 from retrozoo.engine.limits import Limits
 from retrozoo.engine.scores import INFINITE
 from retrozoo.engine.workspace import ABSENT, LAST_CHANCE, PROOF, key_of, new_workspace
-from retrozoo.games.compiled import for_game, part_of
+from retrozoo.games.compiled import for_game
+from retrozoo.games.registry import part_of
 from retrozoo.retrograde.job import Job
 from retrozoo.tablebase.tablebase import Tablebase
 
@@ -81,8 +82,13 @@ class Searcher:
         frame["depth"], frame["alpha"], frame["beta"], frame["best"] = depth, alpha, beta, -INFINITE
         frame["count"], frame["next"], frame["attempt"], frame["line_length"] = len(moves), 0, 0, 0
         status = None
-        while status != FINISHED and not self.limits.reached(self.nodes):
-            status = self._advance(space, int(min(self.nodes + _SLICE, self.limits.nodes)))
+        while status != FINISHED:
+            least = _SLICE if depth == 1 else 0  # so that even a hurried move has had a look
+            if self.nodes >= least and self.limits.reached(self.nodes):
+                break
+            status = self._advance(
+                space, int(min(self.nodes + _SLICE, max(self.limits.nodes, least)))
+            )
             if status == NEEDS_TABLE and self._loader:
                 self._loader.load(self._root._from_state(space.state.tolist()))
         line = space.lines[0, : frame["line_length"]].tolist()

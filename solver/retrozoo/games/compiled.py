@@ -10,8 +10,6 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import cache, partial
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple, cast
@@ -22,32 +20,24 @@ from retrozoo.core import scalar
 from retrozoo.core.arrays import Ints
 from retrozoo.core.position import Position
 from retrozoo.core.scalar import Moves, State
+from retrozoo.games.registry import module_beside
 from retrozoo.retrograde.jit import OPTIONS, Function, allow_in_kernels, kernel
 
 _PARTS = ("evaluation", "endings")  # a game's modules of scalar functions, beside its rules
 _specialising = threading.Lock()
 
 
-def _rules_of(position: Position) -> ModuleType:
-    return cast(ModuleType, position._game.scalar)
-
-
-def part_of(position: Position, part: str) -> Any:
-    """A module in the folder of a position's game, or None."""
-    return _beside(_rules_of(position).__name__, part)
-
-
 def for_game(function: Callable[..., int], position: Position) -> Callable[..., int]:
     """A function that takes a tag first, as a kernel of the other arguments for one game."""
     with _specialising:
-        return _specialise(function, _rules_of(position))
+        return _specialise(function, cast(ModuleType, position._game.scalar))
 
 
 @cache
 def _specialise(function: Callable[..., int], rules: ModuleType) -> Callable[..., int]:
     """numba files machine code under the function's name, so the name covers the game's source."""
     allow_in_kernels(scalar, rules)
-    for module in filter(None, (_beside(rules.__name__, part) for part in _PARTS)):
+    for module in filter(None, (module_beside(rules.__name__, part) for part in _PARTS)):
         used = inspect.getmembers(module, inspect.isfunction)
         allow_in_kernels(*{sys.modules[each.__module__] for _, each in used})
     folder = Path(inspect.getfile(rules)).parent
@@ -57,18 +47,12 @@ def _specialise(function: Callable[..., int], rules: ModuleType) -> Callable[...
     return partial(kernel(copy), rules.TAG)
 
 
-@cache
-def _beside(rules: str, part: str) -> ModuleType | None:
-    name = f"{rules.rpartition('.')[0]}.{part}"
-    return import_module(name) if find_spec(name) else None
-
-
 def _from(part: str) -> Callable[[Function], Function]:
     """Compile a function to its namesake in one of a game's modules, or else to its own body."""
 
     def decorate(default: Function) -> Function:
         def choose(game: Any, *_: Any) -> Any:
-            module = _beside(game.instance_class.__module__, part)
+            module = module_beside(game.instance_class.__module__, part)
             if chosen := getattr(module, default.__name__, None):
                 return lambda game, *arguments: chosen(*arguments)
             return default

@@ -1,7 +1,10 @@
-"""The list of games."""
+"""The list of games, and the way to what is in their folders."""
 
+from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple, cast
+from importlib.util import find_spec
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from retrozoo.core.errors import InvalidInputError, unknown_name
 from retrozoo.core.position import Position
@@ -39,6 +42,17 @@ def table_family(game: str) -> "TableFamily":
             "use retrozoo mate for proved wins, or retrozoo bestmove for a good move"
         )
     return cast("TableFamily", _load(tables))
+
+
+def part_of(position: Position, part: str) -> Any:
+    """A module in the folder of a position's game, such as "evaluation", or None."""
+    return module_beside(cast(ModuleType, position._game.scalar).__name__, part)
+
+
+@cache
+def module_beside(module: str, part: str) -> ModuleType | None:
+    name = f"{module.rpartition('.')[0]}.{part}"
+    return import_module(name) if find_spec(name) else None
 
 
 def _entry(game: str) -> _Entry:

@@ -1,0 +1,41 @@
+"""Choose a move: from the tables where they cover the position, or else by a search.
+
+Moves given with --moves are the game's history, so repetitions count.
+
+examples:
+  retrozoo bestmove dobutsu --moves "b2b3"
+  retrozoo bestmove jungle --time 2
+  retrozoo bestmove gorogoro --level easy --seed 7 --json
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from retrozoo.cli.options import add_options, add_position
+from retrozoo.cli.output import note, print_json
+from retrozoo.cli.thinking import add_engine_options, add_time, assessment, history_from
+from retrozoo.engine.engine import Engine
+from retrozoo.tablebase.tablebase import open_tablebase
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_position(parser)
+    add_time(parser, "search this long, in place of hard's usual budget")
+    parser.add_argument("--depth", metavar="N", type=int, help="search no more plies than this")
+    parser.add_argument("--nodes", metavar="N", type=int, help="search no more positions than this")
+    add_engine_options(parser)
+    add_options(parser, "json")
+
+
+def run(args: Namespace) -> None:
+    history = history_from(args)
+    with open_tablebase(args.tables) as tables:
+        engine = Engine(tables, level=args.level, seed=args.seed)
+        choice = engine.choose(history, time=args.time, depth=args.depth, nodes=args.nodes)
+    if args.json:
+        print_json(choice.report())
+    else:
+        print(f"{choice.move} ({history.position.san(choice.move)}): {assessment(choice)}")
+        if len(choice.line) > 1:
+            print(f"Expected play: {' '.join(choice.line)}")
+    for sentence in choice.notes:
+        note(sentence)

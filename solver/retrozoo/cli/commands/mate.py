@@ -1,0 +1,51 @@
+"""Prove the shortest forced win for the player to move, or that there is none within some plies.
+
+It needs no tables. Every move counts, not only checks.
+
+examples:
+  retrozoo mate "2k2/5/2P2/5/5/2K2[G] w - - 0 1"
+  retrozoo mate dobutsu --moves "b1a2 b3b2 a2a3" --plies 7
+  retrozoo mate greenwood --time 2 --json
+"""
+
+from argparse import SUPPRESS, ArgumentParser, Namespace
+
+from retrozoo.cli.options import add_options, add_position, position_from
+from retrozoo.cli.output import print_json
+from retrozoo.cli.thinking import add_time
+from retrozoo.core.position import Position
+from retrozoo.core.words import count
+from retrozoo.engine.mate import USUAL_PLIES, Mate, find_mate
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_position(parser)
+    parser.add_argument(
+        "--plies",
+        metavar="N",
+        type=int,
+        help=f"the longest win to look for; default: {USUAL_PLIES}, or as far as --time allows",
+    )
+    add_time(parser, "stop after this long, and say how far the proof got")
+    parser.add_argument("--tables", help=SUPPRESS)  # for scripts that give it to every command
+    add_options(parser, "json")
+
+
+def run(args: Namespace) -> None:
+    position = position_from(args)
+    mate = find_mate(position, args.plies, time=args.time)
+    if args.json:
+        print_json(mate.report())
+    else:
+        print(_in_words(position, mate))
+
+
+def _in_words(position: Position, mate: Mate) -> str:
+    mover = f"The {position.to_move} player"
+    if position.result():
+        winner = position.to_move if mate.plies == 0 else position.to_move.opponent
+        return f"The game is over: the {winner} player has won."
+    if mate.plies is not None:
+        return f"{mover} wins in {count(mate.plies, 'ply', 'plies')}: {' '.join(mate.line)}"
+    proved = f"{mover} has no forced win within {count(mate.proved_plies, 'ply', 'plies')}."
+    return proved if mate.complete else f"{proved} The time ran out before more was proved."

@@ -1,0 +1,57 @@
+"""Play in the terminal: against the engine or another person, or watch engine against engine.
+
+Type moves such as b2b3 or Cxb3, or "help" for undo, hints, saving and the rest.
+
+examples:
+  retrozoo play dobutsu
+  retrozoo play jungle --first engine --level medium
+  retrozoo play gorogoro --second person
+  retrozoo play jungle --first easy --second hard --save game.pgn
+  retrozoo play "gl1/1e1/3/ELG[Cc] w - - 0 1"
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from retrozoo.cli.options import add_position
+from retrozoo.cli.terminal_game import TerminalGame
+from retrozoo.cli.thinking import add_engine_options, add_time, history_from
+from retrozoo.core.board import SIDES
+from retrozoo.core.errors import unknown_name
+from retrozoo.engine.engine import Engine
+from retrozoo.engine.levels import LEVELS, level_named
+from retrozoo.engine.limits import Limits
+from retrozoo.tablebase.tablebase import open_tablebase
+
+_PERSON, _ENGINE = "person", "engine"
+_PLAYERS = (_PERSON, _ENGINE, *LEVELS)
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_position(parser)
+    parser.add_argument(
+        "--first", metavar="PLAYER", help=f"who moves first: {', '.join(_PLAYERS)}; default: person"
+    )
+    parser.add_argument(
+        "--second", metavar="PLAYER", help="default: the engine for a person, and a person for it"
+    )
+    add_time(parser, "for each of the engine's moves, in place of hard's usual budget")
+    parser.add_argument("--save", metavar="FILE", type=Path, help="keep a PGN record of the game")
+    add_engine_options(parser)
+
+
+def run(args: Namespace) -> None:
+    first = args.first or _PERSON
+    players = first, args.second or (_ENGINE if first == _PERSON else _PERSON)
+    for player in players:
+        if player not in _PLAYERS:
+            raise unknown_name("player", player, _PLAYERS)
+    level_named(args.level), Limits(args.time)  # refuse bad values before the game begins
+    history = history_from(args)
+    with open_tablebase(args.tables) as tables:
+        engines = {
+            side: Engine(tables, level=args.level if player == _ENGINE else player, seed=args.seed)
+            for side, player in zip(SIDES, players, strict=True)
+            if player != _PERSON
+        }
+        TerminalGame(history, engines, Engine(tables, seed=args.seed), args.time, args.save).play()

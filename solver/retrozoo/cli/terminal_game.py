@@ -1,0 +1,239 @@
+"""A game in the terminal: whose turn it is, and what a person can type."""
+
+import io
+import sys
+import textwrap
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from retrozoo.cli.output import paint, print_rows, show_board
+from retrozoo.cli.pgn import write_pgn
+from retrozoo.cli.thinking import assessment
+from retrozoo.core.board import SIDES, Side
+from retrozoo.core.errors import InvalidInputError, InvalidMoveError, suggestion
+from retrozoo.core.history import Ending, History
+from retrozoo.engine.choice import Choice
+from retrozoo.engine.engine import Engine
+from retrozoo.games.registry import part_of
+
+_HELP = {
+    "moves": "list the legal moves",
+    "hint": "ask the engine for its best move",
+    "undo": "take back your last move",
+    "board": "show the board again, with its FEN",
+    "rules": "explain the pieces, their ranks and how to win",
+    "save": "write a record for retrozoo review: save [FILE]",
+    "resign": "give up",
+    "help": "show this list",
+    "quit": "leave",
+}
+_SYNONYMS = {"?": "help", "exit": "quit", "q": "quit", "pieces": "rules", "ranks": "rules"}
+
+
+class TerminalGame:
+    """People play the sides that have no engine. The adviser gives their hints."""
+
+    def __init__(
+        self,
+        history: History,
+        engines: Mapping[Side, Engine],
+        adviser: Engine,
+        seconds: float | None,
+        record: Path | None,
+    ) -> None:
+        self._history, self._engines, self._adviser = history, engines, adviser
+        self._seconds, self._record = seconds, record
+        self._people = [side for side in SIDES if side not in engines]
+        self._resignation: Ending | None = None
+        self._said: set[str] = set()
+
+    def play(self) -> None:
+        """Until the game is over and nobody wants to undo or save it, or until the input ends."""
+        _prepare_input()
+        self._keep_record()
+        if self._people:
+            print('Type a move, or "help".')
+        self._show()
+        with suppress(EOFError):
+            while self._people or not self._ending():
+                before = self._history.moves, self._ending()
+                self._turn()
+                if before != (self._history.moves, self._ending()):
+                    self._show()
+                    self._keep_record()
+        if self._record:
+            print(f"The record is in {self._record}.")
+
+    def _ending(self) -> Ending | None:
+        return self._resignation or self._history.ending()
+
+    def _show(self) -> None:
+        position, ending = self._history.position, self._ending()
+        if (
+            ending
+            or position.to_move in self._people
+            or not self._people
+            or not self._history.moves
+        ):
+            print(f"\n{show_board(position)}\n")
+        if ending:
+            print(paint(f"Game over; {ending}.", "bold"))
+        elif position.to_move in self._people and self._history.in_check():
+            print(f"Watch out: the {position.to_move.opponent} player threatens to win.")
+
+    def _turn(self) -> None:
+        mover = self._history.position.to_move
+        if self._ending():
+            self._obey(_ask("undo, save or quit> "))
+        elif reason := self._history.draw_offer():
+            self._offer_draw(reason)
+        elif mover in self._engines:
+            self._move(self._think(self._engines[mover]).move)
+        else:
+            self._obey(_ask(f"{mover} player> "))
+
+    def _think(self, engine: Engine) -> Choice:
+        sys.stdout.flush()
+        choice = engine.choose(self._history, time=self._seconds)
+        for sentence in choice.notes:
+            if sentence not in self._said:
+                self._said.add(sentence)
+                print(paint(sentence, "dim"))
+        return choice
+
+    def _move(self, text: str) -> None:
+        before = self._history.position
+        move = self._history.push(text)
+        engine = self._engines.get(before.to_move)
+        who = f"The {before.to_move} player" + (f" ({engine.level})" if engine else "")
+        print(f"{who} plays {move} ({before.san(move)}).")
+
+    def _offer_draw(self, reason: str) -> None:
+        print(f"A draw is offered: {reason}.")
+        if all(_agrees(f"Does the {side} player accept? (yes/no) ") for side in self._people):
+            self._history.accept_draw()
+        else:
+            self._history.decline_draw()
+            print("The game goes on, and both counts start again.")
+
+    def _obey(self, line: str) -> None:
+        word, _, rest = line.partition(" ")
+        commands: dict[str, Callable[[], object]] = {
+            "": lambda: None,
+            "moves": self._list_moves,
+            "hint": self._hint,
+            "undo": self._undo,
+            "board": self._show_with_fen,
+            "rules": self._explain,
+            "save": lambda: self._save(rest.strip(" \"'")),
+            "resign": self._resign,
+            "help": self._help,
+            "quit": _leave,
+        }
+        try:
+            commands.get(_SYNONYMS.get(word.lower(), word.lower()), lambda: self._try(line))()
+        except InvalidMoveError as error:
+            print(f"""{error}; {suggestion(word, _HELP) or 'type "help" for the commands'}""")
+        except InvalidInputError as error:
+            print(error)
+
+    def _insist_unfinished(self) -> None:
+        if ending := self._ending():
+            raise InvalidInputError(f"The game is over; {ending}.")
+
+    def _try(self, text: str) -> None:
+        self._insist_unfinished()
+        self._move(text)
+
+    def _list_moves(self) -> None:
+        self._insist_unfinished()
+        print(textwrap.fill(" ".join(sorted(self._history.position.legal_moves())), 80))
+
+    def _hint(self) -> None:
+        self._insist_unfinished()
+        choice = self._think(self._adviser)
+        san = self._history.position.san(choice.move)
+        print(f"Hint: {choice.move} ({san}): {assessment(choice)}.")
+
+    def _undo(self) -> None:
+        if self._resignation:
+            self._resignation = None
+            return
+        earlier = self._history.copy()
+        while earlier.moves:
+            earlier.pop()
+            if earlier.position.to_move in self._people:
+                print(f"Took back {' '.join(self._history.moves[len(earlier.moves) :])}.")
+                self._history = earlier
+                return
+        print("There is no move of yours to take back.")
+
+    def _show_with_fen(self) -> None:
+        self._show()
+        print(self._history.position.fen())
+
+    def _explain(self) -> None:
+        position = self._history.position
+        for sentence in part_of(position, "primer").primer(position._state):
+            print(textwrap.fill(sentence, 80, initial_indent="- ", subsequent_indent="  "))
+
+    def _resign(self) -> None:
+        self._insist_unfinished()
+        mover = self._history.position.to_move
+        self._resignation = Ending(mover.opponent, f"the {mover} player has resigned")
+
+    def _help(self) -> None:
+        example = min(self._history.position.legal_moves(), default="b2b3")
+        print_rows([(example, "play a move; other notations work too"), *_HELP.items()], "<<")
+
+    def _save(self, name: str) -> None:
+        unused = (Path(f"{self._history.position.game}-{number}.pgn") for number in count(1))
+        path = Path(name) if name else self._record or next(p for p in unused if not p.exists())
+        self._write(path)
+        print(f"Saved; to find the mistakes, run: retrozoo review {path}")
+
+    def _keep_record(self) -> None:
+        if self._record:
+            self._write(self._record)
+
+    def _write(self, path: Path) -> None:
+        engines = self._engines
+        names = [f"retrozoo {engines[s].level}" if s in engines else "person" for s in SIDES]
+        try:
+            path.expanduser().write_text(write_pgn(self._history, self._ending(), names), "utf-8")
+        except (OSError, ValueError, RuntimeError) as error:
+            raise InvalidInputError(
+                f"cannot write {path}: {getattr(error, 'strerror', error)}"
+            ) from None
+
+
+def _prepare_input() -> None:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    if sys.stdin.isatty():
+        with suppress(ImportError):
+            import readline  # noqa: F401 - it gives `input` line editing
+
+
+def _ask(prompt: str) -> str:
+    try:
+        line = input(prompt)
+    except EOFError:
+        print()
+        raise
+    if not sys.stdin.isatty():
+        print()  # in place of the newline that a terminal would have echoed
+    return " ".join(line.lstrip("\ufeff").split())
+
+
+def _agrees(question: str) -> bool:
+    while (answer := _ask(question).lower()) not in ("y", "yes", "n", "no"):
+        if _SYNONYMS.get(answer, answer) == "quit":
+            _leave()
+    return answer.startswith("y")
+
+
+def _leave() -> None:
+    raise EOFError

@@ -1,0 +1,54 @@
+"""What the commands that use the engine share: its options, and its moves in words."""
+
+import re
+from argparse import ArgumentParser, Namespace
+
+from retrozoo.cli.options import add_options, position_from
+from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.history import History
+from retrozoo.core.notation.move_list import MoveList, split_moves
+from retrozoo.core.words import count
+from retrozoo.engine.choice import Choice
+from retrozoo.engine.levels import LEVELS
+
+_HALFMOVE_CLOCK = re.compile(r"\s[wbr]\s+(?:-\s+-\s+)?([0-9]{1,6})\s+[0-9]+\s*$")
+
+
+def add_engine_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--level", metavar="LEVEL", default="hard", help=f"{', '.join(LEVELS)}; default: hard"
+    )
+    parser.add_argument("--seed", metavar="N", type=int, help="makes the engine's choices repeat")
+    add_options(parser, "tables")
+
+
+def add_time(parser: ArgumentParser, purpose: str) -> None:
+    parser.add_argument("--time", metavar="SECONDS", type=float, help=purpose)
+
+
+def quiet_plies_in(fen: str) -> int:
+    """The plies since the last capture, if a FEN gives them."""
+    return int(clock[1]) if (clock := _HALFMOVE_CLOCK.search(fen)) else 0
+
+
+def history_from(args: Namespace) -> History:
+    """The game that `add_position`'s arguments describe."""
+    start = position_from(Namespace(**vars(args) | {"moves": ""}))
+    history, reader = History(start, quiet_plies_in(args.position)), MoveList()
+    for number, text in enumerate(split_moves(args.moves), 1):
+        try:
+            history.push(reader.read(history.position, text)[0])
+        except InvalidInputError as error:
+            raise error.at(f"move {number}") from None
+    return history
+
+
+def assessment(choice: Choice) -> str:
+    """What the engine knows of its move, from the mover's side."""
+    if choice.source == "table":
+        return f"{choice.value}, from the tables"
+    verdict = f"score {choice.score:+}"
+    if choice.value:
+        verdict = f"forced {choice.value}" if choice.value.plies is None else str(choice.value)
+    depth, nodes = count(choice.depth or 0, "ply", "plies"), count(choice.nodes or 0, "node")
+    return f"{verdict}, from a search of {depth} and {nodes}"
