@@ -1,11 +1,17 @@
 """Helpers that tests share."""
 
+import hashlib
 import json
 import random
 import subprocess
 import sys
+import time
 from typing import NamedTuple
 
+import h5py
+import numpy as np
+
+import retrozoo
 from retrozoo.cli.main import run
 
 COMMAND = (sys.executable, "-m", "retrozoo")
@@ -42,3 +48,69 @@ def random_game(position, seed, plies=200):
             return
         position = position.play(choose(moves))
         yield position
+
+
+class Explored:
+    """A position for the plain solver that lists its successors once, not once a move."""
+
+    def __init__(self, position):
+        self.position = position
+
+    def __eq__(self, other):
+        return self.position == other.position
+
+    def __hash__(self):
+        return hash(self.position)
+
+    def legal_moves(self):
+        return [after for _, after in self.position._successors()]
+
+    def play(self, after):
+        return Explored(after)
+
+    def result(self):
+        return self.position.result()
+
+
+def assert_equal_to_plain_solver(tables, game, positions):
+    """Every position, and all that follow from them, has the plain solver's value."""
+    plain = retrozoo.solve_game(*map(Explored, positions))
+    found = tables.probe_many(game.pack(each.position for each in plain))
+    assert found.outcomes.tolist() == [value.outcome.sign for value in plain.values()]
+    assert found.plies.tolist() == [-1 if v.plies is None else v.plies for v in plain.values()]
+
+
+def digest_by_the_manual(file):
+    """The digest of an open h5py file, computed as docs/table-format.md says."""
+    sha = hashlib.sha256()
+    for name in sorted(file):
+        sha.update(file[name][:])
+    for name in ("format", "format_version", "game", "rules", "material", "statistics"):
+        value = file.attrs[name]
+        sha.update(f"{name}={value.decode() if isinstance(value, bytes) else value}\n".encode())
+    return sha.hexdigest()
+
+
+def forge(path, dataset, index, change):
+    """Change one byte of a table, and make its digest fit."""
+    with h5py.File(path, "r+") as file:
+        file[dataset][index] = change(int(file[dataset][index]))
+        file.attrs["digest"] = np.bytes_(digest_by_the_manual(file))
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.005)
+    return result
+
+
+def without(material):
+    """The handicap that leaves Dōbutsu with only some pieces, such as "GC"."""
+    names = {"C": "chick", "E": "elephant", "G": "giraffe"}
+    return [name for letter, name in names.items() for _ in range(2 - material.count(letter))]
+
+
+def without_options(material):
+    return [word for name in without(material) for word in ("--without", name)]

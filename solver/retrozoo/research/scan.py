@@ -175,7 +175,7 @@ class Scanner:
 
 def _wanted_codes(outcome: str | None, plies: int | range | None) -> Flags:
     values = decode_values(np.arange(256, dtype=np.uint8))
-    wanted = np.arange(256) != 0
+    wanted: Flags = np.arange(256) != 0
     if outcome is not None:
         if outcome not in list(Outcome):
             raise unknown_name("outcome", outcome, Outcome)

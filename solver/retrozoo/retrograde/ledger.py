@@ -65,6 +65,21 @@ def record(ledger: Ledger, start: int, settled: Tile, ply: int) -> bool:
 
 
 @inline
+def record_word(ledger: Ledger, word: int, can_reach: int, ply: int) -> int:
+    """`newly_settled` and `record` for a single word. Returns the lanes settled."""
+    settled = ledger.unwon[word] & (can_reach if ply & 1 else ~ledger.lost[word] & ~can_reach)
+    if settled:
+        if ply & 1:
+            ledger.unwon[word] &= ~settled
+        else:
+            ledger.lost[word] |= settled
+        for plane in range(_PLANES):
+            if (ply + 1) >> (plane + 1) & 1:
+                ledger.planes[plane, word] |= settled
+    return int(settled)
+
+
+@inline
 def write_codes(ledger: Ledger, word: int, wanted: int, out: Bytes, start: int) -> None:
     """Write the value codes of one word's `wanted` lanes as 64 bytes, and zeros for the rest."""
     planes = ledger.planes

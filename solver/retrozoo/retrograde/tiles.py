@@ -110,6 +110,13 @@ def store(builder: Any, array: Any, start: Any, tile: Any) -> None:
     builder.store(_as_vector(builder, tile), _address(builder, array, start), align=8)
 
 
+@_instruction(types.void)
+def prefetch(builder: Any, array: Any, at: Any) -> None:
+    """Start fetching an element that will soon be read."""
+    address = _address(builder, array, at, ir.IntType(8))
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *map(ir.IntType(32), (0, 3, 1)))
+
+
 @_instruction(_TILE)
 def filled(builder: Any, word: Any) -> Any:
     """A tile of 64 copies of a word."""
@@ -135,6 +142,11 @@ def reverse_lanes(builder: Any, tile: Any) -> Any:
     return _call(builder, "llvm.bitreverse.v64i64", _VECTOR, tile)
 
 
+@_instruction(types.int64)
+def reverse_word(builder: Any, word: Any) -> Any:
+    return builder.bitreverse(word)
+
+
 def word_shuffle(order: list[int]) -> Callable[[Tile], Tile]:
     """A function that gives a tile whose n-th word is the `order[n]`-th word of another."""
     return _instruction(_TILE)(lambda builder, tile: _shuffle(builder, tile, order))
@@ -150,6 +162,17 @@ def is_empty(builder: Any, tile: Any) -> Any:
 def count_lanes(builder: Any, tile: Any) -> Any:
     counts = _call(builder, "llvm.ctpop.v64i64", _VECTOR, tile)
     return _call(builder, "llvm.vector.reduce.add.v64i64", _WORD, counts)
+
+
+@_instruction(types.int64)
+def count_word(builder: Any, word: Any) -> Any:
+    return builder.ctpop(word)
+
+
+@_instruction(types.int64)
+def occupied_words(builder: Any, tile: Any) -> Any:
+    """A word whose n-th lane is set if the tile's n-th word is not empty."""
+    return builder.bitcast(builder.icmp_signed("!=", tile, _VECTOR(None)), _WORD)
 
 
 @_instruction(types.int64)

@@ -16,7 +16,7 @@ from retrozoo.core.arrays import Ints
 from retrozoo.games.dobutsu import index
 from retrozoo.games.dobutsu.geometry import Geometry
 from retrozoo.games.dobutsu.index import placement_of, slot_of, with_slot
-from retrozoo.games.dobutsu.lanes import NOBODY, capture_shift, move_mask
+from retrozoo.games.dobutsu.lanes import NOBODY, encode_operation
 from retrozoo.games.dobutsu.layout import FREE_SQUARES, IN_HAND, PIECES, SLOT_BITS, Placements
 from retrozoo.retrograde.jit import allow_in_kernels, inline, kernel
 from retrozoo.retrograde.tiles import lowest_lane
@@ -26,7 +26,7 @@ allow_in_kernels(scalar, index)
 BLOCK_BITS = 13
 BLOCK = 1 << BLOCK_BITS
 
-RUN = np.dtype([(name, np.int64) for name in ("stop", "pair", "mask", "shift", "twins")])
+RUN = np.dtype([("stop", np.int32), ("pair", np.int16), ("operation", np.int16)])
 
 # A run's key is (mover, captured, twins). Movers 0 to 5 are the pieces, and the rest the lion's
 # routes.
@@ -40,6 +40,16 @@ class Edges(NamedTuple):
     ends: NDArray[np.uint32]  # target placement << BLOCK_BITS | source placement within its block
     runs: NDArray[Any]
     blocks: Ints  # [b] is the first run of block b; one more entry closes the last
+
+
+@inline
+def source_of(ends: Any) -> Any:
+    return np.uint64(ends & BLOCK - 1)  # an unsigned index spares the test for a negative one
+
+
+@inline
+def target_of(ends: Any) -> Any:
+    return np.uint64(ends >> BLOCK_BITS)
 
 
 def no_edges(table: Placements) -> Edges:
@@ -112,10 +122,8 @@ def _list_moves(table: Placements, geometry: Geometry, source: int, out: Ints, f
             target = lowest_lane(targets)
             targets &= targets - 1
             captured = occupants >> 4 * (target >> 1) & 7 ^ NOBODY
-            after = with_slot(
-                with_slot(turned, piece, geometry.turned[0, target]), captured, IN_HAND
-            )
-            out[found] = _edge(table, source, after, piece, captured)
+            after = with_slot(turned, piece, geometry.turned[0, target])
+            out[found] = _edge(table, source, with_slot(after, captured, IN_HAND), piece, captured)
             found += 1
 
     for route in range(1, geometry.pairs.size):
@@ -137,14 +145,14 @@ def _turn(geometry: Geometry, route: int, slots: int) -> int:
 @inline
 def _edge(table: Placements, source: int, after: int, mover: int, captured: int) -> int:
     target, twins = placement_of(table, after)
-    return (mover << 6 | captured << 3 | twins) << 32 | target << BLOCK_BITS | source & BLOCK - 1
+    return (
+        encode_operation(mover, captured, twins) << 32 | target << BLOCK_BITS | source & BLOCK - 1
+    )
 
 
 @inline
 def _describe_run(geometry: Geometry, key: int, stop: int, run: Any) -> None:
-    mover, captured = key >> 6, key >> 3 & 7
+    mover = key >> 6
     run.stop = stop
     run.pair = geometry.pairs[max(mover - PIECES + 1, 0)]
-    run.mask = move_mask(min(mover, NOBODY), captured)
-    run.shift = capture_shift(captured)
-    run.twins = key & 7
+    run.operation = encode_operation(min(mover, NOBODY), key >> 3 & 7, key & 7)

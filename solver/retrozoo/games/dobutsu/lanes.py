@@ -18,6 +18,7 @@ from retrozoo.games.dobutsu.layout import KINDS, LANES, PIECES
 from retrozoo.retrograde.jit import inline
 
 NOBODY = PIECES  # in place of a piece's number: a lion moves, or nothing is captured
+OPERATION_BITS = 9
 
 
 def _words(members: np.ndarray) -> Ints:
@@ -47,20 +48,31 @@ def swap_twins(lanes: int, kinds: int) -> int:
 
 
 @inline
+def swap_any_twins(lanes: int, kinds: int) -> int:
+    """`swap_twins` without branches, for loops in which `kinds` keeps changing."""
+    for kind in range(KINDS):
+        lanes = _delta_swap(lanes, _FIRST_ONLY[kind] & -(kinds >> kind & 1), 1 << 2 * kind)
+    return lanes
+
+
+@inline
 def _delta_swap(lanes: int, lower: int, distance: int) -> int:
     differing = (lanes ^ lanes >> distance) & lower
     return lanes ^ differing ^ differing << distance
 
 
 @inline
-def move_mask(piece: int, captured: int) -> int:
-    """The turned lanes in which a piece, or the lion, may move and take another, or nothing."""
-    return int(~WITH_BIT[captured] & (-1 if piece == NOBODY else WITH_BIT[piece]))
+def encode_operation(piece: int, captured: int, twins: int) -> int:
+    """What a move does to lanes, in OPERATION_BITS bits."""
+    return piece << 6 | captured << 3 | twins
 
 
 @inline
-def capture_shift(captured: int) -> int:
-    return 0 if captured == NOBODY else 1 << captured
+def decode_operation(operation: int) -> tuple[int, int, int]:
+    """The twins to swap, the shift, and the turned lanes in which the move is possible."""
+    piece, captured = operation >> 6 & 7, operation >> 3 & 7
+    mask = ~WITH_BIT[captured] & (WITH_BIT[piece] | -int(piece == NOBODY))
+    return operation & 7, 1 << captured & LANES - 1, mask
 
 
 # NOT_ABOVE_TWIN[kinds] has the lanes that `swap_twins` does not send to a lower one.

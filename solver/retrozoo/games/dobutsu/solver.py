@@ -1,16 +1,18 @@
 """Solving Dōbutsu: find the edges, push reachability along them, then pull values back."""
 
-from itertools import count
+from functools import partial
 
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.values import decode_value
-from retrozoo.games.dobutsu.edges import BLOCK, Edges, find_edges, no_edges, release_unused
+from retrozoo.games.dobutsu.edges import Edges, find_edges, no_edges, release_unused
 from retrozoo.games.dobutsu.geometry import geometry, lion_captures
 from retrozoo.games.dobutsu.layout import LANES, LIVE_PAIRS, PAIRS, Placements
+from retrozoo.games.dobutsu.reachability import spread
 from retrozoo.games.dobutsu.spellings import fold_spellings
-from retrozoo.games.dobutsu.sweeps import Workspace, advance_frontier, push, settle_pair
+from retrozoo.games.dobutsu.sweep import Workspace, is_pruning_ply, settle_pair
+from retrozoo.games.dobutsu.tail import Tail, list_tail, settle_stirred
 from retrozoo.retrograde.jit import kernel
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.ledger import Ledger, write_codes
@@ -20,7 +22,8 @@ from retrozoo.storage.format import REACHABLE, VALUES, Statistics
 from retrozoo.storage.writer import Dataset, Solution
 
 _LIVE, _TERMINAL = range(LIVE_PAIRS), range(LIVE_PAIRS, PAIRS)
-_EXPECTED_SWEEPS = 18  # for the progress bar only
+_TAIL_BEGINS = 0.8  # when a ply settles fewer reachable positions than this for each placement
+_TAIL_TASKS = 8
 
 
 def solve(table: Placements, switches: int, start: int, job: Job) -> Solution:
@@ -34,6 +37,7 @@ class _Solver:
         self.placements = table.slots.size
         self.stride = -(-self.placements // WORDS) * WORDS
         self.edges: list[Edges] = []
+        self.tail: Tail | None = None
         self.reachable = zeroed(PAIRS, self.stride)
         self.smallest = zeroed(LIVE_PAIRS, self.placements)  # the lanes that the table stores
         self.ledger = Ledger.empty(PAIRS * self.stride)
@@ -42,51 +46,23 @@ class _Solver:
     def solve(self, switches: int, start: int) -> Solution:
         job = self.job
         with job.phase("moves", 0.12):
-            routes = [geometry(pair, switches) for pair in _LIVE]
-            self.edges = list(job.stream(lambda each: find_edges(self.table, each), routes))
+            self.edges = list(
+                job.stream(lambda p: find_edges(self.table, geometry(p, switches)), _LIVE)
+            )
             self.edges += [no_edges(self.table)] * len(_TERMINAL)
         with job.phase("reachable", 0.2):
-            self.find_reachable(start, [set(each.pairs.tolist()) for each in routes])
+            self.reachable[divmod(start // LANES, self.placements)] = np.int64(1) << start % LANES
+            spread(self.table, self.edges, self.reachable, job)
             totals = np.sum(job.run(self.count_reachable, range(PAIRS)), axis=0).tolist()
         with job.phase("plies", 0.48):
             self.ledger.unwon.reshape(PAIRS, -1)[:, : self.placements] = ALL
             run_plies(self.step, job)
-        self.edges = []
+        self.edges, self.tail = [], None
         datasets = {
             VALUES: Dataset(LIVE_PAIRS * self.placements * LANES, self.values),
             REACHABLE: Dataset(PAIRS * self.placements * 8, self.reachable_bits),
         }
         return Solution(datasets, self.statistics(start, *totals))
-
-    def find_reachable(self, start: int, leads_to: list[set[int]]) -> None:
-        """Each task writes to one pair alone. Reading a frontier while it grows does no harm."""
-        pair, placement = divmod(start // LANES, self.placements)
-        self.reachable[pair, placement] = np.int64(1) << start % LANES
-        frontier, captures = zeroed(LIVE_PAIRS, self.stride), zeroed(LIVE_PAIRS, self.stride)
-        growths = [0] * LIVE_PAIRS
-        pushed = np.zeros((LIVE_PAIRS, PAIRS), int)  # the source's growths at the latest push
-
-        def prepare(pair: int) -> None:
-            captures[pair, : self.placements] = lion_captures(self.table, pair, turned=True)
-
-        def gather(pair: int) -> bool:
-            for source in _LIVE:
-                if pair in leads_to[source] and pushed[source, pair] != growths[source]:
-                    pushed[source, pair] = growths[source]
-                    push(self.edges[source], frontier[source], pair, self.reachable[pair])
-            grew = pair in _LIVE and advance_frontier(
-                self.reachable[pair], captures[pair], frontier[pair]
-            )
-            if grew:
-                growths[pair] += 1
-            return grew
-
-        self.job.run(prepare, _LIVE)
-        for sweep in count(1):
-            if not any(self.job.run(gather, _LIVE)):
-                break
-            self.job.report(sweep / max(_EXPECTED_SWEEPS, sweep + 1))
-        self.job.run(gather, _TERMINAL)
 
     def count_reachable(self, pair: int) -> tuple[int, int, int]:
         """A pair's reachable positions: all, those that can take the lion, those lost to a try."""
@@ -99,20 +75,32 @@ class _Solver:
         return total, captures, 0
 
     def step(self, ply: int) -> bool:
-        ledger, targets = self.ledger, self.ledger.targets(ply)
+        if self.tail:
+            results = self.job.run(partial(self.settle_tail, self.tail, ply), range(_TAIL_TASKS))
+        else:
+            results = self.job.run(partial(self.sweep, ply), range(PAIRS) if ply < 2 else _LIVE)
+        self.by_plies.append(sum(counted for _, counted in results))
+        few = self.by_plies[-1] < _TAIL_BEGINS * self.placements
+        if few and not self.tail and is_pruning_ply(ply):
+            self.tail, self.edges = list_tail(self.edges[:LIVE_PAIRS], self.stride, self.job), []
+            self.tail.stirred[1 - ply % 2] = np.diff(self.tail.move_starts[:-1]) > 0
+        return any(changed for changed, _ in results)
 
-        def settle(pair: int) -> tuple[bool, int]:
-            captures = lion_captures(self.table, pair, turned=True) if ply < 2 else np.empty(0, int)
-            work, edges = Workspace(*zeroed(2, BLOCK)), self.edges[pair]
-            result = settle_pair(ledger, targets, edges, work, self.reachable, captures, pair, ply)
-            release_unused(edges)
-            return result
+    def sweep(self, ply: int, pair: int) -> tuple[bool, int]:
+        captures = lion_captures(self.table, pair, turned=True) if ply < 2 else np.empty(0, int)
+        ledger, edges, work = self.ledger, self.edges[pair], Workspace.empty()
+        targets = ledger.targets(ply)
+        result = settle_pair(ledger, targets, edges, work, self.reachable, captures, pair, ply)
+        release_unused(edges)
+        return result
 
-        changes, counts = zip(
-            *self.job.run(settle, range(PAIRS) if ply < 2 else _LIVE), strict=True
+    def settle_tail(self, tail: Tail, ply: int, task: int) -> tuple[bool, int]:
+        share = tail.stirred.shape[1] // _TAIL_TASKS
+        words = task * share + np.flatnonzero(
+            tail.stirred[ply % 2, task * share :][:share].view(bool)
         )
-        self.by_plies.append(sum(counts))
-        return any(changes)
+        targets, reachable = self.ledger.targets(ply), self.reachable.ravel()
+        return settle_stirred(self.ledger, targets, tail, reachable, words, ply)
 
     def values(self, start: int, stop: int) -> Bytes:
         codes = np.empty(stop - start, np.uint8)

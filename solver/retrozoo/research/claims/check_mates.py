@@ -110,7 +110,7 @@ def _attackers(study: Study, least: int) -> Finding:
     depths = _mates(study)
 
     def find(_: Desk, indices: Ints) -> Ints:
-        return indices[(depths[indices] > least) & (depths[indices] % 2 == 0)]
+        return np.compress((depths[indices] > least) & (depths[indices] % 2 == 0), indices)
 
     found = list(study.each_block(find))
     return Finding(sum(indices.size for indices in found), found)

@@ -64,7 +64,7 @@ def _means_by_outcome(study: Study) -> Finding:
 def _without_moves(study: Study) -> Finding:
     """A position with no move is lost in 0 plies, and only live lion pairs are stored."""
     stuck = np.flatnonzero(study.values == 1)
-    positions = [WHOLE_GAME.indexer.position(at) for at in stuck]
+    positions = [WHOLE_GAME.indexer.position(at) for at in stuck.tolist()]
     confirmed = [position for position in positions if not position.legal_moves()]
     reachable = sum(map(study.tables.is_reachable, confirmed))
     return Finding({"positions": len(confirmed), "reachable": reachable}, [stuck])

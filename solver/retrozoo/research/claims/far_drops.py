@@ -36,7 +36,8 @@ def _needed(study: Study) -> Finding:
 @kernel
 def _find_needed(desk: Desk, indices: Ints, needed: Flags) -> None:
     for row, at in enumerate(indices):
-        if (outcome := sign(desk.values[at])) >= 0:
+        outcome = sign(desk.values[at])
+        if outcome >= 0:
             set_up(desk.placements, at, desk.state)
             needed[row] = desk.state[HANDS + CHICK] > 0 and not _kept_without(desk, outcome)
 
@@ -64,7 +65,7 @@ def _changed_by_ban(study: Study) -> Finding:
 
     def compare(desk: Desk, indices: Ints) -> Ints:
         before, after = (decode_values(codes[indices]).outcomes for codes in (desk.values, banned))
-        return indices[before != after]
+        return np.compress(before != after, indices)
 
     return Finding.of(joined(study.each_block(compare)))
 

@@ -41,7 +41,7 @@ def _opening_moves(study: Study) -> Finding:
 
 
 def _longest_wins(study: Study) -> Finding:
-    return _counter(_longest_win(study) + 1 == _CODES)(study)
+    return _counter(np.equal(_CODES, _longest_win(study) + 1))(study)
 
 
 def _longest_example(study: Study) -> Finding:

@@ -129,11 +129,12 @@ def code_of(desk: Desk) -> int:
 @kernel
 def _count(desk: Desk, reachable: Ints, codes: Ints) -> None:
     for at in reachable:
-        terminal, code = at >= desk.values.size, 0
+        terminal = at >= desk.values.size
+        code = 0 if terminal else desk.values[at]
         if terminal:
             set_up(desk.placements, at, desk.state)
             code = terminal_code(desk.state)
-        elif (code := desk.values[at]) == WIN_IN_1:
+        elif code == WIN_IN_1:
             set_up(desk.placements, at, desk.state)
             terminal = attacks_lion(desk.state, FIRST)
         codes[int(terminal), code] += 1

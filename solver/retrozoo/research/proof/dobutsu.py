@@ -97,7 +97,7 @@ def prove(files: TableFiles, table: DobutsuTable, job: Job, result: Verification
             )
 
     if not result.failures:
-        counted = totals(sum(log.codes[1] for log in logs))
+        counted = totals(np.sum([log.codes[1] for log in logs], axis=0))
         result.compare("statistics: reachable", file.statistics["reachable"], reachable)
         result.compare("statistics: by_plies", file.statistics["by_plies"], counted["by_plies"])
         for name in ("wins", "losses", "draws"):

@@ -1,5 +1,6 @@
 """Proving a Jungle table, given the smaller ones that its captures lead to."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -112,7 +113,8 @@ def prove(files: TableFiles, table: JungleTable, job: Job, result: Verification)
             result.compare(f"statistics: {side} {name}", files.statistics(table)[side][name], due)
     with job.phase("sampling", 0.03):
         members = _classes(table.model.size, table.switches)[table.key]
-        job.run(lambda works: [_sample(work, result) for work in works], [map(prepare, members)])
+        for log, describe_sample in job.run(_sample, map(prepare, members)):
+            log.enter(result, describe_sample)
 
 
 def _without(material: Material, piece: int) -> Material:
@@ -129,7 +131,7 @@ def _classes(size: int, switches: int) -> dict[TableKey, list[Material]]:
     return classes
 
 
-def _sample(work: _Work, result: Verification) -> None:
+def _sample(work: _Work) -> tuple[Log, Callable[[int], str]]:
     """Check positions from all over the board, with a material's own animals and colours."""
     pieces = work.layout.pieces.tolist()
     random = np.random.default_rng(pieces)
@@ -142,7 +144,7 @@ def _sample(work: _Work, result: Verification) -> None:
         _arrange(state, pieces, samples[row].tolist())
         return Position._from_state(state).fen()
 
-    log.enter(result, describe)
+    return log, describe
 
 
 @kernel

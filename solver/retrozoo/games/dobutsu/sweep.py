@@ -1,4 +1,4 @@
-"""The two passes over the edges: values are pulled back along them, and reachability is pushed.
+"""One ply of the Dōbutsu solver: every word pulls from its successors.
 
 A set of positions is an array of words, [lion pair, placement], with rows padded to whole tiles.
 """
@@ -8,11 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from retrozoo.core.arrays import Ints
-from retrozoo.games.dobutsu.edges import BLOCK, BLOCK_BITS, Edges
-from retrozoo.games.dobutsu.lanes import swap_twins
+from retrozoo.games.dobutsu.edges import BLOCK, Edges, source_of, target_of
+from retrozoo.games.dobutsu.lanes import decode_operation, swap_twins
+from retrozoo.games.dobutsu.layout import FREE_SQUARES
 from retrozoo.retrograde.jit import inline, kernel
 from retrozoo.retrograde.ledger import Ledger, newly_settled, open_lanes, record
-from retrozoo.retrograde.tiles import WORDS, count_lanes, is_empty, load, reverse_lanes, store
+from retrozoo.retrograde.tiles import (
+    WORDS,
+    count_lanes,
+    is_empty,
+    load,
+    reverse_lanes,
+    store,
+    zeroed,
+)
 
 
 class Workspace(NamedTuple):
@@ -20,6 +29,11 @@ class Workspace(NamedTuple):
 
     can_reach: Ints
     still_open: Ints
+    useful: Ints  # by edge of a run
+
+    @classmethod
+    def empty(cls) -> "Workspace":
+        return cls(zeroed(BLOCK), zeroed(BLOCK), np.empty(BLOCK * FREE_SQUARES, np.int64))
 
 
 @kernel
@@ -43,7 +57,7 @@ def settle_pair(
         base, words = pair * stride + block * BLOCK, min(BLOCK, stride - block * BLOCK)
         for word in range(min(BLOCK, captures.size - block * BLOCK)):
             work.can_reach[word] = captures[block * BLOCK + word]
-        prunes = _prunes(ply)
+        prunes = is_pruning_ply(ply)
         if prunes:
             for at in range(0, words, WORDS):
                 store(work.still_open, at, reverse_lanes(open_lanes(ledger, base + at)))
@@ -71,63 +85,27 @@ def settle_pair(
 
 
 @inline
-def _prunes(ply: int) -> bool:
-    return ply > 0 and ply % (2 if ply < 16 else 4 if ply < 48 else 16) == 0
-
-
-@inline
-def _source(ends: Any) -> Any:
-    return np.uint64(ends & BLOCK - 1)  # an unsigned index spares the test for a negative one
-
-
-@inline
-def _target(ends: Any) -> Any:
-    return np.uint64(ends >> BLOCK_BITS)
+def is_pruning_ply(ply: int) -> bool:
+    return ply > 0 and ply % (2 if ply < 8 else 4) == 0
 
 
 @inline
 def _pull(run: Any, edges: Ints, after: Ints, can_reach: Ints) -> None:
-    twins, shift, mask = run.twins, run.shift, run.mask
+    twins, shift, mask = decode_operation(run.operation)
     for ends in edges:
-        can_reach[_source(ends)] |= swap_twins(after[_target(ends)], twins) >> shift & mask
+        can_reach[source_of(ends)] |= swap_twins(after[target_of(ends)], twins) >> shift & mask
 
 
 @inline
 def _pull_and_prune(run: Any, edges: Ints, unwon: Ints, work: Workspace, kept: Ints) -> int:
     """Pull, and keep the edges from an open lane to an unwon one. No others can matter again."""
-    twins, shift, mask = run.twins, run.shift, run.mask
+    twins, shift, mask = decode_operation(run.operation)
+    for number, ends in enumerate(edges):
+        lanes = swap_twins(unwon[target_of(ends)], twins) >> shift & mask
+        work.can_reach[source_of(ends)] |= lanes
+        work.useful[np.uint64(number)] = lanes & work.still_open[source_of(ends)]
     count = 0
-    for ends in edges:
-        lanes = swap_twins(unwon[_target(ends)], twins) >> shift & mask
-        work.can_reach[_source(ends)] |= lanes
+    for number, ends in enumerate(edges):  # apart, so that no address waits for a cache miss
         kept[np.uint64(count)] = ends
-        count += lanes & work.still_open[_source(ends)] != 0
+        count += work.useful[np.uint64(number)] != 0
     return count
-
-
-@kernel
-def push(edges: Edges, frontier: Ints, pair: int, reached: Ints) -> None:
-    """Mark in `reached`, the words of one pair, where a pair's turned `frontier` can move."""
-    read = 0
-    for block in range(edges.blocks.size - 1):
-        before = frontier[block * BLOCK :]
-        for number in range(edges.blocks[block], edges.blocks[block + 1]):
-            run = edges.runs[number]
-            if run.pair == pair:
-                twins, shift, mask = run.twins, run.shift, run.mask
-                for ends in edges.ends[read : run.stop]:
-                    lanes = (before[_source(ends)] & mask) << shift
-                    reached[_target(ends)] |= swap_twins(lanes, twins)
-            read = run.stop
-
-
-@kernel
-def advance_frontier(reached: Ints, captures: Ints, frontier: Ints) -> bool:
-    """Make the turned frontier all that is reached and not terminal. Did it grow?"""
-    grew = False
-    for at in range(0, reached.size, WORDS):
-        expandable = reverse_lanes(load(reached, at)) & ~load(captures, at)
-        if not is_empty(expandable ^ load(frontier, at)):
-            store(frontier, at, expandable)
-            grew = True
-    return grew

@@ -1,0 +1,103 @@
+"""Finding what the start can lead to, by pushing lanes along the edges until nothing grows.
+
+Each task writes to one lion pair alone. Reading another's frontier while it grows does no harm.
+"""
+
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from retrozoo.core.arrays import Bytes, Ints
+from retrozoo.games.dobutsu.edges import BLOCK, Edges, source_of, target_of
+from retrozoo.games.dobutsu.geometry import lion_captures
+from retrozoo.games.dobutsu.lanes import decode_operation, swap_twins
+from retrozoo.games.dobutsu.layout import LIVE_PAIRS, PAIRS, Placements
+from retrozoo.retrograde.jit import kernel
+from retrozoo.retrograde.job import Job
+from retrozoo.retrograde.tiles import (
+    WORDS,
+    count_word,
+    is_empty,
+    load,
+    lowest_lane,
+    occupied_words,
+    reverse_lanes,
+    store,
+    zeroed,
+)
+
+_EXPECTED_SWEEPS = 18  # for the progress bar only
+_SPARSE = 6  # with fewer than one word in so many grown, testing each edge pays
+
+
+class _Frontier(NamedTuple):
+    """One pair's positions that are reached and not terminal."""
+
+    lanes: Ints  # turned
+    captures: Ints  # turned: the lanes that are terminal
+    grown: Bytes  # by word: the sweep in which it last grew, from 1
+
+
+def spread(table: Placements, edges: list[Edges], reached: Ints, job: Job) -> None:
+    """Add to `reached`, [pair, placement], all that its positions lead to."""
+    stride, live = reached.shape[1], range(LIVE_PAIRS)
+    leads_to = [set(edges[p].runs["pair"][: edges[p].blocks[-1]].tolist()) for p in live]
+    sources = [[p for p in live if pair in leads_to[p]] for pair in range(PAIRS)]
+    growth = np.zeros((LIVE_PAIRS, 2), int)  # words that grew in this sweep, and in the last
+
+    def prepare(pair: int) -> _Frontier:
+        frontier = _Frontier(zeroed(stride), zeroed(stride), np.zeros(stride, np.uint8))
+        frontier.captures[: table.slots.size] = lion_captures(table, pair, turned=True)
+        return frontier
+
+    def gather(pair: int) -> None:
+        for source in sources[pair]:
+            if pair not in live or _SPARSE * growth[source].sum() > stride:
+                _push(edges[source], frontiers[source], 0, pair, reached[pair])
+            elif growth[source].any():
+                _push(edges[source], frontiers[source], max(sweep - 1, 1), pair, reached[pair])
+        if pair in live:
+            growth[pair, sweep % 2] = _advance(frontiers[pair], reached[pair], sweep)
+
+    frontiers = job.run(prepare, live)
+    for sweep in count(1):
+        growth[:, sweep % 2] = 0
+        job.run(gather, live)
+        if not growth[:, sweep % 2].any():
+            break
+        job.report(sweep / max(_EXPECTED_SWEEPS, sweep + 1))
+    job.run(gather, range(LIVE_PAIRS, PAIRS))
+
+
+@kernel
+def _push(edges: Edges, frontier: _Frontier, since: int, pair: int, reached: Ints) -> None:
+    """Mark the moves into one pair, from the words that grew in sweep `since` or later."""
+    read = 0
+    for block in range(edges.blocks.size - 1):
+        before, grown = frontier.lanes[block * BLOCK :], frontier.grown[block * BLOCK :]
+        for run in edges.runs[edges.blocks[block] : edges.blocks[block + 1]]:
+            if run.pair == pair:
+                twins, shift, mask = decode_operation(run.operation)
+                for ends in edges.ends[read : run.stop]:
+                    if since == 0 or grown[source_of(ends)] >= since:
+                        lanes = (before[source_of(ends)] & mask) << shift
+                        reached[target_of(ends)] |= swap_twins(lanes, twins)
+            read = run.stop
+
+
+@kernel
+def _advance(frontier: _Frontier, reached: Ints, sweep: int) -> int:
+    """Bring a frontier up to date, and return how many words grew."""
+    words = 0
+    for at in range(0, reached.size, WORDS):
+        lanes = reverse_lanes(load(reached, at)) & ~load(frontier.captures, at)
+        growth = lanes ^ load(frontier.lanes, at)
+        if not is_empty(growth):
+            store(frontier.lanes, at, lanes)
+            grown = occupied_words(growth)
+            words += count_word(grown)
+            while grown:
+                frontier.grown[at + lowest_lane(grown)] = sweep
+                grown &= grown - 1
+    return words

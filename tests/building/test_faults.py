@@ -1,0 +1,163 @@
+"""Interrupted, killed, starved and simultaneous builds."""
+
+import errno
+import os
+import resource
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+import retrozoo
+from retrozoo.retrograde import loop, machine
+from retrozoo.tablebase import plan
+from support import COMMAND, run_process, wait_until
+
+SOLVE_THREE = ("solve", "jungle", "--pieces", "3")
+
+
+@contextmanager
+def started(*command):
+    with subprocess.Popen(list(map(str, command)), stdout=-1, stderr=-1, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def whole_tables(cli, folder):
+    result = cli("verify", "--quick", "--json", "--tables", folder)
+    assert result.code == 0
+    return len(result.json["tables"])
+
+
+@pytest.mark.parametrize(("how", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_stopped_run_leaves_whole_tables_and_is_resumed(cli, tmp_path, how, code):
+    with started(*COMMAND, "solve", "jungle", "--tables", tmp_path) as process:
+        wait_until(lambda: list(tmp_path.rglob("*.h5")))
+        process.send_signal(how)
+        assert process.wait() == code
+        assert "Traceback" not in process.stderr.read()
+    finished = whole_tables(cli, tmp_path)
+    assert 0 < finished < 186
+    resumed = cli(*SOLVE_THREE, "--json", "--tables", tmp_path).json
+    assert resumed["skipped"] > 0 and resumed["skipped"] + len(resumed["built"]) == 52
+    assert not list(tmp_path.rglob("*.partial"))
+
+
+HANG_WHILE_WRITING = """
+import os, sys, time, retrozoo
+os.fsync = lambda _: (print("writing", flush=True), time.sleep(600))
+retrozoo.solve("jungle", "EvL", folder=sys.argv[1], force=True)
+"""
+
+
+def test_a_partial_file_is_spared_while_its_writer_lives_and_cleared_after(cli, tmp_path):
+    retrozoo.solve("jungle", "EvL", folder=tmp_path)
+    with started(sys.executable, "-c", HANG_WHILE_WRITING, tmp_path) as process:
+        assert process.stdout.readline() == "writing\n"
+        retrozoo.solve("jungle", "EvL", folder=tmp_path)
+        assert len(list(tmp_path.rglob("*.partial"))) == 1
+    assert whole_tables(cli, tmp_path) == 1
+    retrozoo.solve("jungle", "EvL", folder=tmp_path)
+    assert not list(tmp_path.rglob("*.partial"))
+
+
+def test_two_runs_at_once_both_succeed(cli, tmp_path):
+    command = (*COMMAND, *SOLVE_THREE, "--force", "--tables", tmp_path)
+    with started(*command) as one, started(*command) as other:
+        assert (one.wait(), other.wait()) == (0, 0)
+    assert whole_tables(cli, tmp_path) == len(list(tmp_path.rglob("*.*"))) == 52
+
+
+def test_a_failed_write_keeps_the_earlier_table(cli, tmp_path):
+    (built,) = retrozoo.solve("jungle", "EvL", folder=tmp_path)
+    result = run_process(
+        *("solve", "jungle", "EvL", "--force", "--tables", tmp_path),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+    )
+    assert result.code == 2 and f"cannot write to {built.path}" in result.err
+    assert whole_tables(cli, tmp_path) == len(list(tmp_path.rglob("*.*"))) == 1
+
+
+def test_a_disk_that_fills_up_is_named(cli, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
+    result = cli("solve", "jungle", "EvL", "--tables", tmp_path)
+    assert result.code == 2 and "No space left" in result.err
+    assert not list(tmp_path.rglob("*.*"))
+
+
+def test_a_distance_that_does_not_fit_is_an_error(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "MAX_PLIES", 10)
+    result = cli("solve", "jungle", "EvL", "--tables", tmp_path)
+    assert result.code == 2 and "more than 10 plies" in result.err
+    assert not list(tmp_path.rglob("*.h5"))
+
+
+@pytest.mark.parametrize("what", [["--pieces", "6"], ["ELTvELT"], ["--pieces", "9"]], ids=str)
+def test_six_pieces_and_more_are_refused_with_their_needs(cli, tmp_path, what):
+    result = cli("solve", "jungle", *what, "--tables", tmp_path)
+    assert result.code == 2 and "B of memory" in result.err
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("limit", "word"), [("usable_memory", "memory"), ("free_disk", "free")])
+def test_a_job_that_does_not_fit_is_refused(cli, tmp_path, monkeypatch, limit, word):
+    monkeypatch.setattr(plan, limit, lambda *_: 500_000_000)
+    result = cli("solve", "jungle", "--pieces", "5", "--tables", tmp_path)
+    assert result.code == 2 and word in result.err.split("only 500 MB")[1]
+
+
+def test_a_dry_run_builds_nothing_and_plans_within_memory(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(plan, "usable_memory", lambda: 2_000_000_000)
+    monkeypatch.setattr(plan, "free_disk", lambda _: 10**12)
+    options = ("--pieces", "5", "--threads", "8", "--dry-run", "--json", "--tables", tmp_path)
+    needs = cli("solve", "jungle", *options).json
+    assert len(needs["tables"]) == 526 and needs["fits"]
+    assert 1_000_000_000 < needs["memory"] <= 2_000_000_000
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("membership", "files"),
+    [
+        (
+            "0::/pod/box",
+            {
+                "pod/box/memory.max": "max",
+                "pod/memory.max": "9000000",
+                "pod/memory.stat": "anon 2000000\nfile 5000000",
+                "pod/box/cpu.max": "50000 100000",
+            },
+        ),
+        (
+            "4:memory:/box\n3:cpu,cpuacct:/box",
+            {
+                "memory/memory.limit_in_bytes": "9000000",
+                "memory/memory.stat": "total_rss 2000000",
+                "cpu,cpuacct/cpu.cfs_quota_us": "50000",
+                "cpu,cpuacct/cpu.cfs_period_us": "100000",
+            },
+        ),
+    ],
+    ids=["version 2", "version 1"],
+)
+def test_a_containers_limits_count(tmp_path, monkeypatch, membership, files):
+    for name, text in {"membership": membership, **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "membership")
+    assert (machine.usable_memory(), machine.usable_cores()) == (7_000_000, 1)
+
+
+def test_a_cache_folder_that_cannot_be_written_does_no_harm(monkeypatch, tmp_path):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("RETROZOO_CACHE", str(tmp_path / "file" / "cache"))
+    result = run_process("perft", "dobutsu", "3", "--json")
+    assert (result.json["nodes"], result.err) == ([4, 17, 123], "")
