@@ -52,7 +52,7 @@ def test_a_safe_try_wins():
 
 
 def test_a_try_that_is_not_punished_wins_even_against_another_try(tables):
-    position = Position("Lg1/3/2l/GEC[GEC] b")
+    position = Position("Lg1/3/2l/GE1[CCE] b")
     values = dict(tables.rank_moves(position))
     assert values.pop("b4a4") == Value(WIN, 1)
     assert "c2c1" in values and set(values.values()) == {Value(LOSS, 1)}

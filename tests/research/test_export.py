@@ -88,7 +88,7 @@ def test_the_longest_wins_are_twelve(export, tables):
 
 
 def test_arrays_show_boards_and_hands(small):
-    (rows,) = retrozoo.scan(small, "dobutsu", without=without("GC"), sample=40)
+    rows = next(retrozoo.scan(small, "dobutsu", without=without("GC"), sample=200))
     numbers = {"C": 1, "E": 2, "G": 3, "L": 4, "+C": 5}
     for position, board, hands in zip(rows.positions(), rows.boards(), rows.hands(), strict=True):
         expected = np.zeros((4, 3), int)

@@ -20,15 +20,15 @@ _PARTIAL = ".partial"
 
 if sys.platform == "win32":
 
-    def _lock(file: BinaryIO) -> bool:
+    def _lock(file: BinaryIO, alone: bool) -> bool:
         return True  # Windows itself refuses to delete an open file
 
 else:
     import fcntl
 
-    def _lock(file: BinaryIO) -> bool:
+    def _lock(file: BinaryIO, alone: bool) -> bool:
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(file, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
         except OSError as error:
             return not isinstance(error, BlockingIOError)  # some file systems have no locks
         return True
@@ -60,8 +60,9 @@ def write_whole(path: Path, data: bytes | memoryview) -> None:
 def _try_write(path: Path, data: bytes | memoryview) -> bool:
     partial = path.with_name(f"{path.name}.{secrets.token_hex(6)}{_PARTIAL}")
     try:
-        with partial.open("xb") as file:
-            if not _lock(file) or not partial.exists():
+        with partial.open("x+b") as file:
+            # A shared lock, so that HDF5 can take its own from the moment of the rename.
+            if not _lock(file, alone=False) or not partial.exists():
                 return False  # another run took it for a leftover before the lock was on
             file.write(data)
             file.flush()
@@ -89,7 +90,7 @@ def clear_leftovers(folder: Path) -> None:
     """Delete the partial tables of runs that died."""
     for partial in folder.rglob(f"*.h5.*{_PARTIAL}"):
         with suppress(OSError), partial.open("r+b") as file:
-            if _lock(file):
+            if _lock(file, alone=True):
                 if sys.platform == "win32":
                     file.close()
                 partial.unlink()

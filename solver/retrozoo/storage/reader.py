@@ -91,7 +91,8 @@ class StoredBytes:
 def _inflate(dataset: Any, size: int, path: Path, remedy: str, number: int) -> Bytes:
     """One chunk. It must exist, be compressed, pass its checksum and have the right length."""
     with _as_damage(path, remedy):
-        skipped_filters, data = dataset.read_direct_chunk((number * size,))
+        room = np.empty(2 * size + 1024, np.uint8)  # or h5py would allocate what the file says
+        skipped_filters, data = dataset.read_direct_chunk((number * size,), out=room)
         stream = isal_zlib.decompressobj()
         chunk = stream.decompress(data, size + 1)
         if skipped_filters or not stream.eof or len(chunk) != size:
@@ -107,7 +108,7 @@ class TableFile:
         self._remedy = f"; to build it again, run: {rebuild_command}" if rebuild_command else ""
         self.datasets: dict[str, StoredBytes] = {}
         with self.guard():
-            self._file = h5py.File(path, "r", locking=False)
+            self._file = h5py.File(path, "r")
             self._attributes = self._read_attributes()
             self.key = TableKey(*(self._attributes[name] for name in TableKey._fields))
             self.digest: str = self._attributes["digest"]

@@ -50,9 +50,9 @@ def build_on_cluster(
         }
         built = {}
         try:
-            for future, result in distributed.as_completed(tables, with_results=True):
+            for future in distributed.as_completed(tables, loop=client.loop):
                 table = tables[future]
-                built[table] = future.result() if isinstance(result, BaseException) else result
+                built[table] = future.result()
                 future.release()  # or it would be computed again if its worker died
                 bar.listener(table.label, table.cost().seconds)(1, "done")
         except (distributed.KilledWorker, CancelledError, OSError) as error:
