@@ -1,4 +1,6 @@
 from . import dobutsu as dobutsu
+from . import gorogoro as gorogoro
+from . import greenwood as greenwood
 from . import jungle as jungle
 from .core.board import Side as Side
 from .core.errors import AmbiguousMoveError as AmbiguousMoveError
@@ -10,6 +12,7 @@ from .core.errors import InvalidPositionError as InvalidPositionError
 from .core.errors import MissingTableError as MissingTableError
 from .core.errors import ResourceError as ResourceError
 from .core.errors import RetrozooError as RetrozooError
+from .core.history import History as History
 from .core.move import Move as Move
 from .core.position import Position as Position
 from .core.values import DRAW as DRAW
@@ -18,6 +21,8 @@ from .core.values import WIN as WIN
 from .core.values import Outcome as Outcome
 from .core.values import Value as Value
 from .core.version import __version__ as __version__
+from .engine.engine import Engine as Engine
+from .engine.mate import find_mate as find_mate
 from .games.parse import parse_position as parse_position
 from .games.perft import perft as perft
 from .research.reproduce import reproduce as reproduce

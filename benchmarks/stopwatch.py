@@ -1,0 +1,43 @@
+"""The time and memory that a whole process takes."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO, NamedTuple
+
+RETROZOO = (sys.executable, "-m", "retrozoo")
+
+# A child's peak memory starts at its parent's, so a small process has to do the measuring.
+_MEASURE = """
+import os, subprocess, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[2:]).pid, 0)
+wall, peak = time.perf_counter() - began, usage.ru_maxrss * (sys.platform == "darwin" or 1024)
+with open(sys.argv[1], "w") as figures:
+    print(wall, usage.ru_utime + usage.ru_stime, peak / 1e6, file=figures)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
+class Timing(NamedTuple):
+    wall: float  # seconds
+    cpu: float
+    peak_mb: float
+    out: str
+
+
+def timed(
+    command: Sequence[object],
+    stdin: IO[bytes] | None = None,
+    environment: Mapping[str, str] | None = None,
+) -> Timing:
+    """Run a command, which must succeed."""
+    with tempfile.TemporaryDirectory() as scratch:
+        figures, out = Path(scratch, "figures"), Path(scratch, "out")
+        with out.open("wb") as stdout:
+            measured = [sys.executable, "-c", _MEASURE, *map(str, (figures, *command))]
+            subprocess.run(measured, stdin=stdin, stdout=stdout, env=environment, check=True)
+        wall, cpu, peak = map(float, figures.read_text().split())
+        return Timing(wall, cpu, peak, out.read_text(encoding="utf-8"))
