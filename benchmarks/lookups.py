@@ -38,7 +38,7 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
     lines = 50_000 if quick else 1_000_000
     figures: dict[str, float] = {}
     for title, game in _GAMES.items():
-        packed = _random_positions(game, lines)
+        packed = _random_positions(_indexers(game), lines)
         for label, figure in (
             *_cold_probe(folder, game.unpack(packed[:1])[0].fen()),
             *_warm_probes(folder, game.unpack(packed[:2000])),
@@ -46,13 +46,17 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
             *_batches(folder, game, packed),
         ):
             figures[f"{title} {label}"] = figure
-    return figures
+    one_material = _random_positions([jungle.Indexer("ERvLT")], lines)
+    return figures | {f"ERvLT {label}": figure for label, figure in _arrays(folder, one_material)}
 
 
-def _random_positions(game: Any, number: int) -> np.ndarray:
-    """Dōbutsu's from its whole index. Jungle's from every four-piece material, shuffled."""
+def _indexers(game: Any) -> list[Any]:
+    """All of Dōbutsu, or every four-piece material of Jungle."""
+    return [game.Indexer()] if game is dobutsu else [game.Indexer(str(m)) for m in materials(4)]
+
+
+def _random_positions(indexers: list[Any], number: int) -> np.ndarray:
     random = np.random.default_rng(0)
-    indexers = [game.Indexer()] if game is dobutsu else [game.Indexer(str(m)) for m in materials(4)]
     share, parts = -(-number // len(indexers)), []
     for indexer in indexers:
         indices = random.integers(indexer.size, size=3 * share + 20)

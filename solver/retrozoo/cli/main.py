@@ -49,7 +49,7 @@ def _parse(parser: argparse.ArgumentParser, words: Sequence[str]) -> argparse.Na
         known = re.findall(r"--[a-z][-a-z]*", parser.format_usage())
         hint = suggestion(option, known) or f"see {parser.prog} --help"
         raise InvalidInputError(f"unknown option {quote(option)}; {hint}")
-    parser.error(f"{quote(' '.join(extra))} is left over; text with blanks in it needs quotes")
+    raise InvalidInputError(f"{quote(' '.join(extra))} is left over; text with blanks needs quotes")
 
 
 def _attach_moves(words: Sequence[str]) -> list[str]:

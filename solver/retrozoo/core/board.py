@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 
@@ -28,7 +29,7 @@ class Board:
     ranks: int
     terrain: Mapping[int, str] = field(default_factory=dict)  # "water", "trap" or "den"
 
-    @property
+    @cached_property
     def squares(self) -> int:
         return self.files * self.ranks
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
+from itertools import compress
 from typing import ClassVar, Self
 
 from retrozoo.core.board import SIDES, Setup, Side
@@ -13,7 +14,7 @@ from retrozoo.core.notation.catalog import find_notation, position_notation
 from retrozoo.core.notation.fen import FEN
 from retrozoo.core.notation.move_reader import read_move
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.scalar import EMPTY, MAX_MOVES, SWITCHES, TURN, WON, kind_of, state_size
+from retrozoo.core.scalar import EMPTY, MAX_MOVES, SWITCHES, TURN, WON, state_size
 from retrozoo.core.values import LOSS, WIN, Value
 
 
@@ -157,29 +158,32 @@ class Position(ABC):
     @classmethod
     def _build_state(cls, setup: Setup, rules: str) -> tuple[int, ...]:
         game = cls._game
-        state = [EMPTY] * state_size(game.board.squares)
+        pieces, squares = game.pieces, game.board.squares
+        state = [EMPTY] * state_size(squares)
         for square, symbol in setup.pieces.items():
-            state[square] = game.pieces[symbol]
+            state[square] = pieces[symbol]
         for symbol in setup.hands:
             if not game.has_hands:
                 raise InvalidPositionError(f"{game.title} has no pieces in hand")
-            if kind_of(game.pieces[symbol]) in game.promotions.values():
+            if symbol.startswith("+"):
                 raise InvalidPositionError(
                     f"a {game.kind(symbol).name} cannot be in hand; "
                     f"it is captured as a {game.kind(symbol[1:]).name}"
                 )
-            state[game.board.squares + game.pieces[symbol]] += 1
-        state[SWITCHES] = game.rule_book.parse(rules)
+            state[squares + pieces[symbol]] += 1
+        state[SWITCHES] = 0 if rules == STANDARD else game.rule_book.parse(rules)
         state[TURN] = SIDES.index(setup.to_move)
         cls._complete(state)
         return tuple(state)
 
     def _setup(self) -> Setup:
         symbols, squares, state = self._game.symbols, self._game.board.squares, self._state
-        pieces = {square: symbols[piece] for square, piece in enumerate(state[:squares]) if piece}
-        held = symbols if self._game.has_hands else {}
-        hands = tuple(held[piece] for piece in held for _ in range(state[squares + piece]))
-        return Setup(pieces, hands, self.to_move)
+        pieces = {square: symbols[state[square]] for square in compress(range(squares), state)}
+        hands: tuple[str, ...] = ()
+        for piece in symbols if self._game.has_hands else ():
+            if held := state[squares + piece]:
+                hands += (symbols[piece],) * held
+        return Setup(pieces, hands, SIDES[state[TURN]])
 
     def _move_codes(self) -> list[int]:
         if self._game.scalar.verdict(self._state):

@@ -106,13 +106,13 @@ def _read(text: str, rules: str, name: str | None) -> Position:
         hint = suggestion(text, GAME_NAMES) or advice
         raise InvalidPositionError(f"{quote(text)} is no position; {hint}")
     kind, notation = found
-    chosen = find_notation(kind._game, name) if name else notation
-    if isinstance(chosen, Notation):
+    chosen = find_notation(kind._game, name) if name else None
+    if chosen and isinstance(chosen, Notation):
         notation = chosen
-    if notation is None or chosen is None:
+    if notation is None:
         raise undecided(kind, text)
     state = kind._build_state(notation.read_position(kind._game, text), rules)
-    return kind._from_state(state, chosen.name)
+    return kind._from_state(state, (chosen or notation).name)
 
 
 def _from_command(text: str) -> tuple[str, str]:

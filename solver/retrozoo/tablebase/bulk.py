@@ -29,7 +29,9 @@ class BulkProber:
     def reports(self, items: Sequence[Position | RetrozooError]) -> list[Report | RetrozooError]:
         """Each position's report, without moves. An error among the items stays where it is."""
         self._seen += len(items)
-        positions = {row: item for row, item in enumerate(items) if isinstance(item, Position)}
+        positions = {
+            row: item for row, item in enumerate(items) if not isinstance(item, RetrozooError)
+        }
         found: dict[int, Report] = {}
         if self._seen >= _WORTH_COMPILING:
             for game in _grouped(positions, type):

@@ -14,7 +14,7 @@ from retrozoo.core.notation.ranks import alphabet, read_ranks, tokens, write_ran
 GRID = Grid(LETTERS, DIGITS)
 
 _BOARD_AND_HANDS = re.compile(r"([^\[\]]*)(?:\[([^\[\]]*)\])?")
-_COUNTERS = re.compile(r"(- ?){0,2}([0-9]+( [0-9]+)?)?")
+_COUNTERS = re.compile(r"(?:-\s*){0,2}(?:[0-9]+(?:\s+[0-9]+)?)?\s*")
 _STEP = re.compile(r"([a-z][0-9])[-x ]?([a-z][0-9])(\+|h)?")  # some versions promote with "h"
 _DROP = re.compile(r"([A-Za-z])@([a-z][0-9])\+?")
 
@@ -30,21 +30,22 @@ class Fen(Notation):
 
     def read_position(self, game: Game, text: str) -> Setup:
         """The move counters belong to a game's history, and go."""
-        placement, side, *rest = [*text.split(), "", ""]
+        placement, side, rest = [*text.split(maxsplit=2), "", "", ""][:3]
         parts = _BOARD_AND_HANDS.fullmatch(placement)
         if not parts:
             raise InvalidPositionError(f"the brackets in {quote(text)} must close the board, once")
         letters = alphabet(game)
         pieces = read_ranks(letters, parts[1], text)
-        held = tokens(parts[2]) if parts[2] and parts[2] != "-" else ()
-        hands = tuple([letters.symbol(letter, "the hand", text) for letter in held])
+        hands = tuple(tokens(parts[2])) if parts[2] and parts[2] != "-" else ()
+        for letter in hands:
+            letters.symbol(letter, "the hand", text)
         if side not in self.sides:
             raise InvalidPositionError(
                 f"{quote(text)} needs the player to move after the board: w (first) or b (second)"
             )
-        if not _COUNTERS.fullmatch(counters := " ".join(rest).strip()):
+        if not _COUNTERS.fullmatch(rest):
             raise InvalidPositionError(
-                f'{quote(text)} ends in {quote(counters)}; FEN has "- - 0 1" or nothing there'
+                f'{quote(text)} ends in {quote(rest)}; FEN has "- - 0 1" or nothing there'
             )
         return Setup(pieces, hands, self.sides[side])
 

@@ -14,7 +14,7 @@ from retrozoo.core.game import Game
 from retrozoo.core.words import count
 
 _TOKEN = re.compile(r"\+?.", re.DOTALL)
-_RUNS = [("1" * length, str(length)) for length in range(9, 1, -1)]
+_GAPS = ("", *"123456789")
 _LONGEST_RANK = 40  # of those worth remembering
 
 
@@ -72,29 +72,31 @@ def read_ranks(letters: Alphabet, placement: str, text: str) -> dict[int, str]:
         raise InvalidPositionError(
             f"{quote(text)} has {count(len(ranks), 'rank')}; a {game.title} board has {rank}"
         )
-    pieces = {}
+    pieces, empty = {}, str(files)
     for row in ranks:
+        rank -= 1
+        if row == empty:
+            continue
         width, found = _split(row) if len(row) <= _LONGEST_RANK else _split.__wrapped__(row)
         for file, letter in found:
-            symbol = known.get(letter) or letters.symbol(letter, f"rank {rank}", text)
-            pieces[(rank - 1) * files + file] = symbol
+            symbol = known.get(letter) or letters.symbol(letter, f"rank {rank + 1}", text)
+            pieces[rank * files + file] = symbol
         if width != files:
             raise InvalidPositionError(
-                f"rank {rank} of {quote(text)} has {count(width, 'square')}; "
+                f"rank {rank + 1} of {quote(text)} has {count(width, 'square')}; "
                 f"a {game.title} rank has {files}"
             )
-        rank -= 1
     return pieces
 
 
 def write_ranks(letters: Alphabet, setup: Setup) -> str:
-    files, ranks = letters.game.board.files, letters.game.board.ranks
-    cells = (["1"] * files + ["/"]) * ranks
-    for square, symbol in setup.pieces.items():
-        cells[(ranks - 1 - square // files) * (files + 1) + square % files] = letters.letters[
-            symbol
-        ]
-    placement = "".join(cells)[:-1]
-    for run, digit in _RUNS[-(files - 1) :]:
-        placement = placement.replace(run, digit)
-    return placement
+    files, spelled = letters.game.board.files, letters.letters
+    ranks = [""] * letters.game.board.ranks
+    reached = [0] * len(ranks)  # in each rank, the file after its last piece
+    for square, symbol in sorted(setup.pieces.items()):
+        rank, file = divmod(square, files)
+        ranks[rank] += _GAPS[file - reached[rank]] + spelled[symbol]
+        reached[rank] = file + 1
+    return "/".join(
+        [row + _GAPS[files - end] for row, end in zip(ranks, reached, strict=True)][::-1]
+    )

@@ -35,6 +35,7 @@ GAME = Game(
     rule_book=RuleBook(switches={"no-far-drop": rules.NO_FAR_DROP}),
     notations=(LISHOGI, KIF, CLAUSECKER, TANAKA, JAPANESE),
 )
+_LIONS = (piece_of(LION, FIRST), piece_of(LION, SECOND))
 
 
 class Position(position.Position):
@@ -54,9 +55,9 @@ class Position(position.Position):
 
     @classmethod
     def _complete(cls, state: list[int]) -> None:
-        captured = [state[HANDS + piece_of(LION, 1 - side)] for side in (FIRST, SECOND)]
+        board, captured = state[:SQUARES], (state[HANDS + _LIONS[1]], state[HANDS + _LIONS[0]])
         for side in (FIRST, SECOND):
-            lions = state[:SQUARES].count(piece_of(LION, side)) + captured[side]
+            lions = board.count(_LIONS[side]) + captured[side]
             if lions != 1:
                 raise InvalidPositionError(
                     f"the {SIDES[side]} player has {lions or 'no'} lions; each side has one, "

@@ -1,11 +1,13 @@
 """Jungle as a Game, and its positions."""
 
+from itertools import compress
+
 from retrozoo.core import position
 from retrozoo.core.board import SIDES, Board, PieceKind
 from retrozoo.core.errors import InvalidPositionError
 from retrozoo.core.game import Game, Repetition
 from retrozoo.core.rule_sets import STANDARD, RuleBook
-from retrozoo.core.scalar import kind_of, side_of
+from retrozoo.core.scalar import SWITCHES, kind_of, side_of
 from retrozoo.games.jungle import rules
 from retrozoo.games.jungle.notation import JungleFen
 from retrozoo.games.jungle.obstacles import obstacle
@@ -54,6 +56,10 @@ GAME = Game(
     obstacle=obstacle,
 )
 
+# The slots after the board, while no animal has been placed.
+rules.clear(_empty := [0] * rules.STATE_SIZE)
+_CLEARED = _empty[WHERE:SWITCHES]
+
 
 class Position(position.Position):
     """A position of Jungle (Dou Shou Qi)."""
@@ -63,11 +69,11 @@ class Position(position.Position):
 
     @classmethod
     def _complete(cls, state: list[int]) -> None:
-        animals = [(square, piece) for square, piece in enumerate(state[:SQUARES]) if piece]
-        if not animals:
+        if not (occupied := list(compress(range(SQUARES), state))):
             raise InvalidPositionError("the board has no animal on it")
-        rules.clear(state)
-        for square, piece in animals:
+        state[WHERE:SWITCHES] = _CLEARED
+        for square in occupied:
+            piece = state[square]
             if problem := _misplaced(state, piece, square):
                 animal = f"{SIDES[side_of(piece)]} player's {GAME.kinds[kind_of(piece)].name}"
                 raise InvalidPositionError(f"the {animal} on {GAME.board.name(square)} {problem}")
