@@ -61,6 +61,48 @@ class Conversion(BaseModel):
     position: str
 
 
+class ReviewedMove(NamedMove):
+    """The values are the mover's, and null where no table covers the move."""
+
+    ply: int
+    player: Side
+    before: Outcome | None
+    after: Outcome | None
+    plies: int | None
+    best_plies: int | None
+    mark: Literal["best", "inaccuracy", "blunder"] | None
+    best: list[str]
+    best_san: list[str]
+    position: str = Field(description="After the move")
+
+
+class Tally(BaseModel):
+    name: str | None
+    moves: int
+    best: int
+    inaccuracies: int
+    blunders: int
+    plies_lost: int
+
+
+class Review(BaseModel):
+    game: str
+    rules: str
+    start: str
+    result: str
+    ending: str | None
+    covered_from: int | None = Field(description="The first ply that a table covers")
+    to_cover_more: str | None = Field(description="The command that builds the table before it")
+    last_blunder: int | None
+    players: dict[Side, Tally]
+    moves: list[ReviewedMove]
+
+
+class FailedGame(BaseModel):
+    line_number: int
+    error: str
+
+
 class TableEntry(BaseModel):
     name: str
     game: str

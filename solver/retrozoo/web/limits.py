@@ -2,5 +2,6 @@
 
 BODY_BYTES = 256_000
 GAME_PLIES = 2_000
+REVIEW_PLIES = 4_000  # over all the games of a record
 THINKING_SECONDS = 10
 SEARCHES_AT_ONCE = 4

@@ -26,19 +26,19 @@ class RulesQuery(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a mistyped name must not pass for the default
 
     rules: str = Field(STANDARD, description="A rule set, and switches after commas")
-
-
-class HandicapQuery(RulesQuery):
     without: list[str] = Field([], description="A Dōbutsu handicap piece; may be repeated")
 
 
-class PositionQuery(HandicapQuery):
+class NotationQuery(RulesQuery):
+    notation: str | None = Field(None, alias="from", description="Overrides the guess")
+
+
+class PositionQuery(NotationQuery):
     position: str = Field(
         description="A position in any notation, or a game's name for its start",
         examples=["dobutsu"],
     )
     moves: str = Field("", description="Moves to play first, in any notation")
-    notation: str | None = Field(None, alias="from", description="Overrides the guess")
 
     @field_validator("moves")
     @classmethod

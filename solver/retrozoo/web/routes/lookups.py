@@ -9,7 +9,7 @@ from pydantic import Field
 from retrozoo.tablebase.listing import list_tables
 from retrozoo.tablebase.report import probe_report
 from retrozoo.web import answers
-from retrozoo.web.queries import HandicapQuery, PositionQuery, Tables
+from retrozoo.web.queries import RulesQuery, PositionQuery, Tables
 
 router = APIRouter()
 
@@ -18,7 +18,7 @@ class ProbeQuery(PositionQuery):
     line: bool = Field(False, description="Add a perfect game from here")
 
 
-class StatsQuery(HandicapQuery):
+class StatsQuery(RulesQuery):
     game: str = Field(examples=["dobutsu"])
     material: str | None = Field(None, description="For Jungle, such as ERvLT")
     pieces: int | None = Field(None, description="For Jungle: every material of so many pieces")

@@ -21,8 +21,8 @@ export async function ask(route, parameters = {}, options = {}) {
     throw new Refusal({ error: "The server does not answer. Start it again:", command: "retrozoo serve" });
   }
   options.signal?.throwIfAborted();
-  if (response.ok) return JSON.parse(text);
   const isJson = response.headers.get("content-type") === "application/json";
+  if (response.ok) return isJson ? JSON.parse(text) : text;
   throw new Refusal(isJson ? JSON.parse(text) : { error: `The server refused: ${text}` });
 }
 

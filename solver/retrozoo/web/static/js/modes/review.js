@@ -1,2 +1,82 @@
-export function show() {}
-export function leave() {}
+// Review: the game on the board, with its mistakes marked.
+
+import { Latest, ask } from "../api.js";
+import { byId, fill, html } from "../dom.js";
+import { explain, showTrouble } from "../notices.js";
+import { describeMistake, isMistake, markOf, showFindings } from "../review/findings.js";
+import "../review/record-form.js";
+import { bestArrows, showGame } from "../scene.js";
+import { showScore } from "../score.js";
+import { showVerdict } from "../status.js";
+import { go, shown } from "../store.js";
+
+const [reviewing, saving] = [new Latest(), new Latest()];
+let known = { game: null }; // the latest game that was asked about, with its `review` once it has come
+let previous = null; // the state that this mode showed last
+let mainLine = null; // the state from which the user strayed to try another move
+
+const identify = ({ position, rules, moves }) => [position, rules, moves].join();
+
+export function show() {
+  const { state } = shown;
+  followStraying(state);
+  if (known.game !== identify(state)) request(state);
+  draw();
+}
+
+export function leave() {
+  if (shown.state.mode === "review") return;
+  reviewing.cancel();
+  [known, previous, mainLine] = [{ game: null }, null, null];
+}
+
+function followStraying(state) {
+  const isSameStart = previous?.position === state.position && previous.rules === state.rules;
+  const isOwnMove = isSameStart && state.ply === previous.ply + 1 && state.ply === state.moves.length;
+  if (mainLine && identify(state) === identify(mainLine)) mainLine = null;
+  else if (isOwnMove && previous.ply < previous.moves.length && identify(state) !== identify(previous)) mainLine ??= previous;
+  else if (!isSameStart || (!isOwnMove && identify(state) !== identify(previous))) mainLine = null;
+  previous = state;
+}
+
+function request(state) {
+  known = { game: identify(state) };
+  reviewing.cancel();
+  if (!state.moves.length) return;
+  const arrive = (answer) => {
+    Object.assign(known, answer);
+    draw();
+  };
+  reviewing.run(
+    async (signal) => arrive({ review: (await post(state, "json", signal))[0] }),
+    (refusal) => arrive({ refusal }),
+  );
+}
+
+function post({ position, rules, moves, first, second }, format, signal) {
+  const tag = (name, value) => `[${name} "${(value || "?").replace(/["\\]/g, "\\$&").replace(/\s/g, " ")}"]`;
+  const body = [tag("White", first), tag("Black", second), moves.join(" ")].join("\n");
+  return ask("review", { start: position, rules, format }, { method: "POST", body, signal });
+}
+
+function draw() {
+  const { state, now, probe } = shown;
+  const { review, refusal } = known;
+  const next = review?.moves[state.ply];
+  const played = isMistake(next) ? [{ move: next.move, style: `played ${next.mark}` }] : [];
+  showGame({ arrows: [...played, ...(now.ending ? [] : bestArrows(probe))] });
+  showVerdict();
+  showScore((ply) => markOf(review?.moves[ply]));
+  const back = mainLine && html("button", { onclick: () => go(mainLine) }, "Return to the game");
+  if (review) showFindings(review, { save, back, remark: isMistake(next) && describeMistake(next) });
+  else fill(byId("findings"), back, refusal ? explain(refusal) : state.moves.length > 0 && "Reviewing…");
+}
+
+function save() {
+  saving.run(async (signal) => {
+    const file = new Blob([await post(shown.state, "pgn", signal)], { type: "text/plain" });
+    const link = html("a", { href: URL.createObjectURL(file), download: `${shown.game.name}.pgn` });
+    link.click();
+    URL.revokeObjectURL(link.href);
+  }, showTrouble);
+}
