@@ -191,6 +191,17 @@ def test_jungle_start_leads_to_the_longest_ending(visit, tables):
     expect(explorer.status).to_contain_text(f"wins in {plies} plies")
 
 
+def test_finger_drags_a_piece_from_the_hand(visit):
+    explorer = visit(PHONE, moves="b2b3 c4b3")
+    screen = explorer.page.context.new_cdp_session(explorer.page)
+    for kind, place in (("touchStart", "hand:C"), ("touchMove", "b2"), ("touchMove", "a2")):
+        box = explorer.place(place).bounding_box()
+        centre = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [centre]})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    explorer.expect_position(TRADED.play("C@a2"))
+
+
 @pytest.mark.parametrize(("game", "move"), [("dobutsu", "b2b3"), ("jungle", "g3g4")])
 def test_phone_fits_every_mode_and_moves_by_touch(visit, game, move):
     explorer = visit(PHONE, position=game)

@@ -8,7 +8,7 @@ import pytest
 
 from retrozoo import dobutsu, jungle
 from retrozoo.web import answers
-from retrozoo.web.limits import BODY_BYTES, GAME_PLIES
+from retrozoo.web.limits import BODY_BYTES, GAME_PLIES, REVIEW_PLIES
 from support import random_game
 
 ENDING = "7/2t4/7/1r5/7/L6/7/4E2/7 w"
@@ -24,6 +24,12 @@ SHUFFLE = "a1a2 a9a8 a2a1 a8a9 "
             ["probe", "dobutsu", "--moves", "b2b3 c4b3"],
             answers.Probe,
         ),
+        ("probe?position=dobutsu&to=tanaka", ["probe", "dobutsu", "--to", "tanaka"], answers.Probe),
+        (
+            "bestmove?position=dobutsu&level=easy&seed=7",
+            ["bestmove", "dobutsu", "--level", "easy", "--seed", "7"],
+            answers.BestMove,
+        ),
         (f"probe?position={ENDING}", ["probe", ENDING], answers.Probe),
         ("stats?game=dobutsu", ["stats", "dobutsu"], None),
         ("stats?game=jungle&material=ERvLT", ["stats", "jungle", "ERvLT"], None),
@@ -37,6 +43,36 @@ def test_route_gives_what_its_command_prints(client, cli, folder, request_line, 
     if shape:
         described = shape.model_validate(answer).model_dump(mode="json", exclude_unset=True)
         assert described == answer
+
+
+def test_convert_gives_what_its_command_prints(client, cli):
+    answer = client.get("api/convert?position=dobutsu&moves=b2b3 c4b3&to=sfen").json()
+    assert answer == cli("convert", "dobutsu", "--moves=b2b3 c4b3", "--to=sfen", "--json").json
+    assert answer["moves"] == ["2c2b", "1a2b"]
+
+
+def test_review_gives_what_its_command_prints_and_keeps_the_good_games(client, cli, folder):
+    good, bad = "1. Lc2 Cxb2 2. Exb2 *\n", "1. Lc2 La1 *\n"
+    review, failure = client.post("api/review", content=good + bad).json()
+    assert review == cli("review", good, "--json", "--tables", folder).json
+    assert answers.Review(**review).model_dump(mode="json") == review
+    assert answers.FailedGame(**failure).line_number == 2
+    assert client.post("api/review", content=bad).json()["kind"] == "illegal_move"
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (b"", "holds no game"),
+        (b"PK\3\4" + bytes(range(256)), "is not text"),
+        (b"c1c2 a4a3 c2c1 a3a4 " * (REVIEW_PLIES // 4 + 1), f"over {REVIEW_PLIES:,} moves"),
+    ],
+    ids=["empty", "archive", "endless"],
+)
+def test_unfit_record_is_refused(client, body, cause):
+    answer = client.post("api/review", content=body)
+    assert answer.status_code == 400
+    assert cause in answer.json()["error"]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +119,7 @@ def test_refusal_names_its_cause(client, request_line, status, kind, cause):
 def test_request_cannot_name_a_file(client, tmp_path):
     (path := tmp_path / "position").write_text(dobutsu.Position.start().fen())
     assert client.get("api/probe", params={"position": str(path)}).status_code == 400
-    assert client.post("api/review", content=str(path)).status_code in (400, 404)
+    assert client.post("api/review", content=str(path)).status_code == 400
     assert client.get("api/probe?position=dobutsu&tables=/").status_code == 400
     assert client.get("static/%2e%2e/app.py").status_code == 404
 
@@ -129,6 +165,8 @@ def test_third_occurrence_draws_dobutsu_and_earlier_plies_still_have_moves(clien
     assert (over["ending"]["winner"], over["legal_moves"]) == (None, [])
     earlier = client.get("api/game", params=game | {"ply": 4}).json()
     assert (earlier["ending"], len(earlier["legal_moves"]), len(earlier["moves"])) == (None, 4, 8)
+    played_on = client.get("api/game", params=game | {"moves": game["moves"] + "b2b3"}).json()
+    assert (played_on["ending"], played_on["hands"]["first"]) == (None, "C")
 
 
 def test_bestmove_and_mate_agree_with_the_table(client, tables):

@@ -58,7 +58,9 @@ class Mate(BaseModel):
 class Conversion(BaseModel):
     game: str
     notation: str
-    position: str
+    position: str = Field(description="After the moves")
+    start: str
+    moves: list[str]
 
 
 class ReviewedMove(NamedMove):

@@ -13,7 +13,7 @@ from retrozoo.tablebase.tablebase import Tablebase
 from retrozoo.web.answers import Refusal
 from retrozoo.web.guard import Guard
 from retrozoo.web.refusals import add_refusals
-from retrozoo.web.routes import lookups, rules, searches
+from retrozoo.web.routes import lookups, records, rules, searches
 
 _STATIC = Path(__file__).with_name("static")
 
@@ -32,7 +32,7 @@ def create_app(tables: Tablebase) -> FastAPI:
     add_refusals(app)
     app.add_middleware(Guard)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
-    for module in (lookups, rules, searches):
+    for module in (lookups, records, rules, searches):
         app.include_router(module.router, prefix="/api")
 
     @app.get("/", include_in_schema=False)

@@ -9,13 +9,14 @@ from pydantic import Field
 from retrozoo.tablebase.listing import list_tables
 from retrozoo.tablebase.report import probe_report
 from retrozoo.web import answers
-from retrozoo.web.queries import RulesQuery, PositionQuery, Tables
+from retrozoo.web.queries import PositionQuery, RulesQuery, Tables
 
 router = APIRouter()
 
 
 class ProbeQuery(PositionQuery):
     line: bool = Field(False, description="Add a perfect game from here")
+    to: str = Field("fen", description="The notation of the answer")
 
 
 class StatsQuery(RulesQuery):
@@ -27,7 +28,7 @@ class StatsQuery(RulesQuery):
 @router.get("/probe", response_model=answers.Probe)
 def probe(query: Annotated[ProbeQuery, Query()], tables: Tables) -> JSONResponse:
     """A position's value, and every move from best to worst."""
-    return JSONResponse(probe_report(tables, query.reached(), line=query.line))
+    return JSONResponse(probe_report(tables, query.reached(), line=query.line, notation=query.to))
 
 
 @router.get("/stats", response_model=dict[str, Any])

@@ -10,8 +10,8 @@ from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.game import Game
 from retrozoo.core.history import History
 from retrozoo.core.notation.base import Notation
-from retrozoo.core.notation.catalog import notations_of, position_notation
-from retrozoo.core.position import Position
+from retrozoo.core.notation.catalog import notations_of
+from retrozoo.core.notation.move_list import write_moves
 from retrozoo.core.words import count
 from retrozoo.engine.levels import LEVELS
 from retrozoo.games.registry import SOLVED_GAMES, position_type
@@ -42,10 +42,15 @@ class ConvertQuery(PositionQuery):
 
 @router.get("/convert")
 def convert(query: Annotated[ConvertQuery, Query()]) -> Conversion:
-    """A position in another notation."""
-    position = query.reached()
-    notation = position_notation(position._game, query.to).name
-    return Conversion(game=position.game, notation=notation, position=position.write(notation))
+    """A position, and any moves from it, in another notation."""
+    history = query.history()
+    return Conversion(
+        game=history.start.game,
+        notation=query.to,
+        position=history.position.write(query.to),
+        start=history.start.write(query.to),
+        moves=write_moves(history.start, history.moves, query.to),
+    )
 
 
 @router.get("/games")
@@ -63,10 +68,12 @@ def game(query: Annotated[GameQuery, Query()]) -> GameState:
         history.accept_draw()
     elif query.draw == "declined":
         history.decline_draw()
-    played = _named_moves(history)
+    sans = write_moves(history.start, history.moves, "san")
+    played = [NamedMove(move=move, san=san) for move, san in zip(history.moves, sans, strict=True)]
     if query.ply is not None:
         _rewind(history, query.ply)
     position, ending = history.position, history.ending()
+    legal = [] if ending else position.legal_moves()
     return GameState(
         game=position.game,
         rules=position.rules,
@@ -76,7 +83,7 @@ def game(query: Annotated[GameQuery, Query()]) -> GameState:
         to_move=position.to_move,
         pieces=position.pieces(),
         hands={side: position.hand(side) for side in SIDES},
-        legal_moves=[] if ending else [_named(position, move) for move in position.legal_moves()],
+        legal_moves=[NamedMove(move=move, san=position.san(move)) for move in legal],
         ending=Ending(**ending._asdict()) if ending else None,
         draw_offer=history.draw_offer(),
     )
@@ -87,18 +94,6 @@ def _rewind(history: History, ply: int) -> None:
         raise InvalidInputError(f"ply is {ply}, and the game has {count(length, 'move')}")
     for _ in range(length - ply):
         history.pop()
-
-
-def _named(position: Position, move: str) -> NamedMove:
-    return NamedMove(move=move, san=position.san(move))
-
-
-def _named_moves(history: History) -> list[NamedMove]:
-    position, named = history.start, []
-    for move in history.moves:
-        named.append(_named(position, move))
-        position = position.play(move)
-    return named
 
 
 def _entry(game: Game) -> GameEntry:

@@ -27,9 +27,13 @@ export function readAddress(hash, choices) {
   const state = { ...DEFAULTS };
   const query = new URLSearchParams(hash.slice(1));
   for (const [name, value] of query) {
-    if (Object.hasOwn(DEFAULTS, name) && (choices[name]?.includes(value) ?? true)) state[name] = value;
+    if (Object.hasOwn(DEFAULTS, name) && (choices[name]?.includes(value) ?? true))
+      state[name] = value;
   }
   state.moves = query.get("moves")?.match(/\S+/g) ?? [];
-  state.ply = Math.min(state.moves.length, /^\d+$/.test(query.get("ply")) ? query.get("ply") : Infinity);
+  state.ply = Math.min(
+    state.moves.length,
+    /^\d+$/.test(query.get("ply")) ? query.get("ply") : Infinity,
+  );
   return state;
 }

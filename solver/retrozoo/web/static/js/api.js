@@ -18,7 +18,10 @@ export async function ask(route, parameters = {}, options = {}) {
     text = await response.text();
   } catch {
     options.signal?.throwIfAborted();
-    throw new Refusal({ error: "The server does not answer. Start it again:", command: "retrozoo serve" });
+    throw new Refusal({
+      error: "The server does not answer. Start it again:",
+      command: "retrozoo serve",
+    });
   }
   options.signal?.throwIfAborted();
   const isJson = response.headers.get("content-type") === "application/json";

@@ -28,7 +28,9 @@ export function setAttribute(element, name, value) {
 /** Replace an element's children. If one had the focus, its successor in that place gets it. */
 export function fill(element, ...children) {
   const controls = () => [...element.querySelectorAll("button, input")];
-  const focused = element.contains(document.activeElement) ? controls().indexOf(document.activeElement) : -1;
+  const focused = element.contains(document.activeElement)
+    ? controls().indexOf(document.activeElement)
+    : -1;
   element.replaceChildren(...children.flat(2).filter((child) => child || child === 0));
   if (focused >= 0) (controls()[focused] ?? controls().at(-1))?.focus({ preventScroll: true });
   return element;
@@ -37,7 +39,11 @@ export function fill(element, ...children) {
 /** A row of buttons of which one is pressed. `choices` are [value, label] pairs. */
 export function segments(element, choices, chosen, choose) {
   const button = ([value, label]) =>
-    html("button", { type: "button", "aria-pressed": `${value === chosen}`, onclick: () => choose(value) }, label);
+    html(
+      "button",
+      { type: "button", "aria-pressed": `${value === chosen}`, onclick: () => choose(value) },
+      label,
+    );
   fill(element, choices.map(button));
 }
 

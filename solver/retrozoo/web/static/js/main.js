@@ -27,18 +27,26 @@ onChange(() => {
   document.title = `${game.title} · retrozoo`;
   document.querySelector("main").hidden = false;
   const games = catalogue.games.map(({ name, title }) => [name, title]);
-  segments(byId("games"), games, game.name, (name) => name !== game.name && begin(name, { rules: "standard" }));
-  for (const button of modeButtons) button.setAttribute("aria-pressed", button.dataset.mode === state.mode);
+  segments(
+    byId("games"),
+    games,
+    game.name,
+    (name) => name !== game.name && begin(name, { rules: "standard" }),
+  );
+  for (const button of modeButtons)
+    button.setAttribute("aria-pressed", button.dataset.mode === state.mode);
   for (const [name, mode] of Object.entries(MODES)) {
     mode.leave();
     byId(name).hidden = name !== state.mode;
   }
+  byId("score-card").hidden = state.mode === "setup";
   showToolbar();
   showPositionForm();
   MODES[state.mode].show();
 });
 
-for (const button of modeButtons) button.addEventListener("click", () => switchTo(button.dataset.mode));
+for (const button of modeButtons)
+  button.addEventListener("click", () => switchTo(button.dataset.mode));
 addEventListener("popstate", followAddress);
 await followAddress();
 listenToGestures();

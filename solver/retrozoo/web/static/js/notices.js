@@ -6,10 +6,10 @@ import { capital } from "./words.js";
 const TOAST_MS = 2500;
 let toastTimer;
 
-export function toast(text) {
+export function toast(text, milliseconds = TOAST_MS) {
   fill(byId("toast"), text);
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => fill(byId("toast")), TOAST_MS);
+  toastTimer = setTimeout(() => fill(byId("toast")), milliseconds);
 }
 
 export async function copy(text, what) {
@@ -32,7 +32,11 @@ export function explain({ message, command }, style = "problem") {
         "p",
         { class: "command" },
         html("code", {}, command),
-        html("button", { type: "button", class: "small", onclick: () => copy(command, "Command") }, "Copy"),
+        html(
+          "button",
+          { type: "button", class: "small", onclick: () => copy(command, "Command") },
+          "Copy",
+        ),
       ),
   );
 }
@@ -43,5 +47,9 @@ export const explainIn = (id) => (refusal) => fill(byId(id), explain(refusal));
 export const clearTrouble = () => fill(byId("trouble"));
 
 export function showTrouble(refusal) {
-  fill(byId("trouble"), explain(refusal), html("button", { class: "small", onclick: clearTrouble }, "Close"));
+  fill(
+    byId("trouble"),
+    explain(refusal),
+    html("button", { class: "small", onclick: clearTrouble }, "Close"),
+  );
 }

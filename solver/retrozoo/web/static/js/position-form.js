@@ -33,7 +33,10 @@ function load(position) {
   converting.run(async (signal) => {
     const { game, start } = await ask("game", { position }, { signal });
     const { rules, mode } = shown.state;
-    const changes = { rules: game === shown.game.name ? rules : "standard", mode: mode === "play" ? mode : "explore" };
+    const changes = {
+      rules: game === shown.game.name ? rules : "standard",
+      mode: mode === "play" ? mode : "explore",
+    };
     begin(start, changes, { refused });
   }, refused);
 }
@@ -41,14 +44,18 @@ function load(position) {
 export function showPositionForm() {
   const { game, now } = shown;
   const chosen = notation.value;
-  fill(notation, game.notations.map((name) => html("option", { selected: name === chosen }, name)));
+  fill(
+    notation,
+    game.notations.map((name) => html("option", { selected: name === chosen }, name)),
+  );
   notation.hidden = game.notations.length < 2;
   showPositionText(now.position);
   showRules();
 }
 
 export function showPositionText(text) {
-  const write = (value) => Object.assign(field, { value, rows: Math.max(2, value.split("\n").length) });
+  const write = (value) =>
+    Object.assign(field, { value, rows: Math.max(2, value.split("\n").length) });
   write((fen = text));
   fill(byId("position-error"));
   converting.cancel();
@@ -67,13 +74,19 @@ function showRules() {
     go({ rules: names.join(",") }, { refused: (refusal) => (showRules(), refused(refusal)) });
   const toggle = (name) => {
     const others = active.filter((other) => other !== name);
-    const onchange = ({ target }) => change(["standard", ...others, ...(target.checked ? [name] : [])]);
+    const onchange = ({ target }) =>
+      change(["standard", ...others, ...(target.checked ? [name] : [])]);
     const box = html("input", { type: "checkbox", checked: active.includes(name), onchange });
     return html("label", {}, box, capital(name.replaceAll("-", " ")));
   };
   const names = Object.keys(presets);
   fill(byId("rules-name"), rules);
-  segments(byId("presets"), names.map((name) => [name, capital(name)]), rules, (name) => change([name]));
+  segments(
+    byId("presets"),
+    names.map((name) => [name, capital(name)]),
+    rules,
+    (name) => change([name]),
+  );
   byId("presets").hidden = names.length < 2;
   fill(byId("switches"), switches.map(toggle));
 }

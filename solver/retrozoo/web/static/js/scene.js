@@ -9,7 +9,7 @@ import { SIDES, opponentOf, playerName } from "./words.js";
 let before = null; // the position and ply that the board showed last
 
 /** Show the present position. Its moves carry their values wherever the store has a probe. */
-export function showGame({ arrows = [], movable = true } = {}) {
+export function showGame({ arrows = [], movable = true, beforeMove } = {}) {
   const { state, game, now, probe } = shown;
   const legal = now.ending || !movable ? [] : (probe?.moves ?? now.legal_moves);
   const moves = legal.map((move) => ({ ...move, ...endsOf(move.move, now.to_move) }));
@@ -29,7 +29,10 @@ export function showGame({ arrows = [], movable = true } = {}) {
       return found.length ? found : null;
     },
     put(from, to) {
-      if (isSettled()) play([moves.find((move) => move.from === from && move.to === to).move]);
+      if (!isSettled()) return;
+      const { move } = moves.find((option) => option.from === from && option.to === to);
+      beforeMove?.(move);
+      play([move]);
     },
   });
   const stepped = before?.start === now.start && before.ply === state.ply - 1;

@@ -10,8 +10,19 @@ import { playerName, plies, shortValue } from "./words.js";
 export function showStatus(sign, headline, detail, ...more) {
   const figure = sign.outcome
     ? html("span", { class: `badge ${sign.outcome}`, "aria-hidden": "true" }, shortValue(sign))
-    : drawPiece(shown.game, symbolOf(shown.game.kinds.find(({ name }) => name === "lion"), sign));
-  const words = html("div", {}, html("strong", {}, headline), html("span", { class: "quiet" }, detail));
+    : drawPiece(
+        shown.game,
+        symbolOf(
+          shown.game.kinds.find(({ name }) => name === "lion"),
+          sign,
+        ),
+      );
+  const words = html(
+    "div",
+    {},
+    html("strong", {}, headline),
+    html("span", { class: "quiet" }, detail),
+  );
   fill(byId("status"), html("div", { class: "verdict" }, figure, words), more);
 }
 
@@ -38,6 +49,7 @@ export function showVerdict() {
   }
   const verb = { win: "wins", loss: "loses" }[probe.outcome];
   const headline = verb ? `${mover} ${verb} in ${plies(probe.plies)}` : "A draw";
-  const unreachable = probe.reachable === false ? " Not reachable from the start, as Tanaka counts." : "";
+  const unreachable =
+    probe.reachable === false ? " Not reachable from the start, as Tanaka counts." : "";
   showStatus(probe, headline, `With perfect play by both.${unreachable}${offer}`);
 }

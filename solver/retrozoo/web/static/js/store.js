@@ -31,8 +31,11 @@ export const onChange = (listener) => listeners.push(listener);
 export const isSettled = () => wanted === shown.state;
 
 /** The parameters that name the game up to the position on the board. */
-export const gameSoFar = ({ position, rules, moves, ply } = shown.state) =>
-  ({ position, rules, moves: moves.slice(0, ply) });
+export const gameSoFar = ({ position, rules, moves, ply } = shown.state) => ({
+  position,
+  rules,
+  moves: moves.slice(0, ply),
+});
 
 /** Change the state, unless the server refuses the new one. Resolves to whether it changed. */
 export function go(changes, { replace = false, refused = showTrouble } = {}) {
@@ -42,7 +45,8 @@ export function go(changes, { replace = false, refused = showTrouble } = {}) {
     Object.assign(shown, await lookUp(state, signal));
     wanted = shown.state;
     const address = writeAddress(wanted);
-    if (address !== (location.hash || "#")) history[replace ? "replaceState" : "pushState"](null, "", address);
+    if (address !== (location.hash || "#"))
+      history[replace ? "replaceState" : "pushState"](null, "", address);
     clearTrouble();
     for (const listener of listeners) listener();
     setBusy(false);
@@ -63,7 +67,10 @@ async function lookUp(state, signal) {
   if (!game) {
     const titles = catalogue.games.map(({ title }) => title).join(" and ");
     const command = `retrozoo play ${now.game}`;
-    throw new Refusal({ error: `That is a ${now.game} position, and this page is for ${titles}. To play it in a terminal, run:`, command });
+    throw new Refusal({
+      error: `That is a ${now.game} position, and this page is for ${titles}. To play it in a terminal, run:`,
+      command,
+    });
   }
   const found = {
     state: {
@@ -78,7 +85,8 @@ async function lookUp(state, signal) {
     refusal: null,
   };
   try {
-    if (state.mode !== "play") found.probe = await ask("probe", { position: now.position, rules }, { signal });
+    if (state.mode !== "play")
+      found.probe = await ask("probe", { position: now.position, rules }, { signal });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     found.refusal = error;
@@ -87,7 +95,8 @@ async function lookUp(state, signal) {
 }
 
 /** Start afresh from a position. */
-export const begin = (position, changes = {}, options = {}) => go({ ...FRESH, position, ...changes }, options);
+export const begin = (position, changes = {}, options = {}) =>
+  go({ ...FRESH, position, ...changes }, options);
 
 /** Continue from the board with some moves, and show the first `count`. Later moves go, unless they agree. */
 export function play(line, { count = line.length, ...options } = {}) {

@@ -47,7 +47,11 @@ export function showToolbar() {
 function openGuide() {
   const { game } = shown;
   fill(byId("guide-title"), `${game.title}: ${guideName().toLowerCase()}`);
-  fill(byId("guide-pieces"), game.kinds.map((kind) => html("li", {}, drawPiece(game, kind.symbol), capital(kind.name))));
-  for (const rules of byId("guide").querySelectorAll("[data-game]")) rules.hidden = rules.dataset.game !== game.name;
+  fill(
+    byId("guide-pieces"),
+    game.kinds.map((kind) => html("li", {}, drawPiece(game, kind.symbol), capital(kind.name))),
+  );
+  for (const rules of byId("guide").querySelectorAll("[data-game]"))
+    rules.hidden = rules.dataset.game !== game.name;
   byId("guide").showModal();
 }

@@ -8,7 +8,9 @@ const [SHAFT, HEAD, HEAD_LENGTH, TAIL_GAP, TIP_GAP] = [0.055, 0.15, 0.22, 0.33, 
 /** Each arrow has a `move` in coordinates and a `style` of CSS classes. */
 export function drawArrows(game, view, arrows) {
   const rows = rowsOf(game, view);
-  const centres = new Map(rows.flatMap((row, y) => row.map((square, x) => [square, [x + 0.5, y + 0.5]])));
+  const centres = new Map(
+    rows.flatMap((row, y) => row.map((square, x) => [square, [x + 0.5, y + 0.5]])),
+  );
   const draw = ({ move, style }) => {
     const to = centres.get(move.slice(2, 4));
     const shape = move[1] === "@" ? ring(to, move[0]) : arrow(centres.get(move.slice(0, 2)), to);
@@ -18,7 +20,10 @@ export function drawArrows(game, view, arrows) {
   fill(byId("arrows"), arrows.map(draw));
 }
 
-const ring = ([x, y], letter) => [svg("circle", { cx: x, cy: y, r: 0.3 }), svg("text", { x, y }, letter)];
+const ring = ([x, y], letter) => [
+  svg("circle", { cx: x, cy: y, r: 0.3 }),
+  svg("text", { x, y }, letter),
+];
 
 function arrow([x, y], [toX, toY]) {
   const tip = Math.hypot(toX - x, toY - y) - TIP_GAP;

@@ -23,7 +23,8 @@ export const pickedPlace = () => picked;
 
 export const canPick = (place) => scene.options(place) !== null;
 
-export const drawPieceAt = (place) => drawPiece(scene.game, pieceAt(scene.pieces, place), scene.view);
+export const drawPieceAt = (place) =>
+  drawPiece(scene.game, pieceAt(scene.pieces, place), scene.view);
 
 export function showScene(next) {
   const rebuild = next.game !== scene?.game || next.view !== scene.view;
@@ -66,14 +67,17 @@ export function slide({ from, to }, side) {
   const piece = elementAt(to)?.querySelector(".piece");
   if (!piece) return;
   const hand = byId(side === scene.view ? "near" : "far").querySelector(".hand");
-  const [start, end] = [elementAt(from) ?? hand, elementAt(to)].map((place) => place.getBoundingClientRect());
+  const [start, end] = [elementAt(from) ?? hand, elementAt(to)].map((place) =>
+    place.getBoundingClientRect(),
+  );
   const translate = [`${start.right - end.right}px ${start.bottom - end.bottom}px`, "0 0"];
   piece.animate({ translate, zIndex: [5, 5] }, { duration: SLIDE_MS, easing: "ease-out" });
 }
 
 const optionFor = (place) => picked && scene.options(picked)?.find(({ to }) => to === place);
 
-const badge = (value) => value?.outcome && html("span", { class: `badge ${value.outcome}` }, shortValue(value));
+const badge = (value) =>
+  value?.outcome && html("span", { class: `badge ${value.outcome}` }, shortValue(value));
 
 function buildBoard() {
   const { game, view } = scene;
@@ -91,7 +95,13 @@ function buildBoard() {
       "data-file": y === game.ranks - 1 && name[0],
       class: "square",
     });
-  const rows = rowsOf(game, view).map((row, y) => html("div", { role: "row" }, row.map((name, x) => square(name, x, y))));
+  const rows = rowsOf(game, view).map((row, y) =>
+    html(
+      "div",
+      { role: "row" },
+      row.map((name, x) => square(name, x, y)),
+    ),
+  );
   fill(byId("board"), rows).dataset.game = game.name;
   if (focused) elementAt(focused)?.focus();
 }
@@ -101,8 +111,20 @@ function drawSquare(square) {
   const place = square.dataset.place;
   const [symbol, terrain, option] = [pieces[place], game.terrain[place], optionFor(place)];
   const best = !picked && scene.options(place)?.[0];
-  const classes = ["square", terrain, option && "target", option?.outcome, last?.includes(place) && "last"];
-  const words = [place, terrain, symbol && pieceName(game, symbol), option && "move here", option?.outcome && longValue(option)];
+  const classes = [
+    "square",
+    terrain,
+    option && "target",
+    option?.outcome,
+    last?.includes(place) && "last",
+  ];
+  const words = [
+    place,
+    terrain,
+    symbol && pieceName(game, symbol),
+    option && "move here",
+    option?.outcome && longValue(option),
+  ];
   square.className = classes.filter(Boolean).join(" ");
   square.setAttribute("aria-label", words.filter(Boolean).join(", "));
   setAttribute(square, "data-piece", symbol);
@@ -130,13 +152,22 @@ function drawPlayer(bar, side) {
       )
     );
   };
-  const tray = { class: "tray", "data-place": `tray:${side}`, "aria-label": `Put in the ${side} player's hand` };
+  const tray = {
+    class: "tray",
+    "data-place": `tray:${side}`,
+    "aria-label": `Put in the ${side} player's hand`,
+  };
   bar.classList.toggle("to-move", side === toMove);
   fill(
     bar,
     drawEmblem(game, side),
     html("span", { class: "name" }, names[SIDES.indexOf(side)]),
     html("span", { class: "turn" }, "to move"),
-    html("div", { class: "hand" }, game.kinds.map(held), editing && game.has_hands && html("button", tray, "Hand")),
+    html(
+      "div",
+      { class: "hand" },
+      game.kinds.map(held),
+      editing && game.has_hands && html("button", tray, "Hand"),
+    ),
   );
 }

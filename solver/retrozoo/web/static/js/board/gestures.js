@@ -57,6 +57,7 @@ function release({ clientX, clientY, isPrimary }) {
   dragged = true;
   const to = placeOf(document.elementFromPoint(clientX, clientY));
   if (to === from) return;
+  if (canPick(from)) pick(from); // the board may have been drawn anew meanwhile
   putDown(to);
   pick(null);
 }
@@ -103,6 +104,7 @@ export function listenToGestures() {
   });
   byId("board").addEventListener("keydown", onBoardKey);
   byId("board").addEventListener("focusin", ({ target }) => {
-    for (const square of byId("board").querySelectorAll(".square")) square.tabIndex = square === target ? 0 : -1;
+    for (const square of byId("board").querySelectorAll(".square"))
+      square.tabIndex = square === target ? 0 : -1;
   });
 }

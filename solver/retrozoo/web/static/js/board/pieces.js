@@ -11,11 +11,14 @@ const STEP_REACH = 36;
 
 export const ownerOf = (symbol) => (symbol === symbol.toUpperCase() ? "first" : "second");
 
-export const symbolOf = (kind, side) => (side === "first" ? kind.symbol : kind.symbol.toLowerCase());
+export const symbolOf = (kind, side) =>
+  side === "first" ? kind.symbol : kind.symbol.toLowerCase();
 
-export const kindOf = (game, symbol) => game.kinds.find((kind) => kind.symbol === symbol.toUpperCase());
+export const kindOf = (game, symbol) =>
+  game.kinds.find((kind) => kind.symbol === symbol.toUpperCase());
 
-export const pieceName = (game, symbol) => `${ownerOf(symbol)} player's ${kindOf(game, symbol).name}`;
+export const pieceName = (game, symbol) =>
+  `${ownerOf(symbol)} player's ${kindOf(game, symbol).name}`;
 
 /** `view` is the player at the bottom: the other's tiles point down. */
 export function drawPiece(game, symbol, view = ownerOf(symbol)) {
@@ -25,18 +28,33 @@ export function drawPiece(game, symbol, view = ownerOf(symbol)) {
 
 /** A blank piece that stands for a player. */
 export function drawEmblem(game, side) {
-  return frame(side, svg("path", { class: "tile", d: game.kinds[0].rank ? TOKENS[side] : POINTED_TILE }));
+  return frame(
+    side,
+    svg("path", { class: "tile", d: game.kinds[0].rank ? TOKENS[side] : POINTED_TILE }),
+  );
 }
 
 const frame = (side, parts) =>
   svg("svg", { class: `piece ${side}`, viewBox: "0 0 100 100", "aria-hidden": "true" }, parts);
 
 const face = (kind, x, y, size) =>
-  svg("use", { class: "face", href: `static/art/animals.svg#${kind.name}`, x, y, width: size, height: size });
+  svg("use", {
+    class: "face",
+    href: `static/art/animals.svg#${kind.name}`,
+    x,
+    y,
+    width: size,
+    height: size,
+  });
 
 function tile(kind, turned) {
   const dot = ([right, forward]) =>
-    svg("circle", { class: "step", cx: 50 + STEP_REACH * right, cy: 51 - STEP_REACH * forward + (right && forward > 0 ? 4 : 0), r: 4.2 });
+    svg("circle", {
+      class: "step",
+      cx: 50 + STEP_REACH * right,
+      cy: 51 - STEP_REACH * forward + (right && forward > 0 ? 4 : 0),
+      r: 4.2,
+    });
   return svg(
     "g",
     { transform: turned && "rotate(180 50 50)" },

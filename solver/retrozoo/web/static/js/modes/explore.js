@@ -26,7 +26,9 @@ onClick("ask-engine", suggest);
 onClick("follow-line", () => play(line, { count: 1 }));
 
 byId("endings").append(
-  ...ENDING_SIZES.map((pieces) => html("button", { class: "small", onclick: () => showLongestWin(pieces) }, `${pieces} pieces`)),
+  ...ENDING_SIZES.map((pieces) =>
+    html("button", { class: "small", onclick: () => showLongestWin(pieces) }, `${pieces} pieces`),
+  ),
 );
 
 export function show() {
@@ -40,8 +42,14 @@ export function show() {
   byId("line-card").hidden = !valued;
   byId("search-card").hidden = valued || Boolean(now.ending);
   byId("endings").hidden = shown.game.name !== "jungle";
-  fill(byId("moves"), (probe?.moves ?? now.legal_moves).map((move, at) => html("li", {}, moveButton(move, at))));
-  fill(byId("suggestion"), html("p", { class: "quiet" }, "Without a table, a move is an opinion, not a proof."));
+  fill(
+    byId("moves"),
+    (probe?.moves ?? now.legal_moves).map((move, at) => html("li", {}, moveButton(move, at))),
+  );
+  fill(
+    byId("suggestion"),
+    html("p", { class: "quiet" }, "Without a table, a move is an opinion, not a proof."),
+  );
   if (valued) {
     byId("line").inert = true;
     enable("follow-line", false);
@@ -96,8 +104,14 @@ async function loadLine(signal) {
   const button = ({ san }, at) => {
     const ply = state.ply + at;
     const isFirst = moverAt(ply, opener()) === "first";
-    const number = (isFirst || at === 0) && html("small", {}, moveNumber(ply, opener()), isFirst ? "." : "…");
-    return html("button", { tabindex: at ? -1 : 0, onclick: () => play(line, { count: at + 1 }) }, number, san);
+    const number =
+      (isFirst || at === 0) && html("small", {}, moveNumber(ply, opener()), isFirst ? "." : "…");
+    return html(
+      "button",
+      { tabindex: at ? -1 : 0, onclick: () => play(line, { count: at + 1 }) },
+      number,
+      san,
+    );
   };
   fill(byId("line"), moves.map(button)).inert = false;
   enable("follow-line", true);
@@ -105,7 +119,11 @@ async function loadLine(signal) {
 
 function showLongestWin(pieces) {
   engineRequest.run(async (signal) => {
-    const statistics = await ask("stats", { game: shown.game.name, rules: shown.state.rules, pieces }, { signal });
+    const statistics = await ask(
+      "stats",
+      { game: shown.game.name, rules: shown.state.rules, pieces },
+      { signal },
+    );
     begin(statistics.longest_win.position);
   }, explainIn("suggestion"));
 }
@@ -114,7 +132,11 @@ function suggest(then = () => {}) {
   fill(byId("suggestion"), html("p", { class: "quiet" }, "Thinking…"));
   engineRequest.run(async (signal) => {
     const choice = await bestMove("hard", signal);
-    fill(byId("suggestion"), moveButton(choice), html("p", { class: "quiet" }, describeChoice(choice)));
+    fill(
+      byId("suggestion"),
+      moveButton(choice),
+      html("p", { class: "quiet" }, describeChoice(choice)),
+    );
     showGame({ arrows: [{ move: choice.move }] });
     if (isSettled()) then(choice);
   }, explainIn("suggestion"));

@@ -25,7 +25,9 @@ onClick("take-back", () => {
   const ply = lastOwnPly();
   go({ moves: shown.state.moves.slice(0, ply), ply, draw: null });
 });
-byId("offer").addEventListener("submit", ({ submitter }) => go({ draw: submitter.value }, { replace: true }));
+byId("offer").addEventListener("submit", ({ submitter }) =>
+  go({ draw: submitter.value }, { replace: true }),
+);
 byId("offer").addEventListener("cancel", () => go({ draw: "declined" }, { replace: true }));
 
 /** A person who sits down at an unfinished game takes the side that is to move. */
@@ -39,15 +41,21 @@ export function show() {
   showScore();
   showControls();
   enable("hint", !now.ending && !waiting);
-  const lastMove = state.ply ? `The last move was ${now.moves[state.ply - 1].san}.` : "The game begins.";
+  const lastMove = state.ply
+    ? `The last move was ${now.moves[state.ply - 1].san}.`
+    : "The game begins.";
   if (now.ending) {
     showEnding();
   } else if (atEnd && now.draw_offer) {
     showStatus({ outcome: "draw" }, "A draw is on offer", `${capital(now.draw_offer)}.`);
-    fill(byId("offer-reason"), `${capital(now.draw_offer)}. If you play on, the counts start again.`);
+    fill(
+      byId("offer-reason"),
+      `${capital(now.draw_offer)}. If you play on, the counts start again.`,
+    );
     byId("offer").showModal();
   } else if (!waiting) {
-    const turn = state.opponent === "friend" ? `${playerName(state, now.to_move)} to move` : "Your move";
+    const turn =
+      state.opponent === "friend" ? `${playerName(state, now.to_move)} to move` : "Your move";
     showStatus(now.to_move, turn, lastMove);
   } else if (atEnd) {
     showStatus(now.to_move, "The engine is thinking…", lastMove);
@@ -89,7 +97,11 @@ async function reply(signal) {
 }
 
 function showFailure(refusal) {
-  const again = html("button", { class: "small", onclick: () => go({}, { replace: true }) }, "Try again");
+  const again = html(
+    "button",
+    { class: "small", onclick: () => go({}, { replace: true }) },
+    "Try again",
+  );
   showStatus(shown.now.to_move, "The engine could not move", again, explain(refusal));
 }
 

@@ -11,15 +11,13 @@ import { showVerdict } from "../status.js";
 import { go, shown } from "../store.js";
 
 const [reviewing, saving] = [new Latest(), new Latest()];
-let known = { game: null }; // the latest game that was asked about, with its `review` once it has come
-let previous = null; // the state that this mode showed last
-let mainLine = null; // the state from which the user strayed to try another move
+let known = { game: null }; // the latest game asked about, with its `review` once that has come
+const mainLines = new Map(); // for each variation that the user tried, the state that it left
 
 const identify = ({ position, rules, moves }) => [position, rules, moves].join();
 
 export function show() {
   const { state } = shown;
-  followStraying(state);
   if (known.game !== identify(state)) request(state);
   draw();
 }
@@ -27,16 +25,18 @@ export function show() {
 export function leave() {
   if (shown.state.mode === "review") return;
   reviewing.cancel();
-  [known, previous, mainLine] = [{ game: null }, null, null];
+  known = { game: null };
+  mainLines.clear();
 }
 
-function followStraying(state) {
-  const isSameStart = previous?.position === state.position && previous.rules === state.rules;
-  const isOwnMove = isSameStart && state.ply === previous.ply + 1 && state.ply === state.moves.length;
-  if (mainLine && identify(state) === identify(mainLine)) mainLine = null;
-  else if (isOwnMove && previous.ply < previous.moves.length && identify(state) !== identify(previous)) mainLine ??= previous;
-  else if (!isSameStart || (!isOwnMove && identify(state) !== identify(previous))) mainLine = null;
-  previous = state;
+/** Remember the game that a move on the board is about to replace. */
+function beforeMove(move) {
+  const { state } = shown;
+  const { moves, ply } = state;
+  const strays = ply < moves.length && moves[ply] !== move;
+  const mainLine = mainLines.get(identify(state)) ?? (strays && state);
+  if (mainLine)
+    mainLines.set(identify({ ...state, moves: [...moves.slice(0, ply), move] }), mainLine);
 }
 
 function request(state) {
@@ -54,7 +54,8 @@ function request(state) {
 }
 
 function post({ position, rules, moves, first, second }, format, signal) {
-  const tag = (name, value) => `[${name} "${(value || "?").replace(/["\\]/g, "\\$&").replace(/\s/g, " ")}"]`;
+  const tag = (name, value) =>
+    `[${name} "${(value || "?").replace(/["\\]/g, "\\$&").replace(/\s/g, " ")}"]`;
   const body = [tag("White", first), tag("Black", second), moves.join(" ")].join("\n");
   return ask("review", { start: position, rules, format }, { method: "POST", body, signal });
 }
@@ -64,12 +65,19 @@ function draw() {
   const { review, refusal } = known;
   const next = review?.moves[state.ply];
   const played = isMistake(next) ? [{ move: next.move, style: `played ${next.mark}` }] : [];
-  showGame({ arrows: [...played, ...(now.ending ? [] : bestArrows(probe))] });
+  showGame({ arrows: [...played, ...(now.ending ? [] : bestArrows(probe))], beforeMove });
   showVerdict();
   showScore((ply) => markOf(review?.moves[ply]));
+  const mainLine = mainLines.get(identify(state));
   const back = mainLine && html("button", { onclick: () => go(mainLine) }, "Return to the game");
-  if (review) showFindings(review, { save, back, remark: isMistake(next) && describeMistake(next) });
-  else fill(byId("findings"), back, refusal ? explain(refusal) : state.moves.length > 0 && "Reviewing…");
+  if (review)
+    showFindings(review, { save, back, remark: isMistake(next) && describeMistake(next) });
+  else
+    fill(
+      byId("findings"),
+      back,
+      refusal ? explain(refusal) : state.moves.length > 0 && "Reviewing…",
+    );
 }
 
 function save() {

@@ -7,16 +7,18 @@ import { goToPly, shown } from "../store.js";
 import { SIDES, longValue, moveNumber, opponentOf, playerName } from "../words.js";
 
 const SIGNS = { blunder: "??", inaccuracy: "?!" };
-const TALLIES = { best: "Best", inaccuracies: "Slower ?!", blunders: "Blunders ??" };
+const TALLIES = { best: "Best", inaccuracies: "Inaccurate", blunders: "Blunders" };
 
 export const isMistake = (move) => move?.mark in SIGNS;
 
 export const markOf = (move) =>
-  isMistake(move) && html("span", { class: `badge ${move.mark}`, title: move.mark }, SIGNS[move.mark]);
+  isMistake(move) &&
+  html("span", { class: `badge ${move.mark}`, title: move.mark }, SIGNS[move.mark]);
 
 const valueAfter = (move) => longValue({ outcome: move.after, plies: move.plies }).toLowerCase();
 
-const valueBefore = (move) => longValue({ outcome: move.before, plies: move.best_plies }).toLowerCase();
+const valueBefore = (move) =>
+  longValue({ outcome: move.before, plies: move.best_plies }).toLowerCase();
 
 export const describeMistake = (move) =>
   `${move.san} (dashed) was played here, a ${valueAfter(move)}. ${move.best_san[0]} keeps a ${valueBefore(move)}.`;
@@ -32,7 +34,14 @@ export function showFindings(review, { save, back, remark }) {
     review.covered_from && [
       chart(review.moves),
       tally(review.players),
-      html("p", { id: "remark", "aria-live": "polite" }, remark || (mistakes.length ? "Choose a mistake to see it on the board." : "Every move was the best.")),
+      html(
+        "p",
+        { id: "remark", "aria-live": "polite" },
+        remark ||
+          (mistakes.length
+            ? "Choose a mistake to see it on the board."
+            : "Every move was the best."),
+      ),
       html("ol", { id: "mistakes", "aria-label": "Mistakes" }, mistakes.map(mistakeRow)),
     ],
   );
@@ -44,7 +53,10 @@ function coverage({ covered_from: from, to_cover_more: command }) {
   const message = from
     ? `The tables cover this game from move ${moveNumber(from - 1, opener())}.`
     : "No table covers any move of this game: there are too many pieces.";
-  return explain({ message: command ? `${message} To begin earlier, run:` : message, command }, "quiet");
+  return explain(
+    { message: command ? `${message} To begin earlier, run:` : message, command },
+    "quiet",
+  );
 }
 
 function tally(players) {
@@ -56,7 +68,12 @@ function tally(players) {
       Object.keys(TALLIES).map((field) => html("td", {}, players[side][field])),
     );
   const heads = ["", ...Object.values(TALLIES)].map((title) => html("th", { scope: "col" }, title));
-  return html("table", {}, html("thead", {}, html("tr", {}, heads)), html("tbody", {}, SIDES.map(row)));
+  return html(
+    "table",
+    {},
+    html("thead", {}, html("tr", {}, heads)),
+    html("tbody", {}, SIDES.map(row)),
+  );
 }
 
 function mistakeRow(move) {
@@ -68,7 +85,11 @@ function mistakeRow(move) {
     onclick: () => goToPly(before),
   };
   const change = html("small", {}, `${valueBefore(move)} → ${valueAfter(move)}`);
-  return html("li", {}, html("button", attributes, markOf(move), html("b", {}, `${number} ${move.san}`), change));
+  return html(
+    "li",
+    {},
+    html("button", attributes, markOf(move), html("b", {}, `${number} ${move.san}`), change),
+  );
 }
 
 /** A bar for each move: up while the first player is winning, and longer as the end nears. */
@@ -81,7 +102,13 @@ function chart(moves) {
     return svg(
       "g",
       { onclick: () => goToPly(x + 1) },
-      svg("rect", { class: x + 1 === shown.state.ply ? "now" : "other", x, y: -1, width: 1, height: 2 }),
+      svg("rect", {
+        class: x + 1 === shown.state.ply ? "now" : "other",
+        x,
+        y: -1,
+        width: 1,
+        height: 2,
+      }),
       move.mark && svg("rect", { class: winner ?? "level", x: x + 0.08, y, width: 0.84, height }),
       svg("title", {}, move.mark ? `${move.san}: ${valueAfter(move)}` : move.san),
     );
@@ -97,6 +124,6 @@ function chart(moves) {
     "figure",
     {},
     svg("svg", frame, moves.map(column)),
-    html("figcaption", { class: "quiet" }, "Up: the first player is winning. Down: the second."),
+    html("figcaption", { class: "quiet" }, "Who is winning: first player up, second down."),
   );
 }

@@ -19,20 +19,27 @@ picker.addEventListener("change", () => {
   picker.value = ""; // so that the same file can be chosen again
 });
 chooser.addEventListener("change", () => open(games[chooser.selectedIndex]));
-addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+addEventListener(
+  "dragover",
+  (event) => event.dataTransfer.types.includes("Files") && event.preventDefault(),
+);
 addEventListener("drop", (event) => {
   if (!event.dataTransfer.files.length) return;
   event.preventDefault();
   load(event.dataTransfer.files[0]);
 });
 
-const refused = (refusal) => (shown.state.mode === "review" ? explainIn("record-error") : showTrouble)(refusal);
+const refused = (refusal) =>
+  (shown.state.mode === "review" ? explainIn("record-error") : showTrouble)(refusal);
 
 function load(body) {
   fill(byId("record-error"), html("p", { class: "quiet" }, "Reading…"));
   loading.run(async (signal) => {
     games = await ask("review", { rules: shown.state.rules }, { method: "POST", body, signal });
-    fill(chooser, games.map((game, at) => html("option", {}, `Game ${at + 1}: ${title(game)}`)));
+    fill(
+      chooser,
+      games.map((game, at) => html("option", {}, `Game ${at + 1}: ${title(game)}`)),
+    );
     chooser.hidden = games.length < 2;
     chooser.selectedIndex = games.findIndex((game) => !game.error);
     open(games[chooser.selectedIndex]);
@@ -40,7 +47,9 @@ function load(body) {
 }
 
 function title({ error, players, result }) {
-  return error ? "cannot be reviewed" : `${players.first.name ?? "First"} – ${players.second.name ?? "Second"} ${result}`;
+  return error
+    ? "cannot be reviewed"
+    : `${players.first.name ?? "First"} – ${players.second.name ?? "Second"} ${result}`;
 }
 
 /** It opens where the game was decided. */
