@@ -15,22 +15,21 @@ import numpy as np
 
 from retrozoo.core.scalar import TURN, captured_piece, target_of
 from retrozoo.engine.ordering import is_quiet, note_refutation, pick_move, rate_moves
+from retrozoo.engine.probing import informed_guess, table_score
 from retrozoo.engine.recall import (
-    NOT_LOADED,
-    UNKNOWN,
     entry_for,
     history_score,
     key_after,
     remember,
     remembered_score,
-    table_score,
 )
-from retrozoo.engine.scores import FORCED, INFINITE, MATE
+from retrozoo.engine.scores import FORCED, INFINITE, MATE, NOT_LOADED, UNKNOWN
 from retrozoo.engine.workspace import MAX_PLY, PROOF, SELECTIVE, Record, Workspace
 from retrozoo.games.compiled import (
     evaluate,
     generate_moves,
     in_check,
+    is_near_tables,
     make_move,
     moving_helps,
     surely_has_move,
@@ -81,7 +80,7 @@ def _open(game: NamedTuple, space: Workspace, ply: int) -> int:
     result = verdict(game, state)
     if result:
         return result * (MATE - ply)
-    frame.checks = frame.checks + 1 if in_check(game, state) else 0
+    frame.checks = space.frames[ply - 1].enemy_checks + 1 if in_check(game, state) else 0
     score = history_score(space, ply)
     if score != UNKNOWN:
         return score
@@ -111,6 +110,10 @@ def _open(game: NamedTuple, space: Workspace, ply: int) -> int:
     guess = 0
     if control.style != PROOF and (at_horizon or (selective and not frame.checks)):
         guess = evaluate(game, state) + _noise(control, frame)
+        if is_near_tables(game, state):
+            guess = informed_guess(game, space, guess)
+            if guess == NOT_LOADED:
+                return guess
     if at_horizon and surely_has_move(game, state):
         return guess
     captures_only = selective and frame.depth <= 0 and not frame.checks
@@ -160,7 +163,7 @@ def _try(game: NamedTuple, space: Workspace, ply: int) -> None:
     """Make the next move, and set up the frame of the position after it."""
     frame, child, state = space.frames[ply], space.frames[ply + 1], space.state
     child.key = frame.key - space.keys.turn[state[TURN]] + space.keys.turn[1 - state[TURN]]
-    child.checks, child.enemy_checks = frame.enemy_checks, frame.checks
+    child.enemy_checks = frame.checks
     child.quiet, child.reversible, child.depth = frame.quiet + 1, 0, frame.depth - 1
     if frame.next == _PASS:
         frame.move = 0

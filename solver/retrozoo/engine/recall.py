@@ -1,19 +1,13 @@
-"""What the search knows of a position without trying its moves: from itself, the game, a table."""
+"""What the search knows of a position without trying its moves: from its memory, and the game."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from retrozoo.core.scalar import captured_piece, is_promotion, moved_piece, origin_of, target_of
-from retrozoo.core.values import DRAWN, NO_POSITION
-from retrozoo.engine.scores import FORCED, INFINITE, MATE
-from retrozoo.engine.workspace import ABSENT, PROOF, UNSEEN, Keys, Record, Workspace
-from retrozoo.games.compiled import ending_index, ending_number
+from retrozoo.engine.scores import FORCED, UNKNOWN
+from retrozoo.engine.workspace import PROOF, Keys, Record, Workspace
 from retrozoo.retrograde.jit import inline
-
-UNKNOWN, NOT_LOADED = INFINITE + 1, INFINITE + 2  # in place of a score
 
 _AT_LEAST, _AT_MOST = 1, 2
 _PERPETUAL_CHECK = FORCED // 2  # not forced, since the checker may stop before the last repetition
@@ -79,35 +73,3 @@ def history_score(space: Workspace, ply: int) -> int:
     if control.checker_loses and 2 * max(frame.checks, frame.enemy_checks) >= cycle:
         return _PERPETUAL_CHECK if 2 * frame.checks >= cycle else -_PERPETUAL_CHECK
     return 0
-
-
-@inline
-def table_score(game: NamedTuple, space: Workspace, ply: int) -> int:
-    """The score from a table, or NOT_LOADED if Python has to look for it first."""
-    number, directory = ending_number(game, space.state), space.directory
-    row = directory.rows[number]
-    if number == 0 or row == ABSENT:
-        return UNKNOWN
-    if row == UNSEEN:
-        return NOT_LOADED
-    index = ending_index(game, directory.guides[row], space.state)
-    code: int = _byte_at(directory.addresses[row] + index)
-    if code == NO_POSITION:
-        return NOT_LOADED
-    if code == DRAWN:
-        return 0
-    score = MATE - ply - (code - 1)
-    return -score if code % 2 else score
-
-
-def _load_byte(_: Any, address: Any) -> Any:
-    """A kernel can take no list of arrays, so it reaches the tables by address."""
-
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        pointer = builder.inttoptr(arguments[0], context.get_value_type(types.voidptr))
-        return context.cast(builder, builder.load(pointer), types.uint8, types.int64)
-
-    return types.int64(types.int64), emit
-
-
-_byte_at = intrinsic(_load_byte)

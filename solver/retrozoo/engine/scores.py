@@ -5,6 +5,7 @@ from retrozoo.core.values import DRAW, LOSS, WIN, Value
 MATE = 30_000  # a win in n plies scores MATE - n
 FORCED = MATE - 1_000  # no guess comes near this
 INFINITE = MATE + 1
+UNKNOWN, NOT_LOADED = INFINITE + 1, INFINITE + 2  # in place of a score
 
 
 def forced_value(score: int) -> Value | None:

@@ -90,7 +90,7 @@ class Searcher:
                 space, int(min(self.nodes + _SLICE, max(self.limits.nodes, least)))
             )
             if status == NEEDS_TABLE and self._loader:
-                self._loader.load(self._root._from_state(space.state.tolist()))
+                self._loader.load(self._root._from_state(space.wanted.tolist()))
         line = space.lines[0, : frame["line_length"]].tolist()
         return Found(int(frame["best"]), line, status == FINISHED)
 

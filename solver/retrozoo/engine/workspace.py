@@ -81,6 +81,7 @@ UNSEEN, ABSENT = 0, -1
 
 class Workspace(NamedTuple):
     state: Ints
+    wanted: Ints  # the state whose table has to be loaded
     control: Records  # one
     frames: Records  # [ply]
     moves: Ints  # [ply, number]
@@ -96,6 +97,7 @@ class Workspace(NamedTuple):
 
 def new_workspace(game: Game, worth: dict[int, int], directory: Directory) -> Workspace:
     return Workspace(
+        np.zeros(state_size(game.board.squares), np.int64),
         np.zeros(state_size(game.board.squares), np.int64),
         np.zeros(1, CONTROL),
         np.zeros(MAX_PLY + 1, FRAME),

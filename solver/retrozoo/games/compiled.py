@@ -122,3 +122,20 @@ def ending_number(game: NamedTuple, state: State) -> int:
 def ending_index(game: NamedTuple, guide: Ints, state: State) -> int:
     """A state's index in its table, from the array that the module's `guide` made for it."""
     return 0
+
+
+@_from("endings")
+def is_near_tables(game: NamedTuple, state: State) -> bool:
+    """Whether a table could cover the position without one of its pieces."""
+    return False
+
+
+@_from("endings")
+def lift(game: NamedTuple, state: State, piece: int) -> int:
+    """Take a piece off the board and return its square, or return -1 if it is not there."""
+    return -1
+
+
+@_from("endings")
+def put_back(game: NamedTuple, state: State, piece: int, square: int) -> None:
+    """Undo `lift`."""
