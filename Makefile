@@ -20,7 +20,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 # GENTB=path/to/gentb times clausecker/dobutsu in the same run.
-bench: $(VENV)/.installed
+bench: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks $(if $(GENTB),--gentb "$(GENTB)") $(ARGS)
 
 $(BIN)/python:

@@ -1,0 +1,80 @@
+"""Solving Jungle: everything up to four pieces, and single tables beside the textbook solver."""
+
+import json
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from benchmarks import textbook
+from benchmarks.stopwatch import RETROZOO, timed
+from retrozoo.core.board import SIDES
+from retrozoo.games.jungle.material import Material
+from retrozoo.games.jungle.tables import table_for
+from retrozoo.retrograde.job import Job
+
+# Walkers, leapers and swimmers, in even and uneven fights.
+SAMPLES = {
+    3: ("ERvL", "LTvR", "EPvW"),
+    4: ("ERvLT", "LRvTR", "EPvWD", "ELPvR"),
+    5: ("ELRvTW", "EWDvLP", "EWRvPR"),
+}
+MOST_FOR_TEXTBOOK = 4  # five pieces would need 13 GB
+
+
+def measure(folder: Path, quick: bool) -> dict[str, float]:
+    figures = whole_set(3 if quick else 4)
+    _compare(["EvR"], with_textbook=True)  # compiles both
+    for pieces, names in SAMPLES.items():
+        if pieces <= 3 or not quick:
+            found = _compare(names, pieces <= MOST_FOR_TEXTBOOK)
+            figures |= {f"{pieces} pieces, {label}": figure for label, figure in found.items()}
+    return figures
+
+
+def whole_set(pieces: int) -> dict[str, float]:
+    """The whole process, writing included."""
+    with tempfile.TemporaryDirectory() as scratch:
+        run = timed(
+            [*RETROZOO, "solve", "jungle", "--pieces", pieces, "--tables", scratch, "--json"]
+        )
+        sizes = [Path(table["path"]).stat().st_size for table in json.loads(run.out)["built"]]
+    return {
+        f"up to {pieces} pieces (s)": run.wall,
+        f"up to {pieces} pieces, peak memory (MB)": run.peak_mb,
+        f"up to {pieces} pieces, tables": len(sizes),
+        f"up to {pieces} pieces, files (MB)": sum(sizes) / 1e6,
+    }
+
+
+def _compare(names: tuple[str, ...] | list[str], with_textbook: bool) -> dict[str, float]:
+    """Solving alone, on one thread. A position is a legal placement with a player to move."""
+    positions = ours = theirs = 0.0
+    for name in names:
+        table = table_for(Material.parse(name), 0)
+        with Job(1) as job:
+            seconds, solution = _fastest(table.solve, job, runs=3 if with_textbook else 1)
+        ours += seconds
+        positions += sum(solution.statistics[side]["positions"] for side in SIDES)
+        if with_textbook:
+            seconds, counts = _fastest(textbook.solve, textbook.rules_of(table.model), runs=3)
+            theirs += seconds
+            for side, row in zip(SIDES, counts.tolist(), strict=True):
+                if {p: n for p, n in enumerate(row) if n} != solution.statistics[side]["by_plies"]:
+                    raise RuntimeError(f"the two solvers disagree on {name}")
+        del solution
+    figures = {"solving (ns a position)": 1e9 * ours / positions}
+    if with_textbook:
+        figures["textbook solver (ns a position)"] = 1e9 * theirs / positions
+        figures["times as fast as the textbook solver"] = theirs / ours
+    return figures
+
+
+def _fastest(function: Callable[[Any], Any], argument: Any, runs: int) -> tuple[float, Any]:
+    seconds = []
+    for _ in range(runs):
+        began = perf_counter()
+        result = function(argument)
+        seconds.append(perf_counter() - began)
+    return min(seconds), result
