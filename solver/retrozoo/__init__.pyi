@@ -23,8 +23,12 @@ from .core.values import Value as Value
 from .core.version import __version__ as __version__
 from .engine.engine import Engine as Engine
 from .engine.mate import find_mate as find_mate
+from .engine.review import review_record as review_record
+from .engine.review_pgn import annotated_pgn as annotated_pgn
 from .games.parse import parse_position as parse_position
 from .games.perft import perft as perft
+from .games.records.reader import parse_records as parse_records
+from .games.records.replay import Record as Record
 from .research.reproduce import reproduce as reproduce
 from .research.scan import scan as scan
 from .research.verify import verify as verify

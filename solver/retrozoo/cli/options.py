@@ -81,7 +81,9 @@ def position_text(argument: str) -> str:
         return argument
     lines = read_text(argument, _LONGEST_POSITION_FILE, "a position's file").split("\n")
     lines = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
-    if sum("/" in line for line in lines) > 1:
+    if not lines:
+        raise InvalidInputError(f"{quote(argument)} holds no position")
+    if sum(line.count("/") >= 3 for line in lines) > 1:
         raise InvalidInputError(
             f"{quote(argument)} holds more than one position; to look up all, use probe --batch"
         )

@@ -11,6 +11,7 @@ from retrozoo.core.drawing.text import draw_with_legend
 from retrozoo.core.position import Position
 
 _COLOURS = {"win": "32", "draw": "33", "loss": "31", "bold": "1", "dim": "2"}
+_FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 _COLOUR = re.compile("\x1b\\[[0-9;]*m")
 
 
@@ -25,7 +26,7 @@ def note(message: str) -> None:
 
 def as_spreadsheet_text(cell: str) -> str:
     """A cell that a spreadsheet will not take for a formula, as it would a FEN such as +C2/..."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_SIGNS) else cell
 
 
 def paint(text: str, style: str) -> str:

@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 import sys
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,12 @@ _BOMS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
 _JAPANESE = re.compile("[\u3000-\u30ff\uff01-\uff5e手局▲△]")
+_DASHES = str.maketrans(dict.fromkeys("‐‑‒–−", "-") | {"—": "--"})
+
+
+def plain(text: str) -> str:
+    """Text without full-width forms, or the dashes that a word processor makes of hyphens."""
+    return unicodedata.normalize("NFKC", text).translate(_DASHES)
 
 
 @contextmanager
@@ -43,6 +50,10 @@ def read_text(name: str, limit: int, what: str) -> str:
         data = file.read(limit + 1)
     if len(data) > limit:
         raise InvalidInputError(f"{quote(name, 300)} is over {size(limit)}, the limit for {what}")
+    return decode(data, name)
+
+
+def decode(data: bytes, name: str) -> str:
     return decoder_for(data, name).decode(data, final=True)
 
 

@@ -1,16 +1,13 @@
 """Setting each move of a game beside the best that the tables know."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from retrozoo.core.board import SIDES
-from retrozoo.core.errors import InvalidInputError, MissingTableError
+from retrozoo.core.errors import MissingTableError
 from retrozoo.core.move import Move
 from retrozoo.core.position import Position
-from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.values import Value
-from retrozoo.games.records.reader import read_records
-from retrozoo.games.records.replay import Defaults, Record
+from retrozoo.core.values import Outcome, Value
+from retrozoo.games.records.replay import Record
 from retrozoo.tablebase.tablebase import Tablebase
 
 # A blunder changes the outcome. An inaccuracy keeps it, but wins later or loses sooner.
@@ -22,33 +19,14 @@ _NAME_TAGS = ("White", "Black")
 _UNJUDGED = dict.fromkeys(("before", "after", "plies", "best_plies", "mark"))
 
 
-def review_text(
-    tables: Tablebase,
-    text: str,
-    *,
-    rules: str = STANDARD,
-    without: Iterable[str] = (),
-    notation: str | None = None,
-    start: str | None = None,
-) -> list[Review]:
-    """Review each game of a record, as `retrozoo review --json` does.
-
-    `start` is a position or a game's name, for a record that gives no position.
-    """
-    handicap = (without,) if isinstance(without, str) else tuple(without)
-    reviews = []
-    for _, record in read_records(text, Defaults(rules, handicap, notation, start)):
-        if isinstance(record, InvalidInputError):
-            raise record
-        reviews.append(review_record(tables, record))
-    return reviews
-
-
 def review_record(tables: Tablebase, record: Record, notation: str = "fen") -> Review:
-    """Moves that no table covers are left unjudged. Moves and positions are in `notation`."""
-    position = start = record.history.start
+    """What `retrozoo review --json` prints for a game, with moves and positions in `notation`.
+
+    Moves that no table covers are left unjudged.
+    """
+    position = start = record.start
     moves, missing = [], None
-    for ply, move in enumerate(record.history.moves, 1):
+    for ply, move in enumerate(record.moves, 1):
         try:
             ranked = tables.rank_moves(position)
         except MissingTableError as error:
@@ -75,6 +53,16 @@ def review_record(tables: Tablebase, record: Record, notation: str = "fen") -> R
         },
         "moves": moves,
     }
+
+
+def played_value(move: dict[str, Any]) -> Value:
+    """The value of a move that a review has judged."""
+    return Value(Outcome(move["after"]), move["plies"])
+
+
+def best_value(move: dict[str, Any]) -> Value:
+    """The value of the best move in its place."""
+    return Value(Outcome(move["before"]), move["best_plies"])
 
 
 def _judge(

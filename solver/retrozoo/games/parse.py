@@ -18,6 +18,7 @@ from retrozoo.core.notation.move_list import play_moves
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.scalar import SWITCHES
+from retrozoo.core.text_files import plain
 from retrozoo.games.detect import detect_game, undecided
 from retrozoo.games.registry import GAME_NAMES, position_type
 
@@ -27,7 +28,8 @@ _QUOTES = " \t\r\n\"'`“”‘’\ufeff\u200b"
 _COMMAND = re.compile(
     r"(?:position\s+)?(?:(s?fen)[\s:]+)?(.*?)(?:\smoves\b(.*))?", re.DOTALL | re.I
 )
-_IN_LINK = re.compile(r"[?&]s?fen=([^&#]*)|/(?:analysis|editor)/(?:[a-z]{5,8}/)?([^?#]*)")
+_IN_QUERY = re.compile(r"[?&]s?fen=([^&#]*)")
+_IN_PATH = re.compile(r"/(?:analysis|editor)/(?:[a-z]{5,8}/)?([^?#]*/[^?#]*)")
 _SHOGI_NAMES = {"dobutsushogi": "dobutsu", "doushouqi": "jungle", "shogi": "greenwood"}
 
 
@@ -43,7 +45,7 @@ def parse_position(
         raise InvalidPositionError(
             f"{quote(text, 40)} is too long for a position: over {LONGEST_POSITION:,} characters"
         )
-    text = (text if text.isascii() else unicodedata.normalize("NFKC", text)).strip(_QUOTES)
+    text = (text if text.isascii() else plain(text)).strip(_QUOTES)
     if "/" not in text and (game := game_named(text)):
         return position_type(game).start(rules, without)._read_in(notation)
     if without:
@@ -70,6 +72,12 @@ def notation_names() -> list[str]:
     return list(dict.fromkeys(name for game in games for name in notations_of(game)))
 
 
+def rule_names(games: Iterable[str] = GAME_NAMES) -> list[str]:
+    """The rule sets and switches of some games."""
+    books = (position_type(game)._game.rule_book for game in games)
+    return list(dict.fromkeys(name for book in books for name in (*book.presets, *book.switches)))
+
+
 def check_notation(name: str | None) -> None:
     """Refuse a notation that no game has."""
     if name is not None and canonical_name(name) not in notation_names():
@@ -88,15 +96,12 @@ def with_rules(position: Position, rules: str) -> Position:
 @lru_cache
 def switches_by_game(rules: str) -> Mapping[str, int]:
     """The switches of a rule set in each game that has it. One game must."""
-    books = {name: position_type(name)._game.rule_book for name in GAME_NAMES}
-    known = {name: [*book.presets, *book.switches] for name, book in books.items()}
     words = {word.strip() for word in rules.lower().split(",")}
-    every = list(dict.fromkeys(word for names in known.values() for word in names))
-    if unknown := words - {*every}:
-        raise unknown_name("rule set or switch", min(unknown), every)
-    if not (games := [name for name in books if words <= {*known[name]}]):
+    if unknown := words - {*rule_names()}:
+        raise unknown_name("rule set or switch", min(unknown), rule_names())
+    if not (games := [game for game in GAME_NAMES if words <= {*rule_names([game])}]):
         raise InvalidInputError(f"the rules {quote(rules)} mix those of different games")
-    return {name: books[name].parse(rules) for name in games}
+    return {game: position_type(game)._game.rule_book.parse(rules) for game in games}
 
 
 def _read(text: str, rules: str, name: str | None) -> Position:
@@ -130,7 +135,10 @@ def _from_command(text: str) -> tuple[str, str]:
 def _from_link(link: str) -> str:
     from urllib.parse import unquote
 
-    if not (found := _IN_LINK.search(link)):
+    if found := _IN_QUERY.search(link):  # where a plus is a blank, unless it promotes a piece
+        text = re.sub(r"\+(?![A-Za-z]\S*?[/\[])|(?<=\])\+", " ", found[1])
+    elif found := _IN_PATH.search(link):
+        text = found[1]
+    else:
         raise InvalidPositionError(f"the link {quote(link)} does not spell out a position")
-    text = re.sub(r"\+(?![A-Za-z]\S*?[/\[])|(?<=\])\+", " ", found[1]) if found[1] else found[2]
-    return unquote(text or "").replace(".", "+")  # pychess writes a promoted piece as .C
+    return unquote(text).replace(".", "+")  # pychess writes a promoted piece as .C

@@ -21,8 +21,8 @@ Entry: TypeAlias = tuple[int, str | InvalidInputError]  # after its line's numbe
 _DELIMITERS = "\t;,"
 _HEADINGS = ("position", "positions", "fen", "sfen", "pos", "board", "局面")
 _BLANKS = " \t\u00a0\u3000\ufeff\u200b\x0c\x1a"
-_COMMENT = re.compile(r'"?(?:#(?![0-9]+"?[\t;,])|//)')  # but #12 may be a row's name
-_REMARK = re.compile(r"\s+(?:#|//).*")
+_COMMENT = re.compile(r'"?(?:#(?![0-9]+"?[\t;,])|//|```)')  # but #12 may be a row's name
+_REMARK = re.compile(r"\s(?:#|//).*")
 _MOST_ABOVE = 30  # lines of title and header
 _TALLEST_ROW = 100  # lines of a row with line breaks in its cells
 
@@ -42,16 +42,20 @@ def read_entries(lines: Lines, column: str | None, notation: str | None) -> Iter
         elif _is_ignored(text := line.strip(_BLANKS)):
             continue
         elif layout.delimiter and (layout.delimiter in line or '"' in line):
-            if any(cells := _row(line, layout.delimiter, lines)):
+            if any(cells := _row(line, layout.delimiter, lines)[0]):
                 yield number, _cell(cells, layout.column)
         elif "/" in text:
-            yield number, (_REMARK.sub("", text) if "#" in text else text).rstrip(",;")
+            yield number, _without_remark(text).rstrip(",;")
         else:
             yield number, _with_following(text, lines)
 
 
 def _is_ignored(text: str) -> bool:
-    return not text.strip(',;"\t ') or (text[0] in '#/"' and bool(_COMMENT.match(text)))
+    return not text.strip(',;"\t ') or (text[0] in '#/`"' and bool(_COMMENT.match(text)))
+
+
+def _without_remark(text: str) -> str:
+    return _REMARK.sub("", text).rstrip() if "#" in text or "//" in text else text
 
 
 def _cell(cells: list[str], column: int) -> str | InvalidInputError:
@@ -60,10 +64,10 @@ def _cell(cells: list[str], column: int) -> str | InvalidInputError:
     return InvalidInputError(f"column {column + 1}, where the positions are, is empty")
 
 
-def _row(line: str, delimiter: str, lines: Lines) -> list[str]:
-    """A row's cells. A quoted one may go on over more lines, but a stray quote takes none."""
+def _row(line: str, delimiter: str, lines: Lines) -> tuple[list[str], list[Line]]:
+    """A row's cells, and the further lines that a quoted one takes. A stray quote takes none."""
     if line.count('"') % 2 == 0:
-        return _split(line, delimiter)
+        return _split(line, delimiter), []
     taken: list[Line] = []
 
     def source() -> Iterator[str]:
@@ -75,11 +79,17 @@ def _row(line: str, delimiter: str, lines: Lines) -> list[str]:
     try:
         cells = next(csv.reader(source(), delimiter=delimiter, strict=True))
         if not any(cell.count("/") >= 3 and "\n" in cell for cell in cells):
-            return [cell.strip(_BLANKS) for cell in cells]
+            return [cell.strip(_BLANKS) for cell in cells], taken
     except csv.Error:
         pass
     lines.put_back(taken)
-    return _split(line.replace('"', ""), delimiter)
+    return _split(line.replace('"', ""), delimiter), []
+
+
+def _preview(line: str, delimiter: str, lines: Lines) -> list[str]:
+    cells, taken = _row(line, delimiter, lines)
+    lines.put_back(taken)
+    return cells
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -108,7 +118,7 @@ def _skip_heading(lines: Lines, chosen: str | None, notation: str | None) -> _La
     for number, line in lines:
         if _is_ignored(line.strip(_BLANKS)):
             continue
-        if found := _positions_on(line[:LONGEST_LINE], notation):
+        if found := _positions_on(line[:LONGEST_LINE], lines, notation):
             delimiter, columns, width = found
         if found or len(above) == _MOST_ABOVE:
             lines.put_back([(number, line)])
@@ -125,12 +135,16 @@ def _skip_heading(lines: Lines, chosen: str | None, notation: str | None) -> _La
     return _Layout(delimiter, _column(names, columns, chosen))
 
 
-def _positions_on(line: str, notation: str | None) -> tuple[str, list[int], int] | None:
+def _positions_on(
+    line: str, lines: Lines, notation: str | None
+) -> tuple[str, list[int], int] | None:
     """The delimiter, the columns that hold positions, and the number of cells, if any does."""
     text = line.strip(_BLANKS)
-    if game_named(text) or lines_from(text) > 1 or _is_position(_REMARK.sub("", text), notation):
+    if game_named(text) or lines_from(text) > 1 or _is_position(_without_remark(text), notation):
         return ("\t", [0], 1) if line.endswith("\t") else ("", [0], 1)
-    rows = [(d, _split(line, d)) for d in _DELIMITERS if d in line] or [("", [text])]
+    possible = [d for d in _DELIMITERS if d in line or line.count('"') % 2]
+    rows = [(d, _preview(line, d, lines)) for d in possible] or [("", [text])]
+    rows.sort(key=lambda row: len(row[1]) == 1)
     for is_wanted in (lambda cell: _is_position(cell, notation), _resembles_position):
         for delimiter, cells in rows:
             if columns := [n for n, cell in enumerate(cells) if is_wanted(cell)]:

@@ -36,12 +36,14 @@ class Batch:
 
     def run(self) -> int:
         """Returns the exit code of the first line that fails."""
-        lines = Lines(self._args.batch, self._answer)
+        lines, entry = Lines(self._args.batch, self._answer), None
         for entry in read_entries(lines, self._args.column, self._args.notation):
             self._waiting.append(entry)
             if len(self._waiting) == _MOST_WAITING:
                 self._answer()
         self._answer()
+        if entry is None:
+            note(f"{quote(self._args.batch, 300)} holds no position")
         return self._exit_code
 
     def _answer(self) -> None:

@@ -1,39 +1,78 @@
 """Print a script that makes the Tab key complete commands, options, games and notations.
 
+Put one of these lines in the shell's start-up file.
+
 examples:
   eval "$(retrozoo completion bash)"
-  retrozoo completion zsh > ~/.zfunc/_retrozoo
-  retrozoo completion fish > ~/.config/fish/completions/retrozoo.fish
+  eval "$(retrozoo completion zsh)"
+  retrozoo completion fish | source
 """
 
-from argparse import ArgumentParser, Namespace
-
-import shtab
+from argparse import SUPPRESS, Action, ArgumentParser, Namespace
+from collections.abc import Iterable, Sequence
 
 from retrozoo.cli.main import COMMANDS, command_parser
-from retrozoo.games.parse import notation_names
-from retrozoo.games.registry import GAME_NAMES, position_type
+from retrozoo.games.dobutsu.material import NAMES
+from retrozoo.games.parse import notation_names, rule_names
+from retrozoo.games.registry import GAME_NAMES
 
-_PATHS = {"FILE": shtab.FILE, "RECORD": shtab.FILE, "DIR": shtab.DIRECTORY}
+# Each script asks the command itself, so it never goes stale. File names are left to the shell.
+_SCRIPTS = {
+    "bash": """\
+_retrozoo() {
+    COMPREPLY=($(retrozoo completion bash --typed="${COMP_LINE:0:COMP_POINT}"))
+}
+complete -o default -F _retrozoo retrozoo""",
+    "zsh": """\
+_retrozoo() {
+    compadd -- $(retrozoo completion zsh --typed="${words[1,CURRENT]}") || _files
+}
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit }
+compdef _retrozoo retrozoo""",
+    "fish": "complete -c retrozoo -a '(retrozoo completion fish --typed=(commandline -cp))'",
+}
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("shell", choices=shtab.SUPPORTED_SHELLS)
+    parser.add_argument("shell", choices=_SCRIPTS)
+    parser.add_argument("--typed", help=SUPPRESS)
 
 
 def run(args: Namespace) -> None:
-    books = [position_type(game)._game.rule_book for game in GAME_NAMES]
-    rules = sorted({name for book in books for name in (*book.presets, *book.switches)})
-    words = {"game": GAME_NAMES, "position": GAME_NAMES, "rules": rules}
-    words |= dict.fromkeys(("notation", "to"), notation_names())
-    whole = ArgumentParser(prog="retrozoo")
-    commands = whole.add_subparsers()
-    for name, purpose in COMMANDS.items():
-        parser = command_parser(name)
-        for action in parser._actions:
-            if action.metavar in _PATHS:
-                vars(action)["complete"] = _PATHS[str(action.metavar)]
-            elif not action.choices:
-                action.choices = words.get(action.dest)
-        commands.add_parser(name, help=purpose, parents=[parser], add_help=False)
-    print(shtab.complete(whole, args.shell))
+    if args.typed is None:
+        print(_SCRIPTS[args.shell])
+        return
+    *words, begun = f"{args.typed}$".split()  # the $ makes a word even where none is begun
+    for word in _following(words[1:], begun.startswith("-")):
+        if word.startswith(begun[:-1]):
+            print(word)
+
+
+def _following(words: Sequence[str], is_option: bool) -> Iterable[str]:
+    """What may come after some words of a command line."""
+    if not words or words == ["help"]:
+        return ("--help", "--version") if is_option else COMMANDS
+    if words[0] not in COMMANDS:
+        return ()
+    actions = [action for action in command_parser(words[0])._actions if action.help != SUPPRESS]
+    options = {option: action for action in actions for option in action.option_strings}
+    if words[-1] in options and options[words[-1]].nargs != 0:
+        return _values(options[words[-1]])
+    if is_option:
+        return options
+    return [value for action in actions if not action.option_strings for value in _values(action)]
+
+
+def _values(action: Action) -> Iterable[str]:
+    match action.dest:
+        case "game":  # some commands take only the games that their help names
+            return [game for game in GAME_NAMES if game in str(action.help)] or GAME_NAMES
+        case "position" | "start":
+            return GAME_NAMES
+        case "notation" | "to":
+            return notation_names()
+        case "rules":
+            return rule_names()
+        case "without":
+            return NAMES
+    return action.choices or ()

@@ -18,12 +18,19 @@ from typing import Any
 
 from retrozoo.cli.options import add_options, position_text
 from retrozoo.cli.output import note, paint, print_json, print_rows
-from retrozoo.core.errors import RetrozooError, quote
+from retrozoo.core.errors import InvalidInputError, RetrozooError, quote
 from retrozoo.core.text_files import read_text
-from retrozoo.core.values import Outcome, Value
 from retrozoo.core.words import count
-from retrozoo.engine.review import BLUNDER, INACCURACY, Review, review_record
+from retrozoo.engine.review import (
+    BLUNDER,
+    INACCURACY,
+    Review,
+    best_value,
+    played_value,
+    review_record,
+)
 from retrozoo.engine.review_pgn import annotated_pgn
+from retrozoo.games.parse import check_notation, switches_by_game
 from retrozoo.games.records.draft import LONGEST_RECORD
 from retrozoo.games.records.reader import read_records
 from retrozoo.games.records.replay import Defaults, Record
@@ -46,12 +53,17 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    as_pgn, code = args.pgn or args.to == "pgn", 0
+    if as_pgn and args.json:
+        raise InvalidInputError("choose one of --pgn and --json")
+    notation = "fen" if as_pgn else args.to or ("fen" if args.json else "san")
+    check_notation(notation)  # a wrong option is refused once, not for every game
+    check_notation(args.notation)
+    switches_by_game(args.rules)
     start = args.start and position_text(args.start)
     records = read_records(
         _text(args.record), Defaults(args.rules, args.without, args.notation, start)
     )
-    as_pgn, code = args.pgn or args.to == "pgn", 0
-    notation = "fen" if as_pgn else args.to or ("fen" if args.json else "san")
     with open_tablebase(args.tables) as tables:
         for number, (line, record) in enumerate(records, 1):
             try:
@@ -82,7 +94,7 @@ def _text(record: str) -> str:
 
 
 def _show(number: int, record: Record, review: Review) -> None:
-    start = record.history.start
+    start = record.start
     print(paint("\n" * (number > 1) + f"Game {number}: {start._game.title}", "bold"), end="")
     print(f", {start.rules} rules, from {start.fen()}\n")
     if judged := [move for move in review["moves"] if move["mark"]]:
@@ -95,9 +107,9 @@ def _row(move: dict[str, Any]) -> tuple[str, ...]:
     better, best = "", move["best"]
     if move["mark"] in _SIGNS:
         options = ", ".join(best[:_MOST_SHOWN] + ["..."] * (len(best) > _MOST_SHOWN))
-        better = f"{options}: {Value(Outcome(move['before']), move['best_plies'])}"
+        better = f"{options}: {best_value(move)}"
     played = f"{move['move']} {_SIGNS.get(move['mark'], '')}".rstrip()
-    value = paint(str(Value(Outcome(move["after"]), move["plies"])), move["after"])
+    value = paint(str(played_value(move)), move["after"])
     return str(move["ply"]), move["player"], played, value, better
 
 

@@ -1,6 +1,5 @@
 """From a move's text, in any notation, to the legal move that it means."""
 
-import unicodedata
 from collections.abc import Collection, Sequence
 
 from retrozoo.core.board import SIDES
@@ -22,6 +21,7 @@ from retrozoo.core.scalar import (
     origin_of,
     target_of,
 )
+from retrozoo.core.text_files import plain
 
 _LONGEST_MOVE = 40
 
@@ -68,11 +68,11 @@ def read_move(
 
 def _patterns(game: Game, text: str) -> dict[str, Pattern]:
     """What the text says in each notation whose form it has."""
-    plain = unicodedata.normalize("NFKC", text).strip().rstrip("!?#")
+    bare = plain(text).strip().rstrip("!?#")
     patterns, problem = {}, ""
-    for name, notation in notations_of(game).items() if len(plain) <= _LONGEST_MOVE else ():
+    for name, notation in notations_of(game).items() if len(bare) <= _LONGEST_MOVE else ():
         try:
-            if pattern := notation.read_move(game, plain):
+            if pattern := notation.read_move(game, bare):
                 patterns[name] = pattern
         except InvalidMoveError as error:
             problem = problem or str(error)
@@ -94,9 +94,9 @@ def _meant(game: Game, state: State, legal: Sequence[int], pattern: Pattern) -> 
     if not steps and not pattern.bearing:
         return fitting
     steps = with_bearing(game, steps, pattern.bearing)
-    plain = {origin_of(code): code for code in steps if not is_promotion(code)}
+    unpromoted = {origin_of(code): code for code in steps if not is_promotion(code)}
     chosen = {origin_of(code): code for code in steps if is_promotion(code)}
-    for origin, code in plain.items():
+    for origin, code in unpromoted.items():
         # "Sa5+" is a check in SAN. If it gives none, its writer meant a promotion.
         if origin not in chosen or not pattern.checks or gives_check(game, state, code):
             chosen[origin] = code

@@ -41,17 +41,20 @@ def read_kif(text: str) -> Iterator[Draft]:
     draft, in_variation, diagram = Draft(1, numbered=True), False, list[Located]()
     for number, original in enumerate(text.split("\n"), 1):
         line = unicodedata.normalize("NFKC", original).strip()
-        if not line or line.startswith(("#", "&", "まで", "手数=")):
+        if not line or line.startswith(("#", "&", "手数=")):
             continue
         if line.startswith("変化"):
             in_variation = True
             continue
+        if line.startswith("まで"):
+            draft.sum_up("" if in_variation else line)
+            continue
         is_diagram = bool(_DIAGRAM.match(line))
         move = None if is_diagram else _NUMBERED.fullmatch(line)
         in_game = bool(move) or line.startswith(("*", "▲", "△", "▽", "☗", "☖"))
-        restarts = bool(move and int(move[1]) == 1 and not in_variation)
+        restarts = move and not in_variation and (int(move[1]) == 1 or draft.is_over)
         if draft.moves and (restarts or not in_game):
-            yield _with_diagram(draft, diagram)
+            yield _with_start(draft, diagram)
             draft, in_variation, diagram = Draft(number, numbered=True), False, []
         if in_variation:
             continue
@@ -65,10 +68,10 @@ def read_kif(text: str) -> Iterator[Draft]:
         elif is_diagram:
             diagram.append(Located(line, number))
         elif header := _HEADER.fullmatch(line):
-            _add_header(draft, header[1].strip(), header[2].strip(), number)
+            _add_header(draft, header[1].strip(), header[2].strip())
         elif not line.startswith("手数"):
             draft.refuse(number, f"{quote(line, 40)} is no KIF header, move or comment")
-    if not _with_diagram(draft, diagram).is_blank:
+    if not _with_start(draft, diagram).is_blank:
         yield draft
 
 
@@ -85,19 +88,23 @@ def _add_move(draft: Draft, text: str, line: int) -> None:
         draft.resigned = ending
 
 
-def _add_header(draft: Draft, key: str, value: str, line: int) -> None:
-    if key == "手合割" and "落" in value:
-        pieces = [piece for names, piece in _HANDICAPS.items() if re.search(names, value)]
-        if not pieces or re.search("[香桂銀金]", value):
-            draft.refuse(line, f"{quote(value)} is no Dōbutsu handicap; add the board's diagram")
-        draft.tags["Handicap"], draft.top_gives_handicap = " ".join(pieces), True
+def _add_header(draft: Draft, key: str, value: str) -> None:
+    if key == "手合割":
+        draft.tags["Handicap"] = value
     elif _TAGS.get(key) == "Date":
         draft.tags["Date"] = value[:10].replace("/", ".")
     elif key in _TAGS and value:
         draft.tags[_TAGS[key]] = value
 
 
-def _with_diagram(draft: Draft, diagram: list[Located]) -> Draft:
+def _with_start(draft: Draft, diagram: list[Located]) -> Draft:
+    """A diagram prevails over the name of a handicap."""
+    handicap = draft.tags.pop("Handicap", "")
     if any(line.text[0] == "|" for line in diagram):
         draft.position = Located("\n".join(line.text for line in diagram), diagram[0].line)
+    elif "落" in handicap or handicap == "その他":
+        pieces = [piece for names, piece in _HANDICAPS.items() if re.search(names, handicap)]
+        if not pieces or re.search("[香桂銀金]", handicap):
+            draft.refuse(draft.line, f"{quote(handicap)} is no Dōbutsu handicap; add a diagram")
+        draft.tags["Handicap"], draft.top_gives_handicap = " ".join(pieces), True
     return draft

@@ -19,14 +19,19 @@ _ENGINE_TALK = re.compile(
     r"ponderhit|gameover|quit)(?:\s|$)"
 )
 # Tanaka's moves are those of CSA, whose files also have comments, names, a version and an ending.
-_CSA_EXTRA = re.compile(r"'|V2|N[-+]|\$[A-Z_]+:|PI$|[-+]$|T[0-9.]+$")
-_CSA_CLOCK = re.compile(r",T[0-9.]+")
-_ENDINGS = {
-    "%TORYO": "resign", "%TSUMI": "resign", "%TIME_UP": "resign", "timeout": "resign",
-    "%SENNICHITE": "1/2-1/2", "%HIKIWAKE": "1/2-1/2", "rep_draw": "1/2-1/2", "draw": "1/2-1/2",
-    "%CHUDAN": "*", "break": "*",
-}  # fmt: skip
-_ENDING = re.compile(rf"(?<!\S)(?:{'|'.join(_ENDINGS)})$")
+_CSA_EXTRA = re.compile(r"'|V[23]|N[-+]|\$[A-Z_+-]+:|PI$|[-+]$|T[0-9.]+$")
+_IN_PGN = {
+    r",T[0-9.]+": "",
+    r"%(?:TORYO|TSUMI|TIME_UP|ILLEGAL_MOVE)|\btimeout$": "resign",
+    r"%(?:SENNICHITE|HIKIWAKE|JISHOGI|MAX_MOVES)|\b(?:rep_)?draw$": "1/2-1/2",
+    r"%-ILLEGAL_ACTION": "1-0",
+    r"%\+ILLEGAL_ACTION": "0-1",
+    r"%(?:CHUDAN|KACHI|FUZUMI|ERROR)|\b(?:break|win)$": "*",
+    r"^moves\b": "",
+    r"(?<=[0-9+A-Z]);": ",",  # straight after a move, it parts moves and begins no comment
+}
+_NOT_PGN = re.compile("|".join(f"({pattern})" for pattern in _IN_PGN))
+_BRACKETED_NUMBER = re.compile(r"(?<!\S)([0-9]+)\)")
 _POSITION = re.compile(r"[^\s/{;]*(?:/[^\s/]*){3}")
 
 
@@ -56,8 +61,14 @@ def _sections(text: str) -> Iterator[tuple[Draft, str, int]]:
             body, resume, line = [""] * (span - 1), index + span, moves
         elif _ENGINE_TALK.match(line) or _CSA_EXTRA.match(line):
             line = ""
-        body.append(_ENDING.sub(lambda word: _ENDINGS[word[0]], _CSA_CLOCK.sub("", line)))
+        body.append(_as_pgn(line))
     yield draft, "\n".join(body), draft.line
+
+
+def _as_pgn(line: str) -> str:
+    if _BRACKETED_NUMBER.match(line):
+        line = _BRACKETED_NUMBER.sub(r"\1.", line)
+    return _NOT_PGN.sub(lambda found: [*_IN_PGN.values()][(found.lastindex or 0) - 1], line)
 
 
 def _start(lines: list[str], index: int) -> tuple[str | None, str, int]:

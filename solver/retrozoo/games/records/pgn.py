@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from retrozoo.core.errors import quote
+from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.notation.move_list import MOVE, NUMBER
-from retrozoo.games.records.draft import DEEPEST_VARIATION, Draft, Located
+from retrozoo.games.records.draft import DEEPEST_VARIATION, SUMMING_UP, Draft, Located
 
 TAG_LINE = re.compile(r'^[ \t]*\[[ \t]*\w+[ \t]+["“]', re.MULTILINE)
 
@@ -19,13 +19,15 @@ _TOKEN = re.compile(
             r"(?P<open>\()|(?P<close>\))",
             r"(?P<result>1[-–]0|0[-–]1|1/2[-–]1/2|½[-–]½|\*)(?![\w/])",
             rf"(?P<number>{NUMBER})",
-            r"(?P<resigns>(?i:resigns?)\b|投了)",
+            r"(?P<resigns>(?i:(?:(?:white|black|sente|gote) )?resign(?:s|ed)?)\b|投了)",
+            rf"(?P<sum>{SUMMING_UP})",
             rf"(?P<move>{MOVE})",
             r"(?P<stray>.+)",
         ]
     ),
     re.MULTILINE,
 )
+_MAIN_LINE = ("number", "move", "result", "resigns", "sum")
 _USUAL_TAGS = ("Variant", "FEN", "SFEN", "Rules", "Handicap", "Result", "White", "Black")
 _SPELLINGS = {name.lower(): name for name in _USUAL_TAGS}
 
@@ -37,9 +39,9 @@ def read_pgn(text: str, draft: Draft | None = None, line: int = 1) -> Iterator[D
     for token in _TOKEN.finditer(text):
         kind, word, here = token.lastgroup, token[0], line
         line += word.count("\n")
-        if kind == "skipped" or (variations and kind in ("number", "move", "result", "resigns")):
+        if kind == "skipped" or (variations and kind in _MAIN_LINE):
             continue
-        if _begins_a_game(token, draft, ended):
+        if _begins_a_game(token, draft, ended or draft.is_over):
             yield _finished(draft, variations)
             draft, ended, variations = Draft(here), False, []
         if draft.is_blank:
@@ -54,16 +56,19 @@ def read_pgn(text: str, draft: Draft | None = None, line: int = 1) -> Iterator[D
             case "open":
                 variations.append(here)
                 if len(variations) > DEEPEST_VARIATION:
-                    draft.refuse(here, f"variations nest over {DEEPEST_VARIATION} deep, the limit")
-                    break
+                    raise InvalidInputError(
+                        f"line {here}: variations nest over {DEEPEST_VARIATION} deep, the limit"
+                    )
             case "close" if variations:
                 variations.pop()
             case "close" | "stray":
                 draft.refuse(here, f"{quote(word, 40)} is no move, tag or comment")
             case "result":
                 draft.result, ended = word.replace("–", "-").replace("½", "1/2"), True
-            case "resigns":
+            case "resigns":  # the player to move: chess and shogi disagree on who is White
                 draft.resigned = True
+            case "sum":
+                draft.sum_up(word)
             case "number":
                 draft.numbered = True
             case "move":
@@ -76,7 +81,7 @@ def _begins_a_game(token: re.Match[str], draft: Draft, ended: bool) -> bool:
     if draft.is_blank:
         return False
     if token.lastgroup == "tag":
-        return ended or bool(draft.moves)
+        return ended or bool(draft.moves) or token["name"] in draft.tags
     if token.lastgroup == "number":
         return ended or (token[0] == "1." and len(draft.moves) > 1)
     return ended and token.lastgroup == "move"

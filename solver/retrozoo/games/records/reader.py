@@ -1,14 +1,38 @@
 """From the text of a record, in any format, to its games."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby, pairwise
 
 from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.rule_sets import STANDARD
+from retrozoo.core.text_files import decode
 from retrozoo.games.records import kif, pgn
 from retrozoo.games.records.draft import LONGEST_RECORD, Draft
 from retrozoo.games.records.move_lists import read_move_lists
 from retrozoo.games.records.replay import Defaults, Record, replay
+
+
+def parse_records(
+    text: str | bytes,
+    *,
+    rules: str = STANDARD,
+    without: Iterable[str] = (),
+    notation: str | None = None,
+    start: str | None = None,
+) -> list[Record]:
+    """The games of a record in any format. Bytes may be in any usual encoding.
+
+    `start` is a position or a game's name, for the games that give neither.
+    """
+    text = text if isinstance(text, str) else decode(text, "the record")
+    handicap = (without,) if isinstance(without, str) else tuple(without)
+    records = []
+    for _, record in read_records(text, Defaults(rules, handicap, notation, start)):
+        if isinstance(record, InvalidInputError):
+            raise record
+        records.append(record)
+    return records
 
 
 def read_records(text: str, defaults: Defaults) -> Iterator[tuple[int, Record | InvalidInputError]]:

@@ -1,16 +1,18 @@
 """Playing a draft out under the rules, from whichever start it fits."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from retrozoo.core.board import Side
 from retrozoo.core.errors import InvalidInputError, unknown_name
 from retrozoo.core.history import History
+from retrozoo.core.move import Move
 from retrozoo.core.notation.move_list import MoveList
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.parse import game_named, parse_position, with_rules
-from retrozoo.games.records.draft import Draft
+from retrozoo.games.records.draft import RESULTS, Draft
 from retrozoo.games.registry import GAME_NAMES
 
 _NO_VARIANT = ("", "?", "standard", "from position")
@@ -25,13 +27,23 @@ class Defaults(NamedTuple):
     start: str | None = None  # a position or a game's name, for the games that give neither
 
 
-class Record(NamedTuple):
+@dataclass(frozen=True)
+class Record:
     """A game whose moves are all legal."""
 
     history: History
     result: str  # as PGN writes it
     tags: Mapping[str, str]
     comments: Mapping[int, list[str]]  # by the plies before them
+
+    @property
+    def start(self) -> Position:
+        return self.history.start
+
+    @property
+    def moves(self) -> list[Move]:
+        """The main line."""
+        return self.history.moves
 
 
 def replay(draft: Draft, defaults: Defaults) -> Record:
@@ -93,4 +105,4 @@ def _result(draft: Draft, history: History) -> str:
         return draft.result
     else:
         winner = history.position.to_move.opponent if draft.resigned else history.position.to_move
-    return {Side.FIRST: "1-0", Side.SECOND: "0-1", None: "1/2-1/2"}[winner]
+    return RESULTS[winner]
