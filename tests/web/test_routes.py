@@ -8,7 +8,7 @@ import pytest
 
 from retrozoo import dobutsu, jungle
 from retrozoo.web import answers
-from retrozoo.web.limits import BODY_BYTES, GAME_PLIES, REVIEW_PLIES
+from retrozoo.web.limits import BODY_BYTES, GAME_PLIES, QUERY_BYTES, REVIEW_PLIES
 from support import random_game
 
 ENDING = "7/2t4/7/1r5/7/L6/7/4E2/7 w"
@@ -30,6 +30,12 @@ SHUFFLE = "a1a2 a9a8 a2a1 a8a9 "
             ["bestmove", "dobutsu", "--level", "easy", "--seed", "7"],
             answers.BestMove,
         ),
+        (
+            "bestmove?position=jungle&depth=3&nodes=5000&seed=7",
+            ["bestmove", "jungle", "--depth", "3", "--nodes", "5000", "--seed", "7"],
+            answers.BestMove,
+        ),
+        ("mate?position=dobutsu&plies=3", ["mate", "dobutsu", "--plies", "3"], answers.Mate),
         (f"probe?position={ENDING}", ["probe", ENDING], answers.Probe),
         ("stats?game=dobutsu", ["stats", "dobutsu"], None),
         ("stats?game=jungle&material=ERvLT", ["stats", "jungle", "ERvLT"], None),
@@ -80,6 +86,8 @@ def test_unfit_record_is_refused(client, body, cause):
     [
         ("probe", 400, "invalid_input", '"position": it is required'),
         ("probe?position=dobutsu&rule=leiden", 400, "invalid_input", '"rule": this route does not'),
+        ("probe?position=dobutsu&position=jungle", 400, "invalid_input", "given 2 times"),
+        (f"probe?position={'g' * QUERY_BYTES}", 414, "too_large", "takes 64 kB"),
         ("probe?position=gle/1c2/1C1/ELG[] w", 400, "invalid_position", "has 4 squares"),
         ("probe?position=%00%ff%ed%a0%80", 400, "invalid_position", "is no position"),
         (f"probe?position={'g' * 5000}", 400, "invalid_position", "too long"),
@@ -88,7 +96,7 @@ def test_unfit_record_is_refused(client, body, cause):
         ("probe?position=dobutsu&rules=leiden", 400, "invalid_input", '"leiden"'),
         ("probe?position=dobutsu&from=morse", 400, "invalid_input", '"morse"'),
         ("probe?position=dobutsu&line=perhaps", 400, "invalid_input", '"line"'),
-        ("probe?position=dobutsu&without=chick", 404, "missing_table", "--without chick"),
+        ("probe?position=dobutsu&without=chick&without=giraffe", 404, "missing_table", "chick"),
         ("probe?position=jungle", 404, "missing_table", "16 pieces"),
         ("stats?game=chess", 400, "invalid_input", 'unknown game "chess"'),
         ("stats?game=jungle&material=../x", 400, "invalid_input", "../x"),
@@ -103,6 +111,8 @@ def test_unfit_record_is_refused(client, body, cause):
         ),
         ("bestmove?position=jungle&time=3600", 400, "invalid_input", "or equal to 10"),
         ("bestmove?position=jungle&time=nan", 400, "invalid_input", '"time"'),
+        ("bestmove?position=jungle&nodes=0", 400, "invalid_input", "at least 1"),
+        ("mate?position=dobutsu&plies=1000", 400, "invalid_input", "from 1 to"),
         ("bestmove?position=jungle&level=herd", 400, "invalid_input", "did you mean hard"),
         ("bestmove?position=7/7/7/7/7/7/7/7/L6 b", 400, "invalid_input", "no move to choose"),
         ("solve", 404, "not_found", "/api/solve"),
@@ -128,7 +138,7 @@ def test_request_cannot_name_a_file(client, tmp_path):
     ("headers", "status"),
     [
         ({"Host": "localhost"}, 200),
-        ({"Host": "zoo.example"}, 400),
+        ({"Host": "zoo.example"}, 403),
         ({"Origin": "http://zoo.example"}, 403),
         ({"Sec-Fetch-Site": "cross-site"}, 403),
     ],
@@ -169,6 +179,26 @@ def test_third_occurrence_draws_dobutsu_and_earlier_plies_still_have_moves(clien
     assert (played_on["ending"], played_on["hands"]["first"]) == (None, "C")
 
 
+@pytest.mark.parametrize(
+    ("position", "square"),
+    [
+        ("dobutsu", None),
+        ("gle/1C1/3/ELG[C] b", "b4"),
+        ("gle/3/1c1/ELG[c] w", "b1"),
+        ("6l/3R3/7/7/7/7/7/7/7 b", "d9"),
+        ("7/7/7/7/7/7/7/7/2r3L w", "d1"),
+        ("6l/3R3/7/7/7/7/7/7/7 w", None),
+    ],
+)
+def test_attacked_lion_or_den_of_the_mover_is_named(client, position, square):
+    assert client.get("api/game", params={"position": position}).json()["threatened"] == square
+
+
+def test_search_without_an_end_is_stopped_by_its_time(client):
+    mate = client.get("api/mate?position=jungle&plies=99&time=0.05").json()
+    assert (mate["plies"], mate["complete"]) == (None, False)
+
+
 def test_bestmove_and_mate_agree_with_the_table(client, tables):
     position = dobutsu.Position.start()
     for move in tables.best_line(position)[:-3]:
@@ -194,12 +224,13 @@ def test_twenty_clients_at_once_get_their_own_answers(client, tables):
         assert list(clients.map(wrong_answers, range(20))) == [[]] * 20
 
 
-def test_lookups_are_answered_while_every_search_thread_thinks(client):
+@pytest.mark.parametrize("route", ["bestmove", "mate"])
+def test_lookups_are_answered_while_every_search_thread_thinks(client, route):
     """There are more searches than threads of any kind, and the probe overtakes them."""
-    searches = [HTTPConnection(client.base_url.netloc.decode()) for _ in range(50)]
+    searches = [HTTPConnection(client.base_url.netloc.decode()) for _ in range(100)]
     try:
         for search in searches:
-            search.request("GET", "/api/bestmove?position=jungle&time=10")
+            search.request("GET", f"/api/{route}?position=jungle&time=10")
         assert client.get("api/probe?position=dobutsu").json()["plies"] == 78
         answered, _, _ = select([search.sock for search in searches], [], [], 0)
         assert len(answered) < len(searches) / 2

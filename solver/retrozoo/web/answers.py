@@ -53,6 +53,7 @@ class Mate(BaseModel):
     line: list[str]
     proved_plies: int = Field(description="How far the search is complete")
     nodes: int
+    complete: bool = Field(description="False if the time ran out")
 
 
 class Conversion(BaseModel):
@@ -141,6 +142,7 @@ class GameState(BaseModel):
     pieces: dict[str, str] = Field(description="The FEN symbol on each occupied square")
     hands: dict[Side, str]
     legal_moves: list[NamedMove]
+    threatened: str | None = Field(description="The mover's lion or den, if it can be taken next")
     ending: Ending | None
     draw_offer: str | None = Field(description="The reason for an offer that awaits an answer")
 

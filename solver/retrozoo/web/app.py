@@ -3,15 +3,15 @@
 import mimetypes
 from pathlib import Path
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
-from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from retrozoo.core.version import __version__
 from retrozoo.tablebase.tablebase import Tablebase
 from retrozoo.web.answers import Refusal
 from retrozoo.web.guard import Guard
+from retrozoo.web.queries import refuse_repeats
 from retrozoo.web.refusals import add_refusals
 from retrozoo.web.routes import lookups, records, rules, searches
 
@@ -31,9 +31,8 @@ def create_app(tables: Tablebase) -> FastAPI:
     app.state.tables = tables
     add_refusals(app)
     app.add_middleware(Guard)
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
     for module in (lookups, records, rules, searches):
-        app.include_router(module.router, prefix="/api")
+        app.include_router(module.router, prefix="/api", dependencies=[Depends(refuse_repeats)])
 
     @app.get("/", include_in_schema=False)
     def page() -> FileResponse:

@@ -7,9 +7,10 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from retrozoo.core.words import size
-from retrozoo.web.limits import BODY_BYTES
+from retrozoo.web.limits import BODY_BYTES, QUERY_BYTES
 from retrozoo.web.refusals import refusal
 
+_HOSTS = ("127.0.0.1", "localhost")  # any other name could be a site that points itself here
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -35,6 +36,9 @@ class Guard:
 
 def _objection(scope: Scope) -> Response | None:
     headers = Headers(scope=scope)
+    if headers.get("host", "").lower().partition(":")[0] not in _HOSTS:
+        message = f"the explorer answers only at {' and '.join(_HOSTS)}"
+        return refusal(HTTPStatus.FORBIDDEN, "foreign_site", message)
     if scope["path"].startswith("/api/") and _is_foreign(headers):
         return refusal(HTTPStatus.FORBIDDEN, "foreign_site", "other sites' pages may not ask")
     if "transfer-encoding" in headers:
@@ -42,6 +46,9 @@ def _objection(scope: Scope) -> Response | None:
     if (length := int(headers.get("content-length", 0))) > BODY_BYTES:
         message = f"the request has {size(length)}, and the explorer takes {size(BODY_BYTES)}"
         return refusal(413, "too_large", f"{message}; use retrozoo review for a longer record")
+    if (length := len(scope["query_string"])) > QUERY_BYTES:
+        message = f"the query has {size(length)}, and the explorer takes {size(QUERY_BYTES)}"
+        return refusal(414, "too_large", message)
     return None
 
 

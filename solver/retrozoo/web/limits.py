@@ -1,6 +1,7 @@
 """What one request may ask for."""
 
 BODY_BYTES = 256_000
+QUERY_BYTES = 64_000
 GAME_PLIES = 2_000
 REVIEW_PLIES = 4_000  # over all the games of a record
 THINKING_SECONDS = 10

@@ -1,11 +1,12 @@
 """The parameters that routes share, and what they mean. None of them can name a file."""
 
+from collections import Counter
 from typing import Annotated, cast
 
 from fastapi import Depends, Request
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.history import History
 from retrozoo.core.notation.move_list import MoveList, split_moves
 from retrozoo.core.position import Position
@@ -20,6 +21,13 @@ async def _tables(request: Request) -> Tablebase:
 
 
 Tables = Annotated[Tablebase, Depends(_tables)]
+
+
+async def refuse_repeats(request: Request) -> None:
+    """FastAPI would take a parameter's last value, and pass over the others in silence."""
+    for name, times in Counter(name for name, _ in request.query_params.multi_items()).items():
+        if times > 1 and name != "without":
+            raise InvalidInputError(f"parameter {quote(name)}: it is given {times} times")
 
 
 class RulesQuery(BaseModel):

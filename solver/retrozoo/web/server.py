@@ -11,6 +11,7 @@ import uvicorn
 from retrozoo.core.errors import InvalidInputError, ResourceError
 from retrozoo.tablebase.tablebase import Tablebase
 from retrozoo.web.app import create_app
+from retrozoo.web.limits import BODY_BYTES
 
 _HOST = "127.0.0.1"
 _LAST_PORT = 65535
@@ -19,7 +20,13 @@ _LAST_PORT = 65535
 def serve(tables: Tablebase, port: int, ready: Callable[[str], None]) -> None:
     """Answer requests until interrupted. `ready` gets the address once it can be opened."""
     config = uvicorn.Config(
-        create_app(tables), log_level="warning", ws="none", lifespan="off", proxy_headers=False
+        create_app(tables),
+        log_level="warning",
+        http="h11",
+        h11_max_incomplete_event_size=BODY_BYTES,  # room for the guard to explain a long query
+        ws="none",
+        lifespan="off",
+        proxy_headers=False,
     )
     with _listen(port) as listener:
         # On the main thread, uvicorn would take Ctrl-C and wait for every search to end.

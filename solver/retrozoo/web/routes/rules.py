@@ -12,6 +12,7 @@ from retrozoo.core.history import History
 from retrozoo.core.notation.base import Notation
 from retrozoo.core.notation.catalog import notations_of
 from retrozoo.core.notation.move_list import write_moves
+from retrozoo.core.position import Position
 from retrozoo.core.words import count
 from retrozoo.engine.levels import LEVELS
 from retrozoo.games.registry import SOLVED_GAMES, position_type
@@ -84,6 +85,7 @@ def game(query: Annotated[GameQuery, Query()]) -> GameState:
         pieces=position.pieces(),
         hands={side: position.hand(side) for side in SIDES},
         legal_moves=[NamedMove(move=move, san=position.san(move)) for move in legal],
+        threatened=_prize(position) if not ending and history.in_check() else None,
         ending=Ending(**ending._asdict()) if ending else None,
         draw_offer=history.draw_offer(),
     )
@@ -94,6 +96,18 @@ def _rewind(history: History, ply: int) -> None:
         raise InvalidInputError(f"ply is {ply}, and the game has {count(length, 'move')}")
     for _ in range(length - ply):
         history.pop()
+
+
+def _prize(position: Position) -> str:
+    """The square that the player to move must guard: the den, or where there is none the lion's."""
+    board, player = position._game.board, SIDES.index(position.to_move)
+    if dens := sorted(square for square, ground in board.terrain.items() if ground == "den"):
+        return board.name(dens[player])
+    return next(
+        square
+        for square, symbol in position.pieces().items()
+        if position._game.kind(symbol).name == "lion" and symbol.islower() == bool(player)
+    )
 
 
 def _entry(game: Game) -> GameEntry:

@@ -10,7 +10,7 @@ from pydantic import Field
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.levels import LEVELS, level_named
-from retrozoo.engine.mate import USUAL_PLIES, find_mate
+from retrozoo.engine.mate import USUAL_PLIES, Mate, find_mate
 from retrozoo.web import answers
 from retrozoo.web.limits import SEARCHES_AT_ONCE, THINKING_SECONDS
 from retrozoo.web.queries import PositionQuery, Tables
@@ -23,9 +23,14 @@ _workers = Workers(SEARCHES_AT_ONCE)
 class SearchQuery(PositionQuery):
     time: float | None = Field(None, gt=0, le=THINKING_SECONDS, description="In seconds")
 
+    def seconds(self) -> float:
+        return self.time or THINKING_SECONDS
+
 
 class BestMoveQuery(SearchQuery):
     level: str = Field("hard", description=", ".join(LEVELS))
+    depth: int | None = Field(None, description="The most plies to search")
+    nodes: int | None = Field(None, description="The most positions to search")
     seed: int | None = Field(None, description="Makes the choice repeat")
 
 
@@ -38,12 +43,14 @@ async def bestmove(
     query: Annotated[BestMoveQuery, Query()], tables: Tables, request: Request
 ) -> JSONResponse:
     """The engine's move. It knows the game's history from `moves`."""
-    nodes = None if query.time else level_named(query.level).nodes
+    is_usual = (query.time, query.depth, query.nodes) == (None, None, None)
+    nodes = level_named(query.level).nodes if is_usual else query.nodes
 
     def choose(stop: Event) -> Choice:
         engine = Engine(tables, level=query.level, seed=query.seed)
-        seconds = query.time or THINKING_SECONDS
-        return engine.choose(query.history(), time=seconds, nodes=nodes, stop=stop)
+        return engine.choose(
+            query.history(), time=query.seconds(), depth=query.depth, nodes=nodes, stop=stop
+        )
 
     return JSONResponse((await _workers.run(request, choose)).report())
 
@@ -52,6 +59,8 @@ async def bestmove(
 async def mate(query: Annotated[MateQuery, Query()], request: Request) -> JSONResponse:
     """The shortest forced win, proved from the rules alone."""
     plies = USUAL_PLIES if query.plies is None and query.time is None else query.plies
-    seconds = query.time or THINKING_SECONDS
-    found = await _workers.run(request, lambda _: find_mate(query.reached(), plies, time=seconds))
-    return JSONResponse(found.report())
+
+    def prove(stop: Event) -> Mate:
+        return find_mate(query.reached(), plies, time=query.seconds(), stop=stop)
+
+    return JSONResponse((await _workers.run(request, prove)).report())
