@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from web.driving import PATIENCE_MS, Explorer, serving
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+_IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium has no sandbox for root
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 
 expect.set_options(timeout=PATIENCE_MS)
@@ -33,7 +34,9 @@ def browser():
     if path is None:
         pytest.skip("no Chromium on PATH or in RETROZOO_CHROMIUM, so the page is not tested")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which(path) or path, args=_QUIET)
+        yield playwright.chromium.launch(
+            executable_path=shutil.which(path) or path, args=_QUIET, chromium_sandbox=not _IS_ROOT
+        )
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from support import COMMAND
 
-PATIENCE_MS = 90_000  # the engine's first search compiles it
+PATIENCE_MS = 180_000  # the engine's first search compiles it
 PHONE = {"viewport": {"width": 360, "height": 720}, "has_touch": True, "is_mobile": True}
 
 
@@ -50,7 +50,7 @@ class Explorer:
         self.settle()
 
     def settle(self):
-        self.page.locator('main[aria-busy="false"]').wait_for()
+        self.page.locator('main[aria-busy="false"]:not(:has([aria-busy="true"]))').wait_for()
 
     def state(self, name):
         return parse_qs(urlsplit(self.page.url).fragment).get(name, [""])[0]

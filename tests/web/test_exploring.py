@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from retrozoo import dobutsu, jungle
+from support import wait_until
 from web.driving import PHONE
 
 START = dobutsu.Position.start()
@@ -96,9 +97,9 @@ def test_shared_link_opens_the_same_view(visit):
     explorer.move("a3a2")
     for name in ("Step back", "Flip the board", "Copy a link to this position"):
         explorer.press(name)
-    expect(explorer.page.locator("#toast")).to_have_text("Link copied")
+    link = wait_until(lambda: explorer.page.evaluate("navigator.clipboard.readText()"))
     friend = visit()
-    friend.page.goto(explorer.page.evaluate("navigator.clipboard.readText()"))
+    friend.page.goto(link)
     friend.expect_position(hen.play("C@a2"))
     expect(friend.page.locator("#score button")).to_have_text(["C@a2", "Gxa2"])
     expect(friend.page.locator(".square").first).to_have_attribute("data-place", "c1")

@@ -114,6 +114,15 @@ def test_engine_waits_for_the_answer_to_an_offer(visit):
     expect(explorer.status).to_contain_text("Your move")
 
 
+def test_threat_to_the_lion_is_marked_and_put_in_words_until_it_is_met(visit):
+    explorer = visit(mode="play", opponent="friend", moves="b2b3")
+    expect(explorer.status).to_contain_text("The lion on b4 is in danger")
+    expect(explorer.page.get_by_role("gridcell", name="in danger")).to_have_text("!")
+    explorer.move("c4b3")
+    expect(explorer.status).not_to_contain_text("danger")
+    expect(explorer.page.get_by_role("gridcell", name="in danger")).to_have_count(0)
+
+
 def test_engine_suggests_a_move_where_no_table_reaches(visit):
     explorer = visit(position="l5t/1d1R1c1/r1p1w1e/7/7/7/E1W1P2/1C3D1/T5L w")
     explorer.press("Suggest a move")

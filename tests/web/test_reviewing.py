@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from retrozoo import dobutsu
+from support import wait_until
 
 # The second player throws the win away with Lc4, and the first hands it back with Gc1.
 MOVES = "1. Lc2 Cxb2 2. Exb2 Eb3 3. Lb1 Lc4 4. Gc2 Lb4 5. Gc1 Ga3"
@@ -34,6 +35,19 @@ def test_another_move_can_be_tried_without_losing_the_record(visit):
     explorer.press("Return to the game")
     expect(explorer.page.locator("#score button")).to_contain_text(["Lc2", "Cxb2", "Exb2"])
     expect(explorer.button("Return to the game")).to_have_count(0)
+
+
+def test_piece_stays_picked_up_when_the_review_arrives(visit):
+    explorer, held = visit(moves="b1c2 b3b2"), []
+    explorer.page.route("**/api/review?*", lambda route: held.append(route))
+    explorer.button("Review").click()
+    expect(explorer.page.locator("#findings")).to_have_text("Reviewing…")
+    explorer.place("a1").click()
+    wait_until(lambda: explorer.page.title() and held)  # routes arrive only during a call
+    held[0].continue_()
+    explorer.settle()
+    explorer.place("b2").click()
+    expect(explorer.page.locator("#score button")).to_contain_text(["Lc2", "Cxb2", "Exb2"])
 
 
 def test_markup_in_a_record_is_shown_as_text(visit):

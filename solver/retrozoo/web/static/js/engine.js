@@ -17,6 +17,16 @@ export async function bestMove(level, signal) {
   return { ...choice, san: shown.now.legal_moves.find(({ move }) => move === choice.move).san };
 }
 
+const prepared = new Set();
+
+/** A short search compiles the engine while the person thinks. The real one reports any failure. */
+export function prepareEngine() {
+  const position = shown.game.name;
+  if (prepared.has(position)) return;
+  prepared.add(position);
+  ask("bestmove", { position, level: "easy" }).catch(() => prepared.delete(position));
+}
+
 /** Where a move comes from, and whatever else the engine has to say. */
 export function describeChoice({ source, depth, notes }) {
   const origin = source === "table" ? "From the tables." : `From a search ${plies(depth)} deep.`;

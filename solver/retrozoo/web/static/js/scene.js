@@ -23,6 +23,7 @@ export function showGame({ arrows = [], movable = true, beforeMove } = {}) {
     toMove: now.ending ? null : now.to_move,
     names: SIDES.map((side) => playerName(state, side)),
     last: last ? [last.from, last.to] : [],
+    threatened: now.threatened,
     arrows,
     options(place) {
       const found = moves.filter(({ from }) => from === place);

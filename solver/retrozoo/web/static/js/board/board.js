@@ -2,6 +2,7 @@
 //
 //   game, view, pieces, hands, toMove, names   what stands where
 //   last                                       the places of the last move
+//   threatened                                 the square of a lion or den in danger
 //   arrows                                     for drawArrows
 //   options(place)                             where a piece may go: [{to, outcome?, plies?}], best
 //                                              first, or null if it cannot be picked up
@@ -26,11 +27,13 @@ export const canPick = (place) => scene.options(place) !== null;
 export const drawPieceAt = (place) =>
   drawPiece(scene.game, pieceAt(scene.pieces, place), scene.view);
 
+/** A piece stays picked while a late answer redraws the same position. So does the palette's. */
 export function showScene(next) {
   const rebuild = next.game !== scene?.game || next.view !== scene.view;
+  const stays = next.editing ? picked?.startsWith("new:") : next.pieces === scene?.pieces;
   scene = next;
   if (rebuild) buildBoard();
-  pick(scene.editing && picked?.startsWith("new:") && !rebuild ? picked : null);
+  pick(stays && !rebuild ? picked : null);
 }
 
 /** Pick a piece up, or let go with null. */
@@ -107,7 +110,7 @@ function buildBoard() {
 }
 
 function drawSquare(square) {
-  const { game, pieces, last } = scene;
+  const { game, pieces, last, threatened } = scene;
   const place = square.dataset.place;
   const [symbol, terrain, option] = [pieces[place], game.terrain[place], optionFor(place)];
   const best = !picked && scene.options(place)?.[0];
@@ -117,11 +120,13 @@ function drawSquare(square) {
     option && "target",
     option?.outcome,
     last?.includes(place) && "last",
+    place === threatened && "threatened",
   ];
   const words = [
     place,
     terrain,
     symbol && pieceName(game, symbol),
+    place === threatened && "in danger",
     option && "move here",
     option?.outcome && longValue(option),
   ];
@@ -132,6 +137,7 @@ function drawSquare(square) {
     square,
     terrain && icon(terrain),
     symbol && drawPieceAt(place),
+    place === threatened && html("span", { class: "warning" }, "!"),
     badge(option || best) || (option && html("span", { class: "spot" })),
   );
 }

@@ -1,7 +1,7 @@
 // Explore: every move with its value, the perfect line, and the engine where no table reaches.
 
 import { Latest, ask } from "../api.js";
-import { preview } from "../board/board.js";
+import { pick, preview } from "../board/board.js";
 import { drawPiece } from "../board/pieces.js";
 import { endsOf, pieceAt } from "../board/places.js";
 import { byId, enable, fill, html, onClick, roveWithin } from "../dom.js";
@@ -129,6 +129,7 @@ function showLongestWin(pieces) {
 }
 
 function suggest(then = () => {}) {
+  pick(null);
   fill(byId("suggestion"), html("p", { class: "quiet" }, "Thinking…"));
   engineRequest.run(async (signal) => {
     const choice = await bestMove("hard", signal);

@@ -1,9 +1,9 @@
 // Play: against the engine or a friend, with the values hidden.
 
 import { Latest } from "../api.js";
-import { SLIDE_MS } from "../board/board.js";
+import { SLIDE_MS, pick } from "../board/board.js";
 import { byId, enable, fill, html, onClick, segments } from "../dom.js";
-import { bestMove, describeChoice } from "../engine.js";
+import { bestMove, describeChoice, prepareEngine } from "../engine.js";
 import { explain, explainIn } from "../notices.js";
 import { showGame } from "../scene.js";
 import { opener, showScore } from "../score.js";
@@ -12,6 +12,12 @@ import { begin, catalogue, go, isSettled, play, shown } from "../store.js";
 import { SIDES, capital, moverAt, playerName } from "../words.js";
 
 const PAUSE_MS = 2 * SLIDE_MS; // the person's piece lands before the engine's moves
+const OPPONENTS = {
+  easy: "Sees little beyond its next move.",
+  medium: "Looks a few moves ahead.",
+  hard: "Plays perfectly wherever a table reaches.",
+  friend: "Two people take turns at this board.",
+};
 
 const thinking = new Latest();
 let pause;
@@ -41,9 +47,7 @@ export function show() {
   showScore();
   showControls();
   enable("hint", !now.ending && !waiting);
-  const lastMove = state.ply
-    ? `The last move was ${now.moves[state.ply - 1].san}.`
-    : "The game begins.";
+  if (state.opponent !== "friend") prepareEngine();
   if (now.ending) {
     showEnding();
   } else if (atEnd && now.draw_offer) {
@@ -56,9 +60,9 @@ export function show() {
   } else if (!waiting) {
     const turn =
       state.opponent === "friend" ? `${playerName(state, now.to_move)} to move` : "Your move";
-    showStatus(now.to_move, turn, lastMove);
+    showStatus(now.to_move, turn, news());
   } else if (atEnd) {
-    showStatus(now.to_move, "The engine is thinking…", lastMove);
+    showStatus(now.to_move, "The engine is thinking…", news());
     pause = setTimeout(() => thinking.run(reply, showFailure), PAUSE_MS);
   } else {
     showStatus(now.to_move, "Looking back", "Step to the end to go on with the game.");
@@ -71,12 +75,20 @@ export function leave() {
   byId("offer").close();
 }
 
+function news() {
+  const { state, game, now } = shown;
+  if (now.threatened)
+    return `The ${game.terrain[now.threatened] ?? "lion"} on ${now.threatened} is in danger.`;
+  return state.ply ? `The last move was ${now.moves[state.ply - 1].san}.` : "The game begins.";
+}
+
 function showControls() {
   const { opponent, side, moves } = shown.state;
   const labelled = (names) => names.map((name) => [name, capital(name)]);
   segments(byId("opponents"), labelled([...catalogue.levels, "friend"]), opponent, (chosen) =>
     go({ opponent: chosen }, { replace: true }),
   );
+  fill(byId("opponent-note"), OPPONENTS[opponent]);
   segments(byId("sides"), labelled(SIDES), side, (chosen) => go({ side: chosen, view: chosen }));
   byId("side-choice").hidden = opponent === "friend";
   enable("take-back", lastOwnPly() >= 0);
@@ -106,6 +118,7 @@ function showFailure(refusal) {
 }
 
 function hint() {
+  pick(null);
   fill(byId("advice"), "Thinking…");
   thinking.run(async (signal) => {
     const choice = await bestMove("hard", signal);

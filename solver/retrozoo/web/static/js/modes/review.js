@@ -27,6 +27,7 @@ export function leave() {
   reviewing.cancel();
   known = { game: null };
   mainLines.clear();
+  byId("findings").ariaBusy = false;
 }
 
 /** Remember the game that a move on the board is about to replace. */
@@ -70,14 +71,11 @@ function draw() {
   showScore((ply) => markOf(review?.moves[ply]));
   const mainLine = mainLines.get(identify(state));
   const back = mainLine && html("button", { onclick: () => go(mainLine) }, "Return to the game");
+  const isAwaited = state.moves.length > 0 && !review && !refusal;
+  byId("findings").ariaBusy = isAwaited;
   if (review)
     showFindings(review, { save, back, remark: isMistake(next) && describeMistake(next) });
-  else
-    fill(
-      byId("findings"),
-      back,
-      refusal ? explain(refusal) : state.moves.length > 0 && "Reviewing…",
-    );
+  else fill(byId("findings"), back, refusal && explain(refusal), isAwaited && "Reviewing…");
 }
 
 function save() {

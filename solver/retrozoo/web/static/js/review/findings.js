@@ -113,9 +113,10 @@ function chart(moves) {
       svg("title", {}, move.mark ? `${move.san}: ${valueAfter(move)}` : move.san),
     );
   };
+  const width = Math.max(moves.length, 10);
   const frame = {
     class: "chart",
-    viewBox: `0 -1 ${Math.max(moves.length, 20)} 2`,
+    viewBox: `0 -1 ${width} 2`,
     preserveAspectRatio: "none",
     role: "img",
     "aria-label": "Who is winning after each move",
@@ -123,7 +124,7 @@ function chart(moves) {
   return html(
     "figure",
     {},
-    svg("svg", frame, moves.map(column)),
+    svg("svg", frame, svg("line", { x2: width }), moves.map(column)),
     html("figcaption", { class: "quiet" }, "Who is winning: first player up, second down."),
   );
 }
