@@ -1,37 +1,20 @@
 """How quickly positions are looked up: singly, in a fresh process, from a file, and in arrays."""
 
 import statistics
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from benchmarks.stopwatch import RETROZOO, timed
 from retrozoo import dobutsu, jungle, open_tablebase
 from retrozoo.games.jungle.material import materials
 
 _GAMES = {"Dōbutsu": dobutsu, "Jungle": jungle}
 _SLICE = 50_000
-
-# A child's peak memory starts at its parent's, so a small process has to do the measuring.
-_STOPWATCH = """
-import os, subprocess, sys, time
-began = time.perf_counter()
-_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
-peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-print(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, peak / 1e6)
-sys.exit(os.waitstatus_to_exitcode(status))
-"""
-
-
-class _Cost(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
@@ -65,10 +48,10 @@ def _random_positions(indexers: list[Any], number: int) -> np.ndarray:
 
 
 def _cold_probe(folder: Path, fen: str) -> Iterator[tuple[str, float]]:
-    costs = [_run("probe", fen, "--tables", folder) for _ in range(7)]
-    yield "cold probe (s)", statistics.median(cost.seconds for cost in costs)
-    yield "cold probe, CPU (s)", statistics.median(cost.cpu_seconds for cost in costs)
-    yield "cold probe, peak (MB)", max(cost.megabytes for cost in costs)
+    costs = [timed([*RETROZOO, "probe", fen, "--tables", folder]) for _ in range(7)]
+    yield "cold probe (s)", statistics.median(cost.wall for cost in costs)
+    yield "cold probe, CPU (s)", statistics.median(cost.cpu for cost in costs)
+    yield "cold probe, peak (MB)", max(cost.peak_mb for cost in costs)
 
 
 def _warm_probes(folder: Path, positions: list[Any]) -> Iterator[tuple[str, float]]:
@@ -97,13 +80,9 @@ def _batches(folder: Path, game: Any, packed: np.ndarray) -> Iterator[tuple[str,
                 for start in range(written, lines, _SLICE):
                     part = game.unpack(packed[start : min(start + _SLICE, lines)])
                     file.writelines(f"{position.fen()}\n" for position in part)
-            cost, written = _run("probe", "--batch", path, "--json", "--tables", folder), lines
-            yield f"batch of {lines:,}, peak (MB)", cost.megabytes
-        yield f"batch of {lines:,} (lines/s)", lines / cost.seconds
-        yield f"batch of {lines:,} (lines/CPU s)", lines / cost.cpu_seconds
-
-
-def _run(*arguments: object) -> _Cost:
-    command = [sys.executable, "-m", "retrozoo", *map(str, arguments)]
-    figures = subprocess.check_output([sys.executable, "-c", _STOPWATCH, *command])
-    return _Cost(*map(float, figures.split()))
+            cost = timed([*RETROZOO, "probe", "--batch", path, "--json", "--tables", folder])
+            written = cost.out.count("\n")
+            assert written == lines
+            yield f"batch of {lines:,}, peak (MB)", cost.peak_mb
+        yield f"batch of {lines:,} (lines/s)", lines / cost.wall
+        yield f"batch of {lines:,} (lines/CPU s)", lines / cost.cpu
