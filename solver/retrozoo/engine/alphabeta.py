@@ -31,6 +31,7 @@ from retrozoo.games.compiled import (
     in_check,
     is_near_tables,
     make_move,
+    may_capture,
     moving_helps,
     surely_has_move,
     unmake_move,
@@ -118,7 +119,7 @@ def _open(game: NamedTuple, space: Workspace, ply: int) -> int:
         return guess
     captures_only = selective and frame.depth <= 0 and not frame.checks
     if captures_only:  # the mover may also keep what there is
-        if guess >= frame.beta:
+        if guess >= frame.beta or not may_capture(game, state):
             return guess
         frame.best, frame.alpha = guess, max(frame.alpha, guess)
     elif selective and narrow and not frame.checks and -FORCED < frame.beta <= guess:

@@ -114,7 +114,7 @@ class Engine:
             from retrozoo.engine.deepening import deepen
 
             searcher = self._searcher(history.position)
-        searcher.begin(limits, self._tables, self._level.noise, self._salt)
+        searcher.begin(limits, self._tables, self._level, self._salt)
         codes = self._random.sample(list(allowed.values()), len(allowed))
         return deepen(searcher, history, codes, self._level.selective, listener)
 

@@ -41,14 +41,14 @@ class TablePlayer:
             for move in (move for move in moves if values[move].outcome is WIN):
                 if not self._drawn_after(move, _LOOKAHEAD):
                     if values[move] != usual:
-                        notes.append("The shortest win would allow a draw by repetition.")
+                        notes.append(f"The shortest win would allow a draw by {self._rule()}.")
                     return self._choice(move, values[move], notes)
-            notes.append("The tables give a win, but the game's history allows a draw.")
+            notes.append(f"The tables give a win, but the loser can draw by {self._rule()}.")
             return self._choice(moves[0], Value(DRAW), notes)
         if usual.outcome is LOSS:
             for plies in range(1, _LOOKAHEAD + 1, 2):
                 for move in (move for move in moves if self._drawn_after(move, plies)):
-                    notes.append("The tables give a loss, but the game's history allows a draw.")
+                    notes.append(f"The tables give a loss, but this move draws by {self._rule()}.")
                     return self._choice(move, Value(DRAW), notes)
         equals = [move for move in moves if values[move] == usual]
         return self._choice(max(equals, key=self._pitfalls), usual, notes)
@@ -56,6 +56,13 @@ class TablePlayer:
     def _choice(self, move: Move, value: Value, notes: list[str]) -> Choice:
         spent = self._limits.elapsed
         return Choice(move, "table", value, notes=tuple(notes), line=(move,), seconds=spent)
+
+    def _rule(self) -> str:
+        """What a draw that is foreseen comes from."""
+        limit = self._quiet_limit
+        if limit and self._history.quiet_plies + _LOOKAHEAD >= limit:
+            return f"the {limit // 2}-move rule"
+        return "repetition"
 
     def _pitfalls(self, move: Move) -> int:
         """How many of the replies to a move make the opponent's outcome worse."""

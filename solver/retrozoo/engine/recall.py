@@ -58,8 +58,9 @@ def _further(score: int, plies: int) -> int:
 def history_score(space: Workspace, ply: int) -> int:
     """The score if the moves that led here end the game, or return to a position of the search."""
     control, frame = space.control[0], space.frames[ply]
+    draw: int = control.contempt if ply % 2 else -control.contempt
     if frame.quiet >= control.quiet_limit:
-        return 0
+        return draw
     cycle = 0
     if control.style != PROOF:  # a shortest win has no cycle, and a proof must not depend on paths
         for back in range(4, frame.reversible + 1, 2):
@@ -72,4 +73,4 @@ def history_score(space: Workspace, ply: int) -> int:
         return UNKNOWN
     if control.checker_loses and 2 * max(frame.checks, frame.enemy_checks) >= cycle:
         return _PERPETUAL_CHECK if 2 * frame.checks >= cycle else -_PERPETUAL_CHECK
-    return 0
+    return draw

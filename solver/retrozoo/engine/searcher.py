@@ -7,9 +7,10 @@ import numpy as np
 
 from retrozoo.core.history import History
 from retrozoo.core.position import Position
-from retrozoo.core.scalar import SWITCHES
+from retrozoo.core.scalar import SWITCHES, TURN
 from retrozoo.engine.alphabeta import FINISHED, NEEDS_TABLE, advance
 from retrozoo.engine.endings import Loader, new_directory
+from retrozoo.engine.levels import HARD, Level
 from retrozoo.engine.limits import Limits
 from retrozoo.engine.scores import INFINITE
 from retrozoo.engine.workspace import ABSENT, LAST_CHANCE, PROOF, key_of, new_workspace
@@ -47,11 +48,12 @@ class Searcher:
         return int(self._space.control["nodes"][0])
 
     def begin(
-        self, limits: Limits, tables: Tablebase | None = None, noise: int = 0, salt: int = 0
+        self, limits: Limits, tables: Tablebase | None = None, level: Level = HARD, salt: int = 0
     ) -> None:
-        """Start on a new task. The salt decides how the noise falls."""
+        """Start on a new task. The salt decides how the level's noise falls."""
         space, self.limits, self._salt = self._space, limits, salt
-        space.control["nodes"], space.control["noise"] = 0, noise
+        control = space.control[0]
+        control["nodes"], control["noise"], control["contempt"] = 0, level.noise, level.contempt
         space.directory.rows[:] = ABSENT
         self._loader = Loader(space.directory, tables) if tables else None
 
@@ -100,6 +102,7 @@ class Searcher:
         return self.search(moves, depth, goal - 1, goal)
 
     def _key(self, position: Position, style: int) -> int:
-        """Other rules, or another style of search, must not find this one's entries."""
-        setting = hash((position._state[SWITCHES], style, self._salt))
+        """Entries hold for one rule set and style, and with contempt for one player's search."""
+        player = self._root._state[TURN] if self._space.control[0]["contempt"] else 0
+        setting = hash((position._state[SWITCHES], style, player, self._salt))
         return (key_of(self._space.keys, position._game, position._state) + setting) % 2**64

@@ -27,6 +27,7 @@ def _record(*names: str) -> np.dtype:
 CONTROL = _record(
     "style",
     "noise",  # a guess is off by up to this much
+    "contempt",  # a draw by the history is this much worse than even, for the root's mover
     "quiet_limit",  # plies without a capture that draw
     "checker_loses",  # 1 if perpetual check does
     "last_chances",  # how many there are

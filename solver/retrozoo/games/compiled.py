@@ -107,6 +107,12 @@ def surely_has_move(game: NamedTuple, state: State) -> bool:
 
 
 @_from("evaluation")
+def may_capture(game: NamedTuple, state: State) -> bool:
+    """False only if the mover has no capture. It is quicker than listing the moves."""
+    return True
+
+
+@_from("evaluation")
 def moving_helps(game: NamedTuple, state: State) -> bool:
     """Whether zugzwang is so unlikely that some move can be taken to be as good as a pass."""
     return False

@@ -4,6 +4,7 @@ import numpy as np
 
 from retrozoo.core.arrays import Ints
 from retrozoo.core.scalar import FIRST, SECOND, TURN, State, piece_of
+from retrozoo.games.jungle.moves import reach
 from retrozoo.games.jungle.rules import (
     ALIVE,
     CAPTURED,
@@ -60,9 +61,12 @@ _TO_DEN = _moves_to_den()
 _TO_HOME = np.roll(_TO_DEN, piece_of(0, SECOND), axis=0)
 
 _VALUE = np.zeros_like(_TO_DEN)
+_REACH = np.zeros_like(_TO_DEN)  # [piece, square]: a bit for each square that it could go to
 for _kind, _worth in WORTH.items():
     for _piece in (piece_of(_kind, FIRST), piece_of(_kind, SECOND)):
         _VALUE[_piece, :CAPTURED] = _worth + (12 - _TO_DEN[_piece, :CAPTURED]) * (2 + _kind)
+        for _origin, _target in reach(_piece, 0):
+            _REACH[_piece, _origin] |= 1 << _target
 
 
 def evaluate(state: State) -> int:
@@ -89,6 +93,15 @@ def _prospects(state: State, side: int, delay: int) -> tuple[int, int]:
 
 def wins_next(state: State) -> bool:
     return is_at_den(state, state[TURN])
+
+
+def may_capture(state: State) -> bool:
+    side, reached, enemies = state[TURN], 0, 0
+    for kind in range(RAT, ELEPHANT + 1):
+        piece, enemy = piece_of(kind, side), piece_of(kind, 1 - side)
+        reached |= int(_REACH[piece, state[WHERE + piece]])
+        enemies |= 1 << state[WHERE + enemy]
+    return bool(reached & enemies)
 
 
 def moving_helps(state: State) -> bool:
