@@ -1,0 +1,89 @@
+"""The search: its speed, a proved mate, and how seldom it errs just outside the tables."""
+
+import random
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import retrozoo
+from retrozoo import DRAW, WIN, Engine, Position, Tablebase, find_mate, jungle
+
+# Walkers, leapers and swimmers, with the stronger animal on either side.
+MATERIALS = ("EWRvPR", "ELRvTW", "EWDvLP", "TDCvEW", "LTRvLT")
+POSITIONS, SECONDS_A_MOVE, SHORTEST_WIN = 1000, 0.1, 15
+
+
+def measure(folder: Path, quick: bool) -> dict[str, float]:
+    figures = {
+        f"Search from the {game} start (million nodes/s)": speed(game, quick) / 1e6
+        for game in ("jungle", "gorogoro", "greenwood")
+    }
+    seconds = [mate_seconds(position) for position in islice(mates_in_five(), 3 if quick else 50)]
+    figures["Goro goro mate in 5 plies, median (s)"] = statistics.median(seconds)
+    figures["Goro goro mate in 5 plies, slowest (s)"] = max(seconds)
+    materials, each = (MATERIALS[:1], 20) if quick else (MATERIALS, POSITIONS // len(MATERIALS))
+    label = f"Outcome kept in {each * len(materials):,} five-piece positions, 0.1 s a move (%)"
+    return figures | {label: 100 * share_kept(materials, each, time=SECONDS_A_MOVE)}
+
+
+def speed(game: str, quick: bool) -> float:
+    """Nodes in a second of processor time."""
+    start, engine = retrozoo.parse_position(game), Engine(seed=0)
+    engine.warm_up(start)
+    began = time.process_time()
+    choice = engine.choose(start, nodes=500_000 if quick else 10_000_000)
+    return (choice.nodes or 0) / (time.process_time() - began)
+
+
+def mates_in_five() -> Iterator[Position]:
+    """Positions of random games that are won in exactly 5 plies, one from each game."""
+    choose = random.Random(0).choice
+    while True:
+        position = retrozoo.parse_position("gorogoro")
+        while moves := position.legal_moves():
+            if find_mate(position, 5).plies == 5:
+                yield position
+                break
+            position = position.play(choose(moves))
+
+
+def mate_seconds(position: Position) -> float:
+    began = time.perf_counter()
+    find_mate(position, 5)
+    return time.perf_counter() - began
+
+
+def critical_positions(truth: Tablebase, material: str, seed: int = 0) -> Iterator[Position]:
+    """Random positions that are drawn or far from won, and in which some move throws that away."""
+    indexer, pick = jungle.Indexer(material), random.Random(seed).randrange
+    while True:
+        if not indexer.valid([index := pick(indexer.size)])[0]:
+            continue
+        value = truth.probe(position := indexer.position(index))
+        if value.outcome is DRAW or (value.outcome is WIN and (value.plies or 0) >= SHORTEST_WIN):
+            _, worst = truth.rank_moves(position)[-1]
+            if worst.outcome is not value.outcome:
+                yield position
+
+
+def share_kept(materials: tuple[str, ...], each: int, **limits: Any) -> float:
+    """The five-piece tables that judge the moves are in a folder that the engine does not see."""
+    kept = 0
+    with tempfile.TemporaryDirectory() as temporary:
+        seen, judging = Path(temporary, "seen"), Path(temporary)
+        for table in retrozoo.solve("jungle", *materials, folder=seen, progress=False):
+            if len(table.path.stem.rpartition("-")[2]) == len(materials[0]):
+                table.path.rename(judging / table.path.name)
+        with retrozoo.open_tablebase(seen) as tables, retrozoo.open_tablebase(judging) as truth:
+            for material in materials:
+                for position in islice(critical_positions(truth, material), each):
+                    choice = Engine(tables, seed=0).choose(position, **limits)
+                    if choice.source != "search":
+                        raise RuntimeError(f"the engine has the table for {position.fen()}")
+                    value = dict(truth.rank_moves(position))[choice.move]
+                    kept += value.outcome is truth.probe(position).outcome
+    return kept / (each * len(materials))
