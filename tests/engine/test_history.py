@@ -1,0 +1,118 @@
+"""The endings that depend on how a game came to its position."""
+
+import pytest
+
+from retrozoo import History, IllegalMoveError, InvalidInputError, Side, parse_position
+
+JUNGLE_SHUFFLE = "a1a2 a9a8 a2a1 a8a9"
+GREENWOOD_CHECKS = "k8/9/9/9/9/9/9/9/1R6K[] w", "b1a1 a9b9 a1b1 b9a9"
+
+
+def played(start, moves, times=1, quiet_plies=0):
+    history = History(parse_position(start), quiet_plies)
+    for move in moves.split() * times:
+        history.push(move)
+    return history
+
+
+@pytest.mark.parametrize(
+    ("start", "cycle", "occurrences"),
+    [
+        ("dobutsu", "c1c2 a4a3 c2c1 a3a4", 3),
+        ("gorogoro", "c1c2 c6c5 c2c1 c5c6", 4),
+        ("greenwood", "e1e2 e9e8 e2e1 e8e9", 4),
+    ],
+)
+def test_repetition_draws_at_the_games_own_count_and_no_sooner(start, cycle, occurrences):
+    history = played(start, cycle, occurrences - 1)
+    assert history.ending().winner is None
+    with pytest.raises(IllegalMoveError, match="comes after the end"):
+        history.push(cycle.split()[0])
+    history.pop()
+    assert history.ending() is None
+
+
+@pytest.mark.parametrize(
+    ("start", "cycle", "times"),
+    [
+        ("l2/1G1/3/2L[] w", "b3a3 a4b4 a3b3 b4a4", 2),
+        ("1k2g/psP2/g1sGp/3p1/1Kp2/1S1GS[p] b", "c4b3 b2c3 b3c4 c3b2", 3),
+    ],
+)
+def test_perpetual_check_draws_the_smaller_games(start, cycle, times):
+    assert played(start, cycle, times).ending().winner is None
+
+
+def test_perpetual_check_loses_greenwood():
+    ending = played(*GREENWOOD_CHECKS, times=3).ending()
+    assert ending == (Side.SECOND, "the first player gave perpetual check")
+
+
+def test_perpetual_check_loses_also_when_the_checker_completes_the_repetition():
+    history = played("k8/9/9/9/9/9/9/9/R7K[] b", "a9b9 a1b1 b9a9 b1a1", times=3)
+    assert history.ending().winner is Side.SECOND
+
+
+def test_quiet_moves_make_a_repetition_with_checks_a_draw():
+    start, checks = GREENWOOD_CHECKS
+    history = played(start, f"{checks} b1c1 a9a8 c1b1 a8a9 {checks}")
+    assert history.ending().winner is None
+
+
+def test_same_board_with_the_other_player_to_move_is_no_repetition():
+    history = played("l2/3/3/2L[] w", "c1c2 a4a3 c2b1 a3a4 b1c1 a4a3 c1c2 a3b4 c2c1 b4a4")
+    assert history.position == history.start
+    assert history.ending() is None
+
+
+def test_fifth_occurrence_in_jungle_brings_an_offer_and_no_ending():
+    assert played("jungle", JUNGLE_SHUFFLE, 3).draw_offer() is None
+    history = played("jungle", JUNGLE_SHUFFLE, 4)
+    assert "5 times" in history.draw_offer()
+    assert history.ending() is None
+    history.accept_draw()
+    assert history.ending().winner is None
+
+
+def test_thirty_moves_each_without_a_capture_bring_an_offer():
+    assert played("jungle", "a1a2", quiet_plies=58).draw_offer() is None
+    assert "30 moves" in played("jungle", "a1a2 a9a8", quiet_plies=58).draw_offer()
+
+
+def test_capture_starts_the_thirty_moves_again():
+    history = played("p6/7/7/7/L6/t6/7/7/7 w", "a5a4", quiet_plies=59)
+    assert (history.quiet_plies, history.draw_offer()) == (0, None)
+
+
+def test_win_on_the_sixtieth_quiet_ply_is_a_win():
+    history = played("7/3L3/7/7/7/7/7/7/t6 w", "d8d9", quiet_plies=59)
+    assert (history.ending().winner, history.draw_offer()) == (Side.FIRST, None)
+
+
+def test_declining_starts_both_counts_again():
+    history = played("jungle", JUNGLE_SHUFFLE, 4)
+    history.decline_draw()
+    assert history.quiet_plies == 0
+    for move in JUNGLE_SHUFFLE.split() * 4:
+        assert history.draw_offer() is None
+        history.push(move)
+    assert history.draw_offer()
+
+
+def test_taking_back_a_move_takes_back_the_answer_to_its_offer():
+    history = played("jungle", JUNGLE_SHUFFLE, 4)
+    history.accept_draw()
+    history.push(history.pop())
+    assert (history.ending(), bool(history.draw_offer())) == (None, True)
+
+
+def test_copy_is_independent():
+    history = played("dobutsu", "b2b3")
+    history.copy().push("c4b3")
+    assert history.moves == ["b2b3"]
+
+
+@pytest.mark.parametrize("call", [History.pop, History.accept_draw, History.decline_draw])
+def test_new_game_has_no_move_to_take_back_and_no_offer_to_answer(call):
+    with pytest.raises(InvalidInputError, match="there is no"):
+        call(played("jungle", ""))

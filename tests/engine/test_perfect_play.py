@@ -1,0 +1,112 @@
+"""`hard` where the tables cover the position."""
+
+from itertools import cycle
+
+import pytest
+
+from retrozoo import DRAW, LOSS, WIN, Engine, History, Side, Value, parse_position
+
+GAMES = ("dobutsu", "jungle")
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_hard_plays_a_move_of_the_positions_own_value(tables, sample, game):
+    for position in sample(game, 100, lambda value: value.plies != 1):
+        choice = Engine(tables, seed=0).choose(position)
+        assert (choice.source, choice.value) == ("table", tables.probe(position))
+        assert tables.probe(position.play(choice.move)).one_ply_earlier() == choice.value
+
+
+@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("outcome", [DRAW, LOSS])
+def test_of_equal_moves_hard_leaves_the_most_ways_to_go_wrong(tables, sample, game, outcome):
+    def mistakes(position):
+        due = tables.probe(position).outcome
+        return sum(value.outcome is not due for _, value in tables.rank_moves(position))
+
+    for position in sample(game, 25, lambda value: value.outcome is outcome):
+        equal = [m for m, value in tables.rank_moves(position) if value == tables.probe(position)]
+        move = Engine(tables, seed=0).choose(position).move
+        assert mistakes(position.play(move)) == max(mistakes(position.play(m)) for m in equal)
+
+
+def test_seed_decides_between_equal_moves(tables):
+    position = parse_position("6r/7/L6/7/7/7/7/7/7 w")
+    assert len({Engine(tables, seed=seed).choose(position).move for seed in range(20)}) > 1
+    assert len({Engine(tables, seed=1).choose(position).move for _ in range(20)}) == 1
+
+
+def undone(move):
+    return move[2:4] + move[:2]
+
+
+def on_the_brink(position, move):
+    """A game that has come to a position, where `move` would repeat once too often; or None."""
+    after, times = position.play(move), {"dobutsu": 2, "jungle": 4}[position.game]
+    for reply in after.legal_moves():
+        history, circle = History(after), [reply, undone(move), undone(reply), move]
+        try:
+            for step in circle * times:
+                history.push(step)
+        except ValueError:
+            continue
+        if history.position == after and history.pop() and history.position == position:
+            return history
+    return None
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_winner_takes_another_way_round_a_repetition(tables, sample, game):
+    games = 0
+    for position in sample(game, 60, lambda value: value.outcome is WIN and value.plies > 3):
+        (shortest, _), *others = tables.rank_moves(position)
+        history = on_the_brink(position, shortest)
+        if history and any(value.outcome is WIN for _, value in others):
+            choice = Engine(tables, seed=0).choose(history)
+            assert choice.move != shortest
+            assert dict(others)[choice.move].outcome is WIN
+            games += 1
+    assert games >= 5
+
+
+@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("source", ["table", "search"])
+def test_loser_takes_a_draw_by_repetition(tables, sample, game, source):
+    games = 0
+    for position in sample(game, 40, lambda value: value in (Value(LOSS, 4), Value(LOSS, 6))):
+        worst, _ = tables.rank_moves(position)[-1]
+        if history := on_the_brink(position, worst):
+            loser = Engine(tables if source == "table" else None, seed=0)
+            players = cycle([loser, Engine(tables, seed=0)])
+            while not (history.ending() or history.draw_offer()):
+                history.push(next(players).choose(history, depth=8).move)
+            assert history.position.result() is None
+            games += 1
+    assert games >= 5
+
+
+def test_capture_in_time_is_preferred_to_a_shorter_win_that_would_run_out(tables):
+    position = parse_position("7/6p/7/L6/t6/7/7/7/7 w")
+    assert Engine(tables).choose(position).move == "a6d6"
+    choice = Engine(tables).choose(History(position, quiet_plies=56))
+    assert (choice.move, choice.value.outcome) == ("a6a5", WIN)
+    assert "30-move rule" in choice.notes[0]
+
+
+@pytest.mark.parametrize(
+    "fen", ["1p5/t6/1L5/7/7/7/7/7/7 w", "7/7/7/3p3/7/7/1tL4/7/7 w", "p6/7/7/7/L6/t6/7/7/7 w"]
+)
+def test_win_is_carried_through_with_two_moves_left_on_the_count(tables, fen):
+    history, engine = History(parse_position(fen), quiet_plies=56), Engine(tables, seed=0)
+    assert "30-move rule" in engine.choose(history).notes[0]
+    while not history.ending():
+        assert history.draw_offer() is None
+        history.push(engine.choose(history).move)
+    assert history.ending().winner is Side.FIRST
+
+
+@pytest.mark.parametrize("fen", ["7/7/7/7/7/7/3t3/7/2L4 w", "7/7/L1p3t/7/7/7/7/7/7 w"])
+def test_hard_says_when_it_cannot_beat_the_count(tables, fen):
+    choice = Engine(tables).choose(History(parse_position(fen), quiet_plies=56))
+    assert "30-move rule" in choice.notes[0]
+    assert tables.probe(parse_position(fen).play(choice.move)).outcome is LOSS

@@ -1,0 +1,33 @@
+"""The benchmarks' matches and trials: a few in the quick tests, and all among the slow ones."""
+
+import pytest
+
+from benchmarks import matches, search
+
+slow = pytest.mark.slow
+
+
+@pytest.mark.parametrize("games", [10, pytest.param(1000, marks=slow)])
+def test_hard_wins_dobutsu_as_second_player_within_78_plies(tables, games):
+    lengths = [matches.plies_to_win_dobutsu(tables, seed) for seed in range(games)]
+    assert None not in lengths
+    assert max(lengths) == 78  # the published value, which the perfect opponent holds out for
+
+
+@pytest.mark.parametrize("game", ["dobutsu", "jungle"])
+@pytest.mark.parametrize(("higher", "lower"), [("medium", "easy"), ("hard", "medium")])
+@pytest.mark.parametrize(("games", "share"), [(4, 0.6), pytest.param(200, 0.75, marks=slow)])
+def test_each_level_beats_the_one_below(tables, game, higher, lower, games, share):
+    assert matches.points(tables, game, higher, lower, games) >= share * games
+
+
+@pytest.mark.parametrize("game", ["gorogoro", "greenwood"])
+@pytest.mark.parametrize("games", [2, pytest.param(100, marks=slow)])
+def test_hard_always_beats_a_random_mover(tables, game, games):
+    assert matches.points(tables, game, "hard", "random", games) == games
+
+
+@slow
+def test_search_keeps_the_outcome_of_five_piece_positions():
+    """By nodes, so that a busy machine does not matter: about as many as 0.1 s allows."""
+    assert search.share_kept(search.MATERIALS, 200, nodes=250_000) >= 0.99
