@@ -1,9 +1,13 @@
 import random
+import sys
 from itertools import islice
+from pathlib import Path
 
 import pytest
 
 from retrozoo import dobutsu, jungle
+
+sys.path.append(str(Path(__file__).parents[2]))  # for the benchmarks' matches
 
 JUNGLE_MATERIALS = ("LvT", "ERvR", "LRvE", "ERvLT", "PRvDC")
 

@@ -1,7 +1,6 @@
 """The benchmarks' matches and trials: a few in the quick tests, and all among the slow ones."""
 
 import pytest
-
 from benchmarks import matches, search
 
 slow = pytest.mark.slow

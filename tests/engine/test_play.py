@@ -1,0 +1,134 @@
+"""`retrozoo play` as a process, with a person's lines on its input."""
+
+import re
+
+import pytest
+
+from retrozoo import Engine, History, parse_position
+from support import run_process
+
+JUNGLE_SHUFFLE = ["a1a2", "a9a8", "a2a1", "a8a9"]
+TWO_PEOPLE = ("--second", "person")
+
+
+@pytest.fixture
+def play(folder, tmp_path):
+    def run(*arguments, typed=(), tables=folder):
+        text = "".join(f"{line}\n" for line in typed)
+        result = run_process("play", *arguments, "--tables", tables, input=text, cwd=tmp_path)
+        assert (result.code, result.err) == (0, "")
+        return result.out
+
+    return run
+
+
+def moves_in(output):
+    return re.findall(r" plays (\S+) \(", output)
+
+
+def test_perfect_person_loses_dobutsu_in_78_plies(play, tables, folder, cli, tmp_path):
+    history, typed, engine = History(parse_position("dobutsu")), [], Engine(tables, seed=3)
+    while not history.ending():
+        typed.append(history.push(tables.rank_moves(history.position)[0][0]))
+        history.push(engine.choose(history).move)
+    output = play("dobutsu", "--seed", 3, typed=[*typed, "save my game.pgn", "quit"])
+    assert len(moves_in(output)) == 78
+    assert "Game over; the second player wins" in output
+
+    review = cli("review", tmp_path / "my game.pgn", "--tables", folder, "--json").json
+    assert [entry["move"] for entry in review["moves"]] == moves_in(output)
+    assert [entry["plies"] for entry in review["moves"]] == list(range(78, 0, -1))
+
+
+@pytest.mark.parametrize("game", ["dobutsu", "jungle", "gorogoro", "greenwood"])
+def test_two_engines_play_a_legal_game_to_its_end(play, game):
+    output = play(game, "--first", "medium", "--second", "easy", "--seed", 1)
+    history = History(parse_position(game))
+    for move in moves_in(output):
+        history.push(move)
+    if history.draw_offer():
+        history.accept_draw()
+    assert f"Game over; {history.ending()}." in output
+
+
+def test_bad_moves_are_explained_and_asked_again(play):
+    output = play("dobutsu", typed=["b2b4", "b3b2", "G@a2", "b2", "hnit", "", "ライオン?", "Cxb3"])
+    for explanation in ("only to b3", "is the second player's", "no giraffe in hand", "hint"):
+        assert explanation in output
+    assert output.count("first player> ") == 9
+    assert moves_in(output)[0] == "b2b3"
+
+
+def test_end_of_input_ends_the_game_and_keeps_its_record(play, tmp_path):
+    output = play("dobutsu", "--save", "game.pgn", typed=["c1c2"])
+    assert len(moves_in(output)) == 2
+    assert re.search(r"1\. Gc2 \S+ \*", (tmp_path / "game.pgn").read_text())
+
+
+def test_undo_takes_back_the_engines_reply_too(play):
+    output = play("dobutsu", typed=["undo", "b2b3", "undo", "board"])
+    assert "no move of yours" in output
+    assert f"Took back {' '.join(moves_in(output))}." in output
+    assert parse_position("dobutsu").fen() in output
+
+
+def test_finished_game_takes_no_move_but_can_be_undone(play):
+    typed = ["G@c5", "c6b6", "undo", "resign", "undo", "c1c2"]
+    output = play("2k2/5/2P2/5/5/2K2[G] w", *TWO_PEOPLE, typed=typed)
+    assert "The game is over; the first player wins: checkmate" in output
+    assert "the first player has resigned" in output
+    assert moves_in(output) == ["G@c5", "c1c2"]
+
+
+def test_engine_can_open_and_a_hint_comes_from_the_tables(play):
+    output = play("dobutsu", "--first", "engine", typed=["hint"])
+    assert "The first player (hard) plays" in output
+    assert re.search(r"Hint: .* win in 77 plies, from the tables", output)
+
+
+def test_engine_says_once_that_it_has_no_tables(play, tmp_path):
+    output = play("dobutsu", "--time", 0.01, typed=["hint", "c1c2"], tables=tmp_path)
+    assert output.count("retrozoo solve dobutsu") == 1
+
+
+def test_jungle_shows_and_explains_the_ranks(play):
+    output = play("jungle", "--rules", "leiden", typed=["ranks", "help", "moves"])
+    assert all(f" {piece} " in output for piece in ("E8", "r1"))
+    assert "8 elephant (E)" in output
+    assert "the elephant captures the rat too" in output
+
+
+def test_declined_offer_comes_again_only_after_a_full_count(play):
+    typed = [*JUNGLE_SHUFFLE * 4, "perhaps", "yes", "no", *JUNGLE_SHUFFLE * 4, "y", "y"]
+    output = play("jungle", *TWO_PEOPLE, typed=typed)
+    assert len(moves_in(output)) == 32
+    assert output.count("A draw is offered: the same position has come up 5 times") == 2
+    assert output.count("Game over; the game is drawn") == 1
+
+
+@pytest.mark.parametrize(("first", "is_asked"), [("person", True), ("hard", False)])
+def test_thirty_moves_bring_a_person_an_offer_and_two_engines_a_draw(play, first, is_asked):
+    fen = "6r/7/7/7/7/7/7/7/L6 w - - 58 30"
+    output = play(fen, "--first", first, "--second", "hard", typed=["a1a2", "yes"])
+    assert ("accept?" in output) == is_asked
+    assert "the game is drawn: each side has made 30 moves without a capture" in output
+
+
+def test_record_from_a_position_is_reviewed_as_played(play, cli, folder, tmp_path):
+    fen = "7/3t3/7/7/7/7/7/L6/7 b - - 0 1"
+    output = play(fen, "--first", "hard", "--second", "hard", "--save", "game.pgn")
+    review = cli("review", tmp_path / "game.pgn", "--tables", folder, "--json").json
+    assert [entry["move"] for entry in review["moves"]] == moves_in(output)
+
+
+def test_file_that_cannot_be_written_does_not_end_the_game(play):
+    output = play("dobutsu", typed=["save no/such/folder.pgn", "b2b3"])
+    assert "cannot write no/such/folder.pgn" in output
+    assert moves_in(output)[0] == "b2b3"
+
+
+@pytest.mark.parametrize("option", ["--first", "--second", "--level"])
+def test_unknown_player_is_refused_before_the_game(cli, option):
+    result = cli("play", "dobutsu", option, "strong")
+    assert (result.code, result.out) == (2, "")
+    assert '"strong"' in result.err
