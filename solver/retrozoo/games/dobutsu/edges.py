@@ -52,14 +52,8 @@ def target_of(ends: Any) -> Any:
     return np.uint64(ends >> BLOCK_BITS)
 
 
-def no_edges(table: Placements) -> Edges:
-    """The edges from a pair where the game ends."""
-    blocks = -(-table.slots.size // BLOCK)
-    return Edges(np.empty(0, np.uint32), np.empty(0, RUN), np.zeros(blocks + 1, np.int64))
-
-
 def find_edges(table: Placements, geometry: Geometry) -> Edges:
-    blocks = no_edges(table).blocks
+    blocks = np.zeros(-(-table.slots.size // BLOCK) + 1, np.int64)
     # These are upper bounds. The pages that stay unused are never touched.
     ends = np.empty(table.slots.size * _MOST_EDGES, np.uint32)
     runs = np.empty(blocks.size * _KEYS, RUN)
@@ -67,6 +61,10 @@ def find_edges(table: Placements, geometry: Geometry) -> Edges:
     _find(table, geometry, Edges(ends, runs, blocks), unsorted, counts)
     ends.resize(runs[blocks[-1] - 1]["stop"], refcheck=False)
     return Edges(ends, runs, blocks)
+
+
+def pairs_reached(edges: Edges) -> list[int]:
+    return [int(pair) for pair in np.unique(edges.runs["pair"][: edges.blocks[-1]])]
 
 
 def release_unused(edges: Edges) -> None:

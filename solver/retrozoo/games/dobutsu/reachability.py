@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.games.dobutsu.edges import BLOCK, Edges, source_of, target_of
+from retrozoo.games.dobutsu.edges import BLOCK, Edges, pairs_reached, source_of, target_of
 from retrozoo.games.dobutsu.geometry import lion_captures
 from retrozoo.games.dobutsu.lanes import decode_operation, swap_twins
 from retrozoo.games.dobutsu.layout import LIVE_PAIRS, PAIRS, Placements
@@ -42,7 +42,7 @@ class _Frontier(NamedTuple):
 def spread(table: Placements, edges: list[Edges], reached: Ints, job: Job) -> None:
     """Add to `reached`, [pair, placement], all that its positions lead to."""
     stride, live = reached.shape[1], range(LIVE_PAIRS)
-    leads_to = [set(edges[p].runs["pair"][: edges[p].blocks[-1]].tolist()) for p in live]
+    leads_to = [pairs_reached(each) for each in edges]
     sources = [[p for p in live if pair in leads_to[p]] for pair in range(PAIRS)]
     growth = np.zeros((LIVE_PAIRS, 2), int)  # words that grew in this sweep, and in the last
 

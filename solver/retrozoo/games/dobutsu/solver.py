@@ -6,8 +6,9 @@ import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.values import decode_value
-from retrozoo.games.dobutsu.edges import Edges, find_edges, no_edges, release_unused
+from retrozoo.games.dobutsu.edges import Edges, find_edges, release_unused
 from retrozoo.games.dobutsu.geometry import geometry, lion_captures
+from retrozoo.games.dobutsu.last_moves import can_move, wins_at_once
 from retrozoo.games.dobutsu.layout import LANES, LIVE_PAIRS, PAIRS, Placements
 from retrozoo.games.dobutsu.reachability import spread
 from retrozoo.games.dobutsu.spellings import fold_spellings
@@ -21,7 +22,7 @@ from retrozoo.retrograde.tiles import ALL, WORDS, zeroed
 from retrozoo.storage.format import REACHABLE, VALUES, Statistics
 from retrozoo.storage.writer import Dataset, Solution
 
-_LIVE, _TERMINAL = range(LIVE_PAIRS), range(LIVE_PAIRS, PAIRS)
+_LIVE = range(LIVE_PAIRS)
 _TAIL_BEGINS = 0.8  # when a ply settles fewer reachable positions than this for each placement
 _TAIL_TASKS = 8
 
@@ -40,8 +41,8 @@ class _Solver:
         self.tail: Tail | None = None
         self.reachable = zeroed(PAIRS, self.stride)
         self.smallest = zeroed(LIVE_PAIRS, self.placements)  # the lanes that the table stores
-        self.ledger = Ledger.empty(PAIRS * self.stride)
-        self.by_plies: list[int] = []  # reachable positions, the terminal ones included
+        self.ledger = Ledger.empty(LIVE_PAIRS * self.stride)
+        self.by_plies: list[int] = []  # reachable positions of the live pairs
 
     def solve(self, switches: int, start: int) -> Solution:
         job = self.job
@@ -49,48 +50,53 @@ class _Solver:
             self.edges = list(
                 job.stream(lambda p: find_edges(self.table, geometry(p, switches)), _LIVE)
             )
-            self.edges += [no_edges(self.table)] * len(_TERMINAL)
         with job.phase("reachable", 0.2):
             self.reachable[divmod(start // LANES, self.placements)] = np.int64(1) << start % LANES
             spread(self.table, self.edges, self.reachable, job)
-            totals = np.sum(job.run(self.count_reachable, range(PAIRS)), axis=0).tolist()
+            counts = np.array(job.run(self.count_reachable, range(PAIRS)))
         with job.phase("plies", 0.48):
-            self.ledger.unwon.reshape(PAIRS, -1)[:, : self.placements] = ALL
+            self.ledger.unwon.reshape(LIVE_PAIRS, -1)[:, : self.placements] = ALL
             run_plies(self.step, job)
         self.edges, self.tail = [], None
+        job.run(self.find_smallest, _LIVE)
         datasets = {
             VALUES: Dataset(LIVE_PAIRS * self.placements * LANES, self.values),
             REACHABLE: Dataset(PAIRS * self.placements * 8, self.reachable_bits),
         }
-        return Solution(datasets, self.statistics(start, *totals))
+        return Solution(datasets, self.statistics(start, counts))
 
-    def count_reachable(self, pair: int) -> tuple[int, int, int]:
-        """A pair's reachable positions: all, those that can take the lion, those lost to a try."""
+    def count_reachable(self, pair: int) -> tuple[int, int]:
+        """A pair's reachable positions, and those of them that can take the lion."""
         reachable = self.reachable[pair, : self.placements]
-        smallest = fold_spellings(self.table, pair, reachable)
-        total, captures = _count(reachable), _count(reachable & lion_captures(self.table, pair))
-        if pair in _TERMINAL:
-            return total, captures, total - captures
-        self.smallest[pair] = smallest
-        return total, captures, 0
+        fold_spellings(self.table, pair, reachable)
+        return _count(reachable), _count(reachable & lion_captures(self.table, pair))
+
+    def find_smallest(self, pair: int) -> None:
+        self.smallest[pair] = fold_spellings(self.table, pair, zeroed(self.placements))
 
     def step(self, ply: int) -> bool:
         if self.tail:
             results = self.job.run(partial(self.settle_tail, self.tail, ply), range(_TAIL_TASKS))
         else:
-            results = self.job.run(partial(self.sweep, ply), range(PAIRS) if ply < 2 else _LIVE)
+            results = self.job.run(partial(self.sweep, ply, self.followed(ply)), _LIVE)
         self.by_plies.append(sum(counted for _, counted in results))
         few = self.by_plies[-1] < _TAIL_BEGINS * self.placements
         if few and not self.tail and is_pruning_ply(ply):
-            self.tail, self.edges = list_tail(self.edges[:LIVE_PAIRS], self.stride, self.job), []
+            self.tail, self.edges = list_tail(self.edges, self.stride, self.job), []
             self.tail.stirred[1 - ply % 2] = np.diff(self.tail.move_starts[:-1]) > 0
         return any(changed for changed, _ in results)
 
-    def sweep(self, ply: int, pair: int) -> tuple[bool, int]:
-        captures = lion_captures(self.table, pair, turned=True) if ply < 2 else np.empty(0, int)
+    def followed(self, ply: int) -> int:
+        """A bit for each pair that a ply has to look into. `last_moves` covers the others."""
+        lost = self.ledger.lost.reshape(LIVE_PAIRS, -1)
+        return sum(1 << pair for pair in _LIVE if ply > 1 or (ply == 1 and lost[pair].any()))
+
+    def sweep(self, ply: int, followed: int, pair: int) -> tuple[bool, int]:
         ledger, edges, work = self.ledger, self.edges[pair], Workspace.empty()
-        targets = ledger.targets(ply)
-        result = settle_pair(ledger, targets, edges, work, self.reachable, captures, pair, ply)
+        known = (can_move, wins_at_once)[ply](self.table, edges, pair) if ply < 2 else zeroed(0)
+        result = settle_pair(
+            ledger, ledger.targets(ply), edges, work, self.reachable, known, followed, pair, ply
+        )
         release_unused(edges)
         return result
 
@@ -112,10 +118,13 @@ class _Solver:
         rows = self.reachable[first : -(-stop // 8 // self.placements), : self.placements]
         return rows.astype("<i8").ravel()[skip:].view(np.uint8)[: stop - start]
 
-    def statistics(self, start: int, reachable: int, captures: int, tries: int) -> Statistics:
-        wins, losses = sum(self.by_plies[1::2]), sum(self.by_plies[::2])
+    def statistics(self, start: int, counts: Ints) -> Statistics:
+        reachable, captures = counts.sum(axis=0).tolist()
+        tries = int(np.subtract(*counts[LIVE_PAIRS:].sum(axis=0)))
+        by_plies = self.by_plies.copy()  # of the non-terminal positions
+        by_plies[1] -= int(counts[:LIVE_PAIRS, 1].sum())
+        wins, losses = captures + sum(by_plies[1::2]), tries + sum(by_plies[::2])
         draws = reachable - wins - losses
-        by_plies = [self.by_plies[0] - tries, self.by_plies[1] - captures, *self.by_plies[2:]]
         (codes,) = self.job.run(lambda at: self.values(at, at + LANES), [start - start % LANES])
         opening = decode_value(int(codes[start % LANES]))
         return {
@@ -143,7 +152,7 @@ def _count(words: Ints) -> int:
 @kernel
 def _expand(ledger: Ledger, smallest: Ints, first: int, codes: Bytes) -> None:
     """The value codes of the words from `first`, which is counted without the rows' padding."""
-    placements, stride = smallest.shape[1], ledger.lost.size // PAIRS
+    placements, stride = smallest.shape[1], ledger.lost.size // LIVE_PAIRS
     pair, placement = first // placements, first % placements
     for at in range(0, codes.size, LANES):
         write_codes(ledger, pair * stride + placement, smallest[pair, placement], codes, at)

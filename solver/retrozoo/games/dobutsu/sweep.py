@@ -1,6 +1,6 @@
 """One ply of the Dōbutsu solver: every word pulls from its successors.
 
-A set of positions is an array of words, [lion pair, placement], with rows padded to whole tiles.
+A set of positions is an array of words, [live pair, placement], with rows padded to whole tiles.
 """
 
 from typing import Any, NamedTuple
@@ -43,20 +43,22 @@ def settle_pair(
     edges: Edges,
     work: Workspace,
     reachable: Ints,
-    captures: Ints,
+    known: Ints,
+    followed: int,
     pair: int,
     ply: int,
 ) -> tuple[bool, int]:
     """Run one ply on a lion pair: was anything settled, and how many reachable positions?
 
-    `captures` has the turned lanes that can take the lion, and is empty once they are settled.
+    Only edges into the pairs whose bit is set in `followed` count. `known` may add turned lanes
+    that reach the targets in another way.
     """
     stride = reachable.shape[1]
     changed, counted, read, kept = False, 0, 0, 0
     for block in range(edges.blocks.size - 1):
         base, words = pair * stride + block * BLOCK, min(BLOCK, stride - block * BLOCK)
-        for word in range(min(BLOCK, captures.size - block * BLOCK)):
-            work.can_reach[word] = captures[block * BLOCK + word]
+        for word in range(min(BLOCK, known.size - block * BLOCK)):
+            work.can_reach[word] = known[block * BLOCK + word]
         prunes = is_pruning_ply(ply)
         if prunes:
             for at in range(0, words, WORDS):
@@ -65,12 +67,14 @@ def settle_pair(
         for number in range(edges.blocks[block], edges.blocks[block + 1]):
             run = edges.runs[number]
             ends, read = edges.ends[read : run.stop], run.stop
-            after = targets[run.pair * stride :]
+            if followed >> run.pair & 1:
+                after = targets[run.pair * stride :]
+                if prunes:
+                    kept += _pull_and_prune(run, ends, after, work, edges.ends[kept:])
+                else:
+                    pull(run, ends, after, work.can_reach)
             if prunes:
-                kept += _pull_and_prune(run, ends, after, work, edges.ends[kept:])
                 run.stop = kept
-            else:
-                _pull(run, ends, after, work.can_reach)
 
         for at in range(0, words, WORDS):
             can_reach = load(work.can_reach, at)
@@ -90,7 +94,8 @@ def is_pruning_ply(ply: int) -> bool:
 
 
 @inline
-def _pull(run: Any, edges: Ints, after: Ints, can_reach: Ints) -> None:
+def pull(run: Any, edges: Ints, after: Ints, can_reach: Ints) -> None:
+    """Mark the turned lanes that one of a run's edges takes into the set `after`."""
     twins, shift, mask = decode_operation(run.operation)
     for ends in edges:
         can_reach[source_of(ends)] |= swap_twins(after[target_of(ends)], twins) >> shift & mask
