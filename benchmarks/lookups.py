@@ -1,5 +1,6 @@
 """How quickly positions are looked up: singly, in a fresh process, from a file, and in arrays."""
 
+import compileall
 import statistics
 import tempfile
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+import retrozoo
 from benchmarks.stopwatch import RETROZOO, timed
 from retrozoo import dobutsu, jungle, open_tablebase
 from retrozoo.games.jungle.material import materials
@@ -18,6 +20,7 @@ _SLICE = 50_000
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
+    compileall.compile_dir(Path(retrozoo.__file__).parent, quiet=1)  # as an installation does
     lines = 50_000 if quick else 1_000_000
     figures: dict[str, float] = {}
     for title, game in _GAMES.items():

@@ -2,6 +2,7 @@
 
 import csv
 import gc
+import io
 import json
 import sys
 from argparse import Namespace
@@ -30,7 +31,6 @@ class Batch:
         check_notation(args.notation)
         check_notation(args.to)
         self._args, self._prober = args, BulkProber(tables, args.to or "fen", build)
-        self._rows = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
         self._waiting: list[Entry] = []
         self._exit_code = 0
 
@@ -50,7 +50,8 @@ class Batch:
         entries, self._waiting = self._waiting, []
         gc.disable()  # it would walk over the whole block again and again, and find nothing
         try:
-            self._print(entries, self._prober.reports([self._parse(text) for _, text in entries]))
+            reports = self._prober.reports([self._parse(text) for _, text in entries])
+            sys.stdout.write(self._as_text(entries, reports))
         finally:
             gc.enable()
         sys.stdout.flush()
@@ -66,22 +67,25 @@ class Batch:
         except InvalidInputError as error:
             return error.with_traceback(None)
 
-    def _print(self, entries: Sequence[Entry], reports: Sequence[Report | RetrozooError]) -> None:
-        as_json, write, write_row = self._args.json, sys.stdout.write, self._rows.writerow
+    def _as_text(self, entries: Sequence[Entry], reports: Sequence[Report | RetrozooError]) -> str:
+        """A line that fails has an answer too, so that the answers stay level with the input."""
+        out = io.StringIO()
+        as_json, write_row = (
+            self._args.json,
+            csv.writer(out, "excel-tab", lineterminator="\n").writerow,
+        )
         for (number, text), report in zip(entries, reports, strict=True):
             if isinstance(report, RetrozooError):
-                self._fail(number, text if isinstance(text, str) else "", report)
+                self._exit_code = self._exit_code or report.exit_code
+                if as_json:
+                    out.write(json.dumps({"line_number": number, "error": str(report)}) + "\n")
+                else:
+                    note(f"error: line {number}: {report}")
+                    echo = quote(text)[1:-1] if isinstance(text, str) else ""
+                    write_row((as_spreadsheet_text(echo), "error", None))
             elif as_json:
-                write(json.dumps(report) + "\n")
+                out.write(json.dumps(report) + "\n")
             else:
                 position = as_spreadsheet_text(report["position"])
                 write_row((position, report["outcome"], report["plies"]))
-
-    def _fail(self, number: int, text: str, error: RetrozooError) -> None:
-        """A row stands in for the line, so that the answers stay level with the input."""
-        self._exit_code = self._exit_code or error.exit_code
-        if self._args.json:
-            print(json.dumps({"line_number": number, "error": str(error)}))
-        else:
-            self._rows.writerow((as_spreadsheet_text(quote(text)[1:-1]), "error", None))
-            note(f"error: line {number}: {error}")
+        return out.getvalue()
