@@ -86,6 +86,14 @@ def test_engine_opens_for_a_second_player_who_may_take_a_hint_and_take_back(visi
         expect(explorer.status).to_contain_text("Your move")
 
 
+def test_medium_engine_is_the_usual_opponent(visit):
+    opened = jungle.Position.start().play("g3g4")
+    explorer = visit(position="jungle", mode="play", seed=3)
+    explorer.move("g3g4")
+    explorer.expect_position(opened.play(Engine(level="medium", seed=3).choose(opened).move))
+    expect(explorer.page.locator("#far .name")).to_have_text("Engine (medium)")
+
+
 def test_declined_jungle_draw_offer_stays_declined_and_the_counts_start_again(visit):
     explorer = visit(
         position="jungle", mode="play", opponent="friend", moves=" ".join(SHUFFLE[:-1])
