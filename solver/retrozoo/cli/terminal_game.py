@@ -10,7 +10,7 @@ from pathlib import Path
 
 from retrozoo.cli.output import paint, print_rows, show_board
 from retrozoo.cli.pgn import write_pgn
-from retrozoo.cli.thinking import assessment
+from retrozoo.cli.thinking import assessment, warm_up
 from retrozoo.core.board import SIDES, Side
 from retrozoo.core.errors import InvalidInputError, InvalidMoveError, suggestion
 from retrozoo.core.history import Ending, History
@@ -96,6 +96,7 @@ class TerminalGame:
 
     def _think(self, engine: Engine) -> Choice:
         sys.stdout.flush()
+        warm_up(engine, self._history.position)
         choice = engine.choose(self._history, time=self._seconds)
         for sentence in choice.notes:
             if sentence not in self._said:
@@ -135,9 +136,13 @@ class TerminalGame:
         try:
             commands.get(_SYNONYMS.get(word.lower(), word.lower()), lambda: self._try(line))()
         except InvalidMoveError as error:
-            print(f"""{error}; {suggestion(word, _HELP) or 'type "help" for the commands'}""")
+            self._refuse(f"""{error}; {suggestion(word, _HELP) or 'type "help" for commands'}""")
         except InvalidInputError as error:
-            print(error)
+            self._refuse(str(error))
+
+    def _refuse(self, message: str) -> None:
+        """The person has the board in front of them, and does not need its FEN."""
+        print(message.replace(f" in {self._history.position.fen()}", ""))
 
     def _insist_unfinished(self) -> None:
         if ending := self._ending():

@@ -1,17 +1,23 @@
 """What the commands that use the engine share: its options, and its moves in words."""
 
 import re
+import sys
+import threading
 from argparse import ArgumentParser, Namespace
 
 from retrozoo.cli.options import add_options, position_from
+from retrozoo.cli.output import note
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.history import History
 from retrozoo.core.notation.move_list import MoveList, split_moves
+from retrozoo.core.position import Position
 from retrozoo.core.words import count
 from retrozoo.engine.choice import Choice
+from retrozoo.engine.engine import Engine
 from retrozoo.engine.levels import LEVELS
 
 _HALFMOVE_CLOCK = re.compile(r"\s[wbr]\s+(?:-\s+-\s+)?([0-9]{1,6})\s+[0-9]+\s*$")
+_PATIENCE = 2  # seconds; loading a search that is already compiled takes less
 
 
 def add_engine_options(parser: ArgumentParser) -> None:
@@ -41,6 +47,19 @@ def history_from(args: Namespace) -> History:
         except InvalidInputError as error:
             raise error.at(f"move {number}") from None
     return history
+
+
+def warm_up(engine: Engine, position: Position) -> None:
+    """Get an engine ready, and tell a person why, if that takes long."""
+    timer = threading.Timer(
+        _PATIENCE, note, ["Compiling the search, which later runs will not have to do..."]
+    )
+    if sys.stderr.isatty():
+        timer.start()
+    try:
+        engine.warm_up(position)
+    finally:
+        timer.cancel()
 
 
 def assessment(choice: Choice) -> str:

@@ -3,7 +3,6 @@
 import threading
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.move import Move, name_move
 from retrozoo.core.position import Position
 from retrozoo.core.values import WIN
@@ -44,9 +43,7 @@ def find_mate(
     """
     if plies is None:
         plies = USUAL_PLIES if time is None else MAX_DEPTH
-    if not 1 <= plies <= MAX_DEPTH:
-        raise InvalidInputError(f"the limit is {plies} plies; it must be from 1 to {MAX_DEPTH}")
-    limits = Limits(time, stop=stop)
+    limits = Limits(time, plies, stop=stop)
     if result := position.result():
         return Mate(0, [], 0, 0) if result.outcome is WIN else Mate(None, [], plies, 0)
 

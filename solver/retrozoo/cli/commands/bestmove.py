@@ -12,8 +12,9 @@ from argparse import ArgumentParser, Namespace
 
 from retrozoo.cli.options import add_options, add_position
 from retrozoo.cli.output import note, print_json
-from retrozoo.cli.thinking import add_engine_options, add_time, assessment, history_from
+from retrozoo.cli.thinking import add_engine_options, add_time, assessment, history_from, warm_up
 from retrozoo.engine.engine import Engine
+from retrozoo.engine.limits import Limits
 from retrozoo.tablebase.tablebase import open_tablebase
 
 
@@ -28,8 +29,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     history = history_from(args)
+    Limits(args.time, args.depth, args.nodes)  # refuse bad values before any compiling
     with open_tablebase(args.tables) as tables:
         engine = Engine(tables, level=args.level, seed=args.seed)
+        warm_up(engine, history.position)
         choice = engine.choose(history, time=args.time, depth=args.depth, nodes=args.nodes)
     if args.json:
         print_json(choice.report())

@@ -12,9 +12,11 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from retrozoo.cli.options import add_options, add_position, position_from
 from retrozoo.cli.output import print_json
-from retrozoo.cli.thinking import add_time
+from retrozoo.cli.thinking import add_time, warm_up
 from retrozoo.core.position import Position
 from retrozoo.core.words import count
+from retrozoo.engine.engine import Engine
+from retrozoo.engine.limits import Limits
 from retrozoo.engine.mate import USUAL_PLIES, Mate, find_mate
 
 
@@ -33,6 +35,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     position = position_from(args)
+    Limits(args.time, args.plies)  # refuse bad values before any compiling
+    warm_up(Engine(), position)
     mate = find_mate(position, args.plies, time=args.time)
     if args.json:
         print_json(mate.report())
