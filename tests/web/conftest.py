@@ -11,7 +11,20 @@ from web.driving import PATIENCE_MS, Explorer, serving
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 _IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium has no sandbox for root
-_QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+# The first three would cost every new window a process. This list replaces Playwright's own, so
+# the rest repeat its entries that keep the browser off the network and quick to take input.
+_UNUSED = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,"
+    "MediaRouter,DialMediaRouteProvider,OptimizationHints,Translate,HttpsUpgrades,PaintHolding"
+)
+_QUIET = [
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-sync",
+    f"--disable-features={_UNUSED}",
+]
 
 expect.set_options(timeout=PATIENCE_MS)
 
