@@ -3,6 +3,7 @@
 import hashlib
 import json
 import random
+import signal
 import subprocess
 import sys
 import time
@@ -37,6 +38,11 @@ def run_process(*arguments, **options):
     options = {"capture_output": True, "encoding": "utf-8", "timeout": 600} | options
     done = subprocess.run([*COMMAND, *map(str, arguments)], **options)
     return Result(done.returncode, done.stdout, done.stderr)
+
+
+def hear_ctrl_c():
+    """A preexec_fn. A shell's background job, and so its children, would ignore the signal."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def random_game(position, seed, plies=200):

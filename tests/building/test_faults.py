@@ -13,14 +13,15 @@ import pytest
 import retrozoo
 from retrozoo.retrograde import loop, machine
 from retrozoo.tablebase import plan
-from support import COMMAND, run_process, wait_until
+from support import COMMAND, hear_ctrl_c, run_process, wait_until
 
 SOLVE_THREE = ("solve", "jungle", "--pieces", "3")
 
 
 @contextmanager
 def started(*command):
-    with subprocess.Popen(list(map(str, command)), stdout=-1, stderr=-1, text=True) as process:
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "preexec_fn": hear_ctrl_c}
+    with subprocess.Popen(list(map(str, command)), text=True, **options) as process:
         try:
             yield process
         finally:

@@ -2,11 +2,13 @@
 
 from itertools import product
 
+import numpy as np
 import pytest
 
 import retrozoo
 from retrozoo import jungle
 from retrozoo.core.board import Setup, Side
+from retrozoo.games.jungle.material import materials
 from retrozoo.games.registry import table_family
 from retrozoo.games.tables import Selection
 from support import assert_equal_to_plain_solver
@@ -101,3 +103,23 @@ def test_outer_animals_follow_every_switch_too(tmp_path, rules):
     with retrozoo.open_tablebase(tmp_path) as tables:
         results = retrozoo.verify(tables, "jungle", *materials, rules=rules)
     assert [result.failures for result in results if result.positions] == [0] * len(results)
+
+
+def test_one_array_may_mix_materials_rules_and_finished_games(tmp_path):
+    random, positions = np.random.default_rng(0), []
+    for rules in ("standard", "leiden"):
+        retrozoo.solve("jungle", pieces=3, rules=rules, folder=tmp_path)
+        for material in (*materials(2), *materials(3)):
+            indexer = jungle.Indexer(str(material), rules)
+            indices = random.integers(indexer.size, size=3)
+            positions += jungle.unpack(indexer.positions(indices[indexer.valid(indices)]))
+    positions += [each.play(move) for each in positions[:200] for move in each.legal_moves()]
+    random.shuffle(positions)
+    assert any(position.result() for position in positions)
+    with retrozoo.open_tablebase(tmp_path) as tables:
+        singly = [tables.probe(position) for position in positions]
+        outcomes, plies = tables.probe_many(packed := jungle.pack(positions))
+        with pytest.raises(retrozoo.MissingTableError, match="16 pieces"):
+            tables.probe_many(np.append(packed, jungle.pack([jungle.Position.start()])))
+    assert outcomes.tolist() == [value.outcome.sign for value in singly]
+    assert plies.tolist() == [-1 if value.plies is None else value.plies for value in singly]

@@ -9,6 +9,7 @@ import httpx
 import psutil
 import pytest
 
+from support import hear_ctrl_c
 from web.driving import serving
 
 
@@ -21,9 +22,6 @@ def test_server_listens_on_loopback_alone(tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_server_without_tables_says_so_and_ends_quietly_on_ctrl_c(tmp_path):
-    def hear_ctrl_c():  # a shell's background job, and so its children, would ignore it
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     with serving(tmp_path, stderr=subprocess.PIPE, preexec_fn=hear_ctrl_c) as (process, address):
         answer = httpx.get(f"{address}api/probe?position=dobutsu", trust_env=False, timeout=60)
         process.send_signal(signal.SIGINT)

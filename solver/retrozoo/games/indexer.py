@@ -91,7 +91,7 @@ def states_of(positions: Iterable[Position], expected: type[Position]) -> Iterat
         yield position._state
 
 
-def group_rows(groups: Bytes | Ints) -> Iterator[tuple[int, Ints | slice]]:
+def group_rows(groups: np.ndarray) -> Iterator[tuple[int, Ints | slice]]:
     """Each distinct number in an array, with the rows that hold it."""
     if groups.size and (groups == groups[0]).all():
         yield int(groups[0]), slice(None)

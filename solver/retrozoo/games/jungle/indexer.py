@@ -1,7 +1,6 @@
 """Jungle's index, for users."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,9 +8,9 @@ from retrozoo.core import position
 from retrozoo.core.arrays import Flags, Ints, Packed
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.scalar import LOST, UNDECIDED, WON
+from retrozoo.core.scalar import UNDECIDED
 from retrozoo.games import indexer
-from retrozoo.games.indexer import NO_INDEX, group_rows, not_a_position
+from retrozoo.games.indexer import NO_INDEX
 from retrozoo.games.jungle.index import index_of, set_up
 from retrozoo.games.jungle.layout import layout
 from retrozoo.games.jungle.material import Material
@@ -37,18 +36,13 @@ class Indexer(indexer.Indexer[Position]):
         self.size = 2 * math.prod(self._layout.radices.tolist())
 
     def indices(self, packed: Packed) -> Ints:
-        found = np.full(len(packed), NO_INDEX, np.int64)
-        for _, material, rows in group_by_table(packed):
-            if material == self._material:
-                found[rows] = self._locate(packed[rows])
+        from retrozoo.games.jungle.sorting import code_of, index_by_class, material_codes
+
+        codes, wanted = material_codes(packed), [code_of(self._material)]
+        found = np.full(codes.size, NO_INDEX, np.int64)
+        for _, rows, indices in index_by_class(packed, codes, wanted, self._switches):
+            found[rows] = indices
         return found
-
-    def _locate(self, packed: Packed) -> Ints:
-        from retrozoo.games.jungle.array_kernels import locate, new_state
-
-        indices = np.empty(len(packed), np.int64)
-        locate(self._layout, as_records(packed), new_state(), indices)
-        return indices
 
     def _index(self, position: position.Position) -> int:
         state = position._state
@@ -67,23 +61,3 @@ class Indexer(indexer.Indexer[Position]):
         state = new_state(self._switches)
         spell_out(self._layout, self.size, indices, state, as_records(packed), valid)
         return packed, valid
-
-
-def group_by_table(packed: Packed) -> Iterator[tuple[int, Material | None, Ints | slice]]:
-    """The switches and materials in an array of positions, each with its rows.
-
-    Finished games come with their verdict in place of the switches, and no material.
-    """
-    from retrozoo.games.jungle import array_kernels as kernels
-
-    records = as_records(packed)
-    groups = np.empty(len(records), np.int64)
-    kernels.classify(records, kernels.new_state(), groups)
-    allowed = np.array([GAME.rule_book.allows(switches) for switches in range(256)])
-    if (illegal := (groups == kernels.ILLEGAL) | ~allowed[packed["rules"]]).any():
-        raise not_a_position(int(np.argmax(illegal)))
-    for group, rows in group_rows(groups):
-        if group < 0:
-            yield LOST if group == kernels.OVER_AND_LOST else WON, None, rows
-        else:
-            yield group >> 32, Material.from_sets(group >> 16 & 0xFFFF, group & 0xFFFF), rows

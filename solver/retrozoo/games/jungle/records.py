@@ -6,7 +6,9 @@ with 63 for one that is off the board; the turn; the switches.
 
 from typing import Any
 
-from retrozoo.core.scalar import EMPTY, SWITCHES, TURN, State, piece_of
+import numpy as np
+
+from retrozoo.core.scalar import EMPTY, SWITCHES, TURN, State, kind_of, piece_of, side_of
 from retrozoo.games.jungle.rules import (
     ALIVE,
     CAPTURED,
@@ -14,13 +16,16 @@ from retrozoo.games.jungle.rules import (
     ELEPHANT,
     RAT,
     WHERE,
+    clear,
     is_water,
     place,
-    remove,
 )
 
 ANIMALS = 2 * ELEPHANT
 RECORD_SIZE = ANIMALS + 2
+
+_SETS = np.arange(1 << ANIMALS, dtype=np.uint16)
+_LOWEST = np.bitwise_count((_SETS - 1) & ~_SETS)  # of each set of fields
 
 
 def _piece(field: int) -> int:
@@ -33,19 +38,28 @@ def to_record(state: State, record: Any) -> None:
     record[ANIMALS], record[ANIMALS + 1] = state[TURN], state[SWITCHES]
 
 
+def read_squares(record: Any, pieces: Any, state: State) -> None:
+    """Copy only what an index needs: the turn, and where some animals are."""
+    for piece in pieces:
+        state[WHERE + piece] = record[side_of(piece) * ELEPHANT + kind_of(piece) - RAT]
+    state[TURN] = record[ANIMALS]
+
+
 def from_record(record: Any, state: State) -> bool:
-    """Overwrite a sound state, and say whether it is now a legal position under some rules."""
+    """Overwrite a state, and say whether it is now a legal position under some rules."""
+    present = 0  # a loop over just these has no branch that is hard to predict
     for field in range(ANIMALS):
-        if state[WHERE + _piece(field)] != CAPTURED:
-            remove(state, _piece(field))
-    for field in range(ANIMALS):
+        present |= int(record[field] != CAPTURED) << field
+    clear(state)
+    while present:
+        field = int(_LOWEST[present])
+        present &= present - 1
         square = int(record[field])
-        if square != CAPTURED:
-            if square > CAPTURED or state[square] != EMPTY or square == DENS[field >> 3]:
-                return False
-            if is_water(square) and field & 7 != 0:
-                return False
-            place(state, _piece(field), square)
+        if square > CAPTURED or state[square] != EMPTY or square == DENS[field >> 3]:
+            return False
+        if is_water(square) & (field & 7 != 0):
+            return False
+        place(state, _piece(field), square)
     state[TURN], state[SWITCHES] = int(record[ANIMALS]), int(record[ANIMALS + 1])
     anybody = state[ALIVE + piece_of(0, 0)] | state[ALIVE + piece_of(0, 1)]
     return bool(anybody != 0 and state[TURN] < 2 and not (state[DENS[0]] and state[DENS[1]]))

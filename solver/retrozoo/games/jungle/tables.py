@@ -14,13 +14,13 @@ from retrozoo.core.arrays import Packed
 from retrozoo.core.board import SIDES
 from retrozoo.core.errors import InvalidInputError, MissingTableError, ResourceError
 from retrozoo.core.position import Position
-from retrozoo.core.scalar import LOST, SWITCHES, UNDECIDED
+from retrozoo.core.scalar import SWITCHES, UNDECIDED
 from retrozoo.core.values import ALREADY_WON
 from retrozoo.games.indexer import NO_INDEX
 from retrozoo.games.jungle import packing, summary
 from retrozoo.games.jungle.equivalence import likeness
 from retrozoo.games.jungle.index import index_of
-from retrozoo.games.jungle.indexer import Indexer, group_by_table
+from retrozoo.games.jungle.indexer import Indexer
 from retrozoo.games.jungle.layout import layout
 from retrozoo.games.jungle.material import Material, materials
 from retrozoo.games.jungle.position import GAME
@@ -167,14 +167,19 @@ class _Family(TableFamily):
         return Place(table, index_of(layout(table.material, table.switches), state))
 
     def locate_many(self, packed: Packed) -> Iterator[Places]:
-        for switches, material, rows in group_by_table(packed):
-            size = len(chosen := packed[rows])
-            if material is None:
-                code = 1 if switches == LOST else ALREADY_WON
-                yield Places(rows, None, np.full(size, NO_INDEX), np.full(size, code, np.uint8))
-            else:
-                table = _covering(material, switches)
-                yield Places(rows, table, table.indexer._locate(chosen), np.zeros(size, np.uint8))
+        from retrozoo.games.jungle import sorting
+
+        codes = sorting.material_codes(packed)
+        for over, value in ((sorting.OVER_AND_LOST, 1), (sorting.OVER_AND_WON, ALREADY_WON)):
+            if size := (rows := np.flatnonzero(codes == over)).size:
+                yield Places(rows, None, np.full(size, NO_INDEX), np.full(size, value, np.uint8))
+        for switches in np.flatnonzero(np.bincount(packed["rules"])).tolist():
+            own = codes * (packed["rules"] == switches)
+            wanted = sorting.codes_among(own)
+            if wanted:  # refuse too many pieces before looking for their class
+                _covering(sorting.material_of(max(wanted, key=int.bit_count)), switches)
+            for material, rows, at in sorting.index_by_class(packed, own, wanted, switches):
+                yield Places(rows, table_for(material, switches), at, np.zeros(at.size, np.uint8))
 
     def statistics(self, selection: Selection, stored: Callable[[Table], Statistics]) -> Statistics:
         switches, named, pieces = _read(selection)
