@@ -20,13 +20,15 @@ from retrozoo.games.jungle.layout import Layout, layout
 from retrozoo.games.jungle.material import Material
 from retrozoo.games.jungle.packing import as_records
 from retrozoo.games.jungle.position import GAME
-from retrozoo.games.jungle.records import from_record, read_squares
+from retrozoo.games.jungle.records import RECORD_SIZE, from_record, read_squares
 from retrozoo.games.jungle.rules import ALIVE, verdict
 from retrozoo.retrograde.jit import kernel
+from retrozoo.retrograde.tiles import prefetch
 
 # A material's code has a byte of kinds for each player. These have none for the first.
 _ILLEGAL, OVER_AND_LOST, OVER_AND_WON = range(3)
 _CODES = 1 << 16
+_AHEAD = 16  # rows; those of one class lie far apart
 
 _ALLOWED = np.array([GAME.rule_book.allows(switches) for switches in range(256)])
 
@@ -101,6 +103,9 @@ def _locate(
 ) -> None:
     _, _, radices, weights, digits, squares = shared
     for number, row in enumerate(rows):
+        ahead = rows[min(number + _AHEAD, rows.size - 1)]
+        prefetch(places, ahead)
+        prefetch(records, ahead * RECORD_SIZE)
         cast = casts[places[row]]
         read_squares(records[row], cast[1:], state)
         out[number] = index_of(Layout(cast[1:], cast[0], radices, weights, digits, squares), state)
