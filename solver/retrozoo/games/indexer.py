@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
+from retrozoo.core.arrays import Flags, Ints, Packed
 from retrozoo.core.errors import InvalidInputError, InvalidPositionError
 from retrozoo.core.position import Position
 

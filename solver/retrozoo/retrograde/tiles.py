@@ -105,6 +105,12 @@ def load(builder: Any, array: Any, start: Any) -> Any:
     return builder.load(_address(builder, array, start), align=8)
 
 
+@_instruction(_TILE)
+def load_bytes(builder: Any, array: Any, start: Any) -> Any:
+    """The 64 bytes from an offset into an array, each as a word."""
+    return builder.zext(builder.load(_address(builder, array, start, _BYTES), align=1), _VECTOR)
+
+
 @_instruction(types.void)
 def store(builder: Any, array: Any, start: Any, tile: Any) -> None:
     builder.store(_as_vector(builder, tile), _address(builder, array, start), align=8)

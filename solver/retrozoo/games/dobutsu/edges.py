@@ -12,14 +12,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrozoo.core import scalar
-from retrozoo.core.arrays import Ints
+from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.games.dobutsu import index
 from retrozoo.games.dobutsu.geometry import Geometry
 from retrozoo.games.dobutsu.index import placement_of, slot_of, with_slot
 from retrozoo.games.dobutsu.lanes import NOBODY, encode_operation
-from retrozoo.games.dobutsu.layout import FREE_SQUARES, IN_HAND, PIECES, SLOT_BITS, Placements
+from retrozoo.games.dobutsu.layout import (
+    FREE_SQUARES,
+    IN_HAND,
+    KINDS,
+    PIECES,
+    SLOT_BITS,
+    Placements,
+)
 from retrozoo.retrograde.jit import allow_in_kernels, inline, kernel
-from retrozoo.retrograde.tiles import lowest_lane
+from retrozoo.retrograde.tiles import lowest_lane, prefetch
 
 allow_in_kernels(scalar, index)
 
@@ -31,6 +38,7 @@ RUN = np.dtype([("stop", np.int32), ("pair", np.int16), ("operation", np.int16)]
 # A run's key is (mover, captured, twins). Movers 0 to 5 are the pieces, and the rest the lion's
 # routes.
 _KEYS = (PIECES + 8) << 6
+AHEAD = 64  # edges between fetching a target and using it; `ends` has so many to spare
 _MOST_EDGES = PIECES * FREE_SQUARES + 8  # from one word: everything in hand
 
 
@@ -40,6 +48,7 @@ class Edges(NamedTuple):
     ends: NDArray[np.uint32]  # target placement << BLOCK_BITS | source placement within its block
     runs: NDArray[Any]
     blocks: Ints  # [b] is the first run of block b; one more entry closes the last
+    twins: Bytes  # [placement]: the kinds whose two pieces change order when the word is turned
 
 
 @inline
@@ -52,15 +61,26 @@ def target_of(ends: Any) -> Any:
     return np.uint64(ends >> BLOCK_BITS)
 
 
+@inline
+def fetch_ahead(words: Ints, edges: Ints, number: int) -> None:
+    """Start fetching the target of a later edge, which may lie beyond the end of `edges`."""
+    prefetch(words, target_of(edges[np.uint64(number + AHEAD)]))
+
+
 def find_edges(table: Placements, geometry: Geometry) -> Edges:
     blocks = np.zeros(-(-table.slots.size // BLOCK) + 1, np.int64)
     # These are upper bounds. The pages that stay unused are never touched.
     ends = np.empty(table.slots.size * _MOST_EDGES, np.uint32)
     runs = np.empty(blocks.size * _KEYS, RUN)
     unsorted, counts = np.empty(BLOCK * _MOST_EDGES, np.int64), np.empty(_KEYS, np.int64)
-    _find(table, geometry, Edges(ends, runs, blocks), unsorted, counts)
-    ends.resize(runs[blocks[-1] - 1]["stop"], refcheck=False)
-    return Edges(ends, runs, blocks)
+    edges = Edges(ends, runs, blocks, np.zeros((blocks.size - 1) * BLOCK, np.uint8))
+    _find(table, geometry, edges, unsorted, counts)
+    release_unused(edges)
+    return edges
+
+
+def count_edges(edges: Edges) -> int:
+    return int(edges.runs[edges.blocks[-1] - 1]["stop"])
 
 
 def pairs_reached(edges: Edges) -> list[int]:
@@ -69,8 +89,7 @@ def pairs_reached(edges: Edges) -> list[int]:
 
 def release_unused(edges: Edges) -> None:
     """Give back the memory of the edges that have been dropped."""
-    if used := edges.blocks[-1]:
-        edges.ends.resize(edges.runs[used - 1]["stop"], refcheck=False)
+    edges.ends.resize(count_edges(edges) + AHEAD, refcheck=False)
 
 
 @kernel
@@ -81,7 +100,9 @@ def _find(
     for block in range(edges.blocks.size - 1):
         found = 0
         for source in range(block * BLOCK, min((block + 1) * BLOCK, table.slots.size)):
-            found = _list_moves(table, geometry, source, unsorted, found)
+            slots = int(table.slots[source])
+            edges.twins[source] = twins = placement_of(table, _turn(geometry, 0, slots))[1]
+            found = _list_moves(table, geometry, source, _exchange(slots, twins), unsorted, found)
 
         # A counting sort by key.
         for key in range(_KEYS):
@@ -102,9 +123,18 @@ def _find(
 
 
 @inline
-def _list_moves(table: Placements, geometry: Geometry, source: int, out: Ints, found: int) -> int:
+def _exchange(slots: int, kinds: int) -> int:
+    for kind in range(KINDS):
+        differing = (slot_of(slots, 2 * kind) ^ slot_of(slots, 2 * kind + 1)) * (kinds >> kind & 1)
+        slots ^= (differing | differing << SLOT_BITS) << 2 * SLOT_BITS * kind
+    return slots
+
+
+@inline
+def _list_moves(
+    table: Placements, geometry: Geometry, source: int, slots: int, out: Ints, found: int
+) -> int:
     """Append key << 32 | ends for each move of a placement."""
-    slots = int(table.slots[source])
     occupants = 0  # four bits a free square: NOBODY ^ the piece there
     for piece in range(PIECES):
         occupants |= (NOBODY ^ piece) << 4 * (slot_of(slots, piece) >> 1)

@@ -43,7 +43,7 @@ class Geometry(NamedTuple):
 
 
 def geometry(pair: int, switches: int) -> Geometry:
-    """The moves from a live pair."""
+    """The moves from a live pair. A piece that can take the lion has none: the game ends there."""
     (mine, theirs), free = LIONS[pair].tolist(), FREE[pair].tolist()
     reach = np.zeros((KINDS, SLOTS), np.int64)
     for kind in range(KINDS):
@@ -52,7 +52,8 @@ def geometry(pair: int, switches: int) -> Geometry:
             if not (kind == 0 and far and switches & NO_FAR_DROP):
                 reach[kind, IN_HAND] |= 1 << 2 * number
             for hen in range(2):
-                for target in set(_steps(HEN if hen else CHICK + kind, square)) & set(free):
+                steps = _steps(HEN if hen else CHICK + kind, square)
+                for target in set(steps) & set(free) if theirs not in steps else ():
                     promoted = hen or (kind == 0 and target >= SQUARES - FILES)
                     reach[kind, 2 * number + hen] |= 1 << 2 * free.index(target) + promoted
     stops = [mine, *_steps(LION, mine)]
@@ -77,14 +78,14 @@ def relabel_slots(pair: int, after: int, view: Ints) -> Ints:
     return slots
 
 
-def lion_captures(table: Placements, pair: int, turned: bool = False) -> Ints:
+def lion_captures(table: Placements, pair: int) -> Ints:
     """For each placement, the lanes in which the mover can capture the lion."""
     (mine, theirs), free = LIONS[pair].tolist(), FREE[pair].tolist()
     lanes = np.zeros((PIECES, 1 << SLOT_BITS), np.int64)
     for piece in range(PIECES):
         for slot in range(IN_HAND):
             if theirs in _steps(HEN if slot & 1 else CHICK + piece // 2, free[slot // 2]):
-                lanes[piece, slot] = WITH_BIT[piece] if turned else ~WITH_BIT[piece]
+                lanes[piece, slot] = ~WITH_BIT[piece]
     if theirs in _steps(LION, mine):
         return np.full(table.slots.size, -1, np.int64)
     captures = np.empty(table.slots.size, np.int64)

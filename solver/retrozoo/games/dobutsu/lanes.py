@@ -6,16 +6,18 @@ Bit i of a lane's number says that piece i is the opponent's. Three things happe
 - A captured piece j changes hands, which changes the lane's number by 2**j: a shift.
 - Like pieces may fall out of order, and are exchanged: a `swap_twins`.
 
-Then the other player is to move, and every owner's bit flips, which reverses the word. That is
-the same for every move, so it is done once, outside the loops over moves. Words on the near side
-of a move are therefore *turned*: in them, bit i says that piece i is the mover's.
+Then the other player is to move. Every owner's bit flips, which reverses the word, and the board
+is turned, which puts most like pieces out of order. That is the same for all moves of a word, so
+it is done once, outside the loops over moves. Words on the near side of a move are therefore
+*turned*: like pieces are in the opponent's order, and bit i says that piece i is the mover's.
 """
 
 import numpy as np
 
-from retrozoo.core.arrays import Ints
+from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.games.dobutsu.layout import KINDS, LANES, PIECES
 from retrozoo.retrograde.jit import inline
+from retrozoo.retrograde.tiles import Tile, load_bytes, reverse_lanes, words_with_lane
 
 NOBODY = PIECES  # in place of a piece's number: a lion moves, or nothing is captured
 OPERATION_BITS = 9
@@ -44,6 +46,15 @@ def swap_twins(lanes: int, kinds: int) -> int:
         lanes = _delta_swap(lanes, _FIRST_ONLY[1], 4)
     if kinds & 4:
         lanes = _delta_swap(lanes, _FIRST_ONLY[2], 16)
+    return lanes
+
+
+@inline
+def turn_tile(lanes: Tile, twins: Bytes, start: int) -> Tile:
+    """Turn 64 words, or turn them back. `twins` has each word's kinds that change their order."""
+    lanes, kinds = reverse_lanes(lanes), load_bytes(twins, start)
+    for kind in range(KINDS):
+        lanes = _delta_swap(lanes, words_with_lane(kinds, kind) & _FIRST_ONLY[kind], 1 << 2 * kind)
     return lanes
 
 

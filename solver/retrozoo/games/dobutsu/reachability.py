@@ -4,16 +4,23 @@ Each task writes to one lion pair alone. Reading another's frontier while it gro
 """
 
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.games.dobutsu.edges import BLOCK, Edges, pairs_reached, source_of, target_of
+from retrozoo.games.dobutsu.edges import (
+    BLOCK,
+    Edges,
+    fetch_ahead,
+    pairs_reached,
+    source_of,
+    target_of,
+)
 from retrozoo.games.dobutsu.geometry import lion_captures
-from retrozoo.games.dobutsu.lanes import decode_operation, swap_twins
+from retrozoo.games.dobutsu.lanes import decode_operation, swap_twins, turn_tile
 from retrozoo.games.dobutsu.layout import LIVE_PAIRS, PAIRS, Placements
-from retrozoo.retrograde.jit import kernel
+from retrozoo.retrograde.jit import inline, kernel
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.tiles import (
     WORDS,
@@ -22,7 +29,6 @@ from retrozoo.retrograde.tiles import (
     load,
     lowest_lane,
     occupied_words,
-    reverse_lanes,
     store,
     zeroed,
 )
@@ -35,7 +41,7 @@ class _Frontier(NamedTuple):
     """One pair's positions that are reached and not terminal."""
 
     lanes: Ints  # turned
-    captures: Ints  # turned: the lanes that are terminal
+    captures: Ints  # not turned: the lanes that are terminal
     grown: Bytes  # by word: the sweep in which it last grew, from 1
 
 
@@ -48,7 +54,7 @@ def spread(table: Placements, edges: list[Edges], reached: Ints, job: Job) -> No
 
     def prepare(pair: int) -> _Frontier:
         frontier = _Frontier(zeroed(stride), zeroed(stride), np.zeros(stride, np.uint8))
-        frontier.captures[: table.slots.size] = lion_captures(table, pair, turned=True)
+        frontier.captures[: table.slots.size] = lion_captures(table, pair)
         return frontier
 
     def gather(pair: int) -> None:
@@ -58,7 +64,9 @@ def spread(table: Placements, edges: list[Edges], reached: Ints, job: Job) -> No
             elif growth[source].any():
                 _push(edges[source], frontiers[source], max(sweep - 1, 1), pair, reached[pair])
         if pair in live:
-            growth[pair, sweep % 2] = _advance(frontiers[pair], reached[pair], sweep)
+            growth[pair, sweep % 2] = _advance(
+                frontiers[pair], edges[pair].twins, reached[pair], sweep
+            )
 
     frontiers = job.run(prepare, live)
     for sweep in count(1):
@@ -78,20 +86,42 @@ def _push(edges: Edges, frontier: _Frontier, since: int, pair: int, reached: Int
         before, grown = frontier.lanes[block * BLOCK :], frontier.grown[block * BLOCK :]
         for run in edges.runs[edges.blocks[block] : edges.blocks[block + 1]]:
             if run.pair == pair:
-                twins, shift, mask = decode_operation(run.operation)
-                for ends in edges.ends[read : run.stop]:
-                    if since == 0 or grown[source_of(ends)] >= since:
-                        lanes = (before[source_of(ends)] & mask) << shift
-                        reached[target_of(ends)] |= swap_twins(lanes, twins)
+                if since:
+                    _push_grown(run, edges.ends[read : run.stop], before, grown, since, reached)
+                else:
+                    _push_all(run, edges.ends[read : run.stop], before, reached)
             read = run.stop
 
 
+@inline
+def _push_all(run: Any, edges: Ints, before: Ints, reached: Ints) -> None:
+    twins, shift, mask = decode_operation(run.operation)
+    if twins:
+        for number, ends in enumerate(edges):
+            fetch_ahead(reached, edges, number)
+            reached[target_of(ends)] |= swap_twins((before[source_of(ends)] & mask) << shift, twins)
+    else:  # as in `sweep.pull`
+        for number, ends in enumerate(edges):
+            fetch_ahead(reached, edges, number)
+            reached[target_of(ends)] |= (before[source_of(ends)] & mask) << shift
+
+
+@inline
+def _push_grown(
+    run: Any, edges: Ints, before: Ints, grown: Bytes, since: int, reached: Ints
+) -> None:
+    twins, shift, mask = decode_operation(run.operation)
+    for ends in edges:
+        if grown[source_of(ends)] >= since:
+            reached[target_of(ends)] |= swap_twins((before[source_of(ends)] & mask) << shift, twins)
+
+
 @kernel
-def _advance(frontier: _Frontier, reached: Ints, sweep: int) -> int:
+def _advance(frontier: _Frontier, twins: Bytes, reached: Ints, sweep: int) -> int:
     """Bring a frontier up to date, and return how many words grew."""
     words = 0
     for at in range(0, reached.size, WORDS):
-        lanes = reverse_lanes(load(reached, at)) & ~load(frontier.captures, at)
+        lanes = turn_tile(load(reached, at) & ~load(frontier.captures, at), twins, at)
         growth = lanes ^ load(frontier.lanes, at)
         if not is_empty(growth):
             store(frontier.lanes, at, lanes)

@@ -23,7 +23,7 @@ from retrozoo.storage.format import REACHABLE, VALUES, Statistics
 from retrozoo.storage.writer import Dataset, Solution
 
 _LIVE = range(LIVE_PAIRS)
-_TAIL_BEGINS = 0.8  # when a ply settles fewer reachable positions than this for each placement
+_TAIL_BEGINS = 0.5  # when a ply settles fewer reachable positions than this for each placement
 _TAIL_TASKS = 8
 
 

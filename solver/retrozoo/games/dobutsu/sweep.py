@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from retrozoo.core.arrays import Ints
-from retrozoo.games.dobutsu.edges import BLOCK, Edges, source_of, target_of
-from retrozoo.games.dobutsu.lanes import decode_operation, swap_twins
+from retrozoo.games.dobutsu.edges import BLOCK, Edges, fetch_ahead, source_of, target_of
+from retrozoo.games.dobutsu.lanes import decode_operation, swap_twins, turn_tile
 from retrozoo.games.dobutsu.layout import FREE_SQUARES
 from retrozoo.retrograde.jit import inline, kernel
 from retrozoo.retrograde.ledger import Ledger, newly_settled, open_lanes, record
@@ -18,7 +18,6 @@ from retrozoo.retrograde.tiles import (
     count_lanes,
     is_empty,
     load,
-    reverse_lanes,
     store,
     zeroed,
 )
@@ -57,12 +56,13 @@ def settle_pair(
     changed, counted, read, kept = False, 0, 0, 0
     for block in range(edges.blocks.size - 1):
         base, words = pair * stride + block * BLOCK, min(BLOCK, stride - block * BLOCK)
+        twins = edges.twins[block * BLOCK :]
         for word in range(min(BLOCK, known.size - block * BLOCK)):
             work.can_reach[word] = known[block * BLOCK + word]
         prunes = is_pruning_ply(ply)
         if prunes:
             for at in range(0, words, WORDS):
-                store(work.still_open, at, reverse_lanes(open_lanes(ledger, base + at)))
+                store(work.still_open, at, turn_tile(open_lanes(ledger, base + at), twins, at))
 
         for number in range(edges.blocks[block], edges.blocks[block + 1]):
             run = edges.runs[number]
@@ -81,7 +81,7 @@ def settle_pair(
             if ply & 1 and is_empty(can_reach):
                 continue
             store(work.can_reach, at, 0)
-            settled = newly_settled(ledger, base + at, reverse_lanes(can_reach), ply)
+            settled = newly_settled(ledger, base + at, turn_tile(can_reach, twins, at), ply)
             if record(ledger, base + at, settled, ply):
                 changed = True
                 counted += count_lanes(settled & load(reachable, base + at))
@@ -90,15 +90,21 @@ def settle_pair(
 
 @inline
 def is_pruning_ply(ply: int) -> bool:
-    return ply > 0 and ply % (2 if ply < 8 else 4) == 0
+    return ply == 2 or (ply > 0 and ply % 6 == 0)
 
 
 @inline
 def pull(run: Any, edges: Ints, after: Ints, can_reach: Ints) -> None:
     """Mark the turned lanes that one of a run's edges takes into the set `after`."""
     twins, shift, mask = decode_operation(run.operation)
-    for ends in edges:
-        can_reach[source_of(ends)] |= swap_twins(after[target_of(ends)], twins) >> shift & mask
+    if twins:
+        for number, ends in enumerate(edges):
+            fetch_ahead(after, edges, number)
+            can_reach[source_of(ends)] |= swap_twins(after[target_of(ends)], twins) >> shift & mask
+    else:  # two edges in three, and the compiler does not make this loop by itself
+        for number, ends in enumerate(edges):
+            fetch_ahead(after, edges, number)
+            can_reach[source_of(ends)] |= after[target_of(ends)] >> shift & mask
 
 
 @inline
@@ -106,6 +112,7 @@ def _pull_and_prune(run: Any, edges: Ints, unwon: Ints, work: Workspace, kept: I
     """Pull, and keep the edges from an open lane to an unwon one. No others can matter again."""
     twins, shift, mask = decode_operation(run.operation)
     for number, ends in enumerate(edges):
+        fetch_ahead(unwon, edges, number)
         lanes = swap_twins(unwon[target_of(ends)], twins) >> shift & mask
         work.can_reach[source_of(ends)] |= lanes
         work.useful[np.uint64(number)] = lanes & work.still_open[source_of(ends)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.games.dobutsu.edges import BLOCK, BLOCK_BITS, Edges
+from retrozoo.games.dobutsu.edges import BLOCK, BLOCK_BITS, Edges, count_edges
 from retrozoo.games.dobutsu.lanes import OPERATION_BITS, decode_operation, swap_any_twins
 from retrozoo.retrograde.jit import inline, kernel
 from retrozoo.retrograde.job import Job
@@ -26,16 +26,18 @@ class Tail(NamedTuple):
     moves: Ints  # target word << OPERATION_BITS | operation
     source_starts: Ints
     sources: Ints
+    twins: Bytes  # [word], as in Edges
     stirred: Bytes  # [ply % 2, word]: must this ply look at it?
 
 
 def list_tail(edges: list[Edges], stride: int, job: Job) -> Tail:
     """From the live pairs' edges, once none leads to a terminal pair."""
     words = len(edges) * stride
-    firsts = np.cumsum([0, *(each.ends.size for each in edges)]).tolist()
+    firsts = np.cumsum([0, *map(count_edges, edges)]).tolist()
     move_starts, source_starts = np.zeros((2, words + 2), np.int32)
     moves, sources = np.empty((2, firsts[-1]), np.int32)
-    tail = Tail(move_starts, moves, source_starts, sources, np.zeros((2, words), np.uint8))
+    twins = np.concatenate([each.twins[:stride] for each in edges])
+    tail = Tail(move_starts, moves, source_starts, sources, twins, np.zeros((2, words), np.uint8))
     job.run(lambda p: _list_moves(edges[p], p, stride, firsts[p], tail), range(len(edges)))
     job.run(_list_sources, [tail])
     return tail
@@ -89,7 +91,8 @@ def settle_stirred(
         for move in tail.moves[tail.move_starts[word] : tail.move_starts[word + 1]]:
             twins, shift, mask = decode_operation(move)
             can_reach |= swap_any_twins(targets[move >> OPERATION_BITS], twins) >> shift & mask
-        settled = record_word(ledger, word, reverse_word(can_reach), ply)
+        can_reach = swap_any_twins(reverse_word(can_reach), int(tail.twins[word]))
+        settled = record_word(ledger, word, can_reach, ply)
         if settled:
             changed = True
             counted += count_word(settled & reachable[word])
@@ -104,6 +107,7 @@ def _fetch_ahead(ledger: Ledger, targets: Ints, tail: Tail, words: Ints) -> None
     far, middle, near = words[3 * _AHEAD], words[2 * _AHEAD], words[_AHEAD]
     prefetch(tail.move_starts, far)
     prefetch(tail.source_starts, far)
+    prefetch(tail.twins, far)
     prefetch(ledger.unwon, far)
     prefetch(ledger.lost, far)
     prefetch(tail.moves, tail.move_starts[middle])
