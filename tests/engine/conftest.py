@@ -1,13 +1,9 @@
 import random
-import sys
 from itertools import islice
-from pathlib import Path
 
 import pytest
 
 from retrozoo import dobutsu, jungle
-
-sys.path.append(str(Path(__file__).parents[2]))  # for the benchmarks' matches
 
 JUNGLE_MATERIALS = ("LvT", "ERvR", "LRvE", "ERvLT", "PRvDC")
 

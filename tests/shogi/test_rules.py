@@ -115,8 +115,16 @@ def test_only_an_unpromoted_chick_of_ones_own_bars_a_file():
 )
 def test_chick_drop_may_not_mate(fen, drop):
     assert drop not in moves(fen)
-    with pytest.raises(IllegalMoveError, match="do not let a chick be dropped"):
+    with pytest.raises(IllegalMoveError, match="may not be dropped to give mate"):
         parse_position(fen).play(drop)
+
+
+@pytest.mark.parametrize(
+    ("drop", "reason"), [("P@b2", "two chicks on one file"), ("P@c6", "could never move")]
+)
+def test_a_forbidden_drop_is_refused_with_its_rule(drop, reason):
+    with pytest.raises(IllegalMoveError, match=reason):
+        parse_position("k4/5/5/1P3/5/K4[P] w").play(drop)
 
 
 def test_chick_drop_may_check():

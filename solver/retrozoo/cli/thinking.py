@@ -45,7 +45,7 @@ def history_from(args: Namespace) -> History:
         try:
             history.push(reader.read(history.position, text)[0])
         except InvalidInputError as error:
-            raise error.at(f"move {number}") from None
+            raise error._at(f"move {number}") from None
     return history
 
 

@@ -13,7 +13,7 @@ class RetrozooError(Exception):
 class InvalidInputError(RetrozooError, ValueError):
     """A name, option or file that makes no sense."""
 
-    def at(self, place: str) -> Self:
+    def _at(self, place: str) -> Self:
         """The same error, with the place in a longer input where it arose."""
         return type(self)(f"{place}: {self}")
 

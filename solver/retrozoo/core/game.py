@@ -37,7 +37,7 @@ class Game:
     promotions: Mapping[int, int] = field(default_factory=dict)  # kind to kind
     rule_book: RuleBook = field(default_factory=RuleBook)
     notations: tuple["MoveNotation", ...] = ()  # its own, beside those that all games share
-    obstacle: Callable[[State, int, int], str | None] | None = None  # what forbids a step, in words
+    obstacle: Callable[[State, int], str | None] | None = None  # what forbids a move, in words
 
     @cached_property
     def symbols(self) -> dict[int, str]:

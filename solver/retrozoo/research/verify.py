@@ -54,8 +54,8 @@ def verify_tables(
             if not quick:
                 prover = import_module(f"retrozoo.research.proof.{table.key.game}")
                 prover.prove(files, table, part, result)
-            result.compare("the file's digest", file.digest, digest)
-            result.compare(
+            result._compare("the file's digest", file.digest, digest)
+            result._compare(
                 "the committed digest", digest, committed_digests().get(table.name, digest)
             )
             part.report(1)

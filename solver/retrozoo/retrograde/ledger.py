@@ -30,10 +30,6 @@ class Ledger(NamedTuple):
         """The set that a ply looks for moves into."""
         return self.lost if ply & 1 else self.unwon
 
-    @staticmethod
-    def bytes_for(words: int) -> int:
-        return 8 * (2 + _PLANES) * words
-
 
 @inline
 def open_lanes(ledger: Ledger, start: int) -> Tile:

@@ -65,7 +65,7 @@ class PositionQuery(NotationQuery):
             try:
                 history._advance(*reader.read(history.position, text))
             except InvalidInputError as error:
-                raise error.at(f"move {number}") from None
+                raise error._at(f"move {number}") from None
         return history
 
     def _start(self) -> Position:

@@ -147,7 +147,7 @@ class Dialogue:
             try:
                 history.push(move)
             except InvalidInputError as error:
-                raise error.at(f"move {number}") from None
+                raise error._at(f"move {number}") from None
             if history._ending_by_history():  # the board is the referee, and may play on
                 history = History(history.position)
         self._history = history

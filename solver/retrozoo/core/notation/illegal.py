@@ -82,6 +82,8 @@ def _why_no_drop(game: Game, state: State, legal: Sequence[int], kind: int, targ
     drop = move_of(HAND, target, piece, EMPTY, 0)
     if _must_answer_check(game, state, legal) and _exposes_lion(game, state, drop):
         return "it would leave the lion in check"
+    if game.obstacle and (obstacle := game.obstacle(state, drop)):
+        return obstacle
     return f"the rules do not let a {_kind(game, piece)} be dropped on {square}"
 
 
@@ -124,9 +126,9 @@ def _why_no_step(
         return f"{subject} {must} promote on {name(target)}"
     if victim != EMPTY and side_of(victim) == side_of(piece) and target != origin:
         return f"{subject} cannot capture its own {_kind(game, victim)} on {name(target)}"
-    if game.obstacle and (obstacle := game.obstacle(state, origin, target)):
-        return obstacle
     step = move_of(origin, target, piece, victim, 0)
+    if game.obstacle and (obstacle := game.obstacle(state, step)):
+        return obstacle
     if _is_step(game, piece, origin, target) and _exposes_lion(game, state, step):
         return "it would leave the lion in check"
     choice = ", ".join(sorted({name(target_of(code)) for code in moves}))

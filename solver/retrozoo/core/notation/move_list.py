@@ -50,7 +50,7 @@ def read_moves(position: GamePosition, text: str) -> tuple[list[Move], GamePosit
         try:
             move, code = reader.read(position, word)
         except InvalidInputError as error:
-            raise error.at(f"move {number}") from None
+            raise error._at(f"move {number}") from None
         moves.append(move)
         position = position._after(code)
     return moves, position

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from retrozoo.storage.writer import Solution
 
 # Measured on the whole game, for each placement.
-_SECONDS, _MEMORY, _DISK = 4.5e-5, 3600, 460
+_SECONDS, _MEMORY, _DISK = 5.5e-5, 2700, 420
 
 
 class DobutsuTable(Table):

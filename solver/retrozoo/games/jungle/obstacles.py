@@ -1,13 +1,21 @@
 """Which of Jungle's rules stands in the way of a move, for a player who is learning them."""
 
-from retrozoo.core.scalar import SWITCHES, State, kind_of, side_of
+from retrozoo.core.scalar import (
+    SWITCHES,
+    State,
+    kind_of,
+    moved_piece,
+    origin_of,
+    side_of,
+    target_of,
+)
 from retrozoo.games.jungle import rules
 from retrozoo.games.jungle.rules import DENS, DIRECTIONS, NEIGHBOUR, is_water
 
 
-def obstacle(state: State, origin: int, target: int) -> str | None:
+def obstacle(state: State, move: int) -> str | None:
     """Why the mover's animal cannot make an illegal move, unless the square is out of its reach."""
-    piece = state[origin]
+    piece, origin, target = moved_piece(move), origin_of(move), target_of(move)
     for direction in range(len(DIRECTIONS)):
         landing = first = int(NEIGHBOUR[origin, direction])
         while first >= 0 and not is_water(origin) and is_water(landing):

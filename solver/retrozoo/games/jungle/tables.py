@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 USUAL_PIECES, MOST_PIECES = 4, 5
 
 # Measured on five-piece tables: for each index, and for each tile of the solver.
-_SECONDS, _DISK, _MEMORY = 1.2e-8, 0.09, 5200
+_SECONDS, _DISK, _MEMORY = 1e-8, 0.08, 5200
 
 
 class JungleTable(Table):

@@ -55,7 +55,7 @@ def replay(draft: Draft, defaults: Defaults) -> Record:
         try:
             starts = _set_up(text, draft, defaults)
         except InvalidInputError as error:
-            failures.append((0, error.at(f"line {(draft.position or draft).line}")))
+            failures.append((0, error._at(f"line {(draft.position or draft).line}")))
             continue
         for start in starts:
             history, moves = History(start), MoveList()
@@ -64,7 +64,7 @@ def replay(draft: Draft, defaults: Defaults) -> Record:
                     history._advance(*moves.read(history.position, move.text))
             except InvalidInputError as error:
                 ply = len(history.moves) + 1
-                failures.append((ply, error.at(f"line {move.line}, ply {ply}")))
+                failures.append((ply, error._at(f"line {move.line}, ply {ply}")))
             else:
                 return Record(history, _result(draft, history), draft.tags, draft.comments)
     raise max(failures, key=lambda failure: failure[0])[1]
@@ -73,7 +73,7 @@ def replay(draft: Draft, defaults: Defaults) -> Record:
 def _variant(draft: Draft) -> str | None:
     variant = draft.tags.get("Variant", "")
     if not (game := game_named(variant)) and variant.lower() not in _NO_VARIANT:
-        raise unknown_name("variant", variant, GAME_NAMES).at(f"line {draft.line}")
+        raise unknown_name("variant", variant, GAME_NAMES)._at(f"line {draft.line}")
     return game
 
 

@@ -10,6 +10,7 @@ from retrozoo.core.game import Game
 from retrozoo.core.scalar import FIRST, SECOND, TURN, kind_of, piece_of, side_of
 from retrozoo.games.shogi import rules
 from retrozoo.games.shogi.geometry import STRANDED
+from retrozoo.games.shogi.obstacles import obstacle
 from retrozoo.games.shogi.rules import HANDS, LIONS, VARIANT
 from retrozoo.games.shogi.variants import (
     BOAR,
@@ -61,6 +62,7 @@ def _as_game(variant: Variant) -> Game:
         has_hands=True,
         repetition=variant.repetition,
         promotions=promotions,
+        obstacle=obstacle,
     )
 
 

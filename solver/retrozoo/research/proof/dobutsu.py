@@ -92,16 +92,16 @@ def prove(files: TableFiles, table: DobutsuTable, job: Job, result: Verification
             places = start + np.flatnonzero(np.unpackbits(wrong, bitorder="little"))
             names = ("reachable", "unreachable")
             shown = [(at, bool(marks[at])) for at in places[:SHOWN].tolist()]
-            result.add(
+            result._add(
                 [Failure(describe(at), names[s], names[not s]) for at, s in shown], places.size
             )
 
     if not result.failures:
         counted = totals(np.sum([log.codes[1] for log in logs], axis=0))
-        result.compare("statistics: reachable", file.statistics["reachable"], reachable)
-        result.compare("statistics: by_plies", file.statistics["by_plies"], counted["by_plies"])
+        result._compare("statistics: reachable", file.statistics["reachable"], reachable)
+        result._compare("statistics: by_plies", file.statistics["by_plies"], counted["by_plies"])
         for name in ("wins", "losses", "draws"):
-            result.compare(
+            result._compare(
                 f"statistics: {name}", file.statistics["non_terminal"][name], counted[name]
             )
 

@@ -30,13 +30,13 @@ class Verification:
     failures: int = 0
     first_failures: list[Failure] = field(default_factory=list)
 
-    def add(self, failures: Iterable[Failure], count: int) -> None:
+    def _add(self, failures: Iterable[Failure], count: int) -> None:
         self.failures += count
         self.first_failures = [*self.first_failures, *failures][:SHOWN]
 
-    def compare(self, subject: str, stored: Any, due: Any) -> None:
+    def _compare(self, subject: str, stored: Any, due: Any) -> None:
         if stored != due:
-            self.add([Failure(subject, str(stored), str(due))], 1)
+            self._add([Failure(subject, str(stored), str(due))], 1)
 
 
 class Log(NamedTuple):
@@ -53,7 +53,7 @@ class Log(NamedTuple):
     def enter(self, result: Verification, describe: Callable[[int], str]) -> None:
         rows = self.first[: self.failed[0]].tolist()
         found = [Failure(describe(at), _words(stored), _words(due)) for at, stored, due in rows]
-        result.add(found, int(self.failed[0]))
+        result._add(found, int(self.failed[0]))
 
 
 @inline

@@ -110,7 +110,7 @@ def prove(files: TableFiles, table: JungleTable, job: Job, result: Verification)
         return
     for side, counts in zip(SIDES, codes, strict=True):
         for name, due in {"positions": counts.sum(), **totals(counts)}.items():
-            result.compare(f"statistics: {side} {name}", files.statistics(table)[side][name], due)
+            result._compare(f"statistics: {side} {name}", files.statistics(table)[side][name], due)
     with job.phase("sampling", 0.03):
         members = _classes(table.model.size, table.switches)[table.key]
         for log, describe_sample in job.run(_sample, map(prepare, members)):

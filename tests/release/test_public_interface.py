@@ -1,0 +1,64 @@
+"""What a release promises to keep. Lines may be added to interface.txt, but not changed or cut."""
+
+import dataclasses
+import inspect
+import re
+from pathlib import Path
+
+import retrozoo
+from retrozoo.cli.main import COMMANDS, command_parser
+from retrozoo.core.history import Ending
+from retrozoo.engine.choice import Choice
+from retrozoo.engine.mate import Mate
+from retrozoo.games.indexer import Indexer
+from retrozoo.research.proof.findings import Failure, Verification
+from retrozoo.research.scan import Rows
+from retrozoo.tablebase.build import Built
+from retrozoo.tablebase.tablebase import Values
+from retrozoo.web.app import create_app
+
+# Public through their attributes, though not by name.
+RETURNED = (Built, Choice, Ending, Failure, Indexer, Mate, Rows, Values, Verification)
+
+
+def signature(function):
+    parameters = inspect.signature(function).parameters.values()
+    bare = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
+    return str(inspect.Signature(bare))
+
+
+def describe(name, thing):
+    if inspect.ismodule(thing):
+        for member in thing.__all__:
+            yield from describe(f"{name}.{member}", getattr(thing, member))
+    elif inspect.isclass(thing):
+        fields = dataclasses.fields(thing) if dataclasses.is_dataclass(thing) else ()
+        own = inspect.isfunction(vars(thing).get("__init__")) and not fields
+        bases = ", ".join(base.__name__ for base in thing.__bases__)
+        yield name + (f"({bases})" if issubclass(thing, Exception) else "")
+        if own and not issubclass(thing, Exception) and thing is not retrozoo.GamePosition:
+            yield name + signature(thing.__init__)
+        for member in sorted({*vars(thing), *(field.name for field in fields)}):
+            if not member.startswith("_"):
+                yield from describe(f"{name}.{member}", getattr(thing, member, None))
+    else:
+        yield name + (signature(thing) if inspect.isroutine(thing) else "")
+
+
+def interface():
+    for name in retrozoo.__all__:
+        yield from describe(name, getattr(retrozoo, name))
+    for kind in RETURNED:
+        yield from describe(f"<{kind.__name__}>", kind)
+    for command in COMMANDS:
+        for flag in re.findall(r"--[a-z][-a-z]*", command_parser(command).format_usage()) or [""]:
+            yield f"$ {command} {flag}".strip()
+    for path, methods in create_app(retrozoo.open_tablebase()).openapi()["paths"].items():
+        for method, route in methods.items():
+            for name in [each["name"] for each in route.get("parameters", [])] or [""]:
+                yield f"{method.upper()} {path} {name}".strip()
+
+
+def test_the_public_names_are_those_listed():
+    listed = Path(__file__).with_name("interface.txt").read_text(encoding="utf-8").splitlines()
+    assert set(interface()) == set(listed)
