@@ -1,6 +1,7 @@
 """The `retrozoo` command. Only the chosen command's module is imported."""
 
 import argparse
+import gc
 import io
 import os
 import re
@@ -115,6 +116,7 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> NoReturn:
     # numpy starts a thread a core for linear algebra, of which there is none here.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # imports make many objects, and no garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

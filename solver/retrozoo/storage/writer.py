@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -40,7 +40,7 @@ class Dataset(NamedTuple):
 class Solution(NamedTuple):
     """The contents of a table."""
 
-    datasets: Mapping[str, Dataset]
+    datasets: dict[str, Dataset]  # writing empties it, so that each frees its memory for the next
     statistics: Statistics
 
 
@@ -52,8 +52,8 @@ def write_table(path: Path, key: TableKey, solution: Solution, ordered_map: Mapp
     image, digest = io.BytesIO(), Digest()
     # The oldest file format has no checksums on its chunk index or attributes.
     with h5py.File(image, "w", libver=("v110", "v110")) as file:
-        for name, dataset in sorted(solution.datasets.items()):
-            _write_dataset(file, name, dataset, digest, ordered_map)
+        for name in sorted(solution.datasets):
+            _write_dataset(file, name, solution.datasets.pop(name), digest, ordered_map)
         attributes: dict[str, str | int] = {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,

@@ -51,9 +51,10 @@ def spread(table: Placements, edges: list[Edges], reached: Ints, job: Job) -> No
     leads_to = [pairs_reached(each) for each in edges]
     sources = [[p for p in live if pair in leads_to[p]] for pair in range(PAIRS)]
     growth = np.zeros((LIVE_PAIRS, 2), int)  # words that grew in this sweep, and in the last
+    words = zeroed(LIVE_PAIRS, 2, stride)  # in one piece, which the system takes back afterwards
 
     def prepare(pair: int) -> _Frontier:
-        frontier = _Frontier(zeroed(stride), zeroed(stride), np.zeros(stride, np.uint8))
+        frontier = _Frontier(words[pair, 0], words[pair, 1], np.zeros(stride, np.uint8))
         frontier.captures[: table.slots.size] = lion_captures(table, pair)
         return frontier
 

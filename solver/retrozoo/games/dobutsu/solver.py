@@ -4,8 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.core.values import decode_value
+from retrozoo.core.arrays import Ints
+from retrozoo.core.values import Value, decode_value
+from retrozoo.games.dobutsu.contents import datasets
 from retrozoo.games.dobutsu.edges import Edges, find_edges, release_unused
 from retrozoo.games.dobutsu.geometry import geometry, lion_captures
 from retrozoo.games.dobutsu.last_moves import can_move, wins_at_once
@@ -14,13 +15,12 @@ from retrozoo.games.dobutsu.reachability import spread
 from retrozoo.games.dobutsu.spellings import fold_spellings
 from retrozoo.games.dobutsu.sweep import Workspace, is_pruning_ply, settle_pair
 from retrozoo.games.dobutsu.tail import Tail, list_tail, settle_stirred
-from retrozoo.retrograde.jit import kernel
 from retrozoo.retrograde.job import Job
-from retrozoo.retrograde.ledger import Ledger, write_codes
+from retrozoo.retrograde.ledger import Ledger
 from retrozoo.retrograde.loop import run_plies
 from retrozoo.retrograde.tiles import ALL, WORDS, zeroed
-from retrozoo.storage.format import REACHABLE, VALUES, Statistics
-from retrozoo.storage.writer import Dataset, Solution
+from retrozoo.storage.format import VALUES, Statistics
+from retrozoo.storage.writer import Solution
 
 _LIVE = range(LIVE_PAIRS)
 _TAIL_BEGINS = 0.5  # when a ply settles fewer reachable positions than this for each placement
@@ -40,7 +40,6 @@ class _Solver:
         self.edges: list[Edges] = []
         self.tail: Tail | None = None
         self.reachable = zeroed(PAIRS, self.stride)
-        self.smallest = zeroed(LIVE_PAIRS, self.placements)  # the lanes that the table stores
         self.ledger = Ledger.empty(LIVE_PAIRS * self.stride)
         self.by_plies: list[int] = []  # reachable positions of the live pairs
 
@@ -58,21 +57,16 @@ class _Solver:
             self.ledger.unwon.reshape(LIVE_PAIRS, -1)[:, : self.placements] = ALL
             run_plies(self.step, job)
         self.edges, self.tail = [], None
-        job.run(self.find_smallest, _LIVE)
-        datasets = {
-            VALUES: Dataset(LIVE_PAIRS * self.placements * LANES, self.values),
-            REACHABLE: Dataset(PAIRS * self.placements * 8, self.reachable_bits),
-        }
-        return Solution(datasets, self.statistics(start, counts))
+        contents = datasets(self.table, self.ledger, self.reachable, job)
+        word, lane = start - start % LANES, start % LANES
+        (codes,) = job.run(partial(contents[VALUES].produce, word), [word + LANES])
+        return Solution(contents, self.statistics(decode_value(int(codes[lane])), counts))
 
     def count_reachable(self, pair: int) -> tuple[int, int]:
         """A pair's reachable positions, and those of them that can take the lion."""
         reachable = self.reachable[pair, : self.placements]
         fold_spellings(self.table, pair, reachable)
         return _count(reachable), _count(reachable & lion_captures(self.table, pair))
-
-    def find_smallest(self, pair: int) -> None:
-        self.smallest[pair] = fold_spellings(self.table, pair, zeroed(self.placements))
 
     def step(self, ply: int) -> bool:
         if self.tail:
@@ -108,25 +102,13 @@ class _Solver:
         targets, reachable = self.ledger.targets(ply), self.reachable.ravel()
         return settle_stirred(self.ledger, targets, tail, reachable, words, ply)
 
-    def values(self, start: int, stop: int) -> Bytes:
-        codes = np.empty(stop - start, np.uint8)
-        _expand(self.ledger, self.smallest, start // LANES, codes)
-        return codes
-
-    def reachable_bits(self, start: int, stop: int) -> Bytes:
-        first, skip = divmod(start // 8, self.placements)
-        rows = self.reachable[first : -(-stop // 8 // self.placements), : self.placements]
-        return rows.astype("<i8").ravel()[skip:].view(np.uint8)[: stop - start]
-
-    def statistics(self, start: int, counts: Ints) -> Statistics:
+    def statistics(self, opening: Value, counts: Ints) -> Statistics:
         reachable, captures = counts.sum(axis=0).tolist()
         tries = int(np.subtract(*counts[LIVE_PAIRS:].sum(axis=0)))
         by_plies = self.by_plies.copy()  # of the non-terminal positions
         by_plies[1] -= int(counts[:LIVE_PAIRS, 1].sum())
         wins, losses = captures + sum(by_plies[1::2]), tries + sum(by_plies[::2])
         draws = reachable - wins - losses
-        (codes,) = self.job.run(lambda at: self.values(at, at + LANES), [start - start % LANES])
-        opening = decode_value(int(codes[start % LANES]))
         return {
             "reachable": reachable,
             "wins": wins,
@@ -147,15 +129,3 @@ class _Solver:
 
 def _count(words: Ints) -> int:
     return int(np.bitwise_count(words.view(np.uint64)).sum(dtype=np.uint32))
-
-
-@kernel
-def _expand(ledger: Ledger, smallest: Ints, first: int, codes: Bytes) -> None:
-    """The value codes of the words from `first`, which is counted without the rows' padding."""
-    placements, stride = smallest.shape[1], ledger.lost.size // LIVE_PAIRS
-    pair, placement = first // placements, first % placements
-    for at in range(0, codes.size, LANES):
-        write_codes(ledger, pair * stride + placement, smallest[pair, placement], codes, at)
-        placement += 1
-        if placement == placements:
-            pair, placement = pair + 1, 0
