@@ -19,7 +19,8 @@ from retrozoo.games.dobutsu.edges import (
 )
 from retrozoo.games.dobutsu.geometry import lion_captures
 from retrozoo.games.dobutsu.lanes import decode_operation, swap_twins, turn_tile
-from retrozoo.games.dobutsu.layout import LIVE_PAIRS, PAIRS, Placements
+from retrozoo.games.dobutsu.layout import LIONS, LIVE_PAIRS, PAIRS, Placements
+from retrozoo.games.dobutsu.rules import FILES
 from retrozoo.retrograde.jit import inline, kernel
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.tiles import (
@@ -33,7 +34,9 @@ from retrozoo.retrograde.tiles import (
     zeroed,
 )
 
-_EXPECTED_SWEEPS = 18  # for the progress bar only
+# The live pairs by how far the lions have advanced. Play spreads that way, so it saves sweeps.
+_OUTWARDS = np.argsort(np.subtract(*LIONS[:LIVE_PAIRS].T // FILES), kind="stable").tolist()
+_EXPECTED_SWEEPS = 20  # for the progress bar only
 _SPARSE = 6  # with fewer than one word in so many grown, testing each edge pays
 
 
@@ -72,7 +75,7 @@ def spread(table: Placements, edges: list[Edges], reached: Ints, job: Job) -> No
     frontiers = job.run(prepare, live)
     for sweep in count(1):
         growth[:, sweep % 2] = 0
-        job.run(gather, live)
+        job.run(gather, _OUTWARDS)
         if not growth[:, sweep % 2].any():
             break
         job.report(sweep / max(_EXPECTED_SWEEPS, sweep + 1))
