@@ -28,6 +28,7 @@ from retrozoo.retrograde.tiles import (
     lanes_as_words,
     load,
     lowest_lane,
+    prefetch,
     store,
     word_shuffle,
     words_with_lane,
@@ -38,6 +39,7 @@ _OFF_BOARD = int(BIT[CAPTURED])
 _IN_PLAY = ~squares_mask((*DENS, CAPTURED))
 _IN_PLAY_TILE = (BIT & _IN_PLAY != 0) * _IN_PLAY
 _DIAGONAL = BIT & ~_OFF_BOARD  # the tile of the two inner animals on one square
+_AHEAD = 2  # tiles
 _mirror_words = word_shuffle(MIRROR.tolist())
 
 # The workspace: single words that have a move, and a tile with room to read beside it.
@@ -105,6 +107,9 @@ def settle_tiles(
         if not stirred and ply > 0:
             continue
 
+        if tile + _AHEAD < span[1]:
+            _fetch(links, tile + _AHEAD, targets, before, ply)
+
         # A new win needs a new loss to move to, but a loss needs all moves looked at.
         can_reach = filled(0)
         store(work, _SINGLES, 0)
@@ -121,6 +126,15 @@ def settle_tiles(
         if record(ledger, tile * WORDS, settled, ply):
             changed[ply % 2, tile] = 1
             _count(tally, side, tile, tiles.weights[tile], settled & load(_IN_PLAY_TILE, 0))
+
+
+@inline
+def _fetch(links: Links, tile: int, targets: Ints, changed: Bytes, ply: int) -> None:
+    """Start fetching the tiles that a tile will read, a cache line at a time."""
+    for link in links.links[links.starts[tile] : links.starts[tile + 1]]:
+        if ply % 2 == 0 or changed[link.home >> 1]:
+            for word in range(0, WORDS, 8):
+                prefetch(targets, (link.home >> 1) * WORDS + word)
 
 
 @inline
