@@ -12,6 +12,7 @@ from benchmarks.stopwatch import RETROZOO, timed
 from retrozoo.core.board import SIDES
 from retrozoo.games.jungle.material import Material
 from retrozoo.games.jungle.tables import table_for
+from retrozoo.research.catalogue import committed_digests
 from retrozoo.retrograde.job import Job
 
 # Walkers, leapers and swimmers, in even and uneven fights.
@@ -39,7 +40,10 @@ def whole_set(pieces: int) -> dict[str, float]:
         run = timed(
             [*RETROZOO, "solve", "jungle", "--pieces", pieces, "--tables", scratch, "--json"]
         )
-        sizes = [Path(table["path"]).stat().st_size for table in json.loads(run.out)["built"]]
+        built = json.loads(run.out)["built"]
+        sizes = [Path(table["path"]).stat().st_size for table in built]
+    if any(table["digest"] != committed_digests()[table["name"]] for table in built):
+        raise RuntimeError("a table's digest is not the catalogue's")
     return {
         f"up to {pieces} pieces (s)": run.wall,
         f"up to {pieces} pieces, peak memory (MB)": run.peak_mb,

@@ -64,7 +64,8 @@ def write_table(path: Path, key: TableKey, solution: Solution, ordered_map: Mapp
         for name, value in attributes.items():
             # Strings of variable length would go to a heap that has no checksum.
             file.attrs[name] = np.bytes_(value) if isinstance(value, str) else np.int64(value)
-    write_whole(path, image.getbuffer())
+    with image.getbuffer() as data:
+        write_whole(path, data)
     return signature
 
 
