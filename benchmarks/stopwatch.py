@@ -5,7 +5,7 @@ import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 RETROZOO = (sys.executable, "-m", "retrozoo")
 
@@ -28,16 +28,14 @@ class Timing(NamedTuple):
     out: str
 
 
-def timed(
-    command: Sequence[object],
-    stdin: IO[bytes] | None = None,
-    environment: Mapping[str, str] | None = None,
-) -> Timing:
+def timed(command: Sequence[object], environment: Mapping[str, str] | None = None) -> Timing:
     """Run a command, which must succeed."""
     with tempfile.TemporaryDirectory() as scratch:
         figures, out = Path(scratch, "figures"), Path(scratch, "out")
         with out.open("wb") as stdout:
             measured = [sys.executable, "-c", _MEASURE, *map(str, (figures, *command))]
-            subprocess.run(measured, stdin=stdin, stdout=stdout, env=environment, check=True)
+            done = subprocess.run(measured, stdout=stdout, stderr=subprocess.PIPE, env=environment)
+        if done.returncode:
+            raise RuntimeError(f"{command} failed: {done.stderr.decode(errors='replace')}")
         wall, cpu, peak = map(float, figures.read_text().split())
         return Timing(wall, cpu, peak, out.read_text(encoding="utf-8"))
