@@ -135,3 +135,10 @@ def test_stats_saves_a_plot(cli, folder, tmp_path):
     assert cli(*arguments, tmp_path / "depths.png").code == 0
     assert (tmp_path / "depths.png").read_bytes().startswith(b"\x89PNG")
     assert cli(*arguments, tmp_path / "depths.doc").code == 2
+
+
+@pytest.mark.parametrize("command", ["stats jungle EvL --plot", "export jungle EvL --output"])
+def test_a_file_that_cannot_be_written_is_named(cli, folder, tmp_path, command):
+    result = cli(*command.split(), tmp_path / "nowhere" / "out.png", "--tables", folder)
+    assert result.code == 2
+    assert "cannot write" in result.err and "no such file or directory" in result.err

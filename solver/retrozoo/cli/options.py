@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from retrozoo.cli.output import saving
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.notation.move_list import play_moves
 from retrozoo.core.position import Position
@@ -93,11 +94,8 @@ def position_text(argument: str) -> str:
 def save_svg(args: Namespace, position: Position) -> None:
     """Obey --svg."""
     if args.svg is not None:
-        try:
+        with saving(args.svg):
             Path(args.svg).write_text(position.svg(), encoding="utf-8")
-        except OSError as error:
-            cause = (error.strerror or "").lower()
-            raise InvalidInputError(f"cannot write {quote(args.svg, 300)}: {cause}") from None
 
 
 def add_selection(parser: ArgumentParser, pieces: str, optional: bool = False) -> None:

@@ -5,14 +5,26 @@ import os
 import re
 import sys
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from retrozoo.core.drawing.text import draw_with_legend
+from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.position import Position
 
 _COLOURS = {"win": "32", "draw": "33", "loss": "31", "bold": "1", "dim": "2"}
 _FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 _COLOUR = re.compile("\x1b\\[[0-9;]*m")
+
+
+@contextmanager
+def saving(path: object) -> Iterator[None]:
+    """A context in which the system's errors are about a file that the user has named."""
+    try:
+        yield
+    except OSError as error:
+        cause = (error.strerror or str(error)).lower()
+        raise InvalidInputError(f"cannot write {quote(str(path), 300)}: {cause}") from None
 
 
 def print_json(data: object) -> None:

@@ -12,10 +12,11 @@ examples:
 import re
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
 
 from retrozoo.cli.options import add_options
+from retrozoo.cli.output import saving
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.values import MAX_PLIES, Outcome
 from retrozoo.games.registry import SOLVED_GAMES
@@ -62,10 +63,11 @@ def run(args: Namespace) -> None:
         if args.count:
             with Job(thread_count(args.threads), listener) as job:
                 total = int(scanner.count(job).sum())
+        elif args.output:
+            with saving(args.output), args.output.open("wb") as out:
+                out.writelines(chain([header(args.game, form)], blocks))
         else:
-            with args.output.open("wb") if args.output else nullcontext(sys.stdout.buffer) as out:
-                out.write(header(args.game, form))
-                out.writelines(blocks)
+            sys.stdout.buffer.writelines(chain([header(args.game, form)], blocks))
     if args.count:
         print(total if args.sample is None else min(total, args.sample))
 

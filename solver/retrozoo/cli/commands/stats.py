@@ -10,7 +10,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from retrozoo.cli.options import add_options, add_selection
-from retrozoo.cli.output import print_json, print_rows
+from retrozoo.cli.output import print_json, print_rows, saving
 from retrozoo.games.registry import table_family
 from retrozoo.tablebase.tablebase import open_tablebase
 
@@ -29,7 +29,8 @@ def run(args: Namespace) -> None:
     if args.plot:
         from retrozoo.research.plots import save_plot
 
-        save_plot(statistics, args.plot)
+        with saving(args.plot):
+            save_plot(statistics, args.plot)
     if args.json:
         print_json(statistics)
     else:
