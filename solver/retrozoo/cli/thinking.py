@@ -5,11 +5,10 @@ import sys
 import threading
 from argparse import ArgumentParser, Namespace
 
-from retrozoo.cli.options import add_options, position_from
+from retrozoo.cli.options import add_options, start_from
 from retrozoo.cli.output import note
-from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.history import History
-from retrozoo.core.notation.move_list import MoveList, split_moves
+from retrozoo.core.notation.move_list import read_moves
 from retrozoo.core.position import Position
 from retrozoo.core.words import count
 from retrozoo.engine.choice import Choice
@@ -39,13 +38,8 @@ def quiet_plies_in(fen: str) -> int:
 
 def history_from(args: Namespace) -> History:
     """The game that `add_position`'s arguments describe."""
-    start = position_from(Namespace(**vars(args) | {"moves": ""}))
-    history, reader = History(start, quiet_plies_in(args.position)), MoveList()
-    for number, text in enumerate(split_moves(args.moves), 1):
-        try:
-            history.push(reader.read(history.position, text)[0])
-        except InvalidInputError as error:
-            raise error._at(f"move {number}") from None
+    history = History(start_from(args), quiet_plies_in(args.position))
+    read_moves(history.start, args.moves, lambda move, _: history.push(move))
     return history
 
 

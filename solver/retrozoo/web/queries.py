@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.history import History
-from retrozoo.core.notation.move_list import MoveList, split_moves
+from retrozoo.core.notation.move_list import play_moves, read_moves, split_moves
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.parse import parse_position
@@ -56,16 +56,12 @@ class PositionQuery(NotationQuery):
         return moves
 
     def reached(self) -> Position:
-        return self.history().position
+        return play_moves(self._start(), self.moves)
 
     def history(self) -> History:
         """As in a record, the moves may go on after a draw by repetition."""
-        history, reader = History(self._start()), MoveList()
-        for number, text in enumerate(split_moves(self.moves), 1):
-            try:
-                history._advance(*reader.read(history.position, text))
-            except InvalidInputError as error:
-                raise error._at(f"move {number}") from None
+        history = History(self._start())
+        read_moves(history.start, self.moves, history._advance)
         return history
 
     def _start(self) -> Position:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, TypeVar
 
 from retrozoo.core.errors import InvalidInputError
@@ -43,12 +43,19 @@ def play_moves(position: GamePosition, text: str) -> GamePosition:
     return read_moves(position, text)[1]
 
 
-def read_moves(position: GamePosition, text: str) -> tuple[list[Move], GamePosition]:
-    """The moves in a text, and the position after them."""
+def read_moves(
+    position: GamePosition, text: str, on_move: Callable[[Move, int], object] | None = None
+) -> tuple[list[Move], GamePosition]:
+    """The moves in a text, and the position after them.
+
+    `on_move` gets each move with its code, and may refuse it.
+    """
     reader, moves = MoveList(), []
     for number, word in enumerate(split_moves(text), 1):
         try:
             move, code = reader.read(position, word)
+            if on_move:
+                on_move(move, code)
         except InvalidInputError as error:
             raise error._at(f"move {number}") from None
         moves.append(move)
