@@ -1,6 +1,5 @@
 """A game in the terminal: whose turn it is, and what a person can type."""
 
-import io
 import sys
 import textwrap
 from collections.abc import Callable, Mapping
@@ -215,8 +214,6 @@ class TerminalGame:
 
 
 def _prepare_input() -> None:
-    if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(errors="replace")
     if sys.stdin.isatty():
         with suppress(ImportError):
             import readline  # noqa: F401 - it gives `input` line editing

@@ -7,7 +7,6 @@ examples:
   retrozoo uci jungle --level medium
 """
 
-import io
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -26,6 +25,4 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(errors="replace")
     Dialogue(Settings(args.game, args.level, args.seed, args.rules, args.tables)).run(sys.stdin)
