@@ -3,7 +3,6 @@
 import random
 import statistics
 import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +12,7 @@ from pathlib import Path
 from time import perf_counter
 from urllib.parse import urlencode, urlsplit
 
+from benchmarks.stopwatch import RETROZOO
 from retrozoo import parse_position
 
 _CLIENTS = 20
@@ -97,7 +97,7 @@ def _engine_thinking(host: str) -> Iterator[None]:
 
 @contextmanager
 def _server(folder: Path) -> Iterator[str]:
-    command = [sys.executable, "-m", "retrozoo", "serve", "--port", "0", "--tables", str(folder)]
+    command = [*RETROZOO, "serve", "--port", "0", "--tables", str(folder)]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdout=pipe, stderr=subprocess.STDOUT, text=True) as process:
         try:

@@ -71,8 +71,8 @@ def position_from(args: Namespace) -> Position:
 
 def start_from(args: Namespace) -> Position:
     """The same before the --moves."""
-    text, notation = position_text(args.position), getattr(args, "notation", None)
-    return parse_position(text, rules=args.rules, without=args.without, notation=notation)
+    text = position_text(args.position)
+    return parse_position(text, rules=args.rules, without=args.without, notation=args.notation)
 
 
 def position_text(argument: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.notation.move_list import MOVE, NUMBER
-from retrozoo.games.records.draft import DEEPEST_VARIATION, SUMMING_UP, Draft, Located
+from retrozoo.games.records.draft import DEEPEST_VARIATION, RESULTS, SUMMING_UP, Draft, Located
 
 TAG_LINE = re.compile(r'^[ \t]*\[[ \t]*\w+[ \t]+["“]', re.MULTILINE)
 
@@ -98,6 +98,6 @@ def _add_tag(draft: Draft, name: str, value: str, line: int) -> None:
 def _finished(draft: Draft, variations: list[int]) -> Draft:
     if variations:
         draft.refuse(variations[0], "the variation that begins here has no closing )")
-    if draft.result == "*" and draft.tags.get("Result") in ("1-0", "0-1", "1/2-1/2"):
+    if draft.result == "*" and draft.tags.get("Result") in RESULTS.values():
         draft.result = draft.tags["Result"]
     return draft

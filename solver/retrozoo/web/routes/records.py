@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from pydantic import Field
 
 from retrozoo.core.errors import InvalidInputError, RetrozooError
-from retrozoo.core.text_files import decoder_for
+from retrozoo.core.text_files import decode
 from retrozoo.engine.review import review_record
 from retrozoo.engine.review_pgn import annotated_pgn
 from retrozoo.games.records.reader import read_records
@@ -55,7 +55,7 @@ async def review(
 
 
 def _read(data: bytes, query: ReviewQuery) -> list[_Game]:
-    text = decoder_for(data, "the record").decode(data, final=True)
+    text = decode(data, "the record")
     games, plies = [], 0
     for line, record in read_records(
         text, Defaults(query.rules, query.without, query.notation, query.start)
