@@ -14,6 +14,7 @@ import numpy as np
 
 import retrozoo
 from retrozoo.cli.main import run
+from retrozoo.core.position import successors
 
 COMMAND = (sys.executable, "-m", "retrozoo")
 
@@ -69,7 +70,7 @@ class Explored:
         return hash(self.position)
 
     def legal_moves(self):
-        return [after for _, after in self.position._successors()]
+        return [after for _, after in successors(self.position)]
 
     def play(self, after):
         return Explored(after)

@@ -8,6 +8,7 @@ import pytest
 import retrozoo
 from retrozoo import dobutsu
 from retrozoo.core.board import Setup, Side
+from retrozoo.core.position import from_setup, state_of, successors
 from support import assert_equal_to_plain_solver, without
 
 
@@ -22,21 +23,21 @@ def all_positions(material, rules):
             hands = tuple(face[-1] for face, square in chosen if square is None)
             if len(board) + len(hands) == len(material):
                 setup = Setup({mine: "L", theirs: "l", **board}, hands, Side.FIRST)
-                positions.add(dobutsu.Position._from_setup(setup, rules))
+                positions.add(from_setup(dobutsu.Position, setup, rules))
     return positions
 
 
 def as_tanaka_counts(position):
     position = position if position.to_move is Side.FIRST else position.swapped()
-    return min(position, position.mirrored(), key=lambda each: each._state)
+    return min(position, position.mirrored(), key=lambda each: state_of(each))
 
 
 def search(start):
     reached, waiting = {as_tanaka_counts(start)}, [start]
     while waiting:
-        successors = [after for _, after in waiting.pop()._successors()]
-        if not any("L" in after.hand("first") + after.hand("second") for after in successors):
-            for after in set(map(as_tanaka_counts, successors)) - reached:
+        children = [after for _, after in successors(waiting.pop())]
+        if not any("L" in after.hand("first") + after.hand("second") for after in children):
+            for after in set(map(as_tanaka_counts, children)) - reached:
                 reached.add(after)
                 waiting.append(after)
     return reached

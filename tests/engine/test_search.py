@@ -10,6 +10,7 @@ import pytest
 
 import retrozoo
 from retrozoo import LOSS, WIN, Engine, History, InvalidInputError, parse_position
+from retrozoo.core.position import state_of
 from retrozoo.engine import limits
 from retrozoo.games.jungle.evaluation import may_capture
 from support import random_game
@@ -57,7 +58,7 @@ def test_quick_look_for_jungle_captures_misses_none():
     verdicts = set()
     for position in random_game(parse_position("jungle"), seed=0, plies=400):
         captures = any(move.target in position.pieces() for move in position.legal_moves())
-        verdicts.add((captures, may_capture(position._state)))
+        verdicts.add((captures, may_capture(state_of(position))))
     assert verdicts - {(False, True)} == {(True, True), (False, False)}
 
 

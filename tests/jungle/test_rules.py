@@ -3,13 +3,14 @@ import pytest
 import retrozoo
 from retrozoo import LOSS, Value, jungle
 from retrozoo.core.board import Setup, Side
+from retrozoo.core.position import from_setup
 from retrozoo.games.jungle.position import GAME
 
 
 def position(animals, rules="standard"):
     """From words such as "La3 rb4", with the first player to move."""
     pieces = {GAME.board.square(word[1:]): word[0] for word in animals.split()}
-    return jungle.Position._from_setup(Setup(pieces, (), Side.FIRST), rules)
+    return from_setup(jungle.Position, Setup(pieces, (), Side.FIRST), rules)
 
 
 RULES = {

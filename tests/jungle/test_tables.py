@@ -8,6 +8,7 @@ import pytest
 import retrozoo
 from retrozoo import jungle
 from retrozoo.core.board import Setup, Side
+from retrozoo.core.position import from_setup
 from retrozoo.games.jungle.material import materials
 from retrozoo.games.registry import table_family
 from retrozoo.games.tables import Selection
@@ -78,7 +79,7 @@ def all_positions(material, rules):
         if len(set(squares)) == len(squares):
             pieces = dict(zip(squares, first + second.lower(), strict=True))
             try:
-                yield from (jungle.Position._from_setup(Setup(pieces, (), s), rules) for s in Side)
+                yield from (from_setup(jungle.Position, Setup(pieces, (), s), rules) for s in Side)
             except retrozoo.InvalidPositionError:
                 continue
 

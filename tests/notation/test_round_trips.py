@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 
 from retrozoo import RetrozooError, parse_position
 from retrozoo.core.notation.catalog import notations_of
+from retrozoo.core.position import game_of
 from retrozoo.games.registry import GAME_NAMES, position_type
 from support import random_game
 
 
 def notations(position):
-    return list(notations_of(position._game))
+    return list(notations_of(game_of(position)))
 
 
 @st.composite

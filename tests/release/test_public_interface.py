@@ -1,4 +1,7 @@
-"""What a release promises to keep. Lines may be added to interface.txt, but not changed or cut."""
+"""What a release promises to keep: the lines in interface/, one name or parameter each.
+
+A new name gets a line in the file for its topic. No line that has been released is changed or cut.
+"""
 
 import dataclasses
 import inspect
@@ -21,10 +24,14 @@ from retrozoo.web.app import create_app
 RETURNED = (Built, Choice, Ending, Failure, Indexer, Mate, Rows, Values, Verification)
 
 
-def signature(function):
-    parameters = inspect.signature(function).parameters.values()
-    bare = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
-    return str(inspect.Signature(bare))
+def parameters(name, function):
+    """A line for each parameter. One that may be given by position has its place too."""
+    listed = [
+        each for each in inspect.signature(function).parameters.values() if each.name != "self"
+    ]
+    for place, each in enumerate(listed, 1):
+        where = f"{place}: " if each.kind < each.KEYWORD_ONLY else ""
+        yield f"{name}({where}{each.replace(annotation=each.empty)})"
 
 
 def describe(name, thing):
@@ -37,12 +44,13 @@ def describe(name, thing):
         bases = ", ".join(base.__name__ for base in thing.__bases__)
         yield name + (f"({bases})" if issubclass(thing, Exception) else "")
         if own and not issubclass(thing, Exception) and thing is not retrozoo.GamePosition:
-            yield name + signature(thing.__init__)
+            yield from parameters(name, thing.__init__)
         for member in sorted({*vars(thing), *(field.name for field in fields)}):
             if not member.startswith("_"):
                 yield from describe(f"{name}.{member}", getattr(thing, member, None))
     else:
-        yield name + (signature(thing) if inspect.isroutine(thing) else "")
+        yield name
+        yield from parameters(name, thing) if inspect.isroutine(thing) else ()
 
 
 def interface():
@@ -60,5 +68,8 @@ def interface():
 
 
 def test_the_public_names_are_those_listed():
-    listed = Path(__file__).with_name("interface.txt").read_text(encoding="utf-8").splitlines()
-    assert set(interface()) == set(listed)
+    files = Path(__file__).with_name("interface").glob("*.txt")
+    listed = {line for file in files for line in file.read_text(encoding="utf-8").splitlines()}
+    found = set(interface())
+    assert not listed - found, "gone:\n" + "\n".join(sorted(listed - found))
+    assert not found - listed, "not listed:\n" + "\n".join(sorted(found - listed))

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from retrozoo.core.drawing.text import draw_with_legend
 from retrozoo.core.errors import InvalidInputError, quote
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, game_of, setup_of
 
 _COLOURS = {"win": "32", "draw": "33", "loss": "31", "bold": "1", "dim": "2"}
 _FORMULA_SIGNS = tuple("=+-@＝＋－＠")
@@ -56,7 +56,7 @@ def show_board(position: Position) -> str:
         and os.environ.get("TERM") not in ("dumb", "linux")  # the Linux console has no emoji
         and not os.environ.get("RETROZOO_ASCII")
     )
-    return draw_with_legend(position._game, position._setup(), unicode=unicode)
+    return draw_with_legend(game_of(position), setup_of(position), unicode=unicode)
 
 
 def print_rows(rows: Iterable[Sequence[str]], align: str = "<") -> None:

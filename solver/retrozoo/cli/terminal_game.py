@@ -13,6 +13,7 @@ from retrozoo.cli.thinking import assessment, warm_up
 from retrozoo.core.board import SIDES, Side
 from retrozoo.core.errors import InvalidInputError, InvalidMoveError, suggestion
 from retrozoo.core.history import Ending, History
+from retrozoo.core.position import state_of
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.engine import Engine
 from retrozoo.games.registry import part_of
@@ -180,7 +181,7 @@ class TerminalGame:
 
     def _explain(self) -> None:
         position = self._history.position
-        for sentence in part_of(position, "primer").primer(position._state):
+        for sentence in part_of(position, "primer").primer(state_of(position)):
             print(textwrap.fill(sentence, 80, initial_indent="- ", subsequent_indent="  "))
 
     def _resign(self) -> None:

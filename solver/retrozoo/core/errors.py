@@ -1,7 +1,9 @@
 """Every error that retrozoo raises on purpose, each with the exit code that it causes."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import TypeVar
+
+Invalid = TypeVar("Invalid", bound="InvalidInputError")
 
 
 class RetrozooError(Exception):
@@ -12,10 +14,6 @@ class RetrozooError(Exception):
 
 class InvalidInputError(RetrozooError, ValueError):
     """A name, option or file that makes no sense."""
-
-    def _at(self, place: str) -> Self:
-        """The same error, with the place in a longer input where it arose."""
-        return type(self)(f"{place}: {self}")
 
 
 class InvalidPositionError(InvalidInputError):
@@ -84,3 +82,8 @@ def missing_extra(extra: str, purpose: str) -> ResourceError:
         f'{purpose} needs the "{extra}" extra; in a clone of retrozoo, run: '
         f'pip install ".[{extra}]"'
     )
+
+
+def at_place(error: Invalid, place: str) -> Invalid:
+    """The same error, with the place in a longer input where it arose."""
+    return type(error)(f"{place}: {error}")

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol, cast
 from retrozoo.core.board import Side
 from retrozoo.core.errors import IllegalMoveError, InvalidInputError, quote
 from retrozoo.core.move import Move
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, after_move, find_move, game_of, state_of
 from retrozoo.core.scalar import State, captured_piece
 from retrozoo.core.values import WIN
 
@@ -49,8 +49,8 @@ class History:
     def __init__(self, start: Position, quiet_plies: int = 0) -> None:
         if quiet_plies < 0:
             raise InvalidInputError(f"quiet_plies is {quiet_plies}; it cannot be negative")
-        self._rule = start._game.repetition
-        self._referee = cast(Referee, start._game.scalar)
+        self._rule = game_of(start).repetition
+        self._referee = cast(Referee, game_of(start).scalar)
         self._plies = [_Ply(start, quiet_plies, 0)]
         self._moves: list[Move] = []
         self._agreed: str | None = None
@@ -75,10 +75,10 @@ class History:
 
     def push(self, move: str) -> Move:
         """Play a move, given as a Move or as text."""
-        found, code = self.position._find(move)
-        if ending := self._ending_by_history():
+        found, code = find_move(self.position, move)
+        if ending := ending_by_history(self):
             raise IllegalMoveError(f"{quote(move)} comes after the end; {ending}")
-        self._advance(found, code)
+        advance(self, found, code)
         return found
 
     def pop(self) -> Move:
@@ -99,8 +99,8 @@ class History:
         position = self.position
         if result := position.result():
             winner = position.to_move if result.outcome is WIN else position.to_move.opponent
-            return Ending(winner, self._referee.why_over(position._state))
-        return self._ending_by_history()
+            return Ending(winner, self._referee.why_over(state_of(position)))
+        return ending_by_history(self)
 
     def draw_offer(self) -> str | None:
         """The reason for the draw offer that awaits an answer, if one does."""
@@ -109,7 +109,7 @@ class History:
 
     def in_check(self) -> bool:
         """Whether the opponent threatens the lion or the den of the player to move."""
-        return not self.position.result() and self._referee.in_check(self.position._state)
+        return not self.position.result() and self._referee.in_check(state_of(self.position))
 
     def accept_draw(self) -> None:
         self._agreed = self._standing_offer()
@@ -122,34 +122,9 @@ class History:
     def __repr__(self) -> str:
         return f"<History of {self.start!r}: {' '.join(self._moves) or 'no moves'}>"
 
-    # The rest serves the package itself.
-
-    def _advance(self, move: Move, code: int) -> None:
-        """Play a move that is known to be legal."""
-        if self.draw_offer():
-            self.decline_draw()
-        last = self._plies[-1]
-        after, checks = last.position._after(code), 0
-        if self._rule.perpetual_check_loses and self._referee.in_check(after._state):
-            checks = 1 + self._checks(1)
-        quiet = 0 if captured_piece(code) else last.quiet + 1
-        self._plies.append(_Ply(after, quiet, last.since, checks))
-        self._moves.append(move)
-
-    def _checks(self, plies_ago: int) -> int:
-        """The unbroken checks against whoever was to move then."""
-        return self._plies[-1 - plies_ago].checks if plies_ago < len(self._plies) else 0
-
     def _counted(self) -> list[Position]:
         """The positions that count towards a repetition, the present one last."""
         return [ply.position for ply in self._plies[self._plies[-1].since :]]
-
-    def _last_chances(self) -> dict[Position, int]:
-        """The positions that may not come up once more, and how many plies ago each first did."""
-        ages: dict[Position, list[int]] = {}
-        for age, position in enumerate(reversed(self._counted())):
-            ages.setdefault(position, []).append(age)
-        return {p: seen[-1] for p, seen in ages.items() if len(seen) >= self._rule.occurrences - 1}
 
     def _count_reached(self) -> str | None:
         if self._counted().count(self.position) >= self._rule.occurrences:
@@ -158,18 +133,48 @@ class History:
             return f"each side has made {self._rule.quiet_plies // 2} moves without a capture"
         return None
 
-    def _ending_by_history(self) -> Ending | None:
-        reason = self._agreed if self._rule.by_offer else self._count_reached()
-        if reason is None:
-            return None
-        counted, mover = self._counted(), self.position.to_move
-        moves_each = (len(counted) - counted.index(self.position)) // 2
-        for plies_ago, checked in enumerate((mover, mover.opponent)):
-            if 0 < moves_each <= self._checks(plies_ago):
-                return Ending(checked, f"the {checked.opponent} player gave perpetual check")
-        return Ending(None, reason)
-
     def _standing_offer(self) -> str:
         if (reason := self.draw_offer()) is None:
             raise InvalidInputError("there is no draw offer to answer")
         return reason
+
+
+# The inner interface: what the package may ask of a history, and users may not.
+
+
+def advance(history: History, move: Move, code: int) -> None:
+    """Play a move that is known to be legal."""
+    if history.draw_offer():
+        history.decline_draw()
+    last = history._plies[-1]
+    after, checks = after_move(last.position, code), 0
+    if history._rule.perpetual_check_loses and history._referee.in_check(state_of(after)):
+        checks = 1 + unbroken_checks(history, 1)
+    quiet = 0 if captured_piece(code) else last.quiet + 1
+    history._plies.append(_Ply(after, quiet, last.since, checks))
+    history._moves.append(move)
+
+
+def unbroken_checks(history: History, plies_ago: int) -> int:
+    """The unbroken checks against whoever was to move then."""
+    return history._plies[-1 - plies_ago].checks if plies_ago < len(history._plies) else 0
+
+
+def last_chances(history: History) -> dict[Position, int]:
+    """The positions that may not come up once more, and how many plies ago each first did."""
+    ages: dict[Position, list[int]] = {}
+    for age, position in enumerate(reversed(history._counted())):
+        ages.setdefault(position, []).append(age)
+    return {p: seen[-1] for p, seen in ages.items() if len(seen) >= history._rule.occurrences - 1}
+
+
+def ending_by_history(history: History) -> Ending | None:
+    reason = history._agreed if history._rule.by_offer else history._count_reached()
+    if reason is None:
+        return None
+    counted, mover = history._counted(), history.position.to_move
+    moves_each = (len(counted) - counted.index(history.position)) // 2
+    for plies_ago, checked in enumerate((mover, mover.opponent)):
+        if 0 < moves_each <= unbroken_checks(history, plies_ago):
+            return Ending(checked, f"the {checked.opponent} player gave perpetual check")
+    return Ending(None, reason)

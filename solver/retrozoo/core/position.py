@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 from itertools import compress
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeVar
 
 from retrozoo.core.board import SIDES, Setup, Side
 from retrozoo.core.drawing.text import draw_text
@@ -16,6 +16,8 @@ from retrozoo.core.notation.move_reader import read_move
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.scalar import EMPTY, MAX_MOVES, SWITCHES, TURN, WON, state_size
 from retrozoo.core.values import LOSS, WIN, Value
+
+AnyPosition = TypeVar("AnyPosition", bound="Position")
 
 
 class Position(ABC):
@@ -32,7 +34,7 @@ class Position(ABC):
 
     def __init__(self, fen: str, rules: str = STANDARD) -> None:
         setup = position_notation(self._game, FEN.name).read_position(self._game, fen)
-        self._state, self._notation = self._build_state(setup, rules), FEN.name
+        self._state, self._notation = _build_state(type(self), setup, rules), FEN.name
 
     @classmethod
     def start(cls, rules: str = STANDARD, without: Iterable[str] = ()) -> Self:
@@ -56,43 +58,43 @@ class Position(ABC):
         return SIDES[self._state[TURN]]
 
     def fen(self) -> str:
-        return FEN.write_position(self._game, self._setup())
+        return FEN.write_position(self._game, setup_of(self))
 
     def write(self, notation: str) -> str:
         """The position in a notation such as "sfen". One that is for moves alone gives the FEN."""
-        return position_notation(self._game, notation).write_position(self._game, self._setup())
+        return position_notation(self._game, notation).write_position(self._game, setup_of(self))
 
     def svg(self) -> str:
         """A picture of the position, which is also what a notebook shows."""
         from retrozoo.core.drawing.svg import draw_svg
 
-        return draw_svg(self._game, self._setup(), f"{self._game.title}: {self.fen()}")
+        return draw_svg(self._game, setup_of(self), f"{self._game.title}: {self.fen()}")
 
     def pieces(self) -> dict[str, str]:
         """The FEN symbol on each occupied square, such as {"b1": "L", ...}."""
-        return {self._game.board.name(at): piece for at, piece in self._setup().pieces.items()}
+        return {self._game.board.name(at): piece for at, piece in setup_of(self).pieces.items()}
 
     def hand(self, side: str) -> str:
         """The upper-case letters of the pieces that the "first" or "second" player holds."""
-        return "".join(self._setup().hand(Side(side))).upper()
+        return "".join(setup_of(self).hand(Side(side))).upper()
 
     def legal_moves(self) -> list[Move]:
         """Every legal move; none once the game is over."""
-        return list(self._legal())
+        return list(named_moves(self))
 
     def result(self) -> Value | None:
         """A win or loss in 0 plies for the player to move if the game is over, or else None."""
         if self._game.scalar.verdict(self._state) == WON:
             return Value(WIN, 0)
-        return None if self._move_codes() else Value(LOSS, 0)
+        return None if move_codes(self) else Value(LOSS, 0)
 
     def parse_move(self, text: str) -> Move:
         """The legal move that some text names, in any notation."""
-        return self._find(text)[0]
+        return find_move(self, text)[0]
 
     def play(self, move: str) -> Self:
         """The position after a move, given as a Move or as text."""
-        return self._after(self._find(move)[1])
+        return after_move(self, find_move(self, move)[1])
 
     def san(self, move: str) -> str:
         """A legal move in short algebraic form."""
@@ -101,22 +103,22 @@ class Position(ABC):
     def write_move(self, move: str, notation: str) -> str:
         """A legal move in a notation such as "kif"."""
         writer = find_notation(self._game, notation)
-        return writer.write_move(self._game, self._find(move)[1], self._move_codes())
+        return writer.write_move(self._game, find_move(self, move)[1], move_codes(self))
 
     def mirrored(self) -> Self:
         """The position with left and right exchanged, which has the same value."""
         files = self._game.board.files
-        pieces, hands, side = self._setup()
+        pieces, hands, side = setup_of(self)
         flipped = {at + files - 1 - 2 * (at % files): piece for at, piece in pieces.items()}
-        return self._from_setup(Setup(flipped, hands, side), self.rules)
+        return from_setup(type(self), Setup(flipped, hands, side), self.rules)
 
     def swapped(self) -> Self:
         """The position with the board turned and the players exchanged: the same value again."""
         last = self._game.board.squares - 1
-        pieces, hands, side = self._setup()
+        pieces, hands, side = setup_of(self)
         turned = {last - at: piece.swapcase() for at, piece in pieces.items()}
         hands = tuple(piece.swapcase() for piece in hands)
-        return self._from_setup(Setup(turned, hands, side.opponent), self.rules)
+        return from_setup(type(self), Setup(turned, hands, side.opponent), self.rules)
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and self._state == other._state
@@ -129,97 +131,128 @@ class Position(ABC):
         return f"{self.game}.Position({self.fen()!r}{rules})"
 
     def __str__(self) -> str:
-        return draw_text(self._game, self._setup())
+        return draw_text(self._game, setup_of(self))
 
     def _repr_svg_(self) -> str:
         return self.svg()
-
-    # The rest serves the package itself.
 
     @classmethod
     @abstractmethod
     def _complete(cls, state: list[int]) -> None:
         """Refuse a state that the rules do not allow, and fill in the game's own slots."""
 
-    @classmethod
-    def _from_state(cls, state: Iterable[int], notation: str = FEN.name) -> Self:
-        position = object.__new__(cls)
-        position._state, position._notation = tuple(state), notation
-        return position
 
-    def _read_in(self, notation: str | None) -> Self:
-        """The same position, as if it had been read from a notation."""
-        return self._from_state(self._state, find_notation(self._game, notation or FEN.name).name)
+# The inner interface: what the package may ask of a position, and users may not. A *code* is a move
+# as the scalar rules' integer.
 
-    @classmethod
-    def _from_setup(cls, setup: Setup, rules: str = STANDARD) -> Self:
-        return cls._from_state(cls._build_state(setup, rules))
 
-    @classmethod
-    def _build_state(cls, setup: Setup, rules: str) -> tuple[int, ...]:
-        game = cls._game
-        pieces, squares = game.pieces, game.board.squares
-        state = [EMPTY] * state_size(squares)
-        for square, symbol in setup.pieces.items():
-            state[square] = pieces[symbol]
-        for symbol in setup.hands:
-            if not game.has_hands:
-                raise InvalidPositionError(f"{game.title} has no pieces in hand")
-            if symbol.startswith("+"):
-                raise InvalidPositionError(
-                    f"a {game.kind(symbol).name} cannot be in hand; "
-                    f"it is captured as a {game.kind(symbol[1:]).name}"
-                )
-            state[squares + pieces[symbol]] += 1
-        state[SWITCHES] = 0 if rules == STANDARD else game.rule_book.parse(rules)
-        state[TURN] = SIDES.index(setup.to_move)
-        cls._complete(state)
-        return tuple(state)
+def game_of(position: Position | type[Position]) -> Game:
+    return position._game
 
-    def _setup(self) -> Setup:
-        symbols, squares, state = self._game.symbols, self._game.board.squares, self._state
-        pieces = {square: symbols[state[square]] for square in compress(range(squares), state)}
-        hands: tuple[str, ...] = ()
-        for piece in symbols if self._game.has_hands else ():
-            if held := state[squares + piece]:
-                hands += (symbols[piece],) * held
-        return Setup(pieces, hands, SIDES[state[TURN]])
 
-    def _move_codes(self) -> list[int]:
-        if self._game.scalar.verdict(self._state):
-            return []
-        codes = [0] * MAX_MOVES
-        return codes[: self._game.scalar.generate_moves(list(self._state), codes)]
+def state_of(position: Position) -> tuple[int, ...]:
+    return position._state
 
-    def _legal(self) -> dict[Move, int]:
-        return {name_move(self._game, code): code for code in self._move_codes()}
 
-    def _find(self, text: str) -> tuple[Move, int]:
-        code = self._read_move(text)[0]
-        return name_move(self._game, code), code
+def notation_of(position: Position) -> str:
+    """The notation that a position was read from."""
+    return position._notation
 
-    def _read_move(
-        self, text: str, familiar: Collection[str] = (), last_target: int | None = None
-    ) -> tuple[int, list[str]]:
-        """The move that a text names, and the notations in which it does."""
-        legal = self._legal()
-        if text in legal:
-            return legal[Move(text)], [FEN.name]
-        return read_move(
-            self._game,
-            self._state,
-            list(legal.values()),
-            text,
-            fen=self.fen(),
-            notation=self._notation,
-            familiar=familiar,
-            last_target=last_target,
-        )
 
-    def _after(self, code: int) -> Self:
-        state = list(self._state)
-        self._game.scalar.make_move(state, code)
-        return self._from_state(state, self._notation)
+def from_state(
+    kind: type[AnyPosition], state: Iterable[int], notation: str = FEN.name
+) -> AnyPosition:
+    """The position of a state that is known to be legal."""
+    position = object.__new__(kind)
+    position._state, position._notation = tuple(state), notation
+    return position
 
-    def _successors(self) -> list[tuple[Move, Self]]:
-        return [(move, self._after(code)) for move, code in self._legal().items()]
+
+def from_setup(
+    kind: type[AnyPosition], setup: Setup, rules: str = STANDARD, notation: str = FEN.name
+) -> AnyPosition:
+    """The position of some pieces, if the rules allow it."""
+    return from_state(kind, _build_state(kind, setup, rules), notation)
+
+
+def read_in(position: AnyPosition, notation: str | None) -> AnyPosition:
+    """The same position, as if it had been read from a notation."""
+    return from_state(
+        type(position), position._state, find_notation(position._game, notation or FEN.name).name
+    )
+
+
+def setup_of(position: Position) -> Setup:
+    symbols, squares, state = position._game.symbols, position._game.board.squares, position._state
+    pieces = {square: symbols[state[square]] for square in compress(range(squares), state)}
+    hands: tuple[str, ...] = ()
+    for piece in symbols if position._game.has_hands else ():
+        if held := state[squares + piece]:
+            hands += (symbols[piece],) * held
+    return Setup(pieces, hands, SIDES[state[TURN]])
+
+
+def move_codes(position: Position) -> list[int]:
+    if position._game.scalar.verdict(position._state):
+        return []
+    codes = [0] * MAX_MOVES
+    return codes[: position._game.scalar.generate_moves(list(position._state), codes)]
+
+
+def named_moves(position: Position) -> dict[Move, int]:
+    return {name_move(position._game, code): code for code in move_codes(position)}
+
+
+def find_move(position: Position, text: str) -> tuple[Move, int]:
+    code = match_move(position, text)[0]
+    return name_move(position._game, code), code
+
+
+def match_move(
+    position: Position, text: str, familiar: Collection[str] = (), last_target: int | None = None
+) -> tuple[int, list[str]]:
+    """The move that a text names, and the notations in which it does."""
+    legal = named_moves(position)
+    if text in legal:
+        return legal[Move(text)], [FEN.name]
+    return read_move(
+        position._game,
+        position._state,
+        list(legal.values()),
+        text,
+        fen=position.fen(),
+        notation=position._notation,
+        familiar=familiar,
+        last_target=last_target,
+    )
+
+
+def after_move(position: AnyPosition, code: int) -> AnyPosition:
+    state = list(position._state)
+    position._game.scalar.make_move(state, code)
+    return from_state(type(position), state, position._notation)
+
+
+def successors(position: AnyPosition) -> list[tuple[Move, AnyPosition]]:
+    return [(move, after_move(position, code)) for move, code in named_moves(position).items()]
+
+
+def _build_state(kind: type[Position], setup: Setup, rules: str) -> tuple[int, ...]:
+    game = kind._game
+    pieces, squares = game.pieces, game.board.squares
+    state = [EMPTY] * state_size(squares)
+    for square, symbol in setup.pieces.items():
+        state[square] = pieces[symbol]
+    for symbol in setup.hands:
+        if not game.has_hands:
+            raise InvalidPositionError(f"{game.title} has no pieces in hand")
+        if symbol.startswith("+"):
+            raise InvalidPositionError(
+                f"a {game.kind(symbol).name} cannot be in hand; "
+                f"it is captured as a {game.kind(symbol[1:]).name}"
+            )
+        state[squares + pieces[symbol]] += 1
+    state[SWITCHES] = 0 if rules == STANDARD else game.rule_book.parse(rules)
+    state[TURN] = SIDES.index(setup.to_move)
+    kind._complete(state)
+    return tuple(state)

@@ -26,7 +26,7 @@ class RuleBook:
             chosen |= known[word.strip()]
         for conflict in self.conflicts:
             if chosen & conflict == conflict:
-                both = " and ".join(self._names(conflict))
+                both = " and ".join(self.switch_names(conflict))
                 raise InvalidInputError(f"the rules {quote(text)} have both {both}; choose one")
         return chosen
 
@@ -39,7 +39,7 @@ class RuleBook:
         """The one spelling of a rule set that tables record: the nearest preset, then the rest."""
         fitting = [name for name, bits in self.presets.items() if chosen & bits == bits]
         preset = max(fitting, key=lambda name: self.presets[name].bit_count())
-        return ",".join([preset, *self._names(chosen & ~self.presets[preset])])
+        return ",".join([preset, *self.switch_names(chosen & ~self.presets[preset])])
 
-    def _names(self, chosen: int) -> list[str]:
+    def switch_names(self, chosen: int) -> list[str]:
         return [name for name, bit in self.switches.items() if chosen & bit]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from retrozoo.core.history import History
 from retrozoo.core.move import name_move
+from retrozoo.core.position import game_of
 from retrozoo.core.values import WIN, Value
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.scores import FORCED, forced_value, score_of
@@ -22,7 +23,7 @@ def deepen(
     """The best of `moves` when the limits are reached. Of equal moves it takes the earlier."""
 
     def choice(found: Found, depth: int, value: Value | None) -> Choice:
-        line = tuple(name_move(history.position._game, code) for code in found.line)
+        line = tuple(name_move(game_of(history.position), code) for code in found.line)
         spent = searcher.limits.elapsed
         return Choice(line[0], "search", value, found.score, depth, searcher.nodes, (), line, spent)
 

@@ -13,14 +13,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from retrozoo.core.arrays import Bytes
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, state_of
 from retrozoo.core.values import NO_POSITION
 from retrozoo.engine.workspace import ABSENT, UNSEEN, Directory
 from retrozoo.games.registry import part_of, table_family
 from retrozoo.games.tables import Table
 from retrozoo.storage.folder import table_files
 from retrozoo.storage.format import CHUNK_BYTES, VALUES
-from retrozoo.tablebase.tablebase import Tablebase
+from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 _PAGE = CHUNK_BYTES
 _MOST_LOADED = 1 << 30  # bytes: all the four-piece tables of Jungle fit
@@ -71,20 +71,20 @@ class Loader:
     def load(self, position: Position) -> None:
         """Put a position's value where the kernel looks for it, or mark its table as absent."""
         endings = part_of(position, "endings")
-        number = endings.ending_number(position._state)
+        number = endings.ending_number(state_of(position))
         place = table_family(position.game).locate(position) if self._built else None
         unseen = self._directory.rows[number] == UNSEEN
         if place is None or place.table.path.name not in self._built or self._rows + 1 == _ROWS:
             self._directory.rows[number] = ABSENT
             return
-        file = self._tables._files.open(place.table)
+        file = files_of(self._tables).open(place.table)
         stored = file.datasets[VALUES]
         if (array := self._shelf.arrays.get(place.table)) is None:
             zeros = np.frombuffer(mmap.mmap(-1, stored.size, access=mmap.ACCESS_COPY), np.uint8)
             array = self._shelf.arrays.setdefault(place.table, zeros)
         if unseen:
             self._rows = row = self._rows + 1
-            guide = endings.guide(position._state)
+            guide = endings.guide(state_of(position))
             self._directory.guides[row, : guide.size] = guide
             self._directory.addresses[row] = array.ctypes.data
             self._directory.rows[number] = row

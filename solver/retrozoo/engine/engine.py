@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from retrozoo.core.errors import InvalidInputError, MissingTableError
 from retrozoo.core.history import History
 from retrozoo.core.move import Move
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, find_move, named_moves
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.levels import level_named
 from retrozoo.engine.limits import MAX_DEPTH, Limits
@@ -63,7 +63,9 @@ class Engine:
         if history.draw_offer():
             history.decline_draw()
         position = history.position
-        allowed = dict(map(position._find, moves)) if moves is not None else position._legal()
+        allowed = (
+            named_moves(position) if moves is None else dict(find_move(position, m) for m in moves)
+        )
         if not allowed:
             raise InvalidInputError("there is no move to choose from an empty list")
         if (time, depth, nodes) == (None, None, None):

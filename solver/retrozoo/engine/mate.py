@@ -4,7 +4,7 @@ import threading
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from retrozoo.core.move import Move, name_move
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, after_move, game_of, move_codes
 from retrozoo.core.values import WIN
 from retrozoo.engine.limits import MAX_DEPTH, Limits
 from retrozoo.engine.scores import MATE
@@ -53,7 +53,7 @@ def find_mate(
         searcher = Searcher(position)
     searcher.begin(limits)
     for depth in range(1, plies + 1, 2):  # the winner moves last
-        found = searcher.prove(position, position._move_codes(), depth, MATE - depth)
+        found = searcher.prove(position, move_codes(position), depth, MATE - depth)
         if not found.complete:
             return Mate(None, [], depth - 1, searcher.nodes, complete=False)
         if found.line:
@@ -67,9 +67,9 @@ def _line(searcher: "Searcher", position: Position, code: int, plies: int) -> li
     """A shortest win: the winner keeps to it, and the loser avoids all that lose sooner."""
     line = []
     for left in reversed(range(plies)):
-        line.append(name_move(position._game, code))
-        position = position._after(code)
+        line.append(name_move(game_of(position), code))
+        position = after_move(position, code)
         if left:
             depth, goal = (left, MATE - left) if left % 2 else (max(left - 2, 1), left - MATE)
-            code = searcher.prove(position, position._move_codes(), depth, goal).line[0]
+            code = searcher.prove(position, move_codes(position), depth, goal).line[0]
     return line

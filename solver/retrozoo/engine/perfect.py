@@ -4,9 +4,9 @@ from collections.abc import Collection
 from functools import cache
 from random import Random
 
-from retrozoo.core.history import History
+from retrozoo.core.history import History, last_chances
 from retrozoo.core.move import Move
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, after_move, find_move, game_of
 from retrozoo.core.scalar import captured_piece
 from retrozoo.core.values import DRAW, LOSS, WIN, Value
 from retrozoo.engine.choice import Choice
@@ -23,7 +23,7 @@ class TablePlayer:
     def __init__(self, tables: Tablebase, history: History, limits: Limits) -> None:
         self._history, self._limits = history.copy(), limits
         self._probe, self._ranked = cache(tables.probe), cache(tables.rank_moves)
-        self._quiet_limit = history.position._game.repetition.quiet_plies
+        self._quiet_limit = game_of(history.position).repetition.quiet_plies
         self._forces = cache(self._forces_capture)
 
     def choose(self, allowed: Collection[Move], random: Random) -> Choice:
@@ -97,14 +97,14 @@ class TablePlayer:
         history, left = self._history, value.plies or 0
         if self._quiet_limit and history.quiet_plies + min(plies, left) >= self._quiet_limit:
             return True
-        return any((self._probe(each).plies or left) < left for each in history._last_chances())
+        return any((self._probe(each).plies or left) < left for each in last_chances(history))
 
     def _runs_out(self, move: Move) -> bool:
         """Whether perfect play from a winning move on reaches the limit of quiet plies."""
         position, quiet = self._history.position, self._history.quiet_plies
         while self._quiet_limit and quiet + (self._probe(position).plies or 0) > self._quiet_limit:
-            code = position._find(move)[1]
-            position, quiet = position._after(code), 0 if captured_piece(code) else quiet + 1
+            code = find_move(position, move)[1]
+            position, quiet = after_move(position, code), 0 if captured_piece(code) else quiet + 1
             if position.result():
                 break
             if quiet >= self._quiet_limit:
@@ -132,7 +132,7 @@ class TablePlayer:
 
     def _forces_capture(self, position: Position, move: Move, plies: int) -> bool:
         """Whether the winner can force a winning capture or the end within some plies."""
-        code = position._find(move)[1]
+        code = find_move(position, move)[1]
         if captured_piece(code):
             return True
         if (
@@ -141,7 +141,7 @@ class TablePlayer:
             or self._ranked.cache_info().currsize > _MOST_RANKED
         ):
             return False
-        after = position._after(code)
+        after = after_move(position, code)
         value, ranked = self._probe(after), self._ranked(after)
         if (value.plies or 0) < plies:
             return True

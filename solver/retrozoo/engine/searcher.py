@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retrozoo.core.history import History
-from retrozoo.core.position import Position
+from retrozoo.core.history import History, last_chances, unbroken_checks
+from retrozoo.core.position import Position, from_state, game_of, state_of
 from retrozoo.core.scalar import SWITCHES, TURN
 from retrozoo.engine.alphabeta import FINISHED, NEEDS_TABLE, advance
 from retrozoo.engine.endings import Loader, new_directory
@@ -37,7 +37,7 @@ class Searcher:
     def __init__(self, position: Position) -> None:
         self._advance = for_game(advance, position)
         worth = part_of(position, "evaluation").WORTH
-        self._space = new_workspace(position._game, worth, new_directory(position))
+        self._space = new_workspace(game_of(position), worth, new_directory(position))
         self._loader: Loader | None = None
         with Job() as job:  # the compiler would swallow Ctrl-C on this thread
             job.run(lambda limit: self._advance(self._space, limit), [0])
@@ -60,15 +60,18 @@ class Searcher:
     def set_root(self, game: History | Position, style: int) -> None:
         """Choose what to search. No repetition or count of moves matters to a bare position."""
         self._root = root = game.position if isinstance(game, History) else game
-        space, rule = self._space, root._game.repetition
+        space, rule = self._space, game_of(root).repetition
         control, frame = space.control[0], space.frames[0]
         control["style"], control["checker_loses"] = style, rule.perpetual_check_loses
         control["quiet_limit"], frame["quiet"], chances = _NO_LIMIT, 0, {}
         frame["checks"] = frame["enemy_checks"] = 0
         if isinstance(game, History):
-            control["quiet_limit"], chances = rule.quiet_plies or _NO_LIMIT, game._last_chances()
+            control["quiet_limit"], chances = rule.quiet_plies or _NO_LIMIT, last_chances(game)
             frame["quiet"] = game.quiet_plies
-            frame["checks"], frame["enemy_checks"] = game._checks(0), game._checks(1)
+            frame["checks"], frame["enemy_checks"] = (
+                unbroken_checks(game, 0),
+                unbroken_checks(game, 1),
+            )
         rows = [(self._key(position, style), age) for position, age in chances.items()]
         control["last_chances"], frame["key"] = len(rows), self._key(root, style)
         self._space = space._replace(last_chances=np.array(rows, LAST_CHANCE))
@@ -79,7 +82,7 @@ class Searcher:
         """Try some of the root's moves in order, as far as the limits allow."""
         space = self._space
         control, frame = space.control[0], space.frames[0]
-        space.state[:], space.moves[0, : len(moves)] = self._root._state, moves
+        space.state[:], space.moves[0, : len(moves)] = state_of(self._root), moves
         control["ply"], control["depth"] = 0, depth
         frame["depth"], frame["alpha"], frame["beta"], frame["best"] = depth, alpha, beta, -INFINITE
         frame["count"], frame["next"], frame["attempt"], frame["line_length"] = len(moves), 0, 0, 0
@@ -92,7 +95,7 @@ class Searcher:
                 space, int(min(self.nodes + _SLICE, max(self.limits.nodes, least)))
             )
             if status == NEEDS_TABLE and self._loader:
-                self._loader.load(self._root._from_state(space.wanted.tolist()))
+                self._loader.load(from_state(type(self._root), space.wanted.tolist()))
         line = space.lines[0, : frame["line_length"]].tolist()
         return Found(int(frame["best"]), line, status == FINISHED)
 
@@ -103,6 +106,6 @@ class Searcher:
 
     def _key(self, position: Position, style: int) -> int:
         """Entries hold for one rule set and style, and with contempt for one player's search."""
-        player = self._root._state[TURN] if self._space.control[0]["contempt"] else 0
-        setting = hash((position._state[SWITCHES], style, player, self._salt))
-        return (key_of(self._space.keys, position._game, position._state) + setting) % 2**64
+        player = state_of(self._root)[TURN] if self._space.control[0]["contempt"] else 0
+        setting = hash((state_of(position)[SWITCHES], style, player, self._salt))
+        return (key_of(self._space.keys, game_of(position), state_of(position)) + setting) % 2**64

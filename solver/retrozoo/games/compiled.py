@@ -18,7 +18,7 @@ from numba.extending import overload
 
 from retrozoo.core import scalar
 from retrozoo.core.arrays import Ints
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, game_of
 from retrozoo.core.scalar import Moves, State
 from retrozoo.games.registry import module_beside
 from retrozoo.retrograde.jit import OPTIONS, Function, allow_in_kernels, kernel
@@ -30,7 +30,7 @@ _specialising = threading.Lock()
 def for_game(function: Callable[..., int], position: Position) -> Callable[..., int]:
     """A function that takes a tag first, as a kernel of the other arguments for one game."""
     with _specialising:
-        return _specialise(function, cast(ModuleType, position._game.scalar))
+        return _specialise(function, cast(ModuleType, game_of(position).scalar))
 
 
 @cache

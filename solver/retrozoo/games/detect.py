@@ -9,7 +9,7 @@ from retrozoo.core.notation.catalog import notations_of
 from retrozoo.core.notation.fen import FEN
 from retrozoo.core.notation.ranks import width_of
 from retrozoo.core.notation.sfen import Sfen
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, game_of
 from retrozoo.games.registry import GAME_NAMES, position_type
 
 
@@ -19,13 +19,13 @@ def detect_game(text: str) -> tuple[type[Position], Notation | None] | None:
     for name in GAME_NAMES:  # one at a time, so that a lookup loads no game that comes later
         kind, board_shape, own_forms, slashed = _candidates(name)
         for notation in slashed if shape == board_shape else own_forms:
-            if notation.recognises(kind._game, text):
+            if notation.recognises(game_of(kind), text):
                 return kind, notation
         if shape == board_shape:
             return kind, None
     if nearest := _nearest_game(text):
-        slashed = _candidates(nearest._game.name)[3]
-        return nearest, next((n for n in slashed if n.recognises(nearest._game, text)), None)
+        slashed = _candidates(game_of(nearest).name)[3]
+        return nearest, next((n for n in slashed if n.recognises(game_of(nearest), text)), None)
     return None
 
 
@@ -37,7 +37,7 @@ def lines_from(line: str) -> int:
 
 def undecided(kind: type[Position], text: str) -> InvalidPositionError:
     """The error for a board that is followed by neither FEN's fields nor SFEN's."""
-    game = kind._game
+    game = game_of(kind)
     board, side, *rest = [*text.split(), ""]
     dialect = next(_dialects(kind, text), None) or next(_dialects(kind, ""))
     setup = dialect.read_position(game, f"{board} {side if side in ('b', 'w') else 'b'}")
@@ -55,8 +55,8 @@ def undecided(kind: type[Position], text: str) -> InvalidPositionError:
 
 
 def _dialects(kind: type[Position], text: str) -> Iterator[Sfen]:
-    for notation in notations_of(kind._game).values():
-        if isinstance(notation, Sfen) and notation.spells(kind._game, text):
+    for notation in notations_of(game_of(kind)).values():
+        if isinstance(notation, Sfen) and notation.spells(game_of(kind), text):
             yield notation
 
 
@@ -66,7 +66,7 @@ def _candidates(
 ) -> tuple[type[Position], tuple[int, int], list[Notation], list[Notation]]:
     """A game, its board's shape, the notations with a form of their own, and the slashed ones."""
     kind = position_type(name)
-    game = kind._game
+    game = game_of(kind)
     notations = [n for n in notations_of(game).values() if isinstance(n, Notation)]
     own_forms, slashed = ([n for n in notations if n.slashed == wanted] for wanted in (False, True))
     return kind, (game.board.files, game.board.ranks), own_forms, slashed
@@ -79,7 +79,7 @@ def _nearest_game(text: str) -> type[Position] | None:
     files = sorted(map(width_of, ranks))[len(ranks) // 2]
 
     def distance(kind: type[Position]) -> tuple[bool, bool]:
-        return kind._game.board.files != files, kind._game.board.ranks != len(ranks)
+        return game_of(kind).board.files != files, game_of(kind).board.ranks != len(ranks)
 
     nearest = min(map(position_type, GAME_NAMES), key=distance)
     return None if all(distance(nearest)) else nearest

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from retrozoo.core.arrays import Flags, Ints, Packed
 from retrozoo.core.errors import InvalidInputError, InvalidPositionError
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, game_of, state_of
 
 GamePosition = TypeVar("GamePosition", bound=Position, covariant=True)
 
@@ -65,6 +65,11 @@ class Indexer(ABC, Generic[GamePosition]):
     def _positions(self, indices: Ints) -> tuple[Packed, Flags]: ...
 
 
+def position_or_none(indexer: Indexer[GamePosition], index: int) -> GamePosition | None:
+    """The position with a number below the indexer's size, if one has it."""
+    return indexer._position(index)
+
+
 def _as_indices(indices: ArrayLike) -> Ints:
     array = np.asarray(indices)
     if array.size and array.dtype.kind not in "iu":
@@ -87,8 +92,8 @@ def states_of(positions: Iterable[Position], expected: type[Position]) -> Iterat
     """The states of positions that must all be of one game."""
     for position in positions:
         if not isinstance(position, expected):
-            raise InvalidPositionError(f"{position!r} is no {expected._game.title} position")
-        yield position._state
+            raise InvalidPositionError(f"{position!r} is no {game_of(expected).title} position")
+        yield state_of(position)
 
 
 def group_rows(groups: np.ndarray) -> Iterator[tuple[int, Ints | slice]]:

@@ -15,7 +15,15 @@ from retrozoo.core.errors import (
 from retrozoo.core.notation.base import Notation
 from retrozoo.core.notation.catalog import canonical_name, find_notation, notations_of
 from retrozoo.core.notation.move_list import play_moves
-from retrozoo.core.position import Position
+from retrozoo.core.position import (
+    Position,
+    from_setup,
+    from_state,
+    game_of,
+    notation_of,
+    read_in,
+    state_of,
+)
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.scalar import SWITCHES
 from retrozoo.core.text_files import plain
@@ -47,7 +55,7 @@ def parse_position(
         )
     text = (text if text.isascii() else plain(text)).strip(_QUOTES)
     if "/" not in text and (game := game_named(text)):
-        return position_type(game).start(rules, without)._read_in(notation)
+        return read_in(position_type(game).start(rules, without), notation)
     if without:
         raise InvalidInputError("a handicap goes with a game's name; a position shows its pieces")
     if text.startswith(("http://", "https://")):
@@ -68,13 +76,13 @@ def game_named(text: str) -> str | None:
 
 def notation_names() -> list[str]:
     """Those of every game."""
-    games = (position_type(game)._game for game in GAME_NAMES)
+    games = (game_of(position_type(game)) for game in GAME_NAMES)
     return list(dict.fromkeys(name for game in games for name in notations_of(game)))
 
 
 def rule_names(games: Iterable[str] = GAME_NAMES) -> list[str]:
     """The rule sets and switches of some games."""
-    books = (position_type(game)._game.rule_book for game in games)
+    books = (game_of(position_type(game)).rule_book for game in games)
     return list(dict.fromkeys(name for book in books for name in (*book.presets, *book.switches)))
 
 
@@ -88,9 +96,9 @@ def with_rules(position: Position, rules: str) -> Position:
     """A position under rules that were chosen for a mix of games. Another game's do not apply."""
     if rules == STANDARD or (switches := switches_by_game(rules).get(position.game)) is None:
         return position
-    state = list(position._state)
+    state = list(state_of(position))
     state[SWITCHES] = switches
-    return position._from_state(state, position._notation)
+    return from_state(type(position), state, notation_of(position))
 
 
 @lru_cache
@@ -101,23 +109,23 @@ def switches_by_game(rules: str) -> Mapping[str, int]:
         raise unknown_name("rule set or switch", min(unknown), rule_names())
     if not (games := [game for game in GAME_NAMES if words <= {*rule_names([game])}]):
         raise InvalidInputError(f"the rules {quote(rules)} mix those of different games")
-    return {game: position_type(game)._game.rule_book.parse(rules) for game in games}
+    return {game: game_of(position_type(game)).rule_book.parse(rules) for game in games}
 
 
 def _read(text: str, rules: str, name: str | None) -> Position:
     if not (found := detect_game(text)):
-        example = position_type(GAME_NAMES[0])._game.start
+        example = game_of(position_type(GAME_NAMES[0])).start
         advice = f'give one such as "{example}", or one of {", ".join(GAME_NAMES)}'
         hint = suggestion(text, GAME_NAMES) or advice
         raise InvalidPositionError(f"{quote(text)} is no position; {hint}")
     kind, notation = found
-    chosen = find_notation(kind._game, name) if name else None
+    chosen = find_notation(game_of(kind), name) if name else None
     if chosen and isinstance(chosen, Notation):
         notation = chosen
     if notation is None:
         raise undecided(kind, text)
-    state = kind._build_state(notation.read_position(kind._game, text), rules)
-    return kind._from_state(state, (chosen or notation).name)
+    setup = notation.read_position(game_of(kind), text)
+    return from_setup(kind, setup, rules, (chosen or notation).name)
 
 
 def _from_command(text: str) -> tuple[str, str]:

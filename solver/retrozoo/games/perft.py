@@ -6,7 +6,7 @@ import numpy as np
 
 from retrozoo.core.arrays import Ints
 from retrozoo.core.errors import InvalidInputError
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, state_of, successors
 from retrozoo.core.scalar import MAX_MOVES, UNDECIDED
 from retrozoo.games.compiled import for_game, generate_moves, make_move, unmake_move, verdict
 from retrozoo.retrograde.job import Job
@@ -30,10 +30,10 @@ def perft(position: Position, depth: int, *, threads: int | None = None) -> list
     if not 1 <= depth <= MAX_DEPTH:
         raise InvalidInputError(f"the depth is {depth}; it must be from 1 to {MAX_DEPTH}")
     advance = for_game(_advance, position)
-    children = [child for _, child in position._successors()]
+    children = [child for _, child in successors(position)]
     counts = np.zeros((len(children), depth - 1), np.int64)
     walks = [
-        (_Walk(np.array(child._state), np.zeros((depth, MAX_MOVES), np.int64), n.copy(), n), 0)
+        (_Walk(np.array(state_of(child)), np.zeros((depth, MAX_MOVES), np.int64), n.copy(), n), 0)
         for child, n in zip(children, counts, strict=True)
         if depth > 1
     ]

@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from retrozoo.core.errors import InvalidInputError, unknown_name
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, game_of
 
 if TYPE_CHECKING:
     from retrozoo.games.tables import TableFamily
@@ -38,7 +38,7 @@ def table_family(game: str) -> "TableFamily":
     """A game's tables."""
     if (tables := _entry(game).tables) is None:
         raise InvalidInputError(
-            f"{position_type(game)._game.title} is far too big to solve, and has no tables; "
+            f"{game_of(position_type(game)).title} is far too big to solve, and has no tables; "
             "use retrozoo mate for proved wins, or retrozoo bestmove for a good move"
         )
     return cast("TableFamily", _load(tables))
@@ -46,7 +46,7 @@ def table_family(game: str) -> "TableFamily":
 
 def part_of(position: Position, part: str) -> Any:
     """A module in the folder of a position's game, such as "evaluation", or None."""
-    return module_beside(cast(ModuleType, position._game.scalar).__name__, part)
+    return module_beside(cast(ModuleType, game_of(position).scalar).__name__, part)
 
 
 @cache

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
+from retrozoo.core.position import game_of
 from retrozoo.core.scalar import EMPTY, PIECE_SLOTS, TURN
 from retrozoo.core.values import MAX_PLIES, Outcome
 from retrozoo.games.registry import position_type, table_family
-from retrozoo.research.scan import Rows
+from retrozoo.research.scan import Rows, states_in
 from retrozoo.retrograde.jit import inline, kernel
 
 
@@ -39,12 +40,12 @@ def format_rows(rows: Rows, form: str) -> bytes:
     longest_fen = 2 * texts.files * texts.ranks + texts.ranks + 32
     room = longest_fen + texts.opening.shape[1] + texts.closings.shape[1]
     out = np.empty(len(rows) * room, np.uint8)
-    return out[: _write(texts, rows._states(), closings, out)].tobytes()
+    return out[: _write(texts, states_in(rows), closings, out)].tobytes()
 
 
 @cache
 def _texts(name: str, form: str) -> _Texts:
-    game, has_reachable = position_type(name)._game, table_family(name).has_reachable
+    game, has_reachable = game_of(position_type(name)), table_family(name).has_reachable
 
     def closing(plies: int, outcome: Outcome, reachable: bool) -> str:
         fields = {"outcome": outcome, "plies": None if plies < 0 else plies}

@@ -14,13 +14,13 @@ from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.machine import thread_count
 from retrozoo.retrograde.progress import Progress
 from retrozoo.tablebase.build import build
-from retrozoo.tablebase.tablebase import Tablebase, decode_values
+from retrozoo.tablebase.tablebase import Tablebase, decode_values, files_of
 
 _DIGEST = Claim(
     "digest",
     "The SHA-256 of the table as it is now, which any change to any position would alter.",
     committed_digests().get(WHOLE_GAME.name),
-    lambda study: Finding(study.tables._files.open(WHOLE_GAME).compute_digest()),
+    lambda study: Finding(files_of(study.tables).open(WHOLE_GAME).compute_digest()),
     source="retrozoo's catalogue",
 )
 _TOPICS = (solution, counting, zugzwangs, far_drops, check_mates, folklore)
@@ -49,7 +49,7 @@ def reproduce(
             else:
                 comparison = {"published": claim.published, "matches": computed == claim.published}
                 report["claims"].append({**entry, "source": claim.source, **comparison})
-    return report | {"digest": tables._files.open(WHOLE_GAME).digest}
+    return report | {"digest": files_of(tables).open(WHOLE_GAME).digest}
 
 
 def positions_behind(tables: Tablebase, name: str, threads: int | None = None) -> Iterator[Rows]:
@@ -75,5 +75,7 @@ def _prepare(
             raise unknown_name("claim", name, CLAIMS)
     claims = [CLAIMS[name] for name in names]
     for table in dict.fromkeys([WHOLE_GAME, *(table for claim in claims for table in claim.needs)]):
-        build(tables._files, [table], threads, progress=progress)  # one at a time, to spare memory
+        build(
+            files_of(tables), [table], threads, progress=progress
+        )  # one at a time, to spare memory
     return claims

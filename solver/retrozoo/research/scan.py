@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
 from retrozoo.core.errors import InvalidInputError, unknown_name
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, game_of
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.scalar import FIRST, SECOND, TURN, kind_of, piece_of, side_of
 from retrozoo.core.values import Outcome
@@ -18,7 +18,7 @@ from retrozoo.games.tables import Selection
 from retrozoo.retrograde.job import Job, Listener
 from retrozoo.retrograde.machine import thread_count
 from retrozoo.storage.format import REACHABLE, VALUES
-from retrozoo.tablebase.tablebase import Tablebase, decode_values
+from retrozoo.tablebase.tablebase import Tablebase, decode_values, files_of
 
 Result = TypeVar("Result")
 
@@ -44,24 +44,21 @@ class Rows:
 
     def boards(self) -> NDArray[np.int8]:
         """[row, rank, file], from a1: a piece's kind, negative for the second player's, or 0."""
-        board = position_type(self.game)._game.board
-        pieces: Any = self._states()[:, : board.squares].astype(np.int8)
+        board = game_of(position_type(self.game)).board
+        pieces: Any = states_in(self)[:, : board.squares].astype(np.int8)
         signed = np.where(side_of(pieces), -kind_of(pieces), pieces)
         return signed.reshape(-1, board.ranks, board.files)
 
     def hands(self) -> Bytes:
         """[row, side, kind]: how many are in hand."""
-        game = position_type(self.game)._game
+        game = game_of(position_type(self.game))
         kinds = np.arange(max(game.kinds) + 1) if game.has_hands else np.arange(0)
         slots = [game.board.squares + piece_of(0, side) + kinds for side in (FIRST, SECOND)]
-        return self._states()[:, slots]
+        return states_in(self)[:, slots]
 
     def turns(self) -> Bytes:
         """0 where the first player is to move, and 1 where the second is."""
-        return self._states()[:, TURN]
-
-    def _states(self) -> Bytes:
-        return table_family(self.game).states(self.packed)
+        return states_in(self)[:, TURN]
 
 
 def scan(
@@ -104,7 +101,7 @@ class Scanner:
         if reachable is not None and not self._family.has_reachable:
             raise InvalidInputError(f"{game}'s tables do not record which positions are reachable")
         self._wanted, self._reachable = _wanted_codes(outcome, plies), reachable
-        self._file = tables._files.open(self._table)
+        self._file = files_of(tables).open(self._table)
         self._starts = range(0, self._table.indexer.size, _BLOCK)
 
     def count(self, job: Job) -> Ints:
@@ -184,3 +181,7 @@ def _wanted_codes(outcome: str | None, plies: int | range | None) -> Flags:
         chosen = plies if isinstance(plies, range) else [plies]
         wanted &= [number >= 0 and number in chosen for number in values.plies.tolist()]
     return wanted
+
+
+def states_in(rows: Rows) -> Bytes:
+    return table_family(rows.game).states(rows.packed)

@@ -7,13 +7,13 @@ from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.registry import table_family
 from retrozoo.games.tables import Selection, Table
 from retrozoo.research.catalogue import committed_digests
-from retrozoo.research.proof.findings import Verification
+from retrozoo.research.proof.findings import Verification, compare
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.machine import thread_count
 from retrozoo.retrograde.progress import Progress
 from retrozoo.storage.format import VALUES
 from retrozoo.tablebase.files import TableFiles
-from retrozoo.tablebase.tablebase import Tablebase
+from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 
 def verify(
@@ -29,7 +29,7 @@ def verify(
 ) -> list[Verification]:
     """Check tables as `retrozoo verify` does. A sound one has no `failures`."""
     chosen = table_family(game).select(Selection.of(rules, materials, pieces, without))
-    return verify_tables(tables._files, chosen, quick, threads, progress)
+    return verify_tables(files_of(tables), chosen, quick, threads, progress)
 
 
 def verify_tables(
@@ -54,9 +54,9 @@ def verify_tables(
             if not quick:
                 prover = import_module(f"retrozoo.research.proof.{table.key.game}")
                 prover.prove(files, table, part, result)
-            result._compare("the file's digest", file.digest, digest)
-            result._compare(
-                "the committed digest", digest, committed_digests().get(table.name, digest)
+            compare(result, "the file's digest", file.digest, digest)
+            compare(
+                result, "the committed digest", digest, committed_digests().get(table.name, digest)
             )
             part.report(1)
             results.append(result)

@@ -19,7 +19,7 @@ from retrozoo.storage.folder import tables_folder
 from retrozoo.storage.writer import write_table
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.plan import Plan, insist_on_room, make_plan
-from retrozoo.tablebase.tablebase import Tablebase
+from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 
 class Built(NamedTuple):
@@ -52,7 +52,7 @@ def build_for(tables: Tablebase, position: Position, threads: int | None = None)
     """Build what is missing to answer for a position and for all that can follow from it."""
     family = table_family(position.game)
     place = None if position.result() else family.locate(position)
-    return build(tables._files, family.select(place.table.selection), threads) if place else []
+    return build(files_of(tables), family.select(place.table.selection), threads) if place else []
 
 
 def build(

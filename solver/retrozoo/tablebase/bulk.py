@@ -5,11 +5,11 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import repeat
 
 from retrozoo.core.errors import MissingTableError, RetrozooError
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, game_of, state_of
 from retrozoo.core.values import decode_value
 from retrozoo.games.registry import table_family
 from retrozoo.tablebase.report import Report, brief_report, probe_report
-from retrozoo.tablebase.tablebase import Tablebase
+from retrozoo.tablebase.tablebase import Tablebase, codes_of
 
 _WORTH_COMPILING = 2000  # this many single probes take about as long as loading numba
 _WORTH_AN_ARRAY = 8
@@ -46,7 +46,7 @@ class BulkProber:
         try:
             family = table_family(next(iter(positions.values())).game)
             packed = family.pack(positions.values())
-            codes = self._tables._codes(packed).tolist()
+            codes = codes_of(self._tables, packed).tolist()
             flags = self._tables.reachable_many(packed).tolist() if family.has_reachable else None
             for (row, position), code, flag in zip(
                 positions.items(), codes, flags or repeat(None), strict=False
@@ -75,7 +75,7 @@ class BulkProber:
 
 def _material(position: Position) -> Hashable:
     """Which pieces are on the board. Positions that share this mostly share a table."""
-    return frozenset(position._state[: position._game.board.squares])
+    return frozenset(state_of(position)[: game_of(position).board.squares])
 
 
 def _grouped(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from retrozoo.core.arrays import Bytes, Flags, Packed
 from retrozoo.core.errors import CorruptTableError, InvalidInputError
 from retrozoo.core.move import Move
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, successors
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.values import ALREADY_WON, NO_POSITION, Value, decode_value
 from retrozoo.games.indexer import NO_INDEX
@@ -75,7 +75,7 @@ class Tablebase:
     def rank_moves(self, position: Position) -> list[tuple[Move, Value]]:
         """Every legal move with its value for the mover, the best first."""
         self.probe(position)  # a missing table is reported for this position, not for a capture
-        valued = [(self.probe(after).one_ply_earlier(), m) for m, after in position._successors()]
+        valued = [(self.probe(after).one_ply_earlier(), m) for m, after in successors(position)]
         return [(move, value) for value, move in sorted(valued, reverse=True)]
 
     def best_line(self, position: Position) -> list[Move]:
@@ -103,22 +103,7 @@ class Tablebase:
 
     def probe_many(self, packed: Packed) -> Values:
         """The values of an array from a game's `pack`. Materials and rules may be mixed."""
-        return decode_values(self._codes(packed))
-
-    def _codes(self, packed: Packed) -> Bytes:
-        family, codes = _family_of(packed), np.empty(len(packed), np.uint8)
-        for part in _slices(packed):
-            for rows, table, at, found in family.locate_many(packed[part]):
-                if table and (wanted := found == NO_POSITION).any():
-                    file = self._files.open(table)
-                    held = file.bytes_held
-                    found[wanted] = stored = file.datasets[VALUES].take(at[wanted])
-                    if not stored.all() or ALREADY_WON in stored:
-                        raise file.damaged("it has no value for a legal position")
-                    if file.bytes_held > held:
-                        self._files.trim()
-                codes[part][rows] = found
-        return codes
+        return decode_values(codes_of(self, packed))
 
     def reachable_many(self, packed: Packed) -> Flags:
         """`is_reachable` for an array."""
@@ -170,3 +155,25 @@ def _with_reachable(family: TableFamily) -> TableFamily:
     if not family.has_reachable:
         raise InvalidInputError("this game's tables do not record which positions are reachable")
     return family
+
+
+def files_of(tables: Tablebase) -> TableFiles:
+    """The files behind a tablebase, for the package itself."""
+    return tables._files
+
+
+def codes_of(tables: Tablebase, packed: Packed) -> Bytes:
+    """The value codes of an array of positions."""
+    family, codes = _family_of(packed), np.empty(len(packed), np.uint8)
+    for part in _slices(packed):
+        for rows, table, at, found in family.locate_many(packed[part]):
+            if table and (wanted := found == NO_POSITION).any():
+                file = tables._files.open(table)
+                held = file.bytes_held
+                found[wanted] = stored = file.datasets[VALUES].take(at[wanted])
+                if not stored.all() or ALREADY_WON in stored:
+                    raise file.damaged("it has no value for a legal position")
+                if file.bytes_held > held:
+                    tables._files.trim()
+            codes[part][rows] = found
+    return codes

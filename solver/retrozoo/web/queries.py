@@ -7,7 +7,7 @@ from fastapi import Depends, Request
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from retrozoo.core.errors import InvalidInputError, quote
-from retrozoo.core.history import History
+from retrozoo.core.history import History, advance
 from retrozoo.core.notation.move_list import play_moves, read_moves, split_moves
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
@@ -61,7 +61,7 @@ class PositionQuery(NotationQuery):
     def history(self) -> History:
         """As in a record, the moves may go on after a draw by repetition."""
         history = History(self._start())
-        read_moves(history.start, self.moves, history._advance)
+        read_moves(history.start, self.moves, lambda move, code: advance(history, move, code))
         return history
 
     def _start(self) -> Position:

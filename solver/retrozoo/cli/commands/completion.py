@@ -54,7 +54,8 @@ def _following(words: Sequence[str], is_option: bool) -> Iterable[str]:
         return ("--help", "--version") if is_option else COMMANDS
     if words[0] not in COMMANDS:
         return ()
-    actions = [action for action in command_parser(words[0])._actions if action.help != SUPPRESS]
+    known = command_parser(words[0])._actions  # noqa: SLF001 - argparse has no public list
+    actions = [action for action in known if action.help != SUPPRESS]
     options = {option: action for action in actions for option in action.option_strings}
     if words[-1] in options and options[words[-1]].nargs != 0:
         return _values(options[words[-1]])

@@ -19,6 +19,7 @@ from typing import Any
 from retrozoo.cli.options import add_options, position_text
 from retrozoo.cli.output import note, paint, print_json, print_rows
 from retrozoo.core.errors import InvalidInputError, RetrozooError, quote
+from retrozoo.core.position import game_of
 from retrozoo.core.text_files import read_text
 from retrozoo.core.words import count
 from retrozoo.engine.review import (
@@ -95,7 +96,7 @@ def _text(record: str) -> str:
 
 def _show(number: int, record: Record, review: Review) -> None:
     start = record.start
-    print(paint("\n" * (number > 1) + f"Game {number}: {start._game.title}", "bold"), end="")
+    print(paint("\n" * (number > 1) + f"Game {number}: {game_of(start).title}", "bold"), end="")
     print(f", {start.rules} rules, from {start.fen()}\n")
     if judged := [move for move in review["moves"] if move["mark"]]:
         print_rows([("ply", "player", "move", "value", "better"), *map(_row, judged)], "><<<<")

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from retrozoo.cli.thinking import quiet_plies_in
 from retrozoo.cli.uci.go import Go, send, tell
-from retrozoo.core.errors import InvalidInputError, RetrozooError, quote, unknown_name
-from retrozoo.core.history import History
+from retrozoo.core.errors import InvalidInputError, RetrozooError, at_place, quote, unknown_name
+from retrozoo.core.history import History, ending_by_history
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.version import __version__
 from retrozoo.engine.engine import Engine
@@ -147,8 +147,8 @@ class Dialogue:
             try:
                 history.push(move)
             except InvalidInputError as error:
-                raise error._at(f"move {number}") from None
-            if history._ending_by_history():  # the board is the referee, and may play on
+                raise at_place(error, f"move {number}") from None
+            if ending_by_history(history):  # the board is the referee, and may play on
                 history = History(history.position)
         self._history = history
 

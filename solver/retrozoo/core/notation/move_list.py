@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, TypeVar
 
-from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.errors import InvalidInputError, at_place
 from retrozoo.core.move import Move, name_move
+from retrozoo.core.position import after_move, game_of, match_move
 from retrozoo.core.scalar import target_of
 
 if TYPE_CHECKING:
@@ -32,10 +33,10 @@ class MoveList:
         self._last_target: int | None = None
 
     def read(self, position: "Position", text: str) -> tuple[Move, int]:
-        code, notations = position._read_move(text, self._notations, self._last_target)
+        code, notations = match_move(position, text, self._notations, self._last_target)
         self._notations.update(notations)
         self._last_target = target_of(code)
-        return name_move(position._game, code), code
+        return name_move(game_of(position), code), code
 
 
 def play_moves(position: GamePosition, text: str) -> GamePosition:
@@ -57,9 +58,9 @@ def read_moves(
             if on_move:
                 on_move(move, code)
         except InvalidInputError as error:
-            raise error._at(f"move {number}") from None
+            raise at_place(error, f"move {number}") from None
         moves.append(move)
-        position = position._after(code)
+        position = after_move(position, code)
     return moves, position
 
 

@@ -6,11 +6,12 @@ import numpy as np
 
 from retrozoo.core import position
 from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
+from retrozoo.core.position import from_state, state_of
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.scalar import SWITCHES
 from retrozoo.games import indexer
 from retrozoo.games.dobutsu.index import index_of, set_up
-from retrozoo.games.dobutsu.layout import LANES, PAIRS, placements
+from retrozoo.games.dobutsu.layout import LANES, PAIRS, Placements, placements
 from retrozoo.games.dobutsu.material import Material, count_pieces
 from retrozoo.games.dobutsu.packing import DTYPE
 from retrozoo.games.dobutsu.position import GAME, Position
@@ -35,27 +36,19 @@ class Indexer(indexer.Indexer[Position]):
         found = np.full(len(packed), NO_INDEX, np.int64)
         for _, material, rows in group_by_table(packed):
             if material == self._material:
-                found[rows] = self._locate(packed[rows])[0]
+                found[rows] = locate_packed(self._placements, packed[rows])[0]
         return found
 
-    def _locate(self, packed: Packed) -> tuple[Ints, Bytes]:
-        from retrozoo.games.dobutsu.array_kernels import locate, new_state
-
-        bits = as_packed(packed, DTYPE, GAME.name).view(np.int64)
-        indices, codes = np.empty(bits.size, np.int64), np.empty(bits.size, np.uint8)
-        locate(self._placements, bits, new_state(), indices, codes)
-        return indices, codes
-
     def _index(self, position: position.Position) -> int:
-        if not isinstance(position, Position) or count_pieces(position._state) != self._material:
+        if not isinstance(position, Position) or count_pieces(state_of(position)) != self._material:
             return NO_INDEX
-        return index_of(self._placements, position._state)
+        return index_of(self._placements, state_of(position))
 
     def _position(self, index: int) -> Position | None:
         state = [0] * STATE_SIZE
         state[SWITCHES] = self._switches
         set_up(self._placements, index, state)
-        return Position._from_state(state) if index_of(self._placements, state) == index else None
+        return from_state(Position, state) if index_of(self._placements, state) == index else None
 
     def _positions(self, indices: Ints) -> tuple[Packed, Flags]:
         from retrozoo.games.dobutsu.array_kernels import new_state, spell_out
@@ -63,6 +56,15 @@ class Indexer(indexer.Indexer[Position]):
         bits, valid = np.zeros(indices.size, np.int64), np.zeros(indices.size, np.bool_)
         spell_out(self._placements, indices, new_state(self._switches), bits, valid)
         return bits.view(DTYPE), valid
+
+
+def locate_packed(table: Placements, packed: Packed) -> tuple[Ints, Bytes]:
+    from retrozoo.games.dobutsu.array_kernels import locate, new_state
+
+    bits = as_packed(packed, DTYPE, GAME.name).view(np.int64)
+    indices, codes = np.empty(bits.size, np.int64), np.empty(bits.size, np.uint8)
+    locate(table, bits, new_state(), indices, codes)
+    return indices, codes
 
 
 def group_by_table(packed: Packed) -> Iterator[tuple[int, Material, Ints | slice]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints, Packed
+from retrozoo.core.position import from_state
 from retrozoo.games.dobutsu.bits import from_bits, to_bits
 from retrozoo.games.dobutsu.position import Position
 from retrozoo.games.dobutsu.rules import CHICK, ELEPHANT, GIRAFFE, HANDS, HEN, SQUARES, STATE_SIZE
@@ -24,7 +25,7 @@ def unpack(packed: Packed) -> list[Position]:
     for row, bits in enumerate(as_packed(packed, DTYPE, "dobutsu").tolist()):
         if not from_bits(bits, state):
             raise not_a_position(row)
-        positions.append(Position._from_state(state))
+        positions.append(from_state(Position, state))
     return positions
 
 

@@ -7,6 +7,7 @@ from retrozoo.core import position
 from retrozoo.core.board import SIDES, Board, PieceKind
 from retrozoo.core.errors import InvalidPositionError
 from retrozoo.core.game import Game, Repetition
+from retrozoo.core.position import from_state, state_of
 from retrozoo.core.rule_sets import STANDARD, RuleBook
 from retrozoo.core.scalar import EMPTY, FIRST, SECOND, piece_of
 from retrozoo.games.dobutsu import rules
@@ -47,11 +48,11 @@ class Position(position.Position):
     @classmethod
     def start(cls, rules: str = STANDARD, without: Iterable[str] = ()) -> Self:
         """The starting position. The first player lacks the pieces named, then the second."""
-        state = list(cls(GAME.start, rules)._state)
+        state = list(state_of(cls(GAME.start, rules)))
         for kind, number in zip((CHICK, ELEPHANT, GIRAFFE), Material.without(without), strict=True):
             for side in (FIRST, SECOND)[: 2 - number]:
                 state[state.index(piece_of(kind, side))] = EMPTY
-        return cls._from_state(state)
+        return from_state(cls, state)
 
     @classmethod
     def _complete(cls, state: list[int]) -> None:

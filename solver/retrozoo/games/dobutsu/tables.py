@@ -9,13 +9,13 @@ import numpy as np
 
 from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
 from retrozoo.core.errors import InvalidInputError
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, state_of
 from retrozoo.core.scalar import SWITCHES
 from retrozoo.core.values import DRAW, WIN
 from retrozoo.core.words import count
 from retrozoo.games.dobutsu import packing, position
 from retrozoo.games.dobutsu.index import index_of, is_stored, terminal_code
-from retrozoo.games.dobutsu.indexer import Indexer, group_by_table
+from retrozoo.games.dobutsu.indexer import Indexer, group_by_table, locate_packed
 from retrozoo.games.dobutsu.layout import LANES, LIVE_PAIRS, PAIRS, placements
 from retrozoo.games.dobutsu.material import Material, count_pieces, parse_ownership
 from retrozoo.games.dobutsu.position import GAME
@@ -123,7 +123,7 @@ class _Family(TableFamily):
         return table_for(material, GAME.rule_book.parse(key.rules))
 
     def locate(self, position: Position) -> Place | None:
-        state = position._state
+        state = state_of(position)
         table = table_for(Material(*count_pieces(state)), state[SWITCHES])
         if (at := index_of(table.placements, state)) == NO_INDEX:
             return None
@@ -132,7 +132,7 @@ class _Family(TableFamily):
     def locate_many(self, packed: Packed) -> Iterator[Places]:
         for switches, material, rows in group_by_table(packed):
             table = table_for(material, switches)
-            yield Places(rows, table, *table.indexer._locate(packed[rows]))
+            yield Places(rows, table, *locate_packed(table.placements, packed[rows]))
 
     def statistics(self, selection: Selection, stored: Callable[[Table], Statistics]) -> Statistics:
         (table,) = self.select(selection)

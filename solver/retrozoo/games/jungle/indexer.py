@@ -7,6 +7,7 @@ import numpy as np
 from retrozoo.core import position
 from retrozoo.core.arrays import Flags, Ints, Packed
 from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.position import from_state, state_of
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.scalar import UNDECIDED
 from retrozoo.games import indexer
@@ -45,14 +46,14 @@ class Indexer(indexer.Indexer[Position]):
         return found
 
     def _index(self, position: position.Position) -> int:
-        state = position._state
+        state = state_of(position)
         if not isinstance(position, Position) or Material.of(state) != self._material:
             return NO_INDEX
         return index_of(self._layout, state) if verdict(state) == UNDECIDED else NO_INDEX
 
     def _position(self, index: int) -> Position | None:
         state = empty_state(self._switches)
-        return Position._from_state(state) if set_up(self._layout, index, state) else None
+        return from_state(Position, state) if set_up(self._layout, index, state) else None
 
     def _positions(self, indices: Ints) -> tuple[Packed, Flags]:
         from retrozoo.games.jungle.array_kernels import new_state, spell_out

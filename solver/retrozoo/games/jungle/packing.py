@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Packed
+from retrozoo.core.position import from_state
 from retrozoo.core.scalar import SWITCHES, TURN, piece_of
 from retrozoo.games.indexer import as_packed, not_a_position, states_of
 from retrozoo.games.jungle.position import GAME, Position
@@ -41,7 +42,7 @@ def unpack(packed: Packed) -> list[Position]:
     for row, record in enumerate(as_records(packed).tolist()):
         if not from_record(record, state) or not GAME.rule_book.allows(state[SWITCHES]):
             raise not_a_position(row)
-        positions.append(Position._from_state(state))
+        positions.append(from_state(Position, state))
     return positions
 
 

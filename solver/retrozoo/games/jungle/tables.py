@@ -13,7 +13,7 @@ from retrozoo.core import words
 from retrozoo.core.arrays import Packed
 from retrozoo.core.board import SIDES
 from retrozoo.core.errors import InvalidInputError, MissingTableError, ResourceError
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, state_of
 from retrozoo.core.scalar import SWITCHES, UNDECIDED
 from retrozoo.core.values import ALREADY_WON
 from retrozoo.games.indexer import NO_INDEX
@@ -160,7 +160,7 @@ class _Family(TableFamily):
         return _covering(Material.parse(key.material), GAME.rule_book.parse(key.rules))
 
     def locate(self, position: Position) -> Place | None:
-        state = position._state
+        state = state_of(position)
         if verdict(state) != UNDECIDED:
             return None
         table = _covering(Material.of(state), state[SWITCHES])

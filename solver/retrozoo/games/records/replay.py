@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from retrozoo.core.board import Side
-from retrozoo.core.errors import InvalidInputError, unknown_name
-from retrozoo.core.history import History
+from retrozoo.core.errors import InvalidInputError, at_place, unknown_name
+from retrozoo.core.history import History, advance
 from retrozoo.core.move import Move
 from retrozoo.core.notation.move_list import MoveList
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, game_of
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.parse import game_named, parse_position, with_rules
 from retrozoo.games.records.draft import RESULTS, Draft
@@ -55,16 +55,16 @@ def replay(draft: Draft, defaults: Defaults) -> Record:
         try:
             starts = _set_up(text, draft, defaults)
         except InvalidInputError as error:
-            failures.append((0, error._at(f"line {(draft.position or draft).line}")))
+            failures.append((0, at_place(error, f"line {(draft.position or draft).line}")))
             continue
         for start in starts:
             history, moves = History(start), MoveList()
             try:
                 for move in draft.moves:
-                    history._advance(*moves.read(history.position, move.text))
+                    advance(history, *moves.read(history.position, move.text))
             except InvalidInputError as error:
                 ply = len(history.moves) + 1
-                failures.append((ply, error._at(f"line {move.line}, ply {ply}")))
+                failures.append((ply, at_place(error, f"line {move.line}, ply {ply}")))
             else:
                 return Record(history, _result(draft, history), draft.tags, draft.comments)
     raise max(failures, key=lambda failure: failure[0])[1]
@@ -73,7 +73,7 @@ def replay(draft: Draft, defaults: Defaults) -> Record:
 def _variant(draft: Draft) -> str | None:
     variant = draft.tags.get("Variant", "")
     if not (game := game_named(variant)) and variant.lower() not in _NO_VARIANT:
-        raise unknown_name("variant", variant, GAME_NAMES)._at(f"line {draft.line}")
+        raise at_place(unknown_name("variant", variant, GAME_NAMES), f"line {draft.line}")
     return game
 
 
@@ -90,7 +90,7 @@ def _set_up(text: str, draft: Draft, defaults: Defaults) -> list[Position]:
     start = parse_position(text, without=without, notation=defaults.notation)
     if _variant(draft) not in (None, start.game):
         raise InvalidInputError(
-            f"the variant is {_variant(draft)}, but the position is one of {start._game.title}"
+            f"the variant is {_variant(draft)}, but the position is one of {game_of(start).title}"
         )
     if (start := with_rules(start, defaults.rules)).rules == STANDARD:
         start = with_rules(start, draft.tags.get("Rules") or STANDARD)

@@ -20,7 +20,7 @@ from retrozoo.games.dobutsu.tables import DobutsuTable, table_for
 from retrozoo.retrograde.jit import allow_in_kernels, inline, kernel
 from retrozoo.retrograde.job import Job
 from retrozoo.storage.format import REACHABLE, VALUES
-from retrozoo.tablebase.tablebase import Tablebase
+from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 allow_in_kernels(scalar, rules, index)
 
@@ -44,10 +44,10 @@ class Desk(NamedTuple):
 class Study:
     def __init__(self, tables: Tablebase, job: Job) -> None:
         self.tables, self.job = tables, job
-        self._file = tables._files.open(WHOLE_GAME)
+        self._file = files_of(tables).open(WHOLE_GAME)
 
     def read(self, table: DobutsuTable) -> Bytes:
-        stored = self.tables._files.open(table).datasets[VALUES]
+        stored = files_of(self.tables).open(table).datasets[VALUES]
         return stored.read(0, stored.size)
 
     @cached_property

@@ -19,7 +19,17 @@ from retrozoo.games.dobutsu.index import index_of, set_up, terminal_code
 from retrozoo.games.dobutsu.layout import Placements
 from retrozoo.games.dobutsu.rules import attacks_lion, generate_moves, make_move, unmake_move
 from retrozoo.games.dobutsu.tables import DobutsuTable
-from retrozoo.research.proof.findings import SHOWN, Failure, Log, Verification, note, totals
+from retrozoo.games.indexer import position_or_none
+from retrozoo.research.proof.findings import (
+    SHOWN,
+    Failure,
+    Log,
+    Verification,
+    add_failures,
+    compare,
+    note,
+    totals,
+)
 from retrozoo.research.proof.minimax import NO_MOVE, SCORE, code_due
 from retrozoo.retrograde.jit import allow_in_kernels, inline, kernel
 from retrozoo.retrograde.job import Job
@@ -63,7 +73,7 @@ def prove(files: TableFiles, table: DobutsuTable, job: Job, result: Verification
         return log
 
     def describe(at: int) -> str:
-        position = table.indexer._position(at)
+        position = position_or_none(table.indexer, at)
         return position.fen() if position else f"index {at}"
 
     with job.phase("searching", 0.8):
@@ -92,17 +102,19 @@ def prove(files: TableFiles, table: DobutsuTable, job: Job, result: Verification
             places = start + np.flatnonzero(np.unpackbits(wrong, bitorder="little"))
             names = ("reachable", "unreachable")
             shown = [(at, bool(marks[at])) for at in places[:SHOWN].tolist()]
-            result._add(
-                [Failure(describe(at), names[s], names[not s]) for at, s in shown], places.size
+            add_failures(
+                result,
+                [Failure(describe(at), names[s], names[not s]) for at, s in shown],
+                places.size,
             )
 
     if not result.failures:
         counted = totals(np.sum([log.codes[1] for log in logs], axis=0))
-        result._compare("statistics: reachable", file.statistics["reachable"], reachable)
-        result._compare("statistics: by_plies", file.statistics["by_plies"], counted["by_plies"])
+        compare(result, "statistics: reachable", file.statistics["reachable"], reachable)
+        compare(result, "statistics: by_plies", file.statistics["by_plies"], counted["by_plies"])
         for name in ("wins", "losses", "draws"):
-            result._compare(
-                f"statistics: {name}", file.statistics["non_terminal"][name], counted[name]
+            compare(
+                result, f"statistics: {name}", file.statistics["non_terminal"][name], counted[name]
             )
 
 

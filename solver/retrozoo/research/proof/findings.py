@@ -30,14 +30,6 @@ class Verification:
     failures: int = 0
     first_failures: list[Failure] = field(default_factory=list)
 
-    def _add(self, failures: Iterable[Failure], count: int) -> None:
-        self.failures += count
-        self.first_failures = [*self.first_failures, *failures][:SHOWN]
-
-    def _compare(self, subject: str, stored: Any, due: Any) -> None:
-        if stored != due:
-            self._add([Failure(subject, str(stored), str(due))], 1)
-
 
 class Log(NamedTuple):
     """Where a kernel notes what it has seen."""
@@ -53,7 +45,7 @@ class Log(NamedTuple):
     def enter(self, result: Verification, describe: Callable[[int], str]) -> None:
         rows = self.first[: self.failed[0]].tolist()
         found = [Failure(describe(at), _words(stored), _words(due)) for at, stored, due in rows]
-        result._add(found, int(self.failed[0]))
+        add_failures(result, found, int(self.failed[0]))
 
 
 @inline
@@ -82,3 +74,13 @@ def _words(code: int) -> str:
     if code > DRAWN:
         return "more plies than a table holds"
     return "no position" if code == NO_POSITION else str(decode_value(code))
+
+
+def add_failures(result: Verification, failures: Iterable[Failure], count: int) -> None:
+    result.failures += count
+    result.first_failures = [*result.first_failures, *failures][:SHOWN]
+
+
+def compare(result: Verification, subject: str, stored: Any, due: Any) -> None:
+    if stored != due:
+        add_failures(result, [Failure(subject, str(stored), str(due))], 1)

@@ -9,6 +9,7 @@ import numpy as np
 from retrozoo.core import scalar
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.board import SIDES
+from retrozoo.core.position import from_state
 from retrozoo.core.scalar import (
     EMPTY,
     MAX_MOVES,
@@ -21,6 +22,7 @@ from retrozoo.core.scalar import (
     side_of,
 )
 from retrozoo.core.values import NO_POSITION
+from retrozoo.games.indexer import position_or_none
 from retrozoo.games.jungle import index, rules
 from retrozoo.games.jungle.array_kernels import new_state
 from retrozoo.games.jungle.index import index_of, set_up, side_at
@@ -40,7 +42,7 @@ from retrozoo.games.jungle.rules import (
     verdict,
 )
 from retrozoo.games.jungle.tables import MOST_PIECES, JungleTable, table_for
-from retrozoo.research.proof.findings import Log, Verification, note, totals
+from retrozoo.research.proof.findings import Log, Verification, compare, note, totals
 from retrozoo.research.proof.minimax import NO_MOVE, SCORE, code_due
 from retrozoo.retrograde.jit import allow_in_kernels, inline, kernel
 from retrozoo.retrograde.job import Job
@@ -97,7 +99,7 @@ def prove(files: TableFiles, table: JungleTable, job: Job, result: Verification)
         return log
 
     def describe(at: int) -> str:
-        position = model.indexer._position(at)
+        position = position_or_none(model.indexer, at)
         return position.fen() if position else f"index {at}"
 
     with job.phase("checking", 0.97):
@@ -110,7 +112,7 @@ def prove(files: TableFiles, table: JungleTable, job: Job, result: Verification)
         return
     for side, counts in zip(SIDES, codes, strict=True):
         for name, due in {"positions": counts.sum(), **totals(counts)}.items():
-            result._compare(f"statistics: {side} {name}", files.statistics(table)[side][name], due)
+            compare(result, f"statistics: {side} {name}", files.statistics(table)[side][name], due)
     with job.phase("sampling", 0.03):
         members = _classes(table.model.size, table.switches)[table.key]
         for log, describe_sample in job.run(_sample, map(prepare, members)):
@@ -142,7 +144,7 @@ def _sample(work: _Work) -> tuple[Log, Callable[[int], str]]:
     def describe(row: int) -> str:
         state = work.state.tolist()
         _arrange(state, pieces, samples[row].tolist())
-        return Position._from_state(state).fen()
+        return from_state(Position, state).fen()
 
     return log, describe
 

@@ -12,7 +12,7 @@ from retrozoo.core.history import History
 from retrozoo.core.notation.base import Notation
 from retrozoo.core.notation.catalog import notations_of
 from retrozoo.core.notation.move_list import write_moves
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, game_of
 from retrozoo.core.words import count
 from retrozoo.engine.levels import LEVELS
 from retrozoo.games.registry import SOLVED_GAMES, position_type
@@ -57,7 +57,7 @@ def convert(query: Annotated[ConvertQuery, Query()]) -> Conversion:
 @router.get("/games")
 def games() -> Catalogue:
     """The games that have tables, with what it takes to draw them, and the engine's levels."""
-    entries = [_entry(position_type(name)._game) for name in SOLVED_GAMES]
+    entries = [_entry(game_of(position_type(name))) for name in SOLVED_GAMES]
     return Catalogue(games=entries, levels=list(LEVELS))
 
 
@@ -100,13 +100,13 @@ def _rewind(history: History, ply: int) -> None:
 
 def _prize(position: Position) -> str:
     """The square that the player to move must guard: the den, or where there is none the lion's."""
-    board, player = position._game.board, SIDES.index(position.to_move)
+    board, player = game_of(position).board, SIDES.index(position.to_move)
     if dens := sorted(square for square, ground in board.terrain.items() if ground == "den"):
         return board.name(dens[player])
     return next(
         square
         for square, symbol in position.pieces().items()
-        if position._game.kind(symbol).name == "lion" and symbol.islower() == bool(player)
+        if game_of(position).kind(symbol).name == "lion" and symbol.islower() == bool(player)
     )
 
 
@@ -121,7 +121,7 @@ def _entry(game: Game) -> GameEntry:
         terrain={board.name(square): ground for square, ground in board.terrain.items()},
         kinds=[Kind.model_validate(kind._asdict()) for kind in game.kinds.values()],
         has_hands=game.has_hands,
-        presets={name: book._names(switches) for name, switches in book.presets.items()},
+        presets={name: book.switch_names(switches) for name, switches in book.presets.items()},
         switches=list(book.switches),
         notations=[name for name, way in notations_of(game).items() if isinstance(way, Notation)],
     )
