@@ -92,9 +92,11 @@ def digest_by_the_manual(file):
     sha = hashlib.sha256()
     for name in sorted(file):
         sha.update(file[name][:])
-    for name in ("format", "format_version", "game", "rules", "material", "statistics"):
-        value = file.attrs[name]
-        sha.update(f"{name}={value.decode() if isinstance(value, bytes) else value}\n".encode())
+    sha.update(b"format=retrozoo\nformat_version=1\n")
+    defaults = {"metric": b"dtm", "variant": b""}
+    for name in ("game", "rules", "material", "statistics", *defaults):
+        if (value := file.attrs.get(name, defaults.get(name))) != defaults.get(name):
+            sha.update(name.encode() + b"=" + value + b"\n")
     return sha.hexdigest()
 
 

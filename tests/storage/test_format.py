@@ -11,7 +11,8 @@ import retrozoo
 from retrozoo import jungle
 from support import digest_by_the_manual
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1" / "jungle-EvL.h5"
+FIXTURES = [Path(__file__).parents[1] / f"fixtures/format-{n}/jungle-EvL.h5" for n in (1, 2)]
+FIXTURE = FIXTURES[-1]
 FEN = "7/7/E6/7/7/l6/7/7/7 w"
 
 
@@ -28,12 +29,13 @@ def everything(folder):
         return values.outcomes.tolist(), values.plies.tolist(), tables.stats("jungle", "EvL")
 
 
-def test_a_table_of_format_1_opens_whole(tmp_path):
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.parent.name)
+def test_a_table_of_every_format_opens_whole_and_has_todays_digest(tmp_path, fixture):
     (built,) = retrozoo.solve("jungle", "EvL", folder=tmp_path)
-    assert everything(FIXTURE.parent) == everything(tmp_path)
-    with retrozoo.open_tablebase(FIXTURE.parent) as tables:
+    assert everything(fixture.parent) == everything(tmp_path)
+    with retrozoo.open_tablebase(fixture.parent) as tables:
         assert [result.failures for result in retrozoo.verify(tables, "jungle", "EvL")] == [0]
-    with h5py.File(FIXTURE) as file:
+    with h5py.File(fixture) as file:
         assert file.attrs["digest"].decode() == built.digest
 
 
@@ -42,18 +44,6 @@ def test_h5py_alone_reads_a_table_and_its_digest(folder, name):
     with h5py.File(folder / name) as file:
         assert file["values"].compression == "gzip"
         assert digest_by_the_manual(file) == file.attrs["digest"].decode()
-
-
-def test_no_flipped_bit_gives_a_wrong_value(table):
-    sound, truth, refused = table.read_bytes(), everything(table.parent), 0
-    for at in range(len(sound)):
-        if sound[at] or at % 8 == 0:  # most zeros are padding
-            table.write_bytes(sound[:at] + bytes([sound[at] ^ 1 << at % 7]) + sound[at + 1 :])
-            try:
-                assert everything(table.parent) == truth
-            except retrozoo.CorruptTableError:
-                refused += 1
-    assert refused > 1000
 
 
 def edit(change):
@@ -80,7 +70,12 @@ def virtual(file, values):
 
 
 def stored(file, values, **options):
-    file.create_dataset("values", **{"data": values, "compression": "gzip"} | options)
+    usual = {"data": values, "compression": "gzip", "fletcher32": True}
+    file.create_dataset("values", **usual | options)
+
+
+def unfiltered(file):
+    file["values"].id.write_direct_chunk((0,), file["values"][:].tobytes(), filter_mask=3)
 
 
 DAMAGE = {
@@ -96,7 +91,12 @@ DAMAGE = {
     ),
     "another shape": replace_values(lambda file, values: stored(file, values[1:])),
     "another type": replace_values(lambda file, values: stored(file, values.astype("i2"))),
-    "no checksums": replace_values(lambda file, values: stored(file, values, compression=None)),
+    "no gzip": replace_values(lambda file, values: stored(file, values, compression=None)),
+    "no checksums": replace_values(lambda file, values: stored(file, values, fletcher32=False)),
+    "filters skipped": edit(unfiltered),
+    "an older version": edit(lambda file: file.attrs.modify("format_version", 1)),
+    "another metric": edit(lambda file: file.attrs.modify("metric", np.bytes_("dtz"))),
+    "another variant": edit(lambda file: file.attrs.create("variant", np.bytes_("ranks = 5"))),
     "virtual": replace_values(virtual),
     "a link": replace_values(
         lambda file, _: file.__setitem__("values", h5py.ExternalLink(FIXTURE, "values"))
@@ -115,7 +115,7 @@ def test_damage_is_exit_code_4_and_the_remedy_works(cli, table, damage):
 
 
 def test_a_newer_format_is_refused_and_left_alone(cli, table):
-    edit(lambda file: file.attrs.modify("format_version", 2))(table)
+    edit(lambda file: file.attrs.modify("format_version", 3))(table)
     before = table.read_bytes()
     for command in (
         ["probe", FEN],

@@ -60,12 +60,16 @@ class Job:
         return [future.result() for future in [self._pool.submit(task, item) for item in items]]
 
     def stream(
-        self, task: Callable[[Item], Result], items: Iterable[Item], quiet: bool = False
+        self,
+        task: Callable[[Item], Result],
+        items: Iterable[Item],
+        quiet: bool = False,
+        held: int | None = None,
     ) -> Iterator[Result]:
-        """Like `run`, but with few results held at a time, and progress reported unless quiet."""
+        """Like `run`, but with few results `held` at a time, and progress unless quiet."""
         waiting, started = deque(items), deque[Future[Result]]()
         for done in range(1, (total := len(waiting)) + 1):
-            while waiting and len(started) < 2 * self.threads + 2:
+            while waiting and len(started) < (held or 2 * self.threads + 2):
                 started.append(self._pool.submit(task, waiting.popleft()))
             yield started.popleft().result()
             if not quiet:

@@ -11,8 +11,8 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import FileIO
 from pathlib import Path
-from typing import BinaryIO
 
 from retrozoo.core.errors import ResourceError
 
@@ -20,13 +20,13 @@ _PARTIAL = ".partial"
 
 if sys.platform == "win32":
 
-    def _lock(file: BinaryIO, alone: bool) -> bool:
+    def _lock(file: FileIO, alone: bool) -> bool:
         return True  # Windows itself refuses to delete an open file
 
 else:
     import fcntl
 
-    def _lock(file: BinaryIO, alone: bool) -> bool:
+    def _lock(file: FileIO, alone: bool) -> bool:
         try:
             fcntl.flock(file, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
         except OSError as error:
@@ -35,7 +35,8 @@ else:
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def writing(path: Path) -> Iterator[None]:
+    """A context in which a failure of the system is reported as a failure to write `path`."""
     try:
         yield
     except OSError as error:
@@ -44,36 +45,50 @@ def _writing(path: Path) -> Iterator[None]:
 
 def prepare_folder(folder: Path) -> None:
     """Make a folder, and find out before any long work whether files can be written there."""
-    with _writing(folder):
+    with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
 
 
-def write_whole(path: Path, data: bytes | memoryview) -> None:
-    """Put `data` at `path`. On any failure, what was there before stays."""
-    with _writing(path):
+@contextmanager
+def whole_file(path: Path) -> Iterator[FileIO]:
+    """A file to fill, which then appears at `path`. On any failure, what was there before stays.
+
+    It has no buffer, so that a write fails where it is made: see `write_all` and `writing`.
+    """
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        while not _try_write(path, data):
-            pass
-
-
-def _try_write(path: Path, data: bytes | memoryview) -> bool:
-    partial = path.with_name(f"{path.name}.{secrets.token_hex(6)}{_PARTIAL}")
+        partial, file = _claim_partial(path)
     try:
-        with partial.open("x+b") as file:
-            # A shared lock, so that HDF5 can take its own from the moment of the rename.
-            if not _lock(file, alone=False) or not partial.exists():
-                return False  # another run took it for a leftover before the lock was on
-            file.write(data)
-            file.flush()
+        yield file
+        with writing(path):
             os.fsync(file.fileno())
             if sys.platform == "win32":
                 file.close()
             partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError), file:
+            if sys.platform == "win32":
+                file.close()
+            partial.unlink()
     _sync_folder(path.parent)
-    return True
+
+
+def _claim_partial(path: Path) -> tuple[Path, FileIO]:
+    while True:
+        partial = path.with_name(f"{path.name}.{secrets.token_hex(6)}{_PARTIAL}")
+        file = FileIO(partial, "x+")
+        # A shared lock, so that a reader can take its own from the moment of the rename.
+        if _lock(file, alone=False) and partial.exists():
+            return partial, file
+        file.close()  # another run took it for a leftover before the lock was on
+
+
+def write_all(file: FileIO, data: bytes | bytearray | memoryview) -> None:
+    """One write may take only some of the bytes, and the next then says why."""
+    rest = memoryview(data).cast("B")
+    while rest:
+        rest = rest[file.write(rest) :]
 
 
 def _sync_folder(folder: Path) -> None:
@@ -89,7 +104,7 @@ def _sync_folder(folder: Path) -> None:
 def clear_leftovers(folder: Path) -> None:
     """Delete the partial tables of runs that died."""
     for partial in folder.rglob(f"*.h5.*{_PARTIAL}"):
-        with suppress(OSError), partial.open("r+b") as file:
+        with suppress(OSError), FileIO(partial, "r+") as file:
             if _lock(file, alone=True):
                 if sys.platform == "win32":
                     file.close()

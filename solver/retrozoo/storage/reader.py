@@ -10,13 +10,15 @@ from typing import Any
 
 import h5py
 import numpy as np
-from isal import isal_zlib
 
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.errors import CorruptTableError, RetrozooError
+from retrozoo.storage.chunks import unpack_chunk
 from retrozoo.storage.format import FORMAT, FORMAT_VERSION, Digest, Statistics, TableKey
 
-_TEXTS = ("game", "rules", "material", "statistics", "digest")
+_GZIP, _FLETCHER = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_FLETCHER32
+_FILTERS = {1: [_GZIP], 2: [_GZIP, _FLETCHER]}  # by format version
+_KEY_FIELDS = {1: ("game", "rules", "material"), 2: TableKey._fields}
 _LARGEST_CHUNK = 1 << 24
 _BLOCK_BYTES = 1 << 22
 
@@ -43,7 +45,9 @@ class StoredBytes:
     def __init__(self, dataset: h5py.Dataset, path: Path, remedy: str) -> None:
         self.size: int = dataset.size
         self._chunk_size: int = dataset.chunks[0]
-        self._inflate = partial(_inflate, dataset.id, self._chunk_size, path, remedy)
+        self._inflate = partial(
+            _inflate, dataset.id, self._chunk_size, dataset.fletcher32, path, remedy
+        )
         self._recent = lru_cache(maxsize=16)(self._inflate)
         self._chunks_read = 0
         self._whole: Bytes | None = None
@@ -88,16 +92,14 @@ class StoredBytes:
         return 0 if self._whole is None else self.size
 
 
-def _inflate(dataset: Any, size: int, path: Path, remedy: str, number: int) -> Bytes:
+def _inflate(dataset: Any, size: int, summed: bool, path: Path, remedy: str, number: int) -> Bytes:
     """One chunk. It must exist, be compressed, pass its checksum and have the right length."""
     with _as_damage(path, remedy):
         room = np.empty(2 * size + 1024, np.uint8)  # or h5py would allocate what the file says
         skipped_filters, data = dataset.read_direct_chunk((number * size,), out=room)
-        stream = isal_zlib.decompressobj()
-        chunk = stream.decompress(data, size + 1)
-        if skipped_filters or not stream.eof or len(chunk) != size:
-            raise ValueError(f"chunk {number} is malformed")
-    return np.frombuffer(chunk, np.uint8)
+        if skipped_filters:
+            raise ValueError("a chunk is not compressed")
+        return unpack_chunk(data, size, summed)
 
 
 class TableFile:
@@ -109,10 +111,14 @@ class TableFile:
         self.datasets: dict[str, StoredBytes] = {}
         with self.guard():
             self._file = h5py.File(path, "r")
-            self._attributes = self._read_attributes()
-            self.key = TableKey(*(self._attributes[name] for name in TableKey._fields))
-            self.digest: str = self._attributes["digest"]
-            self.statistics: Statistics = json.loads(self._attributes["statistics"])
+            stored = self._file.attrs
+            self.version = _version(stored, path)
+            self.key = TableKey(*(_text(stored, name) for name in _KEY_FIELDS[self.version]))
+            self.digest = _text(stored, "digest")
+            if not re.fullmatch("[0-9a-f]{64}", self.digest):
+                raise ValueError("its digest is malformed")
+            self._statistics_text = _text(stored, "statistics")
+            self.statistics: Statistics = json.loads(self._statistics_text)
 
     def guard(self) -> Any:
         """A context in which any failure counts as damage to this file."""
@@ -140,27 +146,10 @@ class TableFile:
         for dataset in self.datasets.values():
             for block in dataset.blocks():
                 digest.add(block)
-        return digest.finish(self._attributes)
+        return digest.finish(self.key, self._statistics_text)
 
     def close(self) -> None:
         self._file.close()
-
-    def _read_attributes(self) -> dict[str, Any]:
-        stored = self._file.attrs
-        if _text(stored, "format") != FORMAT:
-            raise ValueError("it has another format")
-        version = int(stored["format_version"])
-        if version > FORMAT_VERSION:
-            raise CorruptTableError(
-                f"{self.path} has table format {version}, and this retrozoo reads up to "
-                f"{FORMAT_VERSION}; upgrade retrozoo"
-            )
-        if version < 1:
-            raise ValueError(f"there is no format version {version}")
-        texts = {name: _text(stored, name) for name in _TEXTS}
-        if not re.fullmatch("[0-9a-f]{64}", texts["digest"]):
-            raise ValueError("its digest is malformed")
-        return {"format": FORMAT, "format_version": version, **texts}
 
     def _open(self, name: str, size: int) -> h5py.Dataset:
         if not isinstance(self._file.get(name, getlink=True), h5py.HardLink):
@@ -170,10 +159,25 @@ class TableFile:
             raise ValueError(f"{name} is not stored in the file")
         if dataset.shape != (size,) or dataset.dtype != np.uint8:
             raise ValueError(f"{name} should be {size:,} bytes")
-        filters = dataset.id.get_create_plist().get_nfilters()
-        if dataset.compression != "gzip" or filters != 1 or dataset.chunks[0] > _LARGEST_CHUNK:
-            raise ValueError(f"{name} is not in small gzip chunks")
+        layout = dataset.id.get_create_plist()
+        filters = [layout.get_filter(at)[0] for at in range(layout.get_nfilters())]
+        if filters != _FILTERS[self.version] or dataset.chunks[0] > _LARGEST_CHUNK:
+            raise ValueError(f"{name} is not in the chunks of format {self.version}")
         return dataset
+
+
+def _version(attributes: Any, path: Path) -> int:
+    if _text(attributes, "format") != FORMAT:
+        raise ValueError("it has another format")
+    version = int(attributes["format_version"])
+    if version > FORMAT_VERSION:
+        raise CorruptTableError(
+            f"{path} has table format {version}, and this retrozoo reads up to "
+            f"{FORMAT_VERSION}; upgrade retrozoo"
+        )
+    if version < 1:
+        raise ValueError(f"there is no format version {version}")
+    return version
 
 
 def _text(attributes: Any, name: str) -> str:

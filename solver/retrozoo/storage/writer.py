@@ -1,17 +1,25 @@
-"""Writing a table file."""
+"""Writing a table file, in memory that does not grow with the table.
 
-import io
+The job's threads each produce a batch of bytes and pack the chunks that lie wholly inside it. The
+calling thread takes the batches in order: it joins their loose ends into the remaining chunks and
+places them all, while one more thread adds the batch to the digest.
+"""
+
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import h5py
 import numpy as np
-from isal import isal_zlib
 
-from retrozoo.core.arrays import Bytes
-from retrozoo.storage.atomic import write_whole
+from retrozoo.core.arrays import Bytes, Ints
+from retrozoo.core.errors import ResourceError
+from retrozoo.storage.atomic import whole_file, writing
+from retrozoo.storage.chunks import pack_chunk
 from retrozoo.storage.format import (
     CHUNK_BYTES,
     FORMAT,
@@ -20,17 +28,27 @@ from retrozoo.storage.format import (
     Statistics,
     TableKey,
 )
+from retrozoo.storage.spool import Spool
 
-BLOCK_BYTES = 32 * CHUNK_BYTES  # what one task produces and compresses
+BLOCK_BYTES = 32 * CHUNK_BYTES  # what is worth a task of its own
+
+_MOST_ATTRIBUTES = 32
+_LONGEST_ATTRIBUTE = 65_000  # bytes: a message in an HDF5 header has a 16-bit length
 
 Mapper: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 
 class Dataset(NamedTuple):
-    """Bytes that are produced a block at a time, so that they never all exist at once."""
+    """Bytes that are produced a piece at a time, so that they never all exist at once.
+
+    `produce(start, stop)` is called once for each piece, from several threads, and must leave the
+    array that it returns alone. The pieces lie between the ascending offsets `cuts`, which need not
+    suit the chunks. Without them, pieces are BLOCK_BYTES long.
+    """
 
     size: int
-    produce: Callable[[int, int], Bytes]  # from start to stop; called from several threads
+    produce: Callable[[int, int], Bytes]
+    cuts: Sequence[int] | Ints | None = None
 
     @classmethod
     def of(cls, data: Bytes) -> "Dataset":
@@ -41,49 +59,124 @@ class Solution(NamedTuple):
     """The contents of a table."""
 
     datasets: dict[str, Dataset]  # writing empties it, so that each frees its memory for the next
-    statistics: Statistics
+    statistics: Callable[[], Statistics]  # called when all the datasets have been written
+
+
+class _Batch(NamedTuple):
+    """Neighbouring pieces. `head`, the chunks and `tail` together cover `data`."""
+
+    data: Bytes
+    head: Bytes  # what belongs to a chunk that began in an earlier batch
+    chunks: list[bytes]  # packed
+    tail: Bytes  # what begins a chunk and does not fill it
 
 
 def write_table(path: Path, key: TableKey, solution: Solution, ordered_map: Mapper = map) -> str:
-    """Write a table, and return its digest. `ordered_map` may spread blocks over threads.
+    """Write a table, and return its digest.
 
-    The file is put together in memory, because HDF5 does not recover from a failed write.
+    `ordered_map` may spread batches over threads. Those that it has under way are all the memory
+    that writing takes. The file's bytes do not depend on it, or on the cuts.
     """
-    image, digest = io.BytesIO(), Digest()
-    # The oldest file format has no checksums on its chunk index or attributes.
-    with h5py.File(image, "w", libver=("v110", "v110")) as file:
-        for name in sorted(solution.datasets):
-            _write_dataset(file, name, solution.datasets.pop(name), digest, ordered_map)
-        attributes: dict[str, str | int] = {
-            "format": FORMAT,
-            "format_version": FORMAT_VERSION,
-            **key._asdict(),
-            "statistics": json.dumps(solution.statistics, separators=(",", ":")),
-        }
-        attributes["digest"] = signature = digest.finish(attributes)
-        for name, value in attributes.items():
-            # Strings of variable length would go to a heap that has no checksum.
-            file.attrs[name] = np.bytes_(value) if isinstance(value, str) else np.int64(value)
-    with image.getbuffer() as data:
-        write_whole(path, data)
+    digest = Digest()
+    with whole_file(path) as partial_file, ThreadPoolExecutor(1, "retrozoo-digest") as hasher:
+        spool = Spool(partial_file)
+        with _create(spool) as file:
+            for name in sorted(solution.datasets):
+                placer = _Placer(file, name, solution.datasets[name].size)
+                for batch in _batches(solution.datasets.pop(name), placer.chunk_size, ordered_map):
+                    hashed = hasher.submit(digest.add, batch.data)
+                    placer.place(batch)
+                    with writing(path):
+                        spool.drain()
+                    hashed.result()
+                    del batch  # before the next one is waited for
+                placer.finish()
+            statistics = json.dumps(solution.statistics(), separators=(",", ":"))
+            signature = digest.finish(key, statistics)
+            _describe(file, format=FORMAT, **key._asdict(), statistics=statistics, digest=signature)
+        with writing(path):
+            spool.finish()
     return signature
 
 
-def _write_dataset(
-    file: h5py.File, name: str, dataset: Dataset, digest: Digest, ordered_map: Mapper
-) -> None:
-    chunk = min(CHUNK_BYTES, dataset.size)
-    stored = file.create_dataset(
-        name, (dataset.size,), np.uint8, chunks=(chunk,), compression="gzip", compression_opts=1
-    )
+def _create(spool: Spool) -> h5py.File:
+    """A file in which HDF5 has a checksum on everything but the chunks, which get their own.
 
-    def compress(start: int) -> tuple[int, Bytes, list[bytes]]:
-        block = dataset.produce(start, min(start + BLOCK_BYTES, dataset.size))
-        padded = np.pad(block, (0, -block.size % chunk)) if block.size % chunk else block
-        return start, block, [isal_zlib.compress(row.data, 1) for row in padded.reshape(-1, chunk)]
+    That takes the layout of HDF5 1.10, and attributes that stay in the root's header. With more
+    than eight, they would by default move to a heap, where a long one has no checksum.
+    """
+    creation, access = h5py.h5p.create(h5py.h5p.FILE_CREATE), h5py.h5p.create(h5py.h5p.FILE_ACCESS)
+    creation.set_attr_phase_change(_MOST_ATTRIBUTES, 0)
+    creation.set_obj_track_times(False)
+    access.set_libver_bounds(h5py.h5f.LIBVER_V110, h5py.h5f.LIBVER_V110)
+    access.set_fileobj_driver(h5py.h5fd.fileobj_driver, spool)
+    return h5py.File(h5py.h5f.create(repr(spool).encode(), h5py.h5f.ACC_TRUNC, creation, access))
 
-    # h5py holds one global lock, so the threads compress and it only places the result.
-    for start, block, chunks in ordered_map(compress, range(0, dataset.size, BLOCK_BYTES)):
-        digest.add(block)
-        for number, data in enumerate(chunks):
-            stored.id.write_direct_chunk((start + number * chunk,), data)
+
+def _describe(file: h5py.File, **texts: str) -> None:
+    file.attrs["format_version"] = np.int64(FORMAT_VERSION)
+    for name, text in texts.items():
+        if len(encoded := text.encode()) > _LONGEST_ATTRIBUTE:
+            raise ResourceError(f"a table's {name} cannot be over {_LONGEST_ATTRIBUTE:,} bytes")
+        file.attrs[name] = np.bytes_(encoded)  # one of variable length would have no checksum
+
+
+def _batches(dataset: Dataset, chunk_size: int, ordered_map: Mapper) -> Iterator[_Batch]:
+    """Pieces are put together up to BLOCK_BYTES, so that few chunks are left to the one caller."""
+    cuts = range(0, dataset.size, BLOCK_BYTES) if dataset.cuts is None else dataset.cuts
+    offsets = sorted({0, *map(int, cuts), dataset.size})
+    assert offsets[0] == 0 and offsets[-1] == dataset.size, "a cut is outside its dataset"
+    groups: list[list[tuple[int, int]]] = []
+    for start, stop in pairwise(offsets):
+        if not groups or stop - groups[-1][0][0] > BLOCK_BYTES:
+            groups.append([])
+        groups[-1].append((start, stop))
+    return ordered_map(partial(_make_batch, dataset, chunk_size), groups)
+
+
+def _make_batch(dataset: Dataset, chunk_size: int, pieces: list[tuple[int, int]]) -> _Batch:
+    parts = [dataset.produce(start, stop) for start, stop in pieces]
+    for part, (start, stop) in zip(parts, pieces, strict=True):
+        assert part.shape == (stop - start,) and part.dtype == np.uint8, "a piece is misshapen"
+    data = np.concatenate(parts) if len(parts) > 1 else np.ascontiguousarray(parts[0])
+    head, rest = np.split(data, [-pieces[0][0] % chunk_size])
+    whole, tail = np.split(rest, [rest.size - rest.size % chunk_size])
+    return _Batch(data, head, [pack_chunk(row) for row in whole.reshape(-1, chunk_size)], tail)
+
+
+class _Placer:
+    """Puts the chunks of one dataset into the file, in order."""
+
+    def __init__(self, file: h5py.File, name: str, size: int) -> None:
+        self.chunk_size = min(CHUNK_BYTES, size)
+        self._stored = file.create_dataset(
+            name,
+            (size,),
+            np.uint8,
+            chunks=(self.chunk_size,),
+            compression="gzip",
+            compression_opts=1,
+            fletcher32=True,
+        ).id
+        self._placed = 0  # bytes
+        self._loose = np.empty(0, np.uint8)  # the beginning of the next chunk
+
+    def place(self, batch: _Batch) -> None:
+        self._join(batch.head)
+        for chunk in batch.chunks:
+            self._put(chunk)
+        self._join(batch.tail)
+
+    def finish(self) -> None:
+        """HDF5 stores the last chunk at full length too."""
+        self._join(np.zeros(-self._loose.size % self.chunk_size, np.uint8))
+
+    def _join(self, end: Bytes) -> None:
+        self._loose = np.concatenate([self._loose, end])
+        if self._loose.size == self.chunk_size:
+            self._put(pack_chunk(self._loose))
+            self._loose = self._loose[:0]
+
+    def _put(self, chunk: bytes) -> None:
+        self._stored.write_direct_chunk((self._placed,), chunk)
+        self._placed += self.chunk_size

@@ -60,7 +60,8 @@ class _Solver:
         contents = datasets(self.table, self.ledger, self.reachable, job)
         word, lane = start - start % LANES, start % LANES
         (codes,) = job.run(partial(contents[VALUES].produce, word), [word + LANES])
-        return Solution(contents, self.statistics(decode_value(int(codes[lane])), counts))
+        statistics = self.statistics(decode_value(int(codes[lane])), counts)
+        return Solution(contents, lambda: statistics)
 
     def count_reachable(self, pair: int) -> tuple[int, int]:
         """A pair's reachable positions, and those of them that can take the lion."""

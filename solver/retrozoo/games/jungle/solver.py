@@ -41,7 +41,7 @@ def solve(model: Material, switches: int, job: Job) -> Solution:
         str(SIDES[side]): solver.statistics(side, int(positions[side])) for side in range(2)
     }
     size = 2 * int(solver.layout.radices.prod())
-    return Solution({VALUES: Dataset(size, solver.values)}, statistics)
+    return Solution({VALUES: Dataset(size, solver.values)}, lambda: statistics)
 
 
 def _new_tally() -> Tally:
