@@ -7,7 +7,7 @@ from retrozoo.core.errors import IllegalMoveError, InvalidInputError, quote
 from retrozoo.core.move import Move
 from retrozoo.core.position import Position, after_move, find_move, game_of, state_of
 from retrozoo.core.scalar import State, captured_piece
-from retrozoo.core.values import WIN
+from retrozoo.core.values import LOSS, WIN
 
 
 class Referee(Protocol):
@@ -98,7 +98,7 @@ class History:
         """How the game has ended, or None while it goes on."""
         position = self.position
         if result := position.result():
-            winner = position.to_move if result.outcome is WIN else position.to_move.opponent
+            winner = {WIN: position.to_move, LOSS: position.to_move.opponent}.get(result.outcome)
             return Ending(winner, self._referee.why_over(state_of(position)))
         return ending_by_history(self)
 

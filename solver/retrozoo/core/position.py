@@ -14,8 +14,8 @@ from retrozoo.core.notation.catalog import find_notation, position_notation
 from retrozoo.core.notation.fen import FEN
 from retrozoo.core.notation.move_reader import read_move
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.scalar import EMPTY, MAX_MOVES, SWITCHES, TURN, WON, state_size
-from retrozoo.core.values import LOSS, WIN, Value
+from retrozoo.core.scalar import EMPTY, MAX_MOVES, SWITCHES, TIED, TURN, WON, state_size
+from retrozoo.core.values import DRAW, LOSS, WIN, Value
 
 AnyPosition = TypeVar("AnyPosition", bound="Position")
 
@@ -83,9 +83,9 @@ class Position(ABC):
         return list(named_moves(self))
 
     def result(self) -> Value | None:
-        """A win or loss in 0 plies for the player to move if the game is over, or else None."""
-        if self._game.scalar.verdict(self._state) == WON:
-            return Value(WIN, 0)
+        """If the game is over, the mover's win or loss in 0 plies, or a draw. Otherwise None."""
+        if (verdict := self._game.scalar.verdict(self._state)) in (WON, TIED):
+            return Value(WIN, 0) if verdict == WON else Value(DRAW)
         return None if move_codes(self) else Value(LOSS, 0)
 
     def parse_move(self, text: str) -> Move:

@@ -27,13 +27,14 @@ HAND = 255  # the origin of a drop
 MAX_MOVES = 600  # shogi's record is 593
 
 LOST, UNDECIDED, WON = -1, 0, 1
+TIED = 2  # over, and drawn by the position itself
 
 
 class ScalarRules(Protocol):
     """The functions of a game's `rules` module."""
 
     def verdict(self, state: State) -> int:
-        """WON or LOST for the player to move if the game is over. Having no move is not tested."""
+        """WON, LOST or TIED for the mover if the game is over. Having no move is not tested."""
 
     def generate_moves(self, state: State, moves: Moves) -> int:
         """Write the legal moves of an undecided state into `moves`, and return their number."""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retrozoo.core.scalar import TURN, captured_piece, target_of
+from retrozoo.core.scalar import TIED, TURN, captured_piece, target_of
 from retrozoo.engine.ordering import is_quiet, note_refutation, pick_move, rate_moves
 from retrozoo.engine.probing import informed_guess, table_score
 from retrozoo.engine.recall import (
@@ -80,7 +80,7 @@ def _open(game: NamedTuple, space: Workspace, ply: int) -> int:
     frame.line_length = 0
     result = verdict(game, state)
     if result:
-        return result * (MATE - ply)
+        return 0 if result == TIED else result * (MATE - ply)
     frame.checks = space.frames[ply - 1].enemy_checks + 1 if in_check(game, state) else 0
     score = history_score(space, ply)
     if score != UNKNOWN:

@@ -101,7 +101,10 @@ WRITING_SHARE = 0.2
 
 
 class Place(NamedTuple):
-    """Where a position is: the table of its material, and its index there or NO_INDEX."""
+    """Where a position is: the table of its material, and its index there or NO_INDEX.
+
+    With neither an index nor a code, it is worth its best move: every successor has one of the two.
+    """
 
     table: Table
     at: int
@@ -148,6 +151,10 @@ class TableFamily(ABC):
     @abstractmethod
     def states(self, packed: Packed) -> Bytes:
         """Legal packed positions as rows of states: their boards, hands and turns."""
+
+    def successors(self, packed: Packed) -> tuple[Packed, Ints]:
+        """What follows positions that have neither index nor code, and how many follow each."""
+        raise NotImplementedError
 
     @abstractmethod
     def narrow(self, selection: Selection) -> tuple[Table, Callable[[Packed], Flags] | None]:

@@ -13,7 +13,7 @@ from retrozoo.core.errors import CorruptTableError, InvalidInputError
 from retrozoo.core.move import Move
 from retrozoo.core.position import Position, successors
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.values import ALREADY_WON, NO_POSITION, Value, decode_value
+from retrozoo.core.values import ALREADY_WON, DRAWN, NO_POSITION, Value, decode_value
 from retrozoo.games.indexer import NO_INDEX
 from retrozoo.games.registry import SOLVED_GAMES, table_family
 from retrozoo.games.tables import Selection, TableFamily
@@ -22,6 +22,7 @@ from retrozoo.storage.format import REACHABLE, VALUES, Statistics
 from retrozoo.tablebase.files import TableFiles
 
 _SLICE = 1 << 22  # positions located at a time
+_EXPANDED = 1 << 16  # positions whose successors are listed at a time
 
 _DECODED = [decode_value(code or ALREADY_WON) for code in range(256)]
 _OUTCOMES = np.array([value.outcome.sign for value in _DECODED], np.int8)
@@ -67,6 +68,8 @@ class Tablebase:
         place = family.locate(position)
         assert place is not None
         file = self._files.open(place.table)
+        if place.at == NO_INDEX and not place.code:
+            return max(self.probe(after).one_ply_earlier() for _, after in successors(position))
         code = place.code or file.datasets[VALUES][place.at]
         if code in (NO_POSITION, ALREADY_WON):
             raise file.damaged(f"it has no value for {position.fen()}")
@@ -96,7 +99,7 @@ class Tablebase:
     def is_reachable(self, position: Position) -> bool:
         """Whether a Dōbutsu position can arise from the start, as Tanaka counts."""
         place = _with_reachable(table_family(position.game)).locate(position)
-        if place is None:
+        if place is None or place.at == NO_INDEX:
             return False
         bits = self._files.open(place.table).datasets[REACHABLE]
         return bool(bits[place.at >> 3] >> (place.at & 7) & 1)
@@ -167,7 +170,11 @@ def codes_of(tables: Tablebase, packed: Packed) -> Bytes:
     family, codes = _family_of(packed), np.empty(len(packed), np.uint8)
     for part in _slices(packed):
         for rows, table, at, found in family.locate_many(packed[part]):
-            if table and (wanted := found == NO_POSITION).any():
+            wanted = found == NO_POSITION
+            if (unindexed := wanted & (at == NO_INDEX)).any():
+                found[unindexed] = _look_ahead(tables, family, packed[part][rows][unindexed])
+                wanted &= ~unindexed
+            if table and wanted.any():
                 file = tables._files.open(table)
                 held = file.bytes_held
                 found[wanted] = stored = file.datasets[VALUES].take(at[wanted])
@@ -177,3 +184,15 @@ def codes_of(tables: Tablebase, packed: Packed) -> Bytes:
                     tables._files.trim()
             codes[part][rows] = found
     return codes
+
+
+def _look_ahead(tables: Tablebase, family: TableFamily, packed: Packed) -> Bytes:
+    """The codes of positions that are worth their best move, or lost if they have none."""
+    by_value = np.array([*sorted(range(1, 256), key=decode_value), NO_POSITION], np.uint8)
+    ranks, worst = np.argsort(by_value), np.full(len(packed), by_value.size - 1)
+    for start in range(0, len(packed), _EXPANDED):
+        after, counts = family.successors(packed[start : start + _EXPANDED])
+        rows = start + np.repeat(np.arange(counts.size), counts)
+        np.minimum.at(worst, rows, ranks[codes_of(tables, after)])
+    codes: Bytes = by_value[worst]  # what the opponent is left with
+    return np.where(codes == DRAWN, codes, codes + 1)

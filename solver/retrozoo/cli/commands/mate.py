@@ -46,7 +46,9 @@ def run(args: Namespace) -> None:
 
 def _in_words(position: Position, mate: Mate) -> str:
     mover = f"The {position.to_move} player"
-    if position.result():
+    if result := position.result():
+        if result.plies is None:
+            return "The game is over: it is drawn."
         winner = position.to_move if mate.plies == 0 else position.to_move.opponent
         return f"The game is over: the {winner} player has won."
     if mate.plies is not None:

@@ -84,6 +84,8 @@ def _row(move: Report) -> tuple[str, ...]:
 
 def _verdict(position: Position, report: Report) -> str:
     mover, plies = position.to_move, report["plies"]
+    if plies is None and position.result():
+        return "The game is over: it is drawn."
     if plies is None:
         return f"The {mover} player is to move, and it is a draw."
     if plies == 0:

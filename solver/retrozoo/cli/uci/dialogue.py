@@ -158,7 +158,7 @@ class Dialogue:
         if self._history is None:
             tell("error: there is no position, since the last one was refused")
         elif result := self._history.position.result():
-            send("info depth 0 score mate 0")
+            send(f"info depth 0 score {'cp' if result.plies is None else 'mate'} 0")
             tell(f"the game is over, with a {result.outcome} for the player to move")
         else:
             self._search = Go(self._engine, self._history, words, self._settings.overhead)

@@ -4,18 +4,18 @@ import numpy as np
 
 from retrozoo.core import scalar
 from retrozoo.core.arrays import Bytes, Flags, Ints
-from retrozoo.core.scalar import SWITCHES, State
+from retrozoo.core.scalar import SWITCHES, Moves, State
 from retrozoo.games.dobutsu import bits, index, material, rules
 from retrozoo.games.dobutsu.bits import from_bits, to_bits
 from retrozoo.games.dobutsu.index import index_of, is_stored, set_up, terminal_code
 from retrozoo.games.dobutsu.layout import LANES, PAIRS, Placements
 from retrozoo.games.dobutsu.material import count_pieces
-from retrozoo.games.dobutsu.rules import STATE_SIZE
+from retrozoo.games.dobutsu.rules import STATE_SIZE, generate_moves, make_move, unmake_move
 from retrozoo.retrograde.jit import allow_in_kernels, kernel
 
 allow_in_kernels(scalar, rules, material, index, bits)
 
-GROUP_SHAPE = (2, 3, 3, 3)  # the switches, then the material
+GROUP_SHAPE = (4, 3, 3, 3)  # the switches, then the material
 ILLEGAL = 255
 
 
@@ -68,3 +68,17 @@ def spell_out(table: Placements, indices: Ints, state: State, packed: Ints, vali
             set_up(table, indices[row], state)
             packed[row] = to_bits(state)
             valid[row] = index_of(table, state) == indices[row]
+
+
+@kernel
+def list_successors(packed: Ints, state: State, moves: Moves, ends: Ints, after: Ints) -> None:
+    """Pack what follows each move of games that go on. A row's successors stop at its `ends`."""
+    listed = 0
+    for row in range(packed.size):
+        from_bits(packed[row], state)
+        for number in range(generate_moves(state, moves)):
+            make_move(state, moves[number])
+            after[listed] = to_bits(state)
+            unmake_move(state, moves[number])
+            listed += 1
+        ends[row] = listed

@@ -2,7 +2,7 @@
 
 From the lowest bit: 4 bits a square (the kind, plus 8 for the second player); 2 bits for each
 number of chicks, elephants and giraffes in the first and then the second player's hand; the turn;
-the no-far-drop switch. A lion that is not on the board is in the other player's hand.
+the no-far-drop and safe-try switches. A lion that is not on the board is in the other's hand.
 """
 
 from retrozoo.core.scalar import SWITCHES, TURN, State, kind_of, piece_of, side_of
@@ -25,7 +25,7 @@ def to_bits(state: State) -> int:
 
 def from_bits(bits: int, state: State) -> bool:
     """Fill in a state whose unused slots are zero, and say whether it is a legal position."""
-    sound = bits >> _SWITCHES_AT + 1 == 0
+    sound = bits >> _SWITCHES_AT + 2 == 0
     firsts = seconds = 0
     for square in range(SQUARES):
         field = bits >> 4 * square & 15
@@ -36,5 +36,5 @@ def from_bits(bits: int, state: State) -> bool:
     for hand in range(6):
         state[HANDS + piece_of(CHICK + hand % 3, hand // 3)] = bits >> _HANDS_AT + 2 * hand & 3
     state[HANDS + piece_of(LION, 0)], state[HANDS + piece_of(LION, 1)] = 1 - seconds, 1 - firsts
-    state[TURN], state[SWITCHES] = bits >> _TURN_AT & 1, bits >> _SWITCHES_AT & 1
+    state[TURN], state[SWITCHES] = bits >> _TURN_AT & 1, bits >> _SWITCHES_AT & 3
     return sound and max(firsts, seconds) == 1 and max(count_pieces(state)) <= 2

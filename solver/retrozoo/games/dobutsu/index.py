@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from retrozoo.core.scalar import EMPTY, FIRST, SWITCHES, TURN, WON, State, piece_of
-from retrozoo.core.values import ALREADY_WON
+from retrozoo.core.scalar import EMPTY, FIRST, SWITCHES, TIED, TURN, WON, State, piece_of
+from retrozoo.core.values import ALREADY_WON, DRAWN, NO_POSITION
 from retrozoo.games.dobutsu.layout import (
     ABSENT,
     FREE,
@@ -25,6 +25,7 @@ from retrozoo.games.dobutsu.rules import (
     HEN,
     LION,
     SQUARES,
+    attacks_lion,
     has_arrived,
     lion_square,
     lowest_square,
@@ -67,7 +68,9 @@ def placement_of(table: Placements, slots: int) -> tuple[int, int]:
 
 
 def index_of(table: Placements, state: State) -> int:
-    """The index of a state of the table's material; NO_INDEX once a try or a capture has won."""
+    """The index of a state of the table's material; NO_INDEX if a lion is taken, or the mover's
+    is on the far rank.
+    """
     turn = state[TURN]
     if state[HANDS + piece_of(LION, 0)] or state[HANDS + piece_of(LION, 1)]:
         return NO_INDEX
@@ -131,6 +134,8 @@ def is_stored(table: Placements, at: int) -> bool:
 
 
 def terminal_code(state: State) -> int:
-    """The value's code where the game is over or the mover can capture the lion."""
+    """The value's code if the game is over or the mover can take the lion; else NO_POSITION."""
     result = verdict(state)
-    return ALREADY_WON if result == WON else 1 if result else 2
+    if result:
+        return ALREADY_WON if result == WON else DRAWN if result == TIED else 1
+    return 2 if attacks_lion(state, state[TURN]) else NO_POSITION

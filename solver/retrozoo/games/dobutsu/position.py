@@ -33,7 +33,7 @@ GAME = Game(
     has_hands=True,
     repetition=Repetition(occurrences=3),
     promotions={CHICK: HEN},
-    rule_book=RuleBook(switches={"no-far-drop": rules.NO_FAR_DROP}),
+    rule_book=RuleBook(switches={"no-far-drop": rules.NO_FAR_DROP, "safe-try": rules.SAFE_TRY}),
     notations=(LISHOGI, KIF, CLAUSECKER, TANAKA, JAPANESE),
 )
 _LIONS = (piece_of(LION, FIRST), piece_of(LION, SECOND))

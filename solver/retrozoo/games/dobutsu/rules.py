@@ -11,6 +11,7 @@ from retrozoo.core.scalar import (
     LOST,
     SECOND,
     SWITCHES,
+    TIED,
     TURN,
     UNDECIDED,
     WON,
@@ -34,7 +35,7 @@ HANDS = SQUARES  # state[HANDS + piece] is the number in hand
 STATE_SIZE = state_size(SQUARES)
 
 CHICK, ELEPHANT, GIRAFFE, LION, HEN = 1, 2, 3, 4, 5
-NO_FAR_DROP = 1
+NO_FAR_DROP, SAFE_TRY = 1, 2
 
 _STRAIGHT = ((0, 1), (-1, 0), (1, 0), (0, -1))
 _DIAGONAL = ((-1, 1), (1, 1), (-1, -1), (1, -1))
@@ -106,20 +107,29 @@ def has_arrived(state: State, side: int) -> bool:
     return bool((state[far] == lion) | (state[far + 1] == lion) | (state[far + 2] == lion))
 
 
+def is_safely_home(state: State, side: int) -> bool:
+    return has_arrived(state, side) and not attacks_lion(state, 1 - side)
+
+
 def verdict(state: State) -> int:
     side = state[TURN]
     if state[HANDS + piece_of(LION, 1 - side)]:
         return LOST
-    if state[HANDS + piece_of(LION, side)] or has_arrived(state, side):
+    if state[HANDS + piece_of(LION, side)]:
         return WON
-    if has_arrived(state, 1 - side) and not attacks_lion(state, side):
-        return LOST
-    return UNDECIDED
+    if has_arrived(state, side):
+        if not state[SWITCHES] & SAFE_TRY:
+            return WON
+        if not in_check(state):
+            return TIED if is_safely_home(state, 1 - side) else WON
+    return LOST if is_safely_home(state, 1 - side) else UNDECIDED
 
 
 def why_over(state: State) -> str:
     if state[HANDS + piece_of(LION, FIRST)] or state[HANDS + piece_of(LION, SECOND)]:
         return "a lion has been captured"
+    if verdict(state) == TIED:
+        return "both lions are safe on the far rank"
     return "a lion has reached the far rank" if verdict(state) else "the other has no move"
 
 

@@ -19,6 +19,7 @@ from retrozoo.games.dobutsu.indexer import Indexer, group_by_table, locate_packe
 from retrozoo.games.dobutsu.layout import LANES, LIVE_PAIRS, PAIRS, placements
 from retrozoo.games.dobutsu.material import Material, count_pieces, parse_ownership
 from retrozoo.games.dobutsu.position import GAME
+from retrozoo.games.dobutsu.rules import SAFE_TRY
 from retrozoo.games.indexer import NO_INDEX
 from retrozoo.games.tables import (
     HISTOGRAM,
@@ -89,7 +90,17 @@ class DobutsuTable(Table):
         return solve(self.placements, self.switches, self.indexer.index(self.start), job)
 
 
-table_for = cache(DobutsuTable)
+_table = cache(DobutsuTable)
+
+
+def table_for(material: Material, switches: int) -> DobutsuTable:
+    """The table that answers for some rules.
+
+    Under safe-try, play goes on from an attacked lion on the far rank only if the opponent has
+    passed over its capture. That is never the best move, so every indexed position keeps its value,
+    and the others are one move from indexed ones.
+    """
+    return _table(material, switches & ~SAFE_TRY)
 
 
 class _Family(TableFamily):
@@ -98,6 +109,7 @@ class _Family(TableFamily):
     pack = staticmethod(packing.pack)
     unpack = staticmethod(packing.unpack)
     states = staticmethod(packing.states)
+    successors = staticmethod(packing.successors)
 
     def select(self, selection: Selection) -> list[Table]:
         if selection.materials or selection.pieces is not None:
@@ -125,7 +137,7 @@ class _Family(TableFamily):
     def locate(self, position: Position) -> Place | None:
         state = state_of(position)
         table = table_for(Material(*count_pieces(state)), state[SWITCHES])
-        if (at := index_of(table.placements, state)) == NO_INDEX:
+        if (at := index_of(table.placements, state)) == NO_INDEX and position.result():
             return None
         return Place(table, at, 0 if is_stored(table.placements, at) else terminal_code(state))
 
