@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.words import size
@@ -20,7 +20,9 @@ _BOMS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
-_JAPANESE = re.compile("[\u3000-\u30ff\uff01-\uff5e手局▲△]")
+_BEYOND_ASCII = re.compile("[^\0-\x7f]+")
+_SAMPLE = 1 << 17  # bytes that an encoding is told from
+_FIRST_RARE_ROW = 0x99  # Shift_JIS has signs, kana and the everyday kanji before this lead byte
 _DASHES = str.maketrans(dict.fromkeys("‐‑‒–−", "-") | {"—": "--"})
 
 
@@ -59,7 +61,8 @@ def decode(data: bytes, name: str) -> str:
 
 def decoder_for(head: bytes, name: str) -> io.IncrementalNewlineDecoder:
     """A decoder for the file that begins with some bytes. It ends every line with a newline."""
-    decoder = codecs.getincrementaldecoder(_encoding(head))
+    encoding = _wide_or_marked(head)
+    decoder = codecs.getincrementaldecoder(encoding) if encoding else _AsciiSoFar
     if re.search("[\0-\x06]", decoder("replace").decode(head[:1024])):
         raise InvalidInputError(
             f"{quote(name, 300)} is not text; unpack an archive, and save a spreadsheet as CSV"
@@ -67,15 +70,45 @@ def decoder_for(head: bytes, name: str) -> io.IncrementalNewlineDecoder:
     return io.IncrementalNewlineDecoder(decoder("replace"), translate=True)
 
 
-def _encoding(head: bytes) -> str:
+class _AsciiSoFar(codecs.IncrementalDecoder):
+    """Chooses an encoding when the first byte beyond ASCII comes, however late that is."""
+
+    _chosen: codecs.IncrementalDecoder | None = None
+
+    def decode(self, input: Any, final: bool = False) -> str:
+        if not self._chosen and (found := re.search(b"[\x80-\xff]", input)):
+            sample = bytes(input[max(found.start() - 1, 0) : found.start() + _SAMPLE])
+            self._chosen = codecs.getincrementaldecoder(_narrow(sample))(self.errors)
+        return self._chosen.decode(input, final) if self._chosen else str(input, "ascii")
+
+
+def _wide_or_marked(head: bytes) -> str | None:
     for bom, encoding in _BOMS:
         if head.startswith(bom):
             return encoding
     even, odd = head[:1024:2].count(0), head[1:1024:2].count(0)
     if max(even, odd) > 2 * min(even, odd) + len(head[:1024]) // 20:  # ASCII's high bytes
         return "utf-16-le" if odd > even else "utf-16-be"
-    text = codecs.getincrementaldecoder("utf-8")("replace").decode(head)
-    damaged = text.count("\ufffd")
-    if 4 * damaged <= len(re.findall("[^\0-\x7f]", text)):
+    return None
+
+
+def _narrow(sample: bytes) -> str:
+    text = codecs.getincrementaldecoder("utf-8")("replace").decode(sample)
+    if 4 * text.count("\ufffd") <= sum(map(len, _BEYOND_ASCII.findall(text))):
         return "utf-8"
-    return "cp932" if _JAPANESE.search(head.decode("cp932", "replace")) else "cp1252"
+    words = list(_BEYOND_ASCII.finditer(sample.decode("cp932", "replace")))
+    return "cp932" if 2 * sum(map(_is_japanese, words)) > len(words) else "cp1252"
+
+
+def _is_japanese(word: re.Match[str]) -> bool:
+    """Whether some characters that Shift_JIS has made of a text are likely to be meant.
+
+    It makes a kanji of a Western accent and the letter after it too. But that one mostly stands
+    alone, touches Latin letters, and is rare. Two of the three opposite signs are enough.
+    """
+    text, start, end = word.string, word.start(), word.end()
+    if re.search("[\x80\ue000-\uf8ff\ufffd]", word[0]):
+        return False
+    everyday = sum(character.encode("cp932")[0] < _FIRST_RARE_ROW for character in word[0])
+    apart = not re.search("[A-Za-z]", text[start - 1 : start] + text[end : end + 1])
+    return (end - start > 1) + apart + (2 * everyday > end - start) >= 2

@@ -1,0 +1,40 @@
+"""A file that we write is what its name says."""
+
+import os
+from collections.abc import Collection
+from pathlib import PurePath
+
+from retrozoo.core.errors import InvalidInputError, quote
+
+# Formats of data and of games that Python's own list lacks, or has only in some versions.
+_FORMATS = """
+    7z arrow avro bod br bz2 csa db docx duckdb epd feather fen gz hdf hdf5 ipc jkf joblib jsonl
+    ki2 ki2u kif kifu lz4 mat md ndjson npy npz ods odt orc parquet pgn pickle pkl pq psn pt rar rds
+    safetensors sfen sgf sql sqlite sqlite3 svgz tfrecord tgz toml usi webp xlsb xlsm xlsx xz yaml
+    yml zarr zst
+""".split()  # noqa: SIM905 - a list would take a line for each
+_PLAIN = ("text/plain", "application/octet-stream")
+
+
+def format_in_name(path: str | os.PathLike[str], offered: Collection[str]) -> str | None:
+    """Which of the `offered` endings, such as "csv", a name has. Another format's is refused.
+
+    A name that promises no format, such as out.txt or /dev/stdout, gives None.
+    """
+    ending = PurePath(path).suffix[1:].lower()
+    if ending in offered:
+        return ending
+    if ending in _FORMATS or _is_registered(ending):
+        *others, last = (f".{each}" for each in offered)
+        choices = f"{', '.join(others)} or {last}" if others else last
+        raise InvalidInputError(
+            f"cannot write {quote(str(path), 300)}: its name promises another format; "
+            f"end it in {choices}"
+        )
+    return None
+
+
+def _is_registered(ending: str) -> bool:
+    from mimetypes import MimeTypes
+
+    return MimeTypes().types_map[True].get(f".{ending}", _PLAIN[0]) not in _PLAIN
