@@ -3,6 +3,7 @@
 from typing import NamedTuple, Protocol, cast
 
 from retrozoo.core.board import Side
+from retrozoo.core.counters import Counters
 from retrozoo.core.errors import IllegalMoveError, InvalidInputError, quote
 from retrozoo.core.move import Move
 from retrozoo.core.position import Position, after_move, find_move, game_of, state_of
@@ -43,14 +44,17 @@ class _Ply(NamedTuple):
 class History:
     """A start and the moves played from it. `quiet_plies` were played before it, with no capture.
 
-    Where the rules bring a draw offer, playing on declines it.
+    `first_ply` is the number of the first move, counted in plies as SFEN does. Where the rules
+    bring a draw offer, playing on declines it.
     """
 
-    def __init__(self, start: Position, quiet_plies: int = 0) -> None:
+    def __init__(self, start: Position, quiet_plies: int = 0, first_ply: int = 1) -> None:
         if quiet_plies < 0:
             raise InvalidInputError(f"quiet_plies is {quiet_plies}; it cannot be negative")
+        if first_ply < 1:
+            raise InvalidInputError(f"first_ply is {first_ply}; plies are numbered from 1")
         self._rule = game_of(start).repetition
-        self._referee = cast(Referee, game_of(start).scalar)
+        self._at_start = Counters(quiet_plies, first_ply)
         self._plies = [_Ply(start, quiet_plies, 0)]
         self._moves: list[Move] = []
         self._agreed: str | None = None
@@ -73,6 +77,14 @@ class History:
         """The plies since the last capture or declined offer."""
         return self._plies[-1].quiet
 
+    def fen(self) -> str:
+        """The present position, with the count of quiet plies and the move's number."""
+        return self.write("fen")
+
+    def write(self, notation: str) -> str:
+        """The present position in a notation, with as much of the counters as that has."""
+        return counters_of(self).put_into(self.position.write(notation), self.position.to_move)
+
     def push(self, move: str) -> Move:
         """Play a move, given as a Move or as text."""
         found, code = find_move(self.position, move)
@@ -90,7 +102,7 @@ class History:
         return self._moves.pop()
 
     def copy(self) -> "History":
-        twin = History(self.start)
+        twin = History(self.start, *self._at_start)
         twin._plies, twin._moves, twin._agreed = list(self._plies), self.moves, self._agreed
         return twin
 
@@ -122,6 +134,10 @@ class History:
     def __repr__(self) -> str:
         return f"<History of {self.start!r}: {' '.join(self._moves) or 'no moves'}>"
 
+    @property
+    def _referee(self) -> Referee:
+        return cast(Referee, game_of(self.start).scalar)
+
     def _counted(self) -> list[Position]:
         """The positions that count towards a repetition, the present one last."""
         return [ply.position for ply in self._plies[self._plies[-1].since :]]
@@ -140,6 +156,19 @@ class History:
 
 
 # The inner interface: what the package may ask of a history, and users may not.
+
+
+def counters_of(history: History) -> Counters:
+    return Counters(history.quiet_plies, history._at_start.ply + len(history._moves))
+
+
+def counters_at_start(history: History) -> Counters:
+    return history._at_start
+
+
+def write_start(history: History, notation: str = "fen") -> str:
+    """The start, with the counters that it came with."""
+    return history._at_start.put_into(history.start.write(notation), history.start.to_move)
 
 
 def advance(history: History, move: Move, code: int) -> None:
