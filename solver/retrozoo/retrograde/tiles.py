@@ -22,11 +22,14 @@ from retrozoo.retrograde.jit import OPTIONS
 Tile: TypeAlias = Any
 WORDS = 64
 ALL = -1  # a word with every lane set
+COPIED = 16  # bytes that any processor with vectors moves in one instruction
 
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, WORDS)
 _BITS = ir.VectorType(ir.IntType(1), WORDS)
 _BYTES = ir.VectorType(ir.IntType(8), WORDS)
+_LINE_WORDS = 8  # in a cache line
+_LINE = ir.VectorType(_WORD, _LINE_WORDS)
 
 
 class _TileType(types.Type):  # type: ignore[misc]
@@ -105,6 +108,33 @@ def load(builder: Any, array: Any, start: Any) -> Any:
     return builder.load(_address(builder, array, start), align=8)
 
 
+def _cache_lines(builder: Any, array: Any, start: Any, words: Any) -> list[Any]:
+    """The addresses of a tile's cache lines, or of zeros for those with none of `words`."""
+    zeros = builder.module.globals.get("empty_line")
+    if zeros is None:
+        zeros = cgutils.global_constant(builder.module, "empty_line", _LINE(None))
+    addresses = []
+    for first in range(0, WORDS, _LINE_WORDS):
+        wanted = builder.trunc(builder.lshr(words, _WORD(first)), ir.IntType(_LINE_WORDS))
+        own = _address(builder, array, builder.add(start, _WORD(first)), _LINE)
+        addresses.append(builder.select(cgutils.is_not_null(builder, wanted), own, zeros))
+    return addresses
+
+
+@_instruction(_TILE)
+def load_words(builder: Any, array: Any, start: Any, words: Any) -> Any:
+    """Like `load`, but a word whose lane is not set in `words` may come back empty.
+
+    Only the cache lines with those words are read, and there is no branch to mispredict.
+    """
+    parts = [builder.load(line, align=8) for line in _cache_lines(builder, array, start, words)]
+    while len(parts) > 1:
+        size = 2 * parts[0].type.count
+        order = ir.VectorType(ir.IntType(32), size)(list(range(size)))
+        parts = [builder.shuffle_vector(*parts[n : n + 2], order) for n in range(0, len(parts), 2)]
+    return parts[0]
+
+
 @_instruction(_TILE)
 def load_bytes(builder: Any, array: Any, start: Any) -> Any:
     """The 64 bytes from an offset into an array, each as a word."""
@@ -116,11 +146,22 @@ def store(builder: Any, array: Any, start: Any, tile: Any) -> None:
     builder.store(_as_vector(builder, tile), _address(builder, array, start), align=8)
 
 
+def _prefetch(builder: Any, address: Any) -> None:
+    address = builder.bitcast(address, ir.IntType(8).as_pointer())
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *map(ir.IntType(32), (0, 3, 1)))
+
+
 @_instruction(types.void)
 def prefetch(builder: Any, array: Any, at: Any) -> None:
     """Start fetching an element that will soon be read."""
-    address = _address(builder, array, at, ir.IntType(8))
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *map(ir.IntType(32), (0, 3, 1)))
+    _prefetch(builder, builder.gep(array, [at]))
+
+
+@_instruction(types.void)
+def prefetch_words(builder: Any, array: Any, start: Any, words: Any) -> None:
+    """Start fetching what `load_words` will read."""
+    for line in _cache_lines(builder, array, start, words):
+        _prefetch(builder, line)
 
 
 @_instruction(_TILE)
@@ -195,6 +236,23 @@ def store_transposed(builder: Any, array: Any, start: Any, *words: Any) -> None:
         weight = builder.select(builder.bitcast(word, _BITS), _BYTES(1 << bit), _BYTES(None))
         result = builder.or_(result, weight)
     builder.store(result, _address(builder, array, start, _BYTES), align=1)
+
+
+@_instruction(types.void)
+def paint_lanes(builder: Any, array: Any, start: Any, word: Any, byte: Any) -> None:
+    """Of 64 bytes, one a lane, give those of a word's set lanes a value."""
+    address = _address(builder, array, start, _BYTES)
+    paint = builder.trunc(_as_vector(builder, byte), _BYTES)
+    painted = builder.select(builder.bitcast(word, _BITS), paint, builder.load(address, align=1))
+    builder.store(painted, address, align=1)
+
+
+@_instruction(types.void)
+def copy_bytes(builder: Any, target: Any, at: Any, source: Any, start: Any) -> None:
+    """Copy COPIED bytes from an offset into one array to an offset into another."""
+    piece = ir.VectorType(ir.IntType(8), COPIED)
+    copied = builder.load(_address(builder, source, start, piece), align=1)
+    builder.store(copied, _address(builder, target, at, piece), align=1)
 
 
 def _define_operator(method: str, *operators: Any) -> None:
