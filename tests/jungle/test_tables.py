@@ -10,8 +10,7 @@ from retrozoo import jungle
 from retrozoo.core.board import Setup, Side
 from retrozoo.core.position import from_setup
 from retrozoo.games.jungle.material import materials
-from retrozoo.games.registry import table_family
-from retrozoo.games.tables import Selection
+from retrozoo.games.registry import selected_tables, selection_of
 from support import assert_equal_to_plain_solver
 
 FIELDS = ("positions", "wins", "losses", "draws", "longest")
@@ -59,7 +58,7 @@ def test_a_material_is_read_in_any_case_and_either_way_round(tables):
 
 
 def test_equivalent_materials_share_tables():
-    sizes = [len(table_family("jungle").select(Selection(pieces=n))) for n in range(2, 7)]
+    sizes = [len(selected_tables(selection_of("jungle", pieces=n))) for n in range(2, 7)]
     assert [b - a for a, b in zip([0, *sizes], sizes, strict=False)] == [10, 42, 134, 340, 778]
 
 

@@ -13,8 +13,8 @@ from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.text_files import read_text
 from retrozoo.games.parse import game_named, parse_position
-from retrozoo.games.registry import SOLVED_GAMES
-from retrozoo.games.tables import Selection
+from retrozoo.games.registry import SOLVED_GAMES, selection_of
+from retrozoo.games.selection import Selection
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "json": {"action": "store_true", "help": "print JSON"},
@@ -46,6 +46,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "default: $RETROZOO_TABLES, ./tablebases, or the user's data folder",
     },
 }
+_SELECTING = ("materials", "pieces", "rules", "without")  # the fields of all games' selections
 _LONGEST_POSITION_FILE = 64_000
 
 
@@ -109,13 +110,17 @@ def add_selection(parser: ArgumentParser, pieces: str, optional: bool = False) -
     add_options(parser, "rules", "without")
 
 
+def selection_from(args: Namespace) -> Selection:
+    """What a command's arguments select in the game that it names."""
+    return selection_of(args.game, **{name: getattr(args, name, None) for name in _SELECTING})
+
+
 def selections_from(args: Namespace) -> dict[str, Selection]:
     """What `add_selection`'s arguments select, by game. With no game, it is the usual sets."""
-    selection = Selection.of(args.rules, args.materials, args.pieces, args.without)
     if args.game:
-        return {args.game: selection}
-    if selection != Selection():
-        raise InvalidInputError(
-            f"--rules, --pieces and --without need a game: {' or '.join(SOLVED_GAMES)}"
-        )
-    return dict.fromkeys(SOLVED_GAMES, selection)
+        return {args.game: selection_from(args)}
+    for name in _SELECTING:
+        given = getattr(args, name, None)
+        if given is not False and given not in (None, [], STANDARD):
+            raise InvalidInputError(f"--{name} needs a game: {' or '.join(SOLVED_GAMES)}")
+    return {game: selection_of(game) for game in SOLVED_GAMES}

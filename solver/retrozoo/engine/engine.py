@@ -14,8 +14,8 @@ from retrozoo.engine.choice import Choice
 from retrozoo.engine.levels import level_named
 from retrozoo.engine.limits import MAX_DEPTH, Limits
 from retrozoo.engine.perfect import TablePlayer
-from retrozoo.games.registry import SOLVED_GAMES
-from retrozoo.games.tables import Selection, file_stem
+from retrozoo.games.registry import SOLVED_GAMES, selection_of
+from retrozoo.games.tables import file_stem
 from retrozoo.storage.folder import table_files
 from retrozoo.tablebase.tablebase import Tablebase
 
@@ -133,5 +133,5 @@ class Engine:
         stem, folder = file_stem(position.game, position.rules), self._tables.folder
         if any(path.name.startswith(stem) for path in table_files(folder)):
             return ()
-        command = Selection(position.rules).command("solve", position.game)
+        command = selection_of(position.game, rules=position.rules).command("solve")
         return (f"Playing by search alone, with no tables in {folder}/; run: {command}",)

@@ -3,7 +3,7 @@
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -75,6 +75,14 @@ def _as_indices(indices: ArrayLike) -> Ints:
     if array.size and array.dtype.kind not in "iu":
         raise InvalidInputError(f"indices are integers, not {array.dtype}")
     return np.ascontiguousarray(array, np.int64).ravel()
+
+
+class Successors(NamedTuple):
+    """The moves of an array of positions, one an element, in the order of that array."""
+
+    rows: Ints  # the position that it is played in
+    moves: Ints  # as the scalar rules' integers
+    after: Packed
 
 
 def as_packed(packed: Packed, dtype: np.dtype, game: str) -> Packed:

@@ -1,26 +1,33 @@
 """The list of games, and the way to what is in their folders."""
 
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+import numpy as np
+
+from retrozoo.core.arrays import Packed
 from retrozoo.core.errors import InvalidInputError, unknown_name
+from retrozoo.core.game import Game
 from retrozoo.core.position import Position, game_of
 
 if TYPE_CHECKING:
-    from retrozoo.games.tables import TableFamily
+    from retrozoo.games.contract import Packing, Summary, Tables
+    from retrozoo.games.selection import Selection
+    from retrozoo.games.tables import Table, TableFamily
 
 
 class _Entry(NamedTuple):
     position: str  # module:class
-    tables: str | None = None  # module:object
+    tables: str | None = None  # module:function
 
 
 _GAMES = {
-    "dobutsu": _Entry("dobutsu.position:Position", "dobutsu.tables:FAMILY"),
-    "jungle": _Entry("jungle.position:Position", "jungle.tables:FAMILY"),
+    "dobutsu": _Entry("dobutsu.position:Position", "dobutsu.parts:tables"),
+    "jungle": _Entry("jungle.position:Position", "jungle.parts:tables"),
     "gorogoro": _Entry("shogi.position:GorogoroPosition"),
     "greenwood": _Entry("shogi.position:GreenwoodPosition"),
 }
@@ -34,14 +41,45 @@ def position_type(game: str) -> type[Position]:
     return cast(type[Position], _load(_entry(game).position))
 
 
-def table_family(game: str) -> "TableFamily":
-    """A game's tables."""
+def selection_of(game: str, **options: object) -> "Selection":
+    """A game's selection from options such as `materials` and `pieces`, which may be unset."""
+    return cast("Selection", _tables(game).selection.of(**options))
+
+
+def selected_tables(selection: "Selection") -> list["Table"]:
+    """The tables that answer for a selection and for every position that follows from it."""
+    return table_family(selection.game.name).select(selection)
+
+
+def table_family(game: str) -> "TableFamily[Selection]":
+    return _tables(game).family
+
+
+def packing_of(game: str) -> "Packing":
+    return _tables(game).packing
+
+
+def summary_of(game: str) -> "Summary[Selection]":
+    return _tables(game).summary
+
+
+def game_in(packed: Packed) -> Game:
+    """The game, with its board, whose positions an array holds."""
+    if isinstance(packed, np.ndarray) and packed.ndim == 1:
+        for name in SOLVED_GAMES:
+            if game := packing_of(name).game_in(packed):
+                return game
+    raise InvalidInputError("expected a one-dimensional array from a game's pack()")
+
+
+@cache
+def _tables(game: str) -> "Tables[Any]":
     if (tables := _entry(game).tables) is None:
         raise InvalidInputError(
             f"{game_of(position_type(game)).title} is far too big to solve, and has no tables; "
             "use retrozoo mate for proved wins, or retrozoo bestmove for a good move"
         )
-    return cast("TableFamily", _load(tables))
+    return cast("Callable[[], Tables[Any]]", _load(tables))()
 
 
 def part_of(position: Position, part: str) -> Any:

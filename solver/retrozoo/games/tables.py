@@ -1,9 +1,9 @@
-"""What shared code asks of a game that has tables."""
+"""A table, and how to find the one that is wanted."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.indexer import Indexer
+from retrozoo.games.selection import Selection
 from retrozoo.storage.format import Statistics, TableKey
 
 if TYPE_CHECKING:
@@ -18,28 +19,7 @@ if TYPE_CHECKING:
     from retrozoo.storage.writer import Solution
 
 
-class Selection(NamedTuple):
-    """The tables that a user asks for. With nothing filled in, it is the game's usual set."""
-
-    rules: str = STANDARD
-    materials: tuple[str, ...] = ()
-    pieces: int | None = None
-    without: tuple[str, ...] = ()
-
-    @classmethod
-    def of(
-        cls, rules: str, materials: Iterable[str], pieces: int | None, without: Iterable[str]
-    ) -> "Selection":
-        """From a caller's arguments, where one piece's name may stand for a list of one."""
-        handicap = (without,) if isinstance(without, str) else tuple(without)
-        return cls(rules, tuple(materials), pieces, handicap)
-
-    def command(self, verb: str, game: str) -> str:
-        """The command line that makes this selection."""
-        options = [f"--without {piece}" for piece in self.without]
-        options += [] if self.pieces is None else [f"--pieces {self.pieces}"]
-        options += [] if self.rules == STANDARD else [f"--rules {self.rules}"]
-        return " ".join(["retrozoo", verb, game, *self.materials, *options])
+Chosen = TypeVar("Chosen", bound=Selection, contravariant=True)
 
 
 class Cost(NamedTuple):
@@ -69,7 +49,7 @@ class Table(ABC):
         return self.path.stem
 
     def command(self, verb: str = "solve") -> str:
-        return self.selection.command(verb, self.key.game)
+        return self.selection.command(verb)
 
     @property
     @abstractmethod
@@ -99,6 +79,8 @@ class Table(ABC):
 
 WRITING_SHARE = 0.2
 
+Stored: TypeAlias = Callable[[Table], Statistics]  # reads the statistics in a table's file
+
 
 class Place(NamedTuple):
     """Where a position is: the table of its material, and its index there or NO_INDEX.
@@ -120,14 +102,13 @@ class Places(NamedTuple):
     codes: Bytes
 
 
-class TableFamily(ABC):
-    """All the tables of one game."""
+class TableFamily(ABC, Generic[Chosen]):
+    """Finds the tables of one game: by a selection, by a file's key, or by a position in them."""
 
-    packed_dtype: np.dtype
     has_reachable: bool = False
 
     @abstractmethod
-    def select(self, selection: Selection) -> list[Table]:
+    def select(self, selection: Chosen) -> list[Table]:
         """The tables that answer for a selection and for every position that follows from it."""
 
     @abstractmethod
@@ -143,34 +124,8 @@ class TableFamily(ABC):
         """Where packed positions are, table by table."""
 
     @abstractmethod
-    def pack(self, positions: Iterable[Any]) -> Packed: ...
-
-    @abstractmethod
-    def unpack(self, packed: Packed) -> list[Any]: ...
-
-    @abstractmethod
-    def states(self, packed: Packed) -> Bytes:
-        """Legal packed positions as rows of states: their boards, hands and turns."""
-
-    def successors(self, packed: Packed) -> tuple[Packed, Ints]:
-        """What follows positions that have neither index nor code, and how many follow each."""
-        raise NotImplementedError
-
-    @abstractmethod
-    def narrow(self, selection: Selection) -> tuple[Table, Callable[[Packed], Flags] | None]:
+    def narrow(self, selection: Chosen) -> tuple[Table, Callable[[Packed], Flags] | None]:
         """The one table with a selection's positions, and the test for them if it has others."""
-
-    @abstractmethod
-    def statistics(self, selection: Selection, stored: Callable[[Table], Statistics]) -> Statistics:
-        """What `stats` reports for a selection, from what its tables store."""
-
-    @abstractmethod
-    def headline(self, selection: Selection, stored: Callable[[Table], Statistics]) -> str:
-        """What was found by solving a selection, in one line."""
-
-    @abstractmethod
-    def describe(self, statistics: Statistics) -> list[tuple[str, ...]]:
-        """The result of `statistics` as rows of a table for people, the heading first."""
 
 
 def file_stem(*parts: str) -> str:

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from retrozoo.games.registry import table_family
+from retrozoo.games.registry import summary_of
 from retrozoo.storage.folder import table_files
 from retrozoo.tablebase.files import TableFiles, identify
 
@@ -27,7 +27,7 @@ def committed_digests() -> dict[str, str]:
 def entries(folder: Path) -> list[dict[str, Any]]:
     files, found = TableFiles(folder), []
     for table, file in map(identify, table_files(folder)):
-        statistics = table_family(table.key.game).statistics(table.selection, files.statistics)
+        statistics = summary_of(table.key.game).statistics(table.selection, files.statistics)
         found.append({"name": table.name, "digest": file.digest, **_brief(statistics)})
     return found
 

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
 from retrozoo.core.errors import InvalidInputError, unknown_name
-from retrozoo.core.position import Position, game_of
+from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.scalar import FIRST, SECOND, TURN, kind_of, piece_of, side_of
 from retrozoo.core.values import Outcome
-from retrozoo.games.registry import position_type, table_family
-from retrozoo.games.tables import Selection
+from retrozoo.games.registry import game_in, packing_of, selection_of, table_family
+from retrozoo.games.selection import Selection
 from retrozoo.retrograde.job import Job, Listener
 from retrozoo.retrograde.machine import thread_count
 from retrozoo.storage.format import REACHABLE, VALUES
@@ -40,18 +40,18 @@ class Rows:
         return len(self.indices)
 
     def positions(self) -> list[Position]:
-        return table_family(self.game).unpack(self.packed)
+        return packing_of(self.game).unpack(self.packed)
 
     def boards(self) -> NDArray[np.int8]:
         """[row, rank, file], from a1: a piece's kind, negative for the second player's, or 0."""
-        board = game_of(position_type(self.game)).board
+        board = game_in(self.packed).board
         pieces: Any = states_in(self)[:, : board.squares].astype(np.int8)
         signed = np.where(side_of(pieces), -kind_of(pieces), pieces)
         return signed.reshape(-1, board.ranks, board.files)
 
     def hands(self) -> Bytes:
         """[row, side, kind]: how many are in hand."""
-        game = game_of(position_type(self.game))
+        game = game_in(self.packed)
         kinds = np.arange(max(game.kinds) + 1) if game.has_hands else np.arange(0)
         slots = [game.board.squares + piece_of(0, side) + kinds for side in (FIRST, SECOND)]
         return states_in(self)[:, slots]
@@ -79,8 +79,8 @@ def scan(
 
     `sample` keeps that many of them, drawn evenly and without replacement.
     """
-    selection = Selection.of(rules, [material] if material else [], None, without)
-    scanner = Scanner(tables, game, selection, outcome, plies, reachable)
+    selection = selection_of(game, materials=material or None, rules=rules, without=without)
+    scanner = Scanner(tables, selection, outcome, plies, reachable)
     return scanner.stream(lambda rows: rows, sample, seed, threads)
 
 
@@ -90,13 +90,13 @@ class Scanner:
     def __init__(
         self,
         tables: Tablebase,
-        game: str,
         selection: Selection,
         outcome: str | None,
         plies: int | range | None,
         reachable: bool | None,
     ) -> None:
-        self.game, self._family = game, table_family(game)
+        self.game = game = selection.game.name
+        self._family = table_family(game)
         self._table, self._keeps = self._family.narrow(selection)
         if reachable is not None and not self._family.has_reachable:
             raise InvalidInputError(f"{game}'s tables do not record which positions are reachable")
@@ -184,4 +184,4 @@ def _wanted_codes(outcome: str | None, plies: int | range | None) -> Flags:
 
 
 def states_in(rows: Rows) -> Bytes:
-    return table_family(rows.game).states(rows.packed)
+    return packing_of(rows.game).states(rows.packed)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.games.registry import table_family
-from retrozoo.games.tables import Selection, Table
+from retrozoo.games.registry import selected_tables, selection_of
+from retrozoo.games.tables import Table
 from retrozoo.research.catalogue import committed_digests
 from retrozoo.research.proof.findings import Verification, compare
 from retrozoo.retrograde.job import Job
@@ -28,7 +28,9 @@ def verify(
     progress: bool = True,
 ) -> list[Verification]:
     """Check tables as `retrozoo verify` does. A sound one has no `failures`."""
-    chosen = table_family(game).select(Selection.of(rules, materials, pieces, without))
+    chosen = selected_tables(
+        selection_of(game, materials=materials, pieces=pieces, rules=rules, without=without)
+    )
     return verify_tables(files_of(tables), chosen, quick, threads, progress)
 
 

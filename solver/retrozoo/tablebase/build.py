@@ -9,8 +9,8 @@ from typing import NamedTuple
 from retrozoo.core.errors import ResourceError
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.games.registry import table_family
-from retrozoo.games.tables import WRITING_SHARE, Selection, Table
+from retrozoo.games.registry import selected_tables, selection_of, table_family
+from retrozoo.games.tables import WRITING_SHARE, Table
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.machine import thread_count
 from retrozoo.retrograde.progress import Progress
@@ -44,7 +44,9 @@ def solve(
     scheduler: str | None = None,
 ) -> list[Built]:
     """Build a game's tables as `retrozoo solve` does, and list those that were not there yet."""
-    tables = table_family(game).select(Selection.of(rules, materials, pieces, without))
+    tables = selected_tables(
+        selection_of(game, materials=materials, pieces=pieces, rules=rules, without=without)
+    )
     return build(TableFiles(tables_folder(folder)), tables, threads, force, progress, scheduler)
 
 

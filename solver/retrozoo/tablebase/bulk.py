@@ -7,7 +7,7 @@ from itertools import repeat
 from retrozoo.core.errors import MissingTableError, RetrozooError
 from retrozoo.core.position import Position, game_of, state_of
 from retrozoo.core.values import decode_value
-from retrozoo.games.registry import table_family
+from retrozoo.games.registry import packing_of, table_family
 from retrozoo.tablebase.report import Report, brief_report, probe_report
 from retrozoo.tablebase.tablebase import Tablebase, codes_of
 
@@ -44,8 +44,8 @@ class BulkProber:
         if len(positions) < _WORTH_AN_ARRAY:
             return False
         try:
-            family = table_family(next(iter(positions.values())).game)
-            packed = family.pack(positions.values())
+            game = next(iter(positions.values())).game
+            family, packed = table_family(game), packing_of(game).pack(positions.values())
             codes = codes_of(self._tables, packed).tolist()
             flags = self._tables.reachable_many(packed).tolist() if family.has_reachable else None
             for (row, position), code, flag in zip(

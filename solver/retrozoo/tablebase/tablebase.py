@@ -15,8 +15,15 @@ from retrozoo.core.position import Position, successors
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.values import ALREADY_WON, DRAWN, NO_POSITION, Value, decode_value
 from retrozoo.games.indexer import NO_INDEX
-from retrozoo.games.registry import SOLVED_GAMES, table_family
-from retrozoo.games.tables import Selection, TableFamily
+from retrozoo.games.registry import (
+    game_in,
+    packing_of,
+    selection_of,
+    summary_of,
+    table_family,
+)
+from retrozoo.games.selection import Selection
+from retrozoo.games.tables import TableFamily
 from retrozoo.storage.folder import tables_folder
 from retrozoo.storage.format import REACHABLE, VALUES, Statistics
 from retrozoo.tablebase.files import TableFiles
@@ -110,7 +117,10 @@ class Tablebase:
 
     def reachable_many(self, packed: Packed) -> Flags:
         """`is_reachable` for an array."""
-        family, flags = _with_reachable(_family_of(packed)), np.zeros(len(packed), np.bool_)
+        family, flags = (
+            _with_reachable(table_family(game_in(packed).name)),
+            np.zeros(len(packed), np.bool_),
+        )
         for part in _slices(packed):
             for rows, table, at, _ in family.locate_many(packed[part]):
                 if table and (found := at != NO_INDEX).any():
@@ -130,8 +140,10 @@ class Tablebase:
         without: Iterable[str] = (),
     ) -> Statistics:
         """What `retrozoo stats --json` prints."""
-        selection = Selection.of(rules, materials, pieces, without)
-        return table_family(game).statistics(selection, self._files.statistics)
+        selection = selection_of(
+            game, materials=materials, pieces=pieces, rules=rules, without=without
+        )
+        return summary_of(game).statistics(selection, self._files.statistics)
 
 
 def open_tablebase(folder: str | os.PathLike[str] | None = None) -> Tablebase:
@@ -143,18 +155,7 @@ def _slices(packed: Packed) -> Iterator[slice]:
     return (slice(start, start + _SLICE) for start in range(0, len(packed), _SLICE))
 
 
-def _family_of(packed: Packed) -> TableFamily:
-    for family in map(table_family, SOLVED_GAMES):
-        if (
-            isinstance(packed, np.ndarray)
-            and packed.ndim == 1
-            and packed.dtype == family.packed_dtype
-        ):
-            return family
-    raise InvalidInputError("expected a one-dimensional array from a game's pack()")
-
-
-def _with_reachable(family: TableFamily) -> TableFamily:
+def _with_reachable(family: TableFamily[Selection]) -> TableFamily[Selection]:
     if not family.has_reachable:
         raise InvalidInputError("this game's tables do not record which positions are reachable")
     return family
@@ -167,12 +168,12 @@ def files_of(tables: Tablebase) -> TableFiles:
 
 def codes_of(tables: Tablebase, packed: Packed) -> Bytes:
     """The value codes of an array of positions."""
-    family, codes = _family_of(packed), np.empty(len(packed), np.uint8)
+    family, codes = table_family(game_in(packed).name), np.empty(len(packed), np.uint8)
     for part in _slices(packed):
         for rows, table, at, found in family.locate_many(packed[part]):
             wanted = found == NO_POSITION
             if (unindexed := wanted & (at == NO_INDEX)).any():
-                found[unindexed] = _look_ahead(tables, family, packed[part][rows][unindexed])
+                found[unindexed] = _look_ahead(tables, packed[part][rows][unindexed])
                 wanted &= ~unindexed
             if table and wanted.any():
                 file = tables._files.open(table)
@@ -186,13 +187,14 @@ def codes_of(tables: Tablebase, packed: Packed) -> Bytes:
     return codes
 
 
-def _look_ahead(tables: Tablebase, family: TableFamily, packed: Packed) -> Bytes:
+def _look_ahead(tables: Tablebase, packed: Packed) -> Bytes:
     """The codes of positions that are worth their best move, or lost if they have none."""
     by_value = np.array([*sorted(range(1, 256), key=decode_value), NO_POSITION], np.uint8)
     ranks, worst = np.argsort(by_value), np.full(len(packed), by_value.size - 1)
     for start in range(0, len(packed), _EXPANDED):
-        after, counts = family.successors(packed[start : start + _EXPANDED])
-        rows = start + np.repeat(np.arange(counts.size), counts)
-        np.minimum.at(worst, rows, ranks[codes_of(tables, after)])
+        rows, _, after = packing_of(game_in(packed).name).successors(
+            packed[start : start + _EXPANDED]
+        )
+        np.minimum.at(worst, start + rows, ranks[codes_of(tables, after)])
     codes: Bytes = by_value[worst]  # what the opponent is left with
     return np.where(codes == DRAWN, codes, codes + 1)

@@ -15,12 +15,11 @@ from argparse import ArgumentParser, Namespace
 from itertools import chain
 from pathlib import Path
 
-from retrozoo.cli.options import add_options
+from retrozoo.cli.options import add_options, selection_from
 from retrozoo.cli.output import saving
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.values import MAX_PLIES, Outcome
 from retrozoo.games.registry import SOLVED_GAMES
-from retrozoo.games.tables import Selection
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.machine import thread_count
 from retrozoo.retrograde.progress import Progress
@@ -30,7 +29,7 @@ from retrozoo.tablebase.tablebase import open_tablebase
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("game", metavar="GAME", help=" or ".join(SOLVED_GAMES))
-    add("material", metavar="MATERIAL", nargs="?", help="such as ERvLT")
+    add("materials", metavar="MATERIAL", nargs="?", help="such as ERvLT")
     add("--outcome", choices=list(map(str, Outcome)), help="for the player to move")
     add("--plies", metavar="RANGE", help="such as 173, 10-20 or 100-")
     add("--reachable", action="store_const", const=True, help="only what the start can lead to")
@@ -47,15 +46,12 @@ def run(args: Namespace) -> None:
     from retrozoo.research.export import format_rows, header
     from retrozoo.research.scan import Scanner
 
-    selection = Selection.of(
-        args.rules, [args.material] if args.material else [], None, args.without
-    )
     plies = None if args.plies is None else _range(args.plies)
     named_json = args.output is not None and args.output.suffix in (".jsonl", ".ndjson")
     form = args.format or ("jsonl" if args.json or named_json else "csv")
     shown = args.count or args.output is not None or not sys.stdout.isatty()
     with open_tablebase(args.tables) as tables, Progress("Exporting", 1, shown) as bar:
-        scanner = Scanner(tables, args.game, selection, args.outcome, plies, args.reachable)
+        scanner = Scanner(tables, selection_from(args), args.outcome, plies, args.reachable)
         listener = bar.listener(args.game, 1)
         blocks = scanner.stream(
             lambda rows: format_rows(rows, form), args.sample, args.seed, args.threads, listener

@@ -15,7 +15,7 @@ from argparse import ArgumentParser, Namespace
 from retrozoo.cli.options import add_options, add_selection, selections_from
 from retrozoo.cli.output import print_json, print_rows
 from retrozoo.core import words
-from retrozoo.games.registry import table_family
+from retrozoo.games.registry import selected_tables, summary_of
 from retrozoo.retrograde.machine import thread_count
 from retrozoo.storage.folder import tables_folder
 from retrozoo.tablebase.build import build
@@ -36,14 +36,14 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     began = time.perf_counter()
     files = TableFiles(tables_folder(args.tables))
-    chosen = {table_family(game): selection for game, selection in selections_from(args).items()}
-    tables = [table for family, selection in chosen.items() for table in family.select(selection)]
+    chosen = selections_from(args)
+    tables = [table for selection in chosen.values() for table in selected_tables(selection)]
     if args.dry_run:
         _show_plan(files, make_plan(files, tables, thread_count(args.threads), args.force), args)
         return
 
     built = build(files, tables, args.threads, args.force, scheduler=args.scheduler)
-    results = [family.headline(selection, files.statistics) for family, selection in chosen.items()]
+    results = [summary_of(game).headline(each, files.statistics) for game, each in chosen.items()]
     seconds, skipped = time.perf_counter() - began, len(tables) - len(built)
     if args.json:
         print_json(

@@ -9,10 +9,10 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from retrozoo.cli.options import add_options, add_selection
+from retrozoo.cli.options import add_options, add_selection, selection_from
 from retrozoo.cli.output import print_json, print_rows, saving
-from retrozoo.games.registry import table_family
-from retrozoo.tablebase.tablebase import open_tablebase
+from retrozoo.games.registry import summary_of
+from retrozoo.tablebase.tablebase import files_of, open_tablebase
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -22,10 +22,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    summary = summary_of(args.game)
     with open_tablebase(args.tables) as tables:
-        statistics = tables.stats(
-            args.game, *args.materials, pieces=args.pieces, rules=args.rules, without=args.without
-        )
+        statistics = summary.statistics(selection_from(args), files_of(tables).statistics)
     if args.plot:
         from retrozoo.research.plots import save_plot
 
@@ -34,4 +33,4 @@ def run(args: Namespace) -> None:
     if args.json:
         print_json(statistics)
     else:
-        print_rows(table_family(args.game).describe(statistics))
+        print_rows(summary.describe(statistics))

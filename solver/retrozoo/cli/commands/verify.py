@@ -15,7 +15,7 @@ from retrozoo.cli.options import add_options, add_selection, selections_from
 from retrozoo.cli.output import paint, print_json
 from retrozoo.core.errors import MissingTableError
 from retrozoo.core.words import count
-from retrozoo.games.registry import table_family
+from retrozoo.games.registry import selected_tables
 from retrozoo.games.tables import Table
 from retrozoo.storage.folder import table_files, tables_folder
 from retrozoo.tablebase.files import TableFiles
@@ -71,7 +71,7 @@ def run(args: Namespace) -> int:
 def _chosen(files: TableFiles, args: Namespace) -> list[Table]:
     selections = selections_from(args)
     if args.game:
-        return table_family(args.game).select(selections[args.game])
+        return selected_tables(selections[args.game])
     tables = list(dict.fromkeys(files.adopt(path) for path in table_files(files.folder)))
     if not tables:
         raise MissingTableError(f"no tables in {files.folder}/", "retrozoo solve")

@@ -4,13 +4,13 @@ import numpy as np
 
 from retrozoo.core import scalar
 from retrozoo.core.arrays import Bytes, Flags, Ints
-from retrozoo.core.scalar import SWITCHES, Moves, State
+from retrozoo.core.scalar import SWITCHES, UNDECIDED, State
 from retrozoo.games.dobutsu import bits, index, material, rules
 from retrozoo.games.dobutsu.bits import from_bits, to_bits
 from retrozoo.games.dobutsu.index import index_of, is_stored, set_up, terminal_code
 from retrozoo.games.dobutsu.layout import LANES, PAIRS, Placements
 from retrozoo.games.dobutsu.material import count_pieces
-from retrozoo.games.dobutsu.rules import STATE_SIZE, generate_moves, make_move, unmake_move
+from retrozoo.games.dobutsu.rules import STATE_SIZE, generate_moves, make_move, unmake_move, verdict
 from retrozoo.retrograde.jit import allow_in_kernels, kernel
 
 allow_in_kernels(scalar, rules, material, index, bits)
@@ -71,14 +71,30 @@ def spell_out(table: Placements, indices: Ints, state: State, packed: Ints, vali
 
 
 @kernel
-def list_successors(packed: Ints, state: State, moves: Moves, ends: Ints, after: Ints) -> None:
-    """Pack what follows each move of games that go on. A row's successors stop at its `ends`."""
+def pack_states(states: Bytes, state: State, packed: Ints) -> int:
+    """Returns the first row that is no legal position, or else -1."""
+    for row in range(packed.size):
+        for entry in range(STATE_SIZE):
+            state[entry] = states[row, entry]
+        packed[row] = to_bits(state)
+        sound = from_bits(packed[row], state)
+        for entry in range(STATE_SIZE):  # what does not fit its field comes back changed
+            sound &= state[entry] == states[row, entry]
+        if not sound:
+            return row
+    return -1
+
+
+@kernel
+def list_successors(packed: Ints, state: State, rows: Ints, moves: Ints, after: Ints) -> int:
+    """Fill in the arrays of a `Successors`, and return their length."""
     listed = 0
     for row in range(packed.size):
         from_bits(packed[row], state)
-        for number in range(generate_moves(state, moves)):
-            make_move(state, moves[number])
-            after[listed] = to_bits(state)
-            unmake_move(state, moves[number])
-            listed += 1
-        ends[row] = listed
+        if verdict(state) == UNDECIDED:
+            for _ in range(generate_moves(state, moves[listed:])):
+                make_move(state, moves[listed])
+                rows[listed], after[listed] = row, to_bits(state)
+                unmake_move(state, moves[listed])
+                listed += 1
+    return listed

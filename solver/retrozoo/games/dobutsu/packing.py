@@ -5,15 +5,19 @@ from collections.abc import Iterable
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints, Packed
+from retrozoo.core.game import Game
 from retrozoo.core.position import from_state
-from retrozoo.core.scalar import MAX_MOVES
 from retrozoo.games.dobutsu.bits import from_bits, to_bits
-from retrozoo.games.dobutsu.position import Position
+from retrozoo.games.dobutsu.position import GAME, Position
 from retrozoo.games.dobutsu.rules import CHICK, ELEPHANT, GIRAFFE, HANDS, HEN, SQUARES, STATE_SIZE
-from retrozoo.games.indexer import as_packed, not_a_position, states_of
+from retrozoo.games.indexer import Successors, as_packed, not_a_position, states_of
 
 DTYPE = np.dtype(np.uint64)
 _MOST_MOVES = 7 * 8 + 3 * SQUARES  # seven pieces step, or three kinds are dropped
+
+
+def game_in(packed: Packed) -> Game | None:
+    return GAME if packed.dtype == DTYPE else None
 
 
 def pack(positions: Iterable[Position]) -> Packed:
@@ -39,13 +43,22 @@ def states(packed: Packed) -> Bytes:
     return rows
 
 
-def successors(packed: Packed) -> tuple[Packed, Ints]:
+def from_states(states: Bytes, game: Game) -> Packed:
+    from retrozoo.games.dobutsu.array_kernels import new_state, pack_states
+
+    bits = np.empty(len(states), np.int64)
+    if (row := pack_states(states, new_state(), bits)) >= 0:
+        raise not_a_position(row)
+    return bits.view(DTYPE)
+
+
+def successors(packed: Packed) -> Successors:
     from retrozoo.games.dobutsu.array_kernels import list_successors, new_state
 
     bits = as_packed(packed, DTYPE, "dobutsu").view(np.int64)
-    ends, after = np.zeros(bits.size, np.int64), np.empty(bits.size * _MOST_MOVES, np.int64)
-    list_successors(bits, new_state(), np.empty(MAX_MOVES, np.int64), ends, after)
-    return after[: ends.max(initial=0)].view(DTYPE), np.diff(ends, prepend=0)
+    rows, moves, after = np.empty((3, bits.size * _MOST_MOVES), np.int64)
+    size = list_successors(bits, new_state(), rows, moves, after)
+    return Successors(rows[:size], moves[:size], after[:size].view(DTYPE))
 
 
 def first_players_pieces(packed: Packed) -> Ints:

@@ -11,8 +11,6 @@ from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.position import Position, state_of
 from retrozoo.core.scalar import SWITCHES
-from retrozoo.core.values import DRAW, WIN
-from retrozoo.core.words import count
 from retrozoo.games.dobutsu import packing, position
 from retrozoo.games.dobutsu.index import index_of, is_stored, terminal_code
 from retrozoo.games.dobutsu.indexer import Indexer, group_by_table, locate_packed
@@ -20,13 +18,13 @@ from retrozoo.games.dobutsu.layout import LANES, LIVE_PAIRS, PAIRS, placements
 from retrozoo.games.dobutsu.material import Material, count_pieces, parse_ownership
 from retrozoo.games.dobutsu.position import GAME
 from retrozoo.games.dobutsu.rules import SAFE_TRY
+from retrozoo.games.dobutsu.selection import DobutsuSelection
 from retrozoo.games.indexer import NO_INDEX
 from retrozoo.games.tables import (
     HISTOGRAM,
     Cost,
     Place,
     Places,
-    Selection,
     Table,
     TableFamily,
     file_stem,
@@ -59,7 +57,7 @@ class DobutsuTable(Table):
         self.key = TableKey(GAME.name, GAME.rule_book.name(switches), str(material))
         self.path = Path(file_stem(GAME.name, self.key.rules, *handicap) + ".h5")
         self.label = GAME.title + (f" without {', '.join(missing)}" if missing else "")
-        self.selection = Selection(self.key.rules, without=tuple(missing))
+        self.selection = DobutsuSelection(self.key.rules, without=tuple(missing))
 
     @cached_property
     def indexer(self) -> Indexer:
@@ -103,24 +101,17 @@ def table_for(material: Material, switches: int) -> DobutsuTable:
     return _table(material, switches & ~SAFE_TRY)
 
 
-class _Family(TableFamily):
-    packed_dtype = packing.DTYPE
+class _Family(TableFamily[DobutsuSelection]):
     has_reachable = True
-    pack = staticmethod(packing.pack)
-    unpack = staticmethod(packing.unpack)
-    states = staticmethod(packing.states)
-    successors = staticmethod(packing.successors)
 
-    def select(self, selection: Selection) -> list[Table]:
-        if selection.materials or selection.pieces is not None:
-            raise InvalidInputError(
-                "Dōbutsu takes no material or --pieces; for a handicap game, use --without elephant"
-            )
+    def select(self, selection: DobutsuSelection) -> list[Table]:
+        if selection.materials:
+            raise InvalidInputError(f"Dōbutsu's tables take no material; {selection.advice}")
         return [
             table_for(Material.without(selection.without), GAME.rule_book.parse(selection.rules))
         ]
 
-    def narrow(self, selection: Selection) -> tuple[Table, Callable[[Packed], Flags] | None]:
+    def narrow(self, selection: DobutsuSelection) -> tuple[Table, Callable[[Packed], Flags] | None]:
         if not selection.materials:
             return self.select(selection)[0], None
         mover, opponent = parse_ownership(selection.materials[0])
@@ -145,36 +136,6 @@ class _Family(TableFamily):
         for switches, material, rows in group_by_table(packed):
             table = table_for(material, switches)
             yield Places(rows, table, *locate_packed(table.placements, packed[rows]))
-
-    def statistics(self, selection: Selection, stored: Callable[[Table], Statistics]) -> Statistics:
-        (table,) = self.select(selection)
-        return {"game": GAME.name, "rules": table.key.rules, "title": table.label, **stored(table)}
-
-    def headline(self, selection: Selection, stored: Callable[[Table], Statistics]) -> str:
-        found = self.statistics(selection, stored)
-        return f"{found['title']}: {found['reachable']:,} reachable positions; {_opening(found)}"
-
-    def describe(self, statistics: Statistics) -> list[tuple[str, ...]]:
-        def row(name: str, counts: Statistics) -> tuple[str, ...]:
-            outcomes = [counts.get(outcome, 0) for outcome in ("wins", "losses", "draws")]
-            return name, *(f"{number:,}" for number in (sum(outcomes), *outcomes))
-
-        return [
-            (f"{statistics['title']} ({statistics['rules']} rules): {_opening(statistics)}",),
-            ("", "positions", "wins", "losses", "draws"),
-            row("reachable", statistics),
-            row("  terminal", statistics["terminal"]),
-            row("  non-terminal", statistics["non_terminal"]),
-            (f"The longest win or loss takes {count(statistics['longest'], 'ply', 'plies')}.",),
-        ]
-
-
-def _opening(statistics: Statistics) -> str:
-    outcome, plies = statistics["start"]["outcome"], statistics["start"]["plies"]
-    if outcome == DRAW:
-        return "the game is a draw"
-    winner = "first" if outcome == WIN else "second"
-    return f"the {winner} player wins in {count(plies, 'ply', 'plies')}"
 
 
 FAMILY = _Family()

@@ -4,12 +4,22 @@ import numpy as np
 
 from retrozoo.core import scalar
 from retrozoo.core.arrays import Bytes, Flags, Ints
-from retrozoo.core.scalar import State
+from retrozoo.core.scalar import EMPTY, SWITCHES, TURN, UNDECIDED, State
 from retrozoo.games.jungle import index, records, rules
 from retrozoo.games.jungle.index import set_up
 from retrozoo.games.jungle.layout import Layout
 from retrozoo.games.jungle.packing import empty_state
-from retrozoo.games.jungle.records import to_record
+from retrozoo.games.jungle.records import from_record, to_record
+from retrozoo.games.jungle.rules import (
+    SQUARES,
+    STATE_SIZE,
+    clear,
+    generate_moves,
+    make_move,
+    place,
+    unmake_move,
+    verdict,
+)
 from retrozoo.retrograde.jit import allow_in_kernels, kernel
 
 allow_in_kernels(scalar, rules, index, records)
@@ -28,3 +38,45 @@ def spell_out(
         if 0 <= indices[row] < size and set_up(layout, indices[row], state):
             to_record(state, packed[row])
             valid[row] = True
+
+
+@kernel
+def unpack_states(packed: Bytes, state: State, states: Bytes) -> None:
+    for row in range(len(packed)):
+        from_record(packed[row], state)
+        for entry in range(STATE_SIZE):
+            states[row, entry] = state[entry]
+
+
+@kernel
+def pack_states(states: Bytes, state: State, packed: Bytes) -> int:
+    """Returns the first row that is no legal position, or else -1."""
+    for row in range(len(states)):
+        clear(state)
+        for square in range(SQUARES):
+            if states[row, square] != EMPTY:
+                place(state, int(states[row, square]), square)
+        state[TURN], state[SWITCHES] = states[row, TURN], states[row, SWITCHES]
+        to_record(state, packed[row])
+        sound = from_record(packed[row], state)
+        for square in range(SQUARES):  # of two like animals, one is gone
+            sound &= state[square] == states[row, square]
+        if not sound:
+            return row
+    return -1
+
+
+@kernel
+def list_successors(packed: Bytes, state: State, rows: Ints, moves: Ints, after: Bytes) -> int:
+    """Fill in the arrays of a `Successors`, and return their length."""
+    listed = 0
+    for row in range(len(packed)):
+        from_record(packed[row], state)
+        if verdict(state) == UNDECIDED:
+            for _ in range(generate_moves(state, moves[listed:])):
+                make_move(state, moves[listed])
+                rows[listed] = row
+                to_record(state, after[listed])
+                unmake_move(state, moves[listed])
+                listed += 1
+    return listed

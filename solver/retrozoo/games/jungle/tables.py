@@ -1,8 +1,7 @@
 """Jungle's tables: one for each class of materials that play alike, under each rule set."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -17,7 +16,6 @@ from retrozoo.core.position import Position, state_of
 from retrozoo.core.scalar import SWITCHES, UNDECIDED
 from retrozoo.core.values import ALREADY_WON
 from retrozoo.games.indexer import NO_INDEX
-from retrozoo.games.jungle import packing, summary
 from retrozoo.games.jungle.equivalence import likeness
 from retrozoo.games.jungle.index import index_of
 from retrozoo.games.jungle.indexer import Indexer
@@ -25,12 +23,12 @@ from retrozoo.games.jungle.layout import layout
 from retrozoo.games.jungle.material import Material, materials
 from retrozoo.games.jungle.position import GAME
 from retrozoo.games.jungle.rules import verdict
+from retrozoo.games.jungle.selection import JungleSelection
 from retrozoo.games.tables import (
     HISTOGRAM,
     Cost,
     Place,
     Places,
-    Selection,
     Table,
     TableFamily,
     file_stem,
@@ -66,7 +64,7 @@ class JungleTable(Table):
         family = file_stem(GAME.name, self.key.rules)
         self.path = Path(family, f"{family}-{self.model}.h5")
         self.label = str(material)
-        self.selection = Selection(self.key.rules, (self.label,))
+        self.selection = JungleSelection(self.key.rules, (self.label,))
         if material.size > MOST_PIECES:
             self.refusal = f"retrozoo builds Jungle tables of up to {MOST_PIECES} pieces"
 
@@ -116,10 +114,8 @@ def _covering(material: Material, switches: int) -> JungleTable:
     return table_for(material, switches)
 
 
-def _read(selection: Selection) -> tuple[int, list[Material], int]:
+def read_selection(selection: JungleSelection) -> tuple[int, list[Material], int]:
     """A selection's switches, its named materials, and the most pieces in it."""
-    if selection.without:
-        raise InvalidInputError("Jungle has no handicap games; name a material such as ERvLT")
     if selection.materials and selection.pieces is not None:
         raise InvalidInputError("give materials or --pieces, not both")
     named = [Material.parse(name) for name in selection.materials]
@@ -135,23 +131,17 @@ def _read(selection: Selection) -> tuple[int, list[Material], int]:
     return GAME.rule_book.parse(selection.rules), named, pieces
 
 
-class _Family(TableFamily):
-    packed_dtype = packing.DTYPE
-    pack = staticmethod(packing.pack)
-    unpack = staticmethod(packing.unpack)
-    states = staticmethod(packing.states)
-    describe = staticmethod(summary.describe)
-
-    def select(self, selection: Selection) -> list[Table]:
-        switches, named, pieces = _read(selection)
+class _Family(TableFamily[JungleSelection]):
+    def select(self, selection: JungleSelection) -> list[Table]:
+        switches, named, pieces = read_selection(selection)
         wanted = [ending for material in named for ending in material.endings()] or [
             material for size in range(2, pieces + 1) for material in materials(size)
         ]
         by_size = sorted(wanted, key=lambda material: material.size)
         return list(dict.fromkeys(table_for(material, switches) for material in by_size))
 
-    def narrow(self, selection: Selection) -> tuple[Table, None]:
-        switches, named, _ = _read(selection)
+    def narrow(self, selection: JungleSelection) -> tuple[Table, None]:
+        switches, named, _ = read_selection(selection)
         if not named:
             raise InvalidInputError("give a material, such as ERvLT")
         return _covering(named[0], switches), None
@@ -180,39 +170,6 @@ class _Family(TableFamily):
                 _covering(sorting.material_of(max(wanted, key=int.bit_count)), switches)
             for material, rows, at in sorting.index_by_class(packed, own, wanted, switches):
                 yield Places(rows, table_for(material, switches), at, np.zeros(at.size, np.uint8))
-
-    def statistics(self, selection: Selection, stored: Callable[[Table], Statistics]) -> Statistics:
-        switches, named, pieces = _read(selection)
-        rules = GAME.rule_book.name(switches)
-        title = f"{GAME.title}, {named[0] if named else f'{pieces} pieces'}"
-        title += f" ({rules} rules)" if switches else ""
-        heading = {"game": GAME.name, "rules": rules, "title": title}
-        if len(named) > 1 or (not named and selection.pieces is None):
-            raise InvalidInputError("give one material, such as ERvLT, or --pieces N")
-        if pieces > MOST_PIECES:
-            raise MissingTableError(f"Jungle tables go up to {MOST_PIECES} pieces")
-        if named:
-            table = table_for(named[0], switches)
-            return {**heading, "material": table.label, **table.sides(stored(table))}
-        tables = [table_for(material, switches) for material in materials(pieces)]
-        views = {(table.model, table.swapped): table for table in reversed(tables)}
-        shares = Counter(views[table.model, table.swapped].material for table in tables)
-        try:
-            firsts = [
-                ((table := table_for(material, switches)).sides(stored(table))["first"], share)
-                for material, share in shares.items()
-            ]
-        except MissingTableError as error:
-            command = Selection(rules, pieces=pieces).command("solve", GAME.name)
-            raise MissingTableError(error.problem, command) from None
-        return {**heading, "pieces": pieces, "materials": len(tables), **summary.total(firsts)}
-
-    def headline(self, selection: Selection, stored: Callable[[Table], Statistics]) -> str:
-        _, named, pieces = _read(selection)
-        parts = [selection._replace(materials=(str(material),)) for material in named] or [
-            selection._replace(pieces=size) for size in range(2, pieces + 1)
-        ]
-        return "\n".join(summary.headline(self.statistics(part, stored)) for part in parts)
 
 
 FAMILY = _Family()

@@ -1,0 +1,42 @@
+"""Dōbutsu's statistics, and putting them into words."""
+
+from retrozoo.core.values import DRAW, WIN
+from retrozoo.core.words import count
+from retrozoo.games.dobutsu.position import GAME
+from retrozoo.games.dobutsu.selection import DobutsuSelection
+from retrozoo.games.dobutsu.tables import FAMILY
+from retrozoo.games.tables import Stored
+from retrozoo.storage.format import Statistics
+
+
+def statistics(selection: DobutsuSelection, stored: Stored) -> Statistics:
+    (table,) = FAMILY.select(selection)
+    return {"game": GAME.name, "rules": table.key.rules, "title": table.label, **stored(table)}
+
+
+def headline(selection: DobutsuSelection, stored: Stored) -> str:
+    found = statistics(selection, stored)
+    return f"{found['title']}: {found['reachable']:,} reachable positions; {_opening(found)}"
+
+
+def describe(statistics: Statistics) -> list[tuple[str, ...]]:
+    def row(name: str, counts: Statistics) -> tuple[str, ...]:
+        outcomes = [counts.get(outcome, 0) for outcome in ("wins", "losses", "draws")]
+        return name, *(f"{number:,}" for number in (sum(outcomes), *outcomes))
+
+    return [
+        (f"{statistics['title']} ({statistics['rules']} rules): {_opening(statistics)}",),
+        ("", "positions", "wins", "losses", "draws"),
+        row("reachable", statistics),
+        row("  terminal", statistics["terminal"]),
+        row("  non-terminal", statistics["non_terminal"]),
+        (f"The longest win or loss takes {count(statistics['longest'], 'ply', 'plies')}.",),
+    ]
+
+
+def _opening(statistics: Statistics) -> str:
+    outcome, plies = statistics["start"]["outcome"], statistics["start"]["plies"]
+    if outcome == DRAW:
+        return "the game is a draw"
+    winner = "first" if outcome == WIN else "second"
+    return f"the {winner} player wins in {count(plies, 'ply', 'plies')}"

@@ -1,0 +1,13 @@
+"""What Jungle owes to shared code, each part imported only when it is wanted."""
+
+from typing import Any
+
+from retrozoo.games.contract import Tables
+
+
+def tables() -> Tables[Any]:
+    from retrozoo.games.jungle import packing, summary
+    from retrozoo.games.jungle.selection import JungleSelection
+    from retrozoo.games.jungle.tables import FAMILY
+
+    return Tables(JungleSelection, FAMILY, packing, summary)

@@ -1,0 +1,16 @@
+"""The options that choose tables of Jungle."""
+
+from dataclasses import dataclass
+
+from retrozoo.games.jungle.position import GAME
+from retrozoo.games.selection import Selection
+
+
+@dataclass(frozen=True)
+class JungleSelection(Selection):
+    """Some materials by name, or all of some number of pieces."""
+
+    game = GAME
+    advice = "name a material such as ERvLT"
+
+    pieces: int | None = None

@@ -1,0 +1,50 @@
+"""Which tables a user asks for."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from typing import ClassVar, Self
+
+from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.game import Game
+from retrozoo.core.rule_sets import STANDARD
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some tables of one game. With nothing filled in, it is the game's usual set.
+
+    Each game's subclass adds its own options as fields, named as on the command line. A field is
+    a flag if it defaults to False, and may be repeated if it defaults to ().
+    """
+
+    game: ClassVar[Game]
+    advice: ClassVar[str]  # for someone who gives another game's option
+
+    rules: str = STANDARD
+    materials: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, **options: object) -> Self:
+        """From a caller's arguments, among which other games' options must be left unset."""
+        defaults = {field.name: field.default for field in fields(cls)}
+        own = {}
+        for name, given in options.items():
+            if isinstance(given, Iterable) and not isinstance(given, str):
+                given = tuple(given)
+            if given is None or given is False or given == ():
+                continue
+            if name not in defaults:
+                raise InvalidInputError(f"{cls.game.title} takes no --{name}; {cls.advice}")
+            own[name] = (given,) if defaults[name] == () and isinstance(given, str) else given
+        return cls(**own)  # type: ignore[arg-type]
+
+    def command(self, verb: str) -> str:
+        """The command line that makes this selection."""
+        return " ".join(["retrozoo", verb, self.game.name, *self.materials, *self._options()])
+
+    def _options(self) -> Iterator[str]:
+        rules, _, *own = fields(self)
+        for field in (*own, rules):
+            if (value := getattr(self, field.name)) != field.default:
+                for each in value if isinstance(value, tuple) else [value]:
+                    yield f"--{field.name}" if each is True else f"--{field.name} {each}"
