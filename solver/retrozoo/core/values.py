@@ -1,4 +1,4 @@
-"""What a position is worth to the player to move, and the byte that stores it."""
+"""What a position is worth to the player to move. `value_code` has the byte that stores it."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -54,19 +54,3 @@ class Value:
         if self.plies is None:
             return self
         return Value(LOSS if self.outcome is WIN else WIN, self.plies + 1)
-
-
-# A value's code is plies + 1. The winner moves last, so odd plies win and even plies lose.
-NO_POSITION = 0
-MAX_PLIES = 252
-ALREADY_WON = 254  # a win in 0 plies: the rules decide it, and no table holds it
-DRAWN = 255
-
-
-def decode_value(code: int) -> Value:
-    """The value that a byte other than NO_POSITION stands for."""
-    if code == DRAWN:
-        return Value(DRAW)
-    if code == ALREADY_WON:
-        return Value(WIN, 0)
-    return Value(LOSS if code % 2 else WIN, code - 1)

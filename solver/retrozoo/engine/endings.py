@@ -14,7 +14,7 @@ import numpy as np
 
 from retrozoo.core.arrays import Bytes
 from retrozoo.core.position import Position, state_of
-from retrozoo.core.values import NO_POSITION
+from retrozoo.core.value_code import NO_POSITION
 from retrozoo.engine.workspace import ABSENT, UNSEEN, Directory
 from retrozoo.games.registry import part_of, table_family
 from retrozoo.games.tables import Table

@@ -5,12 +5,15 @@ from typing import Any, NamedTuple
 from numba import types
 from numba.extending import intrinsic
 
+from retrozoo.core import value_code
 from retrozoo.core.scalar import PIECE_SLOTS, TURN, side_of
-from retrozoo.core.values import DRAWN, NO_POSITION
+from retrozoo.core.value_code import NO_POSITION, plies_of, sign_of
 from retrozoo.engine.scores import MATE, NOT_LOADED, UNKNOWN
 from retrozoo.engine.workspace import ABSENT, UNSEEN, Workspace
 from retrozoo.games.compiled import ending_index, ending_number, lift, put_back, verdict
-from retrozoo.retrograde.jit import inline
+from retrozoo.retrograde.jit import allow_in_kernels, inline
+
+allow_in_kernels(value_code)
 
 _LIKELY_WIN = 3000
 _LONG_LOSS, _NO_LOSS = 40, 50  # plies of resistance; a draw counts as a very long loss
@@ -31,10 +34,7 @@ def table_score(game: NamedTuple, space: Workspace, ply: int) -> int:
         for slot in range(space.state.size):
             space.wanted[slot] = space.state[slot]
         return NOT_LOADED
-    if code == DRAWN:
-        return 0
-    score = MATE - ply - (code - 1)
-    return -score if code % 2 else score
+    return int(sign_of(code) * (MATE - ply - plies_of(code)))
 
 
 @inline

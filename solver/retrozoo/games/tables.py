@@ -10,6 +10,7 @@ import numpy as np
 from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
+from retrozoo.core.value_code import NO_POSITION
 from retrozoo.games.indexer import Indexer
 from retrozoo.games.selection import Selection
 from retrozoo.storage.format import Statistics, TableKey
@@ -61,7 +62,7 @@ class Table(ABC):
 
     def codes_by_rule(self, indices: Ints) -> Bytes:
         """The value codes of indices beyond those that the table stores."""
-        return np.zeros(indices.size, np.uint8)
+        return np.full(indices.size, NO_POSITION, np.uint8)
 
     @abstractmethod
     def cost(self) -> Cost: ...
@@ -90,7 +91,7 @@ class Place(NamedTuple):
 
     table: Table
     at: int
-    code: int = 0  # its value's code if the rules give it, so that the table need not
+    code: int = NO_POSITION  # its value's code if the rules give it, so that the table need not
 
 
 class Places(NamedTuple):

@@ -9,7 +9,8 @@ import numpy as np
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.position import game_of
 from retrozoo.core.scalar import EMPTY, PIECE_SLOTS, TURN
-from retrozoo.core.values import MAX_PLIES, Outcome
+from retrozoo.core.value_code import MAX_PLIES
+from retrozoo.core.values import Outcome
 from retrozoo.games.registry import position_type, table_family
 from retrozoo.research.scan import Rows, states_in
 from retrozoo.retrograde.jit import inline, kernel

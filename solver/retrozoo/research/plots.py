@@ -5,6 +5,7 @@ from typing import Any
 
 from retrozoo.core.board import SIDES
 from retrozoo.core.errors import InvalidInputError, missing_extra
+from retrozoo.core.value_code import wins_in
 from retrozoo.storage.format import Statistics
 
 try:
@@ -23,8 +24,8 @@ def plot_depths(statistics: Statistics) -> Any:
     grid = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
     for axes, (side, counts) in zip(grid, panels.items(), strict=True):
         by_plies = {int(plies): number for plies, number in counts["by_plies"].items()}
-        for parity, (name, colour) in zip((1, 0), _COLOURS.items(), strict=True):
-            plies = [each for each in by_plies if each % 2 == parity]
+        for won, (name, colour) in zip((True, False), _COLOURS.items(), strict=True):
+            plies = [each for each in by_plies if wins_in(each) == won]
             axes.bar(plies, [by_plies[each] for each in plies], 1, color=colour, label=name)
         axes.set_title(", ".join(filter(None, [statistics["title"], side])), loc="left")
         axes.set(yscale="log", ylabel="positions", ylim=(0.5, None), xmargin=0.005)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from retrozoo.core.errors import InvalidInputError, unknown_name
+from retrozoo.core.value_code import decode_values
 from retrozoo.core.version import __version__
 from retrozoo.research.catalogue import committed_digests
 from retrozoo.research.claims import check_mates, counting, far_drops, folklore, solution, zugzwangs
@@ -14,7 +15,7 @@ from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.machine import thread_count
 from retrozoo.retrograde.progress import Progress
 from retrozoo.tablebase.build import build
-from retrozoo.tablebase.tablebase import Tablebase, decode_values, files_of
+from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 _DIGEST = Claim(
     "digest",

@@ -12,13 +12,14 @@ from retrozoo.core.errors import InvalidInputError, unknown_name
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.scalar import FIRST, SECOND, TURN, kind_of, piece_of, side_of
+from retrozoo.core.value_code import EVERY_CODE, NO_POSITION, decode_values
 from retrozoo.core.values import Outcome
 from retrozoo.games.registry import game_in, packing_of, selection_of, table_family
 from retrozoo.games.selection import Selection
 from retrozoo.retrograde.job import Job, Listener
 from retrozoo.retrograde.machine import thread_count
 from retrozoo.storage.format import REACHABLE, VALUES
-from retrozoo.tablebase.tablebase import Tablebase, decode_values, files_of
+from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 Result = TypeVar("Result")
 
@@ -171,8 +172,8 @@ class Scanner:
 
 
 def _wanted_codes(outcome: str | None, plies: int | range | None) -> Flags:
-    values = decode_values(np.arange(256, dtype=np.uint8))
-    wanted: Flags = np.arange(256) != 0
+    values = decode_values(EVERY_CODE)
+    wanted: Flags = EVERY_CODE != NO_POSITION
     if outcome is not None:
         if outcome not in list(Outcome):
             raise unknown_name("outcome", outcome, Outcome)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import count
 
 from retrozoo.core.errors import ResourceError
-from retrozoo.core.values import MAX_PLIES
+from retrozoo.core.value_code import MAX_PLIES
 from retrozoo.retrograde.job import Job
 
 # The share of the work that is left falls off about like this, in both games.

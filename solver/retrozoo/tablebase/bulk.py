@@ -6,14 +6,13 @@ from itertools import repeat
 
 from retrozoo.core.errors import MissingTableError, RetrozooError
 from retrozoo.core.position import Position, game_of, state_of
-from retrozoo.core.values import decode_value
+from retrozoo.core.value_code import decode_value
 from retrozoo.games.registry import packing_of, table_family
 from retrozoo.tablebase.report import Report, brief_report, probe_report
 from retrozoo.tablebase.tablebase import Tablebase, codes_of
 
 _WORTH_COMPILING = 2000  # this many single probes take about as long as loading numba
 _WORTH_AN_ARRAY = 8
-_VALUES = {code: decode_value(code) for code in range(1, 256)}
 
 
 class BulkProber:
@@ -51,7 +50,7 @@ class BulkProber:
             for (row, position), code, flag in zip(
                 positions.items(), codes, flags or repeat(None), strict=False
             ):
-                found[row] = report = brief_report(position, _VALUES[code], self._notation)
+                found[row] = report = brief_report(position, decode_value(code), self._notation)
                 if flags:
                     report["reachable"] = flag
         except RetrozooError:

@@ -3,17 +3,26 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from retrozoo.core.arrays import Bytes, Flags, Packed
+from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
 from retrozoo.core.errors import CorruptTableError, InvalidInputError
 from retrozoo.core.move import Move
 from retrozoo.core.position import Position, successors
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.values import ALREADY_WON, DRAWN, NO_POSITION, Value, decode_value
+from retrozoo.core.value_code import (
+    ALREADY_LOST,
+    NO_POSITION,
+    Values,
+    decode_value,
+    decode_values,
+    is_stored_code,
+    one_ply_earlier,
+    preference_of,
+)
+from retrozoo.core.values import Value
 from retrozoo.games.indexer import NO_INDEX
 from retrozoo.games.registry import (
     game_in,
@@ -30,21 +39,6 @@ from retrozoo.tablebase.files import TableFiles
 
 _SLICE = 1 << 22  # positions located at a time
 _EXPANDED = 1 << 16  # positions whose successors are listed at a time
-
-_DECODED = [decode_value(code or ALREADY_WON) for code in range(256)]
-_OUTCOMES = np.array([value.outcome.sign for value in _DECODED], np.int8)
-_PLIES = np.array([-1 if value.plies is None else value.plies for value in _DECODED], np.int16)
-
-
-class Values(NamedTuple):
-    """The values of an array of positions."""
-
-    outcomes: NDArray[np.int8]  # 1 for a win, 0 for a draw, -1 for a loss
-    plies: NDArray[np.int16]  # -1 in a draw
-
-
-def decode_values(codes: Bytes) -> Values:
-    return Values(_OUTCOMES[codes], _PLIES[codes])
 
 
 class Tablebase:
@@ -78,7 +72,7 @@ class Tablebase:
         if place.at == NO_INDEX and not place.code:
             return max(self.probe(after).one_ply_earlier() for _, after in successors(position))
         code = place.code or file.datasets[VALUES][place.at]
-        if code in (NO_POSITION, ALREADY_WON):
+        if not is_stored_code(code):
             raise file.damaged(f"it has no value for {position.fen()}")
         return decode_value(code)
 
@@ -179,7 +173,7 @@ def codes_of(tables: Tablebase, packed: Packed) -> Bytes:
                 file = tables._files.open(table)
                 held = file.bytes_held
                 found[wanted] = stored = file.datasets[VALUES].take(at[wanted])
-                if not stored.all() or ALREADY_WON in stored:
+                if not is_stored_code(stored).all():
                     raise file.damaged("it has no value for a legal position")
                 if file.bytes_held > held:
                     tables._files.trim()
@@ -189,12 +183,17 @@ def codes_of(tables: Tablebase, packed: Packed) -> Bytes:
 
 def _look_ahead(tables: Tablebase, packed: Packed) -> Bytes:
     """The codes of positions that are worth their best move, or lost if they have none."""
-    by_value = np.array([*sorted(range(1, 256), key=decode_value), NO_POSITION], np.uint8)
-    ranks, worst = np.argsort(by_value), np.full(len(packed), by_value.size - 1)
+    packing, codes = packing_of(game_in(packed).name), np.full(len(packed), ALREADY_LOST, np.uint8)
     for start in range(0, len(packed), _EXPANDED):
-        rows, _, after = packing_of(game_in(packed).name).successors(
-            packed[start : start + _EXPANDED]
-        )
-        np.minimum.at(worst, start + rows, ranks[codes_of(tables, after)])
-    codes: Bytes = by_value[worst]  # what the opponent is left with
-    return np.where(codes == DRAWN, codes, codes + 1)
+        rows, _, after = packing.successors(packed[start : start + _EXPANDED])
+        moves = one_ply_earlier(codes_of(tables, after))
+        best = is_best(rows, preference_of(moves))
+        codes[start + rows[best]] = moves[best]
+    return codes
+
+
+def is_best(rows: Ints, preferences: Ints) -> Flags:
+    """Which moves of a `Successors` have the greatest preference of their row."""
+    best = np.full(rows.max(initial=0) + 1, preferences.min(initial=0), preferences.dtype)
+    np.maximum.at(best, rows, preferences)
+    return np.asarray(preferences == best[rows])

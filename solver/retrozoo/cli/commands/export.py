@@ -18,7 +18,8 @@ from pathlib import Path
 from retrozoo.cli.options import add_options, selection_from
 from retrozoo.cli.output import saving
 from retrozoo.core.errors import InvalidInputError, quote
-from retrozoo.core.values import MAX_PLIES, Outcome
+from retrozoo.core.value_code import MAX_PLIES
+from retrozoo.core.values import Outcome
 from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.machine import thread_count

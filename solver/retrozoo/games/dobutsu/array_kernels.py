@@ -5,6 +5,7 @@ import numpy as np
 from retrozoo.core import scalar
 from retrozoo.core.arrays import Bytes, Flags, Ints
 from retrozoo.core.scalar import SWITCHES, UNDECIDED, State
+from retrozoo.core.value_code import NO_POSITION
 from retrozoo.games.dobutsu import bits, index, material, rules
 from retrozoo.games.dobutsu.bits import from_bits, to_bits
 from retrozoo.games.dobutsu.index import index_of, is_stored, set_up, terminal_code
@@ -41,7 +42,7 @@ def locate(table: Placements, packed: Ints, state: State, indices: Ints, codes: 
     for row in range(packed.size):
         from_bits(packed[row], state)
         indices[row] = index_of(table, state)
-        codes[row] = 0 if is_stored(table, indices[row]) else terminal_code(state)
+        codes[row] = NO_POSITION if is_stored(table, indices[row]) else terminal_code(state)
 
 
 @kernel
@@ -49,7 +50,7 @@ def terminal_codes(table: Placements, indices: Ints, state: State, codes: Bytes)
     """The codes at indices of the terminal lion pairs."""
     for row in range(indices.size):
         set_up(table, indices[row], state)
-        codes[row] = terminal_code(state) if index_of(table, state) == indices[row] else 0
+        codes[row] = terminal_code(state) if index_of(table, state) == indices[row] else NO_POSITION
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from retrozoo.core.scalar import EMPTY, FIRST, SWITCHES, TIED, TURN, WON, State, piece_of
-from retrozoo.core.values import ALREADY_WON, DRAWN, NO_POSITION
+from retrozoo.core.value_code import ALREADY_LOST, ALREADY_WON, DRAWN, NO_POSITION, WIN_IN_1
 from retrozoo.games.dobutsu.layout import (
     ABSENT,
     FREE,
@@ -137,5 +137,5 @@ def terminal_code(state: State) -> int:
     """The value's code if the game is over or the mover can take the lion; else NO_POSITION."""
     result = verdict(state)
     if result:
-        return ALREADY_WON if result == WON else DRAWN if result == TIED else 1
-    return 2 if attacks_lion(state, state[TURN]) else NO_POSITION
+        return ALREADY_WON if result == WON else DRAWN if result == TIED else ALREADY_LOST
+    return WIN_IN_1 if attacks_lion(state, state[TURN]) else NO_POSITION

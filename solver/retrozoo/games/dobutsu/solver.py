@@ -5,7 +5,8 @@ from functools import partial
 import numpy as np
 
 from retrozoo.core.arrays import Ints
-from retrozoo.core.values import Value, decode_value
+from retrozoo.core.value_code import decode_value
+from retrozoo.core.values import Value
 from retrozoo.games.dobutsu.contents import datasets
 from retrozoo.games.dobutsu.edges import Edges, find_edges, release_unused
 from retrozoo.games.dobutsu.geometry import geometry, lion_captures

@@ -11,6 +11,7 @@ from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.position import Position, state_of
 from retrozoo.core.scalar import SWITCHES
+from retrozoo.core.value_code import ALREADY_LOST, NO_POSITION, WIN_IN_1
 from retrozoo.games.dobutsu import packing, position
 from retrozoo.games.dobutsu.index import index_of, is_stored, terminal_code
 from retrozoo.games.dobutsu.indexer import Indexer, group_by_table, locate_packed
@@ -47,7 +48,7 @@ class DobutsuTable(Table):
         "non_terminal": dict.fromkeys(("positions", "wins", "losses", "draws"), int),
         "by_plies": HISTOGRAM,
     }
-    unstored_codes = (1, 2)  # lost to a try; can capture the lion
+    unstored_codes = (ALREADY_LOST, WIN_IN_1)  # lost to a try; can capture the lion
 
     def __init__(self, material: Material, switches: int) -> None:
         self.material, self.switches = material, switches
@@ -130,7 +131,9 @@ class _Family(TableFamily[DobutsuSelection]):
         table = table_for(Material(*count_pieces(state)), state[SWITCHES])
         if (at := index_of(table.placements, state)) == NO_INDEX and position.result():
             return None
-        return Place(table, at, 0 if is_stored(table.placements, at) else terminal_code(state))
+        return Place(
+            table, at, NO_POSITION if is_stored(table.placements, at) else terminal_code(state)
+        )
 
     def locate_many(self, packed: Packed) -> Iterator[Places]:
         for switches, material, rows in group_by_table(packed):

@@ -14,7 +14,7 @@ from retrozoo.core.board import SIDES
 from retrozoo.core.errors import InvalidInputError, MissingTableError, ResourceError
 from retrozoo.core.position import Position, state_of
 from retrozoo.core.scalar import SWITCHES, UNDECIDED
-from retrozoo.core.values import ALREADY_WON
+from retrozoo.core.value_code import ALREADY_LOST, ALREADY_WON
 from retrozoo.games.indexer import NO_INDEX
 from retrozoo.games.jungle.equivalence import likeness
 from retrozoo.games.jungle.index import index_of
@@ -160,7 +160,10 @@ class _Family(TableFamily[JungleSelection]):
         from retrozoo.games.jungle import sorting
 
         codes = sorting.material_codes(packed)
-        for over, value in ((sorting.OVER_AND_LOST, 1), (sorting.OVER_AND_WON, ALREADY_WON)):
+        for over, value in (
+            (sorting.OVER_AND_LOST, ALREADY_LOST),
+            (sorting.OVER_AND_WON, ALREADY_WON),
+        ):
             if size := (rows := np.flatnonzero(codes == over)).size:
                 yield Places(rows, None, np.full(size, NO_INDEX), np.full(size, value, np.uint8))
         for switches in np.flatnonzero(np.bincount(packed["rules"])).tolist():

@@ -13,13 +13,13 @@ import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.scalar import FIRST, SECOND
+from retrozoo.core.value_code import LOSS_IN_2, sign_of
 from retrozoo.games.dobutsu.index import index_of, set_up
 from retrozoo.games.dobutsu.rules import attacks_lion, generate_moves, make_move, unmake_move
 from retrozoo.research.claims.claim import Claim, Finding, once
-from retrozoo.research.claims.study import Desk, Study, is_counted, sign
+from retrozoo.research.claims.study import Desk, Study, is_counted
 from retrozoo.retrograde.jit import inline, kernel
 
-_LOST_IN_2 = 3  # its code
 _LINKS_A_POSITION = 64  # more than any position has moves; unused pages cost nothing
 
 
@@ -52,20 +52,20 @@ def _mates(study: Study) -> Bytes:
 def _link(desk: Desk, indices: Ints, depths: Bytes, links: _Links) -> tuple[int, int]:
     state, checks, replies = desk.state, 0, 0
     for at in indices:
-        outcome = sign(desk.values[at])
+        outcome = sign_of(desk.values[at])
         if outcome == 0:
             continue
         set_up(desk.placements, at, state)
         if outcome < 0 and not attacks_lion(state, SECOND):
             continue
-        if desk.values[at] == _LOST_IN_2:
+        if desk.values[at] == LOSS_IN_2:
             depths[at] = 1
             continue
         for move in desk.moves[: generate_moves(state, desk.moves)]:
             make_move(state, move)
             if outcome > 0 and attacks_lion(state, FIRST):
                 after = index_of(desk.placements, state)
-                if is_counted(desk, after) and sign(desk.values[after]) < 0:
+                if is_counted(desk, after) and sign_of(desk.values[after]) < 0:
                     checks = _append(links.checks, checks, at, after)
             elif outcome < 0 and not attacks_lion(state, SECOND):
                 # A safe try would have won, so this leads to a position that is counted.

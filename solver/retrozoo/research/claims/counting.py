@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
+from retrozoo.core.value_code import sign_of
 from retrozoo.games.dobutsu.index import set_up, slot_of
 from retrozoo.games.dobutsu.layout import IN_HAND, KINDS, PIECES
 from retrozoo.games.dobutsu.position import Position
 from retrozoo.games.dobutsu.rules import SQUARES, generate_moves
 from retrozoo.games.perft import perft
 from retrozoo.research.claims.claim import TRIAL, Claim, Finding, joined, once
-from retrozoo.research.claims.study import WHOLE_GAME, Desk, Study, sign
+from retrozoo.research.claims.study import WHOLE_GAME, Desk, Study
 from retrozoo.retrograde.jit import kernel
 
 _MOST_MOVES = 64
@@ -49,7 +50,7 @@ def _count_moves(desk: Desk, indices: Ints, positions: Ints, moves: Bytes) -> No
     for row, at in enumerate(indices):
         set_up(desk.placements, at, desk.state)
         moves[row] = generate_moves(desk.state, desk.moves)
-        positions[sign(desk.values[at]) + 1, moves[row]] += 1
+        positions[sign_of(desk.values[at]) + 1, moves[row]] += 1
 
 
 def _mean(positions: Ints, digits: int) -> float:

@@ -4,6 +4,7 @@ import numpy as np
 
 from retrozoo.core.arrays import Flags, Ints
 from retrozoo.core.scalar import FIRST, HAND, moved_piece, origin_of, target_of
+from retrozoo.core.value_code import decode_values, sign_of
 from retrozoo.games.dobutsu.index import set_up
 from retrozoo.games.dobutsu.material import Material
 from retrozoo.games.dobutsu.rules import (
@@ -17,9 +18,8 @@ from retrozoo.games.dobutsu.rules import (
 )
 from retrozoo.games.dobutsu.tables import table_for
 from retrozoo.research.claims.claim import Claim, Finding, joined
-from retrozoo.research.claims.study import Desk, Study, code_of, sign
+from retrozoo.research.claims.study import Desk, Study, code_on
 from retrozoo.retrograde.jit import inline, kernel
-from retrozoo.tablebase.tablebase import decode_values
 
 _BANNED = table_for(Material(), NO_FAR_DROP)
 
@@ -36,7 +36,7 @@ def _needed(study: Study) -> Finding:
 @kernel
 def _find_needed(desk: Desk, indices: Ints, needed: Flags) -> None:
     for row, at in enumerate(indices):
-        outcome = sign(desk.values[at])
+        outcome = sign_of(desk.values[at])
         if outcome >= 0:
             set_up(desk.placements, at, desk.state)
             needed[row] = desk.state[HANDS + CHICK] > 0 and not _kept_without(desk, outcome)
@@ -53,7 +53,7 @@ def _kept_without(desk: Desk, outcome: int) -> bool:
         ):
             continue
         make_move(desk.state, move)
-        kept = -sign(code_of(desk)) == outcome
+        kept = -sign_of(code_on(desk)) == outcome
         unmake_move(desk.state, move)
         if kept:
             return True

@@ -11,6 +11,7 @@ import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.scalar import EMPTY, FIRST, SECOND, kind_of, piece_of, side_of
+from retrozoo.core.value_code import sign_of
 from retrozoo.games.dobutsu.index import index_of, set_up
 from retrozoo.games.dobutsu.layout import Placements
 from retrozoo.games.dobutsu.material import NAMES, Material
@@ -18,7 +19,7 @@ from retrozoo.games.dobutsu.position import Position
 from retrozoo.games.dobutsu.rules import CHICK, ELEPHANT, GIRAFFE, HANDS, SQUARES
 from retrozoo.games.dobutsu.tables import table_for
 from retrozoo.research.claims.claim import FOLKLORE, TRIAL, Claim, Finding
-from retrozoo.research.claims.study import Desk, Study, is_counted, sign
+from retrozoo.research.claims.study import Desk, Study, is_counted
 from retrozoo.retrograde.jit import inline, kernel
 
 _HANDICAPS = {name: table_for(Material.without([name]), 0) for name in NAMES}
@@ -76,7 +77,9 @@ def _exchange_giraffe(desk: Desk, indices: Ints, counts: Ints) -> None:
                     _replace(desk, ours, weaker, giraffe)
                     _replace(desk, theirs, stronger, elephant)
                     if is_counted(desk, other):
-                        counts[_compared(sign(desk.values[at]), sign(desk.values[other]))] += 1
+                        counts[
+                            _compared(sign_of(desk.values[at]), sign_of(desk.values[other]))
+                        ] += 1
 
 
 @kernel
@@ -94,7 +97,7 @@ def _lift_into_hand(desk: Desk, indices: Ints, counts: Ints) -> None:
                 if is_counted(desk, other):
                     owner = -1 if side_of(piece) else 1
                     change = _compared(
-                        owner * sign(desk.values[other]), owner * sign(desk.values[at])
+                        owner * sign_of(desk.values[other]), owner * sign_of(desk.values[at])
                     )
                     counts[side_of(piece), kind_of(piece) - CHICK, change] += 1
 
@@ -110,7 +113,7 @@ def _take_away(
                 _replace(desk, place, piece, EMPTY)
                 other = index_of(smaller, desk.state)
                 _replace(desk, place, EMPTY, piece)
-                counts[_compared(sign(values[other]), sign(desk.values[at]))] += 1
+                counts[_compared(sign_of(values[other]), sign_of(desk.values[at]))] += 1
 
 
 def _hand_or_board(study: Study) -> Finding:

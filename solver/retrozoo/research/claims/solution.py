@@ -5,16 +5,15 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from retrozoo.core.arrays import Flags, Ints
-from retrozoo.core.values import DRAWN
+from retrozoo.core.value_code import DRAWN, EVERY_CODE, NO_POSITION, code_of, plies_of, sign_of
 from retrozoo.games.dobutsu.position import Position
 from retrozoo.research.claims.claim import Claim, Finding
 from retrozoo.research.claims.published_depths import DEPTHS
 from retrozoo.research.claims.study import WHOLE_GAME, Study, blocks, members
 from retrozoo.research.proof.findings import totals
 
-_CODES = np.arange(256)
-_ANY, _DRAWS = _CODES >= 0, _CODES == DRAWN
-_WINS, _LOSSES = _CODES % 2 == 0, (_CODES % 2 == 1) & ~_DRAWS
+_ANY, _DRAWS = EVERY_CODE != NO_POSITION, EVERY_CODE == DRAWN
+_WINS, _LOSSES = sign_of(EVERY_CODE) > 0, sign_of(EVERY_CODE) < 0
 
 
 def _counter(codes: Flags, terminal: bool | None = None) -> Callable[[Study], Finding]:
@@ -32,7 +31,7 @@ def _counter(codes: Flags, terminal: bool | None = None) -> Callable[[Study], Fi
 
 
 def _longest_win(study: Study) -> int:
-    return int(np.flatnonzero(study.codes[0] * _WINS)[-1]) - 1
+    return int(plies_of(np.flatnonzero(study.codes[0] * _WINS)).max())
 
 
 def _opening_moves(study: Study) -> Finding:
@@ -41,7 +40,7 @@ def _opening_moves(study: Study) -> Finding:
 
 
 def _longest_wins(study: Study) -> Finding:
-    return _counter(np.equal(_CODES, _longest_win(study) + 1))(study)
+    return _counter(np.equal(EVERY_CODE, code_of(_longest_win(study))))(study)
 
 
 def _longest_example(study: Study) -> Finding:

@@ -6,10 +6,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from retrozoo.core import scalar
+from retrozoo.core import scalar, value_code
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.scalar import FIRST, MAX_MOVES, State
-from retrozoo.core.values import DRAWN
+from retrozoo.core.value_code import CODES, NO_POSITION, WIN_IN_1
 from retrozoo.games.dobutsu import index, rules
 from retrozoo.games.dobutsu.array_kernels import new_state
 from retrozoo.games.dobutsu.index import index_of, set_up, terminal_code
@@ -22,12 +22,11 @@ from retrozoo.retrograde.job import Job
 from retrozoo.storage.format import REACHABLE, VALUES
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
-allow_in_kernels(scalar, rules, index)
+allow_in_kernels(scalar, value_code, rules, index)
 
 Result = TypeVar("Result")
 
 WHOLE_GAME = table_for(Material(), 0)
-WIN_IN_1 = 2  # its code
 _BLOCK = 1 << 20
 
 
@@ -66,7 +65,7 @@ class Study:
         counted = np.zeros(values.size // 8, np.uint8)
 
         def count(start: int) -> Ints:
-            codes = np.zeros((2, 256), np.int64)
+            codes = np.zeros((2, CODES), np.int64)
             _count(self._desk(counted), members(reachable, start), codes)
             return codes
 
@@ -109,18 +108,12 @@ def members(bits: Bytes, start: int) -> Ints:
 
 
 @inline
-def sign(code: int) -> int:
-    """1 for a win, 0 for a draw and -1 for a loss."""
-    return 0 if code == DRAWN else -1 if code & 1 else 1
-
-
-@inline
 def is_counted(desk: Desk, at: int) -> bool:
     return bool(at < desk.values.size and desk.counted[at >> 3] >> (at & 7) & 1)
 
 
 @inline
-def code_of(desk: Desk) -> int:
+def code_on(desk: Desk) -> int:
     """The code of the desk's state."""
     at = index_of(desk.placements, desk.state)
     return int(desk.values[at]) if 0 <= at < desk.values.size else terminal_code(desk.state)
@@ -130,7 +123,7 @@ def code_of(desk: Desk) -> int:
 def _count(desk: Desk, reachable: Ints, codes: Ints) -> None:
     for at in reachable:
         terminal = at >= desk.values.size
-        code = 0 if terminal else desk.values[at]
+        code = NO_POSITION if terminal else desk.values[at]
         if terminal:
             set_up(desk.placements, at, desk.state)
             code = terminal_code(desk.state)

@@ -4,10 +4,11 @@ import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.scalar import SECOND, TURN
+from retrozoo.core.value_code import sign_of
 from retrozoo.games.dobutsu.index import index_of, set_up
 from retrozoo.games.dobutsu.position import Position
 from retrozoo.research.claims.claim import TRIAL, Claim, Finding, joined, once
-from retrozoo.research.claims.study import WHOLE_GAME, Desk, Study, is_counted, sign
+from retrozoo.research.claims.study import WHOLE_GAME, Desk, Study, is_counted
 from retrozoo.retrograde.jit import kernel
 
 # What a pass leads to, from a lost position. Each grade implies those below it.
@@ -28,11 +29,11 @@ def _zugzwangs(study: Study) -> dict[int, Ints]:
 @kernel
 def _grade(desk: Desk, indices: Ints, grades: Bytes) -> None:
     for row, at in enumerate(indices):
-        if sign(desk.values[at]) < 0:
+        if sign_of(desk.values[at]) < 0:
             set_up(desk.placements, at, desk.state)
             desk.state[TURN] = SECOND
             passed = index_of(desk.placements, desk.state)  # live, like the position itself
-            if sign(desk.values[passed]) < 0:
+            if sign_of(desk.values[passed]) < 0:
                 grades[row] = _LOST + is_counted(desk, passed) + (passed == at)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from retrozoo.core import scalar
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.scalar import FIRST, MAX_MOVES, State
-from retrozoo.core.values import NO_POSITION
+from retrozoo.core.value_code import NO_POSITION, WIN_IN_1
 from retrozoo.games.dobutsu import index, rules
 from retrozoo.games.dobutsu.array_kernels import new_state
 from retrozoo.games.dobutsu.index import index_of, set_up, terminal_code
@@ -42,7 +42,6 @@ allow_in_kernels(scalar, rules, index)
 # to have a position looked at twice.
 _UNSEEN, _WAITING, _PROVED, _PROVED_TERMINAL, _SUSPECT = 0, 1, 2, 4, 8
 _ANY_WAITING = 0x0101010101010101 * _WAITING
-_WIN_IN_1 = 2
 _SLICE = 1 << 19
 
 
@@ -157,7 +156,7 @@ def _evaluate(work: _Work) -> tuple[int, int]:
     """The code due to the state, and how many successors it listed: -1 if it is terminal."""
     state, best = work.state, NO_MOVE
     if attacks_lion(state, FIRST):
-        return _WIN_IN_1, -1
+        return WIN_IN_1, -1
     moves = generate_moves(state, work.moves)
     for number in range(moves):
         make_move(state, work.moves[number])

@@ -7,7 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from retrozoo.core.arrays import Ints
-from retrozoo.core.values import DRAWN, NO_POSITION, decode_value
+from retrozoo.core.value_code import (
+    CODES,
+    DRAWN,
+    EVERY_CODE,
+    NO_POSITION,
+    decode_value,
+    plies_of,
+    sign_of,
+)
 from retrozoo.retrograde.jit import inline
 
 SHOWN = 10  # failures a table
@@ -40,7 +48,7 @@ class Log(NamedTuple):
 
     @classmethod
     def empty(cls) -> "Log":
-        return cls(np.zeros((2, 256), int), np.zeros(1, int), np.zeros((SHOWN, 3), int))
+        return cls(np.zeros((2, CODES), int), np.zeros(1, int), np.zeros((SHOWN, 3), int))
 
     def enter(self, result: Verification, describe: Callable[[int], str]) -> None:
         rows = self.first[: self.failed[0]].tolist()
@@ -60,10 +68,12 @@ def note(log: Log, at: int, stored: int, due: int) -> None:
 
 def totals(codes: Ints) -> dict[str, Any]:
     """The statistics of positions, from how many have each code."""
-    by_plies = {str(code - 1): int(n) for code, n in enumerate(codes[:DRAWN]) if n and code}
+    signs = sign_of(EVERY_CODE)
+    decided = np.flatnonzero(codes * signs).tolist()
+    by_plies = {str(plies_of(code)): int(codes[code]) for code in decided}
     return {
-        "wins": int(codes[2:DRAWN:2].sum()),
-        "losses": int(codes[1:DRAWN:2].sum()),
+        "wins": int(codes[signs > 0].sum()),
+        "losses": int(codes[signs < 0].sum()),
         "draws": int(codes[DRAWN]),
         "longest": max(map(int, by_plies), default=0),
         "by_plies": by_plies,
@@ -71,7 +81,7 @@ def totals(codes: Ints) -> dict[str, Any]:
 
 
 def _words(code: int) -> str:
-    if code > DRAWN:
+    if code >= CODES:
         return "more plies than a table holds"
     return "no position" if code == NO_POSITION else str(decode_value(code))
 

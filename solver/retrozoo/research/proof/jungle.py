@@ -21,7 +21,7 @@ from retrozoo.core.scalar import (
     kind_of,
     side_of,
 )
-from retrozoo.core.values import NO_POSITION
+from retrozoo.core.value_code import ALREADY_LOST, NO_POSITION
 from retrozoo.games.indexer import position_or_none
 from retrozoo.games.jungle import index, rules
 from retrozoo.games.jungle.array_kernels import new_state
@@ -53,7 +53,6 @@ allow_in_kernels(scalar, rules, index)
 
 SAMPLES = 500  # of each material in a table's class
 _ROWS = 1 << 12  # a task: runs of indices that differ in the last digit alone
-_GAME_OVER = 1  # the code after a move that enters the den or takes the last enemy
 
 
 class _Work(NamedTuple):
@@ -200,7 +199,7 @@ def _evaluate(work: _Work) -> int:
         move = work.moves[number]
         make_move(state, move)
         if verdict(state) != UNDECIDED:
-            code = _GAME_OVER
+            code = ALREADY_LOST  # the move entered the den or took the last enemy
         elif captured_piece(move):
             ending = work.ending_of[captured_piece(move)]
             code = work.ending_values[ending][index_of(work.ending_layouts[ending], state)]
