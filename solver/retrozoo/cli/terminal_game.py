@@ -16,7 +16,7 @@ from retrozoo.core.history import Ending, History
 from retrozoo.core.position import state_of
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.engine import Engine
-from retrozoo.games.registry import part_of
+from retrozoo.games.registry import play_of
 
 _HELP = {
     "moves": "list the legal moves",
@@ -181,7 +181,7 @@ class TerminalGame:
 
     def _explain(self) -> None:
         position = self._history.position
-        for sentence in part_of(position, "primer").primer(state_of(position)):
+        for sentence in play_of(position.game).primer(state_of(position)):
             print(textwrap.fill(sentence, 80, initial_indent="- ", subsequent_indent="  "))
 
     def _resign(self) -> None:

@@ -13,7 +13,7 @@ A *state* is one flat sequence of integers:
 A *piece* is a kind from 1 to 15 and a side. A *move* is one integer that holds enough to undo it.
 """
 
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 State: TypeAlias = Any  # a list of ints in Python, an int64 array when compiled
 Moves: TypeAlias = Any  # likewise
@@ -31,7 +31,11 @@ TIED = 2  # over, and drawn by the position itself
 
 
 class ScalarRules(Protocol):
-    """The functions of a game's `rules` module."""
+    """A game's `rules` module. `games/contract.py` has what else a game owes."""
+
+    @property
+    def TAG(self) -> NamedTuple:  # noqa: N802 - a module's constant
+        """Of a type of its own, which selects these rules in a kernel that serves several games."""
 
     def verdict(self, state: State) -> int:
         """WON, LOST or TIED for the mover if the game is over. Having no move is not tested."""
@@ -44,6 +48,12 @@ class ScalarRules(Protocol):
 
     def unmake_move(self, state: State, move: int) -> None:
         """Take back the move that was made last."""
+
+    def in_check(self, state: State) -> bool:
+        """Whether the player to move would lose at once by passing."""
+
+    def why_over(self, state: State) -> str:
+        """What has ended a finished game, in a few words."""
 
 
 def state_size(squares: int) -> int:

@@ -16,7 +16,7 @@ from retrozoo.core.arrays import Bytes
 from retrozoo.core.position import Position, state_of
 from retrozoo.core.value_code import NO_POSITION
 from retrozoo.engine.workspace import ABSENT, UNSEEN, Directory
-from retrozoo.games.registry import part_of, table_family
+from retrozoo.games.registry import play_of, table_family
 from retrozoo.games.tables import Table
 from retrozoo.storage.folder import table_files
 from retrozoo.storage.format import CHUNK_BYTES, VALUES
@@ -48,7 +48,7 @@ def _shelf_of(tables: Tablebase) -> _Shelf:
 
 
 def new_directory(position: Position) -> Directory:
-    width = getattr(part_of(position, "endings"), "GUIDE_SIZE", 0)
+    width = play_of(position.game).endings.GUIDE_SIZE
     return Directory(
         np.full(1 << 16, ABSENT, np.int16),
         np.zeros(_ROWS, np.int64),
@@ -70,7 +70,7 @@ class Loader:
 
     def load(self, position: Position) -> None:
         """Put a position's value where the kernel looks for it, or mark its table as absent."""
-        endings = part_of(position, "endings")
+        endings = play_of(position.game).endings
         number = endings.ending_number(state_of(position))
         place = table_family(position.game).locate(position) if self._built else None
         unseen = self._directory.rows[number] == UNSEEN

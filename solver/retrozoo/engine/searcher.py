@@ -15,7 +15,7 @@ from retrozoo.engine.limits import Limits
 from retrozoo.engine.scores import INFINITE
 from retrozoo.engine.workspace import ABSENT, LAST_CHANCE, PROOF, key_of, new_workspace
 from retrozoo.games.compiled import for_game
-from retrozoo.games.registry import part_of
+from retrozoo.games.registry import play_of
 from retrozoo.retrograde.job import Job
 from retrozoo.tablebase.tablebase import Tablebase
 
@@ -36,7 +36,7 @@ class Searcher:
 
     def __init__(self, position: Position) -> None:
         self._advance = for_game(advance, position)
-        worth = part_of(position, "evaluation").WORTH
+        worth = play_of(position.game).evaluation.WORTH
         self._space = new_workspace(game_of(position), worth, new_directory(position))
         self._loader: Loader | None = None
         with Job() as job:  # the compiler would swallow Ctrl-C on this thread

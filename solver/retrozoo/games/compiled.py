@@ -11,137 +11,84 @@ import threading
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from types import FunctionType, ModuleType
-from typing import Any, NamedTuple, cast
+from types import FunctionType
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from numba.extending import overload
 
 from retrozoo.core import scalar
-from retrozoo.core.arrays import Ints
+from retrozoo.core.game import Game
 from retrozoo.core.position import Position, game_of
-from retrozoo.core.scalar import Moves, State
-from retrozoo.games.registry import module_beside
-from retrozoo.retrograde.jit import OPTIONS, Function, allow_in_kernels, kernel
+from retrozoo.core.scalar import ScalarRules
+from retrozoo.games.contract import Endings, Evaluation, Play
+from retrozoo.games.registry import play_of
+from retrozoo.retrograde.jit import OPTIONS, allow_in_kernels, kernel
 
-_PARTS = ("evaluation", "endings")  # a game's modules of scalar functions, beside its rules
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_modules: dict[type, dict[type, Any]] = {}  # by the type of a game's tag, then by protocol
 _specialising = threading.Lock()
 
 
 def for_game(function: Callable[..., int], position: Position) -> Callable[..., int]:
     """A function that takes a tag first, as a kernel of the other arguments for one game."""
     with _specialising:
-        return _specialise(function, cast(ModuleType, game_of(position).scalar))
+        return _specialise(function, game_of(position), play_of(position.game))
 
 
 @cache
-def _specialise(function: Callable[..., int], rules: ModuleType) -> Callable[..., int]:
+def _specialise(function: Callable[..., int], game: Game, play: Play) -> Callable[..., int]:
     """numba files machine code under the function's name, so the name covers the game's source."""
-    allow_in_kernels(scalar, rules)
-    for module in filter(None, (module_beside(rules.__name__, part) for part in _PARTS)):
-        used = inspect.getmembers(module, inspect.isfunction)
-        allow_in_kernels(*{sys.modules[each.__module__] for _, each in used})
-    folder = Path(inspect.getfile(rules)).parent
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
+    rules = game.scalar
+    parts: dict[type, Any] = {
+        ScalarRules: rules,
+        Evaluation: play.evaluation,
+        Endings: play.endings,
+    }
+    _modules[type(rules.TAG)] = parts
+    used = (
+        each for part in parts.values() for _, each in inspect.getmembers(part, inspect.isfunction)
+    )
+    modules = {sys.modules[each.__module__] for each in used}
+    allow_in_kernels(scalar, *modules)
+    folder = Path(inspect.getfile(rules.verdict)).parent
+    sources = sorted({*folder.glob("*.py"), *(Path(inspect.getfile(each)) for each in modules)})
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
     copy = FunctionType(function.__code__, function.__globals__)
     copy.__qualname__ = f"{function.__name__}_{folder.name}_{digest.hexdigest()[:16]}"
     return partial(kernel(copy), rules.TAG)
 
 
-def _from(part: str) -> Callable[[Function], Function]:
-    """Compile a function to its namesake in one of a game's modules, or else to its own body."""
+def _by_tag(
+    declared: Callable[Concatenate[Any, Arguments], Result],
+) -> Callable[Concatenate[NamedTuple, Arguments], Result]:
+    """A function of the contract that compiles to a game's own, and takes that game's tag first."""
 
-    def decorate(default: Function) -> Function:
-        def choose(game: Any, *_: Any) -> Any:
-            module = module_beside(game.instance_class.__module__, part)
-            if chosen := getattr(module, default.__name__, None):
-                return lambda game, *arguments: chosen(*arguments)
-            return default
+    def choose(game: Any, *_: Any) -> Any:
+        parts = _modules[game.instance_class].items()
+        (module,) = (part for protocol, part in parts if declared in vars(protocol).values())
+        chosen = getattr(module, declared.__name__)
+        return lambda game, *arguments: chosen(*arguments)
 
-        overload(default, jit_options=OPTIONS | {"forceinline": True}, strict=False)(choose)
-        return default
-
-    return decorate
-
-
-@_from("rules")
-def verdict(game: NamedTuple, state: State) -> int:
-    raise NotImplementedError
+    overload(declared, jit_options=OPTIONS | {"forceinline": True}, strict=False)(choose)
+    return declared
 
 
-@_from("rules")
-def generate_moves(game: NamedTuple, state: State, moves: Moves) -> int:
-    raise NotImplementedError
+verdict = _by_tag(ScalarRules.verdict)
+generate_moves = _by_tag(ScalarRules.generate_moves)
+make_move = _by_tag(ScalarRules.make_move)
+unmake_move = _by_tag(ScalarRules.unmake_move)
+in_check = _by_tag(ScalarRules.in_check)
 
+evaluate = _by_tag(Evaluation.evaluate)
+wins_next = _by_tag(Evaluation.wins_next)
+surely_has_move = _by_tag(Evaluation.surely_has_move)
+may_capture = _by_tag(Evaluation.may_capture)
+moving_helps = _by_tag(Evaluation.moving_helps)
 
-@_from("rules")
-def make_move(game: NamedTuple, state: State, move: int) -> None:
-    raise NotImplementedError
-
-
-@_from("rules")
-def unmake_move(game: NamedTuple, state: State, move: int) -> None:
-    raise NotImplementedError
-
-
-@_from("rules")
-def in_check(game: NamedTuple, state: State) -> bool:
-    raise NotImplementedError
-
-
-@_from("evaluation")
-def evaluate(game: NamedTuple, state: State) -> int:
-    """A guess at the mover's advantage, where the least piece is worth about 100."""
-    raise NotImplementedError
-
-
-@_from("evaluation")
-def wins_next(game: NamedTuple, state: State) -> bool:
-    """True only if the mover has a move that ends the game in a win."""
-    return False
-
-
-@_from("evaluation")
-def surely_has_move(game: NamedTuple, state: State) -> bool:
-    """True only if the mover has a move. It is quicker than listing them."""
-    return False
-
-
-@_from("evaluation")
-def may_capture(game: NamedTuple, state: State) -> bool:
-    """False only if the mover has no capture. It is quicker than listing the moves."""
-    return True
-
-
-@_from("evaluation")
-def moving_helps(game: NamedTuple, state: State) -> bool:
-    """Whether zugzwang is so unlikely that some move can be taken to be as good as a pass."""
-    return False
-
-
-@_from("endings")
-def ending_number(game: NamedTuple, state: State) -> int:
-    """A number below 65,536 for the material if a table could cover it, or else 0."""
-    return 0
-
-
-@_from("endings")
-def ending_index(game: NamedTuple, guide: Ints, state: State) -> int:
-    """A state's index in its table, from the array that the module's `guide` made for it."""
-    return 0
-
-
-@_from("endings")
-def is_near_tables(game: NamedTuple, state: State) -> bool:
-    """Whether a table could cover the position without one of its pieces."""
-    return False
-
-
-@_from("endings")
-def lift(game: NamedTuple, state: State, piece: int) -> int:
-    """Take a piece off the board and return its square, or return -1 if it is not there."""
-    return -1
-
-
-@_from("endings")
-def put_back(game: NamedTuple, state: State, piece: int, square: int) -> None:
-    """Undo `lift`."""
+ending_number = _by_tag(Endings.ending_number)
+ending_index = _by_tag(Endings.ending_index)
+is_near_tables = _by_tag(Endings.is_near_tables)
+lift = _by_tag(Endings.lift)
+put_back = _by_tag(Endings.put_back)

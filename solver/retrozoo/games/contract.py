@@ -1,20 +1,82 @@
-"""What a game owes to shared code. Its `parts.py` hands it over, where mypy checks it.
+"""Everything that a game owes to shared code.
 
-A protocol here is met by a module of the game's folder.
+Its `Game` holds its board, its pieces and its `ScalarRules`. Its `parts.py` hands over the rest:
+a `Play`, and `Tables` if it can be solved. A protocol here is met by a module of the game's
+folder. Nothing is optional, so mypy finds a part that is missing or misspelt, and so does
+tests/core/test_contract.py.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
-from retrozoo.core.arrays import Bytes, Packed
+from retrozoo.core.arrays import Bytes, Ints, Packed
 from retrozoo.core.game import Game
+from retrozoo.core.scalar import State
 from retrozoo.games.indexer import Successors
 from retrozoo.games.selection import Selection
 from retrozoo.games.tables import Chosen, Stored, TableFamily
 from retrozoo.storage.format import Statistics
 
 Options = TypeVar("Options", bound=Selection)
+
+
+class Evaluation(Protocol):
+    """What a search asks about a state, as scalar functions. A cautious answer is never wrong."""
+
+    @property
+    def WORTH(self) -> dict[int, int]:  # noqa: N802 - a module's constant
+        """Of each kind of piece, where the least is about 100."""
+
+    def evaluate(self, state: State) -> int:
+        """A guess at the mover's advantage, in the units of WORTH."""
+
+    def wins_next(self, state: State) -> bool:
+        """True only if the mover has a move that ends the game in a win."""
+
+    def surely_has_move(self, state: State) -> bool:
+        """True only if the mover has a move. It is quicker than listing them."""
+
+    def may_capture(self, state: State) -> bool:
+        """False only if the mover has no capture. It is quicker than listing the moves."""
+
+    def moving_helps(self, state: State) -> bool:
+        """Whether zugzwang is so unlikely that some move can be taken to be as good as a pass."""
+
+
+class Endings(Protocol):
+    """How a compiled search finds a state in the tables. `no_endings` is for one that need not."""
+
+    @property
+    def GUIDE_SIZE(self) -> int:  # noqa: N802 - a module's constant
+        """The greatest length of a `guide`."""
+
+    def guide(self, state: State) -> Ints:
+        """What `ending_index` needs to know of a state's material. Only Python calls this."""
+
+    def ending_number(self, state: State) -> int:
+        """A number below 65,536 for the material if a table could cover it, or else 0."""
+
+    def ending_index(self, guide: Ints, state: State) -> int:
+        """A state's index in its table."""
+
+    def is_near_tables(self, state: State) -> bool:
+        """Whether a table could cover the position without one of its pieces."""
+
+    def lift(self, state: State, piece: int) -> int:
+        """Take a piece off the board and return its square, or return -1 if it is not there."""
+
+    def put_back(self, state: State, piece: int, square: int) -> None:
+        """Undo `lift`."""
+
+
+@dataclass(frozen=True)
+class Play:
+    """What it takes to play a game."""
+
+    evaluation: Evaluation
+    endings: Endings
+    primer: Callable[[State], list[str]]  # the rules in a few sentences
 
 
 class Packing(Protocol):
@@ -54,7 +116,7 @@ class Summary(Protocol[Chosen]):
 
 @dataclass(frozen=True)
 class Tables(Generic[Options]):
-    """What a solved game owes besides."""
+    """What a solved game owes besides. It also has a line in `research.verify.PROVERS`."""
 
     selection: type[Options]
     family: TableFamily[Options]

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
-from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
@@ -15,21 +13,22 @@ from retrozoo.core.game import Game
 from retrozoo.core.position import Position, game_of
 
 if TYPE_CHECKING:
-    from retrozoo.games.contract import Packing, Summary, Tables
+    from retrozoo.games.contract import Packing, Play, Summary, Tables
     from retrozoo.games.selection import Selection
     from retrozoo.games.tables import Table, TableFamily
 
 
 class _Entry(NamedTuple):
     position: str  # module:class
+    play: str  # module:function
     tables: str | None = None  # module:function
 
 
 _GAMES = {
-    "dobutsu": _Entry("dobutsu.position:Position", "dobutsu.parts:tables"),
-    "jungle": _Entry("jungle.position:Position", "jungle.parts:tables"),
-    "gorogoro": _Entry("shogi.position:GorogoroPosition"),
-    "greenwood": _Entry("shogi.position:GreenwoodPosition"),
+    "dobutsu": _Entry("dobutsu.position:Position", "dobutsu.parts:play", "dobutsu.parts:tables"),
+    "jungle": _Entry("jungle.position:Position", "jungle.parts:play", "jungle.parts:tables"),
+    "gorogoro": _Entry("shogi.position:GorogoroPosition", "shogi.parts:play"),
+    "greenwood": _Entry("shogi.position:GreenwoodPosition", "shogi.parts:play"),
 }
 
 GAME_NAMES = tuple(_GAMES)
@@ -39,6 +38,11 @@ SOLVED_GAMES = tuple(name for name, entry in _GAMES.items() if entry.tables)
 def position_type(game: str) -> type[Position]:
     """A game's Position class."""
     return cast(type[Position], _load(_entry(game).position))
+
+
+@cache
+def play_of(game: str) -> "Play":
+    return cast("Callable[[], Play]", _load(_entry(game).play))()
 
 
 def selection_of(game: str, **options: object) -> "Selection":
@@ -80,17 +84,6 @@ def _tables(game: str) -> "Tables[Any]":
             "use retrozoo mate for proved wins, or retrozoo bestmove for a good move"
         )
     return cast("Callable[[], Tables[Any]]", _load(tables))()
-
-
-def part_of(position: Position, part: str) -> Any:
-    """A module in the folder of a position's game, such as "evaluation", or None."""
-    return module_beside(cast(ModuleType, game_of(position).scalar).__name__, part)
-
-
-@cache
-def module_beside(module: str, part: str) -> ModuleType | None:
-    name = f"{module.rpartition('.')[0]}.{part}"
-    return import_module(name) if find_spec(name) else None
 
 
 def _entry(game: str) -> _Entry:

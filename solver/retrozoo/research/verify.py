@@ -1,12 +1,13 @@
 """Checking tables: their digests, and unless the check is quick, their proof from the rules."""
 
-from collections.abc import Iterable, Sequence
-from importlib import import_module
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.registry import selected_tables, selection_of
 from retrozoo.games.tables import Table
 from retrozoo.research.catalogue import committed_digests
+from retrozoo.research.proof import dobutsu, jungle
 from retrozoo.research.proof.findings import Verification, compare
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.machine import thread_count
@@ -14,6 +15,12 @@ from retrozoo.retrograde.progress import Progress
 from retrozoo.storage.format import VALUES
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.tablebase import Tablebase, files_of
+
+# Each checks one of its game's tables against the rules, and enters what it finds.
+PROVERS: dict[str, Callable[[TableFiles, Any, Job, Verification], None]] = {
+    "dobutsu": dobutsu.prove,
+    "jungle": jungle.prove,
+}
 
 
 def verify(
@@ -54,8 +61,7 @@ def verify_tables(
             result, file = Verification(table.name), files.open(table)
             part = job.part(bar.listener(table.label, sizes[table]))
             if not quick:
-                prover = import_module(f"retrozoo.research.proof.{table.key.game}")
-                prover.prove(files, table, part, result)
+                PROVERS[table.key.game](files, table, part, result)
             compare(result, "the file's digest", file.digest, digest)
             compare(
                 result, "the committed digest", digest, committed_digests().get(table.name, digest)

@@ -38,3 +38,15 @@ def evaluate(state: State) -> int:
 
 def wins_next(state: State) -> bool:
     return attacks_lion(state, state[TURN])
+
+
+def surely_has_move(state: State) -> bool:
+    return False
+
+
+def may_capture(state: State) -> bool:
+    return True
+
+
+def moving_helps(state: State) -> bool:
+    return False  # the start itself is a zugzwang

@@ -2,7 +2,15 @@
 
 from typing import Any
 
-from retrozoo.games.contract import Tables
+from retrozoo.games.contract import Play, Tables
+
+
+def play() -> Play:
+    from retrozoo.games import no_endings
+    from retrozoo.games.dobutsu import evaluation
+    from retrozoo.games.dobutsu.primer import primer
+
+    return Play(evaluation, no_endings, primer)
 
 
 def tables() -> Tables[Any]:

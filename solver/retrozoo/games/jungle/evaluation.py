@@ -106,3 +106,7 @@ def may_capture(state: State) -> bool:
 
 def moving_helps(state: State) -> bool:
     return bool(_ANIMALS[state[ALIVE + piece_of(0, state[TURN])]] >= 4)
+
+
+def surely_has_move(state: State) -> bool:
+    return False

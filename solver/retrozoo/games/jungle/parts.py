@@ -2,7 +2,14 @@
 
 from typing import Any
 
-from retrozoo.games.contract import Tables
+from retrozoo.games.contract import Play, Tables
+
+
+def play() -> Play:
+    from retrozoo.games.jungle import endings, evaluation
+    from retrozoo.games.jungle.primer import primer
+
+    return Play(evaluation, endings, primer)
 
 
 def tables() -> Tables[Any]:

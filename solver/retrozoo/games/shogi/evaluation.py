@@ -78,3 +78,11 @@ def surely_has_move(state: State) -> bool:
 
 def moving_helps(state: State) -> bool:
     return True
+
+
+def wins_next(state: State) -> bool:
+    return False
+
+
+def may_capture(state: State) -> bool:
+    return True

@@ -35,4 +35,4 @@ def code_due(best: int) -> int:
     """The code of a position whose best move has this score."""
     if best == NO_MOVE:
         return ALREADY_LOST
-    return DRAWN if best == 0 else code_of(_FAR - abs(best) + 1)
+    return DRAWN if best == 0 else int(code_of(_FAR - abs(best) + 1))
