@@ -1,5 +1,6 @@
 """The table file: what it promises to strangers, and what it does about damage."""
 
+import shlex
 import shutil
 from pathlib import Path
 
@@ -109,8 +110,8 @@ def test_damage_is_exit_code_4_and_the_remedy_works(cli, table, damage):
     damage(table)
     result = cli("probe", FEN, "--tables", table.parent)
     assert (result.code, result.out) == (4, "")
-    remedy = result.err.split("run: retrozoo ")[1].split()
-    assert cli(*remedy, "--tables", table.parent).code == 0
+    remedy = shlex.split(result.err.split("run: retrozoo ")[1])
+    assert cli(*remedy).code == 0
     assert cli("probe", FEN, "--tables", table.parent).code == 0
 
 

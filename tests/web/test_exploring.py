@@ -146,8 +146,8 @@ def test_missing_table_is_shown_with_the_command_that_builds_it(visit):
     explorer.page.get_by_text("Rules: standard").click()
     explorer.press("Leiden")
     expect(explorer.status).to_contain_text("No table for ELvTR (leiden rules)")
-    expect(explorer.status.locator("code")).to_have_text(
-        "retrozoo solve jungle ELvTR --rules leiden"
+    expect(explorer.status.locator("code")).to_contain_text(
+        "retrozoo solve jungle ELvTR --rules leiden --tables "
     )
     explorer.move("a4d4")
     explorer.expect_position(jungle.Position(ENDING).play("a4d4"))

@@ -82,4 +82,4 @@ def test_jungle_review_says_where_the_tables_begin(visit):
     explorer.press("Review game")
     findings = explorer.page.locator("#findings")
     expect(findings).to_contain_text("The tables cover this game from move 1")
-    expect(findings.locator("code")).to_have_text("retrozoo solve jungle ELvTDC")
+    expect(findings.locator("code")).to_contain_text("retrozoo solve jungle ELvTDC --tables ")

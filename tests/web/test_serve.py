@@ -27,7 +27,8 @@ def test_server_without_tables_says_so_and_ends_quietly_on_ctrl_c(tmp_path):
         process.send_signal(signal.SIGINT)
         errors = process.stderr.read()
         assert process.wait() == 130
-    assert (answer.status_code, answer.json()["command"]) == (404, "retrozoo solve dobutsu")
+    command = f"retrozoo solve dobutsu --tables {tmp_path}"
+    assert (answer.status_code, answer.json()["command"]) == (404, command)
     assert "run: retrozoo solve" in errors
     assert "Traceback" not in errors
 

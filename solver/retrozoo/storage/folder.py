@@ -1,36 +1,78 @@
 """Where tables live."""
 
 import os
+import shlex
+from collections.abc import Iterator
 from pathlib import Path
 
-from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.errors import InvalidInputError, quote
+
+# The functions of os.path never raise, whatever the name. Those of Path do.
+# ruff: noqa: PTH110, PTH111, PTH112, PTH113
 
 
 def tables_folder(chosen: str | os.PathLike[str] | None = None) -> Path:
     """The one chosen, or $RETROZOO_TABLES, or ./tablebases if it exists, or the user's data."""
-    if named := chosen or os.environ.get("RETROZOO_TABLES"):
-        folder = Path(named).expanduser()
-        if os.path.exists(folder) and not folder.is_dir():  # noqa: PTH110 - this never raises
-            raise InvalidInputError(f"{folder} is a file; tables live in a folder")
-        return folder
-    if Path("tablebases").is_dir():
+    folder = user_path(chosen, "the tables' folder") if chosen else _default_folder()
+    if os.path.exists(folder) and not os.path.isdir(folder):
+        raise InvalidInputError(f"{folder} is a file; tables live in a folder")
+    return folder
+
+
+def _default_folder() -> Path:
+    if named := os.environ.get("RETROZOO_TABLES"):
+        return user_path(named, "RETROZOO_TABLES")
+    if os.path.isdir("tablebases"):
         return Path("tablebases")
     import platformdirs
 
     return platformdirs.user_data_path("retrozoo", appauthor=False) / "tablebases"
 
 
+def user_path(given: object, what: str) -> Path:
+    """A path that a user gave. As in a shell, a ~ that names nobody's home stays as it is."""
+    if not isinstance(given, str | bytes | os.PathLike):
+        raise InvalidInputError(f"{what} must be a path, not {type(given).__name__}")
+    if "\0" in (text := os.fsdecode(given)):
+        raise InvalidInputError(f"{what} is {quote(text)}, but no path has a null character")
+    return Path(os.path.expanduser(text))
+
+
+def in_folder(command: str, folder: Path) -> str:
+    """A command line to suggest, with --tables unless it would find that folder by itself."""
+    if os.path.realpath(folder) == os.path.realpath(_default_folder()):
+        return command
+    return f"{command} --tables {shlex.quote(str(folder.absolute()))}"
+
+
 def find_file(folder: Path, usual: Path) -> Path | None:
     """A table in its usual place, or under the same name in any subfolder."""
-    if os.path.isfile(folder / usual):  # noqa: PTH113 - this never raises
+    if os.path.isfile(folder / usual):
         return folder / usual
     return next((path for path in table_files(folder) if path.name == usual.name), None)
 
 
 def table_files(folder: Path) -> list[Path]:
-    return sorted(
-        Path(parent, name)
-        for parent, _, names in os.walk(folder, followlinks=True)
-        for name in names
-        if name.endswith(".h5") and not name.startswith(".")
-    )
+    return sorted(path for path in files_under(folder, ".h5") if not path.name.startswith("."))
+
+
+def files_under(folder: Path, ending: str) -> Iterator[Path]:
+    """The plain files whose names end so. Links are followed, but no folder is entered twice."""
+    seen, pending = set(), [os.fspath(folder)]
+    while pending:
+        if (real := os.path.realpath(parent := pending.pop())) in seen:
+            continue
+        seen.add(real)
+        try:
+            with os.scandir(parent) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name, reverse=True)
+        except OSError:
+            continue
+        for entry in entries:
+            try:
+                if entry.is_dir():  # a folder's own name is preferred to that of a link to it
+                    pending.insert(0 if entry.is_symlink() else len(pending), entry.path)
+                elif entry.name.endswith(ending) and entry.is_file():
+                    yield Path(entry.path)
+            except OSError:  # a link that leads back to itself
+                continue

@@ -1,27 +1,27 @@
 """The table files in one folder."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Iterable
 from pathlib import Path
 
 from retrozoo.core.errors import MissingTableError, RetrozooError
 from retrozoo.games.registry import table_family
 from retrozoo.games.tables import HISTOGRAM, Table
-from retrozoo.storage.folder import find_file, table_files
+from retrozoo.retrograde.machine import usable_memory
+from retrozoo.storage.cache import Cache
+from retrozoo.storage.folder import find_file, in_folder, table_files
 from retrozoo.storage.format import Statistics
 from retrozoo.storage.reader import TableFile
 
-_MOST_OPEN = 200  # under macOS's usual limit of 256 open files
-_MOST_HELD = 1_200_000_000  # bytes of tables read whole: all of Dōbutsu and four-piece Jungle
+CACHE = Cache(usable_memory)  # memory belongs to the process, so all its folders share one
 
 
 class TableFiles:
-    """Opens tables on demand, and keeps the recently used ones open. Threads may share it."""
+    """Opens tables on demand, and again when their files change. Threads may share it."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._open: OrderedDict[Table, TableFile] = OrderedDict()
+        self._open: dict[Table, TableFile] = {}
         self._adopted: dict[Table, Path] = {}
         self._lock = threading.Lock()
 
@@ -40,12 +40,11 @@ class TableFiles:
 
     def open(self, table: Table) -> TableFile:
         with self._lock:
-            if table not in self._open:
-                self._open[table] = self._load(table)
-                if len(self._open) > _MOST_OPEN:
-                    self._open.popitem(last=False)  # it closes when its last reader lets go
-            self._open.move_to_end(table)
-            return self._open[table]
+            if (file := self._open.get(table)) is None or file.is_stale():
+                if file:
+                    self._open.pop(table).close()
+                self._open[table] = file = self._load(table)
+            return file
 
     def adopt(self, path: Path) -> Table:
         """The table that a file holds, which is read from there whatever the file is called."""
@@ -58,16 +57,10 @@ class TableFiles:
         return self.open(table).statistics
 
     def trim(self) -> None:
-        """Let go of the least recently used tables that were read whole, if they are too many."""
-        with self._lock:
-            held = [(table, file.bytes_held) for table, file in self._open.items()]
-            excess = sum(size for _, size in held) - _MOST_HELD
-            for table, size in held[:-1]:
-                if size and excess > 0:
-                    del self._open[table]
-                    excess -= size
+        pass
 
     def close(self) -> None:
+        """Let go of the files and their bytes. Readers that are under way can finish."""
         with self._lock:
             while self._open:
                 self._open.popitem()[1].close()
@@ -76,9 +69,9 @@ class TableFiles:
         if (path := self.path(table)) is None:
             raise MissingTableError(
                 f"no table for {table.label} ({table.key.rules} rules) in {self.folder}/",
-                table.command(),
+                in_folder(table.command(), self.folder),
             )
-        file = TableFile(path, f"{table.command()} --force")
+        file = TableFile(path, in_folder(f"{table.command()} --force", self.folder))
         return _checked(table, file)
 
 
@@ -94,7 +87,7 @@ def identify(path: Path) -> tuple[Table, TableFile]:
 
 
 def _checked(table: Table, file: TableFile) -> TableFile:
-    file.expect(table.key, table.sizes())
+    file.expect(table.key, table.sizes(), CACHE)
     if not _conforms(file.statistics, table.statistics_shape):
         raise file.damaged("its statistics are malformed")
     return file

@@ -10,8 +10,8 @@ from argparse import ArgumentParser, Namespace
 from retrozoo.cli.options import add_options
 from retrozoo.cli.output import note, print_json, print_rows
 from retrozoo.core import words
-from retrozoo.core.errors import CorruptTableError
-from retrozoo.storage.folder import tables_folder
+from retrozoo.core.errors import CorruptTableError, ResourceError
+from retrozoo.storage.folder import in_folder, tables_folder
 from retrozoo.tablebase.listing import list_tables
 
 
@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    listing = list_tables(tables_folder(args.tables))
+    listing = list_tables(folder := tables_folder(args.tables))
     if args.json:
         print_json(listing)
     elif found := listing["tables"]:
@@ -29,7 +29,9 @@ def run(args: Namespace) -> int:
         summary = f"{words.count(len(found), 'table')}, {total}, in {listing['folder']}/"
         print_rows([("table", "rules", "size", "digest"), *rows, (summary,)], "<<><")
     else:
-        print(f"No tables in {listing['folder']}/; run: retrozoo solve")
-    for damaged in listing["damaged"]:
-        note(f"error: {damaged['error']}")
-    return CorruptTableError.exit_code if listing["damaged"] else 0
+        print(f"No tables in {folder}/; run: {in_folder('retrozoo solve', folder)}")
+    for failure in listing["damaged"] + listing["unreadable"]:
+        note(f"error: {failure['error']}")
+    if listing["damaged"]:
+        return CorruptTableError.exit_code
+    return ResourceError.exit_code if listing["unreadable"] else 0
