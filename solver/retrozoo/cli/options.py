@@ -6,7 +6,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from retrozoo.cli.file_names import format_in_name
 from retrozoo.cli.output import saving
+from retrozoo.cli.parser import Joined
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.notation.move_list import play_moves
 from retrozoo.core.position import Position
@@ -20,6 +22,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "json": {"action": "store_true", "help": "print JSON"},
     "rules": {
         "metavar": "NAME",
+        "action": Joined,
+        "const": ",",
         "default": STANDARD,
         "help": "a rule set, and switches after commas: leiden, or standard,no-far-drop",
     },
@@ -29,7 +33,13 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "default": [],
         "help": "a Dōbutsu handicap: chick, elephant or giraffe; may be repeated",
     },
-    "moves": {"metavar": "MOVES", "default": "", "help": 'moves to play first: "b2b3 c4b3"'},
+    "moves": {
+        "metavar": "MOVES",
+        "action": Joined,
+        "const": " ",
+        "default": "",
+        "help": 'moves to play first: "b2b3 c4b3"',
+    },
     "from": {
         "metavar": "NOTATION",
         "dest": "notation",
@@ -95,6 +105,7 @@ def position_text(argument: str) -> str:
 def save_svg(args: Namespace, position: Position) -> None:
     """Obey --svg."""
     if args.svg is not None:
+        format_in_name(args.svg, ["svg"])
         with saving(args.svg):
             Path(args.svg).write_text(position.svg(), encoding="utf-8")
 
