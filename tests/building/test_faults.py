@@ -107,15 +107,19 @@ def test_six_pieces_and_more_are_refused_with_their_needs(cli, tmp_path, what):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(("limit", "word"), [("usable_memory", "memory"), ("free_disk", "free")])
-def test_a_job_that_does_not_fit_is_refused(cli, tmp_path, monkeypatch, limit, word):
-    monkeypatch.setattr(plan, limit, lambda *_: 500_000_000)
+@pytest.mark.parametrize(
+    ("owner", "limit", "word"), [(machine, "usable_memory", "memory"), (plan, "free_disk", "free")]
+)
+def test_a_job_that_does_not_fit_is_refused(cli, tmp_path, monkeypatch, owner, limit, word):
+    monkeypatch.setattr(machine, "resident_memory", lambda: 0)
+    monkeypatch.setattr(owner, limit, lambda *_: 150_000_000)
     result = cli("solve", "jungle", "--pieces", "5", "--tables", tmp_path)
-    assert result.code == 2 and word in result.err.split("only 500 MB")[1]
+    assert result.code == 2 and word in result.err.split("only 150 MB")[1]
 
 
 def test_a_dry_run_builds_nothing_and_plans_within_memory(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(plan, "usable_memory", lambda: 2_000_000_000)
+    monkeypatch.setattr(machine, "usable_memory", lambda: 2_000_000_000)
+    monkeypatch.setattr(machine, "resident_memory", lambda: 0)
     monkeypatch.setattr(plan, "free_disk", lambda _: 10**12)
     options = ("--pieces", "5", "--threads", "8", "--dry-run", "--json", "--tables", tmp_path)
     needs = cli("solve", "jungle", *options).json

@@ -17,6 +17,7 @@ from retrozoo.storage.format import Statistics, TableKey
 
 if TYPE_CHECKING:
     from retrozoo.retrograde.job import Job
+    from retrozoo.retrograde.scratch import Scratch
     from retrozoo.storage.writer import Solution
 
 
@@ -27,8 +28,11 @@ class Cost(NamedTuple):
     """An estimate of what building a table takes."""
 
     seconds: float  # on one core
-    memory: int
+    memory: int  # the least that it can do with
     disk: int
+    per_thread: int = 0  # more memory, for the buffers of each thread that works on it
+    scratch: int = 0  # the size of its journal and store, as they would be on disk
+    useful: int = 0  # the memory that is worth giving those, to spare the disk
 
 
 HISTOGRAM = object()  # in a statistics_shape: counts by plies
@@ -68,7 +72,7 @@ class Table(ABC):
     def cost(self) -> Cost: ...
 
     @abstractmethod
-    def solve(self, job: "Job") -> "Solution":
+    def solve(self, job: "Job", scratch: "Scratch") -> "Solution":
         """Compute the table, in phases whose shares leave WRITING_SHARE of the job."""
 
     def __eq__(self, other: object) -> bool:

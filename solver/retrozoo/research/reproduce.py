@@ -14,6 +14,7 @@ from retrozoo.research.scan import Rows
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.machine import thread_count
 from retrozoo.retrograde.progress import Progress
+from retrozoo.tablebase.budget import Budget
 from retrozoo.tablebase.build import build
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
@@ -75,8 +76,6 @@ def _prepare(
         if name not in CLAIMS:
             raise unknown_name("claim", name, CLAIMS)
     claims = [CLAIMS[name] for name in names]
-    for table in dict.fromkeys([WHOLE_GAME, *(table for claim in claims for table in claim.needs)]):
-        build(
-            files_of(tables), [table], threads, progress=progress
-        )  # one at a time, to spare memory
+    needed = dict.fromkeys([WHOLE_GAME, *(table for claim in claims for table in claim.needs)])
+    build(files_of(tables), list(needed), Budget(threads), progress=progress)
     return claims

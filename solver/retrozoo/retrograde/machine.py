@@ -11,6 +11,7 @@ from pathlib import Path
 from retrozoo.core.errors import InvalidInputError
 
 _MOST_THREADS = 1024
+_M_ARENA_MAX = -8  # from malloc.h
 _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
 
@@ -42,21 +43,53 @@ def usable_memory() -> int:
         limit = _numbers(group, "memory.max") or _numbers(group, "memory.limit_in_bytes")
         if limit:
             room.append(limit[0] - _unreclaimable(group))
-    if sys.platform == "linux":
-        import resource
-
-        address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
-        if address_space != resource.RLIM_INFINITY:
-            room.append(address_space - psutil.Process().memory_info().vms)
+    if (addresses := free_addresses()) is not None:
+        room.append(addresses)
     return max(min(room), 0)
+
+
+def resident_memory() -> int:
+    """The bytes that this process holds now."""
+    import psutil
+
+    return int(psutil.Process().memory_info().rss)
+
+
+def free_addresses() -> int | None:
+    """The address space that `ulimit -v` leaves, if it is set. Stacks and libraries count in it."""
+    if sys.platform != "linux":
+        return None
+    import resource
+
+    import psutil
+
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    return (
+        None if limit == resource.RLIM_INFINITY else limit - int(psutil.Process().memory_info().vms)
+    )
+
+
+def share_one_heap() -> None:
+    """Stop glibc from giving each new thread a heap, which takes 64 MB of addresses."""
+    import ctypes
+
+    with suppress(OSError, AttributeError, TypeError):  # another C library
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def free_disk(folder: Path) -> int:
     """The free bytes where a folder is, or would be made."""
+    return shutil.disk_usage(_nearest_existing(folder)).free
+
+
+def disk_of(folder: Path) -> int:
+    """A number that the folders on one disk share."""
+    return _nearest_existing(folder).stat().st_dev
+
+
+def _nearest_existing(folder: Path) -> Path:
     folder = folder.absolute()
-    return shutil.disk_usage(
-        next(p for p in (folder, *folder.parents) if os.access(p, os.F_OK))
-    ).free
+    return next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
 
 
 def _groups(controller: str) -> Iterator[Path]:

@@ -86,9 +86,19 @@ def _claim_partial(path: Path) -> tuple[Path, FileIO]:
 
 def write_all(file: FileIO, data: bytes | bytearray | memoryview) -> None:
     """One write may take only some of the bytes, and the next then says why."""
-    rest = memoryview(data).cast("B")
+    rest = memoryview(data).cast("B") if len(data) else memoryview(b"")
     while rest:
         rest = rest[file.write(rest) :]
+
+
+def read_all(file: FileIO, offset: int, room: memoryview) -> None:
+    """Fill `room` with the bytes from an offset."""
+    file.seek(offset)
+    rest = room.cast("B") if room.nbytes else room
+    while rest.nbytes:
+        if not (size := file.readinto(rest)):
+            raise ResourceError("a scratch file was cut short while in use; run the command again")
+        rest = rest[size:]
 
 
 def _sync_folder(folder: Path) -> None:
@@ -104,8 +114,22 @@ def _sync_folder(folder: Path) -> None:
 def clear_leftovers(folder: Path) -> None:
     """Delete the partial tables of runs that died."""
     for partial in folder.rglob(f"*.h5.*{_PARTIAL}"):
-        with suppress(OSError), FileIO(partial, "r+") as file:
-            if _lock(file, alone=True):
-                if sys.platform == "win32":
-                    file.close()
-                partial.unlink()
+        remove_unclaimed(partial)
+
+
+def claim(path: Path) -> FileIO | None:
+    """Open or make a file for this run alone, unless another has it."""
+    file = FileIO(os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o666), "r+")
+    if _lock(file, alone=True) and path.exists():
+        return file
+    file.close()
+    return None
+
+
+def remove_unclaimed(path: Path) -> None:
+    """Delete a file, unless a run that is alive has it."""
+    with suppress(OSError), FileIO(path, "r+") as file:
+        if _lock(file, alone=True):
+            if sys.platform == "win32":
+                file.close()
+            path.unlink()

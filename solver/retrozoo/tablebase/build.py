@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,14 +13,18 @@ from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.registry import selected_tables, selection_of, table_family
 from retrozoo.games.tables import WRITING_SHARE, Table
 from retrozoo.retrograde.job import Job
-from retrozoo.retrograde.machine import thread_count
+from retrozoo.retrograde.machine import free_addresses, share_one_heap
 from retrozoo.retrograde.progress import Progress
+from retrozoo.retrograde.scratch import Scratch, clear_scratch
 from retrozoo.storage.atomic import clear_leftovers, prepare_folder
 from retrozoo.storage.folder import tables_folder
 from retrozoo.storage.writer import write_table
+from retrozoo.tablebase.budget import Budget
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.plan import Plan, insist_on_room, make_plan
 from retrozoo.tablebase.tablebase import Tablebase, files_of
+
+_WORTH_DEFLATING = 10**10  # bytes of scratch; less is likely to stay in the system's file cache
 
 
 class Built(NamedTuple):
@@ -42,35 +47,42 @@ def solve(
     force: bool = False,
     progress: bool = True,
     scheduler: str | None = None,
+    memory: int | str | None = None,
+    scratch: str | os.PathLike[str] | None = None,
 ) -> list[Built]:
     """Build a game's tables as `retrozoo solve` does, and list those that were not there yet."""
     tables = selected_tables(
         selection_of(game, materials=materials, pieces=pieces, rules=rules, without=without)
     )
-    return build(TableFiles(tables_folder(folder)), tables, threads, force, progress, scheduler)
+    budget = Budget.of(threads, memory, scratch)
+    return build(TableFiles(tables_folder(folder)), tables, budget, force, progress, scheduler)
 
 
 def build_for(tables: Tablebase, position: Position, threads: int | None = None) -> list[Built]:
     """Build what is missing to answer for a position and for all that can follow from it."""
     family = table_family(position.game)
     place = None if position.result() else family.locate(position)
-    return build(files_of(tables), family.select(place.table.selection), threads) if place else []
+    wanted = family.select(place.table.selection) if place else []
+    return build(files_of(tables), wanted, Budget(threads))
 
 
 def build(
     files: TableFiles,
     tables: Sequence[Table],
-    threads: int | None = None,
+    budget: Budget,
     force: bool = False,
     progress: bool = True,
     scheduler: str | None = None,
 ) -> list[Built]:
     """Build those of some tables that are missing. Each is kept as soon as it is finished."""
     clear_leftovers(files.folder)
-    plan = make_plan(files, tables, thread_count(threads), force)
+    plan = make_plan(files, tables, budget, force)
+    clear_scratch(
+        plan.scratch_folder, *({t.name for t in ts} for ts in (plan.to_build, plan.finished))
+    )
     if not plan.to_build:
         return []
-    with Progress("Solving", plan.seconds * plan.threads, progress) as bar:
+    with Progress("Solving", plan.seconds * plan.shares.threads, progress) as bar:
         if scheduler:
             from retrozoo.tablebase.cluster import build_on_cluster
 
@@ -78,6 +90,7 @@ def build(
         else:
             insist_on_room(files, plan)
             prepare_folder(files.folder)
+            prepare_folder(plan.scratch_folder)
             built = _build_here(files, plan, bar)
     files.close()  # what it has open may have been replaced
     return built
@@ -85,15 +98,19 @@ def build(
 
 def _build_here(files: TableFiles, plan: Plan, bar: Progress) -> list[Built]:
     """Several tables are under way at once, and all put their tasks on the same threads."""
-    conductors = ThreadPoolExecutor(plan.at_once)
+    if free_addresses() is not None:
+        share_one_heap()
+    conductors = ThreadPoolExecutor(plan.shares.at_once)
     try:
-        with Job(plan.threads) as job:
+        with Job(plan.shares.threads) as job:
             futures = [
                 conductors.submit(
                     build_one,
                     table,
                     files.destination(table),
                     job.part(bar.listener(table.label, table.cost().seconds)),
+                    plan.scratch_folder,
+                    plan.shares.allowance,
                 )
                 for table in plan.to_build
             ]
@@ -104,11 +121,15 @@ def _build_here(files: TableFiles, plan: Plan, bar: Progress) -> list[Built]:
     return [future.result() for future in futures]
 
 
-def build_one(table: Table, path: Path, job: Job) -> Built:
+def build_one(table: Table, path: Path, job: Job, scratch_folder: Path, allowance: int) -> Built:
+    """Solve and write a table, with `allowance` bytes of memory in place of scratch files."""
+    deflate = table.cost().scratch > _WORTH_DEFLATING
     try:
-        solution = table.solve(job)
-        with job.phase("writing", WRITING_SHARE):
-            digest = write_table(path, table.key, solution, job.stream)
+        with Scratch(scratch_folder, table.name, repr(table.key), allowance, deflate) as scratch:
+            solution = table.solve(job, scratch)
+            with job.phase("writing", WRITING_SHARE):
+                stream = partial(job.stream, held=job.threads + 1)
+                digest = write_table(path, table.key, solution, stream)
     except MemoryError:
         raise ResourceError(f"ran out of memory while solving {table.label}") from None
     return Built(table.name, path, digest, job.seconds)

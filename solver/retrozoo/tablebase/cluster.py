@@ -31,19 +31,20 @@ def build_on_cluster(
     plan: Plan,
     bar: Progress,
     address: str,
-    build_one: Callable[[Table, Path, Job], Result],
+    build_one: Callable[[Table, Path, Job, Path, int], Result],
 ) -> list[Result]:
     """If a worker dies, the scheduler gives its tables to the others."""
     with _connect(address) as client:
-        largest = max(table.cost().memory for table in plan.to_build)
-        room = _check_workers(client, files.folder)
-        insist_on_room(files, plan._replace(at_once=1, memory=largest), room)
+        room = _check_workers(client, files.folder, plan.budget.memory)
+        insist_on_room(files, _on_workers(plan, room))
         tables = {
             client.submit(
                 build_on_worker,
                 build_one,
                 table.key,
                 files.destination(table).absolute(),
+                plan.scratch_folder.absolute(),
+                plan.budget.memory,
                 pure=False,
             ): table
             for table in plan.to_build
@@ -63,6 +64,13 @@ def build_on_cluster(
     return [built[table] for table in plan.to_build]
 
 
+def _on_workers(plan: Plan, room: int) -> Plan:
+    """The plan, judged by the memory that a worker has for tables and not by this machine's."""
+    least = max(cost.memory + cost.per_thread for cost in (t.cost() for t in plan.to_build))
+    shares = plan.shares._replace(at_once=1, memory=least, lacking=max(least - room, 0))
+    return plan._replace(shares=shares, budget=plan.budget._replace(memory=None))
+
+
 def _connect(address: str) -> Any:
     try:
         return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -72,7 +80,7 @@ def _connect(address: str) -> Any:
         ) from None
 
 
-def _check_workers(client: Any, folder: Path) -> int:
+def _check_workers(client: Any, folder: Path, memory: int | None) -> int:
     """Insist that every worker can do the job, and return the least memory that one has."""
     try:
         client.wait_for_workers(1, timeout=_WORKER_SECONDS)
@@ -81,7 +89,7 @@ def _check_workers(client: Any, folder: Path) -> int:
     prepare_folder(folder)
     with tempfile.NamedTemporaryFile(dir=folder.absolute(), prefix=".shared-") as marker:
         try:
-            reports = client.run(inspect_worker, marker.name)
+            reports = client.run(inspect_worker, marker.name, memory)
         except Exception as error:
             raise ResourceError(
                 f"a worker cannot run retrozoo ({error}); install it there"

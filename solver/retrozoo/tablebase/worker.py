@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,32 +22,39 @@ _room = threading.Condition()
 _claims: list[int] = []
 
 
-def inspect_worker(marker: str, dask_worker: Any) -> tuple[str, bool, int]:
+def inspect_worker(marker: str, memory: int | None, dask_worker: Any) -> tuple[str, bool, int]:
     """Its version of retrozoo, whether it sees a file, and its memory."""
-    return __version__, Path(marker).exists(), _budget(dask_worker)
+    return __version__, Path(marker).exists(), _budget(dask_worker, memory)
 
 
 def build_on_worker(
-    build_one: Callable[[Table, Path, Job], Result], key: TableKey, path: Path
+    build_one: Callable[[Table, Path, Job, Path, int], Result],
+    key: TableKey,
+    path: Path,
+    scratch: Path,
+    memory: int | None,
 ) -> Result:
     from distributed import get_worker
 
     table = table_family(key.game).table(key)
-    with _admitted(table.cost().memory, get_worker()), Job(1) as job:
-        return build_one(table, path, job)
+    cost, budget = table.cost(), partial(_budget, get_worker(), memory)
+    least = cost.memory + cost.per_thread
+    allowance = min(cost.useful, max(budget() - least, 0))
+    with _admitted(least + allowance, budget), Job(1) as job:
+        return build_one(table, path, job, scratch, allowance)
 
 
-def _budget(worker: Any) -> int:
-    limit = worker.memory_manager.memory_limit
-    free = usable_memory() + sum(_claims)
-    return min(free, int(_USABLE_SHARE * limit)) if limit else free
+def _budget(worker: Any, memory: int | None) -> int:
+    """What a worker has for its tables, under Dask's limit and the user's."""
+    limits = (limit for limit in (worker.memory_manager.memory_limit, memory) if limit)
+    return min([usable_memory() + sum(_claims), *(int(_USABLE_SHARE * limit) for limit in limits)])
 
 
 @contextmanager
-def _admitted(memory: int, worker: Any) -> Iterator[None]:
+def _admitted(memory: int, budget: Callable[[], int]) -> Iterator[None]:
     """Wait until a table fits beside those that the worker's other threads are building."""
     with _room:
-        _room.wait_for(lambda: not _claims or sum(_claims) + memory <= _budget(worker))
+        _room.wait_for(lambda: not _claims or sum(_claims) + memory <= budget())
         _claims.append(memory)
     try:
         yield

@@ -1,10 +1,11 @@
 """Build tables. With no game: Dōbutsu, and Jungle up to four pieces.
 
-Finished tables are skipped, so an interrupted run goes on where it stopped.
+An interrupted run goes on where it stopped, even in the middle of a long table.
 
 examples:
   retrozoo solve
   retrozoo solve dobutsu --without elephant
+  retrozoo solve dobutsu --memory 350M
   retrozoo solve jungle ERvLT --rules leiden
   retrozoo solve jungle --pieces 5 --dry-run
 """
@@ -16,8 +17,8 @@ from retrozoo.cli.options import add_options, add_selection, selections_from
 from retrozoo.cli.output import print_json, print_rows
 from retrozoo.core import words
 from retrozoo.games.registry import selected_tables, summary_of
-from retrozoo.retrograde.machine import thread_count
 from retrozoo.storage.folder import tables_folder
+from retrozoo.tablebase.budget import Budget
 from retrozoo.tablebase.build import build
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.plan import Plan, insist_on_room, make_plan, obstacle
@@ -29,6 +30,16 @@ def configure(parser: ArgumentParser) -> None:
     add_selection(parser, "every material of up to N pieces", optional=True)
     parser.add_argument("--force", action="store_true", help="build finished tables again")
     parser.add_argument("--dry-run", action="store_true", help="say what it would take, and stop")
+    parser.add_argument(
+        "--memory",
+        metavar="SIZE",
+        help="the most to use, such as 350M or 8G; default: what is free",
+    )
+    parser.add_argument(
+        "--scratch",
+        metavar="DIR",
+        help="for what does not fit the memory; default: beside the tables",
+    )
     parser.add_argument("--scheduler", metavar="ADDRESS", help="build on this Dask cluster")
     add_options(parser, "threads", "tables", "json")
 
@@ -38,11 +49,12 @@ def run(args: Namespace) -> None:
     files = TableFiles(tables_folder(args.tables))
     chosen = selections_from(args)
     tables = [table for selection in chosen.values() for table in selected_tables(selection)]
+    budget = Budget.of(args.threads, args.memory, args.scratch)
     if args.dry_run:
-        _show_plan(files, make_plan(files, tables, thread_count(args.threads), args.force), args)
+        _show_plan(files, make_plan(files, tables, budget, args.force), args)
         return
 
-    built = build(files, tables, args.threads, args.force, scheduler=args.scheduler)
+    built = build(files, tables, budget, args.force, scheduler=args.scheduler)
     results = [summary_of(game).headline(each, files.statistics) for game, each in chosen.items()]
     seconds, skipped = time.perf_counter() - began, len(tables) - len(built)
     if args.json:
@@ -72,7 +84,11 @@ def _show_plan(files: TableFiles, plan: Plan, args: Namespace) -> None:
                 "folder": str(files.folder),
                 "tables": [table.name for table in plan.to_build],
                 "skipped": len(plan.finished),
-                **{name: getattr(plan, name) for name in ("threads", "seconds", "memory", "disk")},
+                "threads": plan.shares.threads,
+                "seconds": plan.seconds,
+                "memory": plan.shares.memory,
+                "disk": plan.disk,
+                "scratch": plan.scratch,
                 "fits": obstacle(files, plan) is None,
             }
         )
@@ -85,8 +101,13 @@ def _show_plan(files: TableFiles, plan: Plan, args: Namespace) -> None:
                 *([("", ", ".join(names[:_LISTED]) + more)] if names else []),
                 ("finished", words.count(len(plan.finished), "table")),
                 ("time", plan.time()),
-                ("memory", words.size(plan.memory)),
+                ("memory", words.size(plan.shares.memory)),
                 ("disk", words.size(plan.disk)),
+                *(
+                    [("scratch", f"{words.size(plan.scratch)} more, for a time")]
+                    if plan.scratch
+                    else []
+                ),
             ],
             "<<",
         )

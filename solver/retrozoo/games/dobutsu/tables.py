@@ -34,6 +34,7 @@ from retrozoo.storage.format import REACHABLE, VALUES, Statistics, TableKey
 
 if TYPE_CHECKING:
     from retrozoo.retrograde.job import Job
+    from retrozoo.retrograde.scratch import Scratch
     from retrozoo.storage.writer import Solution
 
 # Measured on the whole game, for each placement.
@@ -83,7 +84,7 @@ class DobutsuTable(Table):
         size = self.placements.slots.size
         return Cost(_SECONDS * size, _MEMORY * size, _DISK * size)
 
-    def solve(self, job: "Job") -> "Solution":
+    def solve(self, job: "Job", scratch: "Scratch") -> "Solution":
         from retrozoo.games.dobutsu.solver import solve
 
         return solve(self.placements, self.switches, self.indexer.index(self.start), job)

@@ -37,6 +37,7 @@ from retrozoo.storage.format import VALUES, Statistics, TableKey
 
 if TYPE_CHECKING:
     from retrozoo.retrograde.job import Job
+    from retrozoo.retrograde.scratch import Scratch
     from retrozoo.storage.writer import Solution
 
 USUAL_PIECES, MOST_PIECES = 4, 5
@@ -79,7 +80,7 @@ class JungleTable(Table):
         size = self.indexer.size
         return Cost(_SECONDS * size, _memory(self.material.size), int(_DISK * size))
 
-    def solve(self, job: "Job") -> "Solution":
+    def solve(self, job: "Job", scratch: "Scratch") -> "Solution":
         from retrozoo.games.jungle.solver import solve
 
         return solve(self.model, self.switches, job)

@@ -1,0 +1,163 @@
+"""The journal of a solve: the result of each of its tasks, kept until the table is written.
+
+It has two uses. The distances are in it and nowhere else, so they need no memory. And it is the
+checkpoint: a solve that starts again asks for the same tasks, and is given their results at once.
+A task's result depends on nothing but its key, so any part of a journal is as sound as the whole.
+"""
+
+import hashlib
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from retrozoo.core.arrays import Ints
+from retrozoo.storage.atomic import claim, writing
+from retrozoo.storage.log import Key, Log
+
+SECONDS_IN_MEMORY = 20  # a solve that lasts longer moves its journal to disk
+SECONDS_TO_SYNC = 60  # the most work that a power cut can undo
+
+_HEADING: Key = (-(2**63), 0)  # the first entry, which says whose journal it is
+_SLAB_WORDS = 1 << 21  # entries in memory share arrays that are large enough for huge pages
+
+_log = logging.getLogger("retrozoo")
+
+
+class Allowance:
+    """Bytes of memory that several keepers draw on."""
+
+    def __init__(self, size: int) -> None:
+        self._left, self._lock = size, threading.Lock()
+
+    def take(self, size: int) -> bool:
+        with self._lock:
+            granted = size <= self._left
+            self._left -= size * granted
+        return granted
+
+    def give_back(self, size: int) -> None:
+        with self._lock:
+            self._left += size
+
+
+class Journal:
+    """Arrays of int64, each under the key (step, task). Threads may share it.
+
+    They stay in memory while the allowance lasts and the solve is young, and else go to `path`.
+    What an earlier run left there is used if it was for the same `owner`, and by the same code.
+    """
+
+    def __init__(self, path: Path, owner: str, allowance: Allowance, deflate: bool = False) -> None:
+        self._path, self._owner, self._allowance, self._deflate = path, owner, allowance, deflate
+        self._held: dict[Key, Ints] = {}
+        self._slab = np.empty(0, np.int64)  # its unused part
+        self._offsets: dict[Key, int] = {}
+        self._file: Log | None = None
+        self._began = self._next_save = time.monotonic()
+        self._closed = False
+        self._lock = threading.Lock()
+        if path.exists():
+            self._open()
+
+    def __contains__(self, key: Key) -> bool:
+        return key in self._held or key in self._offsets
+
+    def remember(self, key: Key, compute: Callable[[], Ints]) -> Ints:
+        """A task's result: the one that is kept, or else a new one. Do not change it."""
+        if key in self:
+            return self.recall(key)
+        self.keep(key, words := compute())
+        return words
+
+    def recall(self, key: Key) -> Ints:
+        if (words := self._held.get(key)) is not None:
+            return words
+        return self._open().read(self._offsets[key])
+
+    def keep(self, key: Key, words: Ints) -> None:
+        """Keep a copy of a flat array."""
+        is_young = time.monotonic() - self._began < SECONDS_IN_MEMORY
+        if is_young and (room := self._room_for(words.size)) is not None:
+            room[:] = words
+            self._held[key] = room
+            return
+        self._offsets[key] = self._open().append(key, words, self._deflate)
+        with self._lock:
+            is_due = not is_young and time.monotonic() >= self._next_save
+            if is_due:
+                self._next_save = time.monotonic() + SECONDS_TO_SYNC
+        if is_due:
+            self._save()
+
+    def close(self, delete: bool) -> None:
+        """Abandoned tasks may still be running, and must not make the file again."""
+        with self._lock:
+            self._closed, self._held = True, {}
+            if self._file:
+                self._file.close()
+                with suppress(OSError):
+                    if delete:
+                        self._file.path.unlink()
+
+    def _room_for(self, size: int) -> Ints | None:
+        with self._lock:
+            if size > self._slab.size:
+                if not self._allowance.take(8 * max(size, _SLAB_WORDS)):
+                    return None
+                self._slab = np.empty(max(size, _SLAB_WORDS), np.int64)
+            room, self._slab = self._slab[:size], self._slab[size:]
+        return room
+
+    def _save(self) -> None:
+        """Make all that has been kept so far outlast the process, and the machine."""
+        file = self._open()
+        for key, words in list(self._held.items()):
+            if key not in self._offsets:
+                self._offsets[key] = file.append(key, words, self._deflate)
+        file.sync()
+
+    def _open(self) -> Log:
+        """The table's own file, or one under another name while a second run has that."""
+        with self._lock:
+            if self._file is None:
+                assert not self._closed
+                path = self._path
+                with writing(path):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    while (file := claim(path)) is None:
+                        path = self._path.with_suffix(f".{secrets.token_hex(6)}{path.suffix}")
+                    self._take_over(log := Log(path, file))
+                self._file = log
+            return self._file
+
+    def _take_over(self, file: Log) -> None:
+        heading = np.frombuffer(hashlib.sha256(self._owner.encode() + _code()).digest(), np.int64)
+        found = dict(file.scan())
+        if file.damaged:
+            _log.warning(f"{file.path} is damaged; the work after the damage will be done again")
+        if _HEADING in found and np.array_equal(file.read(found.pop(_HEADING)), heading):
+            self._offsets.update(found)
+            _log.warning(f"Resuming from {file.path}")
+            return
+        if found:
+            _log.warning(f"{file.path} is of another table or version of retrozoo; starting again")
+        file.empty()
+        file.append(_HEADING, heading, deflate=False)
+
+
+@cache
+def _code() -> bytes:
+    """A digest of the solvers' source, which alone says what a task's result means."""
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for path in sorted(
+        p for name in ("retrograde", "games") for p in (package / name).rglob("*.py")
+    ):
+        digest.update(path.read_bytes())
+    return digest.digest()

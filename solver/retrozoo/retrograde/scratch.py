@@ -1,0 +1,112 @@
+"""Where a solve keeps what it does not need at random: in memory if it may, or else on disk."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Collection, Hashable
+from contextlib import suppress
+from io import FileIO
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from retrozoo.core.arrays import Ints
+from retrozoo.retrograde.journal import Allowance, Journal
+from retrozoo.storage.atomic import read_all, remove_unclaimed, write_all, writing
+
+_SUFFIX = ".retrozoo-scratch"
+_PRECIOUS_BYTES = 10**9  # a journal this large took minutes
+
+
+class Scratch:
+    """The journal and the store of one table's solve, for the length of a `with` block.
+
+    Together they keep up to `allowance` bytes in memory, and the rest in `folder`. The journal's
+    file is named after the table, and outlasts a solve that fails, so that the next can resume.
+    """
+
+    def __init__(
+        self, folder: Path, name: str, owner: str, allowance: int, deflate: bool = False
+    ) -> None:
+        shared = Allowance(allowance)
+        self.store = Store(folder, shared)
+        self.journal = Journal(folder / (name + _SUFFIX), owner, shared, deflate)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        self.store.clear()
+        self.journal.close(delete=failure is None)
+
+
+def clear_scratch(folder: Path, resumed: Collection[str], finished: Collection[str]) -> None:
+    """Delete the journals of runs that died, but for those of the tables about to be `resumed`.
+
+    Hours of work should not be lost to a small job in between, so a large journal stays until its
+    table is among the `finished`.
+    """
+    for path in folder.glob(f"*{_SUFFIX}"):
+        is_wanted = path.stem in resumed or journal_bytes(folder, path.stem) >= _PRECIOUS_BYTES
+        if path.stem.partition(".")[0] in finished or not is_wanted:
+            remove_unclaimed(path)
+
+
+def journal_bytes(folder: Path, name: str) -> int:
+    """How much an earlier run has written of a table's journal."""
+    with suppress(OSError):
+        return (folder / (name + _SUFFIX)).stat().st_size
+    return 0
+
+
+class Store:
+    """Arrays of words that can be computed again, and so need not outlast the process.
+
+    An array may be replaced by a shorter one. Threads may share the store, but not a key.
+    """
+
+    def __init__(self, folder: Path, allowance: Allowance) -> None:
+        self._folder, self._allowance = folder, allowance
+        self._held: dict[Hashable, Ints] = {}
+        self._places: dict[Hashable, tuple[int, int]] = {}  # offset in the file, and words
+        self._file: FileIO | None = None
+        self._lock = threading.Lock()
+
+    def put(self, key: Hashable, words: Ints) -> None:
+        """Keep a copy of an array."""
+        if key in self._held:
+            self._allowance.give_back(self._held.pop(key).nbytes)
+        if self._allowance.take(words.nbytes):
+            self._held[key] = words.copy()
+            self._places.pop(key, None)
+            return
+        with self._lock, writing(self._folder):
+            if self._file is None:
+                self._folder.mkdir(parents=True, exist_ok=True)
+                self._file = tempfile.TemporaryFile(buffering=0, dir=self._folder)  # noqa: SIM115
+            offset, room = self._places.get(key, (0, 0))
+            offset = (
+                self._file.seek(offset) if words.size <= room else self._file.seek(0, os.SEEK_END)
+            )
+            write_all(self._file, words.data)
+            self._places[key] = offset, words.size
+
+    def get(self, key: Hashable) -> Ints | None:
+        """An array that was put. Changes to it last only if it is put again."""
+        if key not in self._places:
+            return self._held.get(key)
+        offset, size = self._places[key]
+        words = np.empty(size, np.int64)
+        with self._lock:
+            assert self._file is not None
+            read_all(self._file, offset, words.data)
+        return words
+
+    def clear(self) -> None:
+        with self._lock:
+            self._allowance.give_back(sum(words.nbytes for words in self._held.values()))
+            self._held, self._places = {}, {}
+            if self._file:
+                self._file.close()
+            self._file = None
