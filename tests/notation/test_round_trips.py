@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from retrozoo import RetrozooError, parse_position
-from retrozoo.core.notation.catalog import notations_of
 from retrozoo.core.position import game_of
 from retrozoo.games.registry import GAME_NAMES, position_type
+from retrozoo.notation.catalog import notations_of
 from support import random_game
 
 

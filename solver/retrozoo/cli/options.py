@@ -10,13 +10,13 @@ from retrozoo.cli.file_names import format_in_name
 from retrozoo.cli.output import saving
 from retrozoo.cli.parser import Joined
 from retrozoo.core.errors import InvalidInputError, quote
-from retrozoo.core.notation.move_list import play_moves
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.text_files import read_text
 from retrozoo.games.parse import game_named, parse_position
 from retrozoo.games.registry import SOLVED_GAMES, selection_of
 from retrozoo.games.selection import Selection
+from retrozoo.notation.move_list import play_moves
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "json": {"action": "store_true", "help": "print JSON"},

@@ -8,12 +8,12 @@ from argparse import ArgumentParser, Namespace
 from retrozoo.cli.options import add_options, start_from
 from retrozoo.cli.output import note
 from retrozoo.core.history import History
-from retrozoo.core.notation.move_list import read_moves
 from retrozoo.core.position import Position
 from retrozoo.core.words import count
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.levels import LEVELS
+from retrozoo.notation.move_list import read_moves
 
 _HALFMOVE_CLOCK = re.compile(r"\s[wbr]\s+(?:-\s+-\s+)?([0-9]{1,6})\s+[0-9]+\s*$")
 _PATIENCE = 2  # seconds; loading a search that is already compiled takes less

@@ -1,16 +1,42 @@
 """The description of a game that shared code works from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
-from retrozoo.core.board import Board, PieceKind
+from retrozoo.core.board import Board, PieceKind, Setup
 from retrozoo.core.rule_sets import RuleBook
 from retrozoo.core.scalar import FIRST, SECOND, ScalarRules, State, kind_of, piece_of
 
-if TYPE_CHECKING:
-    from retrozoo.core.notation.base import MoveNotation
+USUAL_NOTATION = "fen"
+
+
+class Notations(Protocol):
+    """How a game's positions and moves are read and written. `notation.catalog` supplies it."""
+
+    def usual_name(self, game: "Game", notation: str) -> str:
+        """The one name of a notation, which the game must have."""
+
+    def read_fen(self, game: "Game", text: str) -> Setup: ...
+
+    def write_position(self, game: "Game", setup: Setup, notation: str) -> str: ...
+
+    def write_move(self, game: "Game", code: int, legal: Sequence[int], notation: str) -> str: ...
+
+    def read_move(self, game: "Game", turn: "Turn", text: str) -> tuple[int, list[str]]:
+        """The legal move that a text means, and the notations in which it does."""
+
+
+class Turn(NamedTuple):
+    """All that the meaning of a move's text depends on."""
+
+    state: State
+    legal: Sequence[int]
+    fen: str  # for messages
+    notation: str  # that the position was read from
+    familiar: Collection[str]  # the notations of the moves before
+    last_target: int | None  # of the move before
 
 
 class Repetition(NamedTuple):
@@ -34,9 +60,9 @@ class Game:
     scalar: ScalarRules
     has_hands: bool
     repetition: Repetition
+    notations: Notations
     promotions: Mapping[int, int] = field(default_factory=dict)  # kind to kind
     rule_book: RuleBook = field(default_factory=RuleBook)
-    notations: tuple["MoveNotation", ...] = ()  # its own, beside those that all games share
     obstacle: Callable[[State, int], str | None] | None = None  # what forbids a move, in words
 
     @cached_property

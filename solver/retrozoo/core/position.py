@@ -8,11 +8,8 @@ from typing import ClassVar, Self, TypeVar
 from retrozoo.core.board import SIDES, Setup, Side
 from retrozoo.core.drawing.text import draw_text
 from retrozoo.core.errors import InvalidInputError, InvalidPositionError
-from retrozoo.core.game import Game
+from retrozoo.core.game import USUAL_NOTATION, Game, Turn
 from retrozoo.core.move import Move, name_move
-from retrozoo.core.notation.catalog import find_notation, position_notation
-from retrozoo.core.notation.fen import FEN
-from retrozoo.core.notation.move_reader import read_move
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.scalar import EMPTY, MAX_MOVES, SWITCHES, TIED, TURN, WON, state_size
 from retrozoo.core.values import DRAW, LOSS, WIN, Value
@@ -33,8 +30,8 @@ class Position(ABC):
     _notation: str
 
     def __init__(self, fen: str, rules: str = STANDARD) -> None:
-        setup = position_notation(self._game, FEN.name).read_position(self._game, fen)
-        self._state, self._notation = _build_state(type(self), setup, rules), FEN.name
+        setup = self._game.notations.read_fen(self._game, fen)
+        self._state, self._notation = _build_state(type(self), setup, rules), USUAL_NOTATION
 
     @classmethod
     def start(cls, rules: str = STANDARD, without: Iterable[str] = ()) -> Self:
@@ -58,11 +55,11 @@ class Position(ABC):
         return SIDES[self._state[TURN]]
 
     def fen(self) -> str:
-        return FEN.write_position(self._game, setup_of(self))
+        return self.write(USUAL_NOTATION)
 
     def write(self, notation: str) -> str:
         """The position in a notation such as "sfen". One that is for moves alone gives the FEN."""
-        return position_notation(self._game, notation).write_position(self._game, setup_of(self))
+        return self._game.notations.write_position(self._game, setup_of(self), notation)
 
     def svg(self) -> str:
         """A picture of the position, which is also what a notebook shows."""
@@ -102,8 +99,8 @@ class Position(ABC):
 
     def write_move(self, move: str, notation: str) -> str:
         """A legal move in a notation such as "kif"."""
-        writer = find_notation(self._game, notation)
-        return writer.write_move(self._game, find_move(self, move)[1], move_codes(self))
+        code = find_move(self, move)[1]
+        return self._game.notations.write_move(self._game, code, move_codes(self), notation)
 
     def mirrored(self) -> Self:
         """The position with left and right exchanged, which has the same value."""
@@ -160,7 +157,7 @@ def notation_of(position: Position) -> str:
 
 
 def from_state(
-    kind: type[AnyPosition], state: Iterable[int], notation: str = FEN.name
+    kind: type[AnyPosition], state: Iterable[int], notation: str = USUAL_NOTATION
 ) -> AnyPosition:
     """The position of a state that is known to be legal."""
     position = object.__new__(kind)
@@ -169,7 +166,7 @@ def from_state(
 
 
 def from_setup(
-    kind: type[AnyPosition], setup: Setup, rules: str = STANDARD, notation: str = FEN.name
+    kind: type[AnyPosition], setup: Setup, rules: str = STANDARD, notation: str = USUAL_NOTATION
 ) -> AnyPosition:
     """The position of some pieces, if the rules allow it."""
     return from_state(kind, _build_state(kind, setup, rules), notation)
@@ -177,9 +174,8 @@ def from_setup(
 
 def read_in(position: AnyPosition, notation: str | None) -> AnyPosition:
     """The same position, as if it had been read from a notation."""
-    return from_state(
-        type(position), position._state, find_notation(position._game, notation or FEN.name).name
-    )
+    name = position._game.notations.usual_name(position._game, notation or USUAL_NOTATION)
+    return from_state(type(position), position._state, name)
 
 
 def setup_of(position: Position) -> Setup:
@@ -214,17 +210,10 @@ def match_move(
     """The move that a text names, and the notations in which it does."""
     legal = named_moves(position)
     if text in legal:
-        return legal[Move(text)], [FEN.name]
-    return read_move(
-        position._game,
-        position._state,
-        list(legal.values()),
-        text,
-        fen=position.fen(),
-        notation=position._notation,
-        familiar=familiar,
-        last_target=last_target,
-    )
+        return legal[Move(text)], [USUAL_NOTATION]
+    codes = list(legal.values())
+    turn = Turn(position._state, codes, position.fen(), position._notation, familiar, last_target)
+    return position._game.notations.read_move(position._game, turn, text)
 
 
 def after_move(position: AnyPosition, code: int) -> AnyPosition:

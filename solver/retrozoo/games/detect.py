@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import cache
 
 from retrozoo.core.errors import InvalidPositionError, quote
-from retrozoo.core.notation.base import Notation
-from retrozoo.core.notation.catalog import notations_of
-from retrozoo.core.notation.fen import FEN
-from retrozoo.core.notation.ranks import width_of
-from retrozoo.core.notation.sfen import Sfen
 from retrozoo.core.position import Position, game_of
 from retrozoo.games.registry import GAME_NAMES, position_type
+from retrozoo.notation.base import Notation
+from retrozoo.notation.catalog import notations_of
+from retrozoo.notation.fen import FEN
+from retrozoo.notation.ranks import width_of
+from retrozoo.notation.sfen import Sfen
 
 
 def detect_game(text: str) -> tuple[type[Position], Notation | None] | None:

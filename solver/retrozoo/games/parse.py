@@ -12,9 +12,6 @@ from retrozoo.core.errors import (
     suggestion,
     unknown_name,
 )
-from retrozoo.core.notation.base import Notation
-from retrozoo.core.notation.catalog import canonical_name, find_notation, notations_of
-from retrozoo.core.notation.move_list import play_moves
 from retrozoo.core.position import (
     Position,
     from_setup,
@@ -29,6 +26,9 @@ from retrozoo.core.scalar import SWITCHES
 from retrozoo.core.text_files import plain
 from retrozoo.games.detect import detect_game, undecided
 from retrozoo.games.registry import GAME_NAMES, position_type
+from retrozoo.notation.base import Notation
+from retrozoo.notation.catalog import canonical_name, find_notation, notations_of
+from retrozoo.notation.move_list import play_moves
 
 LONGEST_POSITION = 4096  # characters
 

@@ -3,10 +3,10 @@
 from typing import Any, TypeAlias
 
 from retrozoo.core.errors import MissingTableError
-from retrozoo.core.notation.move_list import write_moves
 from retrozoo.core.position import Position
 from retrozoo.core.values import Value
 from retrozoo.games.registry import table_family
+from retrozoo.notation.move_list import write_moves
 from retrozoo.tablebase.tablebase import Tablebase
 
 Report: TypeAlias = dict[str, Any]

@@ -8,10 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.history import History, advance
-from retrozoo.core.notation.move_list import play_moves, read_moves, split_moves
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.parse import parse_position
+from retrozoo.notation.move_list import play_moves, read_moves, split_moves
 from retrozoo.tablebase.tablebase import Tablebase
 from retrozoo.web.limits import GAME_PLIES
 

@@ -14,7 +14,7 @@ from argparse import ArgumentParser, Namespace
 
 from retrozoo.cli.options import add_options, add_position, save_svg, start_from
 from retrozoo.cli.output import print_json
-from retrozoo.core.notation.move_list import read_moves, write_moves
+from retrozoo.notation.move_list import read_moves, write_moves
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -16,6 +16,7 @@ from retrozoo.games.dobutsu.notation.clausecker import CLAUSECKER
 from retrozoo.games.dobutsu.notation.lishogi import KIF, LISHOGI
 from retrozoo.games.dobutsu.notation.tanaka import JAPANESE, TANAKA
 from retrozoo.games.dobutsu.rules import CHICK, ELEPHANT, GIRAFFE, HANDS, HEN, LION, SQUARES, STEPS
+from retrozoo.notation.catalog import Catalog
 
 GAME = Game(
     name="dobutsu",
@@ -34,7 +35,7 @@ GAME = Game(
     repetition=Repetition(occurrences=3),
     promotions={CHICK: HEN},
     rule_book=RuleBook(switches={"no-far-drop": rules.NO_FAR_DROP, "safe-try": rules.SAFE_TRY}),
-    notations=(LISHOGI, KIF, CLAUSECKER, TANAKA, JAPANESE),
+    notations=Catalog(LISHOGI, KIF, CLAUSECKER, TANAKA, JAPANESE),
 )
 _LIONS = (piece_of(LION, FIRST), piece_of(LION, SECOND))
 

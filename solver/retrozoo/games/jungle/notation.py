@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from retrozoo.core.board import Setup, Side
 from retrozoo.core.game import Game
-from retrozoo.core.notation.fen import Fen
+from retrozoo.notation.fen import Fen
 
 
 class JungleFen(Fen):

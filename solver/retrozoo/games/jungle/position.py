@@ -12,6 +12,7 @@ from retrozoo.games.jungle import rules
 from retrozoo.games.jungle.notation import JungleFen
 from retrozoo.games.jungle.obstacles import obstacle
 from retrozoo.games.jungle.rules import CAPTURED, DENS, RAT, SQUARES, TRAPS, WATER, WHERE
+from retrozoo.notation.catalog import Catalog
 
 _ANIMALS = (
     (rules.ELEPHANT, "E", "elephant", "🐘"),
@@ -52,7 +53,7 @@ GAME = Game(
         presets={STANDARD: 0, "leiden": rules.ELEPHANT_TAKES_RAT | rules.RATS_FIGHT_ACROSS_BANK},
         conflicts=(rules.ELEPHANT_TAKES_RAT | rules.ELEPHANT_NEVER_TAKES_RAT,),
     ),
-    notations=(JungleFen(),),
+    notations=Catalog(JungleFen()),
     obstacle=obstacle,
 )
 

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 
 from retrozoo.core.errors import quote
-from retrozoo.core.notation.move_list import split_moves
 from retrozoo.games.records.draft import Draft, Located
+from retrozoo.notation.move_list import split_moves
 
 SIGN = re.compile(
     r"^[ \t]*(?:(?:手合割|先手|後手|開始日時)[:：]|手数-|[先後上下]手の持駒|"

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 
 from retrozoo.core.errors import InvalidInputError, quote
-from retrozoo.core.notation.move_list import MOVE, NUMBER
 from retrozoo.games.records.draft import DEEPEST_VARIATION, RESULTS, SUMMING_UP, Draft, Located
+from retrozoo.notation.move_list import MOVE, NUMBER
 
 TAG_LINE = re.compile(r'^[ \t]*\[[ \t]*\w+[ \t]+["“]', re.MULTILINE)
 

@@ -8,12 +8,12 @@ from retrozoo.core.board import Side
 from retrozoo.core.errors import InvalidInputError, at_place, unknown_name
 from retrozoo.core.history import History, advance
 from retrozoo.core.move import Move
-from retrozoo.core.notation.move_list import MoveList
 from retrozoo.core.position import Position, game_of
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.parse import game_named, parse_position, with_rules
 from retrozoo.games.records.draft import RESULTS, Draft
 from retrozoo.games.registry import GAME_NAMES
+from retrozoo.notation.move_list import MoveList
 
 _NO_VARIANT = ("", "?", "standard", "from position")
 

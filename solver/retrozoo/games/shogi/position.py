@@ -29,6 +29,7 @@ from retrozoo.games.shogi.variants import (
     VARIANTS,
     Variant,
 )
+from retrozoo.notation.catalog import Catalog
 
 _ANIMALS = {
     LION: ("K", "lion", "🦁"),
@@ -61,6 +62,7 @@ def _as_game(variant: Variant) -> Game:
         scalar=rules,
         has_hands=True,
         repetition=variant.repetition,
+        notations=Catalog(),
         promotions=promotions,
         obstacle=obstacle,
     )

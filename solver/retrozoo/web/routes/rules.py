@@ -9,13 +9,13 @@ from retrozoo.core.board import SIDES
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.game import Game
 from retrozoo.core.history import History
-from retrozoo.core.notation.base import Notation
-from retrozoo.core.notation.catalog import notations_of
-from retrozoo.core.notation.move_list import write_moves
 from retrozoo.core.position import Position, game_of
 from retrozoo.core.words import count
 from retrozoo.engine.levels import LEVELS
 from retrozoo.games.registry import SOLVED_GAMES, position_type
+from retrozoo.notation.base import Notation
+from retrozoo.notation.catalog import notations_of
+from retrozoo.notation.move_list import write_moves
 from retrozoo.web.answers import (
     Catalogue,
     Conversion,

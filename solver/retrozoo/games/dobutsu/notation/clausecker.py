@@ -9,8 +9,6 @@ from collections.abc import Sequence
 from retrozoo.core.board import Setup, Side
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
-from retrozoo.core.notation.base import DIGITS, LETTERS, Grid, Notation, Pattern
-from retrozoo.core.notation.ranks import alphabet
 from retrozoo.core.scalar import (
     HAND,
     captured_piece,
@@ -20,6 +18,8 @@ from retrozoo.core.scalar import (
     origin_of,
     target_of,
 )
+from retrozoo.notation.base import DIGITS, LETTERS, Grid, Notation, Pattern
+from retrozoo.notation.ranks import alphabet
 
 _GRID = Grid(LETTERS, DIGITS, from_top=True)
 _HEN = (("+C", "R"),)

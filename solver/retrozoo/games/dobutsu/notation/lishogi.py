@@ -1,8 +1,8 @@
 """lishogi's Dōbutsu: SFEN with shogi's letters, `rkb/1p1/1P1/BKR b - 1`, and KIF with animals."""
 
-from retrozoo.core.notation.japanese import Names
-from retrozoo.core.notation.kif import Kif
-from retrozoo.core.notation.sfen import Sfen
+from retrozoo.notation.japanese import Names
+from retrozoo.notation.kif import Kif
+from retrozoo.notation.sfen import Sfen
 
 ANIMALS = Names(
     {

@@ -17,8 +17,6 @@ from collections.abc import Sequence
 from retrozoo.core.board import SIDES, Setup
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
-from retrozoo.core.notation.base import DIGITS, LETTERS, Grid, MoveNotation, Notation, Pattern
-from retrozoo.core.notation.japanese import BEARINGS, read_japanese, with_bearing
 from retrozoo.core.scalar import (
     HAND,
     is_promotion,
@@ -29,6 +27,8 @@ from retrozoo.core.scalar import (
     target_of,
 )
 from retrozoo.games.dobutsu.notation.lishogi import ANIMALS
+from retrozoo.notation.base import DIGITS, LETTERS, Grid, MoveNotation, Notation, Pattern
+from retrozoo.notation.japanese import BEARINGS, read_japanese, with_bearing
 
 _GRID = Grid(LETTERS.upper(), DIGITS, from_top=True)
 _SIGNS = "+-"

@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 
 from retrozoo.core.game import Game
-from retrozoo.core.notation import sfen
-from retrozoo.core.notation.base import DIGITS, LETTERS, MoveNotation, Pattern, kinds_lettered
 from retrozoo.core.scalar import (
     HAND,
     captured_piece,
@@ -15,6 +13,8 @@ from retrozoo.core.scalar import (
     origin_of,
     target_of,
 )
+from retrozoo.notation import sfen
+from retrozoo.notation.base import DIGITS, LETTERS, MoveNotation, Pattern, kinds_lettered
 
 GRID = sfen.GRID._replace(ranks=DIGITS)
 

@@ -8,8 +8,8 @@ from retrozoo.core.board import Setup, Side
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
 from retrozoo.core.move import name_move
-from retrozoo.core.notation.base import DIGITS, LETTERS, Grid, Notation, Pattern, kinds_lettered
-from retrozoo.core.notation.ranks import alphabet, read_ranks, tokens, write_ranks
+from retrozoo.notation.base import DIGITS, LETTERS, Grid, Notation, Pattern, kinds_lettered
+from retrozoo.notation.ranks import alphabet, read_ranks, tokens, write_ranks
 
 GRID = Grid(LETTERS, DIGITS)
 

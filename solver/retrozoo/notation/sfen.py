@@ -10,9 +10,9 @@ from collections.abc import Mapping, Sequence
 from retrozoo.core.board import Setup, Side
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
-from retrozoo.core.notation.base import DIGITS, LETTERS, Grid, Notation, Pattern
-from retrozoo.core.notation.ranks import Alphabet, alphabet, read_ranks, write_ranks
 from retrozoo.core.scalar import HAND, is_promotion, kind_of, moved_piece, origin_of, target_of
+from retrozoo.notation.base import DIGITS, LETTERS, Grid, Notation, Pattern
+from retrozoo.notation.ranks import Alphabet, alphabet, read_ranks, write_ranks
 
 GRID = Grid(DIGITS, LETTERS, from_right=True, from_top=True)
 

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from retrozoo.core.errors import InvalidMoveError
 from retrozoo.core.game import Game
 from retrozoo.core.move import name_move
-from retrozoo.core.notation.base import DIGITS, LETTERS, MoveNotation, Pattern, kinds_lettered
-from retrozoo.core.notation.fen import GRID
 from retrozoo.core.scalar import (
     HAND,
     captured_piece,
@@ -17,6 +15,8 @@ from retrozoo.core.scalar import (
     origin_of,
     target_of,
 )
+from retrozoo.notation.base import DIGITS, LETTERS, MoveNotation, Pattern, kinds_lettered
+from retrozoo.notation.fen import GRID
 
 _END = r"(?P<target>[a-z][0-9])(?:=(?P<promotion>\+?[A-Z]))?(?P<check>\+)?"
 _LONG = re.compile(r"(?P<letter>\+?[A-Z])(?P<file>[a-z])(?P<rank>[0-9])(?P<how>[-x])" + _END)

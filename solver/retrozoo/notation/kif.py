@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from retrozoo.core.board import Setup, Side
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
-from retrozoo.core.notation.base import Notation, Pattern
-from retrozoo.core.notation.hodges import GRID
-from retrozoo.core.notation.japanese import KANJI, NUMERALS, Names, read_japanese
 from retrozoo.core.scalar import HAND, is_promotion, kind_of, moved_piece, origin_of, target_of
 from retrozoo.core.words import count
+from retrozoo.notation.base import Notation, Pattern
+from retrozoo.notation.hodges import GRID
+from retrozoo.notation.japanese import KANJI, NUMERALS, Names, read_japanese
 
 _WRITTEN = GRID._replace(files="１２３４５６７８９", ranks=NUMERALS)
 _ROW = re.compile(r"^[ \t]*\|(.*)\|", re.MULTILINE)

@@ -1,11 +1,11 @@
 """Why a move cannot be played, in words for the person who tried it."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from retrozoo.core.board import SIDES
 from retrozoo.core.game import Game
-from retrozoo.core.notation.base import Pattern
+from retrozoo.core.history import Referee
 from retrozoo.core.scalar import (
     EMPTY,
     HAND,
@@ -19,9 +19,7 @@ from retrozoo.core.scalar import (
     side_of,
     target_of,
 )
-
-if TYPE_CHECKING:
-    from retrozoo.core.history import Referee
+from retrozoo.notation.base import Pattern
 
 
 def why_illegal(game: Game, state: State, legal: Sequence[int], pattern: Pattern) -> str:
@@ -52,7 +50,7 @@ def gives_check(game: Game, state: State, code: int) -> bool:
 
 
 def _in_check(game: Game, state: State) -> bool:
-    return cast("Referee", game.scalar).in_check(state)
+    return cast(Referee, game.scalar).in_check(state)
 
 
 def _must_answer_check(game: Game, state: State, legal: Sequence[int]) -> bool:

@@ -10,9 +10,9 @@ from collections.abc import Mapping, Sequence
 from retrozoo.core.board import Side
 from retrozoo.core.errors import InvalidMoveError
 from retrozoo.core.game import Game
-from retrozoo.core.notation.base import Grid, Pattern
-from retrozoo.core.notation.hodges import GRID as NUMBERS
 from retrozoo.core.scalar import moved_piece, origin_of, side_of, target_of
+from retrozoo.notation.base import Grid, Pattern
+from retrozoo.notation.hodges import GRID as NUMBERS
 
 NUMERALS = "一二三四五六七八九"
 BEARINGS = ("", "上", "引", "寄", "直", "左", "右", "左上", "右上", "左引", "右引")

@@ -3,17 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, TypeVar
 
 from retrozoo.core.errors import InvalidInputError, at_place
 from retrozoo.core.move import Move, name_move
-from retrozoo.core.position import after_move, game_of, match_move
+from retrozoo.core.position import AnyPosition, Position, after_move, game_of, match_move
 from retrozoo.core.scalar import target_of
-
-if TYPE_CHECKING:
-    from retrozoo.core.position import Position
-
-GamePosition = TypeVar("GamePosition", bound="Position")
 
 # A move ends at a blank, but for the one after 同; only KIF's origin may be in parentheses.
 MOVE = r"[▲△▽☗☖]?(?:同\s*)?[^\s,、;(){}\[\]$▲△▽☗☖]+(?:\([0-9]{2}\)[!?]*)?"
@@ -32,21 +26,21 @@ class MoveList:
         self._notations: set[str] = set()
         self._last_target: int | None = None
 
-    def read(self, position: "Position", text: str) -> tuple[Move, int]:
+    def read(self, position: Position, text: str) -> tuple[Move, int]:
         code, notations = match_move(position, text, self._notations, self._last_target)
         self._notations.update(notations)
         self._last_target = target_of(code)
         return name_move(game_of(position), code), code
 
 
-def play_moves(position: GamePosition, text: str) -> GamePosition:
+def play_moves(position: AnyPosition, text: str) -> AnyPosition:
     """The position after the moves in a text."""
     return read_moves(position, text)[1]
 
 
 def read_moves(
-    position: GamePosition, text: str, on_move: Callable[[Move, int], object] | None = None
-) -> tuple[list[Move], GamePosition]:
+    position: AnyPosition, text: str, on_move: Callable[[Move, int], object] | None = None
+) -> tuple[list[Move], AnyPosition]:
     """The moves in a text, and the position after them.
 
     `on_move` gets each move with its code, and may refuse it.
@@ -64,7 +58,7 @@ def read_moves(
     return moves, position
 
 
-def write_moves(position: "Position", moves: Iterable[Move], notation: str) -> list[str]:
+def write_moves(position: Position, moves: Iterable[Move], notation: str) -> list[str]:
     """Moves that are played one after another from a position."""
     written = []
     for move in moves:

@@ -1,15 +1,11 @@
 """From a move's text, in any notation, to the legal move that it means."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 
 from retrozoo.core.board import SIDES
 from retrozoo.core.errors import AmbiguousMoveError, IllegalMoveError, InvalidMoveError, quote
-from retrozoo.core.game import Game
+from retrozoo.core.game import Game, Turn
 from retrozoo.core.move import name_move
-from retrozoo.core.notation.base import Pattern
-from retrozoo.core.notation.catalog import notations_of
-from retrozoo.core.notation.illegal import gives_check, why_illegal
-from retrozoo.core.notation.japanese import with_bearing
 from retrozoo.core.scalar import (
     HAND,
     TURN,
@@ -22,27 +18,23 @@ from retrozoo.core.scalar import (
     target_of,
 )
 from retrozoo.core.text_files import plain
+from retrozoo.notation.base import MoveNotation, Pattern
+from retrozoo.notation.illegal import gives_check, why_illegal
+from retrozoo.notation.japanese import with_bearing
 
 _LONGEST_MOVE = 40
 
 
 def read_move(
-    game: Game,
-    state: State,
-    legal: Sequence[int],
-    text: str,
-    *,
-    fen: str,
-    notation: str,
-    familiar: Collection[str] = (),
-    last_target: int | None = None,
+    game: Game, notations: Mapping[str, MoveNotation], turn: Turn, text: str
 ) -> tuple[int, list[str]]:
-    """The one of the `legal` moves that a text means, and the notations in which it does.
+    """The legal move that a text means, and the notations in which it does.
 
-    Text that has the form of `notation` is read there alone. Where other notations read it
-    differently, a `familiar` one prevails.
+    Text that has the form of the position's notation is read there alone. Where other notations
+    read it differently, a familiar one prevails.
     """
-    patterns = _patterns(game, text)
+    state, legal, fen, notation, familiar, last_target = turn
+    patterns = _patterns(game, notations, text)
     if notation in patterns:
         patterns = {notation: patterns[notation]}
     readings: dict[int, list[str]] = {}
@@ -66,11 +58,11 @@ def read_move(
     return readings.popitem()
 
 
-def _patterns(game: Game, text: str) -> dict[str, Pattern]:
+def _patterns(game: Game, notations: Mapping[str, MoveNotation], text: str) -> dict[str, Pattern]:
     """What the text says in each notation whose form it has."""
     bare = plain(text).strip().rstrip("!?#")
     patterns, problem = {}, ""
-    for name, notation in notations_of(game).items() if len(bare) <= _LONGEST_MOVE else ():
+    for name, notation in notations.items() if len(bare) <= _LONGEST_MOVE else ():
         try:
             if pattern := notation.read_move(game, bare):
                 patterns[name] = pattern
