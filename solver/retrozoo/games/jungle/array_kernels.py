@@ -8,7 +8,6 @@ from retrozoo.core.scalar import EMPTY, SWITCHES, TURN, UNDECIDED, State
 from retrozoo.games.jungle import index, records, rules
 from retrozoo.games.jungle.index import set_up
 from retrozoo.games.jungle.layout import Layout
-from retrozoo.games.jungle.packing import empty_state
 from retrozoo.games.jungle.records import from_record, to_record
 from retrozoo.games.jungle.rules import (
     SQUARES,
@@ -26,7 +25,10 @@ allow_in_kernels(scalar, rules, index, records)
 
 
 def new_state(switches: int = 0) -> Ints:
-    return np.array(empty_state(switches))
+    state = np.zeros(STATE_SIZE, np.int64)
+    clear(state)
+    state[SWITCHES] = switches
+    return state
 
 
 @kernel
