@@ -1,0 +1,72 @@
+"""The cache of compiled kernels is never stale, and never in the way."""
+
+import errno
+from pathlib import Path
+
+import pytest
+
+from retrozoo.retrograde import sources
+from retrozoo.retrograde.jit import kernel
+
+IMPORTS = {
+    "from retrozoo.pack.used import name": True,
+    "from retrozoo.pack import (\n    other,  # (a remark)\n    used as alias,\n)": True,
+    "import os, retrozoo.pack.used": True,
+    "from . import used": True,
+    "from ..pack.used import *": True,
+    "import retrozoo.pack.other": True,  # which imports it in turn
+    "def first(): ...\ndef later():\n    from retrozoo.pack import used\ndef last(): ...": True,
+    "try:\n    import x\nexcept ImportError:\n    from .used import name": True,
+    "from . import used\nTEXT = '''\ndef not_one():\n'''": True,
+    "if TYPE_CHECKING:\n    from . import used": False,
+    "'''\nfrom retrozoo.pack.used import name\n'''": False,
+}
+
+
+@pytest.mark.parametrize(("text", "depends"), IMPORTS.items())
+def test_every_way_to_import_a_module_is_followed(tmp_path, text, depends):
+    def digest(used):
+        (package := tmp_path / used / "retrozoo" / "pack").mkdir(parents=True)
+        other = "from . import user, used" if "pack.other" in text else ""
+        for name, source in {"user": text, "other": other, "used": f"name = {used}"}.items():
+            (package / f"{name}.py").write_text(source)
+        return sources.source_digest("retrozoo.pack.user", tmp_path / used)
+
+    assert (digest("1") != digest("2")) == depends
+
+
+def run(factor=3):
+    """What a new run would get from a kernel of the package, and whether it had to compile."""
+
+    def times(number):
+        return factor * number
+
+    times.__module__ = sources.__name__
+    compiled = kernel(times)
+    return compiled(14), bool(compiled.stats.cache_misses)
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("RETROZOO_CACHE", str(tmp_path))
+
+
+def test_damaged_machine_code_is_compiled_again(tmp_path):
+    assert [run(), run()] == [(42, True), (42, False)]
+    (path,) = tmp_path.rglob("*.nbc")
+    sound = path.read_bytes()
+    for damaged in (b"", sound[:-9], sound[:900] + bytes([sound[900] ^ 1]) + sound[901:]):
+        path.write_bytes(damaged)
+        assert [run(), run()] == [(42, True), (42, False)]
+
+
+def test_closures_over_different_values_are_kept_apart():
+    assert [run(2), run(3), run(2)] == [(28, True), (42, True), (28, False)]
+
+
+def test_a_full_disk_only_means_compiling_every_time(monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", full)
+    assert [run(), run()] == [(42, True), (42, True)]
