@@ -5,12 +5,16 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack
+from types import SimpleNamespace
 
+import distributed
 import pytest
 
 import retrozoo
+from retrozoo.tablebase.worker import Terms, build_on_worker
 from support import COMMAND, wait_until
 
+DASK = (sys.executable, "-m", "dask")
 LOOPBACK = "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0".split()  # noqa: SIM905
 
 
@@ -26,17 +30,18 @@ def start(tmp_path):
         yield start
 
 
-def test_a_cluster_that_loses_a_worker_builds_the_same_tables(start, tmp_path):
-    dask, contact, shared = (
-        (sys.executable, "-m", "dask"),
-        tmp_path / "contact",
-        tmp_path / "shared",
-    )
-    start(*dask, "scheduler", "--port", "0", "--scheduler-file", contact, *LOOPBACK)
+@pytest.fixture
+def cluster(start, tmp_path):
+    """A running scheduler's address, and the command that starts a worker for it."""
+    contact = tmp_path / "contact"
+    start(*DASK, "scheduler", "--port", "0", "--scheduler-file", contact, *LOOPBACK)
     wait_until(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
     address = json.loads(contact.read_text())["address"]
-    worker = (*dask, "worker", address, "--nthreads", "1", "--no-nanny", *LOOPBACK)
+    return address, (*DASK, "worker", address, "--nthreads", "1", "--no-nanny", *LOOPBACK)
 
+
+def test_a_cluster_that_loses_a_worker_builds_the_same_tables(start, cluster, tmp_path):
+    (address, worker), shared = cluster, tmp_path / "shared"
     doomed = start(*worker)
     solve = ("solve", "jungle", "ELRvT", "ERvLT", "--scheduler", address, "--tables", shared)
     client = start(*COMMAND, *solve, "--json", stdout=subprocess.PIPE)
@@ -52,6 +57,36 @@ def test_a_cluster_that_loses_a_worker_builds_the_same_tables(start, tmp_path):
         results = retrozoo.verify(tables, "jungle", "ELRvT", "ERvLT", quick=True)
     assert [result.failures for result in results] == [0] * len(local)
     assert len(list(shared.rglob("*.*"))) == len(local)
+
+
+LATE_WORKERS = {
+    "cannot see": "os.access = lambda path, mode: '.shared' not in str(path)",
+    "has retrozoo 0.0, not": "retrozoo.core.version.__version__ = '0.0'",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cause", LATE_WORKERS)
+def test_a_worker_that_joins_late_is_checked_too(start, cluster, tmp_path, cause):
+    (address, worker), shared = cluster, tmp_path / "shared"
+    first = start(*worker)
+    solve = ("solve", "jungle", "--pieces", "4", "--scheduler", address, "--tables", shared)
+    client = start(*COMMAND, *solve, stderr=subprocess.PIPE, text=True)
+    wait_until(lambda: list(shared.rglob("*.h5")))
+    first.kill()
+    (tmp_path / "late.py").write_text(f"import os, retrozoo.core.version\n{LATE_WORKERS[cause]}")
+    start(*worker, "--preload", tmp_path / "late.py")
+    assert cause in client.communicate(timeout=300)[1] and client.returncode == 2
+
+
+def test_every_task_checks_the_folder_and_the_version(tmp_path, monkeypatch):
+    monkeypatch.setattr(distributed, "get_worker", lambda: SimpleNamespace(address="tcp://late"))
+    for cause, terms in {
+        f"cannot see {tmp_path}": Terms(retrozoo.__version__, tmp_path / "marker", None),
+        f"has retrozoo {retrozoo.__version__}, not 0.0": Terms("0.0", tmp_path, None),
+    }.items():
+        with pytest.raises(retrozoo.ResourceError, match=f"worker tcp://late {cause}"):
+            build_on_worker(None, None, tmp_path / "table.h5", tmp_path, terms)
 
 
 def test_a_scheduler_that_is_not_there_is_named(cli, tmp_path):

@@ -35,8 +35,11 @@ def opened(path, monkeypatch):
     monkeypatch.setattr(cache, "_STEP", 0)
 
     def open_with(pages):
-        shared = Cache(lambda: 2 * pages * PAGE_BYTES - shared.bytes_held)
-        file = TableFile(path)
+        def free_memory():
+            filled = sum(len(dataset.pages.arrays) for dataset in file.datasets.values())
+            return (2 * pages - filled) * PAGE_BYTES
+
+        file, shared = TableFile(path), Cache(free_memory)
         file.expect(KEY, {name: DATA[name].size for name in DATA}, shared)
         return file.datasets, shared
 

@@ -45,6 +45,11 @@ class MissingTableError(RetrozooError, KeyError):
         super().__init__(f"{message}; run: {command}" if command else message)
         self.problem, self.command = message, command
 
+    def with_command(self, command: str) -> "MissingTableError":
+        """The same problem with another remedy, for the same folder."""
+        _, option, folder = (self.command or "").partition(" --tables ")
+        return MissingTableError(self.problem, command + option + folder)
+
     def __str__(self) -> str:
         return str(self.args[0])  # KeyError would put the message in quotes
 

@@ -6,7 +6,14 @@ from retrozoo.core.board import Side
 from retrozoo.core.counters import Counters
 from retrozoo.core.errors import IllegalMoveError, InvalidInputError, quote
 from retrozoo.core.move import Move
-from retrozoo.core.position import Position, after_move, find_move, game_of, state_of
+from retrozoo.core.position import (
+    Position,
+    after_move,
+    find_move,
+    game_of,
+    insist_on_position,
+    state_of,
+)
 from retrozoo.core.scalar import State, captured_piece
 from retrozoo.core.values import LOSS, WIN
 
@@ -49,6 +56,7 @@ class History:
     """
 
     def __init__(self, start: Position, quiet_plies: int = 0, first_ply: int = 1) -> None:
+        insist_on_position(start)
         if quiet_plies < 0:
             raise InvalidInputError(f"quiet_plies is {quiet_plies}; it cannot be negative")
         if first_ply < 1:

@@ -216,6 +216,15 @@ def match_move(
     return position._game.notations.read_move(position._game, turn, text)
 
 
+def insist_on_position(given: object) -> None:
+    """For public functions, which are often given a position's text in its place."""
+    if not isinstance(given, Position):
+        text = repr(given) if isinstance(given, str) and len(given) < 200 else "text"
+        raise InvalidInputError(
+            f"expected a Position, not {type(given).__name__}; pass retrozoo.parse_position({text})"
+        )
+
+
 def after_move(position: AnyPosition, code: int) -> AnyPosition:
     state = list(position._state)
     position._game.scalar.make_move(state, code)

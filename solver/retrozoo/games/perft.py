@@ -6,7 +6,7 @@ import numpy as np
 
 from retrozoo.core.arrays import Ints
 from retrozoo.core.errors import InvalidInputError
-from retrozoo.core.position import Position, state_of, successors
+from retrozoo.core.position import Position, insist_on_position, state_of, successors
 from retrozoo.core.scalar import MAX_MOVES, UNDECIDED
 from retrozoo.games.compiled import for_game, generate_moves, make_move, unmake_move, verdict
 from retrozoo.retrograde.job import Job
@@ -27,6 +27,7 @@ class _Walk(NamedTuple):
 
 def perft(position: Position, depth: int, *, threads: int | None = None) -> list[int]:
     """How many sequences of 1, 2, ... `depth` legal moves there are. A finished game has none."""
+    insist_on_position(position)
     if not 1 <= depth <= MAX_DEPTH:
         raise InvalidInputError(f"the depth is {depth}; it must be from 1 to {MAX_DEPTH}")
     advance = for_game(_advance, position)

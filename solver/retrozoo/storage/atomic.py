@@ -15,6 +15,7 @@ from io import FileIO
 from pathlib import Path
 
 from retrozoo.core.errors import ResourceError
+from retrozoo.storage.folder import files_under
 
 _PARTIAL = ".partial"
 
@@ -113,8 +114,22 @@ def _sync_folder(folder: Path) -> None:
 
 def clear_leftovers(folder: Path) -> None:
     """Delete the partial tables of runs that died."""
-    for partial in folder.rglob(f"*.h5.*{_PARTIAL}"):
-        remove_unclaimed(partial)
+    for partial in files_under(folder, _PARTIAL):
+        if ".h5." in partial.name:
+            remove_unclaimed(partial)
+
+
+@contextmanager
+def marker_in(folder: Path) -> Iterator[Path]:
+    """An empty file by which other machines know a folder. If the run dies, it is a leftover."""
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        marker, file = _claim_partial(folder.absolute() / ".shared.h5")
+    try:
+        yield marker
+    finally:
+        file.close()
+        remove_unclaimed(marker)
 
 
 def claim(path: Path) -> FileIO | None:

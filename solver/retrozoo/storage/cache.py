@@ -53,7 +53,9 @@ class Cache:
             return sum(member.pages.bytes_held for member in self._members)
 
     def capacity(self) -> int:
-        return int(_SHARE * (self._free_memory() + self.bytes_held))
+        with self._lock:  # the empty part of a flat array still counts as free
+            filled = sum(len(member.pages.arrays) for member in self._members) * PAGE_BYTES
+        return int(_SHARE * (self._free_memory() + filled))
 
     def make_room(self, member: "StoredBytes", size: int) -> None:
         """Prepare for `size` more bytes of a dataset, which may itself lose its pages for them."""

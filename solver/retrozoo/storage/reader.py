@@ -41,8 +41,6 @@ class TableFile:
             check = partial(_check_digest, self._handle) if by_digest else None
             self.datasets[name] = StoredBytes(PackedBytes(self._handle, name, size, check), cache)
 
-    bytes_held = 0
-
     def compute_digest(self) -> str:
         """The digest of what the file really holds."""
         blocks = (block for dataset in self.datasets.values() for block in dataset.blocks())

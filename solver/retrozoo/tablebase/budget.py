@@ -11,6 +11,7 @@ from typing import NamedTuple
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.games.tables import Cost
 from retrozoo.retrograde import machine
+from retrozoo.storage.folder import user_path
 
 # What numba adds to a process: by being imported, and by compiling a solver's kernels.
 _NUMBA_MEMORY, _COMPILING_MEMORY = 70_000_000, 100_000_000
@@ -34,7 +35,7 @@ class Budget(NamedTuple):
     ) -> "Budget":
         """From a caller's arguments."""
         size = None if memory is None else parse_size(memory)
-        return cls(threads, size, None if scratch is None else Path(scratch).expanduser())
+        return cls(threads, size, None if scratch is None else user_path(scratch, "scratch"))
 
 
 class Shares(NamedTuple):

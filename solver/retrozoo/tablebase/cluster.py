@@ -1,20 +1,25 @@
 """Building tables on a dask.distributed cluster: one task a table, into a shared folder."""
 
-import tempfile
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any, TypeVar
 
-from retrozoo.core.errors import InvalidInputError, ResourceError, missing_extra, quote
+from retrozoo.core.errors import (
+    InvalidInputError,
+    ResourceError,
+    RetrozooError,
+    missing_extra,
+    quote,
+)
 from retrozoo.core.version import __version__
 from retrozoo.games.tables import Table
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.progress import Progress
-from retrozoo.storage.atomic import clear_leftovers, prepare_folder
+from retrozoo.storage.atomic import clear_leftovers, marker_in
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.plan import Plan, insist_on_room
-from retrozoo.tablebase.worker import build_on_worker, inspect_worker
+from retrozoo.tablebase.worker import Terms, build_on_worker, inspect_worker
 
 try:
     import distributed
@@ -34,8 +39,10 @@ def build_on_cluster(
     build_one: Callable[[Table, Path, Job, Path, int], Result],
 ) -> list[Result]:
     """If a worker dies, the scheduler gives its tables to the others."""
-    with _connect(address) as client:
-        room = _check_workers(client, files.folder, plan.budget.memory)
+    with _connect(address) as client, marker_in(files.folder) as marker:
+        terms = Terms(__version__, marker, plan.budget.memory)
+        _wait_for_workers(client)
+        room = _check_workers(client, terms)
         insist_on_room(files, _on_workers(plan, room))
         tables = {
             client.submit(
@@ -44,7 +51,7 @@ def build_on_cluster(
                 table.key,
                 files.destination(table).absolute(),
                 plan.scratch_folder.absolute(),
-                plan.budget.memory,
+                terms,
                 pure=False,
             ): table
             for table in plan.to_build
@@ -56,7 +63,11 @@ def build_on_cluster(
                 built[table] = future.result()
                 future.release()  # or it would be computed again if its worker died
                 bar.listener(table.label, table.cost().seconds)(1, "done")
-        except (distributed.KilledWorker, CancelledError, OSError) as error:
+        except RetrozooError:
+            raise
+        except Exception as error:
+            if not isinstance(error, distributed.KilledWorker | CancelledError | OSError):
+                _check_workers(client, terms)  # one that joined late may not even read its task
             raise ResourceError(
                 f"the cluster failed ({error}); finished tables are kept, so run this again"
             ) from None
@@ -80,25 +91,20 @@ def _connect(address: str) -> Any:
         ) from None
 
 
-def _check_workers(client: Any, folder: Path, memory: int | None) -> int:
-    """Insist that every worker can do the job, and return the least memory that one has."""
+def _wait_for_workers(client: Any) -> None:
     try:
         client.wait_for_workers(1, timeout=_WORKER_SECONDS)
     except TimeoutError:
         raise ResourceError("the scheduler has no workers; start one with: dask worker") from None
-    prepare_folder(folder)
-    with tempfile.NamedTemporaryFile(dir=folder.absolute(), prefix=".shared-") as marker:
-        try:
-            reports = client.run(inspect_worker, marker.name, memory)
-        except Exception as error:
-            raise ResourceError(
-                f"a worker cannot run retrozoo ({error}); install it there"
-            ) from None
-    for worker, (version, sees_folder, _) in reports.items():
-        if version != __version__:
-            raise ResourceError(f"worker {worker} has retrozoo {version}, not {__version__}")
-        if not sees_folder:
-            raise ResourceError(
-                f"worker {worker} cannot see {folder.absolute()}; share that folder"
-            )
-    return min(int(memory) for _, _, memory in reports.values())
+
+
+def _check_workers(client: Any, terms: Terms) -> int:
+    """Insist that every worker can do the job, and return the least memory that one has."""
+    try:
+        return min(client.run(inspect_worker, terms).values(), default=0)
+    except RetrozooError:
+        raise
+    except Exception as error:
+        raise ResourceError(
+            f"a worker cannot run retrozoo {__version__} ({error}); install it there"
+        ) from None

@@ -56,9 +56,6 @@ class TableFiles:
     def statistics(self, table: Table) -> Statistics:
         return self.open(table).statistics
 
-    def trim(self) -> None:
-        pass
-
     def close(self) -> None:
         """Let go of the files and their bytes. Readers that are under way can finish."""
         with self._lock:

@@ -10,7 +10,7 @@ import numpy as np
 from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
 from retrozoo.core.errors import CorruptTableError, InvalidInputError
 from retrozoo.core.move import Move
-from retrozoo.core.position import Position, successors
+from retrozoo.core.position import Position, insist_on_position, successors
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.value_code import (
     ALREADY_LOST,
@@ -33,7 +33,7 @@ from retrozoo.games.registry import (
 )
 from retrozoo.games.selection import Selection
 from retrozoo.games.tables import TableFamily
-from retrozoo.storage.folder import tables_folder
+from retrozoo.storage.folder import in_folder, tables_folder
 from retrozoo.storage.format import REACHABLE, VALUES, Statistics
 from retrozoo.tablebase.files import TableFiles
 
@@ -51,6 +51,10 @@ class Tablebase:
     def folder(self) -> Path:
         return self._files.folder
 
+    def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
+        """Another process opens the files for itself, and may have another working folder."""
+        return type(self), (self.folder.absolute(),)
+
     def __enter__(self) -> Self:
         return self
 
@@ -63,6 +67,7 @@ class Tablebase:
 
     def probe(self, position: Position) -> Value:
         """The value for the player to move. A finished game needs no table."""
+        insist_on_position(position)
         family = table_family(position.game)
         if result := position.result():
             return result
@@ -89,8 +94,9 @@ class Tablebase:
             seen.add(position)
             move, value = ranked[0]
             if value != due:
+                command = in_folder("retrozoo verify", self.folder)
                 raise CorruptTableError(
-                    f"the tables contradict themselves at {position.fen()}; run: retrozoo verify"
+                    f"the tables contradict themselves at {position.fen()}; run: {command}"
                 )
             line.append(move)
             position = position.play(move)
@@ -99,6 +105,7 @@ class Tablebase:
 
     def is_reachable(self, position: Position) -> bool:
         """Whether a Dōbutsu position can arise from the start, as Tanaka counts."""
+        insist_on_position(position)
         place = _with_reachable(table_family(position.game)).locate(position)
         if place is None or place.at == NO_INDEX:
             return False
@@ -122,7 +129,6 @@ class Tablebase:
                     bits = self._files.open(table).datasets[REACHABLE].take(at >> 3)
                     found[found.copy()] = bits >> (at & 7) & 1
                     flags[part][rows] = found
-                    self._files.trim()
         return flags
 
     def stats(
@@ -157,6 +163,11 @@ def _with_reachable(family: TableFamily[Selection]) -> TableFamily[Selection]:
 
 def files_of(tables: Tablebase) -> TableFiles:
     """The files behind a tablebase, for the package itself."""
+    if not isinstance(tables, Tablebase):
+        raise InvalidInputError(
+            f"expected a Tablebase, not {type(tables).__name__}; "
+            "pass retrozoo.open_tablebase(folder)"
+        )
     return tables._files
 
 
@@ -171,12 +182,9 @@ def codes_of(tables: Tablebase, packed: Packed) -> Bytes:
                 wanted &= ~unindexed
             if table and wanted.any():
                 file = tables._files.open(table)
-                held = file.bytes_held
                 found[wanted] = stored = file.datasets[VALUES].take(at[wanted])
                 if not is_stored_code(stored).all():
                     raise file.damaged("it has no value for a legal position")
-                if file.bytes_held > held:
-                    tables._files.trim()
             codes[part][rows] = found
     return codes
 

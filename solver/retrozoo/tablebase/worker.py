@@ -1,12 +1,14 @@
 """What runs in a Dask worker's process."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from retrozoo.core.errors import ResourceError
 from retrozoo.core.version import __version__
 from retrozoo.games.registry import table_family
 from retrozoo.games.tables import Table
@@ -22,9 +24,22 @@ _room = threading.Condition()
 _claims: list[int] = []
 
 
-def inspect_worker(marker: str, memory: int | None, dask_worker: Any) -> tuple[str, bool, int]:
-    """Its version of retrozoo, whether it sees a file, and its memory."""
-    return __version__, Path(marker).exists(), _budget(dask_worker, memory)
+class Terms(NamedTuple):
+    """What a build asks of a worker. Workers may join at any time, so every task checks them."""
+
+    version: str
+    marker: Path  # a file in the tables' folder
+    memory: int | None
+
+
+def inspect_worker(terms: Terms, dask_worker: Any) -> int:
+    """Insist on the terms, and return the memory that the worker has for tables."""
+    name = f"worker {dask_worker.address}"
+    if terms.version != __version__:
+        raise ResourceError(f"{name} has retrozoo {__version__}, not {terms.version}")
+    if not os.access(terms.marker, os.F_OK):
+        raise ResourceError(f"{name} cannot see {terms.marker.parent}; share that folder")
+    return _budget(dask_worker, terms.memory)
 
 
 def build_on_worker(
@@ -32,12 +47,13 @@ def build_on_worker(
     key: TableKey,
     path: Path,
     scratch: Path,
-    memory: int | None,
+    terms: Terms,
 ) -> Result:
     from distributed import get_worker
 
+    inspect_worker(terms, worker := get_worker())
     table = table_family(key.game).table(key)
-    cost, budget = table.cost(), partial(_budget, get_worker(), memory)
+    cost, budget = table.cost(), partial(_budget, worker, terms.memory)
     least = cost.memory + cost.per_thread
     allowance = min(cost.useful, max(budget() - least, 0))
     with _admitted(least + allowance, budget), Job(1) as job:

@@ -15,7 +15,7 @@ from importlib.util import find_spec
 from retrozoo.cli.options import add_options
 from retrozoo.cli.output import note
 from retrozoo.core.errors import missing_extra
-from retrozoo.storage.folder import table_files
+from retrozoo.storage.folder import in_folder, table_files
 from retrozoo.tablebase.tablebase import open_tablebase
 
 _PORT = 8078
@@ -37,7 +37,8 @@ def run(args: Namespace) -> None:
     def ready(address: str) -> None:
         print(address, flush=True)
         if not table_files(tables.folder):
-            note(f"No tables in {tables.folder}/; for values, run: retrozoo solve")
+            command = in_folder("retrozoo solve", tables.folder)
+            note(f"No tables in {tables.folder}/; for values, run: {command}")
         note("The explorer is at that address until you press Ctrl-C.")
         if not args.no_browser and _has_desktop():
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

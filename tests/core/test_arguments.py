@@ -1,0 +1,47 @@
+"""What the public functions do with the wrong kind of argument, and in another process."""
+
+import multiprocessing
+import pickle
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import retrozoo
+
+FEN = "7/7/E6/7/7/l6/7/7/7 w"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+TAKE_A_POSITION = {
+    "probe": lambda tables, given: tables.probe(given),
+    "rank_moves": lambda tables, given: tables.rank_moves(given),
+    "best_line": lambda tables, given: tables.best_line(given),
+    "is_reachable": lambda tables, given: tables.is_reachable(given),
+    "choose": lambda tables, given: retrozoo.Engine(tables).choose(given),
+    "History": lambda _, given: retrozoo.History(given),
+    "perft": lambda _, given: retrozoo.perft(given, 2),
+}
+
+
+@pytest.mark.parametrize("given", [FEN, None, 7], ids=repr)
+@pytest.mark.parametrize("call", TAKE_A_POSITION.values(), ids=TAKE_A_POSITION)
+def test_what_is_no_position_is_refused_with_what_to_pass(call, given):
+    with pytest.raises(retrozoo.InvalidInputError, match=r"pass retrozoo\.parse_position\("):
+        call(retrozoo.open_tablebase(), given)
+
+
+@pytest.mark.parametrize("function", ["scan", "verify"])
+def test_a_folder_is_not_taken_for_its_tablebase(function):
+    with pytest.raises(retrozoo.InvalidInputError, match="open_tablebase"):
+        list(getattr(retrozoo, function)("tablebases", "jungle", "EvL"))
+
+
+def test_a_tablebase_goes_to_a_spawned_worker_in_another_folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(FIXTURES)
+    tables, position = retrozoo.open_tablebase("format-2"), retrozoo.parse_position(FEN)
+    value, sent = tables.probe(position), pickle.dumps(tables)
+    monkeypatch.chdir(tmp_path)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        assert pool.submit(pickle.loads(sent).probe, position).result() == value
+        missing = pool.submit(pickle.loads(sent).probe, retrozoo.parse_position("dobutsu"))
+        assert missing.exception().command.startswith("retrozoo solve dobutsu --tables ")
