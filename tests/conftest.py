@@ -22,13 +22,13 @@ def _no_real_tables(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def folder(tmp_path_factory):
-    """All of Dōbutsu, and standard Jungle up to four pieces. Tests only read it.
+    """All of Dōbutsu, and standard Jungle up to four pieces with DTZ. Tests only read it.
 
     Set RETROZOO_TEST_TABLES to keep them in a folder between runs.
     """
     path = Path(os.environ.get("RETROZOO_TEST_TABLES") or tmp_path_factory.mktemp("tables"))
     retrozoo.solve("dobutsu", folder=path)
-    retrozoo.solve("jungle", pieces=4, folder=path)
+    retrozoo.solve("jungle", pieces=4, dtz=True, folder=path)
     return path
 
 

@@ -102,7 +102,7 @@ def test_a_material_in_the_wrong_class_is_found_by_sampling(cli, sound, monkeypa
     layout = layouts.layout(model, 0)
     pieces = np.array([16 + stranger.second[0], stranger.first[0]])
     real_layout, real_table = jungle_proof.layout, jungle_proof.table_for
-    monkeypatch.setattr(jungle_proof, "_classes", lambda *_: {table.key: [stranger]})
+    monkeypatch.setattr(jungle_proof, "_classes", lambda *_: {"EvL": [stranger]})
     monkeypatch.setattr(
         jungle_proof, "table_for", lambda m, s: table if m == stranger else real_table(m, s)
     )

@@ -56,7 +56,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "default: $RETROZOO_TABLES, ./tablebases, or the user's data folder",
     },
 }
-_SELECTING = ("materials", "pieces", "rules", "without")  # the fields of all games' selections
+_SELECTING = ("materials", "pieces", "rules", "without", "dtz")  # all selections' fields
 _LONGEST_POSITION_FILE = 64_000
 
 
@@ -132,6 +132,6 @@ def selections_from(args: Namespace) -> dict[str, Selection]:
         return {args.game: selection_from(args)}
     for name in _SELECTING:
         given = getattr(args, name, None)
-        if given is not False and given not in (None, [], STANDARD):
+        if name != "dtz" and given is not False and given not in (None, [], STANDARD):
             raise InvalidInputError(f"--{name} needs a game: {' or '.join(SOLVED_GAMES)}")
-    return {game: selection_of(game) for game in SOLVED_GAMES}
+    return {game: selection_of(game).complete() for game in SOLVED_GAMES}

@@ -38,6 +38,11 @@ class Selection:
             own[name] = (given,) if defaults[name] == () and isinstance(given, str) else given
         return cls(**own)  # type: ignore[arg-type]
 
+    @classmethod
+    def complete(cls) -> Self:
+        """The usual set with every kind of table that the game has, as a bare `solve` builds it."""
+        return cls()
+
     def command(self, verb: str) -> str:
         """The command line that makes this selection."""
         return " ".join(["retrozoo", verb, self.game.name, *self.materials, *self._options()])

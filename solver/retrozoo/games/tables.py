@@ -60,6 +60,11 @@ class Table(ABC):
     @abstractmethod
     def indexer(self) -> Indexer[Position]: ...
 
+    @property
+    def dtz(self) -> "Table":
+        """The table of the same positions under the 30-move rule, if the family `has_dtz`."""
+        raise NotImplementedError
+
     @abstractmethod
     def sizes(self) -> Mapping[str, int]:
         """The length of each dataset."""
@@ -111,6 +116,7 @@ class TableFamily(ABC, Generic[Chosen]):
     """Finds the tables of one game: by a selection, by a file's key, or by a position in them."""
 
     has_reachable: bool = False
+    has_dtz: bool = False
 
     @abstractmethod
     def select(self, selection: Chosen) -> list[Table]:

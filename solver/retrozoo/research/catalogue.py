@@ -36,7 +36,7 @@ def _brief(statistics: dict[str, Any]) -> dict[str, Any]:
     return {
         name: _brief(value) if isinstance(value, dict) else value
         for name, value in statistics.items()
-        if name != "by_plies"
+        if not name.endswith("by_plies")
     }
 
 

@@ -33,10 +33,13 @@ def verify(
     quick: bool = False,
     threads: int | None = None,
     progress: bool = True,
+    dtz: bool = False,
 ) -> list[Verification]:
     """Check tables as `retrozoo verify` does. A sound one has no `failures`."""
     chosen = selected_tables(
-        selection_of(game, materials=materials, pieces=pieces, rules=rules, without=without)
+        selection_of(
+            game, materials=materials, pieces=pieces, rules=rules, without=without, dtz=dtz
+        )
     )
     return verify_tables(files_of(tables), chosen, quick, threads, progress)
 

@@ -24,4 +24,8 @@ def run_plies(step: Callable[[int], bool], job: Job) -> None:
             return
         if ply > MAX_PLIES:
             raise ResourceError(f"a win takes more than {MAX_PLIES} plies, too many for a table")
-        job.report(1 - math.pow(0.5, ply / _PLIES_TO_HALF), f"ply {ply}")
+        report_ply(ply, job)
+
+
+def report_ply(ply: int, job: Job) -> None:
+    job.report(1 - math.pow(0.5, ply / _PLIES_TO_HALF), f"ply {ply}")

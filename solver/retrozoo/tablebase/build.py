@@ -49,10 +49,13 @@ def solve(
     scheduler: str | None = None,
     memory: int | str | None = None,
     scratch: str | os.PathLike[str] | None = None,
+    dtz: bool = False,
 ) -> list[Built]:
     """Build a game's tables as `retrozoo solve` does, and list those that were not there yet."""
     tables = selected_tables(
-        selection_of(game, materials=materials, pieces=pieces, rules=rules, without=without)
+        selection_of(
+            game, materials=materials, pieces=pieces, rules=rules, without=without, dtz=dtz
+        )
     )
     budget = Budget.of(threads, memory, scratch)
     return build(TableFiles(tables_folder(folder)), tables, budget, force, progress, scheduler)

@@ -1,4 +1,4 @@
-"""Build tables. With no game: Dōbutsu, and Jungle up to four pieces.
+"""Build tables. With no game: Dōbutsu, and Jungle up to four pieces with --dtz.
 
 An interrupted run goes on where it stopped, even in the middle of a long table.
 
@@ -7,6 +7,7 @@ examples:
   retrozoo solve dobutsu --without elephant
   retrozoo solve dobutsu --memory 350M
   retrozoo solve jungle ERvLT --rules leiden
+  retrozoo solve jungle EWRvPR --dtz
   retrozoo solve jungle --pieces 5 --dry-run
 """
 
@@ -28,6 +29,9 @@ _LISTED = 4  # a dry run names this many tables
 
 def configure(parser: ArgumentParser) -> None:
     add_selection(parser, "every material of up to N pieces", optional=True)
+    parser.add_argument(
+        "--dtz", action="store_true", help="for Jungle: also the tables under the 30-move rule"
+    )
     parser.add_argument("--force", action="store_true", help="build finished tables again")
     parser.add_argument("--dry-run", action="store_true", help="say what it would take, and stop")
     parser.add_argument(

@@ -4,6 +4,7 @@ examples:
   retrozoo stats dobutsu
   retrozoo stats jungle ERvLT --plot depths.png
   retrozoo stats jungle --pieces 4 --json
+  retrozoo stats jungle EPvL --dtz
 """
 
 from argparse import ArgumentParser, Namespace
@@ -17,6 +18,7 @@ from retrozoo.tablebase.tablebase import files_of, open_tablebase
 
 def configure(parser: ArgumentParser) -> None:
     add_selection(parser, "the total over every material of exactly N pieces")
+    parser.add_argument("--dtz", action="store_true", help="for Jungle: under the 30-move rule")
     parser.add_argument("--plot", metavar="FILE", type=Path, help="save the histogram of plies")
     add_options(parser, "tables", "json")
 

@@ -4,7 +4,7 @@ With no game, it takes every table that is there. docs/verification.md says why 
 
 examples:
   retrozoo verify dobutsu
-  retrozoo verify jungle --pieces 4
+  retrozoo verify jungle --pieces 4 --dtz
   retrozoo verify --quick
 """
 
@@ -17,7 +17,7 @@ from retrozoo.core.errors import MissingTableError
 from retrozoo.core.words import count
 from retrozoo.games.registry import selected_tables
 from retrozoo.games.tables import Table
-from retrozoo.storage.folder import table_files, tables_folder
+from retrozoo.storage.folder import in_folder, table_files, tables_folder
 from retrozoo.tablebase.files import TableFiles
 
 DIFFERENCE = 1
@@ -25,6 +25,9 @@ DIFFERENCE = 1
 
 def configure(parser: ArgumentParser) -> None:
     add_selection(parser, "every material of up to N pieces", optional=True)
+    parser.add_argument(
+        "--dtz", action="store_true", help="for Jungle: also the tables under the 30-move rule"
+    )
     parser.add_argument(
         "--quick", action="store_true", help="only check digests, against files and catalogue"
     )
@@ -74,5 +77,7 @@ def _chosen(files: TableFiles, args: Namespace) -> list[Table]:
         return selected_tables(selections[args.game])
     tables = list(dict.fromkeys(files.adopt(path) for path in table_files(files.folder)))
     if not tables:
-        raise MissingTableError(f"no tables in {files.folder}/", "retrozoo solve")
+        raise MissingTableError(
+            f"no tables in {files.folder}/", in_folder("retrozoo solve", files.folder)
+        )
     return sorted(tables, key=lambda table: table.cost().seconds)

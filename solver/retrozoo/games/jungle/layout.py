@@ -9,6 +9,7 @@ the first animal's digit needs only files a to d. The few other numbers that the
 belong to no position.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -49,21 +50,25 @@ def table_order(model: Material) -> list[int]:
     return sorted(pieces, key=swims)
 
 
-def digit_squares(model: Material) -> list[tuple[int, ...]]:
+def digit_squares(pieces: Sequence[int]) -> list[tuple[int, ...]]:
     """The squares that each digit stands for."""
-    first, *rest = (standing_room(swims(piece)) for piece in table_order(model))
+    first, *rest = (standing_room(swims(piece)) for piece in pieces)
     return [tuple(square for square in first if square % FILES <= MIDDLE), *rest]
 
 
 @cache
 def layout(material: Material, switches: int) -> Layout:
     model, swapped, actors = likeness(material, switches)
-    rooms = digit_squares(model)
+    return layout_of([actors[part] for part in table_order(model)], swapped)
+
+
+def layout_of(pieces: Sequence[int], swapped: bool = False) -> Layout:
+    """The numbering that takes some animals in a given order, which must have the rats last."""
+    rooms = digit_squares(pieces)
     digits, squares = np.full((2, len(rooms), SQUARES), -1, np.int64)
     for digit, room in enumerate(rooms):
         digits[digit, room] = range(len(room))
         squares[digit, : len(room)] = room
-    pieces = np.array([actors[part] for part in table_order(model)])
     radices = np.array([len(room) - earlier for earlier, room in enumerate(rooms)])
     weights = radices.prod() // radices.cumprod()
-    return Layout(pieces, int(swapped), radices, weights, digits, squares)
+    return Layout(np.array(pieces), int(swapped), radices, weights, digits, squares)

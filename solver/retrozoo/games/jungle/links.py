@@ -10,18 +10,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from retrozoo.core.arrays import Ints
+from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.games.jungle.layout import MIDDLE, VIEW
 from retrozoo.games.jungle.masks import BIT, Masks
 from retrozoo.games.jungle.rules import CAPTURED, DENS, FILES
 from retrozoo.retrograde.jit import inline, kernel
-from retrozoo.retrograde.tiles import WORDS, lowest_lane
+from retrozoo.retrograde.tiles import WORDS, count_word, lowest_lane
 
 MIRROR = np.append(VIEW[0, 1], CAPTURED)
 NO_TILE = -1
+SQUARE_BITS = 6
 
-# What a link does: an outer animal moves, or an inner one captures an outer one on `square`.
-OUTER_MOVES, LANE_CAPTURES, WORD_CAPTURES = range(3)
+# What a link stands for: all the moves of the inner animals that leave the outer ones alone; one
+# move of an outer animal to `square`; or an inner animal's captures of the outer one on `square`.
+INNER_MOVES, OUTER_MOVE, LANE_CAPTURES, WORD_CAPTURES = range(4)
 
 LINK = np.dtype(
     [
@@ -35,32 +37,52 @@ LINK = np.dtype(
 
 
 class Tiles(NamedTuple):
-    """The first player's tiles are numbered before the second's."""
+    """Tiles are numbered by layer, then by the player to move, then by arrangement.
 
-    arrangements: Ints  # [tile]
-    firsts: int  # how many have the first player to move
-    weights: Ints  # [tile]: how many arrangements of the whole material, in play, it stands for
-    homes: NDArray[np.int32]  # [side to move, arrangement]: tile << 1 | mirrored, or NO_TILE
+    Layer n has the tiles with n outer animals on the board, so no move leads to a later layer. The
+    last one is the table itself, in the order of its index.
+    """
+
+    arrangements: NDArray[np.int32]  # [tile]
+    turns: Bytes  # [tile]: the player to move
+    homes: NDArray[np.int32]  # [player to move, arrangement]: tile << 1 | mirrored, or NO_TILE
+    layers: Ints  # [layer]: its first tile, and one more to close the last
 
 
-class Links(NamedTuple):
-    starts: NDArray[np.int32]  # [tile], and one more to close the last
+class Graph(NamedTuple):
+    """One material's moves. A tile's links and parents each run up to those of the next tile."""
+
+    masks: Masks
+    tiles: Tiles
+    first_links: NDArray[np.int32]  # [tile]
     links: NDArray[Any]
+    first_parents: NDArray[np.int32]  # [tile]
+    parents: NDArray[np.int32]  # the tiles with a link to it
 
 
-def find_tiles(masks: Masks) -> Tiles:
+def find_graph(masks: Masks) -> Graph:
+    tiles = _find_tiles(masks)
+    total, outer = tiles.turns.size, masks.sides.size - 2
+    first_links, first_parents = np.zeros((2, total + 1), np.int32)
+    links = np.empty(total * (4 * outer + 1), LINK)  # what stays unused costs no memory
+    links = links[: _link_tiles(masks, tiles, first_links, links)]
+    graph = Graph(masks, tiles, first_links, links, first_parents, np.empty(links.size, np.int32))
+    _list_parents(graph)
+    return graph
+
+
+def _find_tiles(masks: Masks) -> Tiles:
     outer = masks.sides.size - 2
     homes = np.full((2, WORDS**outer), NO_TILE, np.int32)
-    arrangements, weights = np.empty((2, homes.size), np.int64)
-    firsts, total = _number_tiles(masks, homes, arrangements, weights)
-    return Tiles(arrangements[:total].copy(), firsts, weights[:total].copy(), homes)
+    arrangements, turns = np.empty(homes.size, np.int32), np.empty(homes.size, np.uint8)
+    layers = np.zeros(outer + 2, np.int64)
+    _number_tiles(masks, Tiles(arrangements, turns, homes, layers))
+    return Tiles(arrangements[: layers[-1]], turns[: layers[-1]], homes, layers)
 
 
-def find_links(masks: Masks, tiles: Tiles) -> Links:
-    total, outer = tiles.arrangements.size, masks.sides.size - 2
-    links = Links(np.zeros(total + 1, np.int32), np.empty(total * 4 * outer, LINK))
-    _link_tiles(masks, tiles, links)
-    return links
+@inline
+def links_of(graph: Graph, tile: int) -> slice:
+    return slice(graph.first_links[tile], graph.first_links[tile + 1])
 
 
 @inline
@@ -69,8 +91,17 @@ def square_of(masks: Masks, arrangement: int, animal: int) -> int:
 
 
 @inline
+def outer_squares(masks: Masks, arrangement: int) -> int:
+    """The squares of the board on which outer animals stand."""
+    squares = 0
+    for animal in range(masks.sides.size - 2):
+        squares |= BIT[square_of(masks, arrangement, animal)]
+    return int(squares & ~BIT[CAPTURED])
+
+
+@inline
 def _shift(masks: Masks, animal: int) -> int:
-    return 6 * (masks.sides.size - 3 - animal)
+    return SQUARE_BITS * (masks.sides.size - 3 - animal)
 
 
 @inline
@@ -79,58 +110,100 @@ def _moved(masks: Masks, arrangement: int, animal: int, square: int) -> int:
 
 
 @kernel
-def _number_tiles(masks: Masks, homes: Ints, arrangements: Ints, weights: Ints) -> tuple[int, int]:
-    firsts = total = 0
-    for side in range(2):
-        firsts = total
-        for arrangement in range(homes.shape[1]):
-            legal, in_play, taken, image, lean = True, True, 0, 0, 0
-            for animal in range(masks.sides.size - 2):
-                square = square_of(masks, arrangement, animal)
-                legal &= masks.room[side, animal] & ~taken & BIT[square] != 0
-                in_play &= square != CAPTURED and square != DENS[side]
-                image = _moved(masks, image, animal, MIRROR[square])
-                if square != CAPTURED:
-                    taken |= BIT[square]
-                    lean = lean if lean else square % FILES - MIDDLE
-            if legal and lean <= 0:
-                homes[side, image] = total << 1 | 1
-                homes[side, arrangement] = total << 1
-                arrangements[total] = arrangement
-                weights[total] = in_play * (2 if lean else 1)
-                total += 1
-    return firsts, total
+def _number_tiles(masks: Masks, tiles: Tiles) -> None:
+    """Give a tile to each legal arrangement whose first animal off the middle file is on the left.
+
+    Its mirror image gets the same tile, marked as mirrored.
+    """
+    total = 0
+    for layer in range(tiles.layers.size - 1):
+        for turn in range(2):
+            for arrangement in range(tiles.homes.shape[1]):
+                if count_word(outer_squares(masks, arrangement)) != layer:
+                    continue
+                legal, taken, image, lean = True, 0, 0, 0
+                for animal in range(masks.sides.size - 2):
+                    square = square_of(masks, arrangement, animal)
+                    legal &= masks.room[turn, animal] & ~taken & BIT[square] != 0
+                    image = _moved(masks, image, animal, MIRROR[square])
+                    if square != CAPTURED:
+                        taken |= BIT[square]
+                        lean = lean if lean else square % FILES - MIDDLE
+                if legal and lean <= 0:
+                    tiles.homes[turn, image] = total << 1 | 1
+                    tiles.homes[turn, arrangement] = total << 1
+                    tiles.arrangements[total], tiles.turns[total] = arrangement, turn
+                    total += 1
+        tiles.layers[layer + 1] = total
 
 
 @kernel
-def _link_tiles(masks: Masks, tiles: Tiles, links: Links) -> None:
+def _link_tiles(masks: Masks, tiles: Tiles, first_links: Ints, links: Any) -> int:
+    """List the links of every tile in which the game goes on, and say how many there are."""
     outer, count = masks.sides.size - 2, 0
-    for tile in range(tiles.arrangements.size):
-        side, before = int(tile >= tiles.firsts), tiles.arrangements[tile]
-        homes = tiles.homes[1 - side]
-        for animal in range(outer):
-            origin = square_of(masks, before, animal)
-            targets = masks.targets[animal, origin] if masks.sides[animal] == side else 0
-            while targets:
-                square = lowest_lane(targets)
-                targets &= targets - 1
-                after = _moved(masks, before, animal, square)
-                for victim in range(outer):
-                    can_take = masks.attackers[animal, victim, square] & BIT[origin]
-                    if can_take and square_of(masks, before, victim) == square:
-                        after = _moved(masks, after, victim, CAPTURED)
-                count = _add(links, count, homes[after], OUTER_MOVES, animal, origin, square)
-            for kind, inner in ((LANE_CAPTURES, outer + 1), (WORD_CAPTURES, outer)):
-                if masks.sides[inner] == side and masks.attackers[inner, animal, origin]:
-                    home = homes[_moved(masks, before, animal, CAPTURED)]
-                    count = _add(links, count, home, kind, animal, origin, origin)
-        links.starts[tile + 1] = count
+    for tile in range(tiles.turns.size):
+        turn, before = tiles.turns[tile], np.int64(tiles.arrangements[tile])
+        homes = tiles.homes[1 - turn]
+        if not outer_squares(masks, before) & BIT[DENS[turn]]:
+            if masks.sides[outer] == turn or masks.sides[outer + 1] == turn:
+                count = _add(links, count, homes[before], INNER_MOVES, 0, 0, 0)
+            for animal in range(outer):
+                if masks.sides[animal] == turn:
+                    count = _add_moves(masks, homes, before, animal, links, count)
+                else:
+                    count = _add_captures(masks, homes, before, animal, links, count)
+        first_links[tile + 1] = count
+    return count
 
 
 @inline
-def _add(links: Links, at: int, home: int, kind: int, animal: int, origin: int, square: int) -> int:
+def _add_moves(masks: Masks, homes: Ints, before: int, animal: int, links: Any, count: int) -> int:
+    """Add a link for each move of an outer animal."""
+    origin = square_of(masks, before, animal)
+    targets = masks.targets[animal, origin]
+    while targets:
+        square = lowest_lane(targets)
+        targets &= targets - 1
+        after = _moved(masks, before, animal, square)
+        for victim in range(masks.sides.size - 2):
+            can_take = masks.attackers[animal, victim, square] & BIT[origin]
+            if can_take and square_of(masks, before, victim) == square:
+                after = _moved(masks, after, victim, CAPTURED)
+        count = _add(links, count, homes[after], OUTER_MOVE, animal, origin, square)
+    return count
+
+
+@inline
+def _add_captures(
+    masks: Masks, homes: Ints, before: int, victim: int, links: Any, count: int
+) -> int:
+    """Add a link for each inner animal that could capture an outer one."""
+    square, word_animal = square_of(masks, before, victim), masks.sides.size - 2
+    for kind, inner in ((LANE_CAPTURES, word_animal + 1), (WORD_CAPTURES, word_animal)):
+        if masks.attackers[inner, victim, square]:
+            home = homes[_moved(masks, before, victim, CAPTURED)]
+            count = _add(links, count, home, kind, victim, square, square)
+    return count
+
+
+@inline
+def _add(links: Any, at: int, home: int, kind: int, animal: int, origin: int, square: int) -> int:
     if home == NO_TILE:  # another animal is in the way
         return at
-    link = links.links[at]
+    link = links[at]
     link.home, link.kind, link.animal, link.origin, link.square = home, kind, animal, origin, square
     return at + 1
+
+
+@kernel
+def _list_parents(graph: Graph) -> None:
+    """Turn the links round, by a counting sort."""
+    ends, total = graph.first_parents, graph.tiles.turns.size
+    for link in graph.links:
+        ends[link.home >> 1] += 1
+    for tile in range(total):
+        ends[tile + 1] += ends[tile]
+    for tile in range(total):
+        for link in graph.links[links_of(graph, tile)]:
+            ends[link.home >> 1] -= 1
+            graph.parents[ends[link.home >> 1]] = tile

@@ -22,6 +22,8 @@ STRIDES = (FILES, -FILES, 1, -1, 4 * FILES, -4 * FILES, 3, -3)
 STEPS = 4
 
 BIT = np.int64(1) << np.arange(WORDS)
+CAPTURED_BIT = int(BIT[CAPTURED])
+DIAGONAL = BIT & ~CAPTURED_BIT  # the tile of the two inner animals on one square
 
 
 def squares_mask(squares: tuple[int, ...]) -> int:

@@ -1,6 +1,7 @@
 """The options that choose tables of Jungle."""
 
 from dataclasses import dataclass
+from typing import Self
 
 from retrozoo.games.jungle.position import GAME
 from retrozoo.games.selection import Selection
@@ -14,3 +15,8 @@ class JungleSelection(Selection):
     advice = "name a material such as ERvLT"
 
     pieces: int | None = None
+    dtz: bool = False  # also their tables under the 30-move rule
+
+    @classmethod
+    def complete(cls) -> Self:
+        return cls(dtz=True)

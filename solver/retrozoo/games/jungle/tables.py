@@ -1,6 +1,5 @@
 """Jungle's tables: one for each class of materials that play alike, under each rule set."""
 
-import math
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
@@ -16,6 +15,7 @@ from retrozoo.core.position import Position, state_of
 from retrozoo.core.scalar import SWITCHES, UNDECIDED
 from retrozoo.core.value_code import ALREADY_LOST, ALREADY_WON
 from retrozoo.games.indexer import NO_INDEX
+from retrozoo.games.jungle.costs import cost_of, least_memory
 from retrozoo.games.jungle.equivalence import likeness
 from retrozoo.games.jungle.index import index_of
 from retrozoo.games.jungle.indexer import Indexer
@@ -33,57 +33,56 @@ from retrozoo.games.tables import (
     TableFamily,
     file_stem,
 )
-from retrozoo.storage.format import VALUES, Statistics, TableKey
+from retrozoo.storage.format import DTM, DTZ, VALUES, Statistics, TableKey
 
 if TYPE_CHECKING:
     from retrozoo.retrograde.job import Job
     from retrozoo.retrograde.scratch import Scratch
     from retrozoo.storage.writer import Solution
 
-USUAL_PIECES, MOST_PIECES = 4, 5
+USUAL_PIECES, MOST_PIECES = 4, 6
 
-# Measured on five-piece tables: for each index, and for each tile of the solver.
-_SECONDS, _DISK, _MEMORY = 1e-8, 0.08, 5200
+_SIDE_SHAPE = {
+    **dict.fromkeys(("positions", "wins", "losses", "draws", "longest"), int),
+    "longest_win": {"plies": int, "index": int},
+    "by_plies": HISTOGRAM,
+}
 
 
 class JungleTable(Table):
     """A material's view of the table that it shares with its class."""
 
-    statistics_shape: ClassVar[Statistics] = {
-        side: {
-            **dict.fromkeys(("positions", "wins", "losses", "draws", "longest"), int),
-            "longest_win": {"plies": int, "index": int},
-            "by_plies": HISTOGRAM,
-        }
-        for side in SIDES
-    }
+    metric: ClassVar[str] = DTM
+    statistics_shape: ClassVar[Statistics] = dict.fromkeys(SIDES, _SIDE_SHAPE)
 
     def __init__(self, material: Material, switches: int) -> None:
         self.material, self.switches = material, switches
         self.model, self.swapped, _ = likeness(material, switches)
-        self.key = TableKey(GAME.name, GAME.rule_book.name(switches), str(self.model))
-        family = file_stem(GAME.name, self.key.rules)
+        self.key = TableKey(GAME.name, GAME.rule_book.name(switches), str(self.model), self.metric)
+        is_dtz = self.metric == DTZ
+        family = file_stem(GAME.name, self.key.rules, *[DTZ] * is_dtz)
         self.path = Path(family, f"{family}-{self.model}.h5")
-        self.label = str(material)
-        self.selection = JungleSelection(self.key.rules, (self.label,))
-        if material.size > MOST_PIECES:
-            self.refusal = f"retrozoo builds Jungle tables of up to {MOST_PIECES} pieces"
+        self.label = f"{material}'s DTZ" if is_dtz else str(material)
+        self.selection = JungleSelection(self.key.rules, (str(material),), dtz=is_dtz)
+
+    @property
+    def dtz(self) -> "JungleTable":
+        return table_for(self.material, self.switches, DTZ)
 
     @cached_property
     def indexer(self) -> Indexer:
-        return Indexer(self.label, self.key.rules)
+        return Indexer(str(self.material), self.key.rules)
 
     def sizes(self) -> Mapping[str, int]:
         return {VALUES: self.indexer.size}
 
     def cost(self) -> Cost:
-        size = self.indexer.size
-        return Cost(_SECONDS * size, _memory(self.material.size), int(_DISK * size))
+        return cost_of(self.material.size, self.indexer.size, self.metric == DTZ)
 
     def solve(self, job: "Job", scratch: "Scratch") -> "Solution":
         from retrozoo.games.jungle.solver import solve
 
-        return solve(self.model, self.switches, job)
+        return solve(self.model, self.switches, self.metric == DTZ, job, scratch.journal)
 
     def sides(self, stored: Statistics) -> Statistics:
         """The stored statistics as this material sees them, with a FEN for each longest win."""
@@ -98,12 +97,18 @@ class JungleTable(Table):
         return seen
 
 
-def _memory(pieces: int) -> int:
-    """Each outer animal has 51 squares; the mirror halves the tiles and the turn doubles them."""
-    return _MEMORY * math.perm(52, pieces - 2)
+class _DtzTable(JungleTable):
+    """The same positions at the same indices, with their values under the 30-move rule."""
+
+    metric = DTZ
+    statistics_shape: ClassVar[Statistics] = dict.fromkeys(
+        SIDES, _SIDE_SHAPE | {"wins_by_plies": HISTOGRAM}
+    )
 
 
-table_for = cache(JungleTable)
+@cache
+def table_for(material: Material, switches: int, metric: str = DTM) -> JungleTable:
+    return (_DtzTable if metric == DTZ else JungleTable)(material, switches)
 
 
 def _covering(material: Material, switches: int) -> JungleTable:
@@ -124,22 +129,26 @@ def read_selection(selection: JungleSelection) -> tuple[int, list[Material], int
     pieces = max((material.size for material in named), default=usual)
     if not 2 <= pieces <= 16:
         raise InvalidInputError(f"--pieces is {pieces}; a Jungle position has 2 to 16")
-    if pieces > MOST_PIECES + 1:
+    if pieces > MOST_PIECES:
+        memory = words.size(least_memory(pieces))
         raise ResourceError(
-            f"one table of {pieces} pieces would need {words.size(_memory(pieces))} of memory; "
+            f"one table of {pieces} pieces would need {memory} of memory; "
             f"retrozoo builds Jungle tables of up to {MOST_PIECES} pieces"
         )
     return GAME.rule_book.parse(selection.rules), named, pieces
 
 
 class _Family(TableFamily[JungleSelection]):
+    has_dtz = True
+
     def select(self, selection: JungleSelection) -> list[Table]:
         switches, named, pieces = read_selection(selection)
         wanted = [ending for material in named for ending in material.endings()] or [
             material for size in range(2, pieces + 1) for material in materials(size)
         ]
         by_size = sorted(wanted, key=lambda material: material.size)
-        return list(dict.fromkeys(table_for(material, switches) for material in by_size))
+        tables = dict.fromkeys(table_for(material, switches) for material in by_size)
+        return [each for table in tables for each in (table, *[table.dtz] * selection.dtz)]
 
     def narrow(self, selection: JungleSelection) -> tuple[Table, None]:
         switches, named, _ = read_selection(selection)
@@ -148,7 +157,8 @@ class _Family(TableFamily[JungleSelection]):
         return _covering(named[0], switches), None
 
     def table(self, key: TableKey) -> Table:
-        return _covering(Material.parse(key.material), GAME.rule_book.parse(key.rules))
+        table = _covering(Material.parse(key.material), GAME.rule_book.parse(key.rules))
+        return table.dtz if key.metric == DTZ else table
 
     def locate(self, position: Position) -> Place | None:
         state = state_of(position)

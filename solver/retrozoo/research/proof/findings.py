@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from retrozoo.core.arrays import Ints
+from retrozoo.core.arrays import Flags, Ints
+from retrozoo.core.dtz_code import decode_clock, dtz_of, dtz_sign_of, is_stored_dtz_code
 from retrozoo.core.value_code import (
     CODES,
     DRAWN,
@@ -50,9 +51,13 @@ class Log(NamedTuple):
     def empty(cls) -> "Log":
         return cls(np.zeros((2, CODES), int), np.zeros(1, int), np.zeros((SHOWN, 3), int))
 
-    def enter(self, result: Verification, describe: Callable[[int], str]) -> None:
+    def enter(
+        self, result: Verification, describe: Callable[[int], str], dtz: bool = False
+    ) -> None:
         rows = self.first[: self.failed[0]].tolist()
-        found = [Failure(describe(at), _words(stored), _words(due)) for at, stored, due in rows]
+        found = [
+            Failure(describe(at), _words(stored, dtz), _words(due, dtz)) for at, stored, due in rows
+        ]
         add_failures(result, found, int(self.failed[0]))
 
 
@@ -66,24 +71,32 @@ def note(log: Log, at: int, stored: int, due: int) -> None:
         log.failed[0] += 1
 
 
-def totals(codes: Ints) -> dict[str, Any]:
+def totals(codes: Ints, dtz: bool = False) -> dict[str, Any]:
     """The statistics of positions, from how many have each code."""
-    signs = sign_of(EVERY_CODE)
-    decided = np.flatnonzero(codes * signs).tolist()
-    by_plies = {str(plies_of(code)): int(codes[code]) for code in decided}
+    signs = dtz_sign_of(EVERY_CODE, 0) if dtz else sign_of(EVERY_CODE)
+    plies = dtz_of(EVERY_CODE) if dtz else plies_of(EVERY_CODE)
+
+    def by_plies(chosen: Flags) -> dict[str, int]:
+        found = np.unique(plies[chosen & (codes > 0)])
+        return {str(each): int(codes[chosen & (plies == each)].sum()) for each in found}
+
     return {
         "wins": int(codes[signs > 0].sum()),
         "losses": int(codes[signs < 0].sum()),
         "draws": int(codes[DRAWN]),
-        "longest": max(map(int, by_plies), default=0),
-        "by_plies": by_plies,
-    }
+        "longest": max(map(int, by_plies(signs != 0)), default=0),
+        "by_plies": by_plies(signs != 0),
+    } | ({"wins_by_plies": by_plies(signs > 0)} if dtz else {})
 
 
-def _words(code: int) -> str:
+def _words(code: int, dtz: bool) -> str:
     if code >= CODES:
         return "more plies than a table holds"
-    return "no position" if code == NO_POSITION else str(decode_value(code))
+    if code == NO_POSITION:
+        return "no position"
+    if dtz:
+        return str(decode_clock(code, 0)) if is_stored_dtz_code(code) else f"the unused code {code}"
+    return str(decode_value(code))
 
 
 def add_failures(result: Verification, failures: Iterable[Failure], count: int) -> None:

@@ -1,121 +1,169 @@
 """Proving a Jungle table, given the smaller ones that its captures lead to."""
 
 from collections.abc import Callable
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
 
 import numpy as np
 
-from retrozoo.core import scalar
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.board import SIDES
-from retrozoo.core.position import from_state
-from retrozoo.core.scalar import (
-    EMPTY,
-    MAX_MOVES,
-    PIECE_SLOTS,
-    TURN,
-    UNDECIDED,
-    State,
-    captured_piece,
-    kind_of,
-    side_of,
-)
-from retrozoo.core.value_code import ALREADY_LOST, NO_POSITION
+from retrozoo.core.scalar import MAX_MOVES, PIECE_SLOTS, kind_of, side_of
 from retrozoo.games.indexer import position_or_none
-from retrozoo.games.jungle import index, rules
 from retrozoo.games.jungle.array_kernels import new_state
-from retrozoo.games.jungle.index import index_of, set_up, side_at
-from retrozoo.games.jungle.layout import MIDDLE, Layout, layout
+from retrozoo.games.jungle.layout import VIEW, Layout, layout, layout_of
 from retrozoo.games.jungle.material import Material, materials
 from retrozoo.games.jungle.moves import standing_room, swims
-from retrozoo.games.jungle.position import Position
-from retrozoo.games.jungle.rules import (
-    FILES,
-    WHERE,
-    clear,
-    generate_moves,
-    make_move,
-    place,
-    remove,
-    unmake_move,
-    verdict,
-)
+from retrozoo.games.jungle.packing import empty_state
+from retrozoo.games.jungle.rules import DIRECTIONS, NEIGHBOUR, OFF_BOARD, destination
 from retrozoo.games.jungle.tables import MOST_PIECES, JungleTable, table_for
-from retrozoo.research.proof.findings import Log, Verification, compare, note, totals
-from retrozoo.research.proof.minimax import NO_MOVE, SCORE, code_due
-from retrozoo.retrograde.jit import allow_in_kernels, inline, kernel
+from retrozoo.research.proof.findings import Log, Verification, compare, totals
+from retrozoo.research.proof.jungle_rows import (
+    LAST_ENEMY,
+    NOT_LOADED,
+    ROW,
+    Endings,
+    LastAnimal,
+    Pages,
+    Work,
+    check_rows,
+    reorder,
+)
+from retrozoo.research.proof.jungle_samples import Samples, check_samples, draw_samples
+from retrozoo.research.proof.minimax import equation
 from retrozoo.retrograde.job import Job
-from retrozoo.storage.format import VALUES, TableKey
+from retrozoo.storage.format import DTZ, VALUES
 from retrozoo.tablebase.files import TableFiles
 
-allow_in_kernels(scalar, rules, index)
-
-SAMPLES = 500  # of each material in a table's class
-_ROWS = 1 << 12  # a task: runs of indices that differ in the last digit alone
-
-
-class _Work(NamedTuple):
-    layout: Layout
-    values: Bytes
-    ending_of: Ints  # [captured piece]: its place in the next two
-    ending_layouts: tuple[Layout, ...]
-    ending_values: tuple[Bytes, ...]
-    state: State
-    moves: Ints
+_ROWS = 1 << 15  # in a task
+_PAGE_BYTES = 1 << 23  # at most; two animals then choose a page of the largest table
+_NEEDED_PAGES = 2 + 2 * len(DIRECTIONS)  # its own for each player, and where those two can go
+_KEPT_PAGES = 64
 
 
 def prove(files: TableFiles, table: JungleTable, job: Job, result: Verification) -> None:
-    @cache
-    def read(table: JungleTable) -> Bytes:
-        stored = files.open(table).datasets[VALUES]
-        return stored.read(0, stored.size)
-
-    def prepare(material: Material) -> _Work:
-        own = table_for(material, table.switches)
-        pieces = layout(material, table.switches).pieces
-        smaller = [_without(material, piece) for piece in pieces.tolist()]
-        endings = [table_for(each, table.switches) if all(each) else own for each in smaller]
-        endings += [own] * (MOST_PIECES - len(endings))  # one length, so one compilation
-        ending_of = np.zeros(PIECE_SLOTS, np.int64)
-        ending_of[pieces] = range(pieces.size)
-        return _Work(
-            layout(material, table.switches),
-            read(own),
-            ending_of,
-            tuple(layout(ending.material, table.switches) for ending in endings),
-            tuple(map(read, endings)),
-            new_state(table.switches),
-            np.empty(MAX_MOVES, np.int64),
-        )
-
-    model, whole = table_for(table.model, table.switches), prepare(table.model)
-    step = _ROWS * int(whole.layout.radices[-1])
-
-    def check(start: int) -> Log:
-        work = whole._replace(state=whole.state.copy(), moves=whole.moves.copy())
-        _check_range(work, log := Log.empty(), start, min(start + step, whole.values.size))
-        return log
+    dtz = table.key.metric == DTZ
+    model = _table(table.model, table)
 
     def describe(at: int) -> str:
         position = position_or_none(model.indexer, at)
         return position.fen() if position else f"index {at}"
 
-    with job.phase("checking", 0.97):
-        logs = list(job.stream(check, range(0, whole.values.size, step)))
-    for log in logs:
-        log.enter(result, describe)
-    codes = np.sum([log.codes for log in logs], axis=0)
+    with job.phase("endings", 0.07):
+        endings = _endings(files, model, job)
+    codes = Log.empty().codes
+    with job.phase("checking", 0.9):
+        check, tasks = _checker(files, model, endings)
+        for log in job.stream(check, tasks):
+            log.enter(result, describe, dtz)
+            codes += log.codes
+    del check, endings  # and their memory
     result.positions = int(codes.sum())
     if result.failures:
         return
     for side, counts in zip(SIDES, codes, strict=True):
-        for name, due in {"positions": counts.sum(), **totals(counts)}.items():
+        for name, due in {"positions": counts.sum(), **totals(counts, dtz)}.items():
             compare(result, f"statistics: {side} {name}", files.statistics(table)[side][name], due)
     with job.phase("sampling", 0.03):
-        members = _classes(table.model.size, table.switches)[table.key]
-        for log, describe_sample in job.run(_sample, map(prepare, members)):
-            log.enter(result, describe_sample)
+        members = _classes(table.model.size, table.switches)[table.key.material]
+        drawn = job.run(lambda material: _samples(material, table), members)
+        for samples, log in zip(
+            drawn, check_samples(files, drawn, equation(dtz), job), strict=True
+        ):
+            log.enter(result, samples.describe, dtz)
+
+
+def _checker(
+    files: TableFiles, table: JungleTable, endings: Endings
+) -> tuple[Callable[[range], Log], list[range]]:
+    """A function that checks some rows of one page, and all the rows in such parts."""
+    stored, digits = files.open(table).datasets[VALUES], layout(table.material, table.switches)
+    length = int(digits.radices[-1])
+    sizes = (stored.size // 2, *digits.weights.tolist())
+    page_size = next(size for size in sizes if size <= _PAGE_BYTES)
+    page_rows = page_size // length
+    last, rule = _last_animal(int(digits.pieces[-1]), table.switches), equation(table.metric == DTZ)
+
+    @lru_cache(_KEPT_PAGES)
+    def load(page: int) -> Bytes:
+        values = np.zeros(page_size + ROW, np.uint8)
+        stored.read(page * page_size, (page + 1) * page_size, values[:page_size])
+        return values
+
+    def check(rows: range) -> Log:
+        state, moves = new_state(table.switches), np.empty(MAX_MOVES, np.int64)
+        work = Work(digits, last, rule, endings, state, moves, *np.zeros((2, ROW), np.uint16))
+        places, loaded = np.full(stored.size // page_size, NOT_LOADED), list[Bytes]()
+        log, row, wanted = Log.empty(), rows.start, rows.start // page_rows
+        while row < rows.stop:
+            places[wanted] = len(loaded)
+            loaded.append(load(wanted))
+            values = (*loaded, *loaded[:1] * (_NEEDED_PAGES - len(loaded)))  # so one compilation
+            pages = Pages(page_rows, places, values, np.array([NOT_LOADED]))
+            row, wanted = check_rows(work, pages, log, row, rows.stop), int(pages.wanted[0])
+        return log
+
+    pages = [range(at, at + page_rows) for at in range(0, stored.size // length, page_rows)]
+    return check, [page[at : at + _ROWS] for page in pages for at in range(0, page_rows, _ROWS)]
+
+
+def _last_animal(piece: int, switches: int) -> LastAnimal:
+    room, board = standing_room(swims(piece)), empty_state(switches)
+    moves = [
+        (origin, target, direction, target != NEIGHBOUR[origin, direction])
+        for direction in range(len(DIRECTIONS))
+        for origin in room
+        if (target := destination(board, piece, origin, direction)) != OFF_BOARD
+    ]
+    return LastAnimal(
+        piece, np.array(VIEW[0][:, room], np.uint8, order="C"), np.array(moves, np.uint8)
+    )
+
+
+def _endings(files: TableFiles, table: JungleTable, job: Job) -> Endings:
+    own = layout(table.material, table.switches)
+    of_victim, found = np.full(PIECE_SLOTS, LAST_ENEMY), list[tuple[Layout, Bytes]]()
+    for victim in (pieces := own.pieces.tolist()):
+        if all(material := _without(table.material, victim)):
+            of_victim[victim] = len(found)
+            order = layout_of([piece for piece in pieces if piece != victim])
+            found.append(
+                (order, _read_as(files, _table(material, table), order, side_of(victim), job))
+            )
+    found += [(own, np.zeros(0, np.uint8))] * (MOST_PIECES - len(found))  # so one compilation
+    return Endings(of_victim, *zip(*found, strict=True))
+
+
+def _read_as(files: TableFiles, table: JungleTable, order: Layout, turn: int, job: Job) -> Bytes:
+    """The values of a table with one player to move, numbered by another layout."""
+    stored, theirs = files.open(table).datasets[VALUES], layout(table.material, table.switches)
+    half, start = stored.size // 2, (turn ^ theirs.swapped) * (stored.size // 2)
+    codes, out = stored.read(start, start + half), np.zeros(half + ROW, np.uint8)
+    rows = half // int(order.radices[-1])
+
+    def copy(first: int) -> None:
+        part = (first, min(first + _ROWS, rows))
+        reorder(theirs, codes, order, turn, new_state(table.switches), out, part)
+
+    if not theirs.swapped and np.array_equal(theirs.pieces, order.pieces):
+        out[:half] = codes
+    else:
+        job.run(copy, range(0, rows, _ROWS))
+    return out
+
+
+def _samples(material: Material, table: JungleTable) -> Samples:
+    pieces: Ints = layout(material, table.switches).pieces
+    smaller = [_without(material, piece) for piece in pieces.tolist()]
+    chosen = [material, *(each if all(each) else material for each in smaller)]
+    return draw_samples(
+        [_table(each, table) for each in chosen], [layout(each, table.switches) for each in chosen]
+    )
+
+
+def _table(material: Material, like: JungleTable) -> JungleTable:
+    """A material's table, under the same rules and metric as another."""
+    table = table_for(material, like.switches)
+    return table.dtz if like.key.metric == DTZ else table
 
 
 def _without(material: Material, piece: int) -> Material:
@@ -125,86 +173,9 @@ def _without(material: Material, piece: int) -> Material:
 
 
 @cache
-def _classes(size: int, switches: int) -> dict[TableKey, list[Material]]:
-    classes: dict[TableKey, list[Material]] = {}
+def _classes(size: int, switches: int) -> dict[str, list[Material]]:
+    """By the name of their model."""
+    classes: dict[str, list[Material]] = {}
     for material in materials(size):
-        classes.setdefault(table_for(material, switches).key, []).append(material)
+        classes.setdefault(table_for(material, switches).key.material, []).append(material)
     return classes
-
-
-def _sample(work: _Work) -> tuple[Log, Callable[[int], str]]:
-    """Check positions from all over the board, with a material's own animals and colours."""
-    pieces = work.layout.pieces.tolist()
-    random = np.random.default_rng(pieces)
-    squares = [random.choice(standing_room(swims(piece)), SAMPLES) for piece in pieces]
-    samples = np.column_stack([*squares, random.integers(2, size=SAMPLES)])
-    _check_samples(work, log := Log.empty(), samples)
-
-    def describe(row: int) -> str:
-        state = work.state.tolist()
-        _arrange(state, pieces, samples[row].tolist())
-        return from_state(Position, state).fen()
-
-    return log, describe
-
-
-@kernel
-def _check_range(work: _Work, log: Log, start: int, stop: int) -> None:
-    """Check whole runs of the last digit. The log counts a position and its mirror image."""
-    layout, state = work.layout, work.state
-    last = layout.pieces[-1]
-    for first in range(start, stop, layout.radices[-1]):
-        set_up(layout, first, state)
-        remove(state, last)
-        lean = 0
-        for piece in layout.pieces[:-1]:
-            lean = lean if lean else state[WHERE + piece] % FILES - MIDDLE
-        at = first
-        for square in layout.squares[-1]:
-            if square < 0 or state[square] != EMPTY:
-                continue
-            side = lean if lean else square % FILES - MIDDLE
-            place(state, last, square)
-            due = _evaluate(work) if side <= 0 else NO_POSITION
-            note(log, at, work.values[at], due)
-            log.codes[side_at(layout, first), work.values[at]] += (side <= 0) + (side < 0)
-            remove(state, last)
-            at += 1
-
-
-@kernel
-def _check_samples(work: _Work, log: Log, samples: Ints) -> None:
-    for row in range(len(samples)):
-        if _arrange(work.state, work.layout.pieces, samples[row]):
-            note(log, row, work.values[index_of(work.layout, work.state)], _evaluate(work))
-
-
-@inline
-def _arrange(state: State, pieces: Any, sample: Any) -> bool:
-    """Set up the pieces' squares and then the turn, unless two share a square."""
-    clear(state)
-    state[TURN] = sample[-1]
-    for number in range(len(pieces)):
-        if state[sample[number]] != EMPTY:
-            return False
-        place(state, pieces[number], sample[number])
-    return True
-
-
-@inline
-def _evaluate(work: _Work) -> int:
-    """The code due to the state."""
-    state, best = work.state, NO_MOVE
-    for number in range(generate_moves(state, work.moves)):
-        move = work.moves[number]
-        make_move(state, move)
-        if verdict(state) != UNDECIDED:
-            code = ALREADY_LOST  # the move entered the den or took the last enemy
-        elif captured_piece(move):
-            ending = work.ending_of[captured_piece(move)]
-            code = work.ending_values[ending][index_of(work.ending_layouts[ending], state)]
-        else:
-            code = work.values[index_of(work.layout, state)]
-        unmake_move(state, move)
-        best = max(best, SCORE[code])
-    return code_due(best)

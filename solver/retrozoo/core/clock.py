@@ -1,0 +1,57 @@
+"""What a Jungle position is worth under the 30-move rule."""
+
+from dataclasses import dataclass
+
+from retrozoo.core.values import DRAW, LOSS, WIN, Outcome
+from retrozoo.core.words import count
+
+MAX_DTZ = 60  # the count at which the game is drawn
+
+
+@dataclass(frozen=True, slots=True)
+class Clock:
+    """The value for the player to move, `count` plies after the last capture.
+
+    `dtz` is the plies to the next capture or to the end of the game under best play, or None if
+    the position is drawn even at count 0. Clocks of one count compare by the mover's preference.
+    Among draws, a win that comes too late ranks first, and a loss that comes too late last.
+    """
+
+    count: int
+    outcome: Outcome
+    dtz: int | None
+    outcome_at_zero: Outcome  # at count 0
+
+    @classmethod
+    def at(cls, count: int, outcome_at_zero: Outcome, dtz: int | None) -> "Clock":
+        """A win or loss stands if it fits in the plies that are left, or has happened already."""
+        if dtz is None or dtz > MAX_DTZ:
+            return cls(count, DRAW, None, DRAW)
+        stands = dtz == 0 or count + dtz <= MAX_DTZ
+        return cls(count, outcome_at_zero if stands else DRAW, dtz, outcome_at_zero)
+
+    def __str__(self) -> str:
+        if self.dtz is None:
+            return str(self.outcome)
+        distance = f"DTZ {self.dtz}"
+        if self.outcome is DRAW:
+            late = count(self.count + self.dtz - MAX_DTZ, "ply", "plies")
+            return f"draw (a {self.outcome_at_zero} with {distance}, {late} too late)"
+        return f"{self.outcome} with {distance}"
+
+    def __lt__(self, other: "Clock") -> bool:
+        return self._preference() < other._preference()
+
+    def __le__(self, other: "Clock") -> bool:
+        return self._preference() <= other._preference()
+
+    def _preference(self) -> tuple[int, int, int]:
+        sign = self.outcome_at_zero.sign
+        return self.outcome.sign, sign, -sign * (self.dtz or 0)
+
+    def one_ply_earlier(self, count: int, captures: bool) -> "Clock":
+        """The value of a move, made at `count`, that leads to a position of this value."""
+        if self.dtz is None:
+            return Clock.at(count, DRAW, None)
+        outcome = LOSS if self.outcome_at_zero is WIN else WIN
+        return Clock.at(count, outcome, 1 if captures else self.dtz + 1)

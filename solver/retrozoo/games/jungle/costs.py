@@ -1,0 +1,46 @@
+"""What building a Jungle table takes. The constants are measured on five and six pieces."""
+
+import math
+
+from retrozoo.games.jungle.moves import standing_room
+from retrozoo.games.tables import Cost
+
+SPAN_TILES = 1 << 12  # that the solver takes together
+
+_SECONDS, _DISK = 8e-9, 0.08  # for each index
+
+# Bytes for each tile.
+_SETS = 2 * 64 * 8
+_LINKS = 140  # with its parents, and its flags
+_NEWS = 4000  # of a table with many long wins
+_PAINTING = 9000  # for a span that is being written: its news, and its part of the table
+
+_MOST_USEFUL = 1_000_000_000  # beyond this, a journal is too large to keep in memory anyway
+
+
+def cost_of(pieces: int, indices: int, dtz: bool) -> Cost:
+    tiles = _tiles(pieces)
+    # Under the 30-move rule, two endings with one animal less are held beside the table.
+    endings = 2 * least_memory(pieces - 1) if dtz and pieces > 2 else 0
+    return Cost(
+        seconds=_SECONDS * indices,
+        memory=least_memory(pieces) + endings,
+        disk=int(_DISK * indices),
+        per_thread=_PAINTING * min(tiles, SPAN_TILES),
+        scratch=_NEWS * tiles,
+        useful=min(_NEWS * tiles, _MOST_USEFUL),
+    )
+
+
+def least_memory(pieces: int) -> int:
+    homes = 2 * 4 * 64 ** (pieces - 2)
+    return int((_SETS + _LINKS) * _tiles(pieces) + homes)
+
+
+def _tiles(pieces: int) -> int:
+    """At most. The mirror nearly halves the arrangements, and the turn doubles them.
+
+    An outer animal is captured, or on land, or in the enemy's den.
+    """
+    outer, squares = pieces - 2, len(standing_room(False)) + 1
+    return 2 + sum(math.comb(outer, n) * math.perm(squares, n) for n in range(outer + 1))

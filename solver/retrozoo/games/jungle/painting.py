@@ -1,0 +1,160 @@
+"""From the news of a solve to the bytes of its table.
+
+A tile's part of the table is a *sheet*. Its codes are first painted on a square canvas, a row for
+each word and a column for each lane. The canvas starts out drawn, and each piece of news paints its
+own code. Then the rows and columns of squares that the index leaves out are cut away.
+"""
+
+from typing import NamedTuple
+
+from retrozoo.core.arrays import Bytes, Ints
+from retrozoo.core.value_code import DRAWN, NO_POSITION
+from retrozoo.games.jungle.layout import MIDDLE, Layout
+from retrozoo.games.jungle.links import Tiles, outer_squares, square_of
+from retrozoo.games.jungle.masks import BIT, CAPTURED_BIT, Masks, squares_mask
+from retrozoo.games.jungle.rules import DENS, FILES, SQUARES
+from retrozoo.retrograde.jit import inline, kernel
+from retrozoo.retrograde.news import HEADING
+from retrozoo.retrograde.tiles import (
+    ALL,
+    COPIED,
+    WORDS,
+    copy_bytes,
+    count_word,
+    lowest_lane,
+    paint_lanes,
+)
+
+_MIDDLE_FILE = squares_mask(tuple(range(MIDDLE, SQUARES, FILES)))
+_RIGHT_FILES = squares_mask(tuple(s for s in range(SQUARES) if s % FILES > MIDDLE))
+_DENS = squares_mask(DENS)
+
+# Copies have a fixed length and run past what is wanted. This much room after a row takes that.
+SPILL = 2 * WORDS
+_CUT = (WORDS + 1) * WORDS  # where the canvas has its rows again, with columns cut away
+CANVAS = _CUT + (WORDS + 1) * SPILL
+
+
+class Sheets(NamedTuple):
+    """Where tiles go in a table."""
+
+    layout: Layout
+    masks: Masks
+    tiles: Tiles
+    rows: int  # the squares that the word animal's digit stands for
+    columns: int  # and the lane animal's
+
+
+class Pile(NamedTuple):
+    """All the news of a span, one step's after the other."""
+
+    news: Ints
+    codes: Ints  # [step]
+    places: Ints  # [step]: how far its news has been read
+    ends: Ints  # [step]
+
+
+class Tally(NamedTuple):
+    """What has been painted. Each array is by player to move and code."""
+
+    counts: Ints  # of positions, mirror images included
+    first_sheets: Ints  # the index at which the first sheet with that code begins
+
+
+@kernel
+def first_index(sheets: Sheets, start: int, stop: int) -> int:
+    """The index at which the first sheet of some tiles begins, or -1 if they have none."""
+    for tile in range(start, stop):
+        index = _sheet_index(sheets, tile)
+        if index >= 0:
+            return index
+    return -1
+
+
+@kernel
+def paint(
+    sheets: Sheets, span: tuple[int, int], pile: Pile, tally: Tally, canvas: Bytes, out: Bytes
+) -> None:
+    """Write a span's sheets into `out`, which begins with the first, and is empty."""
+    first = first_index(sheets, span[0], span[1])
+    for tile in range(*span):
+        index, turn = _sheet_index(sheets, tile), sheets.tiles.turns[tile]
+        taken = outer_squares(sheets.masks, sheets.tiles.arrangements[tile])
+        own_image = taken & ~_MIDDLE_FILE == 0
+        for word in range(WORDS):
+            paint_lanes(canvas, word * WORDS, ALL, DRAWN)
+        for step, code in enumerate(pile.codes):
+            if pile.places[step] < pile.ends[step] and pile.news[pile.places[step]] == tile:
+                pile.places[step], count = _paint_news(canvas, pile.news, pile.places[step], code)
+                if index >= 0:
+                    if tally.counts[turn, code] == 0:
+                        tally.first_sheets[turn, code] = index
+                    tally.counts[turn, code] += count if own_image else 2 * count
+        if index >= 0:
+            if own_image:
+                _erase_mirror_images(canvas)
+            _cut_out(canvas, sheets.rows & ~taken, sheets.columns & ~taken, out, index - first)
+
+
+@inline
+def _sheet_index(sheets: Sheets, tile: int) -> int:
+    """Where a tile's sheet begins, or -1 if an outer animal is captured or in a den."""
+    layout, arrangement = sheets.layout, sheets.tiles.arrangements[tile]
+    index, taken = sheets.tiles.turns[tile] * layout.radices[0] * layout.weights[0], 0
+    for animal in range(layout.pieces.size - 2):
+        square = square_of(sheets.masks, arrangement, animal)
+        if BIT[square] & (_DENS | CAPTURED_BIT):
+            return -1
+        digit = layout.digits[animal, square] - count_word(taken & BIT[square] - 1)
+        index, taken = index + digit * layout.weights[animal], taken | BIT[square]
+    return int(index)
+
+
+@inline
+def _paint_news(canvas: Bytes, news: Ints, at: int, code: int) -> tuple[int, int]:
+    """Paint one tile's news. Say where the next begins, and how many positions it had."""
+    words, count = news[at + 1], 0
+    at += HEADING
+    while words:
+        paint_lanes(canvas, lowest_lane(words) * WORDS, news[at], code)
+        count += count_word(news[at] & ~CAPTURED_BIT) * (words != CAPTURED_BIT)
+        words &= words - 1
+        at += 1
+    return at, count
+
+
+@inline
+def _erase_mirror_images(canvas: Bytes) -> None:
+    """With the outer animals on the middle file, the inner ones decide which image is stored."""
+    for word in range(SQUARES):
+        if word % FILES >= MIDDLE:
+            images = _RIGHT_FILES if word % FILES == MIDDLE else ALL
+            paint_lanes(canvas, word * WORDS, images, NO_POSITION)
+
+
+@inline
+def _cut_out(canvas: Bytes, rows: int, columns: int, out: Bytes, at: int) -> None:
+    """Copy some rows and columns to `out`, leaving out of each row the column of its own square.
+
+    The columns are closed up first, a run of neighbours at a time. Every copy goes from left to
+    right, so what one writes too much is overwritten by the next.
+    """
+    left, width = columns, 0
+    while left:
+        start = lowest_lane(left)
+        length = min(lowest_lane(~(left >> start)), COPIED)
+        for word in range(SQUARES):
+            copy_bytes(canvas, _CUT + word * SPILL + width, canvas, word * WORDS + start)
+        left &= ~((BIT[length] - 1) << start)
+        width += length
+    while rows:
+        word = lowest_lane(rows)
+        row, own = _CUT + word * SPILL, count_word(columns & BIT[word] - 1)
+        for column in range(0, WORDS, COPIED):
+            copy_bytes(out, at + column, canvas, row + column)
+        for column in range(0, WORDS, COPIED):
+            copy_bytes(out, at + own + column, canvas, row + own + 1 + column)
+        rows &= rows - 1
+        at += width - 1
+    for spilled in range(at, at + SPILL, WORDS):
+        paint_lanes(out, spilled, ALL, NO_POSITION)
