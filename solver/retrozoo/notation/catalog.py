@@ -9,7 +9,7 @@ from retrozoo.core.errors import unknown_name
 from retrozoo.core.game import Game, Turn
 from retrozoo.notation.base import MoveNotation, Notation
 from retrozoo.notation.fen import FEN
-from retrozoo.notation.hodges import HODGES
+from retrozoo.notation.hodges import HODGES, HOSKING
 from retrozoo.notation.kif import KIF
 from retrozoo.notation.move_reader import read_move
 from retrozoo.notation.san import LAN, SAN
@@ -43,7 +43,7 @@ class Catalog:
 @cache
 def notations_of(game: Game) -> Mapping[str, MoveNotation]:
     """By name. A game's own notation replaces a shared one of the same name."""
-    shogi = (SFEN, HODGES, KIF) if game.has_hands else ()
+    shogi = (SFEN, HODGES, HOSKING, KIF) if game.has_hands else ()
     own = cast(Catalog, game.notations).own
     return {notation.name: notation for notation in (FEN, SAN, LAN, *shogi, *own)}
 
@@ -54,7 +54,7 @@ def canonical_name(name: str) -> str:
 
 def find_notation(game: Game, name: str) -> MoveNotation:
     known = notations_of(game)
-    if found := known.get(canonical_name(name)):
+    if found := known.get(name.lower()) or known.get(canonical_name(name)):
         return found
     raise unknown_name(f"{game.title} notation", name, known)
 

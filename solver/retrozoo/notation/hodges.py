@@ -1,4 +1,7 @@
-"""Western shogi's moves, after George Hodges: `L-13`, `E12x23`, `C-31+`, `C*22`, or `L-1c`."""
+"""Western shogi's moves, after George Hodges: `L-13`, `E12x23`, `C-31+`, `C*22`, or `L-1c`.
+
+Tony Hosking leaves the dash out where he can, and drops with an apostrophe: `L13`, `C'22`.
+"""
 
 import re
 from collections.abc import Sequence
@@ -18,44 +21,52 @@ from retrozoo.notation.base import DIGITS, LETTERS, MoveNotation, Pattern, kinds
 
 GRID = sfen.GRID._replace(ranks=DIGITS)
 
-_MOVE = re.compile(r"(\+?[A-Z])([0-9][0-9a-i])?([-x*'])([0-9][0-9a-i])([+=])?")
+_MOVE = re.compile(r"(\+?[A-Z])(?:([0-9][0-9a-i])?([-x*']))?([0-9][0-9a-i])?([+=])?")
 _IN_DIGITS = str.maketrans(LETTERS, DIGITS)
 
 
 class Hodges(MoveNotation):
-    name = "hodges"
+    """Each of the two reads the other's moves too. `Ex` alone takes back on the last square."""
+
+    def __init__(self, name: str, step: str, drop: str) -> None:
+        self.name, self._step, self._drop = name, step, drop
 
     def read_move(self, game: Game, text: str) -> Pattern | None:
-        if not (move := _MOVE.fullmatch(text)):
+        if not (move := _MOVE.fullmatch(text)) or not (move[4] or move[3] == "x"):
             return None
         letter, origin, how, target, choice = move.groups("")
         return Pattern(
-            GRID.square(game, target.translate(_IN_DIGITS)),
+            GRID.square(game, target.translate(_IN_DIGITS)) if target else None,
             kinds_lettered(game, letter),
             *GRID.place(game, origin.translate(_IN_DIGITS)),
-            drops=how in "*'",
+            drops=how not in ("", "-", "x"),
             captures=how == "x",
             promotes=choice == "+" if choice else None,
         )
 
     def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
         symbol = game.kinds[kind_of(moved_piece(code))].symbol
-        origin, target = origin_of(code), GRID.name(game, target_of(code))
-        if origin == HAND:
-            return f"{symbol}*{target}"
-        others = {
-            origin_of(other)
-            for other in legal
-            if other != code
-            and (moved_piece(other), target_of(other)) == (moved_piece(code), target_of(code))
-        }
-        return (
-            symbol
-            + (GRID.name(game, origin) if others - {origin, HAND} else "")
-            + ("x" if captured_piece(code) else "-")
-            + target
-            + ("+" if is_promotion(code) else "=" * (origin in others))
-        )
+        target = GRID.name(game, target_of(code))
+        if origin_of(code) == HAND:
+            return symbol + self._drop + target
+        origin, choice = origin_and_choice(game, code, legal)
+        how = "x" if captured_piece(code) else "-" if origin else self._step
+        return symbol + origin + how + target + choice
 
 
-HODGES = Hodges()
+def origin_and_choice(game: Game, code: int, legal: Sequence[int]) -> tuple[str, str]:
+    """A step's origin if a like piece could make it too, and + or = if it could promote."""
+    origin = origin_of(code)
+    others = {
+        origin_of(other)
+        for other in legal
+        if other != code
+        and (moved_piece(other), target_of(other)) == (moved_piece(code), target_of(code))
+    }
+    return (
+        GRID.name(game, origin) if others - {origin, HAND} else "",
+        "+" if is_promotion(code) else "=" * (origin in others),
+    )
+
+
+HODGES, HOSKING = Hodges("hodges", step="-", drop="*"), Hodges("hosking", step="", drop="'")

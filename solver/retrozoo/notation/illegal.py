@@ -1,11 +1,9 @@
 """Why a move cannot be played, in words for the person who tried it."""
 
 from collections.abc import Sequence
-from typing import cast
 
 from retrozoo.core.board import SIDES
 from retrozoo.core.game import Game
-from retrozoo.core.history import Referee
 from retrozoo.core.scalar import (
     EMPTY,
     HAND,
@@ -50,7 +48,7 @@ def gives_check(game: Game, state: State, code: int) -> bool:
 
 
 def _in_check(game: Game, state: State) -> bool:
-    return cast(Referee, game.scalar).in_check(state)
+    return game.scalar.in_check(state)
 
 
 def _must_answer_check(game: Game, state: State, legal: Sequence[int]) -> bool:

@@ -19,15 +19,20 @@ BEARINGS = ("", "上", "引", "寄", "直", "左", "右", "左上", "右上", "�
 
 # By FEN symbol. The first name is the one written.
 KANJI = {
-    "K": "玉 王", "R": "飛", "B": "角", "G": "金", "S": "銀", "N": "桂", "L": "香", "P": "歩",
-    "+R": "龍 竜", "+B": "馬", "+S": "成銀 全", "+N": "成桂 圭", "+L": "成香 杏", "+P": "と",
+    "K": "玉 王 玉将 王将 ライオン", "R": "飛 飛車 きりん", "B": "角 角行 ぞう",
+    "G": "金 金将 いぬ イヌ 犬", "S": "銀 銀将 ねこ ネコ 猫", "N": "桂 桂馬 うさぎ",
+    "L": "香 香車 いのしし", "P": "歩 兵 歩兵 ひよこ ヒヨコ",
+    "+R": "龍 竜 龍王 竜王", "+B": "馬 龍馬 竜馬", "+S": "成銀 全", "+N": "成桂 圭 今",
+    "+L": "成香 杏", "+P": "と 个 と金 にわとり",
 }  # fmt: skip
 
-_SIDES = dict.fromkeys("▲☗", Side.FIRST) | dict.fromkeys("△▽☖", Side.SECOND)
+SIDE_MARKS = dict.fromkeys("▲▼☗⛊", Side.FIRST) | dict.fromkeys("△▽☖⛉", Side.SECOND)
 _MOVE = re.compile(
-    r"(?P<side>[▲☗△▽☖])?(?P<target>同|[0-9A-Z][0-9一二三四五六七八九]同?)\s*(?P<name>[^\x00-\x7f]+?)"
-    r"(?P<bearing>[左右直]?[上引寄]?)(?P<how>打|不成|生|成)?\s*(?:\((?P<origin>[0-9]{2})\))?"
+    rf"(?P<side>[{''.join(SIDE_MARKS)}])?\s*(?P<target>[同仝]|[0-9A-Za-z][0-9{NUMERALS}]同?)\s*"
+    r"(?P<name>[^\x00-\x7f]+?)(?P<bearing>[左右直]?(?:[上引寄入]|(?<!角)行)?)"
+    r"(?:(?P<how>打|不成|生|成)[ちつりるず]?)?\s*(?:\(←?(?P<origin>[0-9]{2})\))?"
 )
+_UPWARDS = str.maketrans("入行", "上上")
 _IN_DIGITS = str.maketrans(NUMERALS, "123456789")
 
 
@@ -38,27 +43,33 @@ class Names:
         self.usual = {symbol: words.split()[0] for symbol, words in names.items()}
         self.symbols = {word: symbol for symbol, words in names.items() for word in words.split()}
 
+    def kind(self, game: Game, name: str) -> int:
+        """The kind of piece that a move names."""
+        if (symbol := self.symbols.get(name)) not in game.pieces:
+            raise InvalidMoveError(f"names no {game.title} piece; they are {self.known(game)}")
+        return game.pieces[symbol]
+
     def known(self, game: Game) -> str:
         return ", ".join(self.usual[kind.symbol] for kind in game.kinds.values())
 
 
 def read_japanese(game: Game, text: str, grid: Grid, names: Names) -> Pattern | None:
     """`grid` names the target, with digits for the ranks."""
-    move = _MOVE.fullmatch(text)
-    if not move or (text[move.start("target")].isascii() and move["target"][0] not in grid.files):
+    if not (move := _MOVE.fullmatch(text)):
         return None
-    if (symbol := names.symbols.get(move["name"])) not in game.pieces:
-        raise InvalidMoveError(f"names no {game.title} piece; they are {names.known(game)}")
-    same = move["target"] == "同"
+    target = move["target"].upper().translate(_IN_DIGITS)
+    if not (same := target in "同仝") and target[0] not in grid.files:
+        return None
+    kind = names.kind(game, move["name"])
     return Pattern(
-        None if same else grid.square(game, move["target"].translate(_IN_DIGITS)),
-        (game.pieces[symbol],),
+        None if same else grid.square(game, target),
+        (kind,),
         *NUMBERS.place(game, move["origin"]),
         drops=True if move["how"] == "打" else False if move["origin"] else None,
         captures=same,
         promotes=move["how"] == "成" if move["how"] else None,
-        side=_SIDES.get(move["side"]),
-        bearing=move["bearing"],
+        side=SIDE_MARKS.get(move["side"]),
+        bearing=move["bearing"].translate(_UPWARDS),
     )
 
 

@@ -13,11 +13,10 @@ from retrozoo.core.words import count
 from retrozoo.notation.base import Notation, Pattern
 from retrozoo.notation.hodges import GRID
 from retrozoo.notation.japanese import KANJI, NUMERALS, Names, read_japanese
+from retrozoo.notation.kif_diagram import read_diagram
 
 _WRITTEN = GRID._replace(files="１２３４５６７８９", ranks=NUMERALS)
 _ROW = re.compile(r"^[ \t]*\|(.*)\|", re.MULTILINE)
-_HAND = re.compile(r"^[ \t]*([先下後上])手の持駒:(.*)", re.MULTILINE)
-_SECOND_TO_MOVE = re.compile(r"^[ \t]*[後上]手番", re.MULTILINE)
 
 
 class Kif(Notation):
@@ -26,15 +25,15 @@ class Kif(Notation):
     def __init__(self, names: Names) -> None:
         self._names = names
         any_name = "|".join(sorted(names.symbols, key=len, reverse=True))
-        self._cell = rf"(v?)\s*({any_name}|\S)"
-        self._held = rf"({any_name}|\S)(十?)([{NUMERALS}]?)"
+        self._cell = rf"(?:([vV])|\^)?\s*({any_name}|\S)"
+        self._held = rf"({any_name}|[^\s,、])(?:[x×]?([1-9][0-9]?)|(十?)([{NUMERALS}]?))枚?"
 
     def recognises(self, game: Game, text: str) -> bool:
         return "|" in text and len(_ROW.findall(text)) == game.board.ranks
 
     def read_position(self, game: Game, text: str) -> Setup:
-        text = unicodedata.normalize("NFKC", text)
-        if len(rows := _ROW.findall(text)) != game.board.ranks:
+        rows, held, to_move = read_diagram(unicodedata.normalize("NFKC", text))
+        if len(rows) != game.board.ranks:
             raise InvalidPositionError(
                 f"the KIF diagram has {count(len(rows), 'rank')} between bars; "
                 f"a {game.title} board has {game.board.ranks}"
@@ -50,13 +49,12 @@ class Kif(Notation):
                 if name != "・":
                     pieces[square] = self._symbol(game, name, second=bool(mark))
         hands = [
-            self._symbol(game, name, second=owner in "後上")
-            for owner, hand in _HAND.findall(text)
-            for name, ten, unit in re.findall(self._held, hand.replace("なし", ""))
-            for _ in range(10 * len(ten) + (NUMERALS.index(unit) + 1 if unit else 0) or 1)
+            self._symbol(game, name, second=owner is Side.SECOND)
+            for owner, hand in held.items()
+            for name, *number in re.findall(self._held, re.sub("なし|無し", "", hand))
+            for _ in range(_number(*number))
         ]
-        side = Side.SECOND if _SECOND_TO_MOVE.search(text) else Side.FIRST
-        return Setup(pieces, tuple(hands), side)
+        return Setup(pieces, tuple(hands), to_move)
 
     def write_position(self, game: Game, setup: Setup) -> str:
         short = {
@@ -100,6 +98,11 @@ class Kif(Notation):
                 f"they are {self._names.known(game)}"
             )
         return symbol.lower() if second else symbol
+
+
+def _number(digits: str, ten: str, unit: str) -> int:
+    """How many of a piece are in hand, from what follows its name."""
+    return int(digits or 0) + 10 * len(ten) + (NUMERALS.index(unit) + 1 if unit else 0) or 1
 
 
 def _numeral(number: int) -> str:

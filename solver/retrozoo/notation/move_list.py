@@ -1,21 +1,32 @@
 """Moves one after another, as people type them: `1. b2b3 c4b3, 2. Lc2`, `▲B2ひよこ△同ぞう`."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
 
 from retrozoo.core.errors import InvalidInputError, at_place
 from retrozoo.core.move import Move, name_move
 from retrozoo.core.position import AnyPosition, Position, after_move, game_of, match_move
 from retrozoo.core.scalar import target_of
+from retrozoo.core.text_files import plain
+from retrozoo.notation.japanese import SIDE_MARKS
 
-# A move ends at a blank, but for the one after 同; only KIF's origin may be in parentheses.
-MOVE = r"[▲△▽☗☖]?(?:同\s*)?[^\s,、;(){}\[\]$▲△▽☗☖]+(?:\([0-9]{2}\)[!?]*)?"
-NUMBER = r"[0-9]+ ?(?:\.+|:)|[0-9]+(?![^\s,(){}])|\.{2,}"
+MARKS = "".join(SIDE_MARKS)
+_PUNCTUATION = ",、;。・→⇒➡⇨➔〜~「」『』【】"
+# The words that blogs put before, between and after moves, and that say nothing of them.
+_FILLER = (
+    "(?:初手|図)?(?:から|より)|以下|以降|そして|次に|続いて|に対して?|と進[むみん]で?|"
+    "まで(?!、? ?[0-9])"
+)
+
+SEPARATOR = rf"[{_PUNCTUATION}\ufe0f]|[-=]{{1,3}}>|{_FILLER}"
+NUMBER = rf"[0-9]+ ?(?:\.+|:(?![0-9])|手目:?)|[0-9]+(?![^\s,(){{}}{MARKS}])|\.+"
+# A move ends at a blank, but for one after its mark or 同. Only an origin may be in parentheses.
+_LETTER = rf"(?:(?!{SEPARATOR}|まで)[^\s(){{}}\[\]$.{MARKS}]|(?<=[a-z][0-9])→(?=[a-z][0-9](?!\w)))"
+MOVE = rf"(?:[{MARKS}] ?)?(?:[同仝] *)?{_LETTER}++(?:\(←?[0-9]{{2}}\){_LETTER}*+)?"
 
 
 def split_moves(text: str) -> list[str]:
-    found = re.findall(rf"{NUMBER}|({MOVE}|[^\s,、;])", unicodedata.normalize("NFKC", text))
+    found = re.findall(rf"{SEPARATOR}|{NUMBER}|({MOVE}|\S)", plain(text))
     return [move for move in found if move]
 
 
@@ -25,6 +36,12 @@ class MoveList:
     def __init__(self) -> None:
         self._notations: set[str] = set()
         self._last_target: int | None = None
+
+    def branch(self, last_target: int | None) -> "MoveList":
+        """A reader for a variation, which follows a move to `last_target`."""
+        other = MoveList()
+        other._notations, other._last_target = set(self._notations), last_target
+        return other
 
     def read(self, position: Position, text: str) -> tuple[Move, int]:
         code, notations = match_move(position, text, self._notations, self._last_target)

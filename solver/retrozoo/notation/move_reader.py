@@ -23,6 +23,7 @@ from retrozoo.notation.illegal import gives_check, why_illegal
 from retrozoo.notation.japanese import with_bearing
 
 _LONGEST_MOVE = 40
+_LOOKALIKES = str.maketrans("×→’", "x-'")
 
 
 def read_move(
@@ -52,7 +53,9 @@ def read_move(
             f"{quote(text)} could be {' or '.join(both)} in {fen}; write the one that you mean"
         )
     if not readings:
-        reasons = {why_illegal(game, state, legal, p): name for name, p in patterns.items()}
+        reasons = dict[str, str]()
+        for name, pattern in patterns.items():
+            reasons.setdefault(why_illegal(game, state, legal, pattern), name)
         why = "; ".join(f"as {name}, " * (len(reasons) > 1) + r for r, name in reasons.items())
         raise IllegalMoveError(f"{quote(text)} is not legal in {fen}: {why}")
     return readings.popitem()
@@ -60,7 +63,7 @@ def read_move(
 
 def _patterns(game: Game, notations: Mapping[str, MoveNotation], text: str) -> dict[str, Pattern]:
     """What the text says in each notation whose form it has."""
-    bare = plain(text).strip().rstrip("!?#")
+    bare = plain(text).translate(_LOOKALIKES).strip().rstrip("!?#")
     patterns, problem = {}, ""
     for name, notation in notations.items() if len(bare) <= _LONGEST_MOVE else ():
         try:

@@ -60,27 +60,46 @@ class Algebraic(MoveNotation):
             return str(name_move(game, code))
         kind, origin = kind_of(moved_piece(code)), game.board.name(origin_of(code))
         return (
-            game.kinds[kind].letter
-            + (origin if self._long else _shortest_hint(game, code, legal))
+            self._letter(game, kind)
+            + (origin if self._long else _shortest_hint(game, code, self._like(game, code, legal)))
             + ("x" if captured_piece(code) else "-" * self._long)
             + game.board.name(target_of(code))
-            + (f"={game.kinds[game.promotions[kind]].letter}" if is_promotion(code) else "")
+            + (f"={self._letter(game, game.promotions[kind])}" if is_promotion(code) else "")
         )
 
+    def _letter(self, game: Game, kind: int) -> str:
+        return game.kinds[kind].letter
 
-def _shortest_hint(game: Game, code: int, legal: Sequence[int]) -> str:
-    """As little of the origin as tells it from the like pieces that could go to the same square."""
-    like = kinds_lettered(game, game.kinds[kind_of(moved_piece(code))].letter)
-    rivals = [
-        game.board.name(origin_of(other))
-        for other in legal
-        if target_of(other) == target_of(code)
-        and kind_of(moved_piece(other)) in like
-        and origin_of(other) not in (HAND, origin_of(code))
-    ]
+    def _like(self, game: Game, code: int, legal: Sequence[int]) -> list[int]:
+        """The moves that would be written as this one is, but for their origins."""
+        letter = self._letter(game, kind_of(moved_piece(code)))
+        return [
+            other
+            for other in legal
+            if target_of(other) == target_of(code)
+            and self._letter(game, kind_of(moved_piece(other))) == letter
+        ]
+
+
+class FairyAlgebraic(Algebraic):
+    """Short moves exactly as Fairy-Stockfish writes them, since it reads no other spelling."""
+
+    def _letter(self, game: Game, kind: int) -> str:
+        ours = game.kinds[kind].letter
+        return next((letter for letter, symbols in _PROMOTED.items() if ours in symbols), ours)
+
+    def _like(self, game: Game, code: int, legal: Sequence[int]) -> list[int]:
+        like = super()._like(game, code, legal)
+        return [other for other in like if is_promotion(other) == is_promotion(code)]
+
+
+def _shortest_hint(game: Game, code: int, like: Sequence[int]) -> str:
+    """As little of the origin as tells a move from those like it."""
+    rivals = [game.board.name(at) for at in {*map(origin_of, like)} - {HAND, origin_of(code)}]
     origin = game.board.name(origin_of(code))
     hints = ("", origin[0], origin[1], origin)
     return next(hint for hint in hints if not any(hint in rival for rival in rivals))
 
 
 SAN, LAN = Algebraic("san", long=False), Algebraic("lan", long=True)
+FAIRY_SAN = FairyAlgebraic("san", long=False)

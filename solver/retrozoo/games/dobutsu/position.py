@@ -13,7 +13,7 @@ from retrozoo.core.scalar import EMPTY, FIRST, SECOND, piece_of
 from retrozoo.games.dobutsu import rules
 from retrozoo.games.dobutsu.material import NAMES, Material, count_pieces
 from retrozoo.games.dobutsu.notation.clausecker import CLAUSECKER
-from retrozoo.games.dobutsu.notation.lishogi import KIF, LISHOGI
+from retrozoo.games.dobutsu.notation.lishogi import KIF, KITAO_KAWASAKI, LISHOGI
 from retrozoo.games.dobutsu.notation.tanaka import JAPANESE, TANAKA
 from retrozoo.games.dobutsu.rules import CHICK, ELEPHANT, GIRAFFE, HANDS, HEN, LION, SQUARES, STEPS
 from retrozoo.notation.catalog import Catalog
@@ -35,7 +35,7 @@ GAME = Game(
     repetition=Repetition(occurrences=3),
     promotions={CHICK: HEN},
     rule_book=RuleBook(switches={"no-far-drop": rules.NO_FAR_DROP, "safe-try": rules.SAFE_TRY}),
-    notations=Catalog(LISHOGI, KIF, CLAUSECKER, TANAKA, JAPANESE),
+    notations=Catalog(LISHOGI, KIF, KITAO_KAWASAKI, CLAUSECKER, TANAKA, JAPANESE),
 )
 _LIONS = (piece_of(LION, FIRST), piece_of(LION, SECOND))
 

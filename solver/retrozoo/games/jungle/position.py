@@ -9,7 +9,7 @@ from retrozoo.core.game import Game, Repetition
 from retrozoo.core.rule_sets import STANDARD, RuleBook
 from retrozoo.core.scalar import SWITCHES, kind_of, side_of
 from retrozoo.games.jungle import rules
-from retrozoo.games.jungle.notation import JungleFen
+from retrozoo.games.jungle.notation import NOTATIONS
 from retrozoo.games.jungle.obstacles import obstacle
 from retrozoo.games.jungle.rules import CAPTURED, DENS, RAT, SQUARES, TRAPS, WATER, WHERE
 from retrozoo.notation.catalog import Catalog
@@ -53,7 +53,7 @@ GAME = Game(
         presets={STANDARD: 0, "leiden": rules.ELEPHANT_TAKES_RAT | rules.RATS_FIGHT_ACROSS_BANK},
         conflicts=(rules.ELEPHANT_TAKES_RAT | rules.ELEPHANT_NEVER_TAKES_RAT,),
     ),
-    notations=Catalog(JungleFen()),
+    notations=Catalog(*NOTATIONS),
     obstacle=obstacle,
 )
 

@@ -30,6 +30,8 @@ from retrozoo.games.shogi.variants import (
     Variant,
 )
 from retrozoo.notation.catalog import Catalog
+from retrozoo.notation.csa import CSA
+from retrozoo.notation.kitao_kawasaki import KITAO_KAWASAKI
 
 _ANIMALS = {
     LION: ("K", "lion", "🦁"),
@@ -62,7 +64,7 @@ def _as_game(variant: Variant) -> Game:
         scalar=rules,
         has_hands=True,
         repetition=variant.repetition,
-        notations=Catalog(),
+        notations=Catalog(CSA, KITAO_KAWASAKI),
         promotions=promotions,
         obstacle=obstacle,
     )

@@ -2,17 +2,18 @@
 
 from retrozoo.notation.japanese import Names
 from retrozoo.notation.kif import Kif
+from retrozoo.notation.kitao_kawasaki import KitaoKawasaki
 from retrozoo.notation.sfen import Sfen
 
 ANIMALS = Names(
     {
-        "L": "ライオン らいおん ラ 玉 王",
-        "G": "きりん キリン き 飛",
-        "E": "ぞう ゾウ ぞ 象 角",
-        "C": "ひよこ ヒヨコ ひ 歩",
-        "+C": "にわとり ニワトリ に 鶏 と",
+        "L": "ライオン らいおん ラ 玉 王 獅子 獅",
+        "G": "きりん キリン き 飛 麒麟 麒",
+        "E": "ぞう ゾウ ぞ 象 像 角",
+        "C": "ひよこ ヒヨコ ひ 歩 ひよ子 雛",
+        "+C": "にわとり ニワトリ に 鶏 と 庭鳥",
     }
 )
 
 LISHOGI = Sfen("lishogi", {"L": "K", "G": "R", "E": "B", "C": "P", "+C": "+P"})
-KIF = Kif(ANIMALS)
+KIF, KITAO_KAWASAKI = Kif(ANIMALS), KitaoKawasaki(ANIMALS)

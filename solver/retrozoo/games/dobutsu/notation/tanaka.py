@@ -15,7 +15,7 @@ import re
 from collections.abc import Sequence
 
 from retrozoo.core.board import SIDES, Setup
-from retrozoo.core.errors import InvalidPositionError, quote
+from retrozoo.core.errors import InvalidInputError, InvalidPositionError, quote
 from retrozoo.core.game import Game
 from retrozoo.core.scalar import (
     HAND,
@@ -27,11 +27,12 @@ from retrozoo.core.scalar import (
     target_of,
 )
 from retrozoo.games.dobutsu.notation.lishogi import ANIMALS
+from retrozoo.notation import hodges
 from retrozoo.notation.base import DIGITS, LETTERS, Grid, MoveNotation, Notation, Pattern
+from retrozoo.notation.csa import SIGNS, signed_pattern, signed_squares
 from retrozoo.notation.japanese import BEARINGS, read_japanese, with_bearing
 
 _GRID = Grid(LETTERS.upper(), DIGITS, from_top=True)
-_SIGNS = "+-"
 _CODES = {"C": "HI", "E": "ZO", "G": "KI", "L": "LI", "+C": "NI"}
 _CELLS = {f"+{code}": symbol for symbol, code in _CODES.items()}
 _CELLS |= {f"-{code}": symbol.lower() for symbol, code in _CODES.items()}
@@ -40,7 +41,7 @@ _HANDS = "CEGceg"
 _CELL = r"[-+][A-Z]{2}|\."
 _FIRST_LINE = re.compile(rf"(?:(?:{_CELL})\s*){{3}}")
 _POSITION = re.compile(rf"((?:(?:{_CELL})\s*){{12}})([0-9]{{6}})\s*([-+])")
-_MOVE = re.compile(r"([-+])([A-Z][0-9]|00)([A-Z][0-9])(HI|ZO|KI|LI|NI)")
+_MOVE = re.compile(r"([-+])([0-9A-Z][0-9])([0-9A-Z][0-9])(HI|ZO|KI|LI|NI)")
 
 
 class Tanaka(Notation):
@@ -49,12 +50,13 @@ class Tanaka(Notation):
     name = "tanaka"
 
     def recognises(self, game: Game, text: str) -> bool:
-        return "/" not in text and bool(_FIRST_LINE.match(text))
+        return _fits(game) and "/" not in text and bool(_FIRST_LINE.match(text))
 
     def lines_from(self, line: str) -> int:
         return 6 if _FIRST_LINE.fullmatch(line) else 0
 
     def read_position(self, game: Game, text: str) -> Setup:
+        _check_board(game)
         if not (parts := _POSITION.fullmatch(text)):
             raise InvalidPositionError(
                 f"{quote(text)} should have four ranks of three squares, such as +ZO+LI . , "
@@ -71,39 +73,37 @@ class Tanaka(Notation):
                 )
         held = [symbol for symbol, n in zip(_HANDS, parts[2], strict=True) for _ in range(int(n))]
         captured = [lion.swapcase() for lion in "Ll" if lion not in pieces.values()]
-        return Setup(pieces, (*held, *captured), SIDES[_SIGNS.index(parts[3])])
+        return Setup(pieces, (*held, *captured), SIDES[SIGNS.index(parts[3])])
 
     def write_position(self, game: Game, setup: Setup) -> str:
+        _check_board(game)
         cells = {symbol: cell for cell, symbol in _CELLS.items()}
         rows = (
             "".join(cells.get(setup.pieces.get(square, ""), " . ") for square in row)
             for row in game.board.rows()
         )
         hands = "".join(str(setup.hands.count(symbol)) for symbol in _HANDS)
-        return "\n".join([*rows, hands, _SIGNS[SIDES.index(setup.to_move)]])
+        return "\n".join([*rows, hands, SIGNS[SIDES.index(setup.to_move)]])
 
     def read_move(self, game: Game, text: str) -> Pattern | None:
         if not (move := _MOVE.fullmatch(text)):
             return None
         sign, origin, target, code = move.groups()
-        kind, drops = game.pieces[_CELLS[f"+{code}"]], origin == "00"
-        return Pattern(
-            _GRID.square(game, target),
-            (kind, *(plain for plain, promoted in game.promotions.items() if promoted == kind)),
-            *_GRID.place(game, "" if drops else origin),
-            drops=drops,
-            side=SIDES[_SIGNS.index(sign)],
-            becomes=kind,
-        )
+        grid = hodges.GRID if target.isdigit() else _GRID
+        return signed_pattern(game, grid, sign, origin, target, game.pieces[_CELLS[f"+{code}"]])
 
     def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
-        kind = kind_of(moved_piece(code))
-        return (
-            _SIGNS[side_of(moved_piece(code))]
-            + ("00" if origin_of(code) == HAND else _GRID.name(game, origin_of(code)))
-            + _GRID.name(game, target_of(code))
-            + _CODES[game.kinds[game.promotions[kind] if is_promotion(code) else kind].symbol]
-        )
+        squares, symbol = signed_squares(game, _GRID, code)
+        return squares + _CODES[symbol]
+
+
+def _fits(game: Game) -> bool:
+    return (game.board.files, game.board.ranks) == (3, 4)
+
+
+def _check_board(game: Game) -> None:
+    if not _fits(game):
+        raise InvalidInputError("Tanaka's notation spells only the 3x4 board; use fen or sfen")
 
 
 class Japanese(MoveNotation):
