@@ -8,7 +8,7 @@ import pytest
 from retrozoo.core.position import game_of, state_of
 from retrozoo.core.scalar import ScalarRules
 from retrozoo.games import registry
-from retrozoo.games.contract import Endings, Evaluation, Packing, Summary
+from retrozoo.games.contract import Actions, Endings, Evaluation, Packing, Summary
 from retrozoo.research.verify import PROVERS
 
 
@@ -41,6 +41,7 @@ def test_a_game_has_all_that_it_takes_to_play(name):
 def test_a_solved_game_has_all_that_its_tables_need(name):
     start, packing = registry.position_type(name).start(), registry.packing_of(name)
     assert breaches(packing, Packing) == []
+    assert breaches(registry.actions_of(name), Actions) == []
     assert breaches(registry.summary_of(name), Summary) == []
     assert registry.game_in(packing.pack([start])) is game_of(start)
     for table in registry.selected_tables(registry.selection_of(name)):

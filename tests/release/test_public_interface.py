@@ -17,11 +17,14 @@ from retrozoo.games.indexer import Indexer
 from retrozoo.research.proof.findings import Failure, Verification
 from retrozoo.research.scan import Rows
 from retrozoo.tablebase.build import Built
+from retrozoo.tablebase.move_values import MoveValues
+from retrozoo.tablebase.policy import PolicyScore, Score
 from retrozoo.tablebase.tablebase import Values
 from retrozoo.web.app import create_app
 
 # Public through their attributes, though not by name.
 RETURNED = (Built, Choice, Ending, Failure, Indexer, Mate, Rows, Values, Verification)
+RETURNED += (MoveValues, PolicyScore, Score)
 
 
 def parameters(name, function):

@@ -77,7 +77,9 @@ def decode_values(codes: Bytes) -> Values:
     return Values(sign_of(codes), plies_of(codes))
 
 
-ALREADY_LOST, WIN_IN_1, LOSS_IN_2 = code_of(0), code_of(1), code_of(2)
+ALREADY_LOST: int = code_of(0)
+WIN_IN_1: int = code_of(1)
+LOSS_IN_2: int = code_of(2)
 EVERY_CODE = np.arange(CODES, dtype=np.uint8)
 
 _VALUES = {code_of(n): Value(WIN if wins_in(n) else LOSS, n) for n in range(MAX_PLIES + 1)}

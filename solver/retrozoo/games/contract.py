@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from retrozoo.core.arrays import Bytes, Ints, Packed
+from retrozoo.core.board import Board
 from retrozoo.core.game import Game
 from retrozoo.core.scalar import State
 from retrozoo.games.indexer import Successors
@@ -101,6 +102,16 @@ class Packing(Protocol):
         """Every legal move of some legal positions."""
 
 
+class Actions(Protocol):
+    """A numbering of moves that is the same in every position, as the mover sees it."""
+
+    def count(self, board: Board) -> int:
+        """How many actions there are."""
+
+    def number(self, board: Board, moves: Ints) -> Ints:
+        """The actions of an array of the scalar rules' moves. It accepts moves that cannot be."""
+
+
 class Summary(Protocol[Chosen]):
     """What tables hold, in figures and in words."""
 
@@ -121,4 +132,5 @@ class Tables(Generic[Options]):
     selection: type[Options]
     family: TableFamily[Options]
     packing: Packing
+    actions: Actions
     summary: Summary[Options]

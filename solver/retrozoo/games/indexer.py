@@ -92,8 +92,16 @@ def as_packed(packed: Packed, dtype: np.dtype, game: str) -> Packed:
     return np.require(packed, requirements=["C", "A", "W"])
 
 
-def not_a_position(row: int) -> InvalidPositionError:
-    return InvalidPositionError(f"element {row} of the array is no legal packed position")
+class BadRowError(InvalidPositionError):
+    """An element of an array that is no position."""
+
+    row: int
+
+
+def not_a_position(row: int) -> BadRowError:
+    error = BadRowError(f"element {row} of the array is no legal packed position")
+    error.row = row
+    return error
 
 
 def states_of(positions: Iterable[Position], expected: type[Position]) -> Iterator[tuple[int, ...]]:

@@ -13,7 +13,7 @@ from retrozoo.core.game import Game
 from retrozoo.core.position import Position, game_of
 
 if TYPE_CHECKING:
-    from retrozoo.games.contract import Packing, Play, Summary, Tables
+    from retrozoo.games.contract import Actions, Packing, Play, Summary, Tables
     from retrozoo.games.selection import Selection
     from retrozoo.games.tables import Table, TableFamily
 
@@ -61,6 +61,10 @@ def table_family(game: str) -> "TableFamily[Selection]":
 
 def packing_of(game: str) -> "Packing":
     return _tables(game).packing
+
+
+def actions_of(game: str) -> "Actions":
+    return _tables(game).actions
 
 
 def summary_of(game: str) -> "Summary[Selection]":

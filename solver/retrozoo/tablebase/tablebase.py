@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
 from retrozoo.core.errors import CorruptTableError, InvalidInputError
@@ -36,6 +38,10 @@ from retrozoo.games.tables import TableFamily
 from retrozoo.storage.folder import in_folder, tables_folder
 from retrozoo.storage.format import REACHABLE, VALUES, Statistics
 from retrozoo.tablebase.files import TableFiles
+
+if TYPE_CHECKING:
+    from retrozoo.tablebase.move_values import MoveValues
+    from retrozoo.tablebase.policy import PolicyScore
 
 _SLICE = 1 << 22  # positions located at a time
 _EXPANDED = 1 << 16  # positions whose successors are listed at a time
@@ -130,6 +136,22 @@ class Tablebase:
                     found[found.copy()] = bits >> (at & 7) & 1
                     flags[part][rows] = found
         return flags
+
+    def move_values_many(self, packed: Packed) -> "MoveValues":
+        """`rank_moves` for an array, as four arrays of [position, action]."""
+        from retrozoo.tablebase.move_values import move_values
+
+        codes_of(self, packed)  # refuses what is no position, and names a missing table
+        return move_values(partial(codes_of, self), packed)
+
+    def score_policy(self, packed: Packed, actions: ArrayLike) -> "PolicyScore":
+        """How often a policy keeps the outcome and plays a best move, by outcome and by plies.
+
+        `actions` has one action a position, or a row of weights by which a legal one is drawn.
+        """
+        from retrozoo.tablebase.policy import score_policy
+
+        return score_policy(partial(codes_of, self), packed, actions)
 
     def stats(
         self,

@@ -14,8 +14,8 @@ def play() -> Play:
 
 
 def tables() -> Tables[Any]:
-    from retrozoo.games.dobutsu import packing, summary
+    from retrozoo.games.dobutsu import actions, packing, summary
     from retrozoo.games.dobutsu.selection import DobutsuSelection
     from retrozoo.games.dobutsu.tables import FAMILY
 
-    return Tables(DobutsuSelection, FAMILY, packing, summary)
+    return Tables(DobutsuSelection, FAMILY, packing, actions, summary)

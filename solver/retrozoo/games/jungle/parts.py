@@ -13,8 +13,8 @@ def play() -> Play:
 
 
 def tables() -> Tables[Any]:
-    from retrozoo.games.jungle import packing, summary
+    from retrozoo.games.jungle import actions, packing, summary
     from retrozoo.games.jungle.selection import JungleSelection
     from retrozoo.games.jungle.tables import FAMILY
 
-    return Tables(JungleSelection, FAMILY, packing, summary)
+    return Tables(JungleSelection, FAMILY, packing, actions, summary)
