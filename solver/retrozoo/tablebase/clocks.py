@@ -10,9 +10,9 @@ from retrozoo.core.clock import Clock
 from retrozoo.core.dtz_code import decode_clock, dtz_code_of, is_stored_dtz_code
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.move import Move
-from retrozoo.core.position import Position, successors
+from retrozoo.core.position import Position, insist_on_position, successors
 from retrozoo.core.value_code import ALREADY_LOST
-from retrozoo.games.registry import game_in, table_family
+from retrozoo.games.registry import table_family
 from retrozoo.games.selection import Selection
 from retrozoo.games.tables import TableFamily
 from retrozoo.storage.format import VALUES
@@ -20,7 +20,8 @@ from retrozoo.tablebase.files import TableFiles
 
 
 def clock_of(files: TableFiles, position: Position, count: int) -> Clock:
-    family = _family(position.game)
+    insist_on_position(position)
+    family = family_with_dtz(position.game)
     if isinstance(count, bool) or not isinstance(count, Integral) or count < 0:
         raise InvalidInputError(f"quiet_plies is {count!r}; it must be a whole number, 0 or more")
     if result := position.result():
@@ -43,9 +44,9 @@ def clocks_of_moves(files: TableFiles, position: Position, count: int) -> list[t
     return [(move, clock) for clock, move in sorted(valued, reverse=True)]
 
 
-def dtz_codes(files: TableFiles, packed: Packed) -> Bytes:
+def dtz_codes(files: TableFiles, family: TableFamily[Selection], packed: Packed) -> Bytes:
     codes = np.empty(len(packed), np.uint8)
-    for rows, table, at, by_rule in _family(game_in(packed).name).locate_many(packed):
+    for rows, table, at, by_rule in family.locate_many(packed):
         if table is None:
             codes[rows] = np.where(by_rule == ALREADY_LOST, dtz_code_of(False, 0), by_rule)
             continue
@@ -67,7 +68,7 @@ def counts_for(packed: Packed, quiet_plies: Any) -> Ints:
     return counts
 
 
-def _family(game: str) -> TableFamily[Selection]:
+def family_with_dtz(game: str) -> TableFamily[Selection]:
     if not (family := table_family(game)).has_dtz:
         raise InvalidInputError("only Jungle has the 30-move rule, and tables for it")
     return family

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
+from retrozoo.core.clock import Clock
+from retrozoo.core.dtz_code import Clocks, decode_clocks
 from retrozoo.core.errors import CorruptTableError, InvalidInputError
 from retrozoo.core.move import Move
 from retrozoo.core.position import Position, insist_on_position, successors
@@ -37,6 +39,7 @@ from retrozoo.games.selection import Selection
 from retrozoo.games.tables import TableFamily
 from retrozoo.storage.folder import in_folder, tables_folder
 from retrozoo.storage.format import REACHABLE, VALUES, Statistics
+from retrozoo.tablebase import clocks
 from retrozoo.tablebase.files import TableFiles
 
 if TYPE_CHECKING:
@@ -109,6 +112,14 @@ class Tablebase:
             due = self.probe(position)
         return line
 
+    def probe_dtz(self, position: Position, quiet_plies: int = 0) -> Clock:
+        """A Jungle position's value under the 30-move rule, so many plies after a capture."""
+        return clocks.clock_of(self._files, position, quiet_plies)
+
+    def rank_moves_dtz(self, position: Position, quiet_plies: int = 0) -> list[tuple[Move, Clock]]:
+        """`rank_moves` under the 30-move rule. A move's DTZ counts the move itself."""
+        return clocks.clocks_of_moves(self._files, position, quiet_plies)
+
     def is_reachable(self, position: Position) -> bool:
         """Whether a Dōbutsu position can arise from the start, as Tanaka counts."""
         insist_on_position(position)
@@ -121,6 +132,11 @@ class Tablebase:
     def probe_many(self, packed: Packed) -> Values:
         """The values of an array from a game's `pack`. Materials and rules may be mixed."""
         return decode_values(codes_of(self, packed))
+
+    def probe_dtz_many(self, packed: Packed, quiet_plies: ArrayLike = 0) -> Clocks:
+        """`probe_dtz` for an array, with one count for all positions or one for each."""
+        codes = dtz_codes_of(self, packed)
+        return decode_clocks(codes, clocks.counts_for(packed, quiet_plies))
 
     def reachable_many(self, packed: Packed) -> Flags:
         """`is_reachable` for an array."""
@@ -160,10 +176,11 @@ class Tablebase:
         pieces: int | None = None,
         rules: str = STANDARD,
         without: Iterable[str] = (),
+        dtz: bool = False,
     ) -> Statistics:
         """What `retrozoo stats --json` prints."""
         selection = selection_of(
-            game, materials=materials, pieces=pieces, rules=rules, without=without
+            game, materials=materials, pieces=pieces, rules=rules, without=without, dtz=dtz
         )
         return summary_of(game).statistics(selection, self._files.statistics)
 
@@ -208,6 +225,14 @@ def codes_of(tables: Tablebase, packed: Packed) -> Bytes:
                 if not is_stored_code(stored).all():
                     raise file.damaged("it has no value for a legal position")
             codes[part][rows] = found
+    return codes
+
+
+def dtz_codes_of(tables: Tablebase, packed: Packed) -> Bytes:
+    """The DTZ codes of an array of Jungle positions."""
+    family, codes = clocks.family_with_dtz(game_in(packed).name), np.empty(len(packed), np.uint8)
+    for part in _slices(packed):
+        codes[part] = clocks.dtz_codes(tables._files, family, packed[part])
     return codes
 
 
