@@ -39,7 +39,9 @@ def test_rows_are_unique_and_say_what_a_probe_says(export, small):
         indexer.indices(packed).tolist()
         == np.flatnonzero(indexer.valid(np.arange(indexer.size))).tolist()
     )
-    assert [row["position"] for row in rows] == [position.fen() for position in positions]
+    fens = [position.fen() for position in positions]
+    assert [row["position"] for row in rows] == ["'" * fen.startswith("+") + fen for fen in fens]
+    assert any(fen.startswith("+") for fen in fens)  # which a spreadsheet takes for a formula
     assert [int(row["plies"] or -1) for row in rows] == small.probe_many(packed).plies.tolist()
     assert [row["reachable"] == "true" for row in rows] == small.reachable_many(packed).tolist()
     reachable = Counter(row["outcome"] for row in rows if row["reachable"] == "true")
@@ -51,6 +53,7 @@ def test_rows_are_unique_and_say_what_a_probe_says(export, small):
     ("options", "keeps"),
     [
         (["--outcome", "draw"], lambda row: row["outcome"] == "draw"),
+        (["--outcome", "win", "--outcome", "draw"], lambda row: row["outcome"] != "loss"),
         (["--plies", "0-2"], lambda row: row["plies"] in ("0", "1", "2")),
         (["--plies", "9-"], lambda row: int(row["plies"] or 0) >= 9),
         (["--unreachable"], lambda row: row["reachable"] == "false"),
@@ -81,6 +84,20 @@ def test_json_lines_of_a_material_that_shares_its_table(cli, tables):
         assert retrozoo.Value(row["outcome"], row["plies"]) == tables.probe(position)
         weights += 1 if position == position.mirrored() else 2
     assert weights == 2 * 49 * 48
+
+
+@pytest.mark.parametrize(
+    ("name", "first_line"),
+    [
+        ("a.csv", "position,outcome,plies\n"),
+        ("a.TSV", "position\toutcome\tplies\n"),
+        ("a.ndjson", '{"position": "'),
+        ("a.txt", "position,outcome,plies\n"),
+    ],
+)
+def test_the_format_is_the_one_in_the_files_name(cli, folder, tmp_path, name, first_line):
+    cli("export", "jungle", "CvW", "--sample", 1, "--output", tmp_path / name, "--tables", folder)
+    assert (tmp_path / name).read_text().startswith(first_line)
 
 
 def test_the_longest_wins_are_twelve(export, tables):

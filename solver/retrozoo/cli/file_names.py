@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection
-from pathlib import PurePath
+from pathlib import Path
 
 from retrozoo.core.errors import InvalidInputError, quote
 
@@ -21,7 +21,7 @@ def format_in_name(path: str | os.PathLike[str], offered: Collection[str]) -> st
 
     A name that promises no format, such as out.txt or /dev/stdout, gives None.
     """
-    ending = PurePath(path).suffix[1:].lower()
+    ending = Path(path).suffix[1:].lower()
     if ending in offered:
         return ending
     if ending in _FORMATS or _is_registered(ending):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from retrozoo.cli.file_names import format_in_name
 from retrozoo.cli.output import paint, print_rows, show_board
 from retrozoo.cli.pgn import write_pgn
 from retrozoo.cli.thinking import assessment, warm_up
@@ -177,7 +178,7 @@ class TerminalGame:
 
     def _show_with_fen(self) -> None:
         self._show()
-        print(self._history.position.fen())
+        print(self._history.fen())
 
     def _explain(self) -> None:
         position = self._history.position
@@ -204,6 +205,7 @@ class TerminalGame:
             self._write(self._record)
 
     def _write(self, path: Path) -> None:
+        format_in_name(path, ["pgn"])
         engines = self._engines
         names = [f"retrozoo {engines[s].level}" if s in engines else "person" for s in SIDES]
         try:

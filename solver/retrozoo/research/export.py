@@ -1,4 +1,4 @@
-"""Rows as CSV or JSON Lines. A compiled FEN writer makes a whole table a matter of minutes."""
+"""Rows as CSV, TSV or JSON Lines. A compiled FEN writer makes a whole table a matter of minutes."""
 
 import json
 from functools import cache
@@ -15,11 +15,13 @@ from retrozoo.games.registry import position_type, table_family
 from retrozoo.research.scan import Rows, states_in
 from retrozoo.retrograde.jit import inline, kernel
 
+_DELIMITERS = {"csv": ",", "tsv": "\t"}
+
 
 class _Texts(NamedTuple):
     """Each row of these is its length, and then some text."""
 
-    opening: Bytes
+    openings: Bytes  # by the piece that the FEN begins with
     symbols: Bytes  # by piece
     turns: Bytes  # the end of a FEN
     closings: Bytes  # by ((plies + 1) * 3 + outcome + 1) * 2 + reachable
@@ -29,17 +31,17 @@ class _Texts(NamedTuple):
 
 
 def header(game: str, form: str) -> bytes:
-    reachable = ",reachable" if table_family(game).has_reachable else ""
-    return f"position,outcome,plies{reachable}\n".encode() if form == "csv" else b""
+    names = ["position", "outcome", "plies"] + ["reachable"] * table_family(game).has_reachable
+    return f"{_DELIMITERS[form].join(names)}\n".encode() if form in _DELIMITERS else b""
 
 
 def format_rows(rows: Rows, form: str) -> bytes:
-    """Lines of "csv", of "jsonl", or of a "fen" alone."""
+    """Lines of "csv", "tsv" or "jsonl", or of a "fen" alone."""
     texts = _texts(rows.game, form)
     reachable = 0 if rows.reachable is None else rows.reachable
     closings = ((rows.plies.astype(np.int64) + 1) * 3 + rows.outcomes + 1) * 2 + reachable
     longest_fen = 2 * texts.files * texts.ranks + texts.ranks + 32
-    room = longest_fen + texts.opening.shape[1] + texts.closings.shape[1]
+    room = longest_fen + texts.openings.shape[1] + texts.closings.shape[1]
     out = np.empty(len(rows) * room, np.uint8)
     return out[: _write(texts, states_in(rows), closings, out)].tobytes()
 
@@ -55,8 +57,16 @@ def _texts(name: str, form: str) -> _Texts:
             return "\n"
         if form == "jsonl":
             return f'", {json.dumps(fields)[1:]}\n'
-        return "".join("," if f is None else f",{f}".lower() for f in fields.values()) + "\n"
+        cells = ("" if field is None else str(field).lower() for field in fields.values())
+        return _DELIMITERS[form].join(["", *cells]) + "\n"
 
+    def opening(symbol: str) -> str:
+        """A spreadsheet would take a FEN that begins with a hen, +C, for a formula."""
+        if form in _DELIMITERS:
+            return "'" * symbol.startswith("+")
+        return '{"position": "' if form == "jsonl" else ""
+
+    symbols = [game.symbols.get(piece, "") for piece in range(PIECE_SLOTS)]
     closings = [
         closing(plies, outcome, reachable)
         for plies in range(-1, MAX_PLIES + 1)
@@ -64,8 +74,8 @@ def _texts(name: str, form: str) -> _Texts:
         for reachable in (False, True)
     ]
     return _Texts(
-        _as_rows(['{"position": "' if form == "jsonl" else ""]),
-        _as_rows([game.symbols.get(piece, "") for piece in range(PIECE_SLOTS)]),
+        _as_rows(list(map(opening, symbols))),
+        _as_rows(symbols),
         _as_rows([f"{']' * game.has_hands} {side} - - 0 1" for side in "wb"]),
         _as_rows(closings),
         np.array(list(game.symbols) if game.has_hands else [], np.int64),
@@ -84,7 +94,7 @@ def _write(texts: _Texts, states: Bytes, closings: Ints, out: Bytes) -> int:
     at = 0
     for row in range(len(states)):
         state = states[row]
-        at = _append(out, at, texts.opening[0])
+        at = _append(out, at, texts.openings[state[(texts.ranks - 1) * texts.files]])
         for rank in range(texts.ranks - 1, -1, -1):
             gap = 0
             for square in range(rank * texts.files, (rank + 1) * texts.files):

@@ -69,7 +69,7 @@ def scan(
     *,
     rules: str = STANDARD,
     without: Iterable[str] = (),
-    outcome: str | None = None,
+    outcome: str | Iterable[str] | None = None,
     plies: int | range | None = None,
     reachable: bool | None = None,
     sample: int | None = None,
@@ -92,7 +92,7 @@ class Scanner:
         self,
         tables: Tablebase,
         selection: Selection,
-        outcome: str | None,
+        outcome: str | Iterable[str] | None,
         plies: int | range | None,
         reachable: bool | None,
     ) -> None:
@@ -171,13 +171,14 @@ class Scanner:
         return start + offsets[kept], codes[kept], reachable[offsets[kept]]
 
 
-def _wanted_codes(outcome: str | None, plies: int | range | None) -> Flags:
+def _wanted_codes(outcome: str | Iterable[str] | None, plies: int | range | None) -> Flags:
     values = decode_values(EVERY_CODE)
     wanted: Flags = EVERY_CODE != NO_POSITION
     if outcome is not None:
-        if outcome not in list(Outcome):
-            raise unknown_name("outcome", outcome, Outcome)
-        wanted &= values.outcomes == Outcome(outcome).sign
+        names = {outcome} if isinstance(outcome, str) else {*outcome}
+        if unknown := names - {*Outcome}:
+            raise unknown_name("outcome", min(unknown), Outcome)
+        wanted &= np.isin(values.outcomes, [Outcome(name).sign for name in names])
     if plies is not None:
         chosen = plies if isinstance(plies, range) else [plies]
         wanted &= [number >= 0 and number in chosen for number in values.plies.tolist()]

@@ -27,7 +27,13 @@ _WIDEST = 28
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--claim", metavar="NAME", help="only this one")
+    parser.add_argument(
+        "--claim",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="only this one; may be repeated",
+    )
     parser.add_argument("--list", action="store_true", help="print the positions that it counts")
     add_options(parser, "threads", "tables", "json")
 
@@ -39,7 +45,7 @@ def run(args: Namespace) -> int:
         if args.list:
             _list(tables, args)
             return 0
-        report = reproduce(tables, *([args.claim] if args.claim else []), threads=args.threads)
+        report = reproduce(tables, *dict.fromkeys(args.claim), threads=args.threads)
     if args.json:
         print_json(report)
     else:
@@ -51,16 +57,16 @@ def _list(tables: Tablebase, args: Namespace) -> None:
     from retrozoo.research.export import format_rows
     from retrozoo.research.reproduce import positions_behind
 
-    if not args.claim:
-        raise InvalidInputError("--list needs a claim, as in: --claim zugzwangs --list")
-    for rows in positions_behind(tables, args.claim, args.threads):
+    if len({*args.claim}) != 1:
+        raise InvalidInputError("--list needs one claim, as in: --claim zugzwangs --list")
+    for rows in positions_behind(tables, args.claim[0], args.threads):
         sys.stdout.buffer.write(format_rows(rows, "jsonl" if args.json else "fen"))
 
 
 def _show(report: dict[str, Any], explained: bool) -> None:
     if claims := report["claims"]:
-        if explained:
-            print(textwrap.fill(claims[0]["definition"], 88), end="\n\n")
+        for claim in claims if explained else ():
+            print(textwrap.fill(claim["definition"], 88), end="\n\n")
         heading = ("claim", "source", "published", "computed", "")
         print_rows([heading, *chain.from_iterable(map(_rows, claims))], "<<>><")
         matching = sum(claim["matches"] for claim in claims)

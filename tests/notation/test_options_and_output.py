@@ -1,0 +1,114 @@
+"""Every option counts, a file is what its name says, and no stream can cost a result."""
+
+import os
+import shlex
+import subprocess
+
+import pytest
+
+from retrozoo import InvalidInputError
+from retrozoo.cli.main import COMMANDS, command_parser
+from retrozoo.core.text_files import decode
+from support import COMMAND, run_process
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_no_option_of_any_command_drops_its_first_value(command):
+    actions = command_parser(command)._actions
+    needed = [min(a.choices or "1") for a in actions if a.required and not a.option_strings]
+    for action in (each for each in actions if each.option_strings and each.nargs != 0):
+        option, (first, second, *_) = action.option_strings[0], action.choices or ("71", "82")
+        try:
+            args = command_parser(command).read([*needed, option, first, option, second])
+        except InvalidInputError as error:
+            assert "keep one" in str(error)
+        else:
+            assert first in str(getattr(args, action.dest)), option
+            assert second in str(getattr(args, action.dest)), option
+
+
+def test_lists_add_up_and_a_value_may_be_said_again(cli, folder):
+    words = ("--moves", "b2b3", "--to", "sfen", "--moves", "c4b3", "--to", "sfen")
+    assert cli("convert", "dobutsu", *words).out == "gl1/1e1/3/ELG b Cc 3\n"
+    claims = cli("reproduce", "--claim", "start", "--claim", "wins", "--json", "--tables", folder)
+    assert [claim["name"] for claim in claims.json["claims"]] == ["start", "wins"]
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("export jungle EvL --output x.xlsx", "promises another format"),
+        ("export jungle EvL --output x.csv.gz", "promises another format"),
+        ("export jungle EvL --output x.json --json", "promises another format"),
+        ("export jungle EvL --output x.csv --json", "asks for jsonl, but"),
+        ("export jungle EvL --output x.jsonl --format csv", "asks for csv, but"),
+        ("export jungle EvL --output x.csv --count", "writes no --output"),
+        ("export dobutsu --reachable --unreachable", "keep one"),
+        ("probe dobutsu --svg b.png", "end it in .svg"),
+        ("probe dobutsu --svg b.PDF", "end it in .svg"),
+        ("play dobutsu --save game.kif", "end it in .pgn"),
+        ("stats jungle EvL --plot x.csv", "end it in .png"),
+    ],
+)
+def test_no_file_is_written_against_its_name_or_an_option(
+    cli, folder, tmp_path, monkeypatch, command, words
+):
+    tables = folder.resolve()
+    monkeypatch.chdir(tmp_path)
+    result = cli(*command.split(), "--tables", tables)
+    assert (result.code, result.out, [*tmp_path.iterdir()]) == (2, "", [])
+    assert words in result.err
+
+
+def test_redirected_text_is_utf8_whatever_the_locale():
+    windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert "先手の持駒" in run_process("convert", "dobutsu", "--to", "kif", env=windows).out
+    assert (
+        "plays b2b3"
+        in run_process("play", "dobutsu", "--second", "person", input="B2ひよこ\n", env=windows).out
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "out", "err"),
+    [
+        ("convert dobutsu >&-", 2, "", "error: standard input or output is closed\n"),
+        ("convert nonsense 2>&-", 2, "", ""),
+        ("probe --batch - <&-", 0, "", '"-" holds no position\n'),
+    ],
+)
+def test_a_closed_stream_brings_no_traceback(line, code, out, err):
+    done = subprocess.run(
+        f"{shlex.join(COMMAND)} {line}", shell=True, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout, done.stderr) == (code, out, err)
+
+
+def test_a_batch_answers_to_its_end_when_nobody_reads_its_errors():
+    unread, errors = os.pipe()
+    os.close(unread)
+    streams = {"capture_output": False, "stdout": subprocess.PIPE, "stderr": errors}
+    result = run_process("probe", "--batch", "-", input="nonsense\n" * 500, **streams)
+    os.close(errors)
+    assert (result.code, len(result.out.splitlines())) == (2, 500)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp932", ["山田", "林", "齋藤", "ﾔﾏﾀﾞ", "山田Taro", "たろう", "髙橋", "羽生 善治"]),
+        (
+            "cp1252",
+            ["Zoë", "Renée", "Müller", "Hämäläinen", "O’Brien", "Åsa", "Größe", "“Al”", "Él"],
+        ),
+    ],
+)
+def test_one_name_is_enough_to_tell_shift_jis_from_windows_1252(encoding, names):
+    for text in (f'[White "{name}"]\n' for name in names):
+        assert decode(text.encode(encoding), "a file") == text
+
+
+def test_the_overview_begins_with_what_a_newcomer_needs(cli):
+    assert [line.split()[0] for line in cli().out.splitlines() if line[:2] == "  "][:3] == [
+        "solve", "probe", "play",
+    ]  # fmt: skip
