@@ -25,6 +25,7 @@ from .engine.engine import Engine as Engine
 from .engine.mate import find_mate as find_mate
 from .engine.review import review_record as review_record
 from .engine.review_pgn import annotated_pgn as annotated_pgn
+from .games.parse import parse_history as parse_history
 from .games.parse import parse_position as parse_position
 from .games.perft import perft as perft
 from .games.records.reader import parse_records as parse_records

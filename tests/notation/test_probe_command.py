@@ -38,7 +38,7 @@ def test_moves_are_played_before_the_lookup(probe):
 
 def test_a_move_that_begins_with_a_minus_is_no_option(probe):
     report = probe("rkb/1P1/3/BKR w P 2", "--moves", "-C1B2ZO", "--json").json
-    assert report["position"] == "gl1/1e1/3/ELG[Cc] w - - 0 1"
+    assert report["position"] == "gl1/1e1/3/ELG[Cc] w - - 0 2"
 
 
 def test_the_line_ends_the_game_in_as_many_plies_as_promised(probe):

@@ -10,13 +10,15 @@ from retrozoo.cli.file_names import format_in_name
 from retrozoo.cli.output import saving
 from retrozoo.cli.parser import Joined
 from retrozoo.core.errors import InvalidInputError, quote
+from retrozoo.core.history import History
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.text_files import read_text
-from retrozoo.games.parse import game_named, parse_position
+from retrozoo.games.names import game_named
+from retrozoo.games.parse import Reading, read_history
 from retrozoo.games.registry import SOLVED_GAMES, selection_of
 from retrozoo.games.selection import Selection
-from retrozoo.notation.move_list import play_moves
+from retrozoo.games.wrappings import is_link
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "json": {"action": "store_true", "help": "print JSON"},
@@ -57,6 +59,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
 }
 _SELECTING = ("materials", "pieces", "rules", "without", "dtz")  # all selections' fields
+_WHOLE_POSITION = re.compile(
+    r"^(?!\s*\[(?!S?FEN\b))(?:(?:[^/]*/){3}|.*\bstartpos\b)", re.IGNORECASE
+)
 _LONGEST_POSITION_FILE = 64_000
 
 
@@ -75,27 +80,25 @@ def add_position(parser: ArgumentParser, optional: bool = False) -> None:
     add_options(parser, "moves", "from", "rules", "without")
 
 
-def position_from(args: Namespace) -> Position:
-    """The position that `add_position`'s arguments describe."""
-    return play_moves(start_from(args), args.moves)
+def history_from(args: Namespace) -> History:
+    """The game that `add_position`'s arguments describe."""
+    return read_history(position_text(args.position), reading_from(args), args.moves)
 
 
-def start_from(args: Namespace) -> Position:
-    """The same before the --moves."""
-    text = position_text(args.position)
-    return parse_position(text, rules=args.rules, without=args.without, notation=args.notation)
+def reading_from(args: Namespace) -> Reading:
+    return Reading(args.rules, tuple(args.without), args.notation)
 
 
 def position_text(argument: str) -> str:
     """An argument, or what is in the file that it names. A game's name is never a file's."""
-    is_name = argument == "-" or re.fullmatch(r"[^?\n]*\w\.[A-Za-z]{2,4}", argument)
+    is_name = argument == "-" or re.fullmatch(r"[^?=\n]*\w\.[A-Za-z]{2,4}", argument)
     if game_named(argument) or not (is_name or os.path.isfile(argument)):  # noqa: PTH113 - never raises
         return argument
     lines = read_text(argument, _LONGEST_POSITION_FILE, "a position's file").split("\n")
-    lines = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
+    lines = [line for line in lines if is_link(line) or line.strip()[:1] not in ("", "#")]
     if not lines:
         raise InvalidInputError(f"{quote(argument)} holds no position")
-    if sum(line.count("/") >= 3 for line in lines) > 1:
+    if sum(bool(_WHOLE_POSITION.search(line)) for line in lines) > 1:
         raise InvalidInputError(
             f"{quote(argument)} holds more than one position; to look up all, use probe --batch"
         )

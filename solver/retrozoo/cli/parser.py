@@ -25,8 +25,8 @@ class _Once(Action):
 
 
 class _ConstantOnce(_Once):
-    def __init__(self, *names: Any, **settings: Any) -> None:
-        super().__init__(*names, nargs=0, **settings)
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(nargs=0, **settings)
 
 
 class Joined(Action):

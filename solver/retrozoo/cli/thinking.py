@@ -1,21 +1,17 @@
 """What the commands that use the engine share: its options, and its moves in words."""
 
-import re
 import sys
 import threading
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 
-from retrozoo.cli.options import add_options, start_from
+from retrozoo.cli.options import add_options
 from retrozoo.cli.output import note
-from retrozoo.core.history import History
 from retrozoo.core.position import Position
 from retrozoo.core.words import count
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.levels import LEVELS
-from retrozoo.notation.move_list import read_moves
 
-_HALFMOVE_CLOCK = re.compile(r"\s[wbr]\s+(?:-\s+-\s+)?([0-9]{1,6})\s+[0-9]+\s*$")
 _PATIENCE = 2  # seconds; loading a search that is already compiled takes less
 
 
@@ -29,18 +25,6 @@ def add_engine_options(parser: ArgumentParser) -> None:
 
 def add_time(parser: ArgumentParser, purpose: str) -> None:
     parser.add_argument("--time", metavar="SECONDS", type=float, help=purpose)
-
-
-def quiet_plies_in(fen: str) -> int:
-    """The plies since the last capture, if a FEN gives them."""
-    return int(clock[1]) if (clock := _HALFMOVE_CLOCK.search(fen)) else 0
-
-
-def history_from(args: Namespace) -> History:
-    """The game that `add_position`'s arguments describe."""
-    history = History(start_from(args), quiet_plies_in(args.position))
-    read_moves(history.start, args.moves, lambda move, _: history.push(move))
-    return history
 
 
 def warm_up(engine: Engine, position: Position) -> None:

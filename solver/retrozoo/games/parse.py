@@ -1,10 +1,10 @@
-"""From whatever a user pastes to a position of whichever game it belongs to."""
+"""From whatever a user pastes to a position, or to a game so far, of whichever game it is."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import NamedTuple
 
+from retrozoo.core.counters import NEW_GAME, Counters
 from retrozoo.core.errors import (
     InvalidInputError,
     InvalidPositionError,
@@ -12,6 +12,7 @@ from retrozoo.core.errors import (
     suggestion,
     unknown_name,
 )
+from retrozoo.core.history import History, advance, counters_of
 from retrozoo.core.position import (
     Position,
     from_setup,
@@ -25,20 +26,25 @@ from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.scalar import SWITCHES
 from retrozoo.core.text_files import plain
 from retrozoo.games.detect import detect_game, undecided
+from retrozoo.games.names import game_named as game_named
 from retrozoo.games.registry import GAME_NAMES, position_type
+from retrozoo.games.wrappings import QUOTES, START, Wrapped, unwrap
 from retrozoo.notation.base import Notation
 from retrozoo.notation.catalog import canonical_name, find_notation, notations_of
-from retrozoo.notation.move_list import play_moves
+from retrozoo.notation.move_list import read_moves, split_moves
 
 LONGEST_POSITION = 4096  # characters
+LONGEST_WITH_MOVES = 100_000
 
-_QUOTES = " \t\r\n\"'`“”‘’\ufeff\u200b"
-_COMMAND = re.compile(
-    r"(?:position\s+)?(?:(s?fen)[\s:]+)?(.*?)(?:\smoves\b(.*))?", re.DOTALL | re.I
-)
-_IN_QUERY = re.compile(r"[?&]s?fen=([^&#]*)")
-_IN_PATH = re.compile(r"/(?:analysis|editor)/(?:[a-z]{5,8}/)?([^?#]*/[^?#]*)")
-_SHOGI_NAMES = {"dobutsushogi": "dobutsu", "doushouqi": "jungle", "shogi": "greenwood"}
+
+class Reading(NamedTuple):
+    """What a user says of a text. Other rules than the standard ones prevail over a link's."""
+
+    rules: str = STANDARD
+    without: tuple[str, ...] = ()
+    notation: str | None = None
+    mixed: bool = False  # the options are for many texts, and apply only where they can
+    whole: bool = False  # play all of a link's moves, and not only those that its page shows
 
 
 def parse_position(
@@ -49,29 +55,31 @@ def parse_position(
     The board's shape tells the game, and the text's form tells the notation unless `notation`
     does. `without` makes a game's start a handicap start.
     """
-    if len(text) > LONGEST_POSITION:
-        raise InvalidPositionError(
-            f"{quote(text, 40)} is too long for a position: over {LONGEST_POSITION:,} characters"
-        )
-    text = (text if text.isascii() else plain(text)).strip(_QUOTES)
-    if "/" not in text and (game := game_named(text)):
-        return read_in(position_type(game).start(rules, without), notation)
-    if without:
-        raise InvalidInputError("a handicap goes with a game's name; a position shows its pieces")
-    if text.startswith(("http://", "https://")):
-        text = _from_link(text)
-    text, moves = text.replace("_", " "), ""
-    if "moves" in text or "fen" in text or "FEN" in text:
-        text, moves = _from_command(text)
-    position = _read(text, rules, notation)
-    return play_moves(position, moves) if moves else position
+    return read_counted(text, Reading(rules, tuple(without), notation))[0]
 
 
-def game_named(text: str) -> str | None:
-    """The game that a name stands for, in any letter case: "Dōbutsu shōgi", "Goro goro"."""
-    name = re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", text[:40]).lower())
-    name = _SHOGI_NAMES.get(name, name)
-    return name if name in GAME_NAMES else None
+def parse_history(
+    text: str, *, rules: str = STANDARD, without: Iterable[str] = (), notation: str | None = None
+) -> History:
+    """Like `parse_position`, but with the text's counters, and the moves of a link or a command."""
+    return read_history(text, Reading(rules, tuple(without), notation))
+
+
+def read_history(text: str, reading: Reading, moves: str = "") -> History:
+    """The game that a text tells of, and some more `moves`.
+
+    As in a record, the moves may go on after a draw by repetition.
+    """
+    return _played(_unwrapped(text), reading, moves)
+
+
+def read_counted(text: str, reading: Reading) -> tuple[Position, Counters]:
+    """How that game stands in the end. It spares a batch the cost of a history for each line."""
+    wrapped = _unwrapped(text)
+    if not wrapped.moves and wrapped.position != START:
+        return _start(wrapped, reading)
+    history = _played(wrapped, reading, "")
+    return history.position, counters_of(history)
 
 
 def notation_names() -> list[str]:
@@ -112,7 +120,43 @@ def switches_by_game(rules: str) -> Mapping[str, int]:
     return {game: game_of(position_type(game)).rule_book.parse(rules) for game in games}
 
 
-def _read(text: str, rules: str, name: str | None) -> Position:
+def _unwrapped(text: str) -> Wrapped:
+    if len(text) <= LONGEST_WITH_MOVES:
+        wrapped = unwrap((text if text.isascii() else plain(text)).strip(QUOTES))
+        if len(wrapped.position) <= LONGEST_POSITION:
+            return wrapped
+    raise InvalidPositionError(
+        f"{quote(text, 40)} is too long for a position: over {LONGEST_POSITION:,} characters, "
+        f"or {LONGEST_WITH_MOVES:,} with its moves"
+    )
+
+
+def _played(wrapped: Wrapped, reading: Reading, more_moves: str) -> History:
+    """`startpos` names no game, so it is the first in which all the moves are legal."""
+    moves = wrapped.moves
+    if wrapped.shown is not None and not reading.whole:
+        moves = " ".join(split_moves(moves)[: wrapped.shown])
+    failures: list[tuple[int, InvalidInputError]] = []  # each with how far it got
+    for text in GAME_NAMES if wrapped.position == START else [wrapped.position]:
+        history = None
+        try:
+            start, counters = _start(wrapped._replace(position=text), reading)
+            history = History(start, *counters)
+            for part in filter(None, (moves, more_moves)):
+                read_moves(history.position, part, partial(advance, history))
+            return history
+        except InvalidInputError as error:
+            failures.append((len(history.moves) if history else -1, error))
+    raise max(failures, key=lambda failure: failure[0])[1]
+
+
+def _start(wrapped: Wrapped, reading: Reading) -> tuple[Position, Counters]:
+    text, name = wrapped.position, reading.notation or wrapped.notation
+    if "/" not in text and (game := game_named(text)):
+        rules, without = _rules(game, wrapped, reading), reading.without or wrapped.without
+        return read_in(position_type(game).start(rules, without), name), NEW_GAME
+    if wrapped.without or (reading.without and not reading.mixed):
+        raise InvalidInputError("a handicap goes with a game's name; a position shows its pieces")
     if not (found := detect_game(text)):
         example = game_of(position_type(GAME_NAMES[0])).start
         advice = f'give one such as "{example}", or one of {", ".join(GAME_NAMES)}'
@@ -125,28 +169,12 @@ def _read(text: str, rules: str, name: str | None) -> Position:
     if notation is None:
         raise undecided(kind, text)
     setup = notation.read_position(game_of(kind), text)
-    return from_setup(kind, setup, rules, (chosen or notation).name)
+    rules = _rules(game_of(kind).name, wrapped, reading)
+    position = from_setup(kind, setup, rules, (chosen or notation).name)
+    return position, notation.read_counters(text, setup.to_move)
 
 
-def _from_command(text: str) -> tuple[str, str]:
-    """The parts of `position sfen ... moves ...`. Its keyword settles a bare board and side."""
-    parts = _COMMAND.fullmatch(text)
-    assert parts is not None
-    keyword, text = (parts[1] or "").lower(), parts[2].strip(_QUOTES)
-    if keyword == "sfen" and len(text.split()) == 2:
-        text += " -"
-    elif keyword == "fen" and len(text.split()) == 2:
-        text += " - -"
-    return text, parts[3] or ""
-
-
-def _from_link(link: str) -> str:
-    from urllib.parse import unquote
-
-    if found := _IN_QUERY.search(link):  # where a plus is a blank, unless it promotes a piece
-        text = re.sub(r"\+(?![A-Za-z]\S*?[/\[])|(?<=\])\+", " ", found[1])
-    elif found := _IN_PATH.search(link):
-        text = found[1]
-    else:
-        raise InvalidPositionError(f"the link {quote(link)} does not spell out a position")
-    return unquote(text).replace(".", "+")  # pychess writes a promoted piece as .C
+def _rules(game: str, wrapped: Wrapped, reading: Reading) -> str:
+    given = reading.rules
+    applies = given != STANDARD and (not reading.mixed or game in switches_by_game(given))
+    return given if applies else wrapped.rules or STANDARD

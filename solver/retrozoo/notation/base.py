@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from retrozoo.core.board import Setup, Side
+from retrozoo.core.counters import NEW_GAME, Counters
 from retrozoo.core.errors import InvalidMoveError
 from retrozoo.core.game import Game
 
@@ -55,6 +56,10 @@ class Notation(MoveNotation):
 
     @abstractmethod
     def write_position(self, game: Game, setup: Setup) -> str: ...
+
+    def read_counters(self, text: str, to_move: Side) -> Counters:
+        """Those of a text that `read_position` has accepted."""
+        return NEW_GAME
 
     def lines_from(self, line: str) -> int:
         """How many lines a position takes if this is its first, or else 0."""

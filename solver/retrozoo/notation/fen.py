@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from retrozoo.core.board import Setup, Side
+from retrozoo.core.counters import Counters, fen_counters
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
 from retrozoo.core.move import name_move
@@ -29,8 +30,8 @@ class Fen(Notation):
         return not game.has_hands or "[" in text or "]" in text or text.split()[2:4] == ["-", "-"]
 
     def read_position(self, game: Game, text: str) -> Setup:
-        """The move counters belong to a game's history, and go."""
-        placement, side, rest = [*text.split(maxsplit=2), "", "", ""][:3]
+        """A spreadsheet's mark of text may come first, as in an exported row."""
+        placement, side, rest = [*text.removeprefix("'").split(maxsplit=2), "", "", ""][:3]
         parts = _BOARD_AND_HANDS.fullmatch(placement)
         if not parts:
             raise InvalidPositionError(f"the brackets in {quote(text)} must close the board, once")
@@ -48,6 +49,9 @@ class Fen(Notation):
                 f'{quote(text)} ends in {quote(rest)}; FEN has "- - 0 1" or nothing there'
             )
         return Setup(pieces, hands, self.sides[side])
+
+    def read_counters(self, text: str, to_move: Side) -> Counters:
+        return fen_counters(text, to_move)
 
     def write_position(self, game: Game, setup: Setup) -> str:
         hands = f"[{''.join(setup.hands)}]" if game.has_hands else ""

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from retrozoo.core.board import Setup, Side
+from retrozoo.core.counters import Counters, sfen_counters
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
 from retrozoo.core.scalar import HAND, is_promotion, kind_of, moved_piece, origin_of, target_of
@@ -63,6 +64,9 @@ class Sfen(Notation):
             for _ in range(int(number or 1))
         ]
         return Setup(pieces, tuple(hands), _SIDES[side])
+
+    def read_counters(self, text: str, to_move: Side) -> Counters:
+        return sfen_counters(text)
 
     def write_position(self, game: Game, setup: Setup) -> str:
         letters = self.letters(game)

@@ -3,13 +3,17 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import repeat
+from typing import TypeAlias
 
+from retrozoo.core.counters import Counters
 from retrozoo.core.errors import MissingTableError, RetrozooError
 from retrozoo.core.position import Position, game_of, state_of
 from retrozoo.core.value_code import decode_value
 from retrozoo.games.registry import packing_of, table_family
 from retrozoo.tablebase.report import Report, brief_report, probe_report
 from retrozoo.tablebase.tablebase import Tablebase, codes_of
+
+Counted: TypeAlias = tuple[Position, Counters]
 
 _WORTH_COMPILING = 2000  # this many single probes take about as long as loading numba
 _WORTH_AN_ARRAY = 8
@@ -25,7 +29,7 @@ class BulkProber:
         self._tables, self._notation, self._build = tables, notation, build
         self._seen = 0
 
-    def reports(self, items: Sequence[Position | RetrozooError]) -> list[Report | RetrozooError]:
+    def reports(self, items: Sequence[Counted | RetrozooError]) -> list[Report | RetrozooError]:
         """Each position's report, without moves. An error among the items stays where it is."""
         self._seen += len(items)
         positions = {
@@ -39,35 +43,38 @@ class BulkProber:
                         self._probe_array(material, found)
         return [found.get(row) or self._probe(item) for row, item in enumerate(items)]
 
-    def _probe_array(self, positions: dict[int, Position], found: dict[int, Report]) -> bool:
+    def _probe_array(self, positions: dict[int, Counted], found: dict[int, Report]) -> bool:
         if len(positions) < _WORTH_AN_ARRAY:
             return False
         try:
-            game = next(iter(positions.values())).game
-            family, packed = table_family(game), packing_of(game).pack(positions.values())
+            game = next(iter(positions.values()))[0].game
+            family, packed = (
+                table_family(game),
+                packing_of(game).pack(p for p, _ in positions.values()),
+            )
             codes = codes_of(self._tables, packed).tolist()
             flags = self._tables.reachable_many(packed).tolist() if family.has_reachable else None
-            for (row, position), code, flag in zip(
+            for (row, counted), code, flag in zip(
                 positions.items(), codes, flags or repeat(None), strict=False
             ):
-                found[row] = report = brief_report(position, decode_value(code), self._notation)
+                found[row] = report = brief_report(*counted, decode_value(code), self._notation)
                 if flags:
                     report["reachable"] = flag
         except RetrozooError:
             return False
         return True
 
-    def _probe(self, item: Position | RetrozooError) -> Report | RetrozooError:
+    def _probe(self, item: Counted | RetrozooError) -> Report | RetrozooError:
         if isinstance(item, RetrozooError):
             return item
         try:
             try:
-                return probe_report(self._tables, item, moves=False, notation=self._notation)
+                return probe_report(self._tables, *item, moves=False, notation=self._notation)
             except MissingTableError as error:
                 if not (self._build and error.command):
                     raise
-                self._build(item)
-            return probe_report(self._tables, item, moves=False, notation=self._notation)
+                self._build(item[0])
+            return probe_report(self._tables, *item, moves=False, notation=self._notation)
         except RetrozooError as error:
             return error.with_traceback(None)
 
@@ -78,9 +85,9 @@ def _material(position: Position) -> Hashable:
 
 
 def _grouped(
-    positions: dict[int, Position], key: Callable[[Position], Hashable]
-) -> Iterable[dict[int, Position]]:
-    groups: defaultdict[Hashable, dict[int, Position]] = defaultdict(dict)
-    for row, position in positions.items():
-        groups[key(position)][row] = position
+    positions: dict[int, Counted], key: Callable[[Position], Hashable]
+) -> Iterable[dict[int, Counted]]:
+    groups: defaultdict[Hashable, dict[int, Counted]] = defaultdict(dict)
+    for row, counted in positions.items():
+        groups[key(counted[0])][row] = counted
     return groups.values()

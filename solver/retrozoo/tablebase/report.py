@@ -2,6 +2,7 @@
 
 from typing import Any, TypeAlias
 
+from retrozoo.core.counters import Counters
 from retrozoo.core.errors import MissingTableError
 from retrozoo.core.position import Position
 from retrozoo.core.values import Value
@@ -16,10 +17,10 @@ def value_fields(value: Value) -> dict[str, Any]:
     return {"outcome": str(value.outcome), "plies": value.plies}
 
 
-def brief_report(position: Position, value: Value, notation: str) -> Report:
+def brief_report(position: Position, counters: Counters, value: Value, notation: str) -> Report:
     return {
         "game": position.game,
-        "position": position.write(notation),
+        "position": counters.put_into(position.write(notation), position.to_move),
         "to_move": str(position.to_move),
         **value_fields(value),
     }
@@ -28,12 +29,13 @@ def brief_report(position: Position, value: Value, notation: str) -> Report:
 def probe_report(
     tables: Tablebase,
     position: Position,
+    counters: Counters,
     *,
     moves: bool = True,
     line: bool = False,
     notation: str = "fen",
 ) -> Report:
-    report = brief_report(position, tables.probe(position), notation)
+    report = brief_report(position, counters, tables.probe(position), notation)
     if table_family(position.game).has_reachable:
         try:
             report["reachable"] = tables.is_reachable(position)

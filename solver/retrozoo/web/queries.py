@@ -7,11 +7,10 @@ from fastapi import Depends, Request
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from retrozoo.core.errors import InvalidInputError, quote
-from retrozoo.core.history import History, advance
-from retrozoo.core.position import Position
+from retrozoo.core.history import History
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.games.parse import parse_position
-from retrozoo.notation.move_list import play_moves, read_moves, split_moves
+from retrozoo.games.parse import Reading, read_history
+from retrozoo.notation.move_list import split_moves
 from retrozoo.tablebase.tablebase import Tablebase
 from retrozoo.web.limits import GAME_PLIES
 
@@ -52,19 +51,16 @@ class PositionQuery(NotationQuery):
     @classmethod
     def _not_too_many(cls, moves: str) -> str:
         if (number := len(split_moves(moves))) > GAME_PLIES:
-            raise ValueError(f"there are {number:,} moves, and the explorer takes {GAME_PLIES:,}")
+            raise ValueError(_too_many(number))
         return moves
 
-    def reached(self) -> Position:
-        return play_moves(self._start(), self.moves)
-
     def history(self) -> History:
-        """As in a record, the moves may go on after a draw by repetition."""
-        history = History(self._start())
-        read_moves(history.start, self.moves, lambda move, code: advance(history, move, code))
+        reading = Reading(self.rules, tuple(self.without), self.notation)
+        history = read_history(self.position, reading, self.moves)
+        if len(history.moves) > GAME_PLIES:  # a link or a command may bring its own
+            raise InvalidInputError(_too_many(len(history.moves)))
         return history
 
-    def _start(self) -> Position:
-        return parse_position(
-            self.position, rules=self.rules, without=self.without, notation=self.notation
-        )
+
+def _too_many(number: int) -> str:
+    return f"there are {number:,} moves, and the explorer takes {GAME_PLIES:,}"

@@ -12,26 +12,24 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from retrozoo.cli.options import add_options, add_position, save_svg, start_from
+from retrozoo.cli.options import add_options, add_position, history_from, save_svg
 from retrozoo.cli.output import print_json
-from retrozoo.notation.move_list import read_moves, write_moves
+from retrozoo.games.conversion import conversion_report
 
 
 def configure(parser: ArgumentParser) -> None:
     add_position(parser)
     parser.add_argument(
-        "--line", action="store_true", help="write the --moves, not the position after them"
+        "--line", action="store_true", help="write the moves, not the position after them"
     )
     add_options(parser, "to", "svg", "json")
 
 
 def run(args: Namespace) -> None:
-    start, notation = start_from(args), args.to or "fen"
-    played, position = read_moves(start, args.moves)
-    text, moves = position.write(notation), write_moves(start, played, notation)
-    save_svg(args, position)
+    history = history_from(args)
+    report = conversion_report(history, args.to or "fen")
+    save_svg(args, history.position)
     if args.json:
-        report = {"game": position.game, "notation": notation, "position": text}
-        print_json(report | {"start": start.write(notation), "moves": moves})
+        print_json(report)
     else:
-        print(" ".join(moves) if args.line else text)
+        print(" ".join(report["moves"]) if args.line else report["position"])

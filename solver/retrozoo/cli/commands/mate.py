@@ -10,7 +10,7 @@ examples:
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
-from retrozoo.cli.options import add_options, add_position, position_from
+from retrozoo.cli.options import add_options, add_position, history_from
 from retrozoo.cli.output import print_json
 from retrozoo.cli.thinking import add_time, warm_up
 from retrozoo.core.position import Position
@@ -34,7 +34,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    position = position_from(args)
+    position = history_from(args).position
     Limits(args.time, args.plies)  # refuse bad values before any compiling
     warm_up(Engine(), position)
     mate = find_mate(position, args.plies, time=args.time)

@@ -7,7 +7,7 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from retrozoo.cli.options import add_options, add_position, position_from
+from retrozoo.cli.options import add_options, add_position, history_from
 from retrozoo.cli.output import print_json, print_rows
 
 
@@ -20,10 +20,11 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from retrozoo.games.perft import perft
 
-    position = position_from(args)
+    history = history_from(args)
+    position = history.position
     nodes = perft(position, args.depth, threads=args.threads)
     if args.json:
-        print_json({"game": position.game, "position": position.fen(), "nodes": nodes})
+        print_json({"game": position.game, "position": history.fen(), "nodes": nodes})
     else:
         rows = [(str(depth), f"{number:,}") for depth, number in enumerate(nodes, 1)]
         print_rows([("depth", "nodes"), *rows], ">")

@@ -13,9 +13,9 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from retrozoo.cli.options import add_position
+from retrozoo.cli.options import add_position, history_from
 from retrozoo.cli.terminal_game import TerminalGame
-from retrozoo.cli.thinking import add_engine_options, add_time, history_from
+from retrozoo.cli.thinking import add_engine_options, add_time
 from retrozoo.core.board import SIDES
 from retrozoo.core.errors import unknown_name
 from retrozoo.engine.engine import Engine

@@ -12,9 +12,10 @@ examples:
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
-from retrozoo.cli.options import add_options, add_position, position_from, save_svg
+from retrozoo.cli.options import add_options, add_position, history_from, save_svg
 from retrozoo.cli.output import paint, print_json, print_rows, show_board
 from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.history import counters_of
 from retrozoo.core.position import Position
 from retrozoo.core.values import WIN, Outcome, Value
 from retrozoo.core.words import count
@@ -47,10 +48,11 @@ def run(args: Namespace) -> int:
             from retrozoo.cli.batch.run import Batch
 
             return Batch(tables, args, build).run()
-        position = position_from(args)
+        history = history_from(args)
+        position, counters = history.position, counters_of(history)
         if build:
             build(position)
-        report = probe_report(tables, position, line=args.line, notation=args.to or "fen")
+        report = probe_report(tables, position, counters, line=args.line, notation=args.to or "fen")
     save_svg(args, position)
     if args.json:
         print_json(report)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from retrozoo.cli.thinking import quiet_plies_in
 from retrozoo.cli.uci.go import Go, send, tell
 from retrozoo.core.errors import InvalidInputError, RetrozooError, at_place, quote, unknown_name
 from retrozoo.core.history import History, ending_by_history
@@ -11,7 +10,7 @@ from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.version import __version__
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.levels import LEVELS
-from retrozoo.games.parse import game_named, parse_position
+from retrozoo.games.parse import game_named, parse_history, parse_position
 from retrozoo.games.registry import GAME_NAMES
 from retrozoo.tablebase.tablebase import open_tablebase
 
@@ -142,7 +141,7 @@ class Dialogue:
         if setup[:1] not in (["startpos"], ["fen"], ["sfen"]):
             raise InvalidInputError('position needs "startpos", "fen" or "sfen"')
         text = self._settings.variant if setup[0] == "startpos" else " ".join(setup)
-        history = History(parse_position(text, rules=self._settings.rules), quiet_plies_in(text))
+        history = parse_history(text, rules=self._settings.rules)
         for number, move in enumerate(moves, 1):
             try:
                 history.push(move)
@@ -168,4 +167,4 @@ class Dialogue:
 
     def _display(self, _: list[str]) -> None:
         if self._history:
-            send(f"{self._history.position}\n\nFen: {self._history.position.fen()}")
+            send(f"{self._history.position}\n\nFen: {self._history.fen()}")

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 from fastapi.responses import JSONResponse
 from pydantic import Field
 
+from retrozoo.core.history import counters_of
 from retrozoo.tablebase.listing import list_tables
 from retrozoo.tablebase.report import probe_report
 from retrozoo.web import answers
@@ -28,7 +29,12 @@ class StatsQuery(RulesQuery):
 @router.get("/probe", response_model=answers.Probe)
 def probe(query: Annotated[ProbeQuery, Query()], tables: Tables) -> JSONResponse:
     """A position's value, and every move from best to worst."""
-    return JSONResponse(probe_report(tables, query.reached(), line=query.line, notation=query.to))
+    history = query.history()
+    return JSONResponse(
+        probe_report(
+            tables, history.position, counters_of(history), line=query.line, notation=query.to
+        )
+    )
 
 
 @router.get("/stats", response_model=dict[str, Any])

@@ -8,10 +8,11 @@ from pydantic import Field
 from retrozoo.core.board import SIDES
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.game import Game
-from retrozoo.core.history import History
+from retrozoo.core.history import History, write_start
 from retrozoo.core.position import Position, game_of
 from retrozoo.core.words import count
 from retrozoo.engine.levels import LEVELS
+from retrozoo.games.conversion import conversion_report
 from retrozoo.games.registry import SOLVED_GAMES, position_type
 from retrozoo.notation.base import Notation
 from retrozoo.notation.catalog import notations_of
@@ -44,14 +45,7 @@ class ConvertQuery(PositionQuery):
 @router.get("/convert")
 def convert(query: Annotated[ConvertQuery, Query()]) -> Conversion:
     """A position, and any moves from it, in another notation."""
-    history = query.history()
-    return Conversion(
-        game=history.start.game,
-        notation=query.to,
-        position=history.position.write(query.to),
-        start=history.start.write(query.to),
-        moves=write_moves(history.start, history.moves, query.to),
-    )
+    return Conversion(**conversion_report(query.history(), query.to))
 
 
 @router.get("/games")
@@ -78,9 +72,9 @@ def game(query: Annotated[GameQuery, Query()]) -> GameState:
     return GameState(
         game=position.game,
         rules=position.rules,
-        start=history.start.fen(),
+        start=write_start(history),
         moves=played,
-        position=position.fen(),
+        position=history.fen(),
         to_move=position.to_move,
         pieces=position.pieces(),
         hands={side: position.hand(side) for side in SIDES},

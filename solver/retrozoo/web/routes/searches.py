@@ -61,6 +61,6 @@ async def mate(query: Annotated[MateQuery, Query()], request: Request) -> JSONRe
     plies = USUAL_PLIES if query.plies is None and query.time is None else query.plies
 
     def prove(stop: Event) -> Mate:
-        return find_mate(query.reached(), plies, time=query.seconds(), stop=stop)
+        return find_mate(query.history().position, plies, time=query.seconds(), stop=stop)
 
     return JSONResponse((await _workers.run(request, prove)).report())

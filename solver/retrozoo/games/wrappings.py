@@ -1,0 +1,155 @@
+"""What comes around a position when people paste one: a protocol's command, PGN's tags, a link."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from retrozoo.core.errors import InvalidPositionError, quote
+from retrozoo.games.names import game_named
+from retrozoo.games.registry import GAME_NAMES
+
+START = "startpos"  # of whichever game the moves fit
+QUOTES = " \t\r\n\"'`“”‘’\ufeff\u200b"
+
+_LINK = re.compile(
+    r"(?:<|\[[^\]\n]*\]\()?"  # as mail and Markdown enclose it
+    r"((?:https?://|(?:[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}|localhost|127\.0\.0\.1)"
+    r"(?::[0-9]+)?[/?#]|/?[#?](?=[a-z]+=)|/(?=analysis/|editor/))[^\n]*?)[>)]?",
+    re.IGNORECASE,
+)
+_MAY_BE_WRAPPED = re.compile(r'[:.="]|moves|fen|pos', re.IGNORECASE)
+_COMMAND = re.compile(
+    r"(?:position[\s:]+)?(?:(s?fen)[\s:=]+)?(.*?)(?:\smoves\b:?(.*))?", re.DOTALL | re.IGNORECASE
+)
+_TAG = re.compile(r'\s*\[\s*(\w+)\s+["“”]((?:[^"“”\\\n]|\\.)*)["“”]\s*\]')
+_RESULT = re.compile(r"(?<!\S)(?:1-0|0-1|1/2-1/2|\*)\s*$")
+_IN_PATH = re.compile(r"/(?:analysis|editor)(?:/(.*))?")
+_HERE = re.compile(r"(?:http://)?(?:localhost|127\.0\.0\.1)(?::[0-9]+)?/?")
+_NUMBER = re.compile("[0-9]{1,6}")
+_POSITION_FIELDS = ("position", "fen", "sfen")
+
+
+class Wrapped(NamedTuple):
+    """The text of a position or a game's name, and what came with it."""
+
+    position: str
+    moves: str = ""
+    rules: str = ""
+    without: tuple[str, ...] = ()
+    notation: str | None = None
+    shown: int | None = None  # how many of the moves a link's page has played, if not all
+
+
+def is_link(text: str) -> bool:
+    return bool(_LINK.fullmatch(text.strip(QUOTES)))
+
+
+def unwrap(text: str) -> Wrapped:
+    if not _MAY_BE_WRAPPED.search(text):
+        return Wrapped(text.replace("_", " "))
+    if link := _LINK.fullmatch(text):
+        outer = _read_link(link[1])
+    elif _TAG.match(text):
+        outer = _read_tags(text)
+    else:
+        outer = Wrapped(text)
+    position, moves = _read_command(outer.position.replace("_", " ").strip(QUOTES))
+    return outer._replace(position=position, moves=f"{moves} {outer.moves}".strip())
+
+
+def _read_command(text: str) -> tuple[str, str]:
+    """The parts of `position sfen ... moves ...`. Its keyword settles a bare board and side."""
+    parts = _COMMAND.fullmatch(text)
+    assert parts is not None
+    keyword, text = (parts[1] or "").lower(), parts[2].strip(QUOTES)
+    if keyword and len(text.split()) == 2:
+        text += " -" if keyword == "sfen" else " - -"
+    return START if text.lower() == START else text, parts[3] or ""
+
+
+def _read_tags(text: str) -> Wrapped:
+    tags, end = dict[str, str](), 0
+    while tag := _TAG.match(text, end):
+        name, end = tag[1].lower(), tag.end()
+        if tags.setdefault(name, tag[2]) != tag[2]:
+            raise InvalidPositionError(f"{quote(text)} has the tag {tag[1]} twice")
+    given = [f"{name} {tags[name]}" for name in ("fen", "sfen") if name in tags]
+    return Wrapped(
+        given[0] if given else tags.get("variant", START),
+        _RESULT.sub("", text[end:]),
+        tags.get("rules", ""),
+        () if given else tuple(tags.get("handicap", "").lower().replace(",", " ").split()),
+    )
+
+
+def _read_link(link: str) -> Wrapped:
+    """lishogi's, pychess's, our explorer's, and their like. A link is never fetched."""
+    address, _, fragment = link.replace("&amp;", "&").partition("#")
+    path, _, query = address.partition("?")
+    fields = _fields(f"{query}&{fragment}", link)
+    game, board = _in_path(path)
+    for name in _POSITION_FIELDS:
+        board = board or _position(fields.get(name, [""])[0], name)
+    game = game or game_named(unquote(fields.get("variant", [""])[0]))
+    if not game and _HERE.fullmatch(path):
+        game = None if board else GAME_NAMES[0]  # the explorer leaves its defaults out
+    if not (board or game or "moves" in fields):
+        raise InvalidPositionError(f"the link {quote(link)} does not spell out a position")
+    return Wrapped(
+        board or game or START,
+        _moves(fields.get("moves", [""])[0]),
+        rules=unquote(fields.get("rules", [""])[0]),
+        without=tuple(fields.get("without", ())),
+        notation=fields.get("from", [None])[0],
+        shown=_shown(fields, fragment, board),
+    )
+
+
+def _shown(fields: dict[str, list[str]], fragment: str, board: str) -> int | None:
+    """The explorer counts from its position, and lishogi from the SFEN's move 1."""
+    if not _NUMBER.fullmatch(ply := fields.get("ply", [fragment])[0]):
+        return None
+    number = board.replace("_", " ").rpartition(" ")[2]
+    before = int(number) - 1 if "ply" not in fields and _NUMBER.fullmatch(number) else 0
+    return max(int(ply) - before, 0)
+
+
+def _fields(text: str, link: str) -> dict[str, list[str]]:
+    """The values are still escaped, since a plus means one thing in moves and another in a FEN."""
+    fields: dict[str, list[str]] = {}
+    for name, value in re.findall(r"([A-Za-z]+)=([^&]*)", text):
+        fields.setdefault(name.lower(), []).append(value)
+    positions = {value for name in _POSITION_FIELDS for value in fields.get(name, ())}
+    for what, values in (("position", positions), ("list of moves", {*fields.get("moves", ())})):
+        if len(values) > 1:
+            raise InvalidPositionError(f"the link {quote(link)} has more than one {what}")
+    return fields
+
+
+def _in_path(path: str) -> tuple[str | None, str]:
+    """The game and the position of /analysis/dobutsu/rkb/1p1/1P1/BKR_b_-_1, if it has them."""
+    rest = (found[1] or "").strip("/") if (found := _IN_PATH.search(path)) else ""
+    first, _, after = rest.partition("/")
+    if (game := game_named(first)) or re.fullmatch("standard|gorogoroplus|[a-z]+shogi", first):
+        rest = after
+    return game, _unescaped(rest) if "/" in unquote(rest) else ""
+
+
+def _position(value: str, name: str) -> str:
+    """A plus is a blank, unless it promotes a piece on the board."""
+    board, rest = re.split(r"(?<=\])(?=\+)|(?=\+[wbr](?:\+|$))|$", value, maxsplit=1)
+    if name == "position" and not re.search("/|%2F", value, re.IGNORECASE):  # a name, or Tanaka's
+        board, rest = "", value
+    return _unescaped(board + rest.replace("+", " "))
+
+
+def _unescaped(text: str) -> str:
+    text = unquote(text)
+    return text.replace(".", "+") if "/" in text else text  # pychess writes a promoted piece as .C
+
+
+def _moves(value: str) -> str:
+    """A plus between two moves is a blank, unless the link parts its moves in another way."""
+    if "%2B" in value.upper() or not re.search(r"[,_;]|%2[0Cc]", value):
+        value = re.sub(r"(?<=.)\+(?=[^+.])", " ", value)
+    return re.sub(r"_|(?<=[A-Za-z*@][0-9]|[0-9][a-z]|.\+)\.", " ", unquote(value))
