@@ -10,11 +10,12 @@ from collections.abc import Callable, Sequence
 
 from retrozoo.cli.batch.entries import Entry, read_entries
 from retrozoo.cli.batch.lines import Lines
+from retrozoo.cli.options import reading_from
 from retrozoo.cli.output import as_spreadsheet_text, note
 from retrozoo.core.errors import InvalidInputError, RetrozooError, quote
 from retrozoo.core.position import Position
-from retrozoo.games.parse import check_notation, parse_position, switches_by_game, with_rules
-from retrozoo.tablebase.bulk import BulkProber
+from retrozoo.games.parse import check_notation, read_counted, switches_by_game
+from retrozoo.tablebase.bulk import BulkProber, Counted
 from retrozoo.tablebase.report import Report
 from retrozoo.tablebase.tablebase import Tablebase
 
@@ -31,6 +32,7 @@ class Batch:
         check_notation(args.notation)
         check_notation(args.to)
         self._args, self._prober = args, BulkProber(tables, args.to or "fen", build)
+        self._reading = reading_from(args)._replace(mixed=True)
         self._waiting: list[Entry] = []
         self._exit_code = 0
 
@@ -56,14 +58,11 @@ class Batch:
             gc.enable()
         sys.stdout.flush()
 
-    def _parse(self, text: str | InvalidInputError) -> Position | RetrozooError:
+    def _parse(self, text: str | InvalidInputError) -> Counted | RetrozooError:
         if not isinstance(text, str):
             return text
-        args = self._args
         try:
-            without = args.without if "/" not in text else ()
-            position = parse_position(text, without=without, notation=args.notation)
-            return with_rules(position, args.rules)
+            return read_counted(text, self._reading)
         except InvalidInputError as error:
             return error.with_traceback(None)
 
