@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 from retrozoo.core.arrays import Ints
 from retrozoo.core.board import Board
 from retrozoo.core.scalar import HAND, kind_of, moved_piece, origin_of, side_of, target_of
-from retrozoo.games.dobutsu.rules import CHICK
+from retrozoo.games.dobutsu.pieces import CHICK
 
 _STEPS, _DROPS = 8, 3
 _WAYS = np.array([[0, 1, 2], [3, -1, 4], [5, 6, 7]])  # [1 + files to the left, 1 + ranks down]

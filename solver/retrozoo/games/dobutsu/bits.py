@@ -1,40 +1,118 @@
-"""A state in 64 bits, as scalar functions.
+"""A state in two words of 64 bits, as scalar functions. The usual board needs only the low one.
 
-From the lowest bit: 4 bits a square (the kind, plus 8 for the second player); 2 bits for each
-number of chicks, elephants and giraffes in the first and then the second player's hand; the turn;
-the no-far-drop and safe-try switches. A lion that is not on the board is in the other's hand.
+From the low word's lowest bit: 4 bits for each of 12 squares (the kind, plus 8 for the second
+player); 2 bits for each number of chicks, elephants and giraffes in the first and then the second
+player's hand; the turn; no-far-drop; safe-try. The high word has the squares beyond the twelfth.
+A lion that is not on the board has been captured.
+
+That leaves no room for the three other switches. But two hands hold at most two of a kind, so
+their complements hold at least four, and cannot be mistaken for them. No-drops complements the
+numbers of chicks, no-try those of elephants, and no-promotion those of giraffes.
 """
 
-from retrozoo.core.scalar import SWITCHES, TURN, State, kind_of, piece_of, side_of
-from retrozoo.games.dobutsu.material import count_pieces
-from retrozoo.games.dobutsu.rules import CHICK, HANDS, HEN, LION, SQUARES
+from typing import NamedTuple
 
-_HANDS_AT = 4 * SQUARES
+import numpy as np
+
+from retrozoo.core.scalar import SWITCHES, TURN, State, kind_of, piece_of, side_of
+from retrozoo.games.dobutsu.pieces import CHICK, HEN, LION
+from retrozoo.games.dobutsu.rules import (
+    HANDS,
+    LIONS,
+    MOST_SQUARES,
+    NO_DROPS,
+    NO_TRY,
+    SAFE_TRY,
+    TAKEN,
+    squares_of,
+)
+
+_LOW_SQUARES = 12
+_HANDS_AT = 4 * _LOW_SQUARES
 _TURN_AT = _HANDS_AT + 2 * 6
 _SWITCHES_AT = _TURN_AT + 1
+_HIGH_BYTES = -(-(MOST_SQUARES - _LOW_SQUARES) // 2)
+assert _HIGH_BYTES < 8
+_BOTH = 3 | 3 << 6  # players' numbers of one kind
+_BOTH_TRIES = SAFE_TRY | NO_TRY
+
+# A *tally* has a byte each for the chicks, elephants, giraffes, either side's lions, and nonsense.
+_PLACES = {LION: 3, LION | 8: 4, HEN: 0, HEN | 8: 0}
+_PLACES |= {CHICK + kind | side: kind for kind in range(3) for side in (0, 8)}
+_ONE = np.array([0, *(1 << 8 * _PLACES.get(field, 5) for field in range(1, 16))])
+_TALLY = (_ONE[:, None] + _ONE).ravel()  # of two squares
+
+GROUP_SHAPE = (32, 3, 3, 3)  # the switches, then the material
+ILLEGAL = -1
 
 
-def to_bits(state: State) -> int:
-    bits: int = state[TURN] << _TURN_AT | state[SWITCHES] << _SWITCHES_AT
-    for square in range(SQUARES):
-        bits |= (kind_of(state[square]) | side_of(state[square]) << 3) << 4 * square
-    for hand in range(6):
-        bits |= state[HANDS + piece_of(CHICK + hand % 3, hand // 3)] << _HANDS_AT + 2 * hand
-    return bits
+class Bounds(NamedTuple):
+    """What every position of a variant keeps to."""
+
+    squares: int
+    switches: int  # at least these
+    most: tuple[int, int, int]  # chicks, elephants and giraffes
 
 
-def from_bits(bits: int, state: State) -> bool:
-    """Fill in a state whose unused slots are zero, and say whether it is a legal position."""
-    sound = bits >> _SWITCHES_AT + 2 == 0
-    firsts = seconds = 0
-    for square in range(SQUARES):
-        field = bits >> 4 * square & 15
+def to_bits(state: State) -> tuple[int, int]:
+    """The low word and the high one."""
+    low, high = state[TURN] << _TURN_AT | (state[SWITCHES] & 3) << _SWITCHES_AT, 0
+    for square in range(min(squares_of(state), _LOW_SQUARES)):
+        low |= (kind_of(state[square]) | side_of(state[square]) << 3) << 4 * square
+    for square in range(_LOW_SQUARES, squares_of(state)):
+        high |= (kind_of(state[square]) | side_of(state[square]) << 3) << 4 * (
+            square - _LOW_SQUARES
+        )
+    for kind in range(3):
+        held = state[HANDS + CHICK + kind] | state[HANDS + piece_of(CHICK + kind, 1)] << 6
+        low |= (held ^ _BOTH * (state[SWITCHES] >> 2 + kind & 1)) << _HANDS_AT + 2 * kind
+    return low, high
+
+
+def from_bits(low: int, high: int, state: State) -> None:
+    """Make a state of the right variant the legal position that two words hold."""
+    first = second = TAKEN
+    for square in range(squares_of(state)):
+        field = (
+            low >> 4 * square if square < _LOW_SQUARES else high >> 4 * square - _HANDS_AT
+        ) & 15
         state[square] = piece_of(field & 7, field >> 3)
-        sound &= (field & 7 <= HEN) & (field != 8)
-        firsts += field == LION
-        seconds += field == LION | 8
+        first = square if field == LION else first
+        second = square if field == LION | 8 else second
+    hands, switches = _hands_and_switches(low)
     for hand in range(6):
-        state[HANDS + piece_of(CHICK + hand % 3, hand // 3)] = bits >> _HANDS_AT + 2 * hand & 3
-    state[HANDS + piece_of(LION, 0)], state[HANDS + piece_of(LION, 1)] = 1 - seconds, 1 - firsts
-    state[TURN], state[SWITCHES] = bits >> _TURN_AT & 1, bits >> _SWITCHES_AT & 3
-    return sound and max(firsts, seconds) == 1 and max(count_pieces(state)) <= 2
+        state[HANDS + piece_of(CHICK + hand % 3, hand // 3)] = hands >> 2 * hand & 3
+    for side, (own, other) in enumerate(((first, second), (second, first))):
+        state[LIONS + piece_of(0, side)] = own
+        state[HANDS + piece_of(LION, side)] = int(other == TAKEN and not switches & NO_DROPS)
+    state[TURN], state[SWITCHES] = low >> _TURN_AT & 1, switches
+
+
+def group_of(low: int, high: int, bounds: Bounds) -> int:
+    """The flat index in GROUP_SHAPE of the rules and material in two words, or ILLEGAL."""
+    hands, switches = _hands_and_switches(low)
+    tally = 0
+    for byte in range(_LOW_SQUARES // 2):
+        tally += int(_TALLY[low >> 8 * byte & 255])
+    for byte in range(_HIGH_BYTES if high else 0):
+        tally += int(_TALLY[high >> 8 * byte & 255])
+    stray = (low & (1 << _HANDS_AT) - 1) >> 4 * min(bounds.squares, _LOW_SQUARES)
+    stray |= high >> 4 * max(bounds.squares - _LOW_SQUARES, 0) | low >> _SWITCHES_AT + 2
+    sound = stray == 0 and tally >> 24 in (1, 1 << 8, 1 | 1 << 8)  # a lion or two
+    sound &= (switches & bounds.switches == bounds.switches) & (~switches & _BOTH_TRIES != 0)
+    sound &= hands == 0 or not switches & NO_DROPS
+    group = switches
+    for kind in range(3):
+        number = (tally >> 8 * kind & 255) + (hands >> 2 * kind & 3) + (hands >> 2 * kind + 6 & 3)
+        sound &= number <= bounds.most[kind]
+        group = 3 * group + number
+    return group if sound else ILLEGAL
+
+
+def _hands_and_switches(low: int) -> tuple[int, int]:
+    hands, switches = low >> _HANDS_AT & (1 << 12) - 1, low >> _SWITCHES_AT & 3
+    for kind in range(3):
+        complemented = (hands >> 2 * kind & 3) + (hands >> 2 * kind + 6 & 3) > 3
+        hands ^= _BOTH * complemented << 2 * kind
+        switches |= complemented << 2 + kind
+    return hands, switches

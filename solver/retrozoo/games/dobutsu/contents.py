@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.games.dobutsu.layout import LANES, LIVE_PAIRS, PAIRS, Placements
+from retrozoo.games.dobutsu.old_layout import LANES, LIVE_PAIRS, PAIRS, Placements
 from retrozoo.games.dobutsu.spellings import fold_spellings
 from retrozoo.retrograde.jit import kernel
 from retrozoo.retrograde.job import Job

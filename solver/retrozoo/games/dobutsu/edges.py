@@ -13,22 +13,24 @@ from numpy.typing import NDArray
 
 from retrozoo.core import scalar
 from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.games.dobutsu import index
+from retrozoo.games.dobutsu import old_layout
 from retrozoo.games.dobutsu.geometry import Geometry
-from retrozoo.games.dobutsu.index import placement_of, slot_of, with_slot
 from retrozoo.games.dobutsu.lanes import NOBODY, encode_operation
-from retrozoo.games.dobutsu.layout import (
+from retrozoo.games.dobutsu.old_layout import (
     FREE_SQUARES,
     IN_HAND,
     KINDS,
     PIECES,
     SLOT_BITS,
     Placements,
+    placement_of,
+    slot_of,
+    with_slot,
 )
 from retrozoo.retrograde.jit import allow_in_kernels, inline, kernel
 from retrozoo.retrograde.tiles import lowest_lane, prefetch
 
-allow_in_kernels(scalar, index)
+allow_in_kernels(scalar, old_layout)
 
 BLOCK_BITS = 13
 BLOCK = 1 << BLOCK_BITS

@@ -6,27 +6,25 @@ import numpy as np
 
 from retrozoo.core.arrays import Ints
 from retrozoo.games.dobutsu.lanes import WITH_BIT
-from retrozoo.games.dobutsu.layout import (
+from retrozoo.games.dobutsu.old_layout import (
     ABSENT,
-    FREE,
-    IN_HAND,
-    KINDS,
-    LIONS,
-    MIRROR,
-    PAIR_OF,
-    PIECES,
-    SLOT_BITS,
-    Placements,
-)
-from retrozoo.games.dobutsu.rules import (
     CHICK,
     FILES,
+    FREE,
     HEN,
+    IN_HAND,
+    KINDS,
     LION,
+    LIONS,
+    MIRROR,
     NO_FAR_DROP,
+    PAIR_OF,
+    PIECES,
     RANKS,
+    SLOT_BITS,
     SQUARES,
     STEPS,
+    Placements,
 )
 from retrozoo.retrograde.jit import kernel
 

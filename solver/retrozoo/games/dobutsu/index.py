@@ -1,112 +1,119 @@
-"""From a state to its index and back, as scalar functions. `layout` explains the numbering."""
+"""From a state to its index and back, as scalar functions. `layout` explains the numbering.
+
+On the way, the six pieces are a *line-up*: one integer with a byte for each, in the order of their
+kinds. The byte is 4 * square, plus 2 for a hen, plus 1 unless it is the opponent's. A piece off the
+board has the square after the last. Sorting two such bytes gives their smallest spelling.
+"""
 
 import numpy as np
 
-from retrozoo.core.scalar import EMPTY, FIRST, SWITCHES, TIED, TURN, WON, State, piece_of
-from retrozoo.core.value_code import ALREADY_LOST, ALREADY_WON, DRAWN, NO_POSITION, WIN_IN_1
-from retrozoo.games.dobutsu.layout import (
-    ABSENT,
-    FREE,
-    FREE_SQUARES,
-    IN_HAND,
-    KINDS,
-    LANES,
-    LIONS,
-    LIVE_PAIRS,
-    MIRROR,
-    PAIR_OF,
-    PIECES,
-    SLOT_BITS,
-    Placements,
+from retrozoo.core.scalar import (
+    EMPTY,
+    FIRST,
+    PIECE_SLOTS,
+    SECOND,
+    TIED,
+    TURN,
+    WON,
+    State,
+    kind_of,
+    piece_of,
+    side_of,
 )
+from retrozoo.core.value_code import ALREADY_LOST, ALREADY_WON, DRAWN, NO_POSITION, WIN_IN_1
+from retrozoo.games.dobutsu.layout import KINDS, LANES, PIECES, SLOT_BITS, Layout, Placements
+from retrozoo.games.dobutsu.pieces import CHICK, HEN, LION
 from retrozoo.games.dobutsu.rules import (
-    CHICK,
     HANDS,
-    HEN,
-    LION,
-    SQUARES,
+    LIONS,
+    MOST_SQUARES,
+    TAKEN,
     attacks_lion,
-    has_arrived,
     lion_square,
     lowest_square,
     verdict,
 )
 from retrozoo.games.indexer import NO_INDEX
 
-_SLOT = (1 << SLOT_BITS) - 1
-_TWO_SLOTS = (1 << 2 * SLOT_BITS) - 1
-_SQUARE_SET = (1 << FREE_SQUARES) - 1
+EACH_PIECE = int.from_bytes(bytes([1] * PIECES))  # a line-up with 1 in every byte
+assert MOST_SQUARES < 32  # a square is five bits of a byte
 
-# _VIEW[turn, mirrored, square] is the real square that the mover sees there, and the reverse.
-_VIEW = np.array([[np.arange(SQUARES), MIRROR], [np.arange(SQUARES)[::-1], MIRROR[::-1]]])
-
-# One integer holds five sets of free squares: each kind's, the hens', and the second player's.
-_HENS, _SECONDS = KINDS * FREE_SQUARES, (KINDS + 1) * FREE_SQUARES
-_SETS_OF = np.zeros(32, np.int64)
-for _side in range(2):
-    for _kind in range(KINDS):
-        _SETS_OF[piece_of(CHICK + _kind, _side)] = 1 << _kind * FREE_SQUARES | _side << _SECONDS
-    _SETS_OF[piece_of(HEN, _side)] = _SETS_OF[piece_of(CHICK, _side)] | 1 << _HENS
+# One integer holds a set of squares for each kind.
+assert KINDS * MOST_SQUARES < 64
+_SET_OF = np.zeros(PIECE_SLOTS, np.int64)
+for _kind, _set in ((HEN, 0), *((CHICK + number, number) for number in range(KINDS))):
+    _SET_OF[[piece_of(_kind, FIRST), piece_of(_kind, SECOND)]] = 1 << _set * MOST_SQUARES
 
 
 def slot_of(slots: int, piece: int) -> int:
-    return slots >> SLOT_BITS * piece & _SLOT
+    return slots >> SLOT_BITS * piece & (1 << SLOT_BITS) - 1
 
 
-def with_slot(slots: int, piece: int, slot: int) -> int:
-    return slots & ~(_SLOT << SLOT_BITS * piece) | slot << SLOT_BITS * piece
+def index_of(layout: Layout, state: State) -> int:
+    """The index of a state of the layout's material.
 
-
-def placement_of(table: Placements, slots: int) -> tuple[int, int]:
-    """The placement with these slots, and a bit for each kind whose two are out of order."""
-    total = int(
-        table.offsets[0, slots & _TWO_SLOTS]
-        + table.offsets[1, slots >> 2 * SLOT_BITS & _TWO_SLOTS]
-        + table.offsets[2, slots >> 4 * SLOT_BITS & _TWO_SLOTS]
-    )
-    return int(table.numbers[total >> KINDS]), total & (1 << KINDS) - 1
-
-
-def index_of(table: Placements, state: State) -> int:
-    """The index of a state of the table's material; NO_INDEX if a lion is taken, or the mover's
-    is on the far rank.
+    It is NO_INDEX if a lion has been taken, or if the mover's has made a try.
     """
     turn = state[TURN]
-    if state[HANDS + piece_of(LION, 0)] or state[HANDS + piece_of(LION, 1)]:
-        return NO_INDEX
-    if has_arrived(state, turn):
-        return NO_INDEX
     mine, theirs = lion_square(state, turn), lion_square(state, 1 - turn)
-    smallest = NO_INDEX
+    if mine == TAKEN or theirs == TAKEN:
+        return NO_INDEX
+    line_up, smallest = line_up_of(layout, state), NO_INDEX
     for mirrored in range(2):
-        pair = int(PAIR_OF[_VIEW[turn, mirrored, mine], _VIEW[turn, mirrored, theirs]])
-        if pair >= 0:
-            spelling = _spell(table, state, pair, mirrored)
+        ours = int(layout.views[turn, mirrored, mine])
+        others = int(layout.views[turn, mirrored, theirs])
+        if layout.pair_of[ours, others] >= 0:
+            spelling = spell(layout, ours, others, as_seen(layout, line_up, turn, mirrored))
             smallest = spelling if smallest == NO_INDEX else min(smallest, spelling)
     return smallest
 
 
-def _spell(table: Placements, state: State, pair: int, mirrored: int) -> int:
-    turn, sets = state[TURN], 0
-    for free in range(FREE_SQUARES):
-        sets |= int(_SETS_OF[state[_VIEW[turn, mirrored, FREE[pair, free]]]]) << free
-    slots = lane = 0
+def line_up_of(layout: Layout, state: State) -> int:
+    """The pieces of a state, on the squares where they really are."""
+    turn, sets, line_up = state[TURN], 0, 0
+    for square in range(layout.squares):
+        sets |= int(_SET_OF[state[square]]) << square
     for kind in range(KINDS):
-        on_board = sets >> kind * FREE_SQUARES & _SQUARE_SET
+        squares = sets >> kind * MOST_SQUARES & (1 << MOST_SQUARES) - 1
         theirs_held = state[HANDS + piece_of(CHICK + kind, 1 - turn)]
-        held = theirs_held + state[HANDS + piece_of(CHICK + kind, turn)]
         for piece in range(2 * kind, 2 * kind + 2):
-            if on_board:
-                free = lowest_square(on_board)
-                on_board &= on_board - 1
-                slot = 2 * free + (sets >> _HENS + free & 1)
-                is_theirs = sets >> _SECONDS + free & 1 ^ turn
-            else:
-                slot, is_theirs = IN_HAND if held > 0 else ABSENT, int(theirs_held > 0)
-                held, theirs_held = held - 1, theirs_held - 1
-            slots |= slot << SLOT_BITS * piece
-            lane |= is_theirs << piece
-    return (pair * table.slots.size + placement_of(table, slots)[0]) * LANES + lane
+            square = lowest_square(squares | 1 << layout.squares)
+            squares &= squares - 1
+            found = state[square]  # the slot after the board is EMPTY
+            is_theirs = theirs_held > 0 if found == EMPTY else side_of(found) != turn
+            theirs_held -= found == EMPTY
+            line_up |= (4 * square + 2 * (kind_of(found) == HEN) + (not is_theirs)) << 8 * piece
+    return line_up
+
+
+def as_seen(layout: Layout, line_up: int, turn: int, mirrored: int) -> int:
+    """A line-up on the squares where a player sees it."""
+    seen = line_up & 3 * EACH_PIECE
+    for piece in range(PIECES):
+        seen |= int(layout.views[turn, mirrored, line_up >> 8 * piece + 2 & 31]) << 8 * piece + 2
+    return seen
+
+
+def spell(layout: Layout, mine: int, theirs: int, line_up: int) -> int:
+    """The index of a lion pair and a line-up, both as the mover sees them."""
+    squares = line_up >> 2 & 31 * EACH_PIECE
+    skipped = _beyond(squares, mine) + _beyond(squares, theirs)
+    placement = lane = taken = 0
+    for kind in range(KINDS):
+        two = line_up - 4 * skipped >> 16 * kind  # on the squares that earlier kinds have left
+        first, second = min(two & 255, two >> 8 & 255), max(two & 255, two >> 8 & 255)
+        placement += int(layout.offsets[kind, taken, first >> 1, second >> 1])
+        lane |= (~first & 1 | (~second & 1) << 1) << 2 * kind
+        for piece in range(2 * kind, 2 * kind + 2):
+            square = squares >> 8 * piece & 31
+            skipped += _beyond(squares, square)
+            taken += square < layout.squares
+    return (int(layout.pair_of[mine, theirs]) * layout.placements + placement) * LANES + lane
+
+
+def _beyond(squares: int, square: int) -> int:
+    """1 in each byte that holds a higher square."""
+    return squares + (31 - square) * EACH_PIECE >> 5 & EACH_PIECE
 
 
 def set_up(table: Placements, index: int, state: State) -> None:
@@ -114,23 +121,30 @@ def set_up(table: Placements, index: int, state: State) -> None:
 
     The index belongs to that position only if `index_of` gives it back.
     """
-    word, lane = index // LANES, index % LANES
-    pair, slots = word // table.slots.size, int(table.slots[word % table.slots.size])
-    for entry in range(len(state) + SWITCHES):
-        state[entry] = EMPTY
+    pair, placement = divmod(index // LANES, table.layout.placements)
+    arrange(table.layout, pair, int(table.slots[placement]), index % LANES, state)
+
+
+def arrange(layout: Layout, pair: int, slots: int, lane: int, state: State) -> None:
+    """`set_up`, from the parts of an index."""
+    for square in range(layout.squares):
+        state[square] = EMPTY
     state[TURN] = FIRST
     for side in range(2):
-        state[LIONS[pair, side]] = piece_of(LION, side)
+        for kind in range(CHICK, LION + 1):
+            state[HANDS + piece_of(kind, side)] = 0
+        state[LIONS + piece_of(0, side)] = square = int(layout.lions[pair, side])
+        state[square] = piece_of(LION, side)
     for piece in range(PIECES):
         slot, kind, side = slot_of(slots, piece), CHICK + piece // 2, lane >> piece & 1
-        if slot == IN_HAND:
+        if slot < layout.in_hand:
+            state[layout.free[pair, slot // 2]] = piece_of(HEN if slot & 1 else kind, side)
+        elif slot == layout.in_hand and layout.has_drops:
             state[HANDS + piece_of(kind, side)] += 1
-        elif slot != ABSENT:
-            state[FREE[pair, slot // 2]] = piece_of(HEN if slot & 1 else kind, side)
 
 
-def is_stored(table: Placements, at: int) -> bool:
-    return at != NO_INDEX and at < LIVE_PAIRS * table.slots.size * LANES
+def is_stored(layout: Layout, at: int) -> bool:
+    return at != NO_INDEX and at < layout.live_pairs * layout.placements * LANES
 
 
 def terminal_code(state: State) -> int:

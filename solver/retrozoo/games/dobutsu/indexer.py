@@ -10,70 +10,83 @@ from retrozoo.core.position import from_state, state_of
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.scalar import SWITCHES
 from retrozoo.games import indexer
+from retrozoo.games.dobutsu.bits import GROUP_SHAPE, ILLEGAL
 from retrozoo.games.dobutsu.index import index_of, set_up
-from retrozoo.games.dobutsu.layout import LANES, PAIRS, Placements, placements
+from retrozoo.games.dobutsu.layout import LANES, Layout, layout_of, placements_of
 from retrozoo.games.dobutsu.material import Material, count_pieces
-from retrozoo.games.dobutsu.packing import DTYPE
-from retrozoo.games.dobutsu.position import GAME, Position
-from retrozoo.games.dobutsu.rules import STATE_SIZE
-from retrozoo.games.indexer import NO_INDEX, as_packed, group_rows, not_a_position
+from retrozoo.games.dobutsu.packing import bounds_of, dtype_of, new_state, variant_in, words_of
+from retrozoo.games.dobutsu.position import Position, position_class
+from retrozoo.games.dobutsu.rules import NO_DROPS
+from retrozoo.games.dobutsu.variant_file import VariantLike, load_variant
+from retrozoo.games.indexer import NO_INDEX, group_rows, not_a_position
 
 
 class Indexer(indexer.Indexer[Position]):
-    """Numbers the positions of the whole game, or of the game `without` some pieces.
+    """Numbers the positions of the whole game or a variant, or of either `without` some pieces.
 
     A number stands for a position as the mover sees it, so it comes back with the first player
-    to move, and perhaps mirrored.
+    to move, and perhaps mirrored. Under no-drops, every smaller material is numbered too.
     """
 
-    def __init__(self, without: Iterable[str] = (), rules: str = STANDARD) -> None:
-        self._material = Material.without(without)
-        self._switches = GAME.rule_book.parse(rules)
-        self._placements = placements(self._material)
-        self.size = PAIRS * self._placements.slots.size * LANES
+    def __init__(
+        self, without: Iterable[str] = (), rules: str = STANDARD, *, variant: VariantLike = None
+    ) -> None:
+        self._variant = load_variant(variant)
+        self._switches = self._variant.switches_with(rules)
+        self._material = self._variant.material.without(without)
+        self._layout = layout_of(self._variant, self._material, self._switches)
+        self.size = len(self._layout.lions) * self._layout.placements * LANES
 
     def indices(self, packed: Packed) -> Ints:
         found = np.full(len(packed), NO_INDEX, np.int64)
-        for _, material, rows in group_by_table(packed):
-            if material == self._material:
-                found[rows] = locate_packed(self._placements, packed[rows])[0]
+        for switches, material, rows in group_by_table(packed):
+            if variant_in(packed) == self._variant and self._covers(switches, material):
+                found[rows] = locate_packed(self._layout, packed[rows])[0]
         return found
 
     def _index(self, position: position.Position) -> int:
-        if not isinstance(position, Position) or count_pieces(state_of(position)) != self._material:
+        if not isinstance(position, Position) or position.variant != self._variant:
             return NO_INDEX
-        return index_of(self._placements, state_of(position))
+        state = state_of(position)
+        covered = self._covers(state[SWITCHES], Material(*count_pieces(state)))
+        return index_of(self._layout, state) if covered else NO_INDEX
+
+    def _covers(self, switches: int, material: Material) -> bool:
+        if self._switches & NO_DROPS:
+            return bool(switches & NO_DROPS) and material.is_within(self._material)
+        return material == self._material
 
     def _position(self, index: int) -> Position | None:
-        state = [0] * STATE_SIZE
-        state[SWITCHES] = self._switches
-        set_up(self._placements, index, state)
-        return from_state(Position, state) if index_of(self._placements, state) == index else None
+        state = self._variant.new_state(self._switches)
+        set_up(placements_of(self._layout, self._material), index, state)
+        is_position = index_of(self._layout, state) == index
+        return from_state(position_class(self._variant), state) if is_position else None
 
     def _positions(self, indices: Ints) -> tuple[Packed, Flags]:
-        from retrozoo.games.dobutsu.array_kernels import new_state, spell_out
+        from retrozoo.games.dobutsu.array_kernels import spell_out
 
-        bits, valid = np.zeros(indices.size, np.int64), np.zeros(indices.size, np.bool_)
-        spell_out(self._placements, indices, new_state(self._switches), bits, valid)
-        return bits.view(DTYPE), valid
+        packed = np.zeros(indices.size, dtype_of(self._variant))
+        valid, state = np.zeros(indices.size, np.bool_), new_state(self._variant, self._switches)
+        table = placements_of(self._layout, self._material)
+        spell_out(table, indices, state, words_of(packed), valid)
+        return packed, valid
 
 
-def locate_packed(table: Placements, packed: Packed) -> tuple[Ints, Bytes]:
-    from retrozoo.games.dobutsu.array_kernels import locate, new_state
+def locate_packed(layout: Layout, packed: Packed) -> tuple[Ints, Bytes]:
+    from retrozoo.games.dobutsu.array_kernels import locate
 
-    bits = as_packed(packed, DTYPE, GAME.name).view(np.int64)
-    indices, codes = np.empty(bits.size, np.int64), np.empty(bits.size, np.uint8)
-    locate(table, bits, new_state(), indices, codes)
+    indices, codes = np.empty(len(packed), np.int64), np.empty(len(packed), np.uint8)
+    locate(layout, words_of(packed), new_state(variant_in(packed)), indices, codes)
     return indices, codes
 
 
 def group_by_table(packed: Packed) -> Iterator[tuple[int, Material, Ints | slice]]:
     """The switches and materials in an array of positions, each with its rows."""
-    from retrozoo.games.dobutsu.array_kernels import GROUP_SHAPE, ILLEGAL, classify, new_state
+    from retrozoo.games.dobutsu.array_kernels import classify
 
-    bits = as_packed(packed, DTYPE, GAME.name).view(np.int64)
-    groups = np.empty(bits.size, np.uint8)
-    classify(bits, new_state(), groups)
+    words = words_of(packed)
+    groups = np.empty(len(words), np.int16)
+    classify(words, bounds_of(variant_in(packed)), groups)
     if ILLEGAL in groups:
         raise not_a_position(int(np.argmax(groups == ILLEGAL)))
     for group, rows in group_rows(groups):

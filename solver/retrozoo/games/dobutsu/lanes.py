@@ -15,7 +15,7 @@ it is done once, outside the loops over moves. Words on the near side of a move 
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.games.dobutsu.layout import KINDS, LANES, PIECES
+from retrozoo.games.dobutsu.old_layout import KINDS, LANES, PIECES
 from retrozoo.retrograde.jit import inline
 from retrozoo.retrograde.tiles import Tile, load_bytes, reverse_lanes, words_with_lane
 

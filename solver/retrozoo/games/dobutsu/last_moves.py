@@ -6,7 +6,7 @@ from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.games.dobutsu.edges import BLOCK, Edges, pairs_reached, source_of
 from retrozoo.games.dobutsu.geometry import lion_captures
 from retrozoo.games.dobutsu.lanes import decode_operation, turn_tile
-from retrozoo.games.dobutsu.layout import LIVE_PAIRS, Placements
+from retrozoo.games.dobutsu.old_layout import LIVE_PAIRS, Placements
 from retrozoo.games.dobutsu.sweep import pull
 from retrozoo.retrograde.jit import kernel
 from retrozoo.retrograde.tiles import WORDS, load, store, zeroed

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from retrozoo.core.errors import InvalidInputError, quote, unknown_name
 from retrozoo.core.scalar import FIRST, SECOND, State, kind_of, piece_of
-from retrozoo.games.dobutsu.rules import CHICK, ELEPHANT, GIRAFFE, HANDS, HEN, SQUARES
+from retrozoo.games.dobutsu.pieces import CHICK, ELEPHANT, GIRAFFE, HEN
+from retrozoo.games.dobutsu.rules import HANDS
 
 NAMES = ("chick", "elephant", "giraffe")
 
@@ -18,20 +19,23 @@ class Material(NamedTuple):
     elephants: int = 2
     giraffes: int = 2
 
-    @classmethod
-    def without(cls, names: Iterable[str]) -> "Material":
-        """The full set less the pieces named; a name may come twice."""
+    def without(self, names: Iterable[str]) -> "Material":
+        """This set less the pieces named; a name may come twice."""
         missing = [name.lower() for name in ([names] if isinstance(names, str) else names)]
         for name in missing:
             if name not in NAMES:
                 raise unknown_name("handicap piece", name, NAMES)
-            if missing.count(name) > 2:
-                raise InvalidInputError(f"the game has only two {name}s to do without")
-        return cls(*(2 - missing.count(name) for name in NAMES))
+            if missing.count(name) > (most := self[NAMES.index(name)]):
+                has = (f"no {name}", f"only one {name}", f"only two {name}s")[most]
+                raise InvalidInputError(f"the game has {has} to do without")
+        return Material(*(n - missing.count(name) for name, n in zip(NAMES, self, strict=True)))
 
-    def missing(self) -> Iterator[str]:
-        for name, number in zip(NAMES, self, strict=True):
-            yield from [name] * (2 - number)
+    def missing_from(self, whole: "Material") -> Iterator[str]:
+        for name, number, most in zip(NAMES, self, whole, strict=True):
+            yield from [name] * (most - number)
+
+    def is_within(self, whole: "Material") -> bool:
+        return all(number <= most for number, most in zip(self, whole, strict=True))
 
     def __str__(self) -> str:
         return "LL" + "G" * self.giraffes + "E" * self.elephants + "C" * self.chicks
@@ -51,8 +55,7 @@ def parse_ownership(text: str) -> tuple[Material, Material]:
 def count_pieces(state: State) -> tuple[int, int, int]:
     """The chicks (hens included), elephants and giraffes on the board and in both hands."""
     chicks, elephants, giraffes = _held(state, CHICK), _held(state, ELEPHANT), _held(state, GIRAFFE)
-    for square in range(SQUARES):
-        kind = kind_of(state[square])
+    for kind in map(kind_of, filter(None, state[:HANDS])):
         chicks += (kind == CHICK) | (kind == HEN)
         elephants += kind == ELEPHANT
         giraffes += kind == GIRAFFE

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.games.boards import as_array, wrong_shape
-from retrozoo.games.dobutsu.rules import CHICK, ELEPHANT, GIRAFFE, HEN, LION
+from retrozoo.games.dobutsu.pieces import CHICK, ELEPHANT, GIRAFFE, HEN, LION
 
 _SHAPE = (4, 3, 194)
 _KINDS = np.array(

@@ -1,73 +1,91 @@
-"""Dōbutsu shōgi as a Game, and its positions."""
+"""Positions of Dōbutsu shōgi and of its variants."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
-from retrozoo.core import position
-from retrozoo.core.board import SIDES, Board, PieceKind
-from retrozoo.core.errors import InvalidPositionError
-from retrozoo.core.game import Game, Repetition
-from retrozoo.core.position import from_state, state_of
-from retrozoo.core.rule_sets import STANDARD, RuleBook
-from retrozoo.core.scalar import EMPTY, FIRST, SECOND, piece_of
-from retrozoo.games.dobutsu import rules
-from retrozoo.games.dobutsu.material import NAMES, Material, count_pieces
-from retrozoo.games.dobutsu.notation.clausecker import CLAUSECKER
-from retrozoo.games.dobutsu.notation.lishogi import KIF, KITAO_KAWASAKI, LISHOGI
-from retrozoo.games.dobutsu.notation.tanaka import JAPANESE, TANAKA
-from retrozoo.games.dobutsu.rules import CHICK, ELEPHANT, GIRAFFE, HANDS, HEN, LION, SQUARES, STEPS
-from retrozoo.notation.catalog import Catalog
+from retrozoo.core.game import Game
+from retrozoo.core.position import from_setup, from_state, game_of, notation_of, setup_of, state_of
+from retrozoo.core.rule_sets import STANDARD
+from retrozoo.games.dobutsu.game import VariantPosition, subclass_for
+from retrozoo.games.dobutsu.variant import BUILT_IN, USUAL, Variant
+from retrozoo.games.dobutsu.variant_file import VariantLike, load_variant
+from retrozoo.notation.ranks import width_of
 
-GAME = Game(
-    name="dobutsu",
-    title="Dōbutsu",
-    board=Board(rules.FILES, rules.RANKS),
-    kinds={
-        LION: PieceKind("L", "L", "lion", "🦁", STEPS[LION]),
-        GIRAFFE: PieceKind("G", "G", "giraffe", "🦒", STEPS[GIRAFFE]),
-        CHICK: PieceKind("C", "C", "chick", "🐤", STEPS[CHICK]),
-        ELEPHANT: PieceKind("E", "E", "elephant", "🐘", STEPS[ELEPHANT]),
-        HEN: PieceKind("+C", "H", "hen", "🐔", STEPS[HEN]),
-    },
-    start="gle/1c1/1C1/ELG[] w - - 0 1",
-    scalar=rules,
-    has_hands=True,
-    repetition=Repetition(occurrences=3),
-    promotions={CHICK: HEN},
-    rule_book=RuleBook(switches={"no-far-drop": rules.NO_FAR_DROP, "safe-try": rules.SAFE_TRY}),
-    notations=Catalog(LISHOGI, KIF, KITAO_KAWASAKI, CLAUSECKER, TANAKA, JAPANESE),
-)
-_LIONS = (piece_of(LION, FIRST), piece_of(LION, SECOND))
+_BY_SHAPE = {(variant.files, variant.ranks): variant for variant in BUILT_IN.values()}
 
 
-class Position(position.Position):
-    """A position of Dōbutsu shōgi."""
+class Position(VariantPosition):
+    """A position of Dōbutsu shōgi, or of a `variant` of it. One on a built-in board needs none."""
 
     __slots__ = ()
-    _game = GAME
+
+    def __new__(cls, fen: str = "", rules: str = STANDARD, *, variant: VariantLike = None) -> Self:
+        if variant is None and cls is Position:
+            shape = width_of(fen.strip().partition("/")[0]), fen.count("/") + 1
+            variant = _BY_SHAPE.get(shape)
+        return object.__new__(cls._of(variant))
+
+    def __init__(self, fen: str, rules: str = STANDARD, *, variant: VariantLike = None) -> None:
+        super().__init__(fen, rules)
 
     @classmethod
-    def start(cls, rules: str = STANDARD, without: Iterable[str] = ()) -> Self:
+    def start(
+        cls, rules: str = STANDARD, without: Iterable[str] = (), *, variant: VariantLike = None
+    ) -> Self:
         """The starting position. The first player lacks the pieces named, then the second."""
-        state = list(state_of(cls(GAME.start, rules)))
-        for kind, number in zip((CHICK, ELEPHANT, GIRAFFE), Material.without(without), strict=True):
-            for side in (FIRST, SECOND)[: 2 - number]:
-                state[state.index(piece_of(kind, side))] = EMPTY
-        return from_state(cls, state)
+        chosen = cls._variant if variant is None else load_variant(variant)
+        kind, whole = cls._of(chosen), chosen.material
+        setup = setup_of(kind(chosen.start, rules))
+        pieces, hands = dict(setup.pieces), list(setup.hands)
+        for name in whole.without(without).missing_from(whole):
+            letter = name[0].upper()
+            owned = [symbol[-1] for symbol in (*pieces.values(), *hands)]
+            letter = letter if letter in owned else letter.lower()
+            if squares := [square for square in pieces if pieces[square][-1] == letter]:
+                del pieces[min(squares)]
+            else:
+                hands.remove(letter)
+        return from_setup(kind, setup._replace(pieces=pieces, hands=tuple(hands)), rules)
+
+    @property
+    def variant(self) -> Variant:
+        """The board, start, switches and steps. The usual game's has the name "3x4"."""
+        return self._variant
+
+    def __repr__(self) -> str:
+        text = super().__repr__()
+        return text if self._variant.is_built_in else f"{text[:-1]}, variant={self._variant!r})"
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        if self._variant == USUAL:
+            return super().__reduce_ex__(protocol)
+        return _restore, (self._variant, state_of(self), notation_of(self))
 
     @classmethod
-    def _complete(cls, state: list[int]) -> None:
-        board, captured = state[:SQUARES], (state[HANDS + _LIONS[1]], state[HANDS + _LIONS[0]])
-        for side in (FIRST, SECOND):
-            lions = board.count(_LIONS[side]) + captured[side]
-            if lions != 1:
-                raise InvalidPositionError(
-                    f"the {SIDES[side]} player has {lions or 'no'} lions; each side has one, "
-                    "on the board or, once captured, in the other's hand"
-                )
-        if all(captured):
-            raise InvalidPositionError("both lions are in hand; the game ends when one is captured")
-        for name, number in zip(NAMES, count_pieces(state), strict=True):
-            if number > 2:
-                hens = " and hens" if name == "chick" else ""
-                raise InvalidPositionError(f"there are {number} {name}s{hens}; the game has two")
+    def _of(cls, variant: VariantLike) -> type[Self]:
+        if variant is None or (chosen := load_variant(variant)) == cls._variant:
+            return cls
+        return position_class(chosen)  # type: ignore[return-value]
+
+
+_classes: dict[Variant, type[Position]] = {USUAL: Position}
+
+
+def position_class(variant: VariantLike) -> type[Position]:
+    """The class of a variant's positions. There is one, so that equal positions compare equal."""
+    chosen = load_variant(variant)
+    if chosen not in _classes:
+        _classes.setdefault(chosen, subclass_for(Position, chosen))
+    return _classes[chosen]
+
+
+def built_in_classes() -> list[type[Position]]:
+    return [position_class(variant) for variant in BUILT_IN.values()]
+
+
+def variant_of(game: Game) -> Variant:
+    return next(variant for variant, kind in list(_classes.items()) if game_of(kind) is game)
+
+
+def _restore(variant: Variant, state: tuple[int, ...], notation: str) -> Position:
+    return from_state(position_class(variant), state, notation)

@@ -19,8 +19,7 @@ from retrozoo.games.dobutsu.edges import (
 )
 from retrozoo.games.dobutsu.geometry import lion_captures
 from retrozoo.games.dobutsu.lanes import decode_operation, swap_twins, turn_tile
-from retrozoo.games.dobutsu.layout import LIONS, LIVE_PAIRS, PAIRS, Placements
-from retrozoo.games.dobutsu.rules import FILES
+from retrozoo.games.dobutsu.old_layout import FILES, LIONS, LIVE_PAIRS, PAIRS, Placements
 from retrozoo.retrograde.jit import inline, kernel
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.tiles import (

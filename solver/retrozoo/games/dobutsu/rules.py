@@ -1,5 +1,11 @@
-"""The scalar rules of Dōbutsu shōgi. `retrozoo.core.scalar` explains states and moves."""
+"""The scalar rules of Dōbutsu shōgi and its variants. `core.scalar` explains states and moves.
 
+A state carries its variant in piece slots that no hand uses: the number of its board, and each
+piece's directions. So one compilation serves every variant. The slots are counted from the end of
+the state, where they lie alike on all boards, and none holds more than a byte.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,83 +34,96 @@ from retrozoo.core.scalar import (
     state_size,
     target_of,
 )
+from retrozoo.games.dobutsu.pieces import CHICK, DIRECTIONS, GIRAFFE, HEN, LION, Steps
 
-FILES, RANKS = 3, 4
-SQUARES = FILES * RANKS
-HANDS = SQUARES  # state[HANDS + piece] is the number in hand
-STATE_SIZE = state_size(SQUARES)
+NO_FAR_DROP, SAFE_TRY, NO_DROPS, NO_TRY, NO_PROMOTION = 1, 2, 4, 8, 16
 
-CHICK, ELEPHANT, GIRAFFE, LION, HEN = 1, 2, 3, 4, 5
-NO_FAR_DROP, SAFE_TRY = 1, 2
+FILES, RANKS, MOST_SQUARES = range(3, 6), range(3, 8), 21
+BOARDS = [(files, ranks) for files in FILES for ranks in RANKS if files * ranks <= MOST_SQUARES]
 
-_STRAIGHT = ((0, 1), (-1, 0), (1, 0), (0, -1))
-_DIAGONAL = ((-1, 1), (1, 1), (-1, -1), (1, -1))
-STEPS = {
-    LION: _STRAIGHT + _DIAGONAL,
-    GIRAFFE: _STRAIGHT,
-    ELEPHANT: _DIAGONAL,
-    CHICK: ((0, 1),),
-    HEN: _STRAIGHT + _DIAGONAL[:2],
-}
+HANDS = -state_size(0)  # state[HANDS + piece] is the number in hand
+LIONS = HANDS + 6  # state[LIONS + piece_of(0, side)] is the square of that side's lion, or TAKEN
+BOARD = HANDS + 7  # its number in BOARDS
+STEPS = HANDS + 8  # state[STEPS + piece] has a bit for each direction, as the first player sees it
+TAKEN = MOST_SQUARES
+
+_AROUND = [(step, 1 << bit) for bit, steps in enumerate(DIRECTIONS.values()) for step in steps]
+_WAYS = tuple(way for _, way in _AROUND)
 
 
 class Dobutsu(NamedTuple):
     """Selects these rules in a kernel that serves several games."""
 
-    squares: int = SQUARES
+    boards: int = len(BOARDS)
 
 
 TAG = Dobutsu()
 
 
-def _reach_masks() -> np.ndarray:
-    masks = np.zeros((32, SQUARES), np.int64)
-    for kind, steps in STEPS.items():
-        for side, sign in ((FIRST, 1), (SECOND, -1)):
-            for square in range(SQUARES):
-                for right, forward in steps:
-                    file, rank = square % FILES + right, square // FILES + sign * forward
-                    if 0 <= file < FILES and 0 <= rank < RANKS:
-                        masks[piece_of(kind, side), square] |= 1 << (rank * FILES + file)
-    return masks
+def _neighbours() -> tuple[np.ndarray, np.ndarray]:
+    reach = np.zeros((len(BOARDS), 1 << len(DIRECTIONS), TAKEN + 1), np.int32)
+    sources = np.zeros((len(BOARDS), TAKEN + 1, len(_AROUND)), np.uint8)
+    files, ranks = np.array(BOARDS).T[:, :, None]
+    squares, directions = np.arange(TAKEN + 1), np.arange(reach.shape[1])[:, None]
+
+    def stepped(right: int, forward: int) -> np.ndarray:
+        file, rank = squares % files + right, squares // files + forward
+        inside = (file >= 0) & (file < files) & (rank >= 0) & (rank < ranks)
+        return np.where(inside & (squares < files * ranks), rank * files + file, squares)
+
+    for number, ((right, forward), way) in enumerate(_AROUND):
+        targets = 1 << stepped(right, forward) & ~(1 << squares)
+        reach |= np.where(directions & way, targets[:, None], 0).astype(np.int32)
+        sources[:, :, number] = stepped(-right, -forward)
+    return reach, sources
 
 
-# REACH[piece, square] has a bit for each square that the piece could step to.
-REACH = _reach_masks()
+# REACH[board, directions, square] has a bit for each square that a piece could step to.
+# _SOURCES[board, square, n] is whence the nth step of _AROUND leads there, or else that square.
+REACH, _SOURCES = _neighbours()
+
+# _FAR[board, side] has a bit for each square of the rank farthest from a player.
+_FAR = np.array([[(1 << f) - 1 << f * (r - 1), (1 << f) - 1] for f, r in BOARDS])
 
 
-def is_far(square: int, side: int) -> bool:
+def empty_state(files: int, ranks: int, steps: Sequence[Steps]) -> list[int]:
+    """The state of an empty board, whose pieces will step as `steps[kind]` says."""
+    state = [EMPTY] * state_size(files * ranks)
+    state[BOARD] = BOARDS.index((files, ranks))
+    for side, sign in ((FIRST, 1), (SECOND, -1)):
+        for kind in range(CHICK, HEN + 1):
+            ways = {way for (right, up), way in _AROUND if (right, sign * up) in steps[kind]}
+            state[STEPS + piece_of(kind, side)] = sum(ways)
+    return state
+
+
+def squares_of(state: State) -> int:
+    return len(state) + HANDS
+
+
+def is_far(state: State, square: int, side: int) -> bool:
     """Whether a square is on the rank farthest from a player."""
-    return square >= SQUARES - FILES if side == FIRST else square < FILES
+    return int(_FAR[state[BOARD], side]) >> square & 1 == 1
 
 
 def lion_square(state: State, side: int) -> int:
-    """Where a player's lion stands. It must be on the board."""
-    found = 0
-    for square in range(SQUARES):
-        found += square * (state[square] == piece_of(LION, side))
-    return found
-
-
-def owned_squares(state: State, side: int) -> int:
-    squares = 0
-    for square in range(SQUARES):
-        squares |= ((state[square] != EMPTY) & (side_of(state[square]) == side)) << square
-    return squares
+    return int(state[LIONS + piece_of(0, side)])
 
 
 def attacks_lion(state: State, side: int) -> bool:
     """Whether a player's pieces attack the other's lion."""
-    attacked = 0
-    for square in range(SQUARES):
-        attacked |= int(REACH[state[square], square]) * (side_of(state[square]) == side)
-    return attacked >> lion_square(state, 1 - side) & 1 == 1
+    lion, attacks = lion_square(state, 1 - side), 0
+    if lion == TAKEN:
+        return False
+    for number in range(len(_WAYS)):
+        piece = state[_SOURCES[state[BOARD], lion, number]]
+        attacks |= (state[STEPS + piece] & _WAYS[number]) * (side_of(piece) == side)
+    return attacks != 0
 
 
 def has_arrived(state: State, side: int) -> bool:
-    """Whether a player's lion stands on the far rank."""
-    lion, far = piece_of(LION, side), SQUARES - FILES if side == FIRST else 0
-    return bool((state[far] == lion) | (state[far + 1] == lion) | (state[far + 2] == lion))
+    """Whether a player's lion stands on the far rank, under rules in which that counts."""
+    return is_far(state, lion_square(state, side), side) and not state[SWITCHES] & NO_TRY
 
 
 def is_safely_home(state: State, side: int) -> bool:
@@ -113,9 +132,9 @@ def is_safely_home(state: State, side: int) -> bool:
 
 def verdict(state: State) -> int:
     side = state[TURN]
-    if state[HANDS + piece_of(LION, 1 - side)]:
+    if lion_square(state, side) == TAKEN:
         return LOST
-    if state[HANDS + piece_of(LION, side)]:
+    if lion_square(state, 1 - side) == TAKEN:
         return WON
     if has_arrived(state, side):
         if not state[SWITCHES] & SAFE_TRY:
@@ -126,7 +145,7 @@ def verdict(state: State) -> int:
 
 
 def why_over(state: State) -> str:
-    if state[HANDS + piece_of(LION, FIRST)] or state[HANDS + piece_of(LION, SECOND)]:
+    if TAKEN in (lion_square(state, FIRST), lion_square(state, SECOND)):
         return "a lion has been captured"
     if verdict(state) == TIED:
         return "both lions are safe on the far rank"
@@ -138,52 +157,69 @@ def in_check(state: State) -> bool:
 
 
 def generate_moves(state: State, moves: Moves) -> int:
-    side, count = state[TURN], 0
-    own = owned_squares(state, side)
+    side, board, count = state[TURN], state[BOARD], 0
+    own = empty = 0
+    for square in range(squares_of(state)):
+        empty |= (state[square] == EMPTY) << square
+        own |= (side_of(state[square]) == side) << square
+    own &= ~empty
+    far = int(_FAR[board, side])
+    promoting = 0 if state[SWITCHES] & NO_PROMOTION else far
     origins = own
     while origins:
         origin = lowest_square(origins)
         origins &= origins - 1
         piece = state[origin]
-        targets = int(REACH[piece, origin]) & ~own
+        targets = int(REACH[board, state[STEPS + piece], origin]) & ~own
         while targets:
             target = lowest_square(targets)
             targets &= targets - 1
-            promotes = (kind_of(piece) == CHICK) & is_far(target, side)
-            moves[count] = move_of(origin, target, piece, state[target], int(promotes))
+            promotes = (kind_of(piece) == CHICK) & promoting >> target
+            moves[count] = move_of(origin, target, piece, state[target], promotes)
             count += 1
     for kind in range(CHICK, GIRAFFE + 1):
         piece = piece_of(kind, side)
         if state[HANDS + piece]:
-            banned = kind == CHICK and state[SWITCHES] & NO_FAR_DROP != 0
-            for target in range(SQUARES):
-                if state[target] == EMPTY and not (banned and is_far(target, side)):
-                    moves[count] = move_of(HAND, target, piece, EMPTY, 0)
-                    count += 1
+            targets = empty & ~far if kind == CHICK and state[SWITCHES] & NO_FAR_DROP else empty
+            while targets:
+                moves[count] = move_of(HAND, lowest_square(targets), piece, EMPTY, 0)
+                targets &= targets - 1
+                count += 1
     return count
 
 
 def make_move(state: State, move: int) -> None:
-    piece = moved_piece(move)
+    piece, captured = moved_piece(move), captured_piece(move)
     if origin_of(move) == HAND:
         state[HANDS + piece] -= 1
     else:
         state[origin_of(move)] = EMPTY
     state[target_of(move)] = piece + (HEN - CHICK) * is_promotion(move)
-    if captured_piece(move):
-        state[HANDS + as_held(captured_piece(move))] += 1
+    _follow_lion(state, piece, target_of(move))
+    if captured:
+        state[HANDS + as_held(captured)] += not state[SWITCHES] & NO_DROPS
+        _follow_lion(state, captured, TAKEN)
     state[TURN] ^= 1
 
 
 def unmake_move(state: State, move: int) -> None:
+    piece, captured = moved_piece(move), captured_piece(move)
     state[TURN] ^= 1
-    if captured_piece(move):
-        state[HANDS + as_held(captured_piece(move))] -= 1
-    state[target_of(move)] = captured_piece(move)
+    if captured:
+        state[HANDS + as_held(captured)] -= not state[SWITCHES] & NO_DROPS
+        _follow_lion(state, captured, target_of(move))
+    _follow_lion(state, piece, origin_of(move))
+    state[target_of(move)] = captured
     if origin_of(move) == HAND:
-        state[HANDS + moved_piece(move)] += 1
+        state[HANDS + piece] += 1
     else:
-        state[origin_of(move)] = moved_piece(move)
+        state[origin_of(move)] = piece
+
+
+def _follow_lion(state: State, piece: int, square: int) -> None:
+    """Note where a piece has gone if it is a lion. A branch would be mispredicted."""
+    slot = LIONS + piece_of(0, side_of(piece))
+    state[slot] += (square - state[slot]) * (kind_of(piece) == LION)
 
 
 def as_held(captured: int) -> int:
@@ -192,10 +228,11 @@ def as_held(captured: int) -> int:
     return piece_of(CHICK if kind == HEN else kind, 1 - side_of(captured))
 
 
-_BELOW_LOWEST = (np.arange(1 << SQUARES) - 1) & ~np.arange(1 << SQUARES)
-_LOWEST = np.bitwise_count(_BELOW_LOWEST).astype(np.int8)
+# The top five bits of this number's product with a power of two tell which power it was.
+_DE_BRUIJN = 0x077CB531
+_POWERS = np.argsort(_DE_BRUIJN << np.arange(32) >> 27 & 31).astype(np.uint8)
 
 
 def lowest_square(squares: int) -> int:
     """The lowest member of a set of squares that is not empty."""
-    return int(_LOWEST[squares])
+    return int(_POWERS[(squares & -squares) * _DE_BRUIJN >> 27 & 31])

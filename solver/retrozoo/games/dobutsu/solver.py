@@ -11,7 +11,7 @@ from retrozoo.games.dobutsu.contents import datasets
 from retrozoo.games.dobutsu.edges import Edges, find_edges, release_unused
 from retrozoo.games.dobutsu.geometry import geometry, lion_captures
 from retrozoo.games.dobutsu.last_moves import can_move, wins_at_once
-from retrozoo.games.dobutsu.layout import LANES, LIVE_PAIRS, PAIRS, Placements
+from retrozoo.games.dobutsu.old_layout import LANES, LIVE_PAIRS, PAIRS, Placements
 from retrozoo.games.dobutsu.reachability import spread
 from retrozoo.games.dobutsu.spellings import fold_spellings
 from retrozoo.games.dobutsu.sweep import Workspace, is_pruning_ply, settle_pair

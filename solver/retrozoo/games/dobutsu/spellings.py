@@ -3,11 +3,10 @@
 import numpy as np
 
 from retrozoo.core.arrays import Ints
-from retrozoo.games.dobutsu import index
+from retrozoo.games.dobutsu import old_layout
 from retrozoo.games.dobutsu.geometry import relabel_slots
-from retrozoo.games.dobutsu.index import placement_of, slot_of
 from retrozoo.games.dobutsu.lanes import NOT_ABOVE_TWIN, WITH_BIT, swap_twins
-from retrozoo.games.dobutsu.layout import (
+from retrozoo.games.dobutsu.old_layout import (
     ABSENT,
     IN_HAND,
     KINDS,
@@ -16,10 +15,12 @@ from retrozoo.games.dobutsu.layout import (
     PIECES,
     SLOT_BITS,
     Placements,
+    placement_of,
+    slot_of,
 )
 from retrozoo.retrograde.jit import allow_in_kernels, kernel
 
-allow_in_kernels(index)
+allow_in_kernels(old_layout)
 
 
 def fold_spellings(table: Placements, pair: int, members: Ints) -> Ints:

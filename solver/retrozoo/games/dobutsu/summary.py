@@ -1,21 +1,33 @@
 """Dōbutsu's statistics, and putting them into words."""
 
+from retrozoo.core.board import Side
 from retrozoo.core.values import DRAW, WIN
 from retrozoo.core.words import count
-from retrozoo.games.dobutsu.position import GAME
+from retrozoo.games.dobutsu.game import GAME
+from retrozoo.games.dobutsu.position import Position
 from retrozoo.games.dobutsu.selection import DobutsuSelection
-from retrozoo.games.dobutsu.tables import FAMILY
+from retrozoo.games.dobutsu.tables import FAMILY, insist_on_own_table
+from retrozoo.games.dobutsu.variant import USUAL
 from retrozoo.games.tables import Stored
 from retrozoo.storage.format import Statistics
 
 
 def statistics(selection: DobutsuSelection, stored: Stored) -> Statistics:
+    insist_on_own_table(selection)
+    return _of_table(selection, stored)
+
+
+def _of_table(selection: DobutsuSelection, stored: Stored) -> Statistics:
     (table,) = FAMILY.select(selection)
-    return {"game": GAME.name, "rules": table.key.rules, "title": table.label, **stored(table)}
+    found = {"game": GAME.name, "rules": table.key.rules, "title": table.label}
+    if (variant := selection.variant) != USUAL:
+        start = Position.start(variant=variant)
+        found |= {"variant": variant.name, "to_move": str(start.to_move)}
+    return found | stored(table)
 
 
 def headline(selection: DobutsuSelection, stored: Stored) -> str:
-    found = statistics(selection, stored)
+    found = _of_table(selection, stored)
     return f"{found['title']}: {found['reachable']:,} reachable positions; {_opening(found)}"
 
 
@@ -38,5 +50,6 @@ def _opening(statistics: Statistics) -> str:
     outcome, plies = statistics["start"]["outcome"], statistics["start"]["plies"]
     if outcome == DRAW:
         return "the game is a draw"
-    winner = "first" if outcome == WIN else "second"
+    winner = Side(statistics.get("to_move", Side.FIRST))
+    winner = winner if outcome == WIN else winner.opponent
     return f"the {winner} player wins in {count(plies, 'ply', 'plies')}"

@@ -10,7 +10,7 @@ import numpy as np
 from retrozoo.core.arrays import Ints
 from retrozoo.games.dobutsu.edges import BLOCK, Edges, fetch_ahead, source_of, target_of
 from retrozoo.games.dobutsu.lanes import decode_operation, swap_twins, turn_tile
-from retrozoo.games.dobutsu.layout import FREE_SQUARES
+from retrozoo.games.dobutsu.old_layout import FREE_SQUARES
 from retrozoo.retrograde.jit import inline, kernel
 from retrozoo.retrograde.ledger import Ledger, newly_settled, open_lanes, record
 from retrozoo.retrograde.tiles import (

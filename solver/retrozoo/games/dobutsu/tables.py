@@ -1,25 +1,29 @@
-"""Dōbutsu's tables: one for the whole game, and one for each handicap."""
+"""Dōbutsu's tables: one for each variant, rule set and handicap."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, cast
 
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
 from retrozoo.core.errors import InvalidInputError
-from retrozoo.core.position import Position, state_of
-from retrozoo.core.scalar import SWITCHES
+from retrozoo.core.position import Position, game_of, state_of
+from retrozoo.core.scalar import FIRST, SECOND, SWITCHES
 from retrozoo.core.value_code import ALREADY_LOST, NO_POSITION, WIN_IN_1
-from retrozoo.games.dobutsu import packing, position
+from retrozoo.games.dobutsu import packing
+from retrozoo.games.dobutsu.game import GAME
 from retrozoo.games.dobutsu.index import index_of, is_stored, terminal_code
 from retrozoo.games.dobutsu.indexer import Indexer, group_by_table, locate_packed
-from retrozoo.games.dobutsu.layout import LANES, LIVE_PAIRS, PAIRS, placements
+from retrozoo.games.dobutsu.layout import LANES, Placements, layout_of, placements_of
 from retrozoo.games.dobutsu.material import Material, count_pieces, parse_ownership
-from retrozoo.games.dobutsu.position import GAME
-from retrozoo.games.dobutsu.rules import SAFE_TRY
+from retrozoo.games.dobutsu.position import Position as DobutsuPosition
+from retrozoo.games.dobutsu.position import position_class
+from retrozoo.games.dobutsu.rules import NO_DROPS, SAFE_TRY
 from retrozoo.games.dobutsu.selection import DobutsuSelection
+from retrozoo.games.dobutsu.variant import RULE_BOOK, USUAL, Variant
+from retrozoo.games.dobutsu.variant_file import variant_from
 from retrozoo.games.indexer import NO_INDEX
 from retrozoo.games.tables import (
     HISTOGRAM,
@@ -37,7 +41,7 @@ if TYPE_CHECKING:
     from retrozoo.retrograde.scratch import Scratch
     from retrozoo.storage.writer import Solution
 
-# Measured on the whole game, for each placement.
+# Measured on the whole game, for each placement of its 21 live pairs.
 _SECONDS, _MEMORY, _DISK = 5.5e-5, 2700, 420
 
 
@@ -51,56 +55,81 @@ class DobutsuTable(Table):
     }
     unstored_codes = (ALREADY_LOST, WIN_IN_1)  # lost to a try; can capture the lion
 
-    def __init__(self, material: Material, switches: int) -> None:
-        self.material, self.switches = material, switches
-        self.placements = placements(material)
-        missing = list(material.missing())
-        handicap = ["without", *missing] if missing else []
-        self.key = TableKey(GAME.name, GAME.rule_book.name(switches), str(material))
-        self.path = Path(file_stem(GAME.name, self.key.rules, *handicap) + ".h5")
-        self.label = GAME.title + (f" without {', '.join(missing)}" if missing else "")
-        self.selection = DobutsuSelection(self.key.rules, without=tuple(missing))
+    def __init__(self, variant: Variant, material: Material, switches: int) -> None:
+        self.variant, self.material, self.switches = variant, material, switches
+        self.layout = layout_of(variant, material, switches)
+        self._missing = missing = tuple(material.missing_from(variant.material))
+        usual, added = variant == USUAL, RULE_BOOK.name(switches & ~variant.switches)
+        definition = "" if usual else variant.definition
+        self.key = TableKey(GAME.name, RULE_BOOK.name(switches), str(material), variant=definition)
+        parts = [*[variant.stem] * (not usual), added, *["without"] * bool(missing), *missing]
+        self.path = Path(file_stem(GAME.name, *parts) + ".h5")
+        self.label = game_of(position_class(variant)).title
+        self.label += f" without {', '.join(missing)}" if missing else ""
+        self.selection = DobutsuSelection(added, variant=variant, without=missing)
+
+    @property
+    def placements(self) -> Placements:
+        return placements_of(self.layout, self.material)
 
     @cached_property
     def indexer(self) -> Indexer:
-        return Indexer(self.material.missing(), self.key.rules)
+        return Indexer(self._missing, self.key.rules, variant=self.variant)
 
     @property
-    def start(self) -> position.Position:
-        return position.Position.start(self.key.rules, self.material.missing())
+    def start(self) -> DobutsuPosition:
+        return DobutsuPosition.start(self.key.rules, self._missing, variant=self.variant)
+
+    def new_state(self) -> Ints:
+        """A state for a kernel to work in."""
+        return packing.new_state(self.variant, self.switches)
 
     def sizes(self) -> Mapping[str, int]:
-        lanes = self.placements.slots.size * LANES
-        return {VALUES: LIVE_PAIRS * lanes, REACHABLE: PAIRS * lanes // 8}
+        layout, lanes = self.layout, self.layout.placements * LANES
+        return {VALUES: layout.live_pairs * lanes, REACHABLE: len(layout.lions) * lanes // 8}
 
     def codes_by_rule(self, indices: Ints) -> Bytes:
-        from retrozoo.games.dobutsu.array_kernels import new_state, terminal_codes
+        from retrozoo.games.dobutsu.array_kernels import terminal_codes
 
         codes = np.empty(indices.size, np.uint8)
-        terminal_codes(self.placements, indices, new_state(), codes)
+        terminal_codes(self.placements, indices, self.new_state(), codes)
         return codes
 
     def cost(self) -> Cost:
-        size = self.placements.slots.size
+        size = self.layout.placements * self.layout.live_pairs // 21
         return Cost(_SECONDS * size, _MEMORY * size, _DISK * size)
 
     def solve(self, job: "Job", scratch: "Scratch") -> "Solution":
+        from retrozoo.games.dobutsu.old_layout import placements
         from retrozoo.games.dobutsu.solver import solve
 
-        return solve(self.placements, self.switches, self.indexer.index(self.start), job)
+        assert self.variant == USUAL and self.switches <= 1
+        return solve(placements(self.material), self.switches, self.indexer.index(self.start), job)
 
 
 _table = cache(DobutsuTable)
 
 
-def table_for(material: Material, switches: int) -> DobutsuTable:
-    """The table that answers for some rules.
+def table_for(material: Material, switches: int, variant: Variant = USUAL) -> DobutsuTable:
+    """The table that answers for some pieces and rules.
+
+    Under no-drops, it is that of all the variant's pieces.
 
     Under safe-try, play goes on from an attacked lion on the far rank only if the opponent has
     passed over its capture. That is never the best move, so every indexed position keeps its value,
     and the others are one move from indexed ones.
     """
-    return _table(material, switches & ~SAFE_TRY)
+    material = variant.material if switches & NO_DROPS else material
+    return _table(variant, material, switches & ~SAFE_TRY)
+
+
+def insist_on_own_table(selection: DobutsuSelection) -> None:
+    """Refuse to count from a handicap start for which no table has counted."""
+    if selection.without and selection.switches & NO_DROPS:
+        raise InvalidInputError(
+            "under no-drops one table holds every smaller material, and it counts from the whole "
+            "start; leave out --without, or give the smaller start as a --variant"
+        )
 
 
 class _Family(TableFamily[DobutsuSelection]):
@@ -109,37 +138,45 @@ class _Family(TableFamily[DobutsuSelection]):
     def select(self, selection: DobutsuSelection) -> list[Table]:
         if selection.materials:
             raise InvalidInputError(f"Dōbutsu's tables take no material; {selection.advice}")
-        return [
-            table_for(Material.without(selection.without), GAME.rule_book.parse(selection.rules))
-        ]
+        DobutsuPosition.start(selection.rules, variant=selection.variant)  # they must agree
+        return [table_for(selection.material, selection.switches, selection.variant)]
 
     def narrow(self, selection: DobutsuSelection) -> tuple[Table, Callable[[Packed], Flags] | None]:
+        insist_on_own_table(selection)
         if not selection.materials:
             return self.select(selection)[0], None
-        mover, opponent = parse_ownership(selection.materials[0])
-        material = Material(*map(sum, zip(mover, opponent, strict=True)))
-        if selection.without and material != Material.without(selection.without):
-            raise InvalidInputError(f"{selection.materials[0]} is not what --without leaves")
-        table = table_for(material, GAME.rule_book.parse(selection.rules))
-        return table, lambda packed: (packing.first_players_pieces(packed) == mover).all(axis=1)
+        text, variant = selection.materials[0], selection.variant
+        owned = parse_ownership(text)
+        material = Material(*map(sum, zip(*owned, strict=True)))
+        if selection.without and material != selection.material:
+            raise InvalidInputError(f"{text} is not what --without leaves")
+        if not material.is_within(variant.material):
+            raise InvalidInputError(f"{text} has more pieces than the start, {variant.start}")
+        sides = (FIRST, SECOND) if selection.switches & NO_DROPS else (FIRST,)
+
+        def keeps(packed: Packed) -> Flags:
+            same = [packing.owned_pieces(packed, side) == owned[side] for side in sides]
+            return np.asarray(np.all(same, axis=(0, 2)))
+
+        return table_for(material, selection.switches, variant), keeps
 
     def table(self, key: TableKey) -> Table:
-        material = Material(*(min(key.material.count(letter), 2) for letter in "CEG"))
-        return table_for(material, GAME.rule_book.parse(key.rules))
+        variant = variant_from(key.variant)
+        material = Material(*map(min, map(key.material.count, "CEG"), variant.material))
+        return table_for(material, variant.switches_with(key.rules), variant)
 
     def locate(self, position: Position) -> Place | None:
-        state = state_of(position)
-        table = table_for(Material(*count_pieces(state)), state[SWITCHES])
-        if (at := index_of(table.placements, state)) == NO_INDEX and position.result():
+        state, variant = state_of(position), cast(DobutsuPosition, position).variant
+        table = table_for(Material(*count_pieces(state)), state[SWITCHES], variant)
+        if (at := index_of(table.layout, state)) == NO_INDEX and position.result():
             return None
-        return Place(
-            table, at, NO_POSITION if is_stored(table.placements, at) else terminal_code(state)
-        )
+        code = NO_POSITION if is_stored(table.layout, at) else terminal_code(state)
+        return Place(table, at, code)
 
     def locate_many(self, packed: Packed) -> Iterator[Places]:
         for switches, material, rows in group_by_table(packed):
-            table = table_for(material, switches)
-            yield Places(rows, table, *locate_packed(table.placements, packed[rows]))
+            table = table_for(material, switches, packing.variant_in(packed))
+            yield Places(rows, table, *locate_packed(table.layout, packed[rows]))
 
 
 FAMILY = _Family()

@@ -64,12 +64,14 @@ def _link(desk: Desk, indices: Ints, depths: Bytes, links: _Links) -> tuple[int,
         for move in desk.moves[: generate_moves(state, desk.moves)]:
             make_move(state, move)
             if outcome > 0 and attacks_lion(state, FIRST):
-                after = index_of(desk.placements, state)
+                after = index_of(desk.placements.layout, state)
                 if is_counted(desk, after) and sign_of(desk.values[after]) < 0:
                     checks = _append(links.checks, checks, at, after)
             elif outcome < 0 and not attacks_lion(state, SECOND):
                 # A safe try would have won, so this leads to a position that is counted.
-                replies = _append(links.replies, replies, at, index_of(desk.placements, state))
+                replies = _append(
+                    links.replies, replies, at, index_of(desk.placements.layout, state)
+                )
             unmake_move(state, move)
     return checks, replies
 

@@ -7,9 +7,9 @@ import numpy as np
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.value_code import sign_of
 from retrozoo.games.dobutsu.index import set_up, slot_of
-from retrozoo.games.dobutsu.layout import IN_HAND, KINDS, PIECES
+from retrozoo.games.dobutsu.layout import KINDS, PIECES
 from retrozoo.games.dobutsu.position import Position
-from retrozoo.games.dobutsu.rules import SQUARES, generate_moves
+from retrozoo.games.dobutsu.rules import generate_moves
 from retrozoo.games.perft import perft
 from retrozoo.research.claims.claim import TRIAL, Claim, Finding, joined, once
 from retrozoo.research.claims.study import WHOLE_GAME, Desk, Study
@@ -20,10 +20,10 @@ _MOST_MOVES = 64
 
 def _arrangements() -> list[int]:
     """By pieces in hand. Each piece on the board has two owners; n like ones in hand, n + 1."""
-    slots = WHOLE_GAME.placements.slots
-    held = np.array([slot_of(slots, piece) == IN_HAND for piece in range(PIECES)], np.int64)  # type: ignore[arg-type]
+    layout, slots = WHOLE_GAME.placements
+    held = np.array([slot_of(slots, piece) == layout.in_hand for piece in range(PIECES)], np.int64)  # type: ignore[arg-type]
     owners = 2 ** (PIECES - held.sum(axis=0)) * (held.reshape(KINDS, 2, -1).sum(axis=1) + 1).prod(0)
-    lions = SQUARES * (SQUARES - 1)
+    lions = layout.squares * (layout.squares - 1)
     return [lions * int(owners[held.sum(axis=0) == n].sum()) for n in range(PIECES + 1)]
 
 

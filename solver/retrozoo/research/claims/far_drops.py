@@ -7,8 +7,8 @@ from retrozoo.core.scalar import FIRST, HAND, moved_piece, origin_of, target_of
 from retrozoo.core.value_code import decode_values, sign_of
 from retrozoo.games.dobutsu.index import set_up
 from retrozoo.games.dobutsu.material import Material
+from retrozoo.games.dobutsu.pieces import CHICK
 from retrozoo.games.dobutsu.rules import (
-    CHICK,
     HANDS,
     NO_FAR_DROP,
     generate_moves,
@@ -49,7 +49,7 @@ def _kept_without(desk: Desk, outcome: int) -> bool:
         if (
             origin_of(move) == HAND
             and moved_piece(move) == CHICK
-            and is_far(target_of(move), FIRST)
+            and is_far(desk.state, target_of(move), FIRST)
         ):
             continue
         make_move(desk.state, move)

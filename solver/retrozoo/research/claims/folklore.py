@@ -13,16 +13,19 @@ from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.scalar import EMPTY, FIRST, SECOND, kind_of, piece_of, side_of
 from retrozoo.core.value_code import sign_of
 from retrozoo.games.dobutsu.index import index_of, set_up
-from retrozoo.games.dobutsu.layout import Placements
+from retrozoo.games.dobutsu.layout import Layout
 from retrozoo.games.dobutsu.material import NAMES, Material
+from retrozoo.games.dobutsu.pieces import CHICK, ELEPHANT, GIRAFFE
 from retrozoo.games.dobutsu.position import Position
-from retrozoo.games.dobutsu.rules import CHICK, ELEPHANT, GIRAFFE, HANDS, SQUARES
+from retrozoo.games.dobutsu.rules import HANDS
 from retrozoo.games.dobutsu.tables import table_for
+from retrozoo.games.dobutsu.variant import USUAL
 from retrozoo.research.claims.claim import FOLKLORE, TRIAL, Claim, Finding
 from retrozoo.research.claims.study import Desk, Study, is_counted
 from retrozoo.retrograde.jit import inline, kernel
 
-_HANDICAPS = {name: table_for(Material.without([name]), 0) for name in NAMES}
+SQUARES = USUAL.squares
+_HANDICAPS = {name: table_for(Material().without([name]), 0) for name in NAMES}
 
 
 def _tally(study: Study, shape: tuple[int, ...], task: Callable[[Desk, Ints, Ints], None]) -> Ints:
@@ -73,7 +76,7 @@ def _exchange_giraffe(desk: Desk, indices: Ints, counts: Ints) -> None:
                 if _has(desk, theirs, elephant):
                     _replace(desk, ours, giraffe, weaker)
                     _replace(desk, theirs, elephant, stronger)
-                    other = index_of(desk.placements, desk.state)
+                    other = index_of(desk.placements.layout, desk.state)
                     _replace(desk, ours, weaker, giraffe)
                     _replace(desk, theirs, stronger, elephant)
                     if is_counted(desk, other):
@@ -91,7 +94,7 @@ def _lift_into_hand(desk: Desk, indices: Ints, counts: Ints) -> None:
             if CHICK <= kind_of(piece) <= GIRAFFE:
                 desk.state[square] = EMPTY
                 desk.state[HANDS + piece] += 1
-                other = index_of(desk.placements, desk.state)
+                other = index_of(desk.placements.layout, desk.state)
                 desk.state[HANDS + piece] -= 1
                 desk.state[square] = piece
                 if is_counted(desk, other):
@@ -104,7 +107,7 @@ def _lift_into_hand(desk: Desk, indices: Ints, counts: Ints) -> None:
 
 @kernel
 def _take_away(
-    desk: Desk, indices: Ints, piece: int, smaller: Placements, values: Bytes, counts: Ints
+    desk: Desk, indices: Ints, piece: int, smaller: Layout, values: Bytes, counts: Ints
 ) -> None:
     for at in indices:
         set_up(desk.placements, at, desk.state)
@@ -129,7 +132,7 @@ def _hand_or_board(study: Study) -> Finding:
 def _piece_down(study: Study) -> Finding:
     def compare(kind: int) -> dict[str, int]:
         table = _HANDICAPS[NAMES[kind - CHICK]]
-        smaller = (piece_of(kind, FIRST), table.placements, study.read(table))
+        smaller = (piece_of(kind, FIRST), table.layout, study.read(table))
         return _verdicts(
             _tally(study, (), lambda desk, at, out: _take_away(desk, at, *smaller, out))
         )

@@ -11,7 +11,6 @@ from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.scalar import FIRST, MAX_MOVES, State
 from retrozoo.core.value_code import CODES, NO_POSITION, WIN_IN_1
 from retrozoo.games.dobutsu import index, rules
-from retrozoo.games.dobutsu.array_kernels import new_state
 from retrozoo.games.dobutsu.index import index_of, set_up, terminal_code
 from retrozoo.games.dobutsu.layout import Placements
 from retrozoo.games.dobutsu.material import Material
@@ -94,7 +93,7 @@ class Study:
 
     def _desk(self, counted: Bytes) -> Desk:
         moves = np.empty(MAX_MOVES, np.int64)
-        return Desk(WHOLE_GAME.placements, self.values, counted, new_state(), moves)
+        return Desk(WHOLE_GAME.placements, self.values, counted, WHOLE_GAME.new_state(), moves)
 
 
 def blocks(bits: Bytes) -> range:
@@ -115,7 +114,7 @@ def is_counted(desk: Desk, at: int) -> bool:
 @inline
 def code_on(desk: Desk) -> int:
     """The code of the desk's state."""
-    at = index_of(desk.placements, desk.state)
+    at = index_of(desk.placements.layout, desk.state)
     return int(desk.values[at]) if 0 <= at < desk.values.size else terminal_code(desk.state)
 
 

@@ -32,7 +32,7 @@ def _grade(desk: Desk, indices: Ints, grades: Bytes) -> None:
         if sign_of(desk.values[at]) < 0:
             set_up(desk.placements, at, desk.state)
             desk.state[TURN] = SECOND
-            passed = index_of(desk.placements, desk.state)  # live, like the position itself
+            passed = index_of(desk.placements.layout, desk.state)  # live, like the position itself
             if sign_of(desk.values[passed]) < 0:
                 grades[row] = _LOST + is_counted(desk, passed) + (passed == at)
 

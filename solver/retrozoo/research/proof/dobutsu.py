@@ -1,25 +1,29 @@
-"""Proving a Dōbutsu table, and finding its reachable positions again.
+"""Proving a table of Dōbutsu or of a variant, with only a part of its values in memory.
 
-Both need every position's successors, so one search from the start does both for the reachable
-positions. A last pass takes the others, and reports.
+No move shifts the enemy's lion. So all the positions with that lion on one square, or on its mirror
+image, lead into the few pairs in which the mover's lion stands there, and those pairs are
+neighbours in the table. They are held as a *window* while the positions that lead there stream by,
+and each value is read twice in all.
 """
 
-from itertools import count
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from retrozoo.core import scalar
+from retrozoo.core import words
 from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.core.scalar import FIRST, MAX_MOVES, State
-from retrozoo.core.value_code import NO_POSITION, WIN_IN_1
-from retrozoo.games.dobutsu import index, rules
-from retrozoo.games.dobutsu.array_kernels import new_state
-from retrozoo.games.dobutsu.index import index_of, set_up, terminal_code
-from retrozoo.games.dobutsu.layout import Placements
-from retrozoo.games.dobutsu.rules import attacks_lion, generate_moves, make_move, unmake_move
+from retrozoo.core.errors import ResourceError
+from retrozoo.core.scalar import FIRST, SECOND
+from retrozoo.core.value_code import CODES, NO_POSITION, WIN_IN_1, decode_value
+from retrozoo.games.dobutsu.index import arrange, is_stored, set_up, terminal_code
+from retrozoo.games.dobutsu.layout import LANES, Layout
+from retrozoo.games.dobutsu.rules import attacks_lion, make_move, unmake_move
 from retrozoo.games.dobutsu.tables import DobutsuTable
 from retrozoo.games.indexer import position_or_none
+from retrozoo.research.proof.dobutsu_moves import Word, Work, enter, is_position, list_successors
+from retrozoo.research.proof.dobutsu_search import TASK, search
 from retrozoo.research.proof.findings import (
     SHOWN,
     Failure,
@@ -31,140 +35,169 @@ from retrozoo.research.proof.findings import (
     totals,
 )
 from retrozoo.research.proof.minimax import NO_MOVE, SCORE, code_due
-from retrozoo.retrograde.jit import allow_in_kernels, inline, kernel
+from retrozoo.retrograde.jit import inline, kernel
 from retrozoo.retrograde.job import Job
-from retrozoo.storage.format import REACHABLE, VALUES
+from retrozoo.retrograde.machine import usable_memory
+from retrozoo.storage.format import REACHABLE, VALUES, Statistics
+from retrozoo.storage.reader import TableFile
 from retrozoo.tablebase.files import TableFiles
 
-allow_in_kernels(scalar, rules, index)
-
-# What the search knows of an index. Threads write whole bytes, so the worst that a race can do is
-# to have a position looked at twice.
-_UNSEEN, _WAITING, _PROVED, _PROVED_TERMINAL, _SUSPECT = 0, 1, 2, 4, 8
-_ANY_WAITING = 0x0101010101010101 * _WAITING
-_SLICE = 1 << 19
+_BLOCK = 1 << 22  # bytes that one task reads
 
 
-class _Work(NamedTuple):
-    placements: Placements
-    values: Bytes
-    marks: Bytes
-    state: State
-    successors: Ints
-    moves: Ints
+class _Part(NamedTuple):
+    """Some neighbouring bytes of a dataset."""
+
+    start: int
+    data: Bytes
 
 
 def prove(files: TableFiles, table: DobutsuTable, job: Job, result: Verification) -> None:
     file = files.open(table)
-    values = file.datasets[VALUES].read(0, file.datasets[VALUES].size)
-    marks = np.zeros(table.indexer.size, np.uint8)
-    starts = range(0, values.size, _SLICE)
-
-    def work() -> _Work:
-        lists = np.empty((2, MAX_MOVES), np.int64)
-        return _Work(table.placements, values, marks, new_state(table.switches), *lists)
-
-    def expand(start: int) -> int:
-        return _expand(work(), marks.view(np.int64), start, min(start + _SLICE, values.size))
-
-    def check(start: int) -> Log:
-        _check(work(), log := Log.empty(), start, min(start + _SLICE, values.size))
-        return log
+    _insist_on_memory(table)
 
     def describe(at: int) -> str:
         position = position_or_none(table.indexer, at)
         return position.fen() if position else f"index {at}"
 
-    with job.phase("searching", 0.8):
-        marks[table.indexer.index(table.start)] = _WAITING
-        expanded = 0
-        for sweep in count(1):
-            before = expanded
-            for found in job.stream(expand, starts, quiet=True):
-                expanded += found
-                job.report(min(1.5 * expanded / values.size, 1), f"sweep {sweep}")
-            if expanded == before:
-                break
+    with job.phase("searching", 0.5):
+        reached, terminal = search(table, file.statistics["reachable"] * 2 // 3, job)
+        _compare_bits(file, reached.astype("<i8", copy=False).view(np.uint8), describe, result, job)
+        del reached
 
-    with job.phase("checking", 0.2):
-        logs = list(job.stream(check, starts))
-    for log in logs:
-        log.enter(result, describe)
-    result.positions = sum(int(log.codes[0].sum()) for log in logs)
-
-    reachable = 0
-    for start in range(0, marks.size, 64 * _SLICE):
-        due = np.packbits(marks[start : start + 64 * _SLICE], bitorder="little")
-        wrong = due ^ file.datasets[REACHABLE].read(start // 8, start // 8 + due.size)
-        reachable += int(np.bitwise_count(due).sum())
-        if wrong.any():
-            places = start + np.flatnonzero(np.unpackbits(wrong, bitorder="little"))
-            names = ("reachable", "unreachable")
-            shown = [(at, bool(marks[at])) for at in places[:SHOWN].tolist()]
-            add_failures(
-                result,
-                [Failure(describe(at), names[s], names[not s]) for at, s in shown],
-                places.size,
-            )
+    codes = np.zeros((2, CODES), np.int64)
+    with job.phase("checking", 0.5):
+        for log, captures in _check_values(file, table, job):
+            log.enter(result, describe)
+            codes += log.codes
+            terminal[WIN_IN_1] += captures
+    result.positions = int(codes[0].sum())
 
     if not result.failures:
-        counted = totals(np.sum([log.codes[1] for log in logs], axis=0))
-        compare(result, "statistics: reachable", file.statistics["reachable"], reachable)
-        compare(result, "statistics: by_plies", file.statistics["by_plies"], counted["by_plies"])
-        for name in ("wins", "losses", "draws"):
-            compare(
-                result, f"statistics: {name}", file.statistics["non_terminal"][name], counted[name]
-            )
+        for name, due in _statistics(file, table, codes[1], terminal).items():
+            compare(result, f"statistics: {name}", file.statistics[name], due)
+
+
+def _windows(layout: Layout) -> Iterator[tuple[range, Ints]]:
+    """The indices of each window, and the live pairs that lead into it."""
+    mine, theirs = layout.lions[: layout.live_pairs].T
+    becomes, size = layout.views[SECOND][:, theirs].min(axis=0), layout.placements * LANES
+    for square in np.unique(becomes):
+        first, last = (
+            size * int(np.searchsorted(mine, square, side)) for side in ("left", "right")
+        )
+        yield range(first, last), np.flatnonzero(becomes == square)
+
+
+def _insist_on_memory(table: DobutsuTable) -> None:
+    sizes, windows = table.sizes(), [len(window) for window, _ in _windows(table.layout)]
+    needed = max([sizes[REACHABLE] + sizes[VALUES] // 8, *windows]) + 8 * table.layout.placements
+    if needed > (room := usable_memory()):
+        raise ResourceError(
+            f"proving {table.label} takes {words.size(needed)} of memory, and only "
+            f"{words.size(room)} is available; --quick checks the digest alone"
+        )
+
+
+def _compare_bits(
+    file: TableFile, due: Bytes, describe: Callable[[int], str], result: Verification, job: Job
+) -> None:
+    def differences(start: int) -> _Part:
+        stored = file.datasets[REACHABLE].read(start, start + _BLOCK)
+        return _Part(start, stored ^ due[start : start + _BLOCK])
+
+    names = ("reachable", "unreachable")
+    for start, wrong in job.stream(differences, range(0, due.size, _BLOCK), quiet=True):
+        if wrong.any():
+            places = 8 * start + np.flatnonzero(np.unpackbits(wrong, bitorder="little"))
+            shown = [(at, int(due[at >> 3]) >> (at & 7) & 1) for at in places[:SHOWN].tolist()]
+            failures = [Failure(describe(at), names[bit], names[not bit]) for at, bit in shown]
+            add_failures(result, failures, places.size)
+
+
+def _check_values(file: TableFile, table: DobutsuTable, job: Job) -> Iterator[tuple[Log, int]]:
+    values, placements, done = file.datasets[VALUES], table.placements, 0
+    size, step = table.layout.placements * LANES, TASK * LANES
+
+    def fill(window: _Part, offset: int) -> None:
+        piece, start = window.data[offset : offset + _BLOCK], window.start + offset
+        values.read(start, start + piece.size, piece)
+
+    def check(window: _Part, task: tuple[int, int]) -> tuple[Log, int]:
+        start, stop = task
+        reachable, log = file.datasets[REACHABLE].read(start // 8, stop // 8), Log.empty()
+        own = _Part(start, values.read(start, stop))
+        return log, _check(Work.new(table, placements), window, own, reachable, log)
+
+    windows = list(_windows(table.layout))
+    room = np.empty(max((len(indices) for indices, _ in windows), default=0), np.uint8)
+    for indices, pairs in windows:
+        window = _Part(indices.start, room[: len(indices)])
+        job.run(partial(fill, window), range(0, len(indices), _BLOCK))
+        tasks = [
+            (start, min(start + step, (pair + 1) * size))
+            for pair in pairs.tolist()
+            for start in range(pair * size, (pair + 1) * size, step)
+        ]
+        found = job.stream(partial(check, window), tasks, quiet=True)
+        for (start, stop), each in zip(tasks, found, strict=True):
+            done += stop - start
+            job.report(done / values.size)
+            yield each
+
+
+def _statistics(file: TableFile, table: DobutsuTable, others: Ints, terminal: Ints) -> Statistics:
+    """From how many reachable positions have each code, the terminal ones apart."""
+    at, state = table.indexer.index(table.start), table.new_state().tolist()
+    set_up(table.placements, at, state)
+    stored = is_stored(table.layout, at)
+    start = decode_value(
+        file.datasets[VALUES].read(at, at + 1)[0] if stored else terminal_code(state)
+    )
+    every, ended, going = totals(others + terminal), totals(terminal), totals(others)
+    outcomes = ("wins", "losses", "draws")
+    return {
+        "reachable": int(others.sum() + terminal.sum()),
+        **{name: every[name] for name in (*outcomes, "longest")},
+        "start": {"outcome": str(start.outcome), "plies": start.plies},
+        "terminal": {name: ended[name] for name in outcomes[:2]},
+        "non_terminal": {"positions": int(others.sum()), **{n: going[n] for n in outcomes}},
+        "by_plies": going["by_plies"],
+    }
 
 
 @kernel
-def _expand(work: _Work, eights: Ints, start: int, stop: int) -> int:
-    """Check the waiting positions of a range, and mark their successors. Returns how many."""
-    marks, expanded = work.marks, 0
-    for eight in range(start // 8, stop // 8):
-        if not eights[eight] & _ANY_WAITING:
-            continue
-        for at in range(8 * eight, 8 * eight + 8):
-            if marks[at] == _WAITING:
-                expanded += 1
-                set_up(work.placements, at, work.state)
-                due, successors = _evaluate(work)
-                proved = _PROVED_TERMINAL if successors < 0 else _PROVED
-                marks[at] = proved if due == work.values[at] else _SUSPECT
-                for number in range(successors):
-                    if marks[work.successors[number]] == _UNSEEN:
-                        marks[work.successors[number]] = _WAITING
-    return expanded
+def _check(work: Work, window: _Part, own: _Part, reachable: Bytes, log: Log) -> int:
+    """Check some values. The log counts all positions, then the reachable non-terminal ones.
 
-
-@kernel
-def _check(work: _Work, log: Log, start: int, stop: int) -> None:
-    """Check what the search has not proved. The log counts all, then reachable non-terminal."""
-    for at in range(start, stop):
-        stored = due = work.values[at]
-        if work.marks[at] != _PROVED and work.marks[at] != _PROVED_TERMINAL:
-            set_up(work.placements, at, work.state)
-            is_position = index_of(work.placements, work.state) == at
-            due = _evaluate(work)[0] if is_position else NO_POSITION
-            note(log, at, stored, due)
-        log.codes[0, stored] += due != NO_POSITION
-        log.codes[1, stored] += work.marks[at] == _PROVED
+    Returns how many reachable ones can take the lion.
+    """
+    captures = 0
+    for first in range(0, own.data.size, LANES):
+        word = enter(work, (own.start + first) // LANES)
+        for lane in range(LANES):
+            offset, due = first + lane, NO_POSITION
+            stored, counts = own.data[offset], reachable[offset >> 3] >> (offset & 7) & 1
+            if is_position(work, word, own.start + offset):
+                arrange(work.layout, word.pair, word.slots, lane, work.state)
+                log.codes[0, stored] += 1
+                if attacks_lion(work.state, FIRST):
+                    due, captures = WIN_IN_1, captures + int(counts)
+                else:
+                    due = _code_of_best_move(work, word, lane, window)
+                    log.codes[1, stored] += counts
+            note(log, own.start + offset, stored, due)
+    return captures
 
 
 @inline
-def _evaluate(work: _Work) -> tuple[int, int]:
-    """The code due to the state, and how many successors it listed: -1 if it is terminal."""
-    state, best = work.state, NO_MOVE
-    if attacks_lion(state, FIRST):
-        return WIN_IN_1, -1
-    moves = generate_moves(state, work.moves)
-    for number in range(moves):
-        make_move(state, work.moves[number])
-        work.successors[number] = at = index_of(work.placements, state)
-        if at >= work.values.size:
-            best = max(best, SCORE[terminal_code(state)])
-        unmake_move(state, work.moves[number])
-    for number in range(moves):  # in a loop of their own, the cache misses overlap
-        if work.successors[number] < work.values.size:
-            best = max(best, SCORE[work.values[work.successors[number]]])
-    return code_due(best), moves
+def _code_of_best_move(work: Work, word: Word, lane: int, window: _Part) -> int:
+    best = NO_MOVE
+    for number in range(list_successors(work, word, lane)):
+        if is_stored(work.layout, work.successors[number]):
+            best = max(best, SCORE[window.data[work.successors[number] - window.start]])
+        else:
+            make_move(work.state, work.moves[number])
+            best = max(best, SCORE[terminal_code(work.state)])
+            unmake_move(work.state, work.moves[number])
+    return code_due(best)

@@ -1,0 +1,45 @@
+"""Drawing variants of Dōbutsu for property tests."""
+
+from hypothesis import assume
+from hypothesis import strategies as st
+
+import retrozoo
+from retrozoo.dobutsu import load_variant
+
+BOARDS = [(files, ranks) for files in (3, 4, 5) for ranks in range(3, 8) if files * ranks <= 21]
+SWITCHES = ("no-drops", "no-try", "no-promotion", "no-far-drop")
+_STEPS = st.sets(st.sampled_from(["fW", "bW", "sW", "fF", "bF"]), min_size=1).map(
+    lambda chosen: "".join(sorted(chosen))
+)
+
+
+@st.composite
+def variants(draw, most_pieces, most_squares=21, switches=SWITCHES):
+    """The keys of a variant's file: any board, start, switches and steps."""
+    files, ranks = draw(st.sampled_from([b for b in BOARDS if b[0] * b[1] <= most_squares]))
+    rules = [switch for switch in switches if draw(st.booleans())]
+    letters = draw(st.permutations("CCEEGG"))[
+        : most_pieces - draw(st.integers(0, most_pieces // 2))
+    ]
+    squares = draw(st.permutations(range(files * ranks)))
+    cells, hands = {squares[0]: "L", squares[1]: "l"}, ""
+    for square, letter in zip(squares[2:], letters, strict=False):
+        piece = draw(st.sampled_from([letter, letter.lower()]))
+        place = draw(st.sampled_from(["board", "board", "hand", "hen"]))
+        if place == "hand" and "no-drops" not in rules:
+            hands += piece
+        else:
+            cells[square] = "+" * (place == "hen" and letter == "C") + piece
+    rows = ["".join(cells.get(r * files + f, "1") for f in range(files)) for r in range(ranks)]
+    pieces = st.sampled_from(["chick", "hen", "elephant", "giraffe", "lion"])
+    keys = {
+        "name": "drawn",
+        "start": f"{'/'.join(rows)}[{hands}] {draw(st.sampled_from('wb'))}",
+        "rules": ",".join(["standard", *rules]),
+        "steps": draw(st.dictionaries(pieces, _STEPS)),
+    }
+    try:
+        return keys | {"start": load_variant(keys).start}
+    except retrozoo.InvalidInputError as error:
+        assume("already over" not in str(error))
+        raise
