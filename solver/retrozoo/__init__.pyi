@@ -3,6 +3,7 @@ from . import gorogoro as gorogoro
 from . import greenwood as greenwood
 from . import jungle as jungle
 from .core.board import Side as Side
+from .core.clock import Clock as Clock
 from .core.errors import AmbiguousMoveError as AmbiguousMoveError
 from .core.errors import CorruptTableError as CorruptTableError
 from .core.errors import IllegalMoveError as IllegalMoveError
