@@ -156,6 +156,7 @@ def test_an_endless_line_is_refused_and_the_next_is_read(batch, filling):
     [
         (b"", 0, "holds no position"),
         (b"id,position\n", 0, "holds no position"),
+        (b"\xff\xd8\xff\xe0JFIF", 2, "seems to be a picture"),
         (b"PK\x03\x04\x14\x00\x06\x00", 2, "save a spreadsheet as CSV"),
     ],
 )

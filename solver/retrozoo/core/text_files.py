@@ -20,6 +20,11 @@ _BOMS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
+_NO_TEXT = {  # by how such a file begins
+    b"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|....ftyp(?:hei|avif)|<svg": "a picture",
+    b"%PDF-": "a PDF document",
+    b"\x89HDF": "a table; name its folder with --tables",
+}
 _BEYOND_ASCII = re.compile("[^\0-\x7f]+")
 _SAMPLE = 1 << 17  # bytes that an encoding is told from
 _FIRST_RARE_ROW = 0x99  # Shift_JIS has signs, kana and the everyday kanji before this lead byte
@@ -61,6 +66,9 @@ def decode(data: bytes, name: str) -> str:
 
 def decoder_for(head: bytes, name: str) -> io.IncrementalNewlineDecoder:
     """A decoder for the file that begins with some bytes. It ends every line with a newline."""
+    for signature, what in _NO_TEXT.items():
+        if re.match(signature, head, re.DOTALL):
+            raise InvalidInputError(f"{quote(name, 300)} is not text; it seems to be {what}")
     encoding = _wide_or_marked(head)
     decoder = codecs.getincrementaldecoder(encoding) if encoding else _AsciiSoFar
     if re.search("[\0-\x06]", decoder("replace").decode(head[:1024])):
