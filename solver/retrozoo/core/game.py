@@ -63,6 +63,7 @@ class Game:
     notations: Notations
     promotions: Mapping[int, int] = field(default_factory=dict)  # kind to kind
     rule_book: RuleBook = field(default_factory=RuleBook)
+    definition: str = ""  # of a variant, as `variant=` takes it
     obstacle: Callable[[State, int], str | None] | None = None  # what forbids a move, in words
 
     @cached_property

@@ -5,7 +5,8 @@ from functools import cache
 
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.position import Position, game_of
-from retrozoo.games.registry import GAME_NAMES, position_type
+from retrozoo.games.dobutsu.rules import BOARDS
+from retrozoo.games.registry import GAME_NAMES, built_in_types, position_type
 from retrozoo.notation.base import Notation
 from retrozoo.notation.catalog import notations_of
 from retrozoo.notation.fen import FEN
@@ -13,25 +14,35 @@ from retrozoo.notation.ranks import width_of
 from retrozoo.notation.sfen import Sfen
 
 
-def detect_game(text: str) -> tuple[type[Position], Notation | None] | None:
-    """The game, and the notation if the text's form settles it. The text need not be valid."""
+def detect_game(
+    text: str, variant: type[Position] | None = None
+) -> tuple[type[Position], Notation | None] | None:
+    """The game, and the notation if the text's form settles it. The text need not be valid.
+
+    A `variant` stands in for all the boards of its game.
+    """
     shape = width_of(text.partition("/")[0]), text.count("/") + 1
-    for name in GAME_NAMES:  # one at a time, so that a lookup loads no game that comes later
-        kind, board_shape, own_forms, slashed = _candidates(name)
+    for kind in _kinds(variant):  # one at a time, so that a lookup loads no game that comes later
+        board_shape, own_forms, slashed = _candidates(kind)
         for notation in slashed if shape == board_shape else own_forms:
             if notation.recognises(game_of(kind), text):
                 return kind, notation
         if shape == board_shape:
             return kind, None
-    if nearest := _nearest_game(text):
-        slashed = _candidates(game_of(nearest).name)[3]
+    if nearest := _nearest_game(text, variant):
+        slashed = _candidates(nearest)[2]
         return nearest, next((n for n in slashed if n.recognises(game_of(nearest), text)), None)
     return None
 
 
+def _kinds(variant: type[Position] | None) -> Iterator[type[Position]]:
+    for name in GAME_NAMES:
+        yield from [variant] if variant and game_of(variant).name == name else built_in_types(name)
+
+
 def lines_from(line: str) -> int:
     """How many lines a position takes if this is its first."""
-    spans = (n.lines_from(line) for name in GAME_NAMES for n in _candidates(name)[2])
+    spans = (n.lines_from(line) for name in GAME_NAMES for n in _candidates(position_type(name))[1])
     return next(filter(None, spans), 1)
 
 
@@ -54,6 +65,15 @@ def undecided(kind: type[Position], text: str) -> InvalidPositionError:
     )
 
 
+def variant_hint(text: str) -> str:
+    """The end of an error's message, if a board could be a variant's and is no game's."""
+    rows = text.replace("[", " ").partition(" ")[0].split("/")
+    (files, *uneven), ranks = set(map(width_of, rows)), len(rows)
+    known = (files, ranks) in (_candidates(kind)[0] for kind in _kinds(None))
+    fits = not uneven and (files, ranks) in BOARDS and not known
+    return f"; for Dōbutsu on a board of {files}x{ranks}, give --variant FILE.toml" * fits
+
+
 def _dialects(kind: type[Position], text: str) -> Iterator[Sfen]:
     for notation in notations_of(game_of(kind)).values():
         if isinstance(notation, Sfen) and notation.spells(game_of(kind), text):
@@ -61,18 +81,15 @@ def _dialects(kind: type[Position], text: str) -> Iterator[Sfen]:
 
 
 @cache
-def _candidates(
-    name: str,
-) -> tuple[type[Position], tuple[int, int], list[Notation], list[Notation]]:
-    """A game, its board's shape, the notations with a form of their own, and the slashed ones."""
-    kind = position_type(name)
+def _candidates(kind: type[Position]) -> tuple[tuple[int, int], list[Notation], list[Notation]]:
+    """A board's shape, the notations with a form of their own, and the slashed ones."""
     game = game_of(kind)
     notations = [n for n in notations_of(game).values() if isinstance(n, Notation)]
     own_forms, slashed = ([n for n in notations if n.slashed == wanted] for wanted in (False, True))
-    return kind, (game.board.files, game.board.ranks), own_forms, slashed
+    return (game.board.files, game.board.ranks), own_forms, slashed
 
 
-def _nearest_game(text: str) -> type[Position] | None:
+def _nearest_game(text: str, variant: type[Position] | None) -> type[Position] | None:
     """The game of a board that has a wrong rank, or the wrong number of them."""
     if len(ranks := text.replace("[", " ").partition(" ")[0].split("/")) < 3:
         return None
@@ -81,5 +98,5 @@ def _nearest_game(text: str) -> type[Position] | None:
     def distance(kind: type[Position]) -> tuple[bool, bool]:
         return game_of(kind).board.files != files, game_of(kind).board.ranks != len(ranks)
 
-    nearest = min(map(position_type, GAME_NAMES), key=distance)
-    return None if all(distance(nearest)) else nearest
+    nearest = min(_kinds(variant), key=distance)
+    return variant if all(distance(nearest)) else nearest

@@ -16,18 +16,16 @@ from retrozoo.core.history import History, advance, counters_of
 from retrozoo.core.position import (
     Position,
     from_setup,
-    from_state,
     game_of,
     notation_of,
     read_in,
-    state_of,
+    setup_of,
 )
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.scalar import SWITCHES
 from retrozoo.core.text_files import plain
-from retrozoo.games.detect import detect_game, undecided
+from retrozoo.games.detect import detect_game, undecided, variant_hint
 from retrozoo.games.names import game_named as game_named
-from retrozoo.games.registry import GAME_NAMES, position_type
+from retrozoo.games.registry import GAME_NAMES, defined_type, position_type, variant_type
 from retrozoo.games.wrappings import QUOTES, START, Wrapped, unwrap
 from retrozoo.notation.base import Notation
 from retrozoo.notation.catalog import canonical_name, find_notation, notations_of
@@ -45,24 +43,38 @@ class Reading(NamedTuple):
     notation: str | None = None
     mixed: bool = False  # the options are for many texts, and apply only where they can
     whole: bool = False  # play all of a link's moves, and not only those that its page shows
+    variant: type[Position] | None = None  # from `variant_type`
 
 
 def parse_position(
-    text: str, *, rules: str = STANDARD, without: Iterable[str] = (), notation: str | None = None
+    text: str,
+    *,
+    rules: str = STANDARD,
+    without: Iterable[str] = (),
+    notation: str | None = None,
+    variant: object = None,
 ) -> Position:
     """The position that some text describes, or the start of the game that it names.
 
     The board's shape tells the game, and the text's form tells the notation unless `notation`
-    does. `without` makes a game's start a handicap start.
+    does. `without` makes a game's start a handicap start. A `variant` of Dōbutsu is a name such as
+    "3x5", a TOML file, or a mapping with such a file's keys.
     """
-    return read_counted(text, Reading(rules, tuple(without), notation))[0]
+    reading = Reading(rules, tuple(without), notation, variant=variant_type(variant))
+    return read_counted(text, reading)[0]
 
 
 def parse_history(
-    text: str, *, rules: str = STANDARD, without: Iterable[str] = (), notation: str | None = None
+    text: str,
+    *,
+    rules: str = STANDARD,
+    without: Iterable[str] = (),
+    notation: str | None = None,
+    variant: object = None,
 ) -> History:
     """Like `parse_position`, but with the text's counters, and the moves of a link or a command."""
-    return read_history(text, Reading(rules, tuple(without), notation))
+    reading = Reading(rules, tuple(without), notation, variant=variant_type(variant))
+    return read_history(text, reading)
 
 
 def read_history(text: str, reading: Reading, moves: str = "") -> History:
@@ -102,11 +114,9 @@ def check_notation(name: str | None) -> None:
 
 def with_rules(position: Position, rules: str) -> Position:
     """A position under rules that were chosen for a mix of games. Another game's do not apply."""
-    if rules == STANDARD or (switches := switches_by_game(rules).get(position.game)) is None:
+    if rules == STANDARD or position.game not in switches_by_game(rules):
         return position
-    state = list(state_of(position))
-    state[SWITCHES] = switches
-    return from_state(type(position), state, notation_of(position))
+    return from_setup(type(position), setup_of(position), rules, notation_of(position))
 
 
 @lru_cache
@@ -152,26 +162,39 @@ def _played(wrapped: Wrapped, reading: Reading, more_moves: str) -> History:
 
 def _start(wrapped: Wrapped, reading: Reading) -> tuple[Position, Counters]:
     text, name = wrapped.position, reading.notation or wrapped.notation
+    variant = reading.variant or defined_type(wrapped.definition)
     if "/" not in text and (game := game_named(text)):
+        kind = variant if variant and game_of(variant).name == game else position_type(game)
+        _insist_on_variant(kind, reading)
         rules, without = _rules(game, wrapped, reading), reading.without or wrapped.without
-        return read_in(position_type(game).start(rules, without), name), NEW_GAME
+        return read_in(kind.start(rules, without), name), NEW_GAME
     if wrapped.without or (reading.without and not reading.mixed):
         raise InvalidInputError("a handicap goes with a game's name; a position shows its pieces")
-    if not (found := detect_game(text)):
+    if not (found := detect_game(text, variant)):
         example = game_of(position_type(GAME_NAMES[0])).start
         advice = f'give one such as "{example}", or one of {", ".join(GAME_NAMES)}'
-        hint = suggestion(text, GAME_NAMES) or advice
+        hint = suggestion(text, GAME_NAMES) or advice + variant_hint(text)
         raise InvalidPositionError(f"{quote(text)} is no position; {hint}")
     kind, notation = found
+    _insist_on_variant(kind, reading)
     chosen = find_notation(game_of(kind), name) if name else None
     if chosen and isinstance(chosen, Notation):
         notation = chosen
     if notation is None:
         raise undecided(kind, text)
-    setup = notation.read_position(game_of(kind), text)
+    try:
+        setup = notation.read_position(game_of(kind), text)
+    except InvalidPositionError as error:
+        raise InvalidPositionError(f"{error}{'' if variant else variant_hint(text)}") from None
     rules = _rules(game_of(kind).name, wrapped, reading)
     position = from_setup(kind, setup, rules, (chosen or notation).name)
     return position, notation.read_counters(text, setup.to_move)
+
+
+def _insist_on_variant(kind: type[Position], reading: Reading) -> None:
+    if reading.variant and kind is not reading.variant and not reading.mixed:
+        given, variant = game_of(kind).title, game_of(reading.variant).title
+        raise InvalidInputError(f"this is {given}, but the variant is {variant}")
 
 
 def _rules(game: str, wrapped: Wrapped, reading: Reading) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import numpy as np
 
 from retrozoo.core.arrays import Packed
-from retrozoo.core.errors import InvalidInputError, unknown_name
+from retrozoo.core.errors import InvalidInputError, quote, unknown_name
 from retrozoo.core.game import Game
 from retrozoo.core.position import Position, game_of
 
@@ -31,6 +31,10 @@ _GAMES = {
     "greenwood": _Entry("shogi.position:GreenwoodPosition", "shogi.parts:play"),
 }
 
+GAME_WITH_VARIANTS = "dobutsu"
+_VARIANT_TYPE = "dobutsu.position:position_class"
+_BUILT_IN_TYPES = "dobutsu.position:built_in_classes"
+
 GAME_NAMES = tuple(_GAMES)
 SOLVED_GAMES = tuple(name for name, entry in _GAMES.items() if entry.tables)
 
@@ -38,6 +42,28 @@ SOLVED_GAMES = tuple(name for name, entry in _GAMES.items() if entry.tables)
 def position_type(game: str) -> type[Position]:
     """A game's Position class."""
     return cast(type[Position], _load(_entry(game).position))
+
+
+def variant_type(variant: object) -> type[Position] | None:
+    """The Position class for what a user gives as a variant, if anything."""
+    if variant is None:
+        return None
+    return cast("Callable[[object], type[Position]]", _load(_VARIANT_TYPE))(variant)
+
+
+def defined_type(definition: str) -> type[Position] | None:
+    """The same for a Game's `definition` inside a user's text, where it must not name a file."""
+    if definition and not definition.startswith('{"'):
+        raise InvalidInputError(f"{quote(definition)} is no definition of a variant")
+    return variant_type(definition or None)
+
+
+@cache
+def built_in_types(game: str) -> list[type[Position]]:
+    """A game's Position classes: the usual one, and those of variants that a board can tell."""
+    if game != GAME_WITH_VARIANTS:
+        return [position_type(game)]
+    return cast("Callable[[], list[type[Position]]]", _load(_BUILT_IN_TYPES))()
 
 
 @cache

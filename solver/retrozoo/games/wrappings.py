@@ -38,6 +38,7 @@ class Wrapped(NamedTuple):
     without: tuple[str, ...] = ()
     notation: str | None = None
     shown: int | None = None  # how many of the moves a link's page has played, if not all
+    definition: str = ""  # of a variant
 
 
 def is_link(text: str) -> bool:
@@ -79,6 +80,7 @@ def _read_tags(text: str) -> Wrapped:
         _RESULT.sub("", text[end:]),
         tags.get("rules", ""),
         () if given else tuple(tags.get("handicap", "").lower().replace(",", " ").split()),
+        definition=re.sub(r"\\(.)", r"\1", tags.get("definition", "")),
     )
 
 

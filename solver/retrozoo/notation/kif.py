@@ -29,7 +29,10 @@ class Kif(Notation):
         self._held = rf"({any_name}|[^\s,、])(?:[x×]?([1-9][0-9]?)|(十?)([{NUMERALS}]?))枚?"
 
     def recognises(self, game: Game, text: str) -> bool:
-        return "|" in text and len(_ROW.findall(text)) == game.board.ranks
+        if "|" not in text or len(rows := _ROW.findall(text)) != game.board.ranks:
+            return False
+        widths = (len(re.findall(self._cell, row)) for row in rows)
+        return not game.definition or game.board.files in widths  # another game has as many ranks
 
     def read_position(self, game: Game, text: str) -> Setup:
         rows, held, to_move = read_diagram(unicodedata.normalize("NFKC", text))

@@ -36,6 +36,7 @@ def _as_game(variant: Variant) -> Game:
             HEN: PieceKind("+C", "H", "hen", "🐔", steps[HEN]),
         },
         start=f"{variant.start} - - 0 1",
+        definition="" if variant == USUAL else variant.definition,
         scalar=rules,
         has_hands=True,
         repetition=Repetition(occurrences=3),

@@ -44,7 +44,7 @@ def game_in(packed: Packed) -> Game | None:
 
 
 def _variant_named_by(dtype: np.dtype | None) -> Variant | None:
-    if isinstance(dtype, np.dtype) and dtype.names and dtype.names[0].startswith("name = "):
+    if isinstance(dtype, np.dtype) and dtype.names and dtype.names[0].startswith('{"name": '):
         variant = variant_from(dtype.names[0])
         return variant if dtype == dtype_of(variant) else None
     return USUAL if dtype == np.uint64 else None

@@ -60,13 +60,12 @@ class Variant:
 
     @cached_property
     def definition(self) -> str:
-        """The variant as a TOML file. It is in ASCII, and equal variants give the same text."""
-        name = json.dumps(self.name, ensure_ascii=False)
-        name = re.sub("[^ -~]", lambda found: f"\\U{ord(found[0]):08X}", name)
-        lines = [f"name = {name}", f'start = "{self.start}"']
-        lines += [f'rules = "{RULE_BOOK.name(self.switches)}"', "[steps]"]
-        lines += [f'{piece} = "{write_steps(self.steps[kind])}"' for kind, piece in NAMES.items()]
-        return "".join(f"{line}\n" for line in lines)
+        """The keys of its file as a line of JSON. Equal variants give the same text."""
+        steps = {piece: write_steps(self.steps[kind]) for kind, piece in NAMES.items()}
+        switches = RULE_BOOK.name(self.switches)
+        return json.dumps(
+            {"name": self.name, "start": self.start, "rules": switches, "steps": steps}
+        )
 
     @cached_property
     def stem(self) -> str:
@@ -100,7 +99,7 @@ class Variant:
 
     def __str__(self) -> str:
         """What to write after --variant."""
-        return self.name if self.is_built_in else shlex.quote(SOURCES.get(self, "FILE.toml"))
+        return self.name if self.is_built_in else shlex.quote(SOURCES.get(self, self.definition))
 
     def __repr__(self) -> str:
         return f"<Variant {self.name}: {self.start}>"

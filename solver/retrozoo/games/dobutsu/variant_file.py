@@ -1,5 +1,6 @@
 """From what a user gives to a variant. An error in a definition names the key at fault."""
 
+import json
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -32,6 +33,8 @@ def load_variant(variant: VariantLike) -> Variant:
         return variant or USUAL
     if isinstance(variant, str) and (found := BUILT_IN.get(variant.lower().replace("×", "x"))):
         return found
+    if isinstance(variant, str) and variant.startswith('{"'):
+        return variant_from(variant)
     if isinstance(variant, Mapping):
         return _from_keys(variant)
     if isinstance(variant, str | os.PathLike):
@@ -41,10 +44,16 @@ def load_variant(variant: VariantLike) -> Variant:
 
 @lru_cache
 def variant_from(definition: str) -> Variant:
-    """The variant whose `definition` a table or an array carries. The usual game has none."""
+    """The variant whose `definition` a table, array or record carries. The usual game has none."""
     if found := next((v for v in BUILT_IN.values() if v.definition == definition), None):
         return found
-    return _from_toml(definition) if definition else USUAL
+    try:
+        keys = json.loads(definition) if definition else None
+    except (ValueError, RecursionError):
+        keys = definition
+    if not isinstance(keys, dict | None):
+        raise InvalidInputError(f"{quote(definition)} is no definition of a variant")
+    return load_variant(keys)
 
 
 def _read_file(path: str | os.PathLike[str]) -> Variant:
