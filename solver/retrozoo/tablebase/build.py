@@ -65,7 +65,8 @@ def build_for(tables: Tablebase, position: Position, threads: int | None = None)
     """Build what is missing to answer for a position and for all that can follow from it."""
     family = table_family(position.game)
     place = None if position.result() else family.locate(position)
-    wanted = family.select(place.table.selection) if place else []
+    table = place and (place.table.dtz if family.has_dtz else place.table)
+    wanted = family.select(table.selection) if table else []
     return build(files_of(tables), wanted, Budget(threads))
 
 
