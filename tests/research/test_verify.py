@@ -146,3 +146,11 @@ def test_nothing_to_verify_is_no_success(cli):
 def test_the_usual_tables_are_proved(cli, folder, selection):
     result = cli("verify", *selection, "--tables", folder)
     assert result.code == 0 and "Proved" in result.out
+
+
+@pytest.mark.parametrize("quick", [[], ["--quick"]], ids=str)
+def test_a_table_outside_the_catalogue_has_nothing_to_be_compared_with(cli, tmp_path, quick):
+    retrozoo.solve("dobutsu", without=without("G"), folder=tmp_path)
+    result = cli("verify", *quick, "--tables", tmp_path)
+    assert result.code == 0 and "nothing to compare with" in result.out
+    assert "digests match" not in result.out

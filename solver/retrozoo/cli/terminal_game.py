@@ -1,5 +1,6 @@
 """A game in the terminal: whose turn it is, and what a person can type."""
 
+import shlex
 import sys
 import textwrap
 from collections.abc import Callable, Mapping
@@ -18,6 +19,7 @@ from retrozoo.core.position import state_of
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.engine import Engine
 from retrozoo.games.registry import play_of
+from retrozoo.storage.folder import in_folder, user_path
 
 _HELP = {
     "moves": "list the legal moves",
@@ -43,9 +45,10 @@ class TerminalGame:
         adviser: Engine,
         seconds: float | None,
         record: Path | None,
+        folder: Path,
     ) -> None:
         self._history, self._engines, self._adviser = history, engines, adviser
-        self._seconds, self._record = seconds, record
+        self._seconds, self._record, self._folder = seconds, record, folder
         self._people = [side for side in SIDES if side not in engines]
         self._resignation: Ending | None = None
         self._said: set[str] = set()
@@ -198,7 +201,9 @@ class TerminalGame:
         unused = (Path(f"{self._history.position.game}-{number}.pgn") for number in count(1))
         path = Path(name) if name else self._record or next(p for p in unused if not p.exists())
         self._write(path)
-        print(f"Saved; to find the mistakes, run: retrozoo review {path}")
+        name = str(user_path(path, "the record"))
+        command = f"retrozoo review {shlex.quote('./' * name.startswith('-') + name)}"
+        print(f"Saved; to find the mistakes, run: {in_folder(command, self._folder)}")
 
     def _keep_record(self) -> None:
         if self._record:
@@ -209,8 +214,9 @@ class TerminalGame:
         engines = self._engines
         names = [f"retrozoo {engines[s].level}" if s in engines else "person" for s in SIDES]
         try:
-            path.expanduser().write_text(write_pgn(self._history, self._ending(), names), "utf-8")
-        except (OSError, ValueError, RuntimeError) as error:
+            text = write_pgn(self._history, self._ending(), names)
+            user_path(path, "the record").write_text(text, "utf-8")
+        except (OSError, ValueError) as error:
             raise InvalidInputError(
                 f"cannot write {path}: {getattr(error, 'strerror', error)}"
             ) from None

@@ -66,9 +66,9 @@ def verify_tables(
             if not quick:
                 PROVERS[table.key.game](files, table, part, result)
             compare(result, "the file's digest", file.digest, digest)
-            compare(
-                result, "the committed digest", digest, committed_digests().get(table.name, digest)
-            )
+            if committed := committed_digests().get(table.name):
+                result.catalogued = True
+                compare(result, "the committed digest", digest, committed)
             part.report(1)
             results.append(result)
     return results

@@ -54,4 +54,5 @@ def run(args: Namespace) -> None:
             for side, player in zip(SIDES, players, strict=True)
             if player != _PERSON
         }
-        TerminalGame(history, engines, Engine(tables, seed=args.seed), args.time, args.save).play()
+        adviser = Engine(tables, seed=args.seed)
+        TerminalGame(history, engines, adviser, args.time, args.save, tables.folder).play()

@@ -35,20 +35,15 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from retrozoo.research.catalogue import committed_digests
     from retrozoo.research.verify import verify_tables
 
     files = TableFiles(tables_folder(args.tables))
     results = verify_tables(files, _chosen(files, args), args.quick, args.threads)
     failed = [result for result in results if result.failures]
-    uncatalogued = {result.name for result in results} - set(committed_digests())
+    unlisted = [result.name for result in results if not result.catalogued]
     if args.json:
         entries = [
-            asdict(result)
-            | {
-                "first_failures": [failure._asdict() for failure in result.first_failures],
-                "catalogued": result.name not in uncatalogued,
-            }
+            asdict(result) | {"first_failures": [each._asdict() for each in result.first_failures]}
             for result in results
         ]
         print_json({"tables": entries})
@@ -61,13 +56,16 @@ def run(args: Namespace) -> int:
     tables = count(len(results), "table")
     if failed:
         print(f"{len(failed):,} of {tables} failed.")
-    elif args.quick:
-        print(f"{paint('The digests match', 'win')} in {tables}.")
-    else:
+    elif args.quick and (listed := len(results) - len(unlisted)):
+        print(f"{paint('The digests match', 'win')} in {count(listed, 'table')}.")
+    elif not args.quick:
         positions = count(sum(result.positions for result in results), "position")
         print(f"{paint('Proved', 'win')} {tables} from the rules: {positions}, no failures.")
-    if uncatalogued and args.quick:
-        print(f"No committed digest exists for {count(len(uncatalogued), 'table')} of these.")
+    if unlisted:
+        which = unlisted[0] if len(unlisted) == 1 else count(len(unlisted), "table")
+        print(f"No committed digest exists for {which}, so there is nothing to compare with.")
+        if args.quick and not failed:
+            print("Such a file is only known to be undamaged; to prove it, leave out --quick.")
     return DIFFERENCE if failed else 0
 
 
@@ -75,7 +73,7 @@ def _chosen(files: TableFiles, args: Namespace) -> list[Table]:
     selections = selections_from(args)
     if args.game:
         return selected_tables(selections[args.game])
-    tables = list(dict.fromkeys(files.adopt(path) for path in table_files(files.folder)))
+    tables = list(dict.fromkeys(filter(None, map(files.adopt, table_files(files.folder)))))
     if not tables:
         raise MissingTableError(
             f"no tables in {files.folder}/", in_folder("retrozoo solve", files.folder)

@@ -38,6 +38,7 @@ class Verification:
     positions: int = 0  # checked
     failures: int = 0
     first_failures: list[Failure] = field(default_factory=list)
+    catalogued: bool = False  # whether there was a committed digest to compare it with
 
 
 class Log(NamedTuple):
