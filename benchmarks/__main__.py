@@ -17,7 +17,7 @@ from benchmarks.hardware import hardware
 from benchmarks.stopwatch import RETROZOO, timed
 
 USUAL = ("dobutsu", "jungle", "lookups", "search", "matches", "explorer")
-LONG = ("checks", "five")
+LONG = ("checks", "five", "connect_four")
 
 
 def main() -> None:
@@ -44,7 +44,7 @@ def _arguments() -> Namespace:
         "sections",
         nargs="*",
         metavar="SECTION",
-        help=f"any of {', '.join(USUAL)} (the default), and the long {' and '.join(LONG)}",
+        help=f"any of {', '.join(USUAL)} (the default), and the long {', '.join(LONG)}",
     )
     parser.add_argument("--gentb", type=Path, help="clausecker/dobutsu's solver, to time it too")
     parser.add_argument("--quick", action="store_true", help="small samples, as a trial")

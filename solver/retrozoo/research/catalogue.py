@@ -26,7 +26,7 @@ def committed_digests() -> dict[str, str]:
 
 def entries(folder: Path) -> list[dict[str, Any]]:
     files, found = TableFiles(folder), []
-    for table, file in map(identify, table_files(folder)):
+    for table, file in filter(None, map(identify, table_files(folder))):
         statistics = summary_of(table.key.game).statistics(table.selection, files.statistics)
         found.append({"name": table.name, "digest": file.digest, **_brief(statistics)})
     return found

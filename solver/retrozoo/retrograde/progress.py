@@ -8,12 +8,13 @@ from typing import Any, Self
 from retrozoo.retrograde.job import Listener
 
 _FORMAT = "{desc}{percentage:3.0f}%|{bar}| {elapsed}, {remaining} left{postfix}"
+_WITHOUT_TOTAL = "{desc}{elapsed}{postfix}"
 
 
 class Progress:
     """A bar on standard error, if it is `shown` and that is a terminal. Threads may share it."""
 
-    def __init__(self, title: str, total: float, shown: bool = True) -> None:
+    def __init__(self, title: str, total: float | None, shown: bool = True) -> None:
         self._lock = threading.Lock()
         self._done: dict[Hashable, float] = {}
         self._bar: Any = None
@@ -24,7 +25,7 @@ class Progress:
             self._bar = tqdm(
                 desc=f"{title} ",
                 total=total or 1,
-                bar_format=_FORMAT,
+                bar_format=_WITHOUT_TOTAL if total is None else _FORMAT,
                 leave=False,
                 dynamic_ncols=True,
                 miniters=0,

@@ -32,6 +32,9 @@ class TableKey(NamedTuple):
         return f"{self.game} {self.material} ({', '.join(notes)})"
 
 
+OWN_GAME = TableKey("own", "", "")  # a file from `SolvedGame.save`, which is no game's table
+
+
 def _fingerprint(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:8]
 

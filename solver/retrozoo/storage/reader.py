@@ -41,6 +41,12 @@ class TableFile:
             check = partial(_check_digest, self._handle) if by_digest else None
             self.datasets[name] = StoredBytes(PackedBytes(self._handle, name, size, check), cache)
 
+    def read_whole(self) -> dict[str, Bytes]:
+        """Every dataset, held to the digest."""
+        stored = {name: dataset.read(0, dataset.size) for name, dataset in self.datasets.items()}
+        _check_digest(self._handle, *stored.values())
+        return stored
+
     def compute_digest(self) -> str:
         """The digest of what the file really holds."""
         blocks = (block for dataset in self.datasets.values() for block in dataset.blocks())
@@ -54,6 +60,6 @@ def _digest(header: Header, blocks: Iterable[Bytes]) -> str:
     return digest.finish(header.key, header.statistics)
 
 
-def _check_digest(handle: Handle, data: Bytes) -> None:
-    if _digest(handle.header, [data]) != handle.header.digest:
+def _check_digest(handle: Handle, *datasets: Bytes) -> None:
+    if _digest(handle.header, datasets) != handle.header.digest:
         raise handle.damaged("its values do not match its digest")

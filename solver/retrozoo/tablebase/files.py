@@ -10,7 +10,7 @@ from retrozoo.games.tables import HISTOGRAM, Table
 from retrozoo.retrograde.machine import usable_memory
 from retrozoo.storage.cache import Cache
 from retrozoo.storage.folder import find_file, in_folder, table_files
-from retrozoo.storage.format import Statistics
+from retrozoo.storage.format import OWN_GAME, Statistics
 from retrozoo.storage.reader import TableFile
 
 CACHE = Cache(usable_memory)  # memory belongs to the process, so all its folders share one
@@ -46,9 +46,11 @@ class TableFiles:
                 self._open[table] = file = self._load(table)
             return file
 
-    def adopt(self, path: Path) -> Table:
+    def adopt(self, path: Path) -> Table | None:
         """The table that a file holds, which is read from there whatever the file is called."""
-        table, file = identify(path)
+        if not (found := identify(path)):
+            return None
+        table, file = found
         file.close()
         self._adopted[table] = path
         return table
@@ -72,9 +74,11 @@ class TableFiles:
         return _checked(table, file)
 
 
-def identify(path: Path) -> tuple[Table, TableFile]:
-    """Open a file as the table that its attributes say it is."""
-    file = TableFile(path)
+def identify(path: Path) -> tuple[Table, TableFile] | None:
+    """Open a file as the table that its attributes say it is, unless it is a user's own game."""
+    if (file := TableFile(path)).key == OWN_GAME:
+        file.close()
+        return None
     with file.guard():
         try:
             table = table_family(file.key.game).table(file.key)

@@ -15,11 +15,14 @@ def list_tables(folder: Path) -> dict[str, Any]:
     unreadable: list[dict[str, str]] = []
     for path in table_files(folder):
         try:
-            table, file = identify(path)
+            found = identify(path)
         except (CorruptTableError, ResourceError) as error:
             failures = damaged if isinstance(error, CorruptTableError) else unreadable
             failures.append({"path": str(path), "error": str(error)})
             continue
+        if not found:
+            continue
+        table, file = found
         facts = {"path": str(path), "bytes": path.stat().st_size, "digest": file.digest}
         tables.append({"name": table.name, **table.key._asdict(), **facts})
         file.close()

@@ -1,0 +1,1 @@
+"""Solving any two-player game that a user gives as one compiled function."""
