@@ -58,7 +58,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "default: $RETROZOO_TABLES, ./tablebases, or the user's data folder",
     },
 }
-_SELECTING = ("materials", "pieces", "rules", "without", "dtz")  # all selections' fields
+_SELECTING = ("materials", "pieces", "rules", "without", "dtz", "each")  # all selections' fields
 _WHOLE_POSITION = re.compile(
     r"^(?!\s*\[(?!S?FEN\b))(?:(?:[^/]*/){3}|.*\bstartpos\b)", re.IGNORECASE
 )

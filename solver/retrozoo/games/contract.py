@@ -121,6 +121,9 @@ class Summary(Protocol[Chosen]):
     def headline(self, selection: Chosen, stored: Stored) -> str:
         """What was found by solving a selection, in a line for each of its parts."""
 
+    def figures(self, statistics: Statistics) -> list[Statistics]:
+        """The result of `statistics` as rows for other programs, all with the same flat fields."""
+
     def describe(self, statistics: Statistics) -> list[tuple[str, ...]]:
         """The result of `statistics` as rows of a table for people, the heading first."""
 

@@ -177,10 +177,17 @@ class Tablebase:
         rules: str = STANDARD,
         without: Iterable[str] = (),
         dtz: bool = False,
+        each: bool = False,
     ) -> Statistics:
         """What `retrozoo stats --json` prints."""
         selection = selection_of(
-            game, materials=materials, pieces=pieces, rules=rules, without=without, dtz=dtz
+            game,
+            materials=materials,
+            pieces=pieces,
+            rules=rules,
+            without=without,
+            dtz=dtz,
+            each=each,
         )
         return summary_of(game).statistics(selection, self._files.statistics)
 

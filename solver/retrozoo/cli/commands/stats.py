@@ -5,25 +5,43 @@ examples:
   retrozoo stats jungle ERvLT --plot depths.png
   retrozoo stats jungle --pieces 4 --json
   retrozoo stats jungle EPvL --dtz
+  retrozoo stats jungle EvL LvT ERvLT --format latex
+  retrozoo stats jungle --pieces 3 --each --format csv --plot materials.png
 """
 
+import csv
+import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
 from retrozoo.cli.options import add_options, add_selection, selection_from
 from retrozoo.cli.output import print_json, print_rows, saving
+from retrozoo.core.errors import InvalidInputError
 from retrozoo.games.registry import summary_of
+from retrozoo.storage.format import Statistics
 from retrozoo.tablebase.tablebase import files_of, open_tablebase
 
 
 def configure(parser: ArgumentParser) -> None:
     add_selection(parser, "the total over every material of exactly N pieces")
     parser.add_argument("--dtz", action="store_true", help="for Jungle: under the 30-move rule")
-    parser.add_argument("--plot", metavar="FILE", type=Path, help="save the histogram of plies")
+    parser.add_argument(
+        "--each", action="store_true", help="with --pieces: a row for each material"
+    )
+    parser.add_argument("--format", choices=("text", "csv", "latex"), help="default: text")
+    parser.add_argument(
+        "--plot",
+        metavar="FILE",
+        type=Path,
+        help="save the histogram of plies, or for several materials a chart of which beats which",
+    )
     add_options(parser, "tables", "json")
 
 
 def run(args: Namespace) -> None:
+    if args.json and args.format:
+        raise InvalidInputError(f"--json and --format {args.format} are two formats; keep one")
     summary = summary_of(args.game)
     with open_tablebase(args.tables) as tables:
         statistics = summary.statistics(selection_from(args), files_of(tables).statistics)
@@ -34,5 +52,24 @@ def run(args: Namespace) -> None:
             save_plot(statistics, args.plot)
     if args.json:
         print_json(statistics)
+    elif args.format == "csv":
+        rows = summary.figures(statistics)
+        csv.writer(sys.stdout, lineterminator="\n").writerows([rows[0], *map(dict.values, rows)])
+    elif args.format == "latex":
+        print(*_latex(statistics["title"], summary.figures(statistics)), sep="\n")
     else:
-        print_rows(summary.describe(statistics))
+        print_rows(summary.describe(statistics), "<<" if "each" in statistics else "<")
+
+
+def _latex(title: str, rows: list[Statistics]) -> Iterator[str]:
+    """A tabular that needs no package. Only the title can be a user's text, and it is a remark."""
+    yield f"% {' '.join(title.split())}"
+    columns = "".join("r" if isinstance(cell, int) else "l" for cell in rows[0].values())
+    yield rf"\begin{{tabular}}{{{columns}}}"
+    yield r"\hline"
+    yield " & ".join(name.replace("_", " ") for name in rows[0]) + r" \\ \hline"
+    for row in rows:
+        cells = (f"{cell:,}" if isinstance(cell, int) else cell for cell in row.values())
+        yield " & ".join(cells) + r" \\"
+    yield r"\hline"
+    yield r"\end{tabular}"

@@ -31,17 +31,24 @@ def headline(selection: DobutsuSelection, stored: Stored) -> str:
     return f"{found['title']}: {found['reachable']:,} reachable positions; {_opening(found)}"
 
 
-def describe(statistics: Statistics) -> list[tuple[str, ...]]:
-    def row(name: str, counts: Statistics) -> tuple[str, ...]:
-        outcomes = [counts.get(outcome, 0) for outcome in ("wins", "losses", "draws")]
-        return name, *(f"{number:,}" for number in (sum(outcomes), *outcomes))
+def figures(statistics: Statistics) -> list[Statistics]:
+    def row(kind: str, counts: Statistics) -> Statistics:
+        outcomes = {name: counts.get(name, 0) for name in ("wins", "losses", "draws")}
+        return {"kind": kind, "positions": sum(outcomes.values()), **outcomes}
 
+    return [
+        row("reachable", statistics),
+        row("terminal", statistics["terminal"]),
+        row("non-terminal", statistics["non_terminal"]),
+    ]
+
+
+def describe(statistics: Statistics) -> list[tuple[str, ...]]:
+    rows = zip(("", "  ", "  "), (row.values() for row in figures(statistics)), strict=True)
     return [
         (f"{statistics['title']} ({statistics['rules']} rules): {_opening(statistics)}",),
         ("", "positions", "wins", "losses", "draws"),
-        row("reachable", statistics),
-        row("  terminal", statistics["terminal"]),
-        row("  non-terminal", statistics["non_terminal"]),
+        *((indent + kind, *(f"{n:,}" for n in numbers)) for indent, (kind, *numbers) in rows),
         (f"The longest win or loss takes {count(statistics['longest'], 'ply', 'plies')}.",),
     ]
 

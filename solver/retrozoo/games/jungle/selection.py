@@ -16,6 +16,7 @@ class JungleSelection(Selection):
 
     pieces: int | None = None
     dtz: bool = False  # also their tables under the 30-move rule
+    each: bool = False  # statistics for each material, and no total
 
     @classmethod
     def complete(cls) -> Self:

@@ -18,20 +18,27 @@ _COUNTS = ("positions", "wins", "losses", "draws")
 def statistics(selection: JungleSelection, stored: Stored) -> Statistics:
     switches, named, pieces = read_selection(selection)
     rules = GAME.rule_book.name(switches)
-    title = f"{GAME.title}, {named[0] if named else f'{pieces} pieces'}"
+    if not named and selection.pieces is None:
+        raise InvalidInputError("give materials, such as ERvLT, or --pieces N")
+    several = f"{len(named)} materials" if named else f"{pieces} pieces"
+    title = f"{GAME.title}, {named[0] if len(named) == 1 else several}"
     title += f" ({rules} rules)" if switches else ""
     title += " under the 30-move rule" if selection.dtz else ""
-    heading = {"game": GAME.name, "rules": rules, "title": title}
+    heading: Statistics = {"game": GAME.name, "rules": rules, "title": title}
     heading |= {"metric": DTZ} if selection.dtz else {}
-    if len(named) > 1 or (not named and selection.pieces is None):
-        raise InvalidInputError("give one material, such as ERvLT, or --pieces N")
     if named:
-        table = table_for(named[0], switches)
-        return {**heading, "material": table.label, **_sides(table, selection.dtz, stored)}
+        tables = [table_for(material, switches) for material in named]
+        each = [_of_material(table, selection.dtz, stored) for table in tables]
+        return heading | ({"each": each} if len(each) > 1 or selection.each else each[0])
     tables = [table_for(material, switches) for material in materials(pieces)]
-    views = {(table.model, table.swapped): table for table in reversed(tables)}
-    shares = Counter(views[table.model, table.swapped].material for table in tables)
+    heading |= {"pieces": pieces, "materials": len(tables)}
     try:
+        if selection.each:
+            return heading | {
+                "each": [_of_material(table, selection.dtz, stored) for table in tables]
+            }
+        views = {(table.model, table.swapped): table for table in reversed(tables)}
+        shares = Counter(views[table.model, table.swapped].material for table in tables)
         firsts = [
             (_sides(table_for(material, switches), selection.dtz, stored)["first"], share)
             for material, share in shares.items()
@@ -39,7 +46,7 @@ def statistics(selection: JungleSelection, stored: Stored) -> Statistics:
     except MissingTableError as error:
         command = JungleSelection(rules, pieces=pieces, dtz=selection.dtz).command("solve")
         raise error.with_command(command) from None
-    return {**heading, "pieces": pieces, "materials": len(tables), **_total(firsts)}
+    return heading | _total(firsts)
 
 
 def headline(selection: JungleSelection, stored: Stored) -> str:
@@ -50,18 +57,34 @@ def headline(selection: JungleSelection, stored: Stored) -> str:
     return "\n".join(_headline(part, stored) for part in parts)
 
 
+def figures(statistics: Statistics) -> list[Statistics]:
+    """Among all materials, the second player of one is the first of another, so has no row."""
+    columns = (*_COUNTS, "longest", *["changed"] * (statistics.get("metric") == DTZ))
+    return [
+        {"material": part.get("material", "all"), "to_move": side}
+        | {name: counts[name] for name in columns}
+        for part in statistics.get("each", [statistics])
+        for side, counts in _rows(part).items()
+        if side == SIDES[0] or "pieces" not in statistics
+    ]
+
+
 def describe(statistics: Statistics) -> list[tuple[str, ...]]:
-    rows = _rows(statistics)
-    longest = max((counts["longest_win"] for counts in rows.values()), key=_plies)
-    is_dtz = statistics.get("metric") == DTZ
-    columns = (*_COUNTS, "longest", *["changed"] * is_dtz)
-    goal = " to a capture or the end" if is_dtz else ""
+    parts, rows = statistics.get("each", [statistics]), figures(statistics)
+    wins = (counts["longest_win"] for part in parts for counts in _rows(part).values())
+    longest = max(wins, key=_plies)
+    columns = [name for name in rows[0] if name != "material" or "each" in statistics]
+    goal = " to a capture or the end" if statistics.get("metric") == DTZ else ""
     return [
         (statistics["title"],),
-        ("to move", *columns),
-        *((side, *(f"{counts[name]:,}" for name in columns)) for side, counts in rows.items()),
+        tuple(name.replace("_", " ") for name in columns),
+        *(tuple(_cell(row[name]) for name in columns) for row in rows),
         (f"The longest win takes {longest['plies']} plies{goal}: {longest['position']}",),
     ]
+
+
+def _of_material(table: JungleTable, dtz: bool, stored: Stored) -> Statistics:
+    return {"material": table.label, **_sides(table, dtz, stored)}
 
 
 def _sides(table: JungleTable, dtz: bool, stored: Stored) -> Statistics:
@@ -114,3 +137,7 @@ def _rows(statistics: Statistics) -> dict[str, Statistics]:
 
 def _plies(win: Statistics) -> int:
     return int(win["plies"])
+
+
+def _cell(figure: int | str) -> str:
+    return f"{figure:,}" if isinstance(figure, int) else figure
