@@ -10,7 +10,7 @@ import numpy as np
 from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.value_code import NO_POSITION
+from retrozoo.core.value_code import ALREADY_LOST, NO_POSITION, WIN_IN_1
 from retrozoo.games.indexer import Indexer
 from retrozoo.games.selection import Selection
 from retrozoo.storage.format import Statistics, TableKey
@@ -47,7 +47,7 @@ class Table(ABC):
     selection: Selection  # what selects it
     refusal = ""  # why it cannot be built on any machine
     statistics_shape: ClassVar[Statistics]  # the type of each stored statistic
-    unstored_codes: ClassVar[tuple[int, ...]] = ()  # what `codes_by_rule` can give
+    unstored_codes: ClassVar[tuple[int, ...]] = ()  # of the indices beyond the stored values
 
     @property
     def name(self) -> str:
@@ -69,9 +69,13 @@ class Table(ABC):
     def sizes(self) -> Mapping[str, int]:
         """The length of each dataset."""
 
-    def codes_by_rule(self, indices: Ints) -> Bytes:
-        """The value codes of indices beyond those that the table stores."""
-        return np.full(indices.size, NO_POSITION, np.uint8)
+    def terminal_codes(self, start: int, stop: int, stored: Bytes) -> Bytes:
+        """A range's codes where the game is all but over, and NO_POSITION elsewhere.
+
+        `stored` is what the file has of the range, and all beyond it is terminal. Unless a game
+        says otherwise, a position is terminal if the mover has lost or can win at once.
+        """
+        return np.where((stored == ALREADY_LOST) | (stored == WIN_IN_1), stored, NO_POSITION)
 
     @abstractmethod
     def cost(self) -> Cost: ...

@@ -1,29 +1,34 @@
 """Every position of a table with its value, as numpy arrays, a block at a time."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
-from retrozoo.core.errors import InvalidInputError, unknown_name
+from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.scalar import FIRST, SECOND, TURN, kind_of, piece_of, side_of
-from retrozoo.core.value_code import EVERY_CODE, NO_POSITION, decode_values
-from retrozoo.core.values import Outcome
-from retrozoo.games.registry import game_in, packing_of, selection_of, table_family
+from retrozoo.core.scalar import TURN
+from retrozoo.core.value_code import decode_values
+from retrozoo.games.boards import boards_in, hands_in
+from retrozoo.games.registry import game_in, packing_of, selected_tables, selection_of
 from retrozoo.games.selection import Selection
+from retrozoo.research.scanning.sampling import draw_quotas, in_batches, shuffled
+from retrozoo.research.scanning.sieve import ENTRY, Filters, Sieve
 from retrozoo.retrograde.job import Job, Listener
 from retrozoo.retrograde.machine import thread_count
-from retrozoo.storage.format import REACHABLE, VALUES
-from retrozoo.tablebase.tablebase import Tablebase, files_of
+from retrozoo.tablebase.move_values import MoveValues, move_values
+from retrozoo.tablebase.tablebase import Tablebase, codes_of, files_of
 
 Result = TypeVar("Result")
 
-_BLOCK = 1 << 18
+_BATCH = 1 << 15  # rows at a time
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class Rows:
     outcomes: NDArray[np.int8]  # 1 for a win, 0 for a draw, -1 for a loss
     plies: NDArray[np.int16]  # -1 in a draw
     reachable: Flags | None  # None for a game whose tables do not record it
+    moves: MoveValues | None = None  # if they were asked for
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -45,17 +51,11 @@ class Rows:
 
     def boards(self) -> NDArray[np.int8]:
         """[row, rank, file], from a1: a piece's kind, negative for the second player's, or 0."""
-        board = game_in(self.packed).board
-        pieces: Any = states_in(self)[:, : board.squares].astype(np.int8)
-        signed = np.where(side_of(pieces), -kind_of(pieces), pieces)
-        return signed.reshape(-1, board.ranks, board.files)
+        return boards_in(game_in(self.packed), states_in(self))
 
     def hands(self) -> Bytes:
         """[row, side, kind]: how many are in hand."""
-        game = game_in(self.packed)
-        kinds = np.arange(max(game.kinds) + 1) if game.has_hands else np.arange(0)
-        slots = [game.board.squares + piece_of(0, side) + kinds for side in (FIRST, SECOND)]
-        return states_in(self)[:, slots]
+        return hands_in(game_in(self.packed), states_in(self))
 
     def turns(self) -> Bytes:
         """0 where the first player is to move, and 1 where the second is."""
@@ -72,117 +72,127 @@ def scan(
     outcome: str | Iterable[str] | None = None,
     plies: int | range | None = None,
     reachable: bool | None = None,
+    non_terminal: bool = False,
+    zugzwang: bool = False,
+    half_zugzwang: bool = False,
+    changed: bool = False,
     sample: int | None = None,
+    shuffle: bool = False,
     seed: int = 0,
+    with_moves: bool = False,
     threads: int | None = None,
 ) -> Iterator[Rows]:
-    """The positions that pass the filters, each once, in order of index and in constant memory.
+    """The positions that pass the filters, each once, in order of index and in bounded memory.
 
-    `sample` keeps that many of them, drawn evenly and without replacement.
+    `sample` keeps that many of them, drawn evenly and without replacement, and `shuffle` gives
+    them in random order. `with_moves` fills in each block's `moves`.
     """
     selection = selection_of(game, materials=material or None, rules=rules, without=without)
-    scanner = Scanner(tables, selection, outcome, plies, reachable)
-    return scanner.stream(lambda rows: rows, sample, seed, threads)
+    filters = Filters(outcome, plies, reachable, non_terminal, zugzwang, half_zugzwang, changed)
+    scanner = Scanner(tables, selection, filters, Draw(sample, shuffle, seed), threads)
+    if with_moves:
+        scanner.insist_on_endings()
+    return scanner.stream(scanner.with_moves if with_moves else lambda rows: rows)
+
+
+class Draw(NamedTuple):
+    """What chance does to the rows that pass the filters."""
+
+    sample: int | None = None
+    shuffle: bool = False
+    seed: int = 0
 
 
 class Scanner:
-    """A table and the filters on it. Bad filters and a missing table are refused at once."""
+    """One scan. Bad arguments and a missing table are refused at once."""
 
     def __init__(
         self,
         tables: Tablebase,
         selection: Selection,
-        outcome: str | Iterable[str] | None,
-        plies: int | range | None,
-        reachable: bool | None,
-    ) -> None:
-        self.game = game = selection.game.name
-        self._family = table_family(game)
-        self._table, self._keeps = self._family.narrow(selection)
-        if reachable is not None and not self._family.has_reachable:
-            raise InvalidInputError(f"{game}'s tables do not record which positions are reachable")
-        self._wanted, self._reachable = _wanted_codes(outcome, plies), reachable
-        self._file = files_of(tables).open(self._table)
-        self._starts = range(0, self._table.indexer.size, _BLOCK)
-
-    def count(self, job: Job) -> Ints:
-        """How many positions pass the filters in each block."""
-        return np.array(list(job.stream(lambda start: len(self._select(start)[0]), self._starts)))
-
-    def stream(
-        self,
-        convert: Callable[[Rows], Result],
-        sample: int | None = None,
-        seed: int = 0,
+        filters: Filters,
+        draw: Draw,
         threads: int | None = None,
         listener: Listener | None = None,
+    ) -> None:
+        for name, number in (
+            ("sample", 0 if draw.sample is None else draw.sample),
+            ("seed", draw.seed),
+        ):
+            if not isinstance(number, int | np.integer) or number < 0:
+                raise InvalidInputError(
+                    f"the {name} is {number!r}; it must be a whole number, and not negative"
+                )
+        self.tables, self._draw = tables, draw
+        self._threads, self._listener = thread_count(threads), listener
+        self._sieve = Sieve(tables, selection, filters)
+
+    def insist_on_endings(self) -> None:
+        """Moves need the tables that captures lead to, and one is better missed now than midway."""
+        for table in selected_tables(self._sieve.table.selection):
+            files_of(self.tables).open(table)
+
+    def with_moves(self, rows: Rows) -> Rows:
+        return replace(rows, moves=move_values(partial(codes_of, self.tables), rows.packed))
+
+    def no_rows(self) -> Rows:
+        """An empty block, which has the types and the widths of all the others."""
+        return self._rows(np.zeros(0, ENTRY))
+
+    def count(self) -> int:
+        """How many rows there will be."""
+        with Job(self._threads, self._listener) as job:
+            total = sum(job.stream(self._sieve.count, self._sieve.starts))
+        return total if self._draw.sample is None else min(total, self._draw.sample)
+
+    def stream(
+        self, convert: Callable[[Rows], Result], scratch: Path | None = None
     ) -> Iterator[Result]:
-        """What `convert` makes, on threads, of each block's rows."""
-        if (sample or 0) < 0 or seed < 0:
-            raise InvalidInputError("a sample's size and its seed cannot be negative")
-        return self._stream(convert, sample, seed, Job(thread_count(threads), listener))
+        """What `convert` makes, on threads, of each batch of rows.
 
-    def _stream(
-        self, convert: Callable[[Rows], Result], sample: int | None, seed: int, job: Job
-    ) -> Iterator[Result]:
-        def produce(start: int) -> list[Result]:
-            indices, codes, reachable = self._select(start)
-            if start in quotas:
-                random = np.random.default_rng([seed, start])
-                kept = np.sort(random.choice(indices.size, quotas[start], replace=False))
-                indices, codes, reachable = indices[kept], codes[kept], reachable[kept]
-            if not indices.size:
-                return []
-            packed = self._table.indexer.positions(indices)
-            flags = reachable if self._family.has_reachable else None
-            return [convert(Rows(self.game, indices, packed, *decode_values(codes), flags))]
+        A large shuffle keeps a file in `scratch`, or else in the system's temporary folder.
+        """
+        with Job(self._threads, self._listener) as job:
+            batches = in_batches(self._entries(job, scratch), _BATCH)
+            while wave := list(islice(batches, 4 * self._threads)):
+                yield from job.stream(lambda batch: convert(self._rows(batch)), wave, quiet=True)
 
-        with job:
-            quotas: dict[int, int] = {}
-            if sample is not None:
-                with job.phase("counting", 0.5):
-                    counts = self.count(job)
-                size = min(sample, int(counts.sum()))
-                drawn = np.random.default_rng(seed).multivariate_hypergeometric(counts, size)
-                quotas = {start: n for start, n in zip(self._starts, drawn, strict=True) if n}
-            with job.phase("reading", 1 if sample is None else 0.5):
-                for block in job.stream(produce, self._starts if sample is None else quotas):
-                    yield from block
+    def _entries(self, job: Job, scratch: Path | None) -> Iterator[Ints]:
+        """A sample takes two passes. The first counts, and so gives each block its quota."""
+        sieve, (sample, shuffle, seed) = self._sieve, self._draw
+        share = 1 / (1 + (sample is not None) + bool(shuffle))
+        chosen: dict[int, tuple[int, int]] = {}  # by block: how many rows it has, and gives
 
-    def _select(self, start: int) -> tuple[Ints, Bytes, Flags]:
-        """The indices of a block that pass, their codes, and whether they are reachable."""
-        table, size = self._table, min(_BLOCK, self._table.indexer.size - start)
-        stored = self._file.datasets[VALUES].read(start, start + size)
-        # Beyond the stored values the rules decide, and the code is looked for only if it may pass.
-        passes = np.full(size, self._wanted[list(table.unstored_codes)].any())
-        passes[: stored.size] = self._wanted[stored]
-        reachable = np.zeros(size, np.bool_)
-        if self._family.has_reachable:
-            bits = self._file.datasets[REACHABLE].read(start // 8, (start + size) // 8)
-            reachable = np.unpackbits(bits, bitorder="little").view(np.bool_)
-        if self._reachable is not None:
-            passes &= reachable == self._reachable
-        offsets = np.flatnonzero(passes)
-        inside, beyond = np.split(offsets, [np.searchsorted(offsets, stored.size)])
-        codes = np.concatenate([stored[inside], table.codes_by_rule(start + beyond)])
-        kept = self._wanted[codes]
-        if self._keeps:
-            kept[kept] = self._keeps(table.indexer.positions(start + offsets[kept]))
-        return start + offsets[kept], codes[kept], reachable[offsets[kept]]
+        def read(start: int) -> Ints:
+            if sample is None:
+                return sieve.entries(start)
+            random = np.random.default_rng([seed, start])
+            return sieve.entries(start, np.sort(random.choice(*chosen[start], replace=False)))
 
+        if sample is not None:
+            with job.phase("counting", share):
+                counts = np.array(list(job.stream(sieve.count, sieve.starts)))
+            quotas = draw_quotas(counts, sample, np.random.default_rng(seed))
+            chosen = {sieve.starts[n]: (counts[n], quotas[n]) for n in np.flatnonzero(quotas)}
+        with job.phase("reading", share):
+            parts = job.stream(read, sieve.starts if sample is None else chosen)
+            if not shuffle:
+                yield from parts
+                return
+            total, runs = shuffled(parts, np.random.default_rng([seed, 0, 1]), scratch)
+        with job.phase("shuffling", share):
+            for number, batch in enumerate(in_batches(runs, _BATCH)):
+                job.report(number * _BATCH / total)
+                yield batch
 
-def _wanted_codes(outcome: str | Iterable[str] | None, plies: int | range | None) -> Flags:
-    values = decode_values(EVERY_CODE)
-    wanted: Flags = EVERY_CODE != NO_POSITION
-    if outcome is not None:
-        names = {outcome} if isinstance(outcome, str) else {*outcome}
-        if unknown := names - {*Outcome}:
-            raise unknown_name("outcome", min(unknown), Outcome)
-        wanted &= np.isin(values.outcomes, [Outcome(name).sign for name in names])
-    if plies is not None:
-        chosen = plies if isinstance(plies, range) else [plies]
-        wanted &= [number >= 0 and number in chosen for number in values.plies.tolist()]
-    return wanted
+    def _rows(self, entries: Ints) -> Rows:
+        table = self._sieve.table
+        indices, codes, reachable = (
+            entries[name].copy() for name in ("index", "code", "reachable")
+        )
+        flags = reachable if self._sieve.has_reachable else None
+        packed = table.indexer.positions(indices)
+        return Rows(table.key.game, indices, packed, *decode_values(codes), flags)
 
 
 def states_in(rows: Rows) -> Bytes:

@@ -1,4 +1,4 @@
-"""Write positions with their values as CSV, TSV or JSON Lines, each position once.
+"""Write positions with their values as CSV, TSV, JSON Lines, .npz or Parquet, each position once.
 
 A Jungle MATERIAL chooses the table. A Dōbutsu MATERIAL keeps the positions in which the player to
 move owns the pieces left of the v, and the opponent those right of it.
@@ -7,13 +7,17 @@ examples:
   retrozoo export dobutsu --reachable --plies 173
   retrozoo export dobutsu GGEEvCC --outcome loss --sample 1000 --seed 7
   retrozoo export jungle ERvLT --plies 40- --format jsonl --output long.jsonl
+  retrozoo export dobutsu --non-terminal --sample 100000 --shuffle --with-moves --output train.npz
+  retrozoo export jungle LvT --zugzwang
 """
 
 import re
 import sys
 from argparse import ArgumentParser, Namespace
-from itertools import chain
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 from retrozoo.cli.file_names import format_in_name
 from retrozoo.cli.options import add_options, selection_from
@@ -22,12 +26,20 @@ from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.value_code import MAX_PLIES
 from retrozoo.core.values import Outcome
 from retrozoo.games.registry import SOLVED_GAMES
-from retrozoo.retrograde.job import Job
-from retrozoo.retrograde.machine import thread_count
 from retrozoo.retrograde.progress import Progress
 from retrozoo.tablebase.tablebase import open_tablebase
 
-_FORMATS = {"csv": "csv", "tsv": "tsv", "jsonl": "jsonl", "ndjson": "jsonl"}  # by a name's ending
+_BINARY = ("npz", "parquet")
+_FORMATS = {form: form for form in ("csv", "tsv", "jsonl", *_BINARY)}  # by a name's ending
+_FORMATS["ndjson"] = "jsonl"
+_FLAGS = {
+    "--non-terminal": "not where the mover has lost, or can take the lion or (Jungle) win in 1",
+    "--zugzwang": "only where whoever is to move loses",
+    "--half-zugzwang": "only where a pass would turn a loss into a draw, or a draw into a win",
+    "--changed": "for Jungle: only the wins and losses that the 30-move rule draws",
+    "--with-moves": "add the best moves, and every legal move with its value",
+    "--shuffle": "in random order, not in order of index",
+}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -43,8 +55,10 @@ def configure(parser: ArgumentParser) -> None:
     add("--plies", metavar="RANGE", help="such as 173, 10-20 or 100-")
     add("--reachable", action="store_const", const=True, help="only what the start can lead to")
     add("--unreachable", dest="reachable", action="store_const", const=False, help="only the rest")
+    for flag, meaning in _FLAGS.items():
+        add(flag, action="store_true", help=meaning)
     add("--sample", metavar="N", type=int, help="keep N of the rows, drawn evenly")
-    add("--seed", metavar="N", type=int, default=0, help="for the sample; default: 0")
+    add("--seed", metavar="N", type=int, default=0, help="for --sample and --shuffle; default: 0")
     add("--count", action="store_true", help="print only how many rows there would be")
     add(
         "--format",
@@ -56,28 +70,45 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from retrozoo.research.export import format_rows, header
-    from retrozoo.research.scan import Scanner
+    from retrozoo.research.export.formats import exporter
+    from retrozoo.research.scan import Draw, Scanner
+    from retrozoo.research.scanning.sieve import Filters
 
     plies = None if args.plies is None else _range(args.plies)
-    form = _format(args)
-    shown = args.count or args.output is not None or not sys.stdout.isatty()
+    filters = Filters(*(getattr(args, name) for name in Filters._fields))._replace(plies=plies)
+    form, path = _format(args), None if str(args.output) == "-" else args.output
+    if form in _BINARY and not (path or args.count) and sys.stdout.isatty():
+        raise InvalidInputError(f"{form} is not for a terminal; give --output FILE")
+    shown = args.count or path is not None or not sys.stdout.isatty()
     with open_tablebase(args.tables) as tables, Progress("Exporting", 1, shown) as bar:
-        scanner = Scanner(tables, selection_from(args), args.outcome, plies, args.reachable)
-        listener = bar.listener(args.game, 1)
-        blocks = scanner.stream(
-            lambda rows: format_rows(rows, form), args.sample, args.seed, args.threads, listener
-        )
+        draw, listener = Draw(args.sample, args.shuffle, args.seed), bar.listener(args.game, 1)
+        scanner = Scanner(tables, selection_from(args), filters, draw, args.threads, listener)
         if args.count:
-            with Job(thread_count(args.threads), listener) as job:
-                total = int(scanner.count(job).sum())
-        elif args.output and str(args.output) != "-":
-            with saving(args.output), args.output.open("wb") as out:
-                out.writelines(chain([header(args.game, form)], blocks))
+            total = scanner.count()
+        elif path is None:
+            exporter(scanner, form, args.with_moves, None)(sys.stdout.buffer)
         else:
-            sys.stdout.buffer.writelines(chain([header(args.game, form)], blocks))
+            with saving(path):
+                _save(path, partial(exporter, scanner, form, args.with_moves))
     if args.count:
-        print(total if args.sample is None else min(total, args.sample))
+        print(total)
+
+
+def _save(path: Path, prepare: Callable[[Path | None], Callable[[IO[bytes]], None]]) -> None:
+    """A file that was cut short could pass for a whole one, so a failure removes it.
+
+    Scratch files go beside it, since the system's temporary folder may be in memory.
+    """
+    is_ours = not path.is_symlink() and (path.is_file() or not path.exists())
+    write = prepare(path.parent if is_ours else None)
+    out = path.open("wb")
+    try:
+        with out:
+            write(out)
+    except BaseException:
+        if is_ours:
+            path.unlink(missing_ok=True)
+        raise
 
 
 def _format(args: Namespace) -> str:

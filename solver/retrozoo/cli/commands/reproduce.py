@@ -54,7 +54,7 @@ def run(args: Namespace) -> int:
 
 
 def _list(tables: Tablebase, args: Namespace) -> None:
-    from retrozoo.research.export import format_rows
+    from retrozoo.research.export.text import format_rows
     from retrozoo.research.reproduce import positions_behind
 
     if len({*args.claim}) != 1:

@@ -37,6 +37,7 @@ from retrozoo.games.tables import (
 from retrozoo.storage.format import REACHABLE, VALUES, Statistics, TableKey
 
 if TYPE_CHECKING:
+    from retrozoo.games.dobutsu.terminal import TerminalCodes
     from retrozoo.retrograde.job import Job
     from retrozoo.retrograde.scratch import Scratch
     from retrozoo.storage.writer import Solution
@@ -88,7 +89,20 @@ class DobutsuTable(Table):
         layout, lanes = self.layout, self.layout.placements * LANES
         return {VALUES: layout.live_pairs * lanes, REACHABLE: len(layout.lions) * lanes // 8}
 
+    def terminal_codes(self, start: int, stop: int, stored: Bytes) -> Bytes:
+        """As Tanaka counts: the mover can capture the lion, or else has lost to a try."""
+        return self._terminal.between(start, stop)
+
+    @cached_property
+    def _terminal(self) -> "TerminalCodes":
+        from retrozoo.games.dobutsu.old_layout import placements
+        from retrozoo.games.dobutsu.terminal import TerminalCodes
+
+        assert self.variant == USUAL and self.switches <= 1
+        return TerminalCodes(placements(self.material))
+
     def codes_by_rule(self, indices: Ints) -> Bytes:
+        """The codes of some indices beyond those that the table stores."""
         from retrozoo.games.dobutsu.array_kernels import terminal_codes
 
         codes = np.empty(indices.size, np.uint8)

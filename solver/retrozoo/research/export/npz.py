@@ -1,0 +1,60 @@
+"""Rows as the arrays of a .npz file."""
+
+import tempfile
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+from isal import isal_zlib
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from retrozoo.core.scalar import TURN
+from retrozoo.games.boards import boards_in, hands_in
+from retrozoo.games.registry import game_in
+from retrozoo.research.scan import Rows, states_in
+
+Deflated: TypeAlias = tuple[int, list[bytes]]  # how many rows, and each array's bytes
+
+
+def deflate(rows: Rows) -> Deflated:
+    arrays = (np.ascontiguousarray(array) for array in _arrays(rows).values())
+    return len(rows), [isal_zlib.compress(array.tobytes(), 1) for array in arrays]
+
+
+def write_npz(out: IO[bytes], empty: Rows, parts: Iterable[Deflated], scratch: Path | None) -> None:
+    """A zip holds one whole array after another, each headed by its length. So the parts wait in a
+    file in `scratch` until all have come. `empty` shows which arrays there are.
+    """
+    arrays, total = _arrays(empty), 0
+    places: list[list[tuple[int, int]]] = [[] for _ in arrays]
+    with tempfile.TemporaryFile(dir=scratch) as waiting:
+        for size, pieces in parts:
+            total += size
+            for own, piece in zip(places, pieces, strict=True):
+                own.append((waiting.tell(), waiting.write(piece)))
+        with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for (name, array), own in zip(arrays.items(), places, strict=True):
+                header = npy.header_data_from_array_1_0(array)
+                header |= {"shape": (total, *array.shape[1:]), "fortran_order": False}
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    npy.write_array_header_1_0(member, header)
+                    for offset, size in own:
+                        waiting.seek(offset)
+                        member.write(isal_zlib.decompress(waiting.read(size)))
+
+
+def _arrays(rows: Rows) -> dict[str, NDArray[Any]]:
+    game, states = game_in(rows.packed), states_in(rows)
+    arrays = {name: getattr(rows, name) for name in ("indices", "packed", "outcomes", "plies")}
+    arrays |= {} if rows.reachable is None else {"reachable": rows.reachable}
+    arrays |= {
+        "boards": boards_in(game, states),
+        "hands": hands_in(game, states),
+        "turns": states[:, TURN],
+    }
+    if rows.moves is not None:
+        arrays |= zip(("legal", "best", "move_outcomes", "move_plies"), rows.moves, strict=True)
+    return arrays

@@ -1,0 +1,64 @@
+"""Rows as a Parquet file, with the fields of JSON Lines and each position's index."""
+
+from collections.abc import Iterable
+from typing import IO, Any
+
+import numpy as np
+
+from retrozoo.core.arrays import Ints
+from retrozoo.core.errors import missing_extra
+from retrozoo.core.value_code import NO_PLIES, plies_of, sign_of
+from retrozoo.core.values import Outcome
+from retrozoo.games.registry import game_in
+from retrozoo.research.export.moves import MoveList, move_names
+from retrozoo.research.export.text import write_fens
+from retrozoo.research.scan import Rows
+
+try:
+    import pyarrow as pa
+    from pyarrow import parquet
+except ImportError:
+    raise missing_extra("parquet", "writing Parquet") from None
+
+_OUTCOMES = [str(outcome) for outcome in sorted(Outcome, key=lambda outcome: outcome.sign)]
+
+
+def as_table(rows: Rows, moves: MoveList | None) -> Any:
+    text, starts = write_fens(rows)
+    buffers = map(pa.py_buffer, (starts.astype(np.int32), text))
+    columns = {"position": pa.StringArray.from_buffers(len(rows), *buffers)}
+    columns |= _values(rows.outcomes, rows.plies)
+    columns |= {} if rows.reachable is None else {"reachable": rows.reachable}
+    columns["index"] = rows.indices
+    if moves is not None:
+        names, after = move_names(game_in(rows.packed)), plies_of(moves.codes)
+        fields = {"move": _words(moves.names, names), "action": moves.actions}
+        fields |= _values(-sign_of(moves.codes), after + (after != NO_PLIES)) | {"best": moves.best}
+        best_before = np.concatenate([[0], np.cumsum(moves.best)])
+        columns["best"] = _lists(best_before[moves.starts], _words(moves.names[moves.best], names))
+        columns["moves"] = _lists(
+            moves.starts, pa.StructArray.from_arrays([*fields.values()], [*fields])
+        )
+    return pa.table(columns)
+
+
+def write_parquet(out: IO[bytes], empty: Any, tables: Iterable[Any]) -> None:
+    """`empty` shows the columns. Without Arrow's own schema, every reader sees words as strings."""
+    with parquet.ParquetWriter(out, empty.schema, compression="zstd", store_schema=False) as writer:
+        for table in tables:
+            writer.write_table(table)
+
+
+def _values(signs: Ints, plies: Ints) -> dict[str, Any]:
+    return {
+        "outcome": _words(signs + 1, _OUTCOMES),
+        "plies": pa.array(plies, mask=plies == NO_PLIES),
+    }
+
+
+def _words(numbers: Ints, words: list[str]) -> Any:
+    return pa.array(words, pa.string()).take(numbers)
+
+
+def _lists(starts: Ints, items: Any) -> Any:
+    return pa.ListArray.from_arrays(starts.astype(np.int32), items)

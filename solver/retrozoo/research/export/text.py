@@ -1,0 +1,196 @@
+"""Rows as CSV, TSV or JSON Lines. A compiled FEN writer makes a whole table a matter of minutes."""
+
+import json
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from retrozoo.core.arrays import Bytes, Ints
+from retrozoo.core.game import Game
+from retrozoo.core.scalar import EMPTY, PIECE_SLOTS, TURN
+from retrozoo.core.value_code import CODES, DRAWN, MAX_PLIES, decode_value
+from retrozoo.core.values import Outcome
+from retrozoo.games.actions import action_count
+from retrozoo.games.registry import game_in, table_family
+from retrozoo.research.export.moves import MoveList, move_names
+from retrozoo.research.scan import Rows, states_in
+from retrozoo.retrograde.jit import inline, kernel
+from retrozoo.tablebase.report import value_fields
+
+_DELIMITERS = {"csv": ",", "tsv": "\t"}
+
+
+class _Texts(NamedTuple):
+    """Each row of these is its length, and then some text."""
+
+    openings: Bytes  # by the piece that the FEN begins with
+    symbols: Bytes  # by piece
+    turns: Bytes  # the end of a FEN
+    closings: Bytes  # by ((plies + 1) * 3 + outcome + 1) * 2 + reachable
+    held: Ints  # the pieces that can be in hand, in FEN's order
+    files: int
+    ranks: int
+
+
+class _MoveTexts(NamedTuple):
+    """Likewise, for what follows on the line if it has moves."""
+
+    marks: Bytes  # before the best moves, between two moves, before all the moves, at the end
+    bare_names: Bytes
+    names: Bytes
+    actions: Bytes
+    values: Bytes  # by 2 * the code after the move + whether it is best
+
+
+def header(game: str, form: str, with_moves: bool = False) -> bytes:
+    names = ["position", "outcome", "plies"] + ["reachable"] * table_family(game).has_reachable
+    names += ["best", "moves"] * with_moves
+    return f"{_DELIMITERS[form].join(names)}\n".encode() if form in _DELIMITERS else b""
+
+
+def format_rows(rows: Rows, form: str, moves: MoveList | None = None) -> bytes:
+    """Lines of "csv", "tsv" or "jsonl", or of a "fen" alone."""
+    text, starts = _format(rows, form, is_whole=moves is None)
+    if moves is None:
+        return text.tobytes()
+    texts = _move_texts(game_in(rows.packed), form)
+    widest = sum(each.shape[1] for each in texts) + texts.marks.shape[1]
+    out = np.empty(text.size + (moves.names.size + 2 * len(rows)) * widest, np.uint8)
+    return out[: _add_moves(texts, text, starts, moves, out)].tobytes()
+
+
+def write_fens(rows: Rows) -> tuple[Bytes, Ints]:
+    """All the FENs run together, and where each starts. The last start is the end."""
+    return _format(rows, "fen", is_whole=False)
+
+
+def _format(rows: Rows, form: str, is_whole: bool) -> tuple[Bytes, Ints]:
+    texts = _texts(game_in(rows.packed), form, is_whole)
+    reachable = 0 if rows.reachable is None else rows.reachable
+    closings = ((rows.plies.astype(np.int64) + 1) * 3 + rows.outcomes + 1) * 2 + reachable
+    longest_fen = 2 * texts.files * texts.ranks + texts.ranks + 32
+    room = longest_fen + texts.openings.shape[1] + texts.closings.shape[1]
+    out, starts = np.empty(len(rows) * room, np.uint8), np.zeros(len(rows) + 1, np.int64)
+    _write(texts, states_in(rows), closings, out, starts)
+    return out[: starts[-1]], starts
+
+
+@cache
+def _texts(game: Game, form: str, is_whole: bool) -> _Texts:
+    """A line that is not whole lacks its end."""
+    has_reachable = table_family(game.name).has_reachable
+    end = ("}\n" if form == "jsonl" else "\n") * is_whole
+
+    def closing(plies: int, outcome: Outcome, reachable: bool) -> str:
+        fields = {"outcome": outcome, "plies": None if plies < 0 else plies}
+        fields |= {"reachable": reachable} if has_reachable else {}
+        if form == "fen":
+            return end
+        if form == "jsonl":
+            return f'", {json.dumps(fields)[1:-1]}{end}'
+        cells = ("" if field is None else str(field).lower() for field in fields.values())
+        return _DELIMITERS[form].join(["", *cells]) + end
+
+    def opening(symbol: str) -> str:
+        """A spreadsheet would take a FEN that begins with a hen, +C, for a formula."""
+        if form in _DELIMITERS:
+            return "'" * symbol.startswith("+")
+        return '{"position": "' if form == "jsonl" else ""
+
+    symbols = [game.symbols.get(piece, "") for piece in range(PIECE_SLOTS)]
+    closings = [
+        closing(plies, outcome, reachable)
+        for plies in range(-1, MAX_PLIES + 1)
+        for outcome in sorted(Outcome, key=lambda outcome: outcome.sign)
+        for reachable in (False, True)
+    ]
+    return _Texts(
+        _as_rows(list(map(opening, symbols))),
+        _as_rows(symbols),
+        _as_rows([f"{']' * game.has_hands} {side} - - 0 1" for side in "wb"]),
+        _as_rows(closings),
+        np.array(list(game.symbols) if game.has_hands else [], np.int64),
+        game.board.files,
+        game.board.ranks,
+    )
+
+
+@cache
+def _move_texts(game: Game, form: str) -> _MoveTexts:
+    names, actions = move_names(game), range(action_count(game))
+    after = (decode_value(code or DRAWN) for code in range(CODES))
+    values = [(value.one_ply_earlier(), best) for value in after for best in (False, True)]
+    if form == "jsonl":
+        marks = [', "best": [', ", ", '], "moves": [', "]}\n"]
+        texts = [
+            [f'"{name}"' for name in names],
+            [f'{{"move": "{name}", ' for name in names],
+            [f'"action": {action}, ' for action in actions],
+            [json.dumps(value_fields(value) | {"best": best})[1:] for value, best in values],
+        ]
+    else:
+        marks = [_DELIMITERS[form], " ", _DELIMITERS[form], "\n"]
+        words = [f":{value.outcome}:{value.plies or ''}" for value, _ in values]
+        texts = [names, names, [""] * len(actions), words]
+    return _MoveTexts(*map(_as_rows, [marks, *texts]))
+
+
+def _as_rows(texts: list[str]) -> Bytes:
+    width = max(map(len, texts))
+    return np.array([[len(text), *text.encode().ljust(width)] for text in texts], np.uint8)
+
+
+@kernel
+def _write(texts: _Texts, states: Bytes, closings: Ints, out: Bytes, starts: Ints) -> None:
+    at = 0
+    for row in range(len(states)):
+        state = states[row]
+        at = _append(out, at, texts.openings[state[(texts.ranks - 1) * texts.files]])
+        for rank in range(texts.ranks - 1, -1, -1):
+            gap = 0
+            for square in range(rank * texts.files, (rank + 1) * texts.files):
+                if state[square] == EMPTY:
+                    at -= gap > 0  # the longer gap's digit replaces the shorter's
+                    gap += 1
+                    out[at] = ord("0") + gap
+                    at += 1
+                else:
+                    gap, at = 0, _append(out, at, texts.symbols[state[square]])
+            out[at] = ord("/") if rank else ord("[")
+            at += rank > 0 or texts.held.size > 0
+        for piece in texts.held:
+            for _ in range(state[texts.files * texts.ranks + piece]):
+                at = _append(out, at, texts.symbols[piece])
+        at = _append(out, at, texts.turns[state[TURN]])
+        starts[row + 1] = at = _append(out, at, texts.closings[closings[row]])
+
+
+@kernel
+def _add_moves(texts: _MoveTexts, lines: Bytes, starts: Ints, moves: MoveList, out: Bytes) -> int:
+    at = 0
+    for row in range(starts.size - 1):
+        for letter in lines[starts[row] : starts[row + 1]]:
+            out[at] = letter
+            at += 1
+        first, stop = moves.starts[row], moves.starts[row + 1]
+        at = _append(out, at, texts.marks[0])
+        for move in range(first, stop):
+            if moves.best[move]:
+                at = _append(out, at, texts.marks[1]) if move > first else at
+                at = _append(out, at, texts.bare_names[moves.names[move]])
+        at = _append(out, at, texts.marks[2])
+        for move in range(first, stop):
+            at = _append(out, at, texts.marks[1]) if move > first else at
+            at = _append(out, at, texts.names[moves.names[move]])
+            at = _append(out, at, texts.actions[moves.actions[move]])
+            at = _append(out, at, texts.values[2 * moves.codes[move] + moves.best[move]])
+        at = _append(out, at, texts.marks[3])
+    return at
+
+
+@inline
+def _append(out: Bytes, at: int, text: Bytes) -> int:
+    for number in range(text[0]):
+        out[at + number] = text[1 + number]
+    return at + int(text[0])

@@ -1,0 +1,1 @@
+"""How a scan chooses its rows: filters, samples and shuffles."""
