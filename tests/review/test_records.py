@@ -121,8 +121,8 @@ def test_pgn_keeps_its_tags_and_the_comments_of_the_main_line():
 
 def test_kif_keeps_its_names_and_the_comments_of_the_main_line():
     (game,) = parse_records(KIF)
-    assert game.tags == {"Date": "2024.03.01", "White": "あん", "Black": "ぼう"}
-    assert game.comments == {0: ["はじめに"], 1: ["王手"]}
+    assert game.tags == {"Date": "2024.03.01", "Time": "19:07:12", "White": "あん", "Black": "ぼう"}
+    assert game.comments == {0: ["はじめに"], 1: ["王手", "しおり"]}
 
 
 @pytest.mark.parametrize(

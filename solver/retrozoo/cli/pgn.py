@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from datetime import date
 
 from retrozoo.core.history import Ending, History
-from retrozoo.games.records.draft import RESULTS
 from retrozoo.games.records.pgn_writer import format_pgn
-from retrozoo.games.records.replay import Record
+from retrozoo.games.records.record import RESULTS, Record
 
 
 def write_pgn(history: History, ending: Ending | None, players: Sequence[str]) -> str:
     tags = {"Date": f"{date.today():%Y.%m.%d}", "White": players[0], "Black": players[1]}
-    return format_pgn(Record(history, RESULTS[ending.winner] if ending else "*", tags, {}), {})
+    return format_pgn(Record(history, RESULTS[ending.winner] if ending else "*", tags))

@@ -1,10 +1,12 @@
 """A game as it is played: its moves, and the endings that depend on them."""
 
-from typing import NamedTuple, Protocol, cast
+from collections import Counter
+from typing import NamedTuple
 
 from retrozoo.core.board import Side
 from retrozoo.core.counters import Counters
 from retrozoo.core.errors import IllegalMoveError, InvalidInputError, quote
+from retrozoo.core.game import Repetition
 from retrozoo.core.move import Move
 from retrozoo.core.position import (
     Position,
@@ -14,18 +16,8 @@ from retrozoo.core.position import (
     insist_on_position,
     state_of,
 )
-from retrozoo.core.scalar import State, captured_piece
+from retrozoo.core.scalar import ScalarRules, captured_piece
 from retrozoo.core.values import LOSS, WIN
-
-
-class Referee(Protocol):
-    """What a history asks of a game's scalar rules."""
-
-    def why_over(self, state: State) -> str:
-        """What has ended a finished game, in a few words."""
-
-    def in_check(self, state: State) -> bool:
-        """Whether the player to move would lose at once by passing."""
 
 
 class Ending(NamedTuple):
@@ -143,8 +135,8 @@ class History:
         return f"<History of {self.start!r}: {' '.join(self._moves) or 'no moves'}>"
 
     @property
-    def _referee(self) -> Referee:
-        return cast(Referee, game_of(self.start).scalar)
+    def _referee(self) -> ScalarRules:
+        return game_of(self.start).scalar
 
     def _counted(self) -> list[Position]:
         """The positions that count towards a repetition, the present one last."""
@@ -152,15 +144,23 @@ class History:
 
     def _count_reached(self) -> str | None:
         if self._counted().count(self.position) >= self._rule.occurrences:
-            return f"the same position has come up {self._rule.occurrences} times"
+            return _repeated(self._rule)
         if self._rule.quiet_plies and self.quiet_plies >= self._rule.quiet_plies:
-            return f"each side has made {self._rule.quiet_plies // 2} moves without a capture"
+            return _too_quiet(self._rule)
         return None
 
     def _standing_offer(self) -> str:
         if (reason := self.draw_offer()) is None:
             raise InvalidInputError("there is no draw offer to answer")
         return reason
+
+
+def _repeated(rule: Repetition) -> str:
+    return f"the same position has come up {rule.occurrences} times"
+
+
+def _too_quiet(rule: Repetition) -> str:
+    return f"each side has made {(rule.quiet_plies or 0) // 2} moves without a capture"
 
 
 # The inner interface: what the package may ask of a history, and users may not.
@@ -209,9 +209,30 @@ def ending_by_history(history: History) -> Ending | None:
     reason = history._agreed if history._rule.by_offer else history._count_reached()
     if reason is None:
         return None
-    counted, mover = history._counted(), history.position.to_move
-    moves_each = (len(counted) - counted.index(history.position)) // 2
-    for plies_ago, checked in enumerate((mover, mover.opponent)):
-        if 0 < moves_each <= unbroken_checks(history, plies_ago):
-            return Ending(checked, f"the {checked.opponent} player gave perpetual check")
+    if history._rule.perpetual_check_loses and (checker := perpetual_checker(history)):
+        return Ending(checker.opponent, f"the {checker} player gave perpetual check")
     return Ending(None, reason)
+
+
+def perpetual_checker(history: History) -> Side | None:
+    """The player who has checked with every move since the present position first came up."""
+    counted = history._counted()
+    cycle = counted[counted.index(history.position) + 1 :]
+    for checked in (cycle[::-2], cycle[-2::-2]):
+        if checked and all(history._referee.in_check(state_of(each)) for each in checked):
+            return checked[0].to_move.opponent
+    return None
+
+
+def draws_played_past(history: History) -> list[tuple[int, str]]:
+    """The plies after which the history brought a draw or an offer and play went on, and why."""
+    rule, seen, passed = history._rule, Counter[Position](), []
+    for number, ply in enumerate(history._plies[:-1]):
+        seen[ply.position] += 1
+        if seen[ply.position] >= rule.occurrences:
+            passed.append((number, _repeated(rule)))
+        elif number and ply.since == number:
+            passed.append((number, _too_quiet(rule)))
+        if ply.since == number:  # a declined offer starts the counts again
+            seen = Counter([ply.position])
+    return passed

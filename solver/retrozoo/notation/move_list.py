@@ -50,11 +50,6 @@ class MoveList:
         return name_move(game_of(position), code), code
 
 
-def play_moves(position: AnyPosition, text: str) -> AnyPosition:
-    """The position after the moves in a text."""
-    return read_moves(position, text)[1]
-
-
 def read_moves(
     position: AnyPosition, text: str, on_move: Callable[[Move, int], object] | None = None
 ) -> tuple[list[Move], AnyPosition]:

@@ -74,6 +74,7 @@ class ReviewedMove(NamedMove):
     plies: int | None
     best_plies: int | None
     mark: Literal["best", "inaccuracy", "blunder"] | None
+    draws_by: str | None = Field(description="The rule that draws what the tables give as decided")
     best: list[str]
     best_san: list[str]
     position: str = Field(description="After the move")
@@ -92,8 +93,10 @@ class Review(BaseModel):
     game: str
     rules: str
     start: str
-    result: str
+    result: str = Field(description="What the moves decide, or else the stated result")
+    stated_result: str | None = Field(description="The record's own")
     ending: str | None
+    notes: list[str]
     covered_from: int | None = Field(description="The first ply that a table covers")
     to_cover_more: str | None = Field(description="The command that builds the table before it")
     last_blunder: int | None

@@ -1,6 +1,6 @@
 """Go through a game record: each move's value, the mistakes, and what was better.
 
-It reads PGN, KIF, USI and UCI position commands, Tanaka's move lists and bare moves.
+It reads PGN, KIF, CSA, USI and UCI position commands, links, Tanaka's move lists and bare moves.
 ?? marks a move that changed the outcome, and ?! one that won later or lost sooner than it could.
 
 examples:
@@ -19,6 +19,7 @@ from typing import Any
 from retrozoo.cli.options import add_options, position_text
 from retrozoo.cli.output import note, paint, print_json, print_rows
 from retrozoo.core.errors import InvalidInputError, RetrozooError, quote
+from retrozoo.core.history import write_start
 from retrozoo.core.position import game_of
 from retrozoo.core.text_files import read_text
 from retrozoo.core.words import count
@@ -27,14 +28,18 @@ from retrozoo.engine.review import (
     INACCURACY,
     Review,
     best_value,
-    played_value,
     review_record,
+    verdict,
 )
 from retrozoo.engine.review_pgn import annotated_pgn
 from retrozoo.games.parse import check_notation, switches_by_game
 from retrozoo.games.records.draft import LONGEST_RECORD
+from retrozoo.games.records.foreign import beyond_tables
 from retrozoo.games.records.reader import read_records
-from retrozoo.games.records.replay import Defaults, Record
+from retrozoo.games.records.record import Record
+from retrozoo.games.records.starts import Defaults
+from retrozoo.games.registry import SOLVED_GAMES
+from retrozoo.games.wrappings import is_link
 from retrozoo.tablebase.tablebase import open_tablebase
 
 _SIGNS = {BLUNDER: "??", INACCURACY: "?!"}
@@ -57,6 +62,8 @@ def run(args: Namespace) -> int:
     as_pgn, code = args.pgn or args.to == "pgn", 0
     if as_pgn and args.json:
         raise InvalidInputError("choose one of --pgn and --json")
+    if args.pgn and args.to not in (None, "pgn", "san"):
+        raise InvalidInputError("PGN has its own notation; choose one of --pgn and --to")
     notation = "fen" if as_pgn else args.to or ("fen" if args.json else "san")
     check_notation(notation)  # a wrong option is refused once, not for every game
     check_notation(args.notation)
@@ -70,6 +77,8 @@ def run(args: Namespace) -> int:
             try:
                 if isinstance(record, RetrozooError):
                     raise record
+                if not (as_pgn or record.start.game in SOLVED_GAMES or "Variant" in record.tags):
+                    raise beyond_tables(record)
                 review = review_record(tables, record, notation)
             except RetrozooError as error:
                 code = code or error.exit_code
@@ -89,7 +98,7 @@ def run(args: Namespace) -> int:
 def _text(record: str) -> str:
     """A single word that has an extension, or no digit, is a mistyped file name and no move."""
     is_name = re.fullmatch(r"\D*|.*\.[A-Za-z]{2,4}|[.~/]\S*", record)
-    if is_name or os.path.exists(record):  # noqa: PTH110 - this never raises
+    if (is_name and not is_link(record)) or os.path.exists(record):  # noqa: PTH110 - this never raises
         return read_text(record, LONGEST_RECORD, "a record")
     return record
 
@@ -97,7 +106,7 @@ def _text(record: str) -> str:
 def _show(number: int, record: Record, review: Review) -> None:
     start = record.start
     print(paint("\n" * (number > 1) + f"Game {number}: {game_of(start).title}", "bold"), end="")
-    print(f", {start.rules} rules, from {start.fen()}\n")
+    print(f", {start.rules} rules, from {write_start(record.history)}\n")
     if judged := [move for move in review["moves"] if move["mark"]]:
         print_rows([("ply", "player", "move", "value", "better"), *map(_row, judged)], "><<<<")
         print()
@@ -110,7 +119,7 @@ def _row(move: dict[str, Any]) -> tuple[str, ...]:
         options = ", ".join(best[:_MOST_SHOWN] + ["..."] * (len(best) > _MOST_SHOWN))
         better = f"{options}: {best_value(move)}"
     played = f"{move['move']} {_SIGNS.get(move['mark'], '')}".rstrip()
-    value = paint(str(played_value(move)), move["after"])
+    value = paint(verdict(move), move["after"])
     return str(move["ply"]), move["player"], played, value, better
 
 
@@ -118,6 +127,8 @@ def _conclusions(review: Review) -> Iterator[str]:
     moves, first = review["moves"], review["covered_from"]
     if not moves:
         yield "The record has no moves."
+    elif review["game"] not in SOLVED_GAMES:
+        yield f"This game has no tables, so its {count(len(moves), 'move')} went unjudged."
     elif first is None:
         yield f"No table covers any of its {count(len(moves), 'move')}: there are too many pieces."
     elif first > 1:
@@ -126,6 +137,7 @@ def _conclusions(review: Review) -> Iterator[str]:
         yield f"To begin earlier, run: {review['to_cover_more']}"
     if result := _RESULTS.get(review["result"]):
         yield f"{result}{': ' + review['ending'] if review['ending'] else ''}."
+    yield from (f"Note: {text}" for text in review["notes"])
     if review["last_blunder"]:
         move = moves[review["last_blunder"] - 1]
         yield (

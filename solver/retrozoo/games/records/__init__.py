@@ -1,1 +1,5 @@
-"""Game records. Each format's module turns text into drafts, and `replay` plays a draft out."""
+"""Game records.
+
+Each format's module turns text into drafts, which are games as they are written. `boundaries` says
+which drafts are one game, and `replay` plays that out under the rules, which gives a `Record`.
+"""

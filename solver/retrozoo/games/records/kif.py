@@ -1,110 +1,207 @@
 """Reading KIF, and KI2, which has the same header and newspaper moves: `▲２二ひよこ △同ぞう`."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 
-from retrozoo.core.errors import quote
-from retrozoo.games.records.draft import Draft, Located
-from retrozoo.notation.move_list import split_moves
+from retrozoo.core.errors import InvalidInputError, quote
+from retrozoo.core.text_files import plain
+from retrozoo.games.records.draft import (
+    Draft,
+    Drafts,
+    Located,
+    WrittenLine,
+    WrittenMove,
+    check_depth,
+)
+from retrozoo.games.records.endings import Claim, read_ending
+from retrozoo.games.records.handicaps import starts_named
+from retrozoo.games.records.headers import TAGS, add_header
+from retrozoo.games.records.movetext import Movetext
+from retrozoo.notation.kif_diagram import ROW, belongs_to_diagram, check_line
+from retrozoo.notation.move_list import MARKS, split_moves
 
 SIGN = re.compile(
-    r"^[ \t]*(?:(?:手合割|先手|後手|開始日時)[:：]|手数-|[先後上下]手の持駒|"
-    r"\d{1,5}[ \t　]+[▲△]?(?:同|\d[一二三四五六七八九]))",
+    rf"^[ \t　]*(?:[{MARKS}]?(?:手合割|[先後上下]手|開始日時|対局日|棋戦)[ 　]*[:：]|手数-|#KIF|"
+    rf"[{MARKS}]?[先後上下]手の?持ち?駒|\+-----|変化[:：]|"
+    rf"\d{{1,5}}[ \t　]+[{MARKS}]?(?:同|\d[一二三四五六七八九])\S* ?\S*(?:打|\(\d\d\)))",
     re.MULTILINE,
 )
 
-# What can stand in place of the last move, and what it means for the player whose turn it was.
-_LOST, _WON, _DRAWN = True, False, "1/2-1/2"
-_ENDINGS: dict[str, bool | str] = {
-    "投了": _LOST, "詰み": _LOST, "切れ負け": _LOST, "時間切れ": _LOST, "Time-up": _LOST,
-    "反則負け": _LOST, "不戦敗": _LOST, "反則勝ち": _WON, "入玉勝ち": _WON, "不戦勝": _WON,
-    "千日手": _DRAWN, "持将棋": _DRAWN, "引き分け": _DRAWN,
-    "中断": "*", "不詰": "*", "封じ手": "*", "トライ": "*",
-}  # fmt: skip
-_TAGS = {
-    "先手": "White", "下手": "White", "後手": "Black", "上手": "Black",
-    "棋戦": "Event", "場所": "Site", "開始日時": "Date", "対局日": "Date",
-}  # fmt: skip
-_HANDICAPS = {
-    "ひよこ|歩": "chick", "ぞう|象|角": "elephant", "きりん|飛|二枚": "giraffe", "二枚": "elephant",
-}  # fmt: skip
-
-_NUMBERED = re.compile(r"([0-9]{1,5})\.?\s+(.*)")
-_CLOCK = re.compile(r"\([\s0-9.]*+[:/][\s0-9:./]*+\)")
-_DIAGRAM = re.compile(r"\||\+-|[1-9](?: +[1-9])+$|[先後上下]手(?:の持駒|番)")
-_HEADER = re.compile(r"([^:]{1,40}):(.*)")
+_NUMBERED = re.compile(r"([0-9]{1,5})(?:手目[ :]*|[.。]? +)(.*)")
+_BARE_MOVE = re.compile(
+    rf"[{MARKS}]?(?:[同仝] ?|[1-9][1-9一二三四五六七八九])[^\s(]+?(?:打|\([0-9]{{2}}\))"
+)
+_CLOCK = re.compile(r"\( *+(?:([0-9]{1,4}):)?([0-9]{1,4}):([0-9]{1,2}(?:\.[0-9]+)?)[ 0-9:./]*+\)")
+_VARIATION = re.compile(r"変化 *:? *([0-9]{1,5}) *手目?")
+_HEADER = re.compile(rf"[{MARKS}]?([^:]{{1,40}}?) *:")
+_COLUMNS = re.compile(r"手数[- ]+指し?手[- ]*(?:消費時間[- ]*)?|手数[=-].*")
 
 
 def read_kif(text: str) -> Iterator[Draft]:
-    """Each game's main line. A header or a move 1 after some moves begins the next game."""
-    draft, in_variation, diagram = Draft(1, numbered=True), False, list[Located]()
-    for number, original in enumerate(text.split("\n"), 1):
-        line = unicodedata.normalize("NFKC", original).strip()
-        if not line or line.startswith(("#", "&", "手数=")):
-            continue
-        if line.startswith("変化"):
-            in_variation = True
-            continue
-        if line.startswith("まで"):
-            draft.sum_up("" if in_variation else line)
-            continue
-        is_diagram = bool(_DIAGRAM.match(line))
-        move = None if is_diagram else _NUMBERED.fullmatch(line)
-        in_game = bool(move) or line.startswith(("*", "▲", "△", "▽", "☗", "☖"))
-        restarts = move and not in_variation and (int(move[1]) == 1 or draft.is_over)
-        if draft.moves and (restarts or not in_game):
-            yield _with_start(draft, diagram)
-            draft, in_variation, diagram = Draft(number, numbered=True), False, []
-        if in_variation:
-            continue
-        if line[0] == "*":
-            draft.add_comment(original.strip()[1:])
-        elif move:
-            _add_move(draft, _CLOCK.sub("", move[2]).rstrip("+ "), number)
-        elif in_game:
-            for word in split_moves(line):
-                _add_move(draft, word, number)
-        elif is_diagram:
-            diagram.append(Located(line, number))
-        elif header := _HEADER.fullmatch(line):
-            _add_header(draft, header[1].strip(), header[2].strip())
-        elif not line.startswith("手数"):
+    reader = _Reader()
+    for number, line in enumerate(text.split("\n"), 1):
+        yield from map(_with_start, reader.read(line.strip(), number))
+    yield from map(_with_start, reader.drafts.all_left())
+
+
+class _Reader:
+    """Takes one line at a time. Variations come after the main line, each under 変化：N手."""
+
+    def __init__(self) -> None:
+        self.drafts = Drafts()
+        self._branches: list[tuple[WrittenLine, int]] = []  # from the main line, with their plies
+        self._after_comment = False
+
+    def read(self, written: str, number: int) -> Iterator[Draft]:
+        line, was_comment = plain(written), self._after_comment
+        self._after_comment = line.startswith("*")
+        if line.startswith(("*", "&")):  # a comment, or a bookmark
+            self._line.add_comment(written[1:])
+        elif line and line[0] != "#" and not self._read_known(line, written, number):
+            self._read_unknown(line, written, number, was_comment)
+        return self.drafts.finished()
+
+    @property
+    def _line(self) -> WrittenLine:
+        return self._branches[-1][0] if self._branches else self.drafts.current.main
+
+    def _header(self, number: int) -> Draft:
+        self._branches = []
+        return self.drafts.header(number)
+
+    def _add_header(self, key: str, written: str, number: int) -> None:
+        self._branches = []
+        add_header(self.drafts, key, re.split("[:：]", written, maxsplit=1)[-1], number)
+
+    def _read_known(self, line: str, written: str, number: int) -> bool:
+        header = _HEADER.match(line)
+        if variation := _VARIATION.fullmatch(line):
+            self._branch(int(variation[1]), number)
+        elif _COLUMNS.fullmatch(line):
+            self._header(number)
+        elif header and header[1] == "手合割":
+            self._header(number).add_tag("Handicap", line[header.end() :].strip(), number)
+        elif header and header[1] in TAGS:
+            self._add_header(header[1], written, number)
+        elif belongs_to_diagram(line) and not (self._line.moves and _is_prose(line)):
+            self._add_to_diagram(line, number)
+        elif line.startswith("まで"):
+            self._add_ending(read_ending(line, number))
+        elif numbered := _NUMBERED.fullmatch(line):
+            self._add_moves(numbered[2], written, number, int(numbered[1]))
+        elif _BARE_MOVE.match(line) or read_ending(line, number):
+            self._add_moves(line, written, number, None)
+        else:
+            return False
+        return True
+
+    def _read_unknown(self, line: str, written: str, number: int, was_comment: bool) -> None:
+        draft, header = self.drafts.current, _HEADER.match(line)
+        is_ki2 = not draft.moves or draft.moves[-1].number is None
+        if is_ki2 and re.search(f"[{MARKS}]", line) and (line[0] in MARKS or not was_comment):
+            self._add_moves(line, written, number, None)
+        elif header and not (was_comment and draft.moves):
+            self._add_header(header[1], written, number)
+        elif was_comment:
+            self._line.add_comment(written)
+            self._after_comment = True
+            draft.notes.append(f"Line {number} is read as the rest of the comment above it.")
+        else:
             draft.refuse(number, f"{quote(line, 40)} is no KIF header, move or comment")
-    if not _with_start(draft, diagram).is_blank:
-        yield draft
+
+    def _add_to_diagram(self, line: str, number: int) -> None:
+        draft = self._header(number)
+        try:
+            check_line(line)
+        except InvalidInputError as error:
+            draft.refuse(number, error)
+        draft.diagram.append(Located(line, number))
+
+    def _add_moves(self, line: str, written: str, number: int, ply: int | None) -> None:
+        """A move with its clock and its comment, or several moves of KI2."""
+        line, starred, _ = line.partition("*")
+        clock = _CLOCK.search(line)
+        text = re.sub(r"\( */ *\)|\+? *(?:[#&].*)?$", "", _CLOCK.sub("", line)).strip()
+        if claim := read_ending(text, number):
+            self._add_ending(claim._replace(number=ply))
+        elif ply is None and not clock:
+            self._add_ki2(text, number)
+        else:
+            move = self._add_move(text, number, ply)
+            if clock:
+                move.seconds = 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3])
+        if starred:
+            self._line.add_comment(re.split("[*＊]", written, maxsplit=1)[-1])
+
+    def _add_ki2(self, text: str, number: int) -> None:
+        if self._branches:
+            for word in split_moves(text):
+                self._add_move(word, number, None)
+        else:
+            movetext = Movetext(self.drafts)
+            movetext.read(text, number)
+            movetext.close()
+
+    def _add_move(self, text: str, number: int, ply: int | None) -> WrittenMove:
+        if ply == 1 and self._line.moves:
+            self._branches = []
+        if not self._branches:
+            return self.drafts.add_move(text, number, ply)
+        self._line.moves.append(WrittenMove(text, number, ply))
+        return self._line.moves[-1]
+
+    def _add_ending(self, claim: Claim | None) -> None:
+        assert claim is not None
+        if self._branches:
+            self._line.add_comment(claim.words)
+        else:
+            self.drafts.current.claims.append(claim)
+
+    def _branch(self, ply: int, number: int) -> None:
+        """A variation leaves the latest line that began before its ply, or else the main line."""
+        draft, branches = self.drafts.current, self._branches
+        if not branches:
+            branches.append((draft.main, (draft.moves[0].number if draft.moves else None) or 1))
+        while len(branches) > 1 and branches[-1][1] >= ply:
+            branches.pop()
+        (parent, first), variation = branches[-1], WrittenLine()
+        if parent.moves and ply == first + len(parent.moves):  # it replaces a resignation
+            last, ply = parent.moves[-1], ply - 1
+            variation.moves.append(WrittenMove(last.text, last.line, last.number))
+        if first <= ply < first + len(parent.moves):
+            parent.moves[ply - first].variations.append(variation)
+        else:
+            draft.refuse(number, f"there is no move {ply} for this variation to replace")
+        check_depth(len(branches), number)
+        branches.append((variation, ply))
 
 
-def _add_move(draft: Draft, text: str, line: int) -> None:
-    word = text.lstrip("▲△▽☗☖")
-    if (ending := _ENDINGS.get(word)) is None:
-        draft.add_move(text, line)
-    elif isinstance(ending, str):
-        draft.result = ending
-    elif word == "反則勝ち" and draft.moves:  # the move before it was illegal, and lost
-        draft.moves.pop()
-        draft.resigned = _LOST
-    else:
-        draft.resigned = ending
+def _is_prose(line: str) -> bool:
+    """Whether a line among the moves only speaks of a hand or a turn, as a comment may."""
+    try:
+        check_line(line)
+    except InvalidInputError:
+        return line[0] not in "|+"
+    return False
 
 
-def _add_header(draft: Draft, key: str, value: str) -> None:
-    if key == "手合割":
-        draft.tags["Handicap"] = value
-    elif _TAGS.get(key) == "Date":
-        draft.tags["Date"] = value[:10].replace("/", ".")
-    elif key in _TAGS and value:
-        draft.tags[_TAGS[key]] = value
-
-
-def _with_start(draft: Draft, diagram: list[Located]) -> Draft:
+def _with_start(draft: Draft) -> Draft:
     """A diagram prevails over the name of a handicap."""
-    handicap = draft.tags.pop("Handicap", "")
-    if any(line.text[0] == "|" for line in diagram):
-        draft.position = Located("\n".join(line.text for line in diagram), diagram[0].line)
-    elif "落" in handicap or handicap == "その他":
-        pieces = [piece for names, piece in _HANDICAPS.items() if re.search(names, handicap)]
-        if not pieces or re.search("[香桂銀金]", handicap):
-            draft.refuse(draft.line, f"{quote(handicap)} is no Dōbutsu handicap; add a diagram")
-        draft.tags["Handicap"], draft.top_gives_handicap = " ".join(pieces), True
+    draft.is_kif, handicap = True, draft.tags.pop("Handicap", "")
+    if any(ROW.fullmatch(line.text) for line in draft.diagram):
+        draft.starts = [
+            Located("\n".join(line.text for line in draft.diagram), draft.diagram[0].line)
+        ]
+        return draft
+    try:
+        starts, without = starts_named(handicap)
+    except InvalidInputError as error:
+        draft.refuse(draft.line, error)
+        return draft
+    draft.starts = [Located(start, draft.line) for start in starts]
+    if without:
+        draft.tags["Handicap"], draft.top_gives_handicap = without, True
+    for line in draft.diagram:
+        if not re.search("なし$|[先下]手番" + "|[後上]手番" * ("落" in handicap), line.text):
+            draft.refuse(line.line, f"{quote(line.text, 40)} needs a diagram of the board")
     return draft

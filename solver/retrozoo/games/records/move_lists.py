@@ -1,93 +1,127 @@
-"""Reading records that have no tags: USI and UCI commands, Tanaka's move lists, and bare moves.
+"""Reading records that have no tags: USI and UCI commands, links, CSA, and bare moves.
 
-A game may begin with a position, a game's name, or a `position` command. Its moves follow.
+A game may begin with a position, a game's name, a `position` command or a link. Its moves follow.
 """
 
 import re
-import unicodedata
 from collections.abc import Iterator
+from urllib.parse import parse_qsl
 
+from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.text_files import plain
 from retrozoo.games.detect import lines_from
-from retrozoo.games.parse import game_named
-from retrozoo.games.records.draft import Draft, Located
-from retrozoo.games.records.pgn import read_pgn
+from retrozoo.games.names import game_named
+from retrozoo.games.records import csa
+from retrozoo.games.records.draft import Draft, Drafts, Located
+from retrozoo.games.records.movetext import Movetext
+from retrozoo.games.records.record import NAME_TAGS
+from retrozoo.games.wrappings import QUOTES, is_link, unwrap
 
-_COMMAND = re.compile(r"(?:position\s+)?(startpos|s?fen\s.*?)(?:\smoves\b(.*))?|position\b.*")
+_COMMAND = re.compile(
+    r"(?:position\s+)?(startpos|s?fen[\s:].*?)(?:\s+moves\b(.*))?|position\b.*", re.IGNORECASE
+)
 _VARIANT = re.compile(r"setoption\s+name\s+U[CS]I_Variant\s+value\s+(\S+)", re.IGNORECASE)
 _ENGINE_TALK = re.compile(
     r"(?:u[cs]i(?:ok|newgame)?|isready|readyok|id|option|setoption|go|info|bestmove|stop|"
     r"ponderhit|gameover|quit)(?:\s|$)"
 )
-# Tanaka's moves are those of CSA, whose files also have comments, names, a version and an ending.
-_CSA_EXTRA = re.compile(r"'|V[23]|N[-+]|\$[A-Z_+-]+:|PI$|[-+]$|T[0-9.]+$")
-_IN_PGN = {
-    r",T[0-9.]+": "",
-    r"%(?:TORYO|TSUMI|TIME_UP|ILLEGAL_MOVE)|\btimeout$": "resign",
-    r"%(?:SENNICHITE|HIKIWAKE|JISHOGI|MAX_MOVES)|\b(?:rep_)?draw$": "1/2-1/2",
-    r"%-ILLEGAL_ACTION": "1-0",
-    r"%\+ILLEGAL_ACTION": "0-1",
-    r"%(?:CHUDAN|KACHI|FUZUMI|ERROR)|\b(?:break|win)$": "*",
-    r"^moves\b": "",
-    r"(?<=[0-9+A-Z]);": ",",  # straight after a move, it parts moves and begins no comment
-}
-_NOT_PGN = re.compile("|".join(f"({pattern})" for pattern in _IN_PGN))
-_BRACKETED_NUMBER = re.compile(r"(?<!\S)([0-9]+)\)")
-_POSITION = re.compile(r"[^\s/{;]*(?:/[^\s/]*){3}")
+_POSITION = re.compile(r"(?!1/2-)[^\s/{;(]*(?:/[^\s/]*){3}")
+_MOVES = re.compile(r"(?:^|\s)moves\b:?")
 
 
 def read_move_lists(text: str) -> Iterator[Draft]:
-    drafts = [game for draft, body, line in _sections(text) for game in read_pgn(body, draft, line)]
     is_log = re.search(r"^go\b", text, re.MULTILINE)  # where a game is sent again after each move
-    for draft, following in zip(drafts, [*drafts[1:], None], strict=False):
+    drafts = _Reader(text).drafts()
+    draft = next(drafts, None)
+    while draft:
+        following = next(drafts, None)
         if not (is_log and following and _extends(following, draft)):
             yield draft
+        draft = following
 
 
-def _sections(text: str) -> Iterator[tuple[Draft, str, int]]:
-    """Each game's start, with its moves as PGN would have them and the line where they begin."""
-    lines = [unicodedata.normalize("NFKC", line).strip() for line in text.split("\n")]
-    draft, body, variant, resume = Draft(1), list[str](), "", 0
-    for index, line in enumerate(lines):
-        if index < resume:
-            continue
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self._lines = text.split("\n")
+        self._drafts = Drafts()
+        self._movetext = Movetext(self._drafts)
+        self._variant = ""  # as an engine's option has set it
+
+    def drafts(self) -> Iterator[Draft]:
+        index = 0
+        while index < len(self._lines):
+            moves, span = self._read_line(index)
+            if moves.rfind("{") > moves.rfind("}"):
+                moves, span = self._with_rest_of_comment(moves, index)
+            self._movetext.read(moves, index + 1)
+            yield from self._drafts.finished()
+            index += span
+        self._movetext.close()
+        yield from self._drafts.all_left()
+
+    def _read_line(self, index: int) -> tuple[str, int]:
+        """Take in all of a line but its moves, and give those, and how many lines it spans."""
+        written, number = self._lines[index].strip(), index + 1
+        if csa.read_line(self._drafts, written, number):
+            return "", 1
+        line = plain(written).strip(QUOTES)
         if chosen := _VARIANT.match(line):
-            variant = chosen[1]
-        start, moves, span = _start(lines, index)
-        if start is not None or line == "/":  # CSA puts a slash between games
-            yield draft, "\n".join(body), draft.line
-            draft = Draft(index + 1, {"Variant": variant} if variant else {})
-            draft.position = Located(start, index + 1) if start else None
-            draft.numbered = bool(moves)
-            body, resume, line = [""] * (span - 1), index + span, moves
-        elif _ENGINE_TALK.match(line) or _CSA_EXTRA.match(line):
-            line = ""
-        body.append(_as_pgn(line))
-    yield draft, "\n".join(body), draft.line
+            self._variant = chosen[1]
+        if not line or line[0] == "#" or line.startswith("% ") or _ENGINE_TALK.match(line):
+            return "", 1
+        if is_link(line):
+            return self._read_link(line, number), 1
+        if command := _COMMAND.fullmatch(line):
+            start = command[1] or line
+            self._begin("" if start.lower() == "startpos" else start, number)
+            return command[2] or "", 1
+        position, moves = [*_MOVES.split(line, maxsplit=1), ""][:2]
+        if _POSITION.match(line) or (game_named(position) and not re.search("[{(]", position)):
+            self._begin(position, number)
+            return moves, 1
+        if (span := lines_from(line)) > 1:
+            self._begin("\n".join(self._lines[index : index + span]), number)
+            return "", span
+        return written if position else moves, 1
 
+    def _with_rest_of_comment(self, moves: str, index: int) -> tuple[str, int]:
+        lines = [moves]
+        for following in range(index + 1, len(self._lines)):
+            lines.append(line := self._lines[following])
+            if line.rfind("}") > line.rfind("{"):
+                break
+        return "\n".join(lines), len(lines)
 
-def _as_pgn(line: str) -> str:
-    if _BRACKETED_NUMBER.match(line):
-        line = _BRACKETED_NUMBER.sub(r"\1.", line)
-    return _NOT_PGN.sub(lambda found: [*_IN_PGN.values()][(found.lastindex or 0) - 1], line)
+    def _begin(self, start: str, line: int) -> Draft:
+        """Begin a game, unless its names have already begun it."""
+        self._movetext.close()
+        if self._drafts.current.apart and self._drafts.current.starts:
+            self._drafts.begin(line)
+        draft = self._drafts.header(line)
+        draft.apart, draft.starts = True, [Located(start, line)] if start else []
+        if self._variant:
+            draft.tags["Variant"] = self._variant
+        return draft
 
-
-def _start(lines: list[str], index: int) -> tuple[str | None, str, int]:
-    """The position that a line begins ("" for the usual start), its moves, and its lines."""
-    line = lines[index].strip('"')
-    if command := _COMMAND.fullmatch(line):
-        return "" if command[1] == "startpos" else command[1] or line, command[2] or "", 1
-    if not line or line[0] in "#'%":
-        return None, "", 1
-    position, _, moves = line.partition(" moves")
-    if _POSITION.match(line) or game_named(position):
-        return position, moves, 1
-    if (span := lines_from(line)) > 1:
-        return "\n".join(lines[index : index + span]), "", span
-    return None, "", 1
+    def _read_link(self, link: str, line: int) -> str:
+        try:
+            found = unwrap(link)
+        except InvalidInputError as error:
+            self._begin("", line).refuse(line, error)
+            return ""
+        draft = self._begin("" if found.position == "startpos" else found.position, line)
+        fields = dict(parse_qsl(link.partition("#")[2]))  # where the explorer has the names
+        tags = {tag: fields.get(side, "") for side, tag in NAME_TAGS.items()}
+        tags |= {"Rules": found.rules, "Handicap": " ".join(found.without)}
+        draft.tags |= {name: value for name, value in tags.items() if value}
+        draft.notation = found.notation
+        if not found.moves:
+            draft.notes.append("The link has no field named moves, so only its position is read.")
+        return found.moves
 
 
 def _extends(longer: Draft, shorter: Draft) -> bool:
     def words(draft: Draft) -> list[str]:
-        return [draft.position.text if draft.position else "", *(move.text for move in draft.moves)]
+        return [draft.starts[0].text if draft.starts else "", *(move.text for move in draft.moves)]
 
-    return words(longer)[: len(shorter.moves) + 1] == words(shorter)
+    return not shorter.problem and words(longer)[: len(shorter.moves) + 1] == words(shorter)

@@ -1,65 +1,114 @@
-"""Writing PGN, in the standard's export format."""
+"""Writing PGN, in the standard's export format and with Fairy-Stockfish's moves."""
 
 import textwrap
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
+from unicodedata import category
 
 from retrozoo.core.board import Side
+from retrozoo.core.counters import NEW_GAME
+from retrozoo.core.history import counters_at_start, write_start
+from retrozoo.core.position import Position, after_move, find_move, game_of, move_codes, state_of
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.games.records.replay import Record
+from retrozoo.games.records.customs import customs_of
+from retrozoo.games.records.movetext import escape
+from retrozoo.games.records.record import Record, Variation, main_line
+from retrozoo.notation.san import FAIRY_SAN
 
 _ROSTER = {
     "Event": "?", "Site": "?", "Date": "????.??.??", "Round": "?", "White": "?", "Black": "?",
 }  # fmt: skip
-_FROM_THE_GAME = ("Result", "Variant", "Rules", "SetUp", "Handicap")
+_FROM_THE_GAME = ("Result", "Variant", "Rules", "SetUp", "FEN")
 _COLUMNS = 79
+_TIE = "\0"  # a blank at which no line may break
 
 
 class Annotation(NamedTuple):
-    """What an annotator says of a move."""
+    """What an annotator says of a move. It comes before the record's own remarks."""
 
     comment: str = ""
-    glyph: str = ""  # such as $4
-    better: tuple[str, str] | None = None  # a move to show as a variation, and its comment
+    glyph: int | None = None
+    better: Variation | None = None
 
 
-def format_pgn(record: Record, annotations: Mapping[int, Annotation]) -> str:
-    """A game with its tags and comments. `annotations` are by ply, from 1."""
+def format_pgn(record: Record, annotations: Mapping[int, Annotation] | None = None) -> str:
+    """A game with all that it has. `annotations` are by ply, from 1.
+
+    The result is the record's own, even where the moves contradict it. Notes become comments.
+    """
+    start, result = record.start, record.stated_result or record.result
+    line = _annotated(main_line(record), annotations or {})
+    opening = line.comments.get(0, [])
+    notes = [text for note in record.notes if (text := f"Note: {note}") not in opening]
+    line = replace(line, comments={**line.comments, 0: opening + notes})
+    number = counters_at_start(record.history).move_number(start.to_move)
+    movetext = " ".join([*_movetext(line, start, number), result])
+    wrapped = textwrap.wrap(movetext, _COLUMNS, break_long_words=False, break_on_hyphens=False)
+    tags = [f'[{name} "{_escaped(value)}"]' for name, value in _tags(record, result).items()]
+    # Other readers skip a line that begins with %, and take one that begins with [ for a tag.
+    lines = (" " * text.startswith(("%", "[")) + text.replace(_TIE, " ") for text in wrapped)
+    return "\n".join([*tags, "", *lines]) + "\n"
+
+
+def _tags(record: Record, result: str) -> dict[str, str]:
     start = record.start
     kept = {name: value for name, value in record.tags.items() if name not in _FROM_THE_GAME}
-    tags = {**_ROSTER, "Result": record.result, **kept, "Variant": start.game.title()}
-    if start.rules != STANDARD:
+    variant = customs_of(start.game).pgn_name or start.game.title()
+    tags = {**_ROSTER, "Result": result, **kept, "Variant": variant}
+    if start.rules != STANDARD or "Rules" in record.tags:
         tags["Rules"] = start.rules
-    if start != start.start(start.rules):
-        tags |= {"SetUp": "1", "FEN": start.fen()}
-    lines = [f'[{name} "{_escaped(value)}"]' for name, value in tags.items()]
-    movetext = " ".join([*_movetext(record, annotations), record.result])
-    wrapped = textwrap.wrap(movetext, _COLUMNS, break_long_words=False, break_on_hyphens=False)
-    # A line that begins with % would be skipped, and with it perhaps a comment's end.
-    return "\n".join([*lines, "", *(" " * line.startswith("%") + line for line in wrapped)]) + "\n"
+    is_set = start != start.start(start.rules) or counters_at_start(record.history) != NEW_GAME
+    if is_set or record.tags.get("SetUp") == "1":
+        tags |= {"SetUp": "1", "FEN": write_start(record.history)}
+    return tags
 
 
-def _movetext(record: Record, annotations: Mapping[int, Annotation]) -> Iterator[str]:
-    yield from map(_comment, record.comments.get(0, []))
-    position, interrupted = record.start, True
-    skipped = position.to_move is Side.SECOND
-    for ply, move in enumerate(record.moves, 1):
-        full_move, second = divmod(ply + 1 + skipped, 2)
-        number = f"{full_move}{'...' if second else '.'}"
-        comment, glyph, better = annotations.get(ply, Annotation())
-        remarks = [glyph] if glyph else []
-        remarks += map(_comment, filter(None, [comment, *record.comments.get(ply, [])]))
+def _annotated(line: Variation, annotations: Mapping[int, Annotation]) -> Variation:
+    comments, glyphs, variations = dict(line.comments), dict(line.glyphs), dict(line.variations)
+    for ply, (comment, glyph, better) in annotations.items():
+        if comment:
+            comments[ply] = [comment, *comments.get(ply, [])]
+        if glyph is not None and glyph not in glyphs.get(ply, []):
+            glyphs[ply] = [glyph, *glyphs.get(ply, [])]
         if better:
-            remarks.append(f"({number} {better[0]} {_comment(better[1])})")
-        if interrupted or not second:
-            yield number
-        yield from (position.san(move), *remarks)
-        position, interrupted = position.play(move), bool(remarks)
+            variations[ply] = [better, *variations.get(ply, [])]
+    return replace(line, comments=comments, glyphs=glyphs, variations=variations)
+
+
+def _movetext(line: Variation, position: Position, number: int) -> Iterator[str]:
+    yield from map(_comment, line.comments.get(0, []))
+    interrupted = True
+    for ply, move in enumerate(line.moves, 1):
+        code, second = find_move(position, move)[1], position.to_move is Side.SECOND
+        remarks = [f"${glyph}" for glyph in line.glyphs.get(ply, [])]
+        words = [f"{number}{'...' if second else '.'}"] if interrupted or not second else []
+        yield _TIE.join([*words, _san(position, code), *remarks])
+        said = [_time_spent(line.seconds[ply])] if ply in line.seconds else []
+        said += map(_comment, line.comments.get(ply, []))
+        for other in line.variations.get(ply, []):
+            said.append(f"({' '.join(_movetext(other, position, number))})")
+        yield from said
+        position, interrupted = after_move(position, code), bool(remarks or said)
+        number += second
+
+
+def _san(position: Position, code: int) -> str:
+    game, after = game_of(position), after_move(position, code)
+    san = FAIRY_SAN.write_move(game, code, move_codes(position))
+    if customs_of(game.name).marks_checks and game.scalar.in_check(state_of(after)):
+        return san + ("#" if after.result() else "+")
+    return san
+
+
+def _time_spent(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds * 1000), 60_000)
+    fraction = f".{rest % 1000:03}".rstrip("0").rstrip(".")
+    return f"{{[%emt{_TIE}{minutes // 60}:{minutes % 60:02}:{rest // 1000:02}{fraction}]}}"
 
 
 def _comment(text: str) -> str:
-    """PGN cannot escape a brace in a comment."""
-    return "{" + _printable(text).replace("{", "(").replace("}", ")") + "}"
+    return "{" + escape(_printable(text)) + "}"
 
 
 def _escaped(text: str) -> str:
@@ -67,4 +116,5 @@ def _escaped(text: str) -> str:
 
 
 def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
+    """Control characters and line breaks become blanks."""
+    return "".join(" " if category(each) in ("Cc", "Cs", "Zl", "Zp") else each for each in text)

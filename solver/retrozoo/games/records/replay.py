@@ -1,108 +1,176 @@
 """Playing a draft out under the rules, from whichever start it fits."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import replace
 
-from retrozoo.core.board import Side
-from retrozoo.core.errors import InvalidInputError, at_place, unknown_name
-from retrozoo.core.history import History, advance
+from retrozoo.core.errors import IllegalMoveError, InvalidInputError, at_place, quote
+from retrozoo.core.history import History, advance, counters_at_start
 from retrozoo.core.move import Move
-from retrozoo.core.position import Position, game_of
-from retrozoo.core.rule_sets import STANDARD
-from retrozoo.games.parse import game_named, parse_position, with_rules
-from retrozoo.games.records.draft import RESULTS, Draft
-from retrozoo.games.registry import GAME_NAMES
+from retrozoo.core.position import Position, after_move, game_of, notation_of
+from retrozoo.core.scalar import target_of
+from retrozoo.games.parse import with_rules
+from retrozoo.games.records.customs import customs_of
+from retrozoo.games.records.draft import Draft, WrittenLine
+from retrozoo.games.records.foreign import Failure, explain_failure
+from retrozoo.games.records.numbering import check_numbers
+from retrozoo.games.records.record import NAME_TAGS, UNDECIDED, Record, Variation
+from retrozoo.games.records.results import foul_in, settle_result
+from retrozoo.games.records.starts import Defaults, Start, possible_starts
 from retrozoo.notation.move_list import MoveList
 
-_NO_VARIANT = ("", "?", "standard", "from position")
+_OTHER_NAME_TAGS = {"White": ("Red", "Sente"), "Black": ("Blue", "Gote")}
 
 
-class Defaults(NamedTuple):
-    """What a user says of the games in a record."""
-
-    rules: str = STANDARD  # other rules than these prevail over a Rules tag
-    without: Sequence[str] = ()
-    notation: str | None = None
-    start: str | None = None  # a position or a game's name, for the games that give neither
-
-
-@dataclass(frozen=True)
-class Record:
-    """A game whose moves are all legal."""
-
-    history: History
-    result: str  # as PGN writes it
-    tags: Mapping[str, str]
-    comments: Mapping[int, list[str]]  # by the plies before them
-
-    @property
-    def start(self) -> Position:
-        return self.history.start
-
-    @property
-    def moves(self) -> list[Move]:
-        """The main line."""
-        return self.history.moves
-
-
-def replay(draft: Draft, defaults: Defaults) -> Record:
+def replay(draft: Draft, defaults: Defaults) -> Record | InvalidInputError:
     """Where a record does not name its game, it is the first in which all its moves are legal."""
+    if not (draft.headed or draft.moves) and draft.claims:
+        draft.refuse(draft.claims[0].line, f"{quote(draft.claims[0].words)} ends no game")
     if draft.problem:
-        raise draft.problem
-    failures: list[tuple[int, InvalidInputError]] = []  # each with how far it got
-    for text in _possible_starts(draft, defaults):
-        try:
-            starts = _set_up(text, draft, defaults)
-        except InvalidInputError as error:
-            failures.append((0, at_place(error, f"line {(draft.position or draft).line}")))
-            continue
-        for start in starts:
-            history, moves = History(start), MoveList()
-            try:
-                for move in draft.moves:
-                    advance(history, *moves.read(history.position, move.text))
-            except InvalidInputError as error:
-                ply = len(history.moves) + 1
-                failures.append((ply, at_place(error, f"line {move.line}, ply {ply}")))
+        return draft.problem
+    failures = []
+    try:
+        for start in possible_starts(draft, defaults):
+            if isinstance(start, InvalidInputError):
+                failures.append(Failure(start))
+            elif isinstance(found := _under_fitting_rules(draft, start), Failure):
+                failures.append(found)
             else:
-                return Record(history, _result(draft, history), draft.tags, draft.comments)
-    raise max(failures, key=lambda failure: failure[0])[1]
+                return replace(found, notes=(*found.notes, *check_numbers(draft, start.is_usual)))
+    except InvalidInputError as error:
+        return error
+    return explain_failure(draft, failures)
 
 
-def _variant(draft: Draft) -> str | None:
-    variant = draft.tags.get("Variant", "")
-    if not (game := game_named(variant)) and variant.lower() not in _NO_VARIANT:
-        raise at_place(unknown_name("variant", variant, GAME_NAMES), f"line {draft.line}")
-    return game
+def _under_fitting_rules(draft: Draft, start: Start) -> Record | Failure:
+    """Under the rules in force, unless the record needs the switch that the sites play with."""
+    position, ours = start.history.start, _Replay(draft, start)
+    switch = customs_of(position.game).switch
+    if not switch or switch in position.rules.split(","):
+        return ours.outcome
+    try:
+        switched = with_rules(position, rules := f"{position.rules},{switch}")
+    except InvalidInputError:  # it contradicts another switch
+        return ours.outcome
+    last = ours.history.position
+    if not ours.lost_variations and last.result() == with_rules(last, rules).result():
+        return ours.outcome
+    history = History(switched, *counters_at_start(start.history))
+    theirs = _Replay(draft, start._replace(history=history))
+    if isinstance(theirs.outcome, Failure):
+        return theirs.outcome if isinstance(ours.outcome, Failure) else ours.outcome
+    if need := _need(draft, ours, theirs):
+        note = f"The game is read under {switch}, the rule of lishogi and pychess: {need}."
+        return replace(theirs.outcome, notes=(note, *theirs.outcome.notes))
+    assert isinstance(ours.outcome, Record)
+    if (
+        theirs.outcome.result not in (ours.outcome.result, UNDECIDED)
+        and not ours.outcome.stated_result
+    ):
+        note = f"Under {switch}, the rule of lishogi and pychess, it is {theirs.outcome.result}."
+        return replace(ours.outcome, notes=(*ours.outcome.notes, note))
+    return ours.outcome
 
 
-def _possible_starts(draft: Draft, defaults: Defaults) -> Sequence[str]:
-    game = _variant(draft)
-    given = draft.position.text if draft.position else defaults.start or game
-    return [given] if given else GAME_NAMES
+def _need(draft: Draft, ours: "_Replay", theirs: "_Replay") -> str | None:
+    """Why a record needs the sites' switch, if it does."""
+    standard, switched = ours.outcome, theirs.outcome
+    assert isinstance(switched, Record)
+    plies = len(ours.history.moves)
+    if isinstance(standard, Failure) or plies < len(switched.moves):
+        return f"without it the game would have ended at ply {plies}, with a lion on the far rank"
+    if standard.result == switched.result:
+        return "a variation needs it" if theirs.lost_variations < ours.lost_variations else None
+    # KIF and lishogi's letters come from lishogi, whose library does not write the result.
+    from_lishogi = draft.is_kif or notation_of(standard.start) == "lishogi"
+    stated = switched.stated_result
+    if switched.result == stated or (from_lishogi and not stated and switched.history.ending()):
+        return f"without it the result would be {standard.result}"
+    return None
 
 
-def _set_up(text: str, draft: Draft, defaults: Defaults) -> list[Position]:
-    """What a position or a game's name stands for in a draft, the likeliest first."""
-    tagged = draft.tags.get("Handicap", "").lower().replace(",", " ").split()
-    without = (defaults.without or tagged) if game_named(text) else ()
-    start = parse_position(text, without=without, notation=defaults.notation)
-    if _variant(draft) not in (None, start.game):
-        raise InvalidInputError(
-            f"the variant is {_variant(draft)}, but the position is one of {game_of(start).title}"
+class _Replay:
+    """One attempt at a draft, from one start under one set of rules."""
+
+    def __init__(self, draft: Draft, start: Start) -> None:
+        self.history, self.lost_variations = start.history.copy(), 0
+        self._draft, self._notes = draft, [*start.notes, *draft.notes]
+        self.outcome = self._play(start)
+
+    def _play(self, start: Start) -> Record | Failure:
+        draft, history, reader = self._draft, self.history, MoveList()
+        main, steps, foul = draft.main, [], None
+        for ply, written in enumerate(main.moves, 1):
+            position = history.position
+            try:
+                steps.append((position, *reader.read(position, written.text)))
+            except InvalidInputError as error:
+                is_last = ply == len(main.moves) and isinstance(error, IllegalMoveError)
+                if not (foul := is_last and foul_in(draft, position, error)):
+                    error = at_place(error, f"line {written.line}, ply {ply}")
+                    return Failure(error, ply, game_of(position), start.is_usual)
+                self._notes.append(f"The last move, {quote(written.text)}, {foul}.")
+            else:
+                advance(history, *steps[-1][1:])
+        line = self._annotated(main, steps, reader, None)
+        result, stated, notes = settle_result(draft, history, bool(foul))
+        said = (line.comments, line.glyphs, line.variations, line.seconds)
+        return Record(history, result, _tags(draft), *said, stated, (*self._notes, *notes))
+
+    def _annotated(
+        self,
+        line: WrittenLine,
+        steps: list[tuple[Position, Move, int]],
+        reader: MoveList,
+        last_target: int | None,
+    ) -> Variation:
+        """The moves of a line that were played as `steps`, with all that is said of them."""
+        comments, variations = {0: list(line.comments)}, dict[int, list[Variation]]()
+        for ply, (written, (position, _, code)) in enumerate(
+            zip(line.moves, steps, strict=False), 1
+        ):
+            comments[ply] = list(written.comments)
+            for other in written.variations:
+                if variation := self._variation(other, position, reader, last_target):
+                    variations.setdefault(ply, []).append(variation)
+                else:
+                    comments[ply].append(str(other))
+            last_target = target_of(code)
+        if unplayed := line.moves[len(steps) :]:
+            comments[len(steps)].append(str(WrittenLine(unplayed)))
+        played = dict(enumerate(line.moves[: len(steps)], 1))
+        return Variation(
+            [move for _, move, _ in steps],
+            {ply: texts for ply, texts in comments.items() if texts},
+            {ply: list(move.glyphs) for ply, move in played.items() if move.glyphs},
+            variations,
+            {ply: move.seconds for ply, move in played.items() if move.seconds is not None},
         )
-    if (start := with_rules(start, defaults.rules)).rules == STANDARD:
-        start = with_rules(start, draft.tags.get("Rules") or STANDARD)
-    return [start.swapped(), start] if without and draft.top_gives_handicap else [start]
+
+    def _variation(
+        self, line: WrittenLine, position: Position, reader: MoveList, last_target: int | None
+    ) -> Variation | None:
+        """A slip in a variation must not lose the game, so it is only noted."""
+        reader, steps = reader.branch(last_target), []
+        for written in line.moves:
+            try:
+                steps.append((position, *reader.read(position, written.text)))
+            except InvalidInputError as error:
+                self.lost_variations += 1
+                self._notes.append(
+                    f"A variation is kept as a comment: on line {written.line}, {error}."
+                )
+                return None
+            position = after_move(position, steps[-1][2])
+        return self._annotated(line, steps, reader, last_target) if steps else None
 
 
-def _result(draft: Draft, history: History) -> str:
-    winner: Side | None
-    if ending := history.ending():
-        winner = ending.winner
-    elif draft.resigned is None or draft.result != "*":
-        return draft.result
-    else:
-        winner = history.position.to_move.opponent if draft.resigned else history.position.to_move
-    return RESULTS[winner]
+def _tags(draft: Draft) -> dict[str, str]:
+    """The start is the history's to keep. The players are White and Black, whatever else too."""
+    tags = {name: value for name, value in draft.tags.items() if name not in ("FEN", "SFEN")}
+    for tag in NAME_TAGS.values():
+        other = next((tags[name] for name in _OTHER_NAME_TAGS[tag] if name in tags), None)
+        if other and tags.get(tag, "") in ("", "?"):
+            tags[tag] = other
+    for claim in draft.claims:
+        if claim.termination:
+            tags.setdefault("Termination", claim.termination)
+    return tags

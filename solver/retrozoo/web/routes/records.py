@@ -11,8 +11,12 @@ from retrozoo.core.errors import InvalidInputError, RetrozooError
 from retrozoo.core.text_files import decode
 from retrozoo.engine.review import review_record
 from retrozoo.engine.review_pgn import annotated_pgn
+from retrozoo.games.records.boundaries import Game
+from retrozoo.games.records.foreign import beyond_tables
 from retrozoo.games.records.reader import read_records
-from retrozoo.games.records.replay import Defaults, Record
+from retrozoo.games.records.record import Record
+from retrozoo.games.records.starts import Defaults
+from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.tablebase.tablebase import Tablebase
 from retrozoo.web import answers
 from retrozoo.web.limits import REVIEW_PLIES
@@ -23,8 +27,6 @@ router = APIRouter()
 _workers = Workers(1)  # a review is plain Python, so each one that runs slows the lookups
 
 _BODY = {"required": True, "content": {"text/plain": {"schema": {"type": "string"}}}}
-
-_Game = tuple[int, Record | InvalidInputError]  # after the line where it begins
 
 
 class ReviewQuery(NotationQuery):
@@ -54,7 +56,7 @@ async def review(
     return await _workers.run(request, answer)
 
 
-def _read(data: bytes, query: ReviewQuery) -> list[_Game]:
+def _read(data: bytes, query: ReviewQuery) -> list[Game]:
     text = decode(data, "the record")
     games, plies = [], 0
     for line, record in read_records(
@@ -75,12 +77,14 @@ def _legal(record: Record | InvalidInputError) -> Record:
     return record
 
 
-def _reviews(tables: Tablebase, games: list[_Game]) -> list[dict[str, Any]]:
+def _reviews(tables: Tablebase, games: list[Game]) -> list[dict[str, Any]]:
     """A game that fails does not lose the others. If all do, the request fails with the first."""
     reviews, errors = [], []
     for line, record in games:
         try:
-            reviews.append(review_record(tables, _legal(record)))
+            if (game := _legal(record)).start.game not in SOLVED_GAMES:
+                raise beyond_tables(game)
+            reviews.append(review_record(tables, game))
         except RetrozooError as error:
             errors.append(error)
             reviews.append({"line_number": line, "error": str(error)})

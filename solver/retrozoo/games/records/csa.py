@@ -1,0 +1,75 @@
+"""Reading the lines of CSA, whose form Tanaka's move lists have too.
+
+V2.2         the version                     +7776FU,T3   a move, and the seconds that it took
+N+Ann        a player's name                 'a comment
+$EVENT:Cup   a header                        %TORYO       an ending
+PI           a line of the position          /            another game follows
+"""
+
+import re
+
+from retrozoo.core.errors import quote
+from retrozoo.games.records.draft import Drafts, Located
+from retrozoo.games.records.endings import read_ending
+from retrozoo.games.records.headers import add_header
+from retrozoo.notation.csa import POSITION_LINE
+
+_VERSION = re.compile(r"V[0-9](?:\.[0-9]+)?|'CSA encoding=.*")
+_HEADER = re.compile(r"(N[-+])(.*)|\$([A-Z][A-Z0-9_+-]*):(.*)")
+_MOVE = re.compile(r"[-+](?:[0-9A-Z][0-9]){2}[A-Z]{2}")
+_TIME = re.compile(r"T([0-9]{1,9}(?:\.[0-9]*)?)")
+_ENDING = re.compile(r"%[-+]?[A-Z_]+")
+
+
+def read_line(drafts: Drafts, text: str, line: int) -> bool:
+    """Take a line in if it is CSA's, and say whether it is."""
+    if text == "/":
+        drafts.begin(line, apart=True)
+    elif _VERSION.fullmatch(text):
+        drafts.header(line)
+    elif text.startswith("'") and not re.fullmatch("'[^']+'", text):  # a quoted line is no comment
+        drafts.current.main.add_comment(text[1:].removeprefix("*"))
+    elif header := _HEADER.fullmatch(text):
+        add_header(drafts, header[1] or header[3], header[2] or header[4] or "", line)
+    else:
+        statements = [part.strip() for part in text.split(",") if part.strip()]
+        if not statements or not all(_is_statement(drafts, each) for each in statements):
+            return False
+        for statement in statements:
+            _add_statement(drafts, statement, line)
+    return True
+
+
+def _is_statement(drafts: Drafts, text: str) -> bool:
+    if text in ("+", "-"):
+        return not drafts.current.moves
+    return (
+        bool(POSITION_LINE.match(text))
+        or any(form.fullmatch(text) for form in (_MOVE, _ENDING))
+        or bool(_TIME.fullmatch(text))
+    )
+
+
+def _add_statement(drafts: Drafts, text: str, line: int) -> None:
+    draft = drafts.current
+    if _MOVE.fullmatch(text):
+        drafts.add_move(text, line)
+    elif time := _TIME.fullmatch(text):
+        if draft.claims:  # the time until a resignation belongs to no move
+            return
+        if not draft.moves or draft.moves[-1].seconds is not None:
+            draft.refuse(line, f"the time {quote(text)} follows no move; is one missing?")
+        else:
+            draft.moves[-1].seconds = float(time[1])
+    elif _ENDING.fullmatch(text):
+        if claim := read_ending(text, line):
+            draft.claims.append(claim)
+        else:
+            draft.refuse(line, f"{quote(text, 40)} is no ending of CSA, as %TORYO and %CHUDAN are")
+    elif draft.starts and not draft.moves and not draft.starts[0].text.endswith(("\n+", "\n-")):
+        start = draft.starts[0]
+        draft.starts = [start._replace(text=f"{start.text}\n{text}")]
+    elif text not in ("+", "-"):
+        if draft.starts:
+            drafts.begin(line)
+        drafts.header(line).starts = [Located(text, line)]

@@ -1,0 +1,58 @@
+"""A game with all that its record says of it. Every move in it is legal."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from retrozoo.core.board import Side
+from retrozoo.core.history import History
+from retrozoo.core.move import Move
+from retrozoo.core.position import Position
+
+DRAWN, UNDECIDED = "1/2-1/2", "*"
+RESULTS = {Side.FIRST: "1-0", Side.SECOND: "0-1", None: DRAWN}  # by the winner
+NAME_TAGS = {Side.FIRST: "White", Side.SECOND: "Black"}
+
+
+@dataclass(frozen=True)
+class Variation:
+    """Moves that could have been played instead, and what is said of them.
+
+    The mappings go by ply, counted from 1 within the variation. Comments at 0 come before it.
+    """
+
+    moves: Sequence[Move]
+    comments: Mapping[int, list[str]] = field(default_factory=dict)
+    glyphs: Mapping[int, list[int]] = field(default_factory=dict)  # PGN's numbers: 2 is "?"
+    variations: Mapping[int, list["Variation"]] = field(default_factory=dict)  # instead of that ply
+    seconds: Mapping[int, float] = field(default_factory=dict)  # spent on that ply
+
+
+@dataclass(frozen=True)
+class Record:
+    """A game. Its history has the main line and the counters; the mappings are as a variation's."""
+
+    history: History
+    result: str  # as PGN writes it: what the moves decide, or else the stated one
+    tags: Mapping[str, str] = field(default_factory=dict)
+    comments: Mapping[int, list[str]] = field(default_factory=dict)
+    glyphs: Mapping[int, list[int]] = field(default_factory=dict)
+    variations: Mapping[int, list[Variation]] = field(default_factory=dict)
+    seconds: Mapping[int, float] = field(default_factory=dict)
+    stated_result: str | None = None
+    notes: Sequence[str] = ()  # sentences on how the record was read
+
+    @property
+    def start(self) -> Position:
+        return self.history.start
+
+    @property
+    def moves(self) -> list[Move]:
+        """The main line."""
+        return self.history.moves
+
+
+def main_line(record: Record) -> Variation:
+    """The game itself, for code that walks it and its variations alike."""
+    return Variation(
+        record.moves, record.comments, record.glyphs, record.variations, record.seconds
+    )

@@ -1,0 +1,97 @@
+"""A game's result: what its moves decide, what its record states, and why the two differ."""
+
+from retrozoo.core.board import Side
+from retrozoo.core.errors import IllegalMoveError, InvalidInputError, quote
+from retrozoo.core.history import Ending, History, draws_played_past, perpetual_checker
+from retrozoo.core.position import Position
+from retrozoo.games.records.customs import customs_of
+from retrozoo.games.records.draft import Draft
+from retrozoo.games.records.endings import DECLARED, FOUL, FOULED, LOST, WON, Claim
+from retrozoo.games.records.record import DRAWN, RESULTS, UNDECIDED
+
+_MATING_DROP = "dropped to give mate"  # as shogi's rules refuse it
+
+
+def foul_in(draft: Draft, position: Position, error: InvalidInputError) -> str | None:
+    """Why an illegal last move is no fault of the record's, if the game was lost by it."""
+    assert isinstance(error, IllegalMoveError)
+    if position.result():
+        return None
+    if _MATING_DROP in str(error):
+        return "drops a chick to give mate, which loses the game; it is kept as a comment"
+    if any(claim.meaning in (FOUL, FOULED) or "ILLEGAL" in claim.words for claim in draft.claims):
+        return "is the foul that lost the game; it is kept as a comment"
+    return None
+
+
+def settle_result(draft: Draft, history: History, foul: bool) -> tuple[str, str | None, list[str]]:
+    """The result, the stated one, and notes. After a `foul`, the player to move has lost.
+
+    A draw offer that stands at the end is taken, unless the record states a winner.
+    """
+    notes = _played_past(history)
+    stated = _stated(draft, history, foul, notes)
+    if offer := history.draw_offer():
+        if stated in (None, DRAWN):
+            history.accept_draw()
+        else:
+            notes.append(f"The record states {stated}, though a draw was on offer: {offer}.")
+    mover = history.position.to_move
+    if not (
+        ending := Ending(mover.opponent, "the other made a foul") if foul else history.ending()
+    ):
+        if stated and draft.moves and not draft.claims:
+            notes.append("The moves stop with no result after them, so the last may be missing.")
+        return stated or UNDECIDED, stated, notes
+    if stated not in (None, RESULTS[ending.winner]):
+        notes.append(f"The record states {stated}, but {ending}.{_why(history, stated)}")
+    return RESULTS[ending.winner], stated, notes
+
+
+def _stated(draft: Draft, history: History, foul: bool, notes: list[str]) -> str | None:
+    """A result after the moves prevails over the tag, and both over words such as "resigns"."""
+    claims = sorted(draft.claims, key=lambda claim: not claim.is_result)
+    if (
+        tag := draft.tags.get("Result", "").replace("½", "1/2").replace("–", "-")
+    ) in RESULTS.values():
+        claims.insert(sum(c.is_result for c in claims), Claim(tag, f'Result "{tag}"', draft.line))
+    said = [(result, c) for c in claims if (result := _meant(c, history, foul)) != UNDECIDED]
+    if not said:
+        return None
+    stated, first = said[0]
+    if other := next((claim for result, claim in said if result != stated), None):
+        both = " and ".join(quote(c.words.replace('"', ""), 40) for c in (first, other))
+        notes.append(f"The record says both {both}, which disagree; it is taken to state {stated}.")
+    return stated
+
+
+def _meant(claim: Claim, history: History, foul: bool) -> str:
+    mover = history.position.to_move
+    if claim.meaning == DECLARED and (ending := history.ending()) and ending.winner:
+        return RESULTS[ending.winner]
+    if claim.meaning in (LOST, FOUL) or (foul and claim.meaning == FOULED):
+        return RESULTS[mover.opponent]
+    return RESULTS[mover] if claim.meaning in (WON, FOULED, DECLARED) else claim.meaning
+
+
+def _why(history: History, stated: str | None) -> str:
+    """How another program may have come to a win where repetition draws."""
+    ending = history.ending()
+    if history.position.result() or not ending or ending.winner:
+        return ""
+    checker: Side | None = perpetual_checker(history)
+    if checker and stated == RESULTS[checker.opponent]:
+        return (
+            f" The {checker} player gave perpetual check, which loses in shogi and in "
+            "Fairy-Stockfish's Goro goro, but draws here."
+        )
+    return f" {customs_of(history.start.game).on_repetition}".rstrip()
+
+
+def _played_past(history: History) -> list[str]:
+    custom = customs_of(history.start.game).on_repetition
+    return [
+        f"At ply {ply} the game could have been drawn, since {reason}, but it went on."
+        + (custom and f" {custom}")
+        for ply, reason in draws_played_past(history)[:1]
+    ]

@@ -1,0 +1,99 @@
+"""Where a game may have begun, and under which rules."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from retrozoo.core.errors import InvalidInputError, at_place, quote, unknown_name
+from retrozoo.core.history import History, counters_of
+from retrozoo.core.position import Position, game_of
+from retrozoo.core.rule_sets import STANDARD
+from retrozoo.games.names import game_named
+from retrozoo.games.parse import parse_history, with_rules
+from retrozoo.games.records.customs import customs_of
+from retrozoo.games.records.draft import Draft, Located
+from retrozoo.games.registry import GAME_NAMES
+
+_NO_VARIANT = ("", "?", "standard", "from position", "normal")
+_GOROGORO_PLUS = re.compile(r"goro ?goro ?(?:plus|\+)", re.IGNORECASE)  # pychess's name for both
+
+
+class Defaults(NamedTuple):
+    """What a user says of the games in a record."""
+
+    rules: str = STANDARD  # other rules than these prevail over a Rules tag
+    without: Sequence[str] = ()
+    notation: str | None = None
+    start: str | None = None  # a position or a game's name, for the games that give neither
+
+
+class Start(NamedTuple):
+    history: History  # with no moves yet
+    is_usual: bool  # whether it is where a game begins, and not a set position
+    notes: tuple[str, ...] = ()
+
+
+def possible_starts(draft: Draft, defaults: Defaults) -> Iterator[Start | InvalidInputError]:
+    """The likeliest first. A record that does not name its game may be of any."""
+    game = _variant(draft)
+    given = defaults.start or game
+    named = len(draft.starts) == 1 and game_named(draft.starts[0].text)
+    if draft.starts and not (named and defaults.start and not draft.top_gives_handicap):
+        texts = draft.starts
+    else:
+        texts = [Located(text, draft.line) for text in ([given] if given else GAME_NAMES)]
+    for text, line in texts:
+        try:
+            yield from _set_up(text, game, draft, defaults)
+        except InvalidInputError as error:
+            yield at_place(error, f"line {line}")
+
+
+def _variant(draft: Draft) -> str | None:
+    variant = draft.tags.get("Variant", "")
+    if _GOROGORO_PLUS.fullmatch(variant):
+        if not draft.starts or re.search(r"\[\w*[LNln]", draft.starts[0].text):
+            raise InvalidInputError(
+                f"line {draft.line}: this is Goro goro plus, with a lance and a knight in each "
+                "hand; retrozoo plays only the plain start"
+            )
+        return "gorogoro"
+    if not (game := game_named(variant)) and variant.lower() not in _NO_VARIANT:
+        raise at_place(unknown_name("variant", variant, GAME_NAMES), f"line {draft.line}")
+    return game
+
+
+def _set_up(text: str, game: str | None, draft: Draft, defaults: Defaults) -> Iterator[Start]:
+    """What a position or a game's name stands for in a draft."""
+    is_usual = bool(game_named(text))
+    tagged = draft.tags.get("Handicap", "").lower().replace(",", " ").split()
+    without = (defaults.without or tagged) if is_usual else ()
+    given = parse_history(text, without=without, notation=defaults.notation or draft.notation)
+    if game not in (None, given.position.game):
+        title = game_of(given.position).title
+        raise InvalidInputError(f"the variant is {game}, but the position is one of {title}")
+    start, notes = _under_rules(given.position, draft.tags.get("Rules") or STANDARD, defaults.rules)
+    counters = counters_of(given)
+    if draft.is_kif and not is_usual and draft.moves and draft.moves[0].number:
+        counters = counters._replace(ply=draft.moves[0].number)
+    if without and draft.top_gives_handicap:
+        yield Start(History(start.swapped()), is_usual, notes)
+    yield Start(History(start, *counters), is_usual, notes)
+    if is_usual and customs_of(start.game).mirrored_start:
+        note = (
+            "The moves do not fit the usual start, so they are played from its mirror image, "
+            "where several sites begin."
+        )
+        yield Start(History(start.mirrored()), is_usual, (*notes, note))
+
+
+def _under_rules(start: Position, tagged: str, chosen: str) -> tuple[Position, tuple[str, ...]]:
+    as_chosen = with_rules(start, chosen)
+    if as_chosen.rules == start.rules:
+        return with_rules(start, tagged), ()
+    if tagged in (STANDARD, as_chosen.rules, chosen):
+        return as_chosen, ()
+    note = (
+        f"The record's rules are {quote(tagged)}, but it is read under {as_chosen.rules}, as asked."
+    )
+    return as_chosen, (note,)
