@@ -114,6 +114,8 @@ class TableEntry(BaseModel):
     game: str
     rules: str
     material: str
+    metric: str
+    variant: str
     path: str
     bytes: int
     digest: str
@@ -128,6 +130,7 @@ class TableList(BaseModel):
     folder: str
     tables: list[TableEntry]
     damaged: list[DamagedEntry]
+    unreadable: list[DamagedEntry]
 
 
 class Ending(BaseModel):
