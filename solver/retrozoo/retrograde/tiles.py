@@ -80,12 +80,6 @@ def load_words(builder: Any, array: Any, start: Any, words: Any) -> Any:
     return parts[0]
 
 
-@instruction(_TILE)
-def load_bytes(builder: Any, array: Any, start: Any) -> Any:
-    """The 64 bytes from an offset into an array, each as a word."""
-    return builder.zext(builder.load(address(builder, array, start, _BYTES), align=1), _VECTOR)
-
-
 @instruction(types.void)
 def store(builder: Any, array: Any, start: Any, tile: Any) -> None:
     builder.store(_as_vector(builder, tile), address(builder, array, start, _VECTOR), align=8)
@@ -124,16 +118,6 @@ def lanes_as_words(builder: Any, word: Any) -> Any:
     return builder.sext(builder.icmp_signed("!=", picked, _VECTOR(None)), _VECTOR)
 
 
-@instruction(_TILE)
-def reverse_lanes(builder: Any, tile: Any) -> Any:
-    return call(builder, "llvm.bitreverse.v64i64", _VECTOR, tile)
-
-
-@instruction(types.int64)
-def reverse_word(builder: Any, word: Any) -> Any:
-    return builder.bitreverse(word)
-
-
 def word_shuffle(order: list[int]) -> Callable[[Tile], Tile]:
     """A function that gives a tile whose n-th word is the `order[n]`-th word of another."""
     return instruction(_TILE)(lambda builder, tile: shuffle(builder, tile, order))
@@ -143,12 +127,6 @@ def word_shuffle(order: list[int]) -> Callable[[Tile], Tile]:
 def is_empty(builder: Any, tile: Any) -> Any:
     union = call(builder, "llvm.vector.reduce.or.v64i64", WORD, tile)
     return builder.icmp_signed("==", union, WORD(0))
-
-
-@instruction(types.int64)
-def count_lanes(builder: Any, tile: Any) -> Any:
-    counts = call(builder, "llvm.ctpop.v64i64", _VECTOR, tile)
-    return call(builder, "llvm.vector.reduce.add.v64i64", WORD, counts)
 
 
 @instruction(types.int64)
@@ -166,16 +144,6 @@ def occupied_words(builder: Any, tile: Any) -> Any:
 def lowest_lane(builder: Any, word: Any) -> Any:
     """The number of a word's lowest set lane, or 64."""
     return builder.cttz(word, ir.IntType(1)(0))
-
-
-@instruction(types.void)
-def store_transposed(builder: Any, array: Any, start: Any, *words: Any) -> None:
-    """Write 64 bytes, one a lane: bit k of each comes from the k-th of eight words."""
-    result = _BYTES(None)
-    for bit, word in enumerate(words):
-        weight = builder.select(builder.bitcast(word, _BITS), _BYTES(1 << bit), _BYTES(None))
-        result = builder.or_(result, weight)
-    builder.store(result, address(builder, array, start, _BYTES), align=1)
 
 
 @instruction(types.void)

@@ -22,6 +22,7 @@ from retrozoo.games.dobutsu.position import Position as DobutsuPosition
 from retrozoo.games.dobutsu.position import position_class
 from retrozoo.games.dobutsu.rules import NO_DROPS, SAFE_TRY
 from retrozoo.games.dobutsu.selection import DobutsuSelection
+from retrozoo.games.dobutsu.solver.cost import cost_of
 from retrozoo.games.dobutsu.variant import RULE_BOOK, USUAL, Variant
 from retrozoo.games.dobutsu.variant_file import variant_from
 from retrozoo.games.indexer import NO_INDEX
@@ -37,13 +38,10 @@ from retrozoo.games.tables import (
 from retrozoo.storage.format import REACHABLE, VALUES, Statistics, TableKey
 
 if TYPE_CHECKING:
-    from retrozoo.games.dobutsu.terminal import TerminalCodes
+    from retrozoo.games.dobutsu.solver.terminal import TerminalCodes
     from retrozoo.retrograde.job import Job
     from retrozoo.retrograde.scratch import Scratch
     from retrozoo.storage.writer import Solution
-
-# Measured on the whole game, for each placement of its 21 live pairs.
-_SECONDS, _MEMORY, _DISK = 5.5e-5, 2700, 420
 
 
 class DobutsuTable(Table):
@@ -95,11 +93,9 @@ class DobutsuTable(Table):
 
     @cached_property
     def _terminal(self) -> "TerminalCodes":
-        from retrozoo.games.dobutsu.old_layout import placements
-        from retrozoo.games.dobutsu.terminal import TerminalCodes
+        from retrozoo.games.dobutsu.solver.terminal import TerminalCodes
 
-        assert self.variant == USUAL and self.switches <= 1
-        return TerminalCodes(placements(self.material))
+        return TerminalCodes(self.placements, self.variant, self.switches)
 
     def codes_by_rule(self, indices: Ints) -> Bytes:
         """The codes of some indices beyond those that the table stores."""
@@ -110,15 +106,13 @@ class DobutsuTable(Table):
         return codes
 
     def cost(self) -> Cost:
-        size = self.layout.placements * self.layout.live_pairs // 21
-        return Cost(_SECONDS * size, _MEMORY * size, _DISK * size)
+        return cost_of(self.layout, self.material)
 
     def solve(self, job: "Job", scratch: "Scratch") -> "Solution":
-        from retrozoo.games.dobutsu.old_layout import placements
-        from retrozoo.games.dobutsu.solver import solve
+        from retrozoo.games.dobutsu.solver.phases import solve
 
-        assert self.variant == USUAL and self.switches <= 1
-        return solve(placements(self.material), self.switches, self.indexer.index(self.start), job)
+        start = self.indexer.index(self.start)
+        return solve(self.placements, self.variant, self.switches, start, job, scratch)
 
 
 _table = cache(DobutsuTable)

@@ -1,0 +1,44 @@
+"""What a solve takes. Planning asks before numba is loaded, so this module does not need it."""
+
+import math
+from itertools import product
+
+from retrozoo.games.dobutsu.layout import LANES, Layout
+from retrozoo.games.dobutsu.material import Material
+from retrozoo.games.tables import Cost
+
+SPAN_CELLS = 1 << 16  # a span has no more, unless one square of the first chick has
+
+# Measured on the boards 3x4 to 3x6, for each cell of a live pair.
+_SECONDS, _DISK, _JOURNAL = 6e-6, 90, 450
+_SETS = 2 * 32 + 3 + 2  # two quads, three marks, and a share of the runs
+_EDGES = 100
+_TO_SPARE_THE_DISK = 40_000_000  # for the journal, which is all that a small table needs
+
+
+def cost_of(layout: Layout, material: Material) -> Cost:
+    free = layout.squares - 2
+    cells = _count_cells(free, material)
+    live = layout.live_pairs * cells
+    with_first_square = _count_cells(
+        free - 1, material._replace(chicks=max(material.chicks - 1, 0))
+    )
+    span = max(min(cells, SPAN_CELLS), with_first_square if material.chicks else cells)
+    numbering = 8 * layout.placements + 20 * cells + 4 * math.comb(free + 3, 2) ** 3
+    piece = span * 4 * LANES  # of the values
+    return Cost(
+        seconds=_SECONDS * live,
+        memory=numbering + _SETS * live,
+        disk=_DISK * live,
+        per_thread=piece + 32 * cells,
+        scratch=(_JOURNAL + _EDGES) * live,
+        useful=_EDGES * live + _TO_SPARE_THE_DISK,
+    )
+
+
+def _count_cells(free: int, material: Material) -> int:
+    """The ways to put some of each kind on the free squares, and the rest in hand."""
+    return sum(
+        math.perm(free, sum(placed)) // math.prod(map(math.factorial, placed))
+        for placed in product(*(range(number + 1) for number in material))
+    )

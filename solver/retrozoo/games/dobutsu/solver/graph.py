@@ -1,0 +1,51 @@
+"""Everything about one table that its phases share: the cells, the spans and the edges."""
+
+import numpy as np
+
+from retrozoo.core.arrays import Bytes
+from retrozoo.games.dobutsu.layout import Placements
+from retrozoo.games.dobutsu.solver.cells import Span, find_cells, find_spans
+from retrozoo.games.dobutsu.solver.edges import Edges, find_edges
+from retrozoo.games.dobutsu.solver.geometry import Geometry
+from retrozoo.games.dobutsu.variant import Variant
+from retrozoo.retrograde.scratch import Store
+
+
+class Positions:
+    """All the positions of a table, as cells and spans, and where the lion can be taken."""
+
+    def __init__(self, table: Placements, variant: Variant, switches: int) -> None:
+        self.layout, self.cells = table.layout, find_cells(table)
+        self.geometry = Geometry(table.layout, variant, switches)
+        self.attacks = self.geometry.attacks()
+        self.spans = find_spans(table, self.cells)  # by pair
+        self.live_pairs = range(table.layout.live_pairs)
+        self.live_spans = [span for pair in self.live_pairs for span in self.spans[pair]]
+
+
+class Graph(Positions):
+    """With their moves. A span's edges are listed when first asked for, and kept in a store."""
+
+    def __init__(self, table: Placements, variant: Variant, switches: int, store: Store) -> None:
+        super().__init__(table, variant, switches)
+        self.moves = [self.geometry.moves(pair) for pair in self.live_pairs]
+        self._store = store
+        self._outlines: dict[int, Edges] = {}  # all but the `ends`, which are nearly all the bytes
+
+    def edges(self, span: Span) -> Edges:
+        if (words := self._store.get(span.number)) is not None:
+            return self._outlines[span.number]._replace(ends=words.view(np.uint32))
+        self.replace(span, edges := find_edges(self.cells, self.moves[span.pair], span))
+        return edges
+
+    def twins(self, span: Span) -> Bytes:
+        """That part of its edges, without fetching the rest from the store."""
+        return (self._outlines.get(span.number) or self.edges(span)).twins
+
+    def replace(self, span: Span, edges: Edges) -> None:
+        self._outlines[span.number] = edges._replace(ends=np.empty(0, np.uint32))
+        self._store.put(span.number, edges.ends.view(np.int64))
+
+    def forget_edges(self) -> None:
+        self._store.clear()
+        self._outlines.clear()

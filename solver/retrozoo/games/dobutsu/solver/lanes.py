@@ -1,0 +1,158 @@
+"""A quad holds a cell under all ownerships and promotions, so a move is a few operations on it.
+
+Bit i of a lane's number says that piece i is the opponent's. Bit i of a word's number, in the quad,
+says that chick i is a hen. A chick that is off the board is never a hen, so there the words that
+differ in its bit are copies. Four things happen in a move:
+
+- It is possible only where the mover owns the piece, and not what it takes: a mask.
+- A captured piece j changes hands, which changes the lane's number by 2**j: a shift.
+- A chick that promotes, or is dropped from the copy that calls it a hen, changes words.
+- Two like pieces may fall out of order, and are exchanged: `swap_twins`.
+
+Then the other player is to move. Every owner's bit flips, which reverses the words, and the board
+is turned, which puts most like pieces out of order. That is the same for all moves of a cell, so it
+is done once, outside the loops over moves. Quads on the near side of a move are therefore *turned*:
+like pieces are in the opponent's order, and bit i of a lane says that piece i is the mover's.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from retrozoo.core.arrays import Ints
+from retrozoo.games.dobutsu.layout import KINDS, LANES, PIECES
+from retrozoo.retrograde.jit import inline
+from retrozoo.retrograde.quads import QUAD, Quad, load_quad, quad_shuffle, reverse_quad
+from retrozoo.retrograde.tiles import ALL
+
+NOBODY = PIECES  # in place of a piece's number: a lion moves, or nothing is captured
+CHICKS = 2  # they are the first pieces
+
+# What a move can do to a chick, a bit each. The moves of other pieces have the first two.
+STAYS_CHICK, STAYS_HEN, PROMOTES, UNPROMOTES = 1, 2, 4, 8
+UNCHANGED, DROPPED = STAYS_CHICK | STAYS_HEN, STAYS_CHICK | UNPROMOTES
+
+
+def _words(members: np.ndarray) -> Ints:
+    return np.packbits(members, axis=-1, bitorder="little").view("<i8").astype(np.int64).ravel()
+
+
+# WITH_BIT[i] has the lanes whose number has bit i set; WITH_BIT[NOBODY] is empty.
+WITH_BIT = _words((np.arange(LANES) >> np.arange(PIECES + 1)[:, None] & 1).astype(bool))
+
+# AS_HEN[i] is the quad whose words are full where chick i is a hen.
+AS_HEN = -(np.arange(4) >> np.arange(CHICKS)[:, None] & 1)
+
+# The lanes where only the first of two like pieces has its bit set.
+_FIRST_ONLY = tuple(int(WITH_BIT[2 * kind] & ~WITH_BIT[2 * kind + 1]) for kind in range(KINDS))
+
+# [kinds]: a quad for each kind, with those lanes if it is among them, and then one for the hens.
+_TWIN_MASKS = -(np.arange(8)[:, None] >> [0, 1, 2, 0] & 1) & [*_FIRST_ONLY, ALL]
+_TWIN_MASKS = _TWIN_MASKS.repeat(QUAD)
+
+_other_first, _other_second = quad_shuffle([1, 0, 3, 2]), quad_shuffle([2, 3, 0, 1])
+_swap_hens = quad_shuffle([0, 2, 1, 3])
+
+
+@inline
+def other_promotion(quad: Quad, chick: int) -> Quad:
+    """Make one chick a hen where it is not, and a chick again where it is."""
+    return _other_second(quad) if chick else _other_first(quad)
+
+
+@inline
+def swap_owners(lanes: Quad, kinds: int) -> Quad:
+    """Exchange the owners of two like pieces, for each of a set of kinds, in all lanes at once."""
+    if kinds & 1:
+        lanes = _delta_swap(lanes, _FIRST_ONLY[0], 1)
+    if kinds & 2:
+        lanes = _delta_swap(lanes, _FIRST_ONLY[1], 4)
+    if kinds & 4:
+        lanes = _delta_swap(lanes, _FIRST_ONLY[2], 16)
+    return lanes
+
+
+@inline
+def swap_twins(quad: Quad, kinds: int) -> Quad:
+    """Exchange two like pieces, for each of a set of kinds. Chicks take their promotions along."""
+    return swap_owners(_swap_hens(quad) if kinds & 1 else quad, kinds)
+
+
+@inline
+def turn(quad: Quad, kinds: int) -> Quad:
+    """Turn a quad, or turn it back. `kinds` are those whose two pieces change their order."""
+    quad = reverse_quad(quad)  # `kinds` changes from cell to cell, so there is no branch on it
+    quad ^= (quad ^ _swap_hens(quad)) & load_quad(_TWIN_MASKS, (KINDS + 1) * kinds + KINDS)
+    for kind in range(KINDS):
+        quad = _delta_swap(quad, load_quad(_TWIN_MASKS, (KINDS + 1) * kinds + kind), 1 << 2 * kind)
+    return quad
+
+
+@inline
+def _delta_swap(lanes: Quad, lower: int, distance: int) -> Quad:
+    """Exchange each of the `lower` lanes with the one that is `distance` above it."""
+    differing = (lanes ^ lanes >> distance) & lower
+    return lanes ^ differing ^ differing << distance
+
+
+# NOT_ABOVE_TWIN[kinds] has the lanes that `swap_owners` does not send to a lower one.
+NOT_ABOVE_TWIN = _words(
+    np.array([[swap_owners(1 << n, kinds) >= 1 << n for n in range(LANES)] for kinds in range(8)])
+)
+
+
+class Operation(NamedTuple):
+    """What a move does to a turned quad."""
+
+    stays: Quad  # the positions in which it is possible, and leaves the promotions as they are
+    changes: Quad  # those in which it is possible, and changes the promotion of `piece`
+    piece: int
+    shift: int
+    twins: int  # the kinds to swap afterwards
+    changes_words: bool
+
+
+@inline
+def encode_operation(piece: int, promotions: int, captured: int, twins: int) -> int:
+    return promotions << 9 | piece << 6 | captured << 3 | twins
+
+
+@inline
+def decode_operation(code: int) -> Operation:
+    promotions, piece, captured = code >> 9, code >> 6 & 7, code >> 3 & 7
+    owners = ~WITH_BIT[captured] & (ALL if piece == NOBODY else WITH_BIT[piece])
+    hens = load_quad(AS_HEN, piece & 1)
+    stays = ~hens & _all_if(promotions & STAYS_CHICK) | hens & _all_if(promotions & STAYS_HEN)
+    changes = ~hens & _all_if(promotions & PROMOTES) | hens & _all_if(promotions & UNPROMOTES)
+    shift, changes_words = 1 << captured & LANES - 1, promotions & (PROMOTES | UNPROMOTES) != 0
+    return Operation(stays & owners, changes & owners, piece, shift, code & 7, changes_words)
+
+
+@inline
+def _all_if(condition: int) -> int:
+    return ALL if condition else 0
+
+
+@inline
+def is_simple(move: Operation) -> bool:
+    """Whether a mask and a shift are all. Most moves are so, and get a loop of their own."""
+    return not move.twins and not move.changes_words
+
+
+@inline
+def forwards(move: Operation, before: Quad) -> Quad:
+    """The positions that a move leads to from some turned ones."""
+    after = before & move.stays
+    if move.changes_words:
+        after |= other_promotion(before & move.changes, move.piece)
+    return swap_twins(after << move.shift, move.twins)
+
+
+@inline
+def backwards(move: Operation, after: Quad) -> Quad:
+    """The turned positions from which a move leads to some others."""
+    after = swap_twins(after, move.twins) >> move.shift
+    before = after & move.stays
+    if move.changes_words:
+        before |= other_promotion(after, move.piece) & move.changes
+    return before

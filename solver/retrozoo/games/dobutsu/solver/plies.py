@@ -1,0 +1,112 @@
+"""The plies of a Dōbutsu solve. Each span's news goes to the journal, under (ply, span)."""
+
+import threading
+from functools import partial
+
+import numpy as np
+
+from retrozoo.core.arrays import Bytes, Ints
+from retrozoo.core.value_code import wins_in
+from retrozoo.games.dobutsu.solver import choosing, last_moves, sweep
+from retrozoo.games.dobutsu.solver.cells import Span
+from retrozoo.games.dobutsu.solver.edges import BLOCK, Edges, trimmed
+from retrozoo.games.dobutsu.solver.graph import Graph
+from retrozoo.games.dobutsu.solver.ledger import Ledger
+from retrozoo.retrograde.job import Job
+from retrozoo.retrograde.journal import Journal
+from retrozoo.retrograde.news import MOST_NEWS
+from retrozoo.retrograde.quads import MARKS, QUAD
+from retrozoo.retrograde.tiles import ALL, zeroed
+
+# Picking out edges pays once a ply has changed less than this share of the cells.
+_FEW_LOSSES, _FEW_WINS = 0.4, 0.1
+
+
+class _Workspace(threading.local):
+    """Each thread's buffers for one span. The first two are empty between spans."""
+
+    def __init__(self, cells: int, most_moves: int) -> None:
+        tiles = -(-cells // MARKS)
+        self.can_reach = zeroed(cells, QUAD)
+        self.due: Bytes = np.zeros(tiles * MARKS, np.uint8)
+        self.still_open = zeroed(cells, QUAD)
+        self.useful: Bytes = np.empty(BLOCK * most_moves, np.uint8)  # by edge of a run
+        self.news: Ints = np.empty(tiles * MOST_NEWS, np.int64)
+
+
+class Plies:
+    """The two sets, and the step that `run_plies` takes with them."""
+
+    def __init__(self, graph: Graph, journal: Journal, job: Job) -> None:
+        self._graph, self._journal, self._job = graph, journal, job
+        shape = len(graph.live_pairs), graph.cells.places.size
+        self._ledger = Ledger(zeroed(*shape, QUAD), zeroed(*shape, QUAD))
+        self._changed = np.zeros((2, *shape), np.uint8)  # [ply % 2, pair, cell]
+        self._share_changed = 0.0  # by the last ply
+        self._next_pruning = dict.fromkeys((span.number for span in graph.live_spans), 2)
+        # Pairs with the enemy's lion on one rank have their targets in common, and so in the cache.
+        self._order = sorted(graph.live_spans, key=lambda span: graph.layout.lions[span.pair, 1])
+        largest = max((span.size for span in graph.live_spans), default=0)
+        self._work = _Workspace(largest, graph.layout.squares)
+        job.run(lambda pair: self._ledger.unwon[pair].fill(ALL), graph.live_pairs)
+        self.taken = 0
+
+    def step(self, ply: int) -> bool:
+        changed = sum(self._job.run(partial(self._settle, ply), self._order))
+        self._share_changed, self.taken = changed / max(self._changed[0].size, 1), ply + 1
+        return changed > 0 or ply == 1  # a loss in 2 may have all its moves into terminal pairs
+
+    def _settle(self, ply: int, span: Span) -> int:
+        """Run a ply on a span, and say how many cells it changed."""
+        news = self._journal.remember((ply, span.number), partial(self._find_news, ply, span))
+        changed = self._changed[ply % 2, span.pair, span.cells]
+        changed[:] = 0
+        sweep.enter_news(self._ledger.changed_by(ply)[span.pair, span.cells].ravel(), news, changed)
+        return int(np.count_nonzero(changed)) if news.size else 0
+
+    def _find_news(self, ply: int, span: Span) -> Ints:
+        work, edges = self._work, self._graph.edges(span)
+        own = Ledger(*(positions[span.pair, span.cells] for positions in self._ledger))
+        if ply < 2:
+            self._see_the_end(ply, span, edges)
+        elif not wins_in(ply) and ply >= self._next_pruning[span.number]:
+            self._prune(ply, span, edges, own)
+        elif self._share_changed < (_FEW_LOSSES if wins_in(ply) else _FEW_WINS):
+            self._follow_changes(ply, edges)
+        else:
+            sweep.pull(edges, self._ledger.targets(ply), work.can_reach)
+            work.due[: span.size] = 1
+        size = sweep.list_news(edges.twins, own, work.can_reach, work.due, ply, work.news)
+        return work.news[:size]
+
+    def _see_the_end(self, ply: int, span: Span, edges: Edges) -> None:
+        """Ply 0 settles the positions with no move, and ply 1 the wins in one."""
+        graph, can_reach = self._graph, self._work.can_reach
+        places = graph.cells.places[span.cells]
+        last_moves.mark_captures(edges, places, graph.attacks[span.pair], can_reach)
+        if ply == 0:
+            last_moves.mark_moves(edges, can_reach)
+        else:
+            last_moves.mark_tries(
+                edges, graph.cells, graph.attacks, len(graph.live_pairs), can_reach
+            )
+            self._follow_changes(ply, edges)
+        self._work.due[: span.size] = 1
+
+    def _prune(self, ply: int, span: Span, edges: Edges, own: Ledger) -> None:
+        work, unwon = self._work, self._ledger.unwon
+        sweep.find_open(edges.twins, own, work.still_open, work.due)
+        runs = sweep.pull_and_prune(edges, unwon, work.still_open, work.can_reach, work.useful)
+        self._graph.replace(span, trimmed(edges, runs))
+        self._next_pruning[span.number] = ply + 4 + ply**2 // 100  # edges die ever more slowly
+
+    def _follow_changes(self, ply: int, edges: Edges) -> None:
+        """Only a cell with a move into one that the last ply changed can change now.
+
+        That move is enough for a win. For a loss, all the cell's moves have to be seen.
+        """
+        chosen = choosing.into_marked(edges, self._changed[1 - ply % 2])
+        sweep.mark_sources(chosen, self._work.due)
+        if not wins_in(ply):
+            chosen = choosing.from_marked(edges, self._work.due)
+        sweep.pull(chosen, self._ledger.targets(ply), self._work.can_reach)
