@@ -65,9 +65,11 @@ def test_routes_keep_them(tables):
     assert ask("game", moves=MOVES, ply=0)["position"] == LATE
 
 
-def test_play_shows_them(folder):
-    options = ("--second", "person", "--tables", folder)
+def test_play_shows_them_and_saves_them(folder, tmp_path):
+    options = ("--second", "person", "--save", tmp_path / "game.pgn", "--tables", folder)
     assert LATER in run_process("play", LATE, *options, input="a6d6\ng8g7\nboard\n").out
+    record = (tmp_path / "game.pgn").read_text("utf-8")
+    assert f'[FEN "{LATE}"]' in record and "70. Ld6 Pg7" in record
 
 
 def test_a_long_batch_keeps_each_lines_own(run, tmp_path):

@@ -2,18 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from itertools import repeat
+from functools import lru_cache
 from typing import TypeAlias
 
+from retrozoo.core.arrays import Packed
 from retrozoo.core.counters import Counters
+from retrozoo.core.dtz_code import decode_clock
 from retrozoo.core.errors import MissingTableError, RetrozooError
 from retrozoo.core.position import Position, game_of, state_of
+from retrozoo.core.scalar import SWITCHES
 from retrozoo.core.value_code import decode_value
 from retrozoo.games.registry import packing_of, table_family
-from retrozoo.tablebase.report import Report, brief_report, probe_report
-from retrozoo.tablebase.tablebase import Tablebase, codes_of
+from retrozoo.tablebase.report import Report, brief_report, clock_fields, value_report
+from retrozoo.tablebase.tablebase import Tablebase, codes_of, dtz_codes_of
 
 Counted: TypeAlias = tuple[Position, Counters]
+_Rows: TypeAlias = dict[int, Counted]
 
 _WORTH_COMPILING = 2000  # this many single probes take about as long as loading numba
 _WORTH_AN_ARRAY = 8
@@ -28,66 +32,101 @@ class BulkProber:
         """`build` makes the tables that a position lacks."""
         self._tables, self._notation, self._build = tables, notation, build
         self._seen = 0
+        self._without_dtz: set[Hashable] = set()  # looking for a missing file each time is slow
 
     def reports(self, items: Sequence[Counted | RetrozooError]) -> list[Report | RetrozooError]:
         """Each position's report, without moves. An error among the items stays where it is."""
         self._seen += len(items)
-        positions = {
-            row: item for row, item in enumerate(items) if not isinstance(item, RetrozooError)
-        }
+        rows = {row: item for row, item in enumerate(items) if not isinstance(item, RetrozooError)}
         found: dict[int, Report] = {}
         if self._seen >= _WORTH_COMPILING:
-            for game in _grouped(positions, type):
+            for game in _grouped(rows, type):
                 if not self._probe_array(game, found):  # then keep the bad materials apart
                     for material in _grouped(game, _material):
                         self._probe_array(material, found)
         return [found.get(row) or self._probe(item) for row, item in enumerate(items)]
 
-    def _probe_array(self, positions: dict[int, Counted], found: dict[int, Report]) -> bool:
-        if len(positions) < _WORTH_AN_ARRAY:
+    def _probe_array(self, rows: _Rows, found: dict[int, Report]) -> bool:
+        if len(rows) < _WORTH_AN_ARRAY:
             return False
+        positions = [position for position, _ in rows.values()]
         try:
-            game = next(iter(positions.values()))[0].game
-            family, packed = (
-                table_family(game),
-                packing_of(game).pack(p for p, _ in positions.values()),
-            )
+            family = table_family(positions[0].game)
+            packed = packing_of(positions[0].game).pack(positions)
+            more: dict[str, Sequence[object]] = {}
+            if family.has_reachable:
+                more["reachable"] = self._tables.reachable_many(packed).tolist()
+            if family.has_dtz:
+                more["clock"] = self._clocks(rows, packed)
             codes = codes_of(self._tables, packed).tolist()
-            flags = self._tables.reachable_many(packed).tolist() if family.has_reachable else None
-            for (row, counted), code, flag in zip(
-                positions.items(), codes, flags or repeat(None), strict=False
-            ):
-                found[row] = report = brief_report(*counted, decode_value(code), self._notation)
-                if flags:
-                    report["reachable"] = flag
+            reports = [
+                brief_report(*counted, decode_value(code), self._notation)
+                for counted, code in zip(rows.values(), codes, strict=True)
+            ]
         except RetrozooError:
             return False
+        for name, column in more.items():
+            for report, field in zip(reports, column, strict=True):
+                report[name] = field
+        found.update(zip(rows, reports, strict=True))
         return True
+
+    def _clocks(self, rows: _Rows, packed: Packed) -> Sequence[Report | None]:
+        try:
+            codes = dtz_codes_of(self._tables, packed).tolist()
+        except MissingTableError:
+            if self._build or len({_material(position) for position, _ in rows.values()}) > 1:
+                raise
+            plain = map(decode_value, codes_of(self._tables, packed).tolist())
+            return [  # a finished game needs no table
+                self._report(*counted)["clock"] if value.plies == 0 else None
+                for counted, value in zip(rows.values(), plain, strict=True)
+            ]
+        counts = (counters.quiet_plies for _, counters in rows.values())
+        return list(map(_clock_fields, codes, counts))
 
     def _probe(self, item: Counted | RetrozooError) -> Report | RetrozooError:
         if isinstance(item, RetrozooError):
             return item
         try:
             try:
-                return probe_report(self._tables, *item, moves=False, notation=self._notation)
+                return self._report(*item)
             except MissingTableError as error:
                 if not (self._build and error.command):
                     raise
                 self._build(item[0])
-            return probe_report(self._tables, *item, moves=False, notation=self._notation)
+            return self._report(*item)
         except RetrozooError as error:
             return error.with_traceback(None)
 
+    def _report(self, position: Position, counters: Counters) -> Report:
+        report = value_report(self._tables, position, counters, self._notation)
+        if table_family(position.game).has_dtz:
+            report["clock"] = None
+            try:
+                if _material(position) not in self._without_dtz or position.result():
+                    clock = self._tables.probe_dtz(position, counters.quiet_plies)
+                    report["clock"] = clock_fields(clock)
+            except MissingTableError:
+                if self._build:
+                    raise
+                self._without_dtz.add(_material(position))
+        return report
+
+
+@lru_cache(maxsize=1 << 13)
+def _clock_fields(code: int, count: int) -> Report:
+    return clock_fields(decode_clock(code, count))
+
 
 def _material(position: Position) -> Hashable:
-    """Which pieces are on the board. Positions that share this mostly share a table."""
-    return frozenset(state_of(position)[: game_of(position).board.squares])
+    """Which pieces are on the board, and the rules. Positions that share these share a table."""
+    state = state_of(position)
+    return frozenset(state[: game_of(position).board.squares]), state[SWITCHES]
 
 
-def _grouped(
-    positions: dict[int, Counted], key: Callable[[Position], Hashable]
-) -> Iterable[dict[int, Counted]]:
-    groups: defaultdict[Hashable, dict[int, Counted]] = defaultdict(dict)
-    for row, counted in positions.items():
+def _grouped(rows: _Rows, key: Callable[[Position], Hashable]) -> Iterable[_Rows]:
+    groups: defaultdict[Hashable, _Rows] = defaultdict(dict)
+    for row, counted in rows.items():
         groups[key(counted[0])][row] = counted
     return groups.values()

@@ -19,10 +19,30 @@ class NamedMove(BaseModel):
     san: str
 
 
+class Clock(BaseModel):
+    """The value under Jungle's 30-move rule."""
+
+    count: int = Field(description="The position's plies since the last capture")
+    outcome: Outcome = Field(description="For the player to move, at that count")
+    dtz: int | None = Field(description="Plies to a capture or the end; null if drawn at count 0")
+
+
+class MoveClock(Clock):
+    best: bool
+
+
+class PositionClock(Clock):
+    line: list[str] = Field([], description="A perfect game under the rule, if it was asked for")
+
+
+_CLOCK = "For Jungle only; null if its table is missing"
+
+
 class ValuedMove(NamedMove):
     outcome: Outcome = Field(description="For the mover")
     plies: int | None = Field(description="To the end, this move included; null in a draw")
     best: bool
+    clock: MoveClock | None = Field(None, description=_CLOCK)
 
 
 class Probe(BaseModel):
@@ -32,6 +52,7 @@ class Probe(BaseModel):
     outcome: Outcome = Field(description="For the player to move")
     plies: int | None = Field(description="To the end; null in a draw")
     reachable: bool | None = Field(None, description="For Dōbutsu only")
+    clock: PositionClock | None = Field(None, description=_CLOCK)
     moves: list[ValuedMove] = Field(description="Best first")
     line: list[str] = Field([], description="A perfect game from here, if it was asked for")
 

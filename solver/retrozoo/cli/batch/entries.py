@@ -8,15 +8,16 @@ from retrozoo.cli.batch.layout import Layout, skip_heading
 from retrozoo.cli.batch.lines import LONGEST_LINE, Lines
 from retrozoo.cli.batch.rows import BLANKS, is_empty, looks_like_comment, read_row, without_remark
 from retrozoo.core.errors import InvalidInputError
+from retrozoo.games.parse import Reading
 
 Entry: TypeAlias = tuple[int, str | InvalidInputError]  # after its line's number
 
 _NO_DELIMITER = "\x1f"  # the csv module needs one
 
 
-def read_entries(lines: Lines, column: str | None, notation: str | None) -> Iterator[Entry]:
+def read_entries(lines: Lines, column: str | None, reading: Reading) -> Iterator[Entry]:
     """The text of each position. `column` is a heading, or a number from 1."""
-    layout = skip_heading(lines, column, notation)
+    layout = skip_heading(lines, column, reading)
     for number, line in lines:
         if len(line) > LONGEST_LINE:
             limit = f"the line is over {LONGEST_LINE:,} characters, the limit"
@@ -39,7 +40,7 @@ def _row(line: str, layout: Layout, lines: Lines) -> list[str]:
     cells, taken = read_row(line, layout.delimiter or _NO_DELIMITER, lines)
     if len(cells) != 1 or layout.has_header:
         return cells
-    if line.count("/") >= 3 and any(text.count("/") >= 3 for _, text in taken):
+    if line.count("/") >= 2 and any(text.count("/") >= 2 for _, text in taken):
         lines.put_back(taken)
         return [line.strip(BLANKS)]
     text = cells[0] if taken else without_remark(cells[0]).rstrip(",;")

@@ -22,14 +22,16 @@ from retrozoo.cli.batch.rows import (
 from retrozoo.cli.output import note
 from retrozoo.core.errors import InvalidInputError, quote, unknown_name
 from retrozoo.games.names import game_named
-from retrozoo.games.parse import parse_position
+from retrozoo.games.parse import Reading, read_counted
 from retrozoo.games.wrappings import is_link
 
 _DELIMITERS = "\t;,"
 _HEADINGS = ("position", "positions", "fen", "sfen", "pos", "board", "局面")
 _MOST_ABOVE = 30  # rows of title and header
 _MOST_COMMENTS = 1000  # that are kept in case they prove to be rows
-_RESEMBLES = re.compile(r"[^\s/,;:]{1,20}(?:/[^\s/,;]{1,20}){3}|(?:position )?(?:startpos|s?fen )")
+_RESEMBLES = re.compile(  # a date has three parts too, but no brackets
+    r"[^\s/,;:]{1,20}(?:/[^\s/,;]{1,20}){2}[/\[]|(?:position )?(?:startpos|s?fen )"
+)
 _WITH_MOVES = re.compile(r"[^\t;,\"]*\bmoves[= ]")
 
 
@@ -45,9 +47,9 @@ class _FirstRow(NamedTuple):
     with_positions: list[int]
 
 
-def skip_heading(lines: Lines, chosen: str | None, notation: str | None) -> Layout:
+def skip_heading(lines: Lines, chosen: str | None, reading: Reading) -> Layout:
     """Find the layout, and leave `lines` at the first that is neither title nor header."""
-    above, first = _down_to_a_position(lines, notation)
+    above, first = _down_to_a_position(lines, reading)
     delimiter = first.delimiter
     if not first.cells:
         texts = [text for (_, text), *_ in above if not _is_prose(text)]
@@ -64,7 +66,7 @@ def skip_heading(lines: Lines, chosen: str | None, notation: str | None) -> Layo
     return Layout(delimiter, _column(names, first, chosen), bool(names))
 
 
-def _down_to_a_position(lines: Lines, notation: str | None) -> tuple[list[list[Line]], _FirstRow]:
+def _down_to_a_position(lines: Lines, reading: Reading) -> tuple[list[list[Line]], _FirstRow]:
     """The lines of each row above the first position. That one's row stays in `lines`."""
     above: list[list[Line]] = []
     header, others = "", 0  # the last of them that could be one, and how many are no comments
@@ -72,7 +74,7 @@ def _down_to_a_position(lines: Lines, notation: str | None) -> tuple[list[list[L
         if is_empty(text := line.strip(BLANKS)):
             continue
         is_comment = looks_like_comment(text)
-        first = _positions_on(line[:LONGEST_LINE], lines, notation, header)
+        first = _positions_on(line[:LONGEST_LINE], lines, reading, header)
         if first and is_comment:  # a list's comment may well mention a position
             is_row = first.with_positions != [0] and (header or not _is_prose(text))
             first = first if is_row else None
@@ -116,7 +118,7 @@ def _cells(row: list[Line], delimiter: str, lines: Lines) -> list[str]:
     return [" ".join(cell.split()) for cell in cells]
 
 
-def _positions_on(line: str, lines: Lines, notation: str | None, header: str) -> _FirstRow | None:
+def _positions_on(line: str, lines: Lines, reading: Reading, header: str) -> _FirstRow | None:
     """A link or a list of moves may have commas of its own. They part cells only under a header."""
     text = line.strip(BLANKS)
     rows = [(d, peek_row(line, d, lines)) for d in _DELIMITERS if d in line or '"' in line]
@@ -130,19 +132,19 @@ def _positions_on(line: str, lines: Lines, notation: str | None, header: str) ->
         game_named(text)
         or begins_diagram(text)
         or (_WITH_MOVES.match(text) and "\t" not in text and _resembles_position(text))
-        or _is_position(without_remark(text), notation)
+        or _is_position(without_remark(text), reading)
     ):
         return as_list
-    for is_wanted in (lambda cell: _is_position(cell, notation), _resembles_position):
+    for is_wanted in (lambda cell: _is_position(cell, reading), _resembles_position):
         for delimiter, cells in rows:
             if columns := [n for n, cell in enumerate(cells) if is_wanted(cell)]:
                 return _FirstRow(delimiter, cells, columns)
     return as_list if _resembles_position(text) and not is_sheet else None
 
 
-def _is_position(text: str, notation: str | None) -> bool:
+def _is_position(text: str, reading: Reading) -> bool:
     try:
-        return not game_named(text) and bool(parse_position(text, notation=notation))
+        return not game_named(text) and bool(read_counted(text, reading))
     except InvalidInputError:
         return False
 

@@ -12,6 +12,7 @@ from retrozoo.cli.batch.entries import Entry, read_entries
 from retrozoo.cli.batch.lines import Lines
 from retrozoo.cli.options import reading_from
 from retrozoo.cli.output import as_spreadsheet_text, note
+from retrozoo.cli.probe_text import RULE, is_drawn_by_the_rule
 from retrozoo.core.errors import InvalidInputError, RetrozooError, quote
 from retrozoo.core.position import Position
 from retrozoo.games.parse import check_notation, read_counted, switches_by_game
@@ -34,18 +35,21 @@ class Batch:
         self._args, self._prober = args, BulkProber(tables, args.to or "fen", build)
         self._reading = reading_from(args)._replace(mixed=True)
         self._waiting: list[Entry] = []
-        self._exit_code = 0
+        self._exit_code = self._drawn_by_the_rule = 0
 
     def run(self) -> int:
         """Returns the exit code of the first line that fails."""
         lines, entry = Lines(self._args.batch, self._answer), None
-        for entry in read_entries(lines, self._args.column, self._args.notation):
+        for entry in read_entries(lines, self._args.column, self._reading):
             self._waiting.append(entry)
             if len(self._waiting) == _MOST_WAITING:
                 self._answer()
         self._answer()
         if entry is None:
             note(f"{quote(self._args.batch, 300)} holds no position")
+        if self._drawn_by_the_rule:
+            number = f"{self._drawn_by_the_rule:,}"
+            note(f"{RULE.capitalize()} draws {number} of these wins and losses; --json says which.")
         return self._exit_code
 
     def _answer(self) -> None:
@@ -85,6 +89,7 @@ class Batch:
             elif as_json:
                 out.write(json.dumps(report) + "\n")
             else:
+                self._drawn_by_the_rule += is_drawn_by_the_rule(report)
                 position = as_spreadsheet_text(report["position"])
                 write_row((position, report["outcome"], report["plies"]))
         return out.getvalue()

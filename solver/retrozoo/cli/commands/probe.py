@@ -1,5 +1,7 @@
 """Look a position up: its value, and every move from best to worst.
 
+In Jungle the FEN's count of plies since the last capture decides the 30-move rule.
+
 examples:
   retrozoo probe dobutsu
   retrozoo probe dobutsu --moves "b2b3 c4b3" --line
@@ -13,12 +15,12 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 
 from retrozoo.cli.options import add_options, add_position, history_from, save_svg
-from retrozoo.cli.output import paint, print_json, print_rows, show_board
-from retrozoo.core.errors import InvalidInputError
-from retrozoo.core.history import counters_of
+from retrozoo.cli.output import note, print_json
+from retrozoo.cli.probe_text import RULE, show_probe
+from retrozoo.core.clock import MAX_DTZ
+from retrozoo.core.errors import InvalidInputError, MissingTableError
+from retrozoo.core.history import History, counters_of
 from retrozoo.core.position import Position
-from retrozoo.core.values import WIN, Outcome, Value
-from retrozoo.core.words import count
 from retrozoo.tablebase.report import Report, probe_report
 from retrozoo.tablebase.tablebase import Tablebase, open_tablebase
 
@@ -53,11 +55,12 @@ def run(args: Namespace) -> int:
         if build:
             build(position)
         report = probe_report(tables, position, counters, line=args.line, notation=args.to or "fen")
-    save_svg(args, position)
-    if args.json:
-        print_json(report)
-    else:
-        _show(position, report)
+        save_svg(args, position)
+        if args.json:
+            print_json(report)
+        else:
+            show_probe(position, report)
+            _warn_of_missing_dtz(tables, history, report)
     return 0
 
 
@@ -67,31 +70,9 @@ def _build(tables: Tablebase, threads: int | None, position: Position) -> None:
     build_for(tables, position, threads)
 
 
-def _show(position: Position, report: Report) -> None:
-    print(f"{show_board(position)}\n\n{report['position']}")
-    print(paint(_verdict(position, report), "bold"))
-    if report.get("reachable") is False and report["plies"] != 0:
-        print("This position cannot be reached from the start.")
-    if report["moves"]:
-        print()
-        print_rows(map(_row, report["moves"]), "<<<")
-    if report.get("line"):
-        print(f"\nPerfect play: {' '.join(report['line'])}")
-
-
-def _row(move: Report) -> tuple[str, ...]:
-    value = paint(str(Value(Outcome(move["outcome"]), move["plies"])), move["outcome"])
-    return f"{'*' if move['best'] else ' '} {move['move']}", move["san"], value
-
-
-def _verdict(position: Position, report: Report) -> str:
-    mover, plies = position.to_move, report["plies"]
-    if plies is None and position.result():
-        return "The game is over: it is drawn."
-    if plies is None:
-        return f"The {mover} player is to move, and it is a draw."
-    if plies == 0:
-        winner = mover if report["outcome"] == WIN else mover.opponent
-        return f"The game is over: the {winner} player has won."
-    verb = "wins" if report["outcome"] == WIN else "loses"
-    return f"The {mover} player is to move, and {verb} in {count(plies, 'ply', 'plies')}."
+def _warn_of_missing_dtz(tables: Tablebase, history: History, report: Report) -> None:
+    if "clock" in report and report["plies"] and history.quiet_plies + report["plies"] > MAX_DTZ:
+        try:
+            tables.probe_dtz(history.position)
+        except MissingTableError as error:
+            note(f"{RULE.capitalize()} may draw this, but there is {error}")

@@ -1,0 +1,89 @@
+"""A lookup in words. The 30-move rule is named only where it changes the outcome or a best move."""
+
+from collections.abc import Iterator
+
+from retrozoo.cli.output import paint, print_rows, show_board
+from retrozoo.core.clock import MAX_DTZ
+from retrozoo.core.position import Position
+from retrozoo.core.values import DRAW, WIN, Outcome, Value
+from retrozoo.core.words import count
+from retrozoo.tablebase.report import Report
+
+RULE = f"the {MAX_DTZ // 2}-move rule"
+
+
+def show_probe(position: Position, report: Report) -> None:
+    changes = list(_changes_by_the_rule(report))
+    print(f"{show_board(position)}\n\n{report['position']}")
+    print(paint("\n".join([_verdict(position, report), *changes]), "bold"))
+    if report.get("reachable") is False and report["plies"] != 0:
+        print("This position cannot be reached from the start.")
+    if moves := report["moves"]:
+        print()
+        if changes and moves[0]["clock"]:
+            moves = sorted(moves, key=_preference_under_the_rule, reverse=True)
+            print_rows(
+                [("", "", "under the rule", "without it"), *map(_row_of_both, moves)], "<<<<"
+            )
+        else:
+            print_rows(map(_row, moves), "<<<")
+    if line := report.get("line"):
+        print(f"\n{_perfect_play(line, report.get('clock') or {})}")
+
+
+def is_drawn_by_the_rule(report: Report) -> bool:
+    return bool(report.get("clock")) and report["clock"]["outcome"] != report["outcome"]
+
+
+def _verdict(position: Position, report: Report) -> str:
+    mover, plies = position.to_move, report["plies"]
+    if plies is None and position.result():
+        return "The game is over: it is drawn."
+    if plies is None:
+        return f"The {mover} player is to move, and it is a draw."
+    if plies == 0:
+        winner = mover if report["outcome"] == WIN else mover.opponent
+        return f"The game is over: the {winner} player has won."
+    length = count(plies, "ply", "plies")
+    if is_drawn_by_the_rule(report):
+        verb = "win" if report["outcome"] == WIN else "lose"
+        return f"The {mover} player is to move, and would {verb} in {length}."
+    verb = "wins" if report["outcome"] == WIN else "loses"
+    return f"The {mover} player is to move, and {verb} in {length}."
+
+
+def _changes_by_the_rule(report: Report) -> Iterator[str]:
+    if not (clock := report.get("clock")):
+        return
+    left = max(MAX_DTZ - clock["count"], 0)
+    if is_drawn_by_the_rule(report) and clock["dtz"] is None:
+        yield f"But {RULE} draws it, whatever the count."
+    elif is_drawn_by_the_rule(report):
+        needed = count(clock["dtz"], "ply", "plies")
+        yield f"But {RULE} draws it: a capture or the end takes {needed}, with {left} left."
+    elif late := [
+        move["move"] for move in report["moves"] if move["best"] and is_drawn_by_the_rule(move)
+    ]:
+        yield f"{RULE.capitalize()} changes the best move: {' or '.join(late)} would only draw."
+
+
+def _row(move: Report) -> tuple[str, ...]:
+    value = paint(str(Value(Outcome(move["outcome"]), move["plies"])), move["outcome"])
+    return f"{'*' if move['best'] else ' '} {move['move']}", move["san"], value
+
+
+def _row_of_both(move: Report) -> tuple[str, ...]:
+    clock = move["clock"]
+    name, san, plain = _row(move | {"best": clock["best"]})
+    distance = "" if clock["outcome"] == DRAW else f", DTZ {clock['dtz']}"
+    return name, san, paint(clock["outcome"] + distance, clock["outcome"]), plain
+
+
+def _preference_under_the_rule(move: Report) -> tuple[bool, int]:
+    return move["clock"]["best"], Outcome(move["clock"]["outcome"]).sign
+
+
+def _perfect_play(line: list[str], clock: Report) -> str:
+    if clock.get("line", line) == line:
+        return f"Perfect play: {' '.join(line)}"
+    return f"Perfect play under {RULE}: {' '.join(clock['line']) or 'none; the count has run out'}"
