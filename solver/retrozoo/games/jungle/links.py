@@ -12,28 +12,35 @@ from numpy.typing import NDArray
 
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.games.jungle.layout import MIDDLE, VIEW
-from retrozoo.games.jungle.masks import BIT, Masks
-from retrozoo.games.jungle.rules import CAPTURED, DENS, FILES
+from retrozoo.games.jungle.masks import BETWEEN, BIT, STRIDES, Masks
+from retrozoo.games.jungle.rules import CAPTURED, DENS, DIRECTIONS, FILES
 from retrozoo.retrograde.jit import inline, kernel
-from retrozoo.retrograde.tiles import WORDS, count_word, lowest_lane
+from retrozoo.retrograde.tiles import ALL, WORDS, count_word
 
 MIRROR = np.append(VIEW[0, 1], CAPTURED)
 NO_TILE = -1
 SQUARE_BITS = 6
 
-# What a link stands for: all the moves of the inner animals that leave the outer ones alone; one
-# move of an outer animal to `square`; or an inner animal's captures of the outer one on `square`.
-INNER_MOVES, OUTER_MOVE, LANE_CAPTURES, WORD_CAPTURES = range(4)
+# A link leads to a tile, its `home` as in Tiles.homes, by one of Graph.moves or by INNER_MOVES.
+LINK = np.dtype([("home", np.int32), ("move", np.uint32)], align=True)
+INNER_MOVES = 0  # all those of the inner animals that leave the outer ones alone
 
-LINK = np.dtype(
+# Any other link is one move of an outer animal, or one inner animal's captures of an outer one.
+# This says where the inner animals are afterwards.
+MOVE = np.dtype(
     [
-        ("home", np.int32),  # the tile afterwards, as in Tiles.homes
-        ("kind", np.int8),
-        ("animal", np.int8),  # the outer one
-        ("origin", np.int8),
-        ("square", np.int8),
-    ]
+        ("words", np.int64),  # the squares on which the word animal stays
+        ("lanes", np.int64),  # those on which the lane animal does, if the word animal does too
+        ("word_origins", np.int64),  # from these the word animal goes to the square `word`
+        ("lane_origins", np.int64),
+        ("word", np.int8),  # where it captures, or 63 if it is captured
+        ("lane", np.int8),
+        ("is_blocked", np.bool_),  # whether the word animal can be in the way of a leap
+    ],
+    align=True,
 )
+# An outer animal on a square has a move for each stride, and then these two.
+_LANE_CAPTURES, _WORD_CAPTURES, _MOVES_A_SQUARE = range(len(STRIDES), len(STRIDES) + 3)
 
 
 class Tiles(NamedTuple):
@@ -54,6 +61,7 @@ class Graph(NamedTuple):
 
     masks: Masks
     tiles: Tiles
+    moves: NDArray[Any]
     first_links: NDArray[np.int32]  # [tile]
     links: NDArray[Any]
     first_parents: NDArray[np.int32]  # [tile]
@@ -64,11 +72,18 @@ def find_graph(masks: Masks) -> Graph:
     tiles = _find_tiles(masks)
     total, outer = tiles.turns.size, masks.sides.size - 2
     first_links, first_parents = np.zeros((2, total + 1), np.int32)
-    links = np.empty(total * (4 * outer + 1), LINK)  # what stays unused costs no memory
+    links = np.empty(total * most_links(outer), LINK)  # what stays unused costs no memory
     links = links[: _link_tiles(masks, tiles, first_links, links)]
-    graph = Graph(masks, tiles, first_links, links, first_parents, np.empty(links.size, np.int32))
+    _describe_moves(masks, moves := np.zeros(_move_number(outer, 0, 0), MOVE))
+    parents = np.empty(links.size, np.int32)
+    graph = Graph(masks, tiles, moves, first_links, links, first_parents, parents)
     _list_parents(graph)
     return graph
+
+
+def most_links(outer: int) -> int:
+    """Of one tile."""
+    return 1 + len(DIRECTIONS) * outer
 
 
 def _find_tiles(masks: Masks) -> Tiles:
@@ -78,11 +93,6 @@ def _find_tiles(masks: Masks) -> Tiles:
     layers = np.zeros(outer + 2, np.int64)
     _number_tiles(masks, Tiles(arrangements, turns, homes, layers))
     return Tiles(arrangements[: layers[-1]], turns[: layers[-1]], homes, layers)
-
-
-@inline
-def links_of(graph: Graph, tile: int) -> slice:
-    return slice(graph.first_links[tile], graph.first_links[tile + 1])
 
 
 @inline
@@ -146,7 +156,7 @@ def _link_tiles(masks: Masks, tiles: Tiles, first_links: Ints, links: Any) -> in
         homes = tiles.homes[1 - turn]
         if not outer_squares(masks, before) & BIT[DENS[turn]]:
             if masks.sides[outer] == turn or masks.sides[outer + 1] == turn:
-                count = _add(links, count, homes[before], INNER_MOVES, 0, 0, 0)
+                count = _add(links, count, homes[before], INNER_MOVES)
             for animal in range(outer):
                 if masks.sides[animal] == turn:
                     count = _add_moves(masks, homes, before, animal, links, count)
@@ -160,16 +170,15 @@ def _link_tiles(masks: Masks, tiles: Tiles, first_links: Ints, links: Any) -> in
 def _add_moves(masks: Masks, homes: Ints, before: int, animal: int, links: Any, count: int) -> int:
     """Add a link for each move of an outer animal."""
     origin = square_of(masks, before, animal)
-    targets = masks.targets[animal, origin]
-    while targets:
-        square = lowest_lane(targets)
-        targets &= targets - 1
-        after = _moved(masks, before, animal, square)
-        for victim in range(masks.sides.size - 2):
-            can_take = masks.attackers[animal, victim, square] & BIT[origin]
-            if can_take and square_of(masks, before, victim) == square:
-                after = _moved(masks, after, victim, CAPTURED)
-        count = _add(links, count, homes[after], OUTER_MOVE, animal, origin, square)
+    for stride in range(len(STRIDES)):
+        square = origin + STRIDES[stride]
+        if 0 <= square < CAPTURED and masks.targets[animal, origin] & BIT[square]:
+            after = _moved(masks, before, animal, square)
+            for victim in range(masks.sides.size - 2):
+                can_take = masks.attackers[animal, victim, square] & BIT[origin]
+                if can_take and square_of(masks, before, victim) == square:
+                    after = _moved(masks, after, victim, CAPTURED)
+            count = _add(links, count, homes[after], _move_number(animal, origin, stride))
     return count
 
 
@@ -178,21 +187,59 @@ def _add_captures(
     masks: Masks, homes: Ints, before: int, victim: int, links: Any, count: int
 ) -> int:
     """Add a link for each inner animal that could capture an outer one."""
-    square, word_animal = square_of(masks, before, victim), masks.sides.size - 2
-    for kind, inner in ((LANE_CAPTURES, word_animal + 1), (WORD_CAPTURES, word_animal)):
+    square = square_of(masks, before, victim)
+    for kind, inner in ((_LANE_CAPTURES, -1), (_WORD_CAPTURES, -2)):
         if masks.attackers[inner, victim, square]:
             home = homes[_moved(masks, before, victim, CAPTURED)]
-            count = _add(links, count, home, kind, victim, square, square)
+            count = _add(links, count, home, _move_number(victim, square, kind))
     return count
 
 
 @inline
-def _add(links: Any, at: int, home: int, kind: int, animal: int, origin: int, square: int) -> int:
+def _add(links: Any, at: int, home: int, move: int) -> int:
     if home == NO_TILE:  # another animal is in the way
         return at
-    link = links[at]
-    link.home, link.kind, link.animal, link.origin, link.square = home, kind, animal, origin, square
+    links[at].home, links[at].move = home, move
     return at + 1
+
+
+@inline
+def _move_number(animal: int, square: int, kind: int) -> int:
+    return INNER_MOVES + 1 + (animal * WORDS + square) * _MOVES_A_SQUARE + kind
+
+
+@kernel
+def _describe_moves(masks: Masks, moves: Any) -> None:
+    for animal in range(masks.sides.size - 2):
+        for origin in range(CAPTURED):
+            for stride in range(len(STRIDES)):
+                square = origin + STRIDES[stride]
+                if 0 <= square < CAPTURED:
+                    move = moves[_move_number(animal, origin, stride)]
+                    _describe_outer_move(masks, animal, origin, square, move)
+            move = moves[_move_number(animal, origin, _LANE_CAPTURES)]
+            move.words, move.lane, move.lane_origins = (
+                ALL,
+                origin,
+                masks.attackers[-1, animal, origin],
+            )
+            move = moves[_move_number(animal, origin, _WORD_CAPTURES)]
+            move.lanes, move.word, move.word_origins = (
+                ALL,
+                origin,
+                masks.attackers[-2, animal, origin],
+            )
+
+
+@inline
+def _describe_outer_move(masks: Masks, animal: int, origin: int, square: int, move: Any) -> None:
+    """It captures an inner animal on its target if it can, and leaps over none."""
+    crossed = BETWEEN[origin, square]
+    move.words = move.lanes = ~crossed
+    move.word = move.lane = CAPTURED
+    move.word_origins = BIT[square] if masks.attackers[animal, -2, square] & BIT[origin] else 0
+    move.lane_origins = BIT[square] if masks.attackers[animal, -1, square] & BIT[origin] else 0
+    move.is_blocked = crossed & masks.room[0, -2] != 0
 
 
 @kernel
@@ -204,6 +251,6 @@ def _list_parents(graph: Graph) -> None:
     for tile in range(total):
         ends[tile + 1] += ends[tile]
     for tile in range(total):
-        for link in graph.links[links_of(graph, tile)]:
+        for link in graph.links[graph.first_links[tile] : graph.first_links[tile + 1]]:
             ends[link.home >> 1] -= 1
             graph.parents[ends[link.home >> 1]] = tile

@@ -19,7 +19,7 @@ from retrozoo.retrograde.tiles import WORDS
 
 # How far a move changes the square's number: the four steps, then the four leaps.
 STRIDES = (FILES, -FILES, 1, -1, 4 * FILES, -4 * FILES, 3, -3)
-STEPS = 4
+STEPS, LONGEST_STRIDE = 4, max(STRIDES)
 
 BIT = np.int64(1) << np.arange(WORDS)
 CAPTURED_BIT = int(BIT[CAPTURED])

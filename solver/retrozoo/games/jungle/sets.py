@@ -8,7 +8,7 @@ from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.games.jungle.links import SQUARE_BITS, Graph, Tiles, outer_squares
 from retrozoo.games.jungle.masks import BIT, CAPTURED_BIT, DIAGONAL
 from retrozoo.games.jungle.rules import CAPTURED, DENS
-from retrozoo.retrograde.jit import kernel
+from retrozoo.retrograde.jit import inline, kernel
 from retrozoo.retrograde.news import flip_news
 from retrozoo.retrograde.tiles import WORDS, lanes_as_words, load, occupied_words, store, zeroed
 
@@ -26,7 +26,8 @@ class Sets(NamedTuple):
 
     @classmethod
     def empty(cls, tiles: int) -> "Sets":
-        unwon, lost = zeroed(tiles * WORDS), zeroed(tiles * WORDS)
+        # The word animal's moves read a little beyond a tile, so a set has a spare at either end.
+        unwon, lost = (zeroed((tiles + 2) * WORDS)[WORDS:-WORDS] for _ in range(2))
         return cls(unwon, lost, zeroed(tiles), zeroed(2, tiles), np.zeros((2, tiles), np.uint8))
 
 
@@ -47,14 +48,19 @@ def set_out(graph: Graph, sets: Sets, start: int, stop: int) -> None:
 
 @kernel
 def enter_news(graph: Graph, sets: Sets, step: int, news: Ints) -> None:
-    """Change the sets, and wake the tiles with a move into the news for the other step."""
-    at, awake = 0, sets.awake[1 - step]
+    at = 0
     while at < news.size:
-        tile = news[at]
-        sets.changed_words[step, tile] = news[at + 1]
-        at = flip_news(sets.unwon if step == WINS else sets.lost, news, at)
-        for parent in graph.parents[graph.first_parents[tile] : graph.first_parents[tile + 1]]:
-            awake[parent] = 1
+        at = enter_tile(graph, sets, step, news, at)
+
+
+@inline
+def enter_tile(graph: Graph, sets: Sets, step: int, news: Ints, at: int) -> int:
+    """Enter one tile's news, wake its parents for the other step, and say where the next begins."""
+    tile, awake = news[at], sets.awake[1 - step]
+    sets.changed_words[step, tile] = news[at + 1]
+    for number in range(graph.first_parents[tile], graph.first_parents[tile + 1]):
+        awake[np.uint64(graph.parents[np.uint64(number)])] = 1
+    return flip_news(sets.unwon if step == WINS else sets.lost, news, at)
 
 
 @kernel

@@ -5,16 +5,19 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar
 
+import numpy as np
+
 from retrozoo.core.arrays import Ints
 from retrozoo.games.jungle.costs import SPAN_TILES
-from retrozoo.games.jungle.links import find_graph
+from retrozoo.games.jungle.links import LINK, find_graph, most_links
 from retrozoo.games.jungle.masks import masks
 from retrozoo.games.jungle.sets import Sets, enter_news, set_out
-from retrozoo.games.jungle.sweep import WORKSPACE, Search, find_news
+from retrozoo.games.jungle.sweep import SOURCE, VISIT, Search, Work, find_news
+from retrozoo.games.jungle.tables import MOST_PIECES
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.journal import Journal
 from retrozoo.retrograde.news import MOST_NEWS
-from retrozoo.retrograde.tiles import zeroed
+from retrozoo.retrograde.tiles import WORDS, zeroed
 
 Span: TypeAlias = tuple[int, int]  # its first tile, and the one after its last
 Result = TypeVar("Result")
@@ -26,8 +29,15 @@ class _Buffers(threading.local):
     """Each thread keeps its own, because fresh memory costs a page fault for every few tiles."""
 
     def __init__(self) -> None:
-        self.work = zeroed(WORKSPACE + 2 * SPAN_TILES)
-        self.news = zeroed(MOST_NEWS * SPAN_TILES)
+        links = most_links(MOST_PIECES - 2)
+        self.work = Work(
+            np.empty(SPAN_TILES, VISIT),
+            np.empty(SPAN_TILES * links, LINK),
+            np.empty(links, SOURCE),
+            zeroed(WORDS),
+            zeroed(WORDS),
+            zeroed(SPAN_TILES * MOST_NEWS),
+        )
 
 
 _buffers = _Buffers()
@@ -49,21 +59,19 @@ class Solver:
 
     def settle(self, search: Search, spans: list[Span], journal: Journal | None, code: int) -> bool:
         """Find a step's news and enter it at once, and say whether there was any."""
-
-        def task(span: Span) -> bool:
-            news = self._find(search, span, journal, code)
-            enter_news(self.graph, self.sets, search.step, news)
-            return news.size > 0
-
         self._forget_changes(search.step, spans)
-        return any(self._each(task, self._awake(search, spans)))
+        awake = self._awake(search, spans)
+        return any(
+            self._each(lambda span: self._news(search, span, journal, code, True).size, awake)
+        )
 
     def find(
         self, search: Search, spans: list[Span], journal: Journal | None, code: int
     ) -> list[Ints]:
         """Find a step's news, and leave the sets as they are until it is given to `enter`."""
+        awake = self._awake(search, spans)
         found = self._each(
-            lambda span: self._find(search, span, journal, code).copy(), self._awake(search, spans)
+            lambda span: self._news(search, span, journal, code, False).copy(), awake
         )
         return [news for news in found if news.size]
 
@@ -72,15 +80,21 @@ class Solver:
         for news in found:
             enter_news(self.graph, self.sets, step, news)
 
-    def _find(self, search: Search, span: Span, journal: Journal | None, code: int) -> Ints:
-        def look() -> Ints:
-            news = _buffers.news
-            return news[: find_news(self.graph, self.sets, search, span, _buffers.work, news)]
-
-        news = journal.remember((code, span[0]), look) if journal else look()
-        self.sets.awake[search.step, slice(*span)] = 0
+    def _news(
+        self, search: Search, span: Span, journal: Journal | None, code: int, enter: bool
+    ) -> Ints:
+        key, work = (code, span[0]), _buffers.work
+        if journal and key in journal:
+            news = journal.recall(key)
+            if enter:
+                enter_news(self.graph, self.sets, search.step, news)
+        else:
+            news = work.news[: find_news(self.graph, self.sets, search, span, work, enter)]
+            if journal:
+                journal.keep(key, news)
         if journal and (news.size or search.everywhere):
             self.codes[span].append(code)
+        self.sets.awake[search.step, slice(*span)] = 0
         return news
 
     def _awake(self, search: Search, spans: list[Span]) -> list[Span]:

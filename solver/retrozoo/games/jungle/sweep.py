@@ -1,7 +1,11 @@
-"""One step of the Jungle solver, a tile at a time. `masks`, `links` and `sets` explain the terms.
+"""One step of the Jungle solver. `masks`, `links` and `sets` explain the terms.
 
 The step for wins looks for positions with a move into `lost`, and the step for losses for those
 with no move into `unwon`. Either way that set is called the *targets*.
+
+A step first plans its *visits* to a span's tiles. A word is *due* if it has an open position and a
+move into the other step's last news, for only then can it be settled now. A visit works on the
+strips with such a word, and meanwhile fetches the memory that a later visit will need.
 
 No set holds a position with two animals on a square. So a move onto an occupied square finds
 nothing there, and needs no test; a capture is looked up where the victim is on square 63 instead.
@@ -9,51 +13,43 @@ nothing there, and needs no test; a capture is looked up where the victim is on 
 
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from retrozoo.core.arrays import Ints
-from retrozoo.games.jungle.links import (
-    INNER_MOVES,
-    LANE_CAPTURES,
-    MIRROR,
-    OUTER_MOVE,
-    Graph,
-    links_of,
-)
+from retrozoo.games.jungle.links import INNER_MOVES, MIRROR, Graph
 from retrozoo.games.jungle.masks import (
     BETWEEN,
-    BIT,
     CAPTURED_BIT,
     DIAGONAL,
+    LONGEST_STRIDE,
+    STEPS,
     STRIDES,
     Masks,
     squares_mask,
 )
 from retrozoo.games.jungle.rules import CAPTURED, FILES, SQUARES
-from retrozoo.games.jungle.sets import LOSSES, WINS, Sets
+from retrozoo.games.jungle.sets import LOSSES, WINS, Sets, enter_tile
 from retrozoo.retrograde.jit import inline, kernel
 from retrozoo.retrograde.news import append_news
-from retrozoo.retrograde.tiles import (
-    ALL,
-    WORDS,
-    Tile,
-    filled,
-    lanes_as_words,
-    load,
-    load_words,
-    lowest_lane,
-    occupied_words,
-    prefetch_words,
-    store,
-    word_shuffle,
+from retrozoo.retrograde.strips import (
+    STRIP,
+    Strip,
+    load_strip,
+    occupied_in_strip,
+    store_strip,
     words_with_lane,
 )
+from retrozoo.retrograde.tiles import ALL, WORDS, load, lowest_lane, prefetch
 
 _FILE = tuple(squares_mask(tuple(range(file, SQUARES, FILES))) for file in range(FILES))
+_PADDED_DIAGONAL = np.pad(DIAGONAL, LONGEST_STRIDE)
 _AHEAD = 2  # visits
-_mirror_words = word_shuffle(MIRROR.tolist())
 
-# The workspace: single words that have a move, and a tile with room to read beside it.
-_SINGLES, _COPY = 0, 2 * WORDS
-WORKSPACE = 4 * WORDS
+VISIT = np.dtype([(name, np.int64) for name in ("tile", "due", "start", "stop")], align=True)
+
+# The moves of a link that a visit follows in every strip, as in links.MOVE, and where they lead.
+SOURCE = np.dtype([(name, np.int64) for name in ("start", "lanes", "lane", "lane_origins")], True)
 
 
 class Search(NamedTuple):
@@ -64,172 +60,220 @@ class Search(NamedTuple):
     squares: int  # on which an inner animal may be; without square 63, endings stay as they are
 
 
+class Work(NamedTuple):
+    """One thread's room for a span."""
+
+    visits: NDArray[Any]  # each follows the links from its `start` to its `stop`
+    links: NDArray[Any]
+    sources: NDArray[Any]  # of the visit in hand
+    reaching: Ints  # its tile: positions found to have a move into the targets. Empty in between
+    settled: Ints  # and what it settles
+    news: Ints
+
+
 @kernel
 def find_news(
-    graph: Graph, sets: Sets, search: Search, span: tuple[int, int], work: Ints, news: Ints
+    graph: Graph, sets: Sets, search: Search, span: tuple[int, int], work: Work, enter: bool
 ) -> int:
-    """Write down what a step settles in a span of tiles, and say how many words that took.
+    """Write down what a step settles in a span, and say how many words that took.
 
-    It first lists the visits to make, two words each after the workspace: a tile, and its words
-    that are *due* for a look. Then the memory of later visits is fetched during earlier ones.
+    If it is to `enter` the news too, it does so tile by tile, while each is still in the cache.
     """
-    visits, count, size = work[WORKSPACE:], 0, 0
-    for tile in range(*span):
-        if sets.awake[search.step, tile] or search.everywhere:
-            visits[count], visits[count + 1] = tile, _due_words(graph, sets, search, tile)
-            count += 2 * (visits[count + 1] != 0)
-
-    for visit in range(0, count, 2):
-        later = visit + 2 * _AHEAD
-        if later < count:
-            _fetch(graph, sets, search, visits[later], visits[later + 1])
-        tile, due = visits[visit], visits[visit + 1]
-        can_reach = _can_reach(graph, sets, search, tile, due, work)
-        # A lost position has no move to a lost one, so wins can do without reading `lost`.
-        candidates = load_words(sets.unwon, tile * WORDS, due) & search.squares
-        if search.step == WINS:
-            settled = candidates & can_reach
-        else:
-            candidates &= ~load_words(sets.lost, tile * WORDS, due)
-            settled = candidates & ~can_reach
-        sets.open_words[tile] &= ~due | occupied_words(candidates ^ settled)
-        words = occupied_words(settled) & due
+    count, size = _plan_visits(graph, sets, search, span, work), 0
+    for number in range(count):
+        if number + _AHEAD < count:
+            _fetch(sets, search, work, work.visits[number + _AHEAD])
+        visit = work.visits[number]
+        words = _visit(graph, sets, search, work, visit)
         if words:
-            size = append_news(news, size, tile, settled, words)
+            at, size = size, append_news(work.news, size, visit.tile, load(work.settled, 0), words)
+            if enter:
+                enter_tile(graph, sets, search.step, work.news, at)
     return size
 
 
 @inline
-def _due_words(graph: Graph, sets: Sets, search: Search, tile: int) -> int:
-    """The open words of a tile that may have a move into the other step's last news."""
-    wanted = sets.open_words[tile] & search.squares
-    if search.everywhere or not wanted:
-        return int(wanted)
-    masks, due = graph.masks, 0
-    for link in graph.links[links_of(graph, tile)]:
-        after = sets.changed_words[1 - search.step, link.home >> 1]
-        if after:
-            after = _mirror_lanes(after) if link.home & 1 else after
-            due |= _words_before(masks, graph.tiles.turns[tile], link, after)
-    return int(wanted & due)
+def _plan_visits(graph: Graph, sets: Sets, search: Search, span: Any, work: Work) -> int:
+    """List the tiles with a word that is due, and the links to follow. Say how many tiles.
 
-
-@inline
-def _words_before(masks: Masks, turn: int, link: Any, after: int) -> int:
-    """The word animal's squares before a link's moves, given those after. It may give too many."""
-    captured = ALL if after & CAPTURED_BIT else 0
-    if link.kind == OUTER_MOVE:
-        return int(after | captured & BIT[link.square])
-    if link.kind == LANE_CAPTURES:
-        return after
-    if link.kind == INNER_MOVES:
-        before = 0
-        if masks.sides[-1] == turn:
-            before = after if masks.sides[-2] == turn else after | captured
-        if masks.sides[-2] == turn:
-            for stride in range(0, masks.word_strides, 2):
-                before |= (after & ~CAPTURED_BIT) >> STRIDES[stride] | after << STRIDES[stride]
-        return before
-    return int(masks.attackers[-2, link.animal, link.square]) if after & BIT[link.square] else 0
-
-
-@inline
-def _needs(sets: Sets, search: Search, link: Any) -> bool:
-    """A new win needs a new loss to move to, but a loss needs all moves looked at."""
-    new_losses = sets.changed_words[LOSSES, link.home >> 1] != 0
-    return bool((search.step == LOSSES) | search.everywhere | new_losses)
-
-
-@inline
-def _fetch(graph: Graph, sets: Sets, search: Search, tile: int, due: int) -> None:
-    """Start fetching what a visit will read."""
-    targets = sets.lost if search.step == WINS else sets.unwon
-    for link in graph.links[links_of(graph, tile)]:
-        if _needs(sets, search, link):
-            words = ALL if link.kind == INNER_MOVES else due
-            prefetch_words(targets, (link.home >> 1) * WORDS, words)
-    prefetch_words(sets.unwon, tile * WORDS, due)
-    if search.step == LOSSES:
-        prefetch_words(sets.lost, tile * WORDS, due)
-
-
-@inline
-def _can_reach(graph: Graph, sets: Sets, search: Search, tile: int, due: int, work: Ints) -> Tile:
-    """The positions of a tile with a move into the targets. Only the words that are due count."""
-    masks, turn = graph.masks, graph.tiles.turns[tile]
-    can_reach = filled(0)
-    store(work, _SINGLES, 0)
-    for link in graph.links[links_of(graph, tile)]:
-        if not _needs(sets, search, link):
-            continue
-        targets, start = sets.lost if search.step == WINS else sets.unwon, (link.home >> 1) * WORDS
-        if link.home & 1:
-            store(work, _COPY, _mirror_lanes(_mirror_words(load(targets, start))))
-            targets, start = work, _COPY
-        if link.kind == OUTER_MOVE:
-            can_reach |= _outer_move(masks, link, targets, start, due, work)
-        elif link.kind == INNER_MOVES:
-            if masks.sides[-1] == turn:
-                can_reach |= _lane_moves(masks, targets, start)
-            if masks.sides[-2] == turn:
-                can_reach |= _word_moves(masks, targets, start, work)
-        elif link.kind == LANE_CAPTURES:
-            origins = masks.attackers[-1, link.animal, link.square]
-            can_reach |= words_with_lane(load_words(targets, start, due), link.square) & origins
-        else:
-            _word_captures(masks, link, targets[start + link.square], work)
-    return can_reach | load(work, _SINGLES)
-
-
-@inline
-def _lane_moves(masks: Masks, targets: Ints, start: int) -> Tile:
-    """The lane animal's moves are shifts. The diagonal stands in for capturing the word animal."""
-    after = load(targets, start) | lanes_as_words(targets[start + CAPTURED]) & load(DIAGONAL, 0)
-    can_reach = filled(0)
-    for stride in range(0, masks.lane_strides, 2):
-        can_reach |= after >> STRIDES[stride] & load(masks.lane_moves, stride * WORDS)
-        can_reach |= after << STRIDES[stride] & load(masks.lane_moves, (stride + 1) * WORDS)
-    return can_reach
-
-
-@inline
-def _word_moves(masks: Masks, targets: Ints, start: int, work: Ints) -> Tile:
-    """The word animal's moves are loads from a few words further on."""
-    after = load(targets, start)
-    store(work, _COPY, after | words_with_lane(after, CAPTURED) & load(DIAGONAL, 0))
-    can_reach = filled(0)
-    for stride in range(masks.word_strides):
-        can_reach |= load(work, _COPY + STRIDES[stride]) & load(masks.word_moves, stride * WORDS)
-    return can_reach
-
-
-@inline
-def _outer_move(masks: Masks, link: Any, targets: Ints, start: int, due: int, work: Ints) -> Tile:
-    """An outer animal's move leaves the inner ones where they are, unless it captures one.
-
-    Its leap is blocked where either of them, which must be a rat, is on a square that it crosses.
+    A new win needs a new loss to move to, so other links are left out. A loss needs them all.
     """
-    after, crossed = load_words(targets, start, due), BETWEEN[link.origin, link.square]
-    if masks.attackers[link.animal, -1, link.square] & BIT[link.origin]:
-        after |= after >> CAPTURED << link.square
-    if masks.attackers[link.animal, -2, link.square] & BIT[link.origin] and due & BIT[link.square]:
-        work[_SINGLES + link.square] |= targets[start + CAPTURED] & ~crossed
-    return after & ~(lanes_as_words(crossed) | crossed) if crossed else after
+    changed, awake = sets.changed_words[1 - search.step], sets.awake[search.step]
+    follows_all = search.step == LOSSES or search.everywhere
+    count = start = 0
+    for tile in range(*span):
+        if not (awake[tile] or search.everywhere):
+            continue
+        due, stop = ALL if search.everywhere else 0, np.uint64(start)
+        for number in range(graph.first_links[tile], graph.first_links[tile + 1]):
+            link = graph.links[np.uint64(number)]
+            after = changed[np.uint64(link.home >> 1)]
+            due |= _words_before(graph, tile, link, after)
+            work.links[stop] = link
+            stop += np.uint64(follows_all | (after != 0))
+        due &= sets.open_words[tile] & search.squares
+        if due:
+            visit = work.visits[count]
+            visit.tile, visit.due, visit.start, visit.stop = tile, due, start, stop
+            count, start = count + 1, visit.stop
+    return count
 
 
 @inline
-def _word_captures(masks: Masks, link: Any, after: int, work: Ints) -> None:
-    """The word animal captures from a few squares, so only their words have the move."""
-    origins = masks.attackers[-2, link.animal, link.square]
+def _words_before(graph: Graph, tile: int, link: Any, after: int) -> int:
+    """The word animal's squares before a link's moves, given those after. It may give too many."""
+    if link.move != INNER_MOVES:
+        move, after = graph.moves[link.move], _mirror(after) if link.home & 1 else after
+        return int(after & move.words | move.word_origins & -(after >> move.word & 1))
+    masks, turn, before = graph.masks, graph.tiles.turns[tile], 0
+    if masks.sides[-1] == turn:
+        before = ALL if masks.sides[-2] != turn and after & CAPTURED_BIT else after
+    if masks.sides[-2] == turn:
+        for stride in range(0, masks.word_strides, 2):
+            before |= (after & ~CAPTURED_BIT) >> STRIDES[stride] | after << STRIDES[stride]
+    return before
+
+
+@inline
+def _fetch(sets: Sets, search: Search, work: Work, visit: Any) -> None:
+    """Start fetching the strips that a visit will read."""
+    targets, due = sets.lost if search.step == WINS else sets.unwon, visit.due
+    while due:
+        word, due = _next_strip(due)
+        for number in range(np.uint64(visit.start), np.uint64(visit.stop)):
+            prefetch(targets, (work.links[number].home >> 1) * WORDS + word)
+        prefetch(sets.unwon, visit.tile * WORDS + word)
+        if search.step == LOSSES:
+            prefetch(sets.lost, visit.tile * WORDS + word)
+
+
+@inline
+def _next_strip(words: int) -> tuple[int, int]:
+    """Where the first strip with any of some words begins, and the words beyond that strip."""
+    first = lowest_lane(words) & -STRIP
+    return first, words & -(1 << STRIP) << first
+
+
+@inline
+def _visit(graph: Graph, sets: Sets, search: Search, work: Work, visit: Any) -> int:
+    """Put what the step settles in a tile into `work.settled`, and say which words have any."""
+    targets = sets.lost if search.step == WINS else sets.unwon
+    masks, turn, own = graph.masks, graph.tiles.turns[visit.tile], visit.tile * WORDS
+    inner, sources = _sort_links(graph, targets, work, visit)
+    lane_moves = inner >= 0 and masks.sides[-1] == turn
+    word_moves = inner >= 0 and masks.sides[-2] == turn
+    settled_words, open_words, due = 0, 0, visit.due
+    while due:
+        word, due = _next_strip(due)
+        reaching = load_strip(work.reaching, word)
+        store_strip(work.reaching, word, 0)
+        for number in range(np.uint64(sources)):
+            source = work.sources[number]
+            reaching |= _follow(source, load_strip(targets, source.start + word))
+        if lane_moves:
+            reaching |= _lane_moves(masks, targets, inner, word)
+        if word_moves:
+            reaching |= _word_moves(masks, targets, inner, word)
+
+        # A lost position has no move to a lost one, so wins can do without reading `lost`.
+        candidates = load_strip(sets.unwon, own + word) & search.squares
+        if search.step == WINS:
+            settled = candidates & reaching
+        else:
+            candidates &= ~load_strip(sets.lost, own + word)
+            settled = candidates & ~reaching
+        store_strip(work.settled, word, settled)
+        settled_words |= occupied_in_strip(settled) << word
+        open_words |= occupied_in_strip(candidates ^ settled) << word
+    sets.open_words[visit.tile] &= ~visit.due | open_words
+    return int(settled_words & visit.due)
+
+
+@inline
+def _sort_links(graph: Graph, targets: Ints, work: Work, visit: Any) -> tuple[int, int]:
+    """Make sources of the links that lead from strip to strip, and follow the others right away.
+
+    It gives where the tile after the inner animals' moves begins, or -1, and the number of sources.
+    """
+    inner, sources = -1, np.uint64(0)
+    for number in range(np.uint64(visit.start), np.uint64(visit.stop)):
+        link = work.links[number]
+        start, move = (link.home >> 1) * WORDS, graph.moves[link.move]
+        if link.move == INNER_MOVES:
+            inner = start
+        elif link.home & 1 or move.is_blocked:
+            _follow_word_by_word(move, targets, start, link.home & 1, visit.due, work.reaching)
+        else:
+            source = work.sources[sources]
+            source.start, source.lanes = start, move.lanes
+            source.lane, source.lane_origins = move.lane, move.lane_origins
+            sources += np.uint64(move.words != 0)
+            if move.word_origins & visit.due:
+                _follow_to_word(move, targets[start + move.word], visit.due, work.reaching)
+    return inner, int(sources)
+
+
+@inline
+def _follow(source: Any, after: Strip) -> Strip:
+    """The lane animal stays where it is, unless it captures or is captured."""
+    return after & source.lanes | words_with_lane(after, source.lane) & source.lane_origins
+
+
+@inline
+def _follow_to_word(move: Any, after: int, due: int, reaching: Ints) -> None:
+    """The word animal captures or is captured, so a few words all lead to the one given."""
+    origins = move.word_origins & due
     while origins:
         origin = lowest_lane(origins)
         origins &= origins - 1
-        work[_SINGLES + origin] |= after & ~BETWEEN[origin, link.square]
+        reaching[origin] |= after & move.lanes & ~BETWEEN[origin, move.word]
 
 
 @inline
-def _mirror_lanes(squares: Tile) -> Tile:
-    """Exchange left and right in a word, or in each word of a tile."""
+def _follow_word_by_word(
+    move: Any, targets: Ints, start: int, mirrored: int, due: int, reaching: Ints
+) -> None:
+    """The slow way, for a link to a mirror image, and for a leap that the word animal can block."""
+    after = targets[start + (MIRROR[move.word] if mirrored else move.word)]
+    _follow_to_word(move, _mirror(after) if mirrored else after, due, reaching)
+    words = move.words & due
+    while words:
+        word = np.uint64(lowest_lane(words))
+        words &= words - 1
+        after = _mirror(targets[start + MIRROR[word]]) if mirrored else targets[start + int(word)]
+        reaching[word] |= after & move.lanes | move.lane_origins & -(after >> move.lane & 1)
+
+
+@inline
+def _lane_moves(masks: Masks, targets: Ints, start: int, word: int) -> Strip:
+    """The lane animal's moves are shifts. The diagonal stands in for capturing the word animal."""
+    after = load_strip(targets, start + word)
+    after |= load_strip(DIAGONAL, word) & targets[start + CAPTURED]
+    reaching = after & 0
+    for stride in range(0, len(STRIDES), 2):
+        if stride < STEPS or masks.lane_strides > STEPS:
+            forth, back = stride * WORDS + word, (stride + 1) * WORDS + word
+            reaching |= after >> STRIDES[stride] & load_strip(masks.lane_moves, forth)
+            reaching |= after << STRIDES[stride] & load_strip(masks.lane_moves, back)
+    return reaching
+
+
+@inline
+def _word_moves(masks: Masks, targets: Ints, start: int, word: int) -> Strip:
+    """The word animal's moves are loads from a few words further on, perhaps in another tile."""
+    reaching = load_strip(DIAGONAL, 0) & 0
+    for stride in range(len(STRIDES)):
+        if stride < STEPS or masks.word_strides > STEPS:
+            after = load_strip(targets, start + word + STRIDES[stride])
+            diagonal = load_strip(_PADDED_DIAGONAL, LONGEST_STRIDE + word + STRIDES[stride])
+            after |= words_with_lane(after, CAPTURED) & diagonal
+            reaching |= after & load_strip(masks.word_moves, stride * WORDS + word)
+    return reaching
+
+
+@inline
+def _mirror(squares: int) -> int:
+    """Exchange left and right."""
     mirrored = squares & (_FILE[3] | CAPTURED_BIT)
     for file in range(3):
         distance, left, right = FILES - 1 - 2 * file, _FILE[file], _FILE[FILES - 1 - file]
