@@ -1,6 +1,5 @@
 """Tiles: 64 words of 64 lanes, as one value in a kernel. `vectors` gives them their operators."""
 
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,7 +15,6 @@ from retrozoo.retrograde.vectors import (
     call,
     fetch,
     instruction,
-    shuffle,
     spread,
 )
 
@@ -66,20 +64,6 @@ def _cache_lines(builder: Any, array: Any, start: Any, words: Any) -> list[Any]:
     return addresses
 
 
-@instruction(_TILE)
-def load_words(builder: Any, array: Any, start: Any, words: Any) -> Any:
-    """Like `load`, but a word whose lane is not set in `words` may come back empty.
-
-    Only the cache lines with those words are read, and there is no branch to mispredict.
-    """
-    parts = [builder.load(line, align=8) for line in _cache_lines(builder, array, start, words)]
-    while len(parts) > 1:
-        size = 2 * parts[0].type.count
-        order = ir.VectorType(ir.IntType(32), size)(list(range(size)))
-        parts = [builder.shuffle_vector(*parts[n : n + 2], order) for n in range(0, len(parts), 2)]
-    return parts[0]
-
-
 @instruction(types.void)
 def store(builder: Any, array: Any, start: Any, tile: Any) -> None:
     builder.store(_as_vector(builder, tile), address(builder, array, start, _VECTOR), align=8)
@@ -93,22 +77,9 @@ def prefetch(builder: Any, array: Any, at: Any) -> None:
 
 @instruction(types.void)
 def prefetch_words(builder: Any, array: Any, start: Any, words: Any) -> None:
-    """Start fetching what `load_words` will read."""
+    """Start fetching the cache lines of a tile that have any of some words."""
     for line in _cache_lines(builder, array, start, words):
         fetch(builder, line)
-
-
-@instruction(_TILE)
-def filled(builder: Any, word: Any) -> Any:
-    """A tile of 64 copies of a word."""
-    return _as_vector(builder, word)
-
-
-@instruction(_TILE)
-def words_with_lane(builder: Any, tile: Any, lane: Any) -> Any:
-    """Full words where a tile has one lane set, and empty words elsewhere."""
-    raised = builder.shl(tile, _as_vector(builder, builder.sub(WORD(63), lane)))
-    return builder.sext(builder.icmp_signed("<", raised, _VECTOR(None)), _VECTOR)
 
 
 @instruction(_TILE)
@@ -116,11 +87,6 @@ def lanes_as_words(builder: Any, word: Any) -> Any:
     """A tile whose n-th word is full if the n-th lane of a word is set."""
     picked = builder.and_(_as_vector(builder, word), _VECTOR([1 << n for n in range(WORDS)]))
     return builder.sext(builder.icmp_signed("!=", picked, _VECTOR(None)), _VECTOR)
-
-
-def word_shuffle(order: list[int]) -> Callable[[Tile], Tile]:
-    """A function that gives a tile whose n-th word is the `order[n]`-th word of another."""
-    return instruction(_TILE)(lambda builder, tile: shuffle(builder, tile, order))
 
 
 @instruction(types.boolean)

@@ -1,8 +1,8 @@
-"""Several words as one value in a kernel: what `tiles` and `quads` are made of.
+"""Several words as one value in a kernel: what `tiles`, `strips` and `quads` are made of.
 
 Such a value is an LLVM vector, so `a & b | c >> 7` becomes whatever SIMD instructions the processor
 has. The operators are & | ^ ~ << >>; an integer beside a vector stands for a copy of itself in each
-word, and >> brings in zeros. Only these three modules speak to LLVM, and only kernels call them.
+word, and >> brings in zeros. Only these four modules speak to LLVM, and only kernels call them.
 """
 
 import operator
