@@ -43,7 +43,17 @@ def cluster(start, tmp_path):
 def test_a_cluster_that_loses_a_worker_builds_the_same_tables(start, cluster, tmp_path):
     (address, worker), shared = cluster, tmp_path / "shared"
     doomed = start(*worker)
-    solve = ("solve", "jungle", "ELRvT", "ERvLT", "--scheduler", address, "--tables", shared)
+    solve = (
+        "solve",
+        "jungle",
+        "ELRvT",
+        "ERvLT",
+        "--dtz",
+        "--scheduler",
+        address,
+        "--tables",
+        shared,
+    )
     client = start(*COMMAND, *solve, "--json", stdout=subprocess.PIPE)
     wait_until(lambda: list(shared.rglob("*.h5")))
     doomed.kill()
@@ -51,10 +61,10 @@ def test_a_cluster_that_loses_a_worker_builds_the_same_tables(start, cluster, tm
     start(*worker)
 
     built = json.loads(client.communicate(timeout=300)[0])["built"]
-    local = retrozoo.solve("jungle", "ELRvT", "ERvLT", folder=tmp_path / "local")
+    local = retrozoo.solve("jungle", "ELRvT", "ERvLT", dtz=True, folder=tmp_path / "local")
     assert [table["digest"] for table in built] == [table.digest for table in local]
     with retrozoo.open_tablebase(shared) as tables:
-        results = retrozoo.verify(tables, "jungle", "ELRvT", "ERvLT", quick=True)
+        results = retrozoo.verify(tables, "jungle", "ELRvT", "ERvLT", dtz=True, quick=True)
     assert [result.failures for result in results] == [0] * len(local)
     assert len(list(shared.rglob("*.*"))) == len(local)
 

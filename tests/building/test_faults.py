@@ -100,10 +100,17 @@ def test_a_distance_that_does_not_fit_is_an_error(cli, tmp_path, monkeypatch):
     assert not list(tmp_path.rglob("*.h5"))
 
 
-@pytest.mark.parametrize("what", [["--pieces", "6"], ["ELTvELT"], ["--pieces", "9"]], ids=str)
-def test_six_pieces_and_more_are_refused_with_their_needs(cli, tmp_path, what):
+@pytest.mark.parametrize("what", [["--pieces", "7"], ["ELTPvELT"], ["--pieces", "9"]], ids=str)
+def test_seven_pieces_and_more_are_refused_with_their_needs(cli, tmp_path, what):
     result = cli("solve", "jungle", *what, "--tables", tmp_path)
     assert result.code == 2 and "B of memory" in result.err
+    assert not list(tmp_path.iterdir())
+
+
+def test_all_six_piece_tables_are_refused_on_a_small_disk(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(plan, "free_disk", lambda _: 100 * 10**9)
+    result = cli("solve", "jungle", "--pieces", "6", "--tables", tmp_path)
+    assert result.code == 2 and "1,304 tables" in result.err and "only 100 GB is free" in result.err
     assert not list(tmp_path.iterdir())
 
 
