@@ -94,10 +94,10 @@ def test_recursive_and_declared_helpers_keep_their_meaning():
 
 
 @numba.njit
-def fickle(position, out):
-    """Every position of a ring of 5,000 is reached, but now and then by another move."""
-    out[0] = (position + 1) % 5000
-    out[1] = (position + (2 if np.random.random() < 0.999 else 3)) % 5000
+def fickle(position, out, ring=5000):
+    """Every position of a ring is reached, but now and then by another move."""
+    out[0] = (position + 1) % ring
+    out[1] = (position + (2 if np.random.random() < 0.999 else 3)) % ring
     return 2
 
 

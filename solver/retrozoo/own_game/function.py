@@ -51,8 +51,7 @@ def _compile(expand: Any) -> Any:
     name = expand.__name__
     try:
         checked = _checked_copy(expand, {})
-        template, *_ = checked.get_call_template(_ARGUMENTS, {})  # which compiles it
-        signature = template(checked.typingctx).apply(_ARGUMENTS, {})
+        signature = numba.typeof(checked).get_call_type(checked.typingctx, _ARGUMENTS, {})
     except Exception as error:  # numba raises many kinds
         cause = re.sub(r"\x1b\[[\d;]*m|Failed in nopython mode pipeline.*\n", "", str(error))
         raise InvalidInputError(f"{name} does not compile as {_FORM}: {cause.strip()}") from None
