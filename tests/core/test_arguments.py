@@ -45,3 +45,11 @@ def test_a_tablebase_goes_to_a_spawned_worker_in_another_folder(monkeypatch, tmp
         assert pool.submit(pickle.loads(sent).probe, position).result() == value
         missing = pool.submit(pickle.loads(sent).probe, retrozoo.parse_position("dobutsu"))
         assert missing.exception().command.startswith("retrozoo solve dobutsu --tables ")
+
+
+def test_a_game_and_its_record_survive_pickling():
+    (record,) = retrozoo.parse_records('[Variant "dobutsu"]\n\n1. Cxb3 {bold} (1. Gc2) Exb3 *')
+    copy = pickle.loads(pickle.dumps(record))
+    assert (copy.moves, copy.comments) == (record.moves, {1: ["bold"]})
+    history = pickle.loads(pickle.dumps(record.history))
+    assert history.position == record.history.position != history.start
