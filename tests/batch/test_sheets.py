@@ -63,6 +63,9 @@ SHEETS = {
     "diagrams among lines": (f"{B}\n{KIF_A}\n{C}\n{KIF_B}\ndobutsu", [75, 78, 173, 75, 78]),
     "diagrams with no hands": (f"{BARE_KIF}\n{BARE_KIF}\n", [78, 78]),
     "diagrams with headers": (f"開始日時：2024/01/02\n{KIF_B}\n" * 2, [75, 75]),
+    "diagrams with titles": (f"第1問\n{KIF_B}\n第2問\n{KIF_A}", [ERROR, 75, ERROR, 78]),
+    "a comment in a diagram": (KIF_B.replace("後手番", "# now\n後手番"), [75]),
+    "tags with no position": (f'[Variant "Jungle"]\n[FEN "{A}"]\n', [ERROR, 78]),
     "a diagram cut short": (f"{KIF_A[:50]}\n{B}\n", [ERROR, 75]),
     "diagrams in cells": (f'id,局面\n1,"{KIF_B}"\n2,"{KIF_A}"\n', [75, 78]),
 }

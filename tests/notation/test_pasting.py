@@ -35,6 +35,7 @@ PASTED = {
     "www.pychess.org/editor/dobutsu?fen=.C1l/g2/3/EL1[GCe]_b_0_1": HEN,
     "example.org/?fen=+C1l/g2/3/EL1[GCe]+b+-+-+0+1": HEN,
     "example.org/?sfen=r1k/2+P/3/BK1+w+RPb+1": "g1l/2+C/3/EL1[GCe] b - - 0 1",
+    "example.org/?sfen=gle/1c1/1C1/ELG_b": START,
     "example.org/?moves=2c2b.1a2b": TAKEN,
     EXPLORER: START,
     f"{EXPLORER}#mode=play&opponent=easy": START,
@@ -92,6 +93,7 @@ def test_a_game_comes_back_from_a_link_however_that_is_escaped(game, seed, data)
         ("position startpos moves a3a4 a4a5", "move 2: .*elephant"),
         (f'[FEN "{START}"] [FEN "{TAKEN}"]', "twice"),
         (f'[FEN "{START}"] b2b3 nonsense', "move 2: "),
+        (f'[FEN "{START}"] 1. b2b3 (1. c1c2) c4b3', "use retrozoo review"),
     ],
 )
 def test_nothing_is_passed_over(text, words):

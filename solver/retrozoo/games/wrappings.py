@@ -75,9 +75,17 @@ def _read_tags(text: str) -> Wrapped:
         if tags.setdefault(name, tag[2]) != tag[2]:
             raise InvalidPositionError(f"{quote(text)} has the tag {tag[1]} twice")
     given = [f"{name} {tags[name]}" for name in ("fen", "sfen") if name in tags]
+    moves = _RESULT.sub("", text[end:]).strip()
+    if not (given or moves):
+        raise InvalidPositionError(f'{quote(text)} has no tag with a position, such as [FEN "..."]')
+    if re.search(r"[{\[$]|\((?![0-9]{2}\))", moves):
+        raise InvalidPositionError(
+            f"{quote(text, 40)} is a record with comments, variations or several games; "
+            "use retrozoo review"
+        )
     return Wrapped(
         given[0] if given else tags.get("variant", START),
-        _RESULT.sub("", text[end:]),
+        moves,
         tags.get("rules", ""),
         () if given else tuple(tags.get("handicap", "").lower().replace(",", " ").split()),
         definition=re.sub(r"\\(.)", r"\1", tags.get("definition", "")),
@@ -142,7 +150,8 @@ def _position(value: str, name: str) -> str:
     board, rest = re.split(r"(?<=\])(?=\+)|(?=\+[wbr](?:\+|$))|$", value, maxsplit=1)
     if name == "position" and not re.search("/|%2F", value, re.IGNORECASE):  # a name, or Tanaka's
         board, rest = "", value
-    return _unescaped(board + rest.replace("+", " "))
+    text = _unescaped(board + rest.replace("+", " "))
+    return f"sfen {text}" if text and name == "sfen" else text
 
 
 def _unescaped(text: str) -> str:

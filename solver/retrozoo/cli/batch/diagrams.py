@@ -3,7 +3,7 @@
 import re
 
 from retrozoo.cli.batch.lines import Lines
-from retrozoo.cli.batch.rows import BLANKS
+from retrozoo.cli.batch.rows import BLANKS, looks_like_comment
 from retrozoo.core.text_files import plain
 from retrozoo.games.detect import lines_from
 
@@ -47,6 +47,8 @@ def _kif_diagram(first: str, lines: Lines) -> str:
         if not text:
             if past_the_board or (not ranks and _BELOW_THE_BOARD.match(parts[-1])):
                 break
+        elif looks_like_comment(text):
+            continue
         elif (
             len(parts) == _TALLEST
             or not _KIF_LINE.match(text)
@@ -63,4 +65,5 @@ def _begins_another(text: str, parts: list[str], past_the_board: bool) -> bool:
     if text[0] in "|+":
         return past_the_board
     keys = {part.partition(":")[0] for part in parts if ":" in part}
-    return text[0].isdigit() or text.partition(":")[0] in keys
+    is_title = past_the_board and not re.search("[:手]", text)
+    return is_title or text[0].isdigit() or text.partition(":")[0] in keys
