@@ -81,6 +81,10 @@ class Table(ABC):
     def cost(self) -> Cost: ...
 
     @abstractmethod
+    def rehearsal(self) -> "Table":
+        """A tiny table that takes all the same kernels to build."""
+
+    @abstractmethod
     def solve(self, job: "Job", scratch: "Scratch") -> "Solution":
         """Compute the table, in phases whose shares leave WRITING_SHARE of the job."""
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from retrozoo.core.errors import InvalidInputError
 
 _MOST_THREADS = 1024
-_M_ARENA_MAX = -8  # from malloc.h
+_MACHINE_CODE_BYTES = 10_000_000  # ample for any solver
 _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
 
@@ -69,12 +69,17 @@ def free_addresses() -> int | None:
     )
 
 
-def share_one_heap() -> None:
-    """Stop glibc from giving each new thread a heap, which takes 64 MB of addresses."""
-    import ctypes
+def cache_folder() -> Path:
+    """Where machine code is kept between runs."""
+    import platformdirs
 
-    with suppress(OSError, AttributeError, TypeError):  # another C library
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    return Path(os.environ.get("RETROZOO_CACHE") or platformdirs.user_cache_dir("retrozoo", False))
+
+
+def can_keep_machine_code() -> bool:
+    nearest = _nearest_existing(cache_folder())
+    is_writable = nearest.is_dir() and os.access(nearest, os.W_OK)
+    return is_writable and free_disk(nearest) > _MACHINE_CODE_BYTES
 
 
 def free_disk(folder: Path) -> int:

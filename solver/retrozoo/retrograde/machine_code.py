@@ -6,7 +6,6 @@ source, each file begins with its checksum, and whatever goes wrong only means c
 """
 
 import hashlib
-import os
 import pickle
 import sys
 import warnings
@@ -16,11 +15,11 @@ from pathlib import Path
 from typing import Any
 
 import numba
-import platformdirs
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
+from retrozoo.retrograde.machine import cache_folder
 from retrozoo.retrograde.sources import source_digest
 
 # numba has no public way to store a compiled function.
@@ -67,5 +66,4 @@ class _Cache(NullCache):  # type: ignore[misc]
         origin = function.__module__, function.__qualname__, function.__code__.co_firstlineno
         target = sys.version, numba.__version__, generator.magic_tuple()
         key = hashlib.sha256(repr((origin, target, signature)).encode() + dumps(cells)).hexdigest()
-        base = os.environ.get("RETROZOO_CACHE") or platformdirs.user_cache_dir("retrozoo", False)
-        return Path(base, self._sources, f"{function.__name__}-{key[:16]}.nbc")
+        return Path(cache_folder(), self._sources, f"{function.__name__}-{key[:16]}.nbc")

@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from retrozoo.core.arrays import Ints
+from retrozoo.retrograde.heap import Pages
 from retrozoo.retrograde.journal import Allowance, Journal
 from retrozoo.storage.atomic import read_all, remove_unclaimed, write_all, writing
 
@@ -63,22 +64,24 @@ def journal_bytes(folder: Path, name: str) -> int:
 class Store:
     """Arrays of words that can be computed again, and so need not outlast the process.
 
-    An array may be replaced by a shorter one. Threads may share the store, but not a key.
+    Threads may share the store, but not a key.
     """
 
     def __init__(self, folder: Path, allowance: Allowance) -> None:
         self._folder, self._allowance = folder, allowance
-        self._held: dict[Hashable, Ints] = {}
+        self._held: dict[Hashable, Pages] = {}
         self._places: dict[Hashable, tuple[int, int]] = {}  # offset in the file, and words
         self._file: FileIO | None = None
         self._lock = threading.Lock()
 
     def put(self, key: Hashable, words: Ints) -> None:
-        """Keep a copy of an array."""
-        if key in self._held:
-            self._allowance.give_back(self._held.pop(key).nbytes)
+        """Keep an array. A key may be put again, with the first words of what `get` gave."""
+        if held := self._held.get(key):
+            self._allowance.give_back(held.words.nbytes - words.nbytes)
+            held.shorten(words.size)
+            return
         if self._allowance.take(words.nbytes):
-            self._held[key] = words.copy()
+            self._held[key] = Pages(words)
             self._places.pop(key, None)
             return
         with self._lock, writing(self._folder):
@@ -92,10 +95,10 @@ class Store:
             write_all(self._file, words.data)
             self._places[key] = offset, words.size
 
-    def get(self, key: Hashable) -> Ints | None:
+    def get(self, key: Hashable) -> Ints:
         """An array that was put. Changes to it last only if it is put again."""
-        if key not in self._places:
-            return self._held.get(key)
+        if key in self._held:
+            return self._held[key].words
         offset, size = self._places[key]
         words = np.empty(size, np.int64)
         with self._lock:
@@ -105,7 +108,7 @@ class Store:
 
     def clear(self) -> None:
         with self._lock:
-            self._allowance.give_back(sum(words.nbytes for words in self._held.values()))
+            self._allowance.give_back(sum(held.words.nbytes for held in self._held.values()))
             self._held, self._places = {}, {}
             if self._file:
                 self._file.close()

@@ -13,13 +13,14 @@ from retrozoo.games.tables import Cost
 from retrozoo.retrograde import machine
 from retrozoo.storage.folder import user_path
 
-# What numba adds to a process: by being imported, and by compiling a solver's kernels.
-_NUMBA_MEMORY, _COMPILING_MEMORY = 70_000_000, 100_000_000
+# What numba adds to a process: by being imported, by loading a solver's kernels, and by compiling.
+_IMPORTING, _LOADING, _COMPILING = 70_000_000, 60_000_000, 95_000_000
+_REHEARSAL = 275_000_000  # a whole process that does all three
 _NUMBA_ADDRESSES = 150_000_000  # more again, for the parts of its library that are never read
 _STACK_ADDRESSES = 10_000_000  # of a thread
 _THREADS_A_TABLE = 2  # one hands out its tasks, and one computes its digest
 
-_SIZE = re.compile(r"(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?", re.IGNORECASE)
+_SIZE = re.compile(r"(\d{1,20}(?:\.\d*)?|\.\d+)\s*(?:([kmgt])(i?))?b?", re.IGNORECASE)
 
 
 class Budget(NamedTuple):
@@ -46,6 +47,8 @@ class Shares(NamedTuple):
     allowance: int  # the memory that each may use in place of scratch files
     memory: int  # the peak of the whole process
     lacking: int  # how much more memory it would take to work at all
+    is_tight: bool = False  # whether memory that lies idle in the heap could break the budget
+    compiles_apart: bool = False  # see `rehearsal`
 
 
 def parse_size(size: str | int) -> int:
@@ -61,21 +64,30 @@ def parse_size(size: str | int) -> int:
 
 
 def share_out(costs: Sequence[Cost], budget: Budget) -> Shares:
-    """As many threads as asked for and as fit, then as many tables at once, then the allowance."""
+    """Compile in this process if all the threads then fit, or else wherever leaves more room."""
     threads = machine.thread_count(budget.threads)
     if not costs:
         return Shares(threads, 0, 0, 0, 0)
+    here = _share_out(costs, budget, threads, apart=False)
+    if (here.threads == threads and not here.lacking) or not machine.can_keep_machine_code():
+        return here
+    apart = _share_out(costs, budget, threads, apart=True)
+    return min(here, apart, key=lambda shares: (shares.lacking, -shares.threads))
+
+
+def _share_out(costs: Sequence[Cost], budget: Budget, threads: int, apart: bool) -> Shares:
+    """As many threads as asked for and as fit, then as many tables at once, then the allowance."""
     largest = sorted((cost.memory for cost in costs), reverse=True)
-    per_thread = max(cost.per_thread for cost in costs)
+    per_thread, useful = max(cost.per_thread for cost in costs), max(cost.useful for cost in costs)
     importing = "numba" not in sys.modules
-    compiler = _COMPILING_MEMORY + importing * _NUMBA_MEMORY
+    numba = importing * _IMPORTING + _LOADING + (0 if apart else _COMPILING)
     resident, addresses = machine.resident_memory(), machine.free_addresses()
     room = machine.usable_memory()
     if budget.memory is not None:
         room = min(room, budget.memory - resident)
 
     def need(threads: int, at_once: int) -> int:
-        return compiler + sum(largest[:at_once]) + threads * per_thread
+        return numba + sum(largest[:at_once]) + threads * per_thread
 
     def spare(threads: int, at_once: int) -> int:
         if addresses is None:
@@ -86,6 +98,10 @@ def share_out(costs: Sequence[Cost], budget: Budget) -> Shares:
     threads = next((n for n in range(threads, 1, -1) if spare(n, 1) >= 0), 1)
     at_once = next((n for n in range(min(threads, len(costs)), 1, -1) if spare(threads, n) >= 0), 1)
     left = spare(threads, at_once)
-    allowance = min(max(left, 0) // at_once, max(cost.useful for cost in costs))
-    peak = resident + need(threads, at_once) + at_once * allowance
-    return Shares(threads, at_once, allowance, peak, max(-left, 0))
+    allowance = min(max(left, 0) // at_once, useful)
+    peak = need(threads, at_once) + at_once * allowance
+    if apart:
+        rehearsal = _REHEARSAL + (0 if addresses is None else _NUMBA_ADDRESSES)
+        peak, left = max(peak, _REHEARSAL), min(left, room - rehearsal)
+    is_tight = left < at_once * useful + peak // 2
+    return Shares(threads, at_once, allowance, resident + peak, max(-left, 0), is_tight, apart)

@@ -1,6 +1,8 @@
 """Building tables on this machine."""
 
+import json
 import os
+import tempfile
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
@@ -12,16 +14,19 @@ from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.registry import selected_tables, selection_of, table_family
 from retrozoo.games.tables import WRITING_SHARE, Table
+from retrozoo.retrograde.heap import keep_heap_small
 from retrozoo.retrograde.job import Job
-from retrozoo.retrograde.machine import free_addresses, share_one_heap
+from retrozoo.retrograde.machine import free_addresses
 from retrozoo.retrograde.progress import Progress
 from retrozoo.retrograde.scratch import Scratch, clear_scratch
 from retrozoo.storage.atomic import clear_leftovers, prepare_folder
 from retrozoo.storage.folder import tables_folder
+from retrozoo.storage.format import TableKey
 from retrozoo.storage.writer import write_table
 from retrozoo.tablebase.budget import Budget
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.plan import Plan, insist_on_room, make_plan
+from retrozoo.tablebase.rehearsal import rehearse
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 _WORTH_DEFLATING = 10**10  # bytes of scratch; less is likely to stay in the system's file cache
@@ -50,11 +55,18 @@ def solve(
     memory: int | str | None = None,
     scratch: str | os.PathLike[str] | None = None,
     dtz: bool = False,
+    variant: object = None,
 ) -> list[Built]:
     """Build a game's tables as `retrozoo solve` does, and list those that were not there yet."""
     tables = selected_tables(
         selection_of(
-            game, materials=materials, pieces=pieces, rules=rules, without=without, dtz=dtz
+            game,
+            materials=materials,
+            pieces=pieces,
+            rules=rules,
+            without=without,
+            dtz=dtz,
+            variant=variant,
         )
     )
     budget = Budget.of(threads, memory, scratch)
@@ -81,9 +93,8 @@ def build(
     """Build those of some tables that are missing. Each is kept as soon as it is finished."""
     clear_leftovers(files.folder)
     plan = make_plan(files, tables, budget, force)
-    clear_scratch(
-        plan.scratch_folder, *({t.name for t in ts} for ts in (plan.to_build, plan.finished))
-    )
+    resumed, finished = ({table.name for table in each} for each in (plan.to_build, plan.finished))
+    clear_scratch(plan.scratch_folder, resumed, finished)
     if not plan.to_build:
         return []
     with Progress("Solving", plan.seconds * plan.shares.threads, progress) as bar:
@@ -102,8 +113,10 @@ def build(
 
 def _build_here(files: TableFiles, plan: Plan, bar: Progress) -> list[Built]:
     """Several tables are under way at once, and all put their tasks on the same threads."""
-    if free_addresses() is not None:
-        share_one_heap()
+    if plan.shares.compiles_apart:
+        rehearse(plan.to_build)
+    if plan.shares.is_tight or free_addresses() is not None:
+        keep_heap_small()
     conductors = ThreadPoolExecutor(plan.shares.at_once)
     try:
         with Job(plan.shares.threads) as job:
@@ -137,3 +150,13 @@ def build_one(table: Table, path: Path, job: Job, scratch_folder: Path, allowanc
     except MemoryError:
         raise ResourceError(f"ran out of memory while solving {table.label}") from None
     return Built(table.name, path, digest, job.seconds)
+
+
+def build_and_discard(keys: str) -> None:
+    """What a rehearsal runs, on a JSON list of tables' keys."""
+    keep_heap_small()
+    with tempfile.TemporaryDirectory() as folder, Job() as job:
+        for key in (TableKey(*fields) for fields in json.loads(keys)):
+            build_one(
+                table_family(key.game).table(key), Path(folder, "table"), job, Path(folder), 0
+            )

@@ -108,6 +108,9 @@ class DobutsuTable(Table):
     def cost(self) -> Cost:
         return cost_of(self.layout, self.material)
 
+    def rehearsal(self) -> Table:
+        return table_for(Material(chicks=1, elephants=1, giraffes=0), 0)
+
     def solve(self, job: "Job", scratch: "Scratch") -> "Solution":
         from retrozoo.games.dobutsu.solver.phases import solve
 

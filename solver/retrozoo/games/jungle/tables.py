@@ -79,6 +79,9 @@ class JungleTable(Table):
     def cost(self) -> Cost:
         return cost_of(self.material.size, self.indexer.size, self.metric == DTZ)
 
+    def rehearsal(self) -> Table:
+        return table_for(Material.parse("ELvT"), 0, self.metric)
+
     def solve(self, job: "Job", scratch: "Scratch") -> "Solution":
         from retrozoo.games.jungle.solver import solve
 

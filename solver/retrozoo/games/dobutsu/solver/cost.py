@@ -12,8 +12,8 @@ SPAN_CELLS = 1 << 16  # a span has no more, unless one square of the first chick
 # Measured on the boards 3x4 to 3x6, for each cell of a live pair.
 _SECONDS, _DISK, _JOURNAL = 6e-6, 90, 450
 _SETS = 2 * 32 + 3 + 2  # two quads, three marks, and a share of the runs
-_EDGES = 100
-_TO_SPARE_THE_DISK = 40_000_000  # for the journal, which is all that a small table needs
+_EDGES = 90
+_TO_SPARE_THE_DISK = 20_000_000  # for the journal, which is all that a small table needs
 
 
 def cost_of(layout: Layout, material: Material) -> Cost:

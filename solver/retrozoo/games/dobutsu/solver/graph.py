@@ -33,18 +33,19 @@ class Graph(Positions):
         self._outlines: dict[int, Edges] = {}  # all but the `ends`, which are nearly all the bytes
 
     def edges(self, span: Span) -> Edges:
-        if (words := self._store.get(span.number)) is not None:
-            return self._outlines[span.number]._replace(ends=words.view(np.uint32))
-        self.replace(span, edges := find_edges(self.cells, self.moves[span.pair], span))
-        return edges
+        if span.number not in self._outlines:
+            self.replace(span, find_edges(self.cells, self.moves[span.pair], span))
+        return self._outlines[span.number]._replace(
+            ends=self._store.get(span.number).view(np.uint32)
+        )
 
     def twins(self, span: Span) -> Bytes:
         """That part of its edges, without fetching the rest from the store."""
         return (self._outlines.get(span.number) or self.edges(span)).twins
 
     def replace(self, span: Span, edges: Edges) -> None:
-        self._outlines[span.number] = edges._replace(ends=np.empty(0, np.uint32))
         self._store.put(span.number, edges.ends.view(np.int64))
+        self._outlines[span.number] = edges._replace(ends=np.empty(0, np.uint32))
 
     def forget_edges(self) -> None:
         self._store.clear()
