@@ -36,6 +36,7 @@ from retrozoo.games.dobutsu.rules import (
 from retrozoo.games.indexer import NO_INDEX
 
 EACH_PIECE = int.from_bytes(bytes([1] * PIECES))  # a line-up with 1 in every byte
+_EACH_KIND = int.from_bytes(bytes([0, 1] * KINDS))
 assert MOST_SQUARES < 32  # a square is five bits of a byte
 
 # One integer holds a set of squares for each kind.
@@ -63,7 +64,8 @@ def index_of(layout: Layout, state: State) -> int:
         ours = int(layout.views[turn, mirrored, mine])
         others = int(layout.views[turn, mirrored, theirs])
         if layout.pair_of[ours, others] >= 0:
-            spelling = spell(layout, ours, others, as_seen(layout, line_up, turn, mirrored))
+            seen = as_seen(layout, line_up, turn, mirrored)
+            spelling = word_of(layout, ours, others, seen) * LANES + lane_of(seen)
             smallest = spelling if smallest == NO_INDEX else min(smallest, spelling)
     return smallest
 
@@ -94,21 +96,29 @@ def as_seen(layout: Layout, line_up: int, turn: int, mirrored: int) -> int:
     return seen
 
 
-def spell(layout: Layout, mine: int, theirs: int, line_up: int) -> int:
-    """The index of a lion pair and a line-up, both as the mover sees them."""
+def word_of(layout: Layout, mine: int, theirs: int, line_up: int) -> int:
+    """An index without its lane, from the lions and the line-up as the mover sees them."""
     squares = line_up >> 2 & 31 * EACH_PIECE
     skipped = _beyond(squares, mine) + _beyond(squares, theirs)
-    placement = lane = taken = 0
+    placement = taken = 0
     for kind in range(KINDS):
         two = line_up - 4 * skipped >> 16 * kind  # on the squares that earlier kinds have left
-        first, second = min(two & 255, two >> 8 & 255), max(two & 255, two >> 8 & 255)
-        placement += int(layout.offsets[kind, taken, first >> 1, second >> 1])
-        lane |= (~first & 1 | (~second & 1) << 1) << 2 * kind
+        first, second = two >> 1 & 127, two >> 9 & 127
+        placement += int(layout.offsets[kind, taken, min(first, second), max(first, second)])
         for piece in range(2 * kind, 2 * kind + 2):
             square = squares >> 8 * piece & 31
             skipped += _beyond(squares, square)
             taken += square < layout.squares
-    return (int(layout.pair_of[mine, theirs]) * layout.placements + placement) * LANES + lane
+    return int(layout.pair_of[mine, theirs]) * layout.placements + placement
+
+
+def lane_of(line_up: int) -> int:
+    """Who owns the pieces, once each two like ones are in order. All kinds are sorted at once."""
+    first, second = line_up & 255 * _EACH_KIND, line_up >> 8 & 255 * _EACH_KIND
+    in_order = (second + 256 * _EACH_KIND - first) >> 8
+    exchanged = (first ^ second) & ~in_order
+    owners = ~(first ^ exchanged) & _EACH_KIND | (~(second ^ exchanged) & _EACH_KIND) << 1
+    return (owners | owners >> 14 | owners >> 28) & LANES - 1
 
 
 def _beyond(squares: int, square: int) -> int:
@@ -131,10 +141,16 @@ def arrange(layout: Layout, pair: int, slots: int, lane: int, state: State) -> N
         state[square] = EMPTY
     state[TURN] = FIRST
     for side in range(2):
-        for kind in range(CHICK, LION + 1):
-            state[HANDS + piece_of(kind, side)] = 0
+        state[HANDS + piece_of(LION, side)] = 0
         state[LIONS + piece_of(0, side)] = square = int(layout.lions[pair, side])
         state[square] = piece_of(LION, side)
+    share_out(layout, pair, slots, lane, state)
+
+
+def share_out(layout: Layout, pair: int, slots: int, lane: int, state: State) -> None:
+    """Give the six pieces of an arranged state the owners of another lane."""
+    for kind in range(CHICK, CHICK + KINDS):
+        state[HANDS + piece_of(kind, FIRST)] = state[HANDS + piece_of(kind, SECOND)] = 0
     for piece in range(PIECES):
         slot, kind, side = slot_of(slots, piece), CHICK + piece // 2, lane >> piece & 1
         if slot < layout.in_hand:

@@ -15,14 +15,21 @@ import numpy as np
 from retrozoo.core import words
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.errors import ResourceError
-from retrozoo.core.scalar import FIRST, SECOND
+from retrozoo.core.scalar import SECOND
 from retrozoo.core.value_code import CODES, NO_POSITION, WIN_IN_1, decode_value
-from retrozoo.games.dobutsu.index import arrange, is_stored, set_up, terminal_code
+from retrozoo.games.dobutsu.index import is_stored, set_up, terminal_code
 from retrozoo.games.dobutsu.layout import LANES, Layout
-from retrozoo.games.dobutsu.rules import attacks_lion, make_move, unmake_move
+from retrozoo.games.dobutsu.rules import make_move, unmake_move
 from retrozoo.games.dobutsu.tables import DobutsuTable
 from retrozoo.games.indexer import position_or_none
-from retrozoo.research.proof.dobutsu_moves import Word, Work, enter, is_position, list_successors
+from retrozoo.research.proof.dobutsu_moves import (
+    Word,
+    Work,
+    enter,
+    is_position,
+    is_terminal,
+    list_successors,
+)
 from retrozoo.research.proof.dobutsu_search import TASK, search
 from retrozoo.research.proof.findings import (
     SHOWN,
@@ -178,10 +185,9 @@ def _check(work: Work, window: _Part, own: _Part, reachable: Bytes, log: Log) ->
         for lane in range(LANES):
             offset, due = first + lane, NO_POSITION
             stored, counts = own.data[offset], reachable[offset >> 3] >> (offset & 7) & 1
-            if is_position(work, word, own.start + offset):
-                arrange(work.layout, word.pair, word.slots, lane, work.state)
+            if is_position(word, lane):
                 log.codes[0, stored] += 1
-                if attacks_lion(work.state, FIRST):
+                if is_terminal(work, word, lane):
                     due, captures = WIN_IN_1, captures + int(counts)
                 else:
                     due = _code_of_best_move(work, word, lane, window)

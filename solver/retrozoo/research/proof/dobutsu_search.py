@@ -13,13 +13,11 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from retrozoo.core.arrays import Ints
-from retrozoo.core.scalar import FIRST
 from retrozoo.core.value_code import CODES
-from retrozoo.games.dobutsu.index import arrange, terminal_code
+from retrozoo.games.dobutsu.index import arrange, share_out, terminal_code
 from retrozoo.games.dobutsu.layout import LANES
-from retrozoo.games.dobutsu.rules import attacks_lion
 from retrozoo.games.dobutsu.tables import DobutsuTable
-from retrozoo.research.proof.dobutsu_moves import Work, enter, list_successors
+from retrozoo.research.proof.dobutsu_moves import Work, enter, is_terminal, list_successors
 from retrozoo.retrograde.jit import kernel
 from retrozoo.retrograde.job import Job
 
@@ -67,8 +65,7 @@ def _visit(work: Work, reached: Ints, visited: Ints, start: int, stop: int) -> i
             lane = trailing_zeros(reached[number] & ~visited[number])
             visited[number] |= 1 << lane
             found += 1
-            arrange(work.layout, word.pair, word.slots, lane, work.state)
-            if not attacks_lion(work.state, FIRST):
+            if not is_terminal(work, word, lane):
                 for at in work.successors[: list_successors(work, word, lane)]:
                     if not reached[at >> 6] >> (at & 63) & 1:
                         _set_bits(reached, at >> 6, 1 << (at & 63))
@@ -79,8 +76,10 @@ def _visit(work: Work, reached: Ints, visited: Ints, start: int, stop: int) -> i
 def _tally(work: Work, reached: Ints, start: int, stop: int, codes: Ints) -> None:
     for number in range(start, stop):
         lanes, (pair, placement) = reached[number], divmod(number, work.layout.placements)
+        if lanes:
+            arrange(work.layout, pair, work.slots[placement], 0, work.state)
         while lanes:
-            arrange(work.layout, pair, work.slots[placement], trailing_zeros(lanes), work.state)
+            share_out(work.layout, pair, work.slots[placement], trailing_zeros(lanes), work.state)
             codes[terminal_code(work.state)] += 1
             lanes &= lanes - 1
 
