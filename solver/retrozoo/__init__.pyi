@@ -30,7 +30,7 @@ from .games.parse import parse_history as parse_history
 from .games.parse import parse_position as parse_position
 from .games.perft import perft as perft
 from .games.records.reader import parse_records as parse_records
-from .games.records.replay import Record as Record
+from .games.records.record import Record as Record
 from .own_game.ends import ENDS_DRAWN as ENDS_DRAWN
 from .own_game.ends import ENDS_WON as ENDS_WON
 from .own_game.solved import SolvedGame as SolvedGame
@@ -38,6 +38,7 @@ from .own_game.solved import load_game as load_game
 from .own_game.solver import solve_compiled as solve_compiled
 from .research.reproduce import reproduce as reproduce
 from .research.scan import scan as scan
+from .research.space import count_space as count_space
 from .research.verify import verify as verify
 from .retrograde.plain import GamePosition as GamePosition
 from .retrograde.plain import solve_game as solve_game

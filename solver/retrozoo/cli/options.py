@@ -16,7 +16,7 @@ from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.text_files import read_text
 from retrozoo.games.names import game_named
 from retrozoo.games.parse import Reading, read_history
-from retrozoo.games.registry import SOLVED_GAMES, selection_of
+from retrozoo.games.registry import SOLVED_GAMES, selection_of, variant_type
 from retrozoo.games.selection import Selection
 from retrozoo.games.wrappings import is_link
 
@@ -29,6 +29,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "default": STANDARD,
         "help": "a rule set, and switches after commas: leiden, or standard,no-far-drop",
     },
+    "variant": {"metavar": "NAME", "help": "a Dōbutsu variant: 3x5, 3x6 or a TOML file"},
     "without": {
         "metavar": "PIECE",
         "action": "append",
@@ -58,9 +59,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "default: $RETROZOO_TABLES, ./tablebases, or the user's data folder",
     },
 }
-_SELECTING = ("materials", "pieces", "rules", "without", "dtz", "each")  # all selections' fields
+# The fields of all games' selections.
+_SELECTING = ("materials", "pieces", "rules", "variant", "without", "dtz", "each")
 _WHOLE_POSITION = re.compile(
-    r"^(?!\s*\[(?!S?FEN\b))(?:(?:[^/]*/){3}|.*\bstartpos\b)", re.IGNORECASE
+    r"^(?!\s*\[(?!S?FEN\b))(?:(?:[^/]*/){2}|.*\bstartpos\b)", re.IGNORECASE
 )
 _LONGEST_POSITION_FILE = 64_000
 
@@ -77,7 +79,7 @@ def add_position(parser: ArgumentParser, optional: bool = False) -> None:
         nargs="?" if optional else None,
         help="a position, a file that holds one, or a game's name for its start",
     )
-    add_options(parser, "moves", "from", "rules", "without")
+    add_options(parser, "moves", "from", "rules", "variant", "without")
 
 
 def history_from(args: Namespace) -> History:
@@ -86,7 +88,9 @@ def history_from(args: Namespace) -> History:
 
 
 def reading_from(args: Namespace) -> Reading:
-    return Reading(args.rules, tuple(args.without), args.notation)
+    return Reading(
+        args.rules, tuple(args.without), args.notation, variant=variant_type(args.variant)
+    )
 
 
 def position_text(argument: str) -> str:
@@ -121,7 +125,7 @@ def add_selection(parser: ArgumentParser, pieces: str, optional: bool = False) -
         "materials", metavar="MATERIAL", nargs="*", default=[], help="for Jungle, such as ERvLT"
     )
     parser.add_argument("--pieces", metavar="N", type=int, help=f"for Jungle: {pieces}")
-    add_options(parser, "rules", "without")
+    add_options(parser, "rules", "variant", "without")
 
 
 def selection_from(args: Namespace) -> Selection:

@@ -69,6 +69,7 @@ def scan(
     *,
     rules: str = STANDARD,
     without: Iterable[str] = (),
+    variant: object = None,
     outcome: str | Iterable[str] | None = None,
     plies: int | range | None = None,
     reachable: bool | None = None,
@@ -87,7 +88,9 @@ def scan(
     `sample` keeps that many of them, drawn evenly and without replacement, and `shuffle` gives
     them in random order. `with_moves` fills in each block's `moves`.
     """
-    selection = selection_of(game, materials=material or None, rules=rules, without=without)
+    selection = selection_of(
+        game, materials=material or None, rules=rules, without=without, variant=variant
+    )
     filters = Filters(outcome, plies, reachable, non_terminal, zugzwang, half_zugzwang, changed)
     scanner = Scanner(tables, selection, filters, Draw(sample, shuffle, seed), threads)
     if with_moves:

@@ -30,6 +30,7 @@ def verify(
     pieces: int | None = None,
     rules: str = STANDARD,
     without: Iterable[str] = (),
+    variant: object = None,
     quick: bool = False,
     threads: int | None = None,
     progress: bool = True,
@@ -38,7 +39,13 @@ def verify(
     """Check tables as `retrozoo verify` does. A sound one has no `failures`."""
     chosen = selected_tables(
         selection_of(
-            game, materials=materials, pieces=pieces, rules=rules, without=without, dtz=dtz
+            game,
+            materials=materials,
+            pieces=pieces,
+            rules=rules,
+            without=without,
+            variant=variant,
+            dtz=dtz,
         )
     )
     return verify_tables(files_of(tables), chosen, quick, threads, progress)

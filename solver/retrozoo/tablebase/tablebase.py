@@ -176,6 +176,7 @@ class Tablebase:
         pieces: int | None = None,
         rules: str = STANDARD,
         without: Iterable[str] = (),
+        variant: object = None,
         dtz: bool = False,
         each: bool = False,
     ) -> Statistics:
@@ -186,6 +187,7 @@ class Tablebase:
             pieces=pieces,
             rules=rules,
             without=without,
+            variant=variant,
             dtz=dtz,
             each=each,
         )

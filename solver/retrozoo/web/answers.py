@@ -161,6 +161,7 @@ class Ending(BaseModel):
 
 class GameState(BaseModel):
     game: str
+    variant: str | None = Field(description="Its title, if this is not the usual game")
     rules: str
     start: str
     moves: list[NamedMove] = Field(description="The whole game; the fields below are at `ply`")

@@ -1,7 +1,7 @@
 """The parameters that routes share, and what they mean. None of them can name a file."""
 
 from collections import Counter
-from typing import Annotated, cast
+from typing import Annotated, Literal, cast
 
 from fastapi import Depends, Request
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -10,6 +10,7 @@ from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.history import History
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.parse import Reading, read_history
+from retrozoo.games.registry import variant_type
 from retrozoo.notation.move_list import split_moves
 from retrozoo.tablebase.tablebase import Tablebase
 from retrozoo.web.limits import GAME_PLIES
@@ -33,6 +34,7 @@ class RulesQuery(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a mistyped name must not pass for the default
 
     rules: str = Field(STANDARD, description="A rule set, and switches after commas")
+    variant: Literal["3x4", "3x5", "3x6"] | None = Field(None, description="A Dōbutsu variant")
     without: list[str] = Field([], description="A Dōbutsu handicap piece; may be repeated")
 
 
@@ -55,7 +57,9 @@ class PositionQuery(NotationQuery):
         return moves
 
     def history(self) -> History:
-        reading = Reading(self.rules, tuple(self.without), self.notation)
+        reading = Reading(
+            self.rules, tuple(self.without), self.notation, variant=variant_type(self.variant)
+        )
         history = read_history(self.position, reading, self.moves)
         if len(history.moves) > GAME_PLIES:  # a link or a command may bring its own
             raise InvalidInputError(_too_many(len(history.moves)))

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Sequence
 
 from retrozoo.cli.main import COMMANDS, command_parser
 from retrozoo.games.dobutsu.material import NAMES
+from retrozoo.games.dobutsu.variant import BUILT_IN
 from retrozoo.games.parse import notation_names, rule_names
 from retrozoo.games.registry import GAME_NAMES
 
@@ -74,6 +75,8 @@ def _values(action: Action) -> Iterable[str]:
             return notation_names()
         case "rules":
             return rule_names()
+        case "variant":
+            return BUILT_IN
         case "without":
             return NAMES
     return action.choices or ()

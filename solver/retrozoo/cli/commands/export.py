@@ -66,7 +66,7 @@ def configure(parser: ArgumentParser) -> None:
         help="default: csv, or as --output's name ends",
     )
     add("--output", metavar="FILE", type=Path, help="default: standard output")
-    add_options(parser, "rules", "without", "threads", "tables", "json")
+    add_options(parser, "rules", "variant", "without", "threads", "tables", "json")
 
 
 def run(args: Namespace) -> None:

@@ -38,7 +38,7 @@ from retrozoo.games.records.foreign import beyond_tables
 from retrozoo.games.records.reader import read_records
 from retrozoo.games.records.record import Record
 from retrozoo.games.records.starts import Defaults
-from retrozoo.games.registry import SOLVED_GAMES
+from retrozoo.games.registry import SOLVED_GAMES, variant_type
 from retrozoo.games.wrappings import is_link
 from retrozoo.tablebase.tablebase import open_tablebase
 
@@ -55,7 +55,7 @@ def configure(parser: ArgumentParser) -> None:
         "--start", metavar="POSITION", help="where the games begin, if the record does not say"
     )
     parser.add_argument("--pgn", action="store_true", help="print annotated PGN")
-    add_options(parser, "json", "from", "to", "rules", "without", "tables")
+    add_options(parser, "json", "from", "to", "rules", "variant", "without", "tables")
 
 
 def run(args: Namespace) -> int:
@@ -69,9 +69,8 @@ def run(args: Namespace) -> int:
     check_notation(args.notation)
     switches_by_game(args.rules)
     start = args.start and position_text(args.start)
-    records = read_records(
-        _text(args.record), Defaults(args.rules, args.without, args.notation, start)
-    )
+    defaults = Defaults(args.rules, args.without, args.notation, start, variant_type(args.variant))
+    records = read_records(_text(args.record), defaults)
     with open_tablebase(args.tables) as tables:
         for number, (line, record) in enumerate(records, 1):
             try:

@@ -2,6 +2,7 @@
 
 examples:
   retrozoo stats dobutsu
+  retrozoo stats dobutsu --variant 3x5 --space
   retrozoo stats jungle ERvLT --plot depths.png
   retrozoo stats jungle --pieces 4 --json
   retrozoo stats jungle EPvL --dtz
@@ -29,6 +30,11 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--each", action="store_true", help="with --pieces: a row for each material"
     )
+    parser.add_argument(
+        "--space",
+        action="store_true",
+        help="for Dōbutsu: also count every position, and its mirror",
+    )
     parser.add_argument("--format", choices=("text", "csv", "latex"), help="default: text")
     parser.add_argument(
         "--plot",
@@ -36,15 +42,22 @@ def configure(parser: ArgumentParser) -> None:
         type=Path,
         help="save the histogram of plies, or for several materials a chart of which beats which",
     )
-    add_options(parser, "tables", "json")
+    add_options(parser, "threads", "tables", "json")
 
 
 def run(args: Namespace) -> None:
     if args.json and args.format:
         raise InvalidInputError(f"--json and --format {args.format} are two formats; keep one")
     summary = summary_of(args.game)
+    if args.space and args.game != "dobutsu":
+        raise InvalidInputError(f"--space is for dobutsu; {args.game}'s totals are all of it")
     with open_tablebase(args.tables) as tables:
         statistics = summary.statistics(selection_from(args), files_of(tables).statistics)
+        if args.space:
+            from retrozoo.research.space import count_space
+
+            options = {name: getattr(args, name) for name in ("rules", "variant", "without")}
+            statistics["space"] = count_space(tables, threads=args.threads, **options)
     if args.plot:
         from retrozoo.research.plots import save_plot
 

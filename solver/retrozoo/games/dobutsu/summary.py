@@ -40,11 +40,12 @@ def figures(statistics: Statistics) -> list[Statistics]:
         row("reachable", statistics),
         row("terminal", statistics["terminal"]),
         row("non-terminal", statistics["non_terminal"]),
+        *([row("space", statistics["space"])] if "space" in statistics else []),
     ]
 
 
 def describe(statistics: Statistics) -> list[tuple[str, ...]]:
-    rows = zip(("", "  ", "  "), (row.values() for row in figures(statistics)), strict=True)
+    rows = zip(("", "  ", "  ", ""), (row.values() for row in figures(statistics)), strict=False)
     return [
         (f"{statistics['title']} ({statistics['rules']} rules): {_opening(statistics)}",),
         ("", "positions", "wins", "losses", "draws"),

@@ -19,7 +19,7 @@ from retrozoo.notation.san import FAIRY_SAN
 _ROSTER = {
     "Event": "?", "Site": "?", "Date": "????.??.??", "Round": "?", "White": "?", "Black": "?",
 }  # fmt: skip
-_FROM_THE_GAME = ("Result", "Variant", "Rules", "SetUp", "FEN")
+_FROM_THE_GAME = ("Result", "Variant", "Definition", "Rules", "SetUp", "FEN")
 _COLUMNS = 79
 _TIE = "\0"  # a blank at which no line may break
 
@@ -56,10 +56,12 @@ def _tags(record: Record, result: str) -> dict[str, str]:
     kept = {name: value for name, value in record.tags.items() if name not in _FROM_THE_GAME}
     variant = customs_of(start.game).pgn_name or start.game.title()
     tags = {**_ROSTER, "Result": result, **kept, "Variant": variant}
+    if definition := game_of(start).definition:
+        tags["Definition"] = definition
     if start.rules != STANDARD or "Rules" in record.tags:
         tags["Rules"] = start.rules
     is_set = start != start.start(start.rules) or counters_at_start(record.history) != NEW_GAME
-    if is_set or record.tags.get("SetUp") == "1":
+    if is_set or definition or record.tags.get("SetUp") == "1":
         tags |= {"SetUp": "1", "FEN": write_start(record.history)}
     return tags
 

@@ -15,6 +15,7 @@ from retrozoo.games.records.move_lists import read_move_lists
 from retrozoo.games.records.record import Record
 from retrozoo.games.records.replay import replay
 from retrozoo.games.records.starts import Defaults
+from retrozoo.games.registry import variant_type
 
 _NO_TEXT = re.compile(r"[\ufeff\u200b]|^```\w*$", re.MULTILINE)  # Markdown's fences too
 
@@ -26,6 +27,7 @@ def parse_records(
     without: Iterable[str] = (),
     notation: str | None = None,
     start: str | None = None,
+    variant: object = None,
 ) -> list[Record]:
     """The games of a record in any format. Bytes may be in any usual encoding.
 
@@ -34,7 +36,8 @@ def parse_records(
     text = text if isinstance(text, str) else decode(text, "the record")
     handicap = (without,) if isinstance(without, str) else tuple(without)
     records = []
-    for _, record in read_records(text, Defaults(rules, handicap, notation, start)):
+    defaults = Defaults(rules, handicap, notation, start, variant_type(variant))
+    for _, record in read_records(text, defaults):
         if isinstance(record, InvalidInputError):
             raise record
         records.append(record)

@@ -9,10 +9,10 @@ from retrozoo.core.history import History, counters_of
 from retrozoo.core.position import Position, game_of
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.names import game_named
-from retrozoo.games.parse import parse_history, with_rules
+from retrozoo.games.parse import Reading, read_history, with_rules
 from retrozoo.games.records.customs import customs_of
 from retrozoo.games.records.draft import Draft, Located
-from retrozoo.games.registry import GAME_NAMES
+from retrozoo.games.registry import GAME_NAMES, defined_type
 
 _NO_VARIANT = ("", "?", "standard", "from position", "normal")
 _GOROGORO_PLUS = re.compile(r"goro ?goro ?(?:plus|\+)", re.IGNORECASE)  # pychess's name for both
@@ -25,6 +25,7 @@ class Defaults(NamedTuple):
     without: Sequence[str] = ()
     notation: str | None = None
     start: str | None = None  # a position or a game's name, for the games that give neither
+    variant: type[Position] | None = None  # it prevails over a Definition tag
 
 
 class Start(NamedTuple):
@@ -68,11 +69,15 @@ def _set_up(text: str, game: str | None, draft: Draft, defaults: Defaults) -> It
     is_usual = bool(game_named(text))
     tagged = draft.tags.get("Handicap", "").lower().replace(",", " ").split()
     without = (defaults.without or tagged) if is_usual else ()
-    given = parse_history(text, without=without, notation=defaults.notation or draft.notation)
+    tagged_variant = defined_type(draft.tags.get("Definition", ""))
+    reading = Reading(without=tuple(without), notation=defaults.notation or draft.notation)
+    given = read_history(text, reading._replace(variant=defaults.variant or tagged_variant))
     if game not in (None, given.position.game):
         title = game_of(given.position).title
         raise InvalidInputError(f"the variant is {game}, but the position is one of {title}")
     start, notes = _under_rules(given.position, draft.tags.get("Rules") or STANDARD, defaults.rules)
+    if tagged_variant not in (None, type(start)):
+        notes += (f"The record has another variant, but is read as {game_of(start).title}.",)
     counters = counters_of(given)
     if draft.is_kif and not is_usual and draft.moves and draft.moves[0].number:
         counters = counters._replace(ply=draft.moves[0].number)

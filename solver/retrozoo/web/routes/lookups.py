@@ -43,7 +43,12 @@ def stats(query: Annotated[StatsQuery, Query()], tables: Tables) -> JSONResponse
     materials = [] if query.material is None else [query.material]
     return JSONResponse(
         tables.stats(
-            query.game, *materials, pieces=query.pieces, rules=query.rules, without=query.without
+            query.game,
+            *materials,
+            pieces=query.pieces,
+            rules=query.rules,
+            without=query.without,
+            variant=query.variant,
         )
     )
 

@@ -16,7 +16,7 @@ from retrozoo.games.records.foreign import beyond_tables
 from retrozoo.games.records.reader import read_records
 from retrozoo.games.records.record import Record
 from retrozoo.games.records.starts import Defaults
-from retrozoo.games.registry import SOLVED_GAMES
+from retrozoo.games.registry import SOLVED_GAMES, variant_type
 from retrozoo.tablebase.tablebase import Tablebase
 from retrozoo.web import answers
 from retrozoo.web.limits import REVIEW_PLIES
@@ -59,9 +59,9 @@ async def review(
 def _read(data: bytes, query: ReviewQuery) -> list[Game]:
     text = decode(data, "the record")
     games, plies = [], 0
-    for line, record in read_records(
-        text, Defaults(query.rules, query.without, query.notation, query.start)
-    ):
+    variant = variant_type(query.variant)
+    defaults = Defaults(query.rules, query.without, query.notation, query.start, variant)
+    for line, record in read_records(text, defaults):
         games.append((line, record))
         plies += max(len(record.history.moves), 1) if isinstance(record, Record) else 1
         if plies > REVIEW_PLIES:

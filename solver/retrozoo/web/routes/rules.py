@@ -71,6 +71,7 @@ def game(query: Annotated[GameQuery, Query()]) -> GameState:
     legal = [] if ending else position.legal_moves()
     return GameState(
         game=position.game,
+        variant=game_of(position).title if game_of(position).definition else None,
         rules=position.rules,
         start=write_start(history),
         moves=played,

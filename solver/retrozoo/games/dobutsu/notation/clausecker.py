@@ -18,6 +18,7 @@ from retrozoo.core.scalar import (
     origin_of,
     target_of,
 )
+from retrozoo.games.dobutsu.notation.usual_board import insist_on_usual_board
 from retrozoo.notation.base import DIGITS, LETTERS, Grid, Notation, Pattern
 from retrozoo.notation.ranks import alphabet
 
@@ -34,6 +35,7 @@ class Clausecker(Notation):
         return text.startswith(("S/", "G/")) and " " not in text
 
     def read_position(self, game: Game, text: str) -> Setup:
+        insist_on_usual_board(game, "clausecker's")
         side, *rows = text.split("/")
         if side not in _SIDES or len(rows) != game.board.ranks + 1:
             raise InvalidPositionError(
@@ -54,6 +56,7 @@ class Clausecker(Notation):
         return Setup(pieces, tuple(letters.symbol(h, "the hand", text) for h in held), _SIDES[side])
 
     def write_position(self, game: Game, setup: Setup) -> str:
+        insist_on_usual_board(game, "clausecker's")
         letters = alphabet(game, _HEN).letters
         rows = (
             "".join(letters.get(setup.pieces.get(square, ""), "-") for square in row)

@@ -15,7 +15,7 @@ import re
 from collections.abc import Sequence
 
 from retrozoo.core.board import SIDES, Setup
-from retrozoo.core.errors import InvalidInputError, InvalidPositionError, quote
+from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
 from retrozoo.core.scalar import (
     HAND,
@@ -27,6 +27,7 @@ from retrozoo.core.scalar import (
     target_of,
 )
 from retrozoo.games.dobutsu.notation.lishogi import ANIMALS
+from retrozoo.games.dobutsu.notation.usual_board import insist_on_usual_board, is_usual_board
 from retrozoo.notation import hodges
 from retrozoo.notation.base import DIGITS, LETTERS, Grid, MoveNotation, Notation, Pattern
 from retrozoo.notation.csa import SIGNS, signed_pattern, signed_squares
@@ -50,13 +51,13 @@ class Tanaka(Notation):
     name = "tanaka"
 
     def recognises(self, game: Game, text: str) -> bool:
-        return _fits(game) and "/" not in text and bool(_FIRST_LINE.match(text))
+        return is_usual_board(game) and "/" not in text and bool(_FIRST_LINE.match(text))
 
     def lines_from(self, line: str) -> int:
         return 6 if _FIRST_LINE.fullmatch(line) else 0
 
     def read_position(self, game: Game, text: str) -> Setup:
-        _check_board(game)
+        insist_on_usual_board(game, "Tanaka's")
         if not (parts := _POSITION.fullmatch(text)):
             raise InvalidPositionError(
                 f"{quote(text)} should have four ranks of three squares, such as +ZO+LI . , "
@@ -76,7 +77,7 @@ class Tanaka(Notation):
         return Setup(pieces, (*held, *captured), SIDES[SIGNS.index(parts[3])])
 
     def write_position(self, game: Game, setup: Setup) -> str:
-        _check_board(game)
+        insist_on_usual_board(game, "Tanaka's")
         cells = {symbol: cell for cell, symbol in _CELLS.items()}
         rows = (
             "".join(cells.get(setup.pieces.get(square, ""), " . ") for square in row)
@@ -95,15 +96,6 @@ class Tanaka(Notation):
     def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
         squares, symbol = signed_squares(game, _GRID, code)
         return squares + _CODES[symbol]
-
-
-def _fits(game: Game) -> bool:
-    return (game.board.files, game.board.ranks) == (3, 4)
-
-
-def _check_board(game: Game) -> None:
-    if not _fits(game):
-        raise InvalidInputError("Tanaka's notation spells only the 3x4 board; use fen or sfen")
 
 
 class Japanese(MoveNotation):

@@ -72,6 +72,11 @@ async function lookUp(state, signal) {
       command,
     });
   }
+  if (now.variant)
+    throw new Refusal({
+      error: `That is a position of ${now.variant}, and this page draws no variants. To look it up in a terminal, run:`,
+      command: `retrozoo probe "${now.position}"`,
+    });
   const found = {
     state: {
       ...state,
