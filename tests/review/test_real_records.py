@@ -49,6 +49,12 @@ def review(cli, folder, tmp_path):
         ("1. Cx22 Ex22 2. C'23 G32", "b2b3 c4b3 C@b2 a4a3"),
         ("1. Jd3 Jc7-d7", "e3d3 c7d7"),
         ("+2322HI,-1122ZO", "b2b3 c4b3"),
+        ('Moves: "b2b3" | c4b3 / c1c2 - a4a3 Result: 1 - 0', "b2b3 c4b3 c1c2 a4a3"),
+        ("初手▲B2ひよこには△同ぞう／▲C3きりんで先手勝ち。", "b2b3 c4b3 c1c2"),
+        (KIF + "1\t２二ひよこ(23)\t( 0:01/00:00:01)", "b2b3"),
+        (KIF + "1 2bP(23)\n2 二二ぞう(11)", "b2b3 c4b3"),
+        ("dobutsu\nposition startpos moves b2b3", "b2b3"),
+        ('[Variant "Jungle Chess"]\n1. a3a4', "a3a4"),
     ],
 )
 def test_every_dialect_gives_all_its_moves(text, moves):
@@ -118,6 +124,9 @@ def test_an_ending_that_names_a_player_speaks_of_that_player(ending, result):
         ("b2b3 a4a3 b3b4 0-1", "states 0-1, but the first player wins: a lion has been captured"),
         (INPUTS["repetition.txt"] + "b2b3", "At ply 8 the game could have been drawn"),
         ("決勝戦 ▲C3きりん", "kept as a comment"),
+        ('[Result "first"]\n1. Gc2 *', "which is no result"),
+        ('[SetUp "1"]\n1. Gc2 *', "announces a FEN tag"),
+        ("1. Gc2 {lost\nGa3 {brace}", "is a } missing?"),
         ("1. Gc2 (1. Gb4) Ga3", "A variation is kept as a comment: on line 1"),
     ],
 )
@@ -184,7 +193,9 @@ def test_the_explorers_link_gives_its_rules_and_names():
     assert (record.start.rules, record.tags["White"]) == ("standard,no-far-drop", "Ann B")
 
 
-@pytest.mark.parametrize("rest", ["more", "理由：ぞうが効く", "▲２二ひよこが良い", "手番を渡す"])
+@pytest.mark.parametrize(
+    "rest", ["more", "理由：ぞうが効く", "▲２二ひよこが良い", "手番を渡す", "まで考えた"]
+)
 def test_a_kif_comment_may_wrap_onto_a_second_line(rest):
     record = read(KIF + f"1 ２二ひよこ(23)\n*a comment\n{rest}\n2 同　ぞう(11)")
     assert (record.moves, record.comments) == (["b2b3", "c4b3"], {1: ["a comment", rest]})
@@ -208,6 +219,7 @@ def test_1_typed_for_4_begins_no_game_though_the_rest_could_be_one(tags, rest):
         ("1. Cxb3 * Exb3 2. Gc2", "line 1: .* comes after the ending"),
         (KIF + "1 ２二ひよこ(23)\n先手：優勢\n2 同　ぞう(11)", "line 4: a header stands among"),
         (KIF + "1 ２二ひよこ(23)\n何か", "line 4: .* is no KIF header, move or comment"),
+        (KIF + "1 ２二ひよこ(23)\nx同　ぞう(11) ( 0:01/00:00:01)", "line 4: .* is no KIF header"),
         (KIF + "1 ２二ひよこ(23)\n変化：7手\n7 投了", "line 4: there is no move 7"),
         ("先手の持駒：ひよこ\n1 ２二ひよこ(23)", "line 1: .* needs a diagram"),
         ('[FEN "gle/1c1/1C1/ELG[] w"]\n[FEN "gle/1c1/1C1/ELG[] b"]', "line 2: FEN is given as"),

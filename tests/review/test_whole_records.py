@@ -176,7 +176,7 @@ def test_another_annotators_words_are_not_taken_for_ours(tables):
     assert '"Bo, retrozoo"' in pgn and pgn.count("{draw}") == 2
 
 
-_WORDS = st.text('ab}{&#125;%[]"\\()$1.-あ', min_size=1) | st.sampled_from(["&#125;", "1-0"])
+_WORDS = st.text('ab}{&#1235;%[]"\\()$1.-あ', min_size=1) | st.sampled_from(["&#125;", "1-0"])
 _COMMENTS = st.lists(
     st.lists(_WORDS, min_size=1, max_size=30).map(" ".join), min_size=1, max_size=2
 )

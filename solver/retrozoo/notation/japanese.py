@@ -11,7 +11,7 @@ from retrozoo.core.board import Side
 from retrozoo.core.errors import InvalidMoveError
 from retrozoo.core.game import Game
 from retrozoo.core.scalar import moved_piece, origin_of, side_of, target_of
-from retrozoo.notation.base import Grid, Pattern
+from retrozoo.notation.base import DIGITS, LETTERS, Grid, Pattern
 from retrozoo.notation.hodges import GRID as NUMBERS
 
 NUMERALS = "一二三四五六七八九"
@@ -28,12 +28,12 @@ KANJI = {
 
 SIDE_MARKS = dict.fromkeys("▲▼☗⛊", Side.FIRST) | dict.fromkeys("△▽☖⛉", Side.SECOND)
 _MOVE = re.compile(
-    rf"(?P<side>[{''.join(SIDE_MARKS)}])?\s*(?P<target>[同仝]|[0-9A-Za-z][0-9{NUMERALS}]同?)\s*"
-    r"(?P<name>[^\x00-\x7f]+?)(?P<bearing>[左右直]?(?:[上引寄入]|(?<!角)行)?)"
-    r"(?:(?P<how>打|不成|生|成)[ちつりるず]?)?\s*(?:\(←?(?P<origin>[0-9]{2})\))?"
+    rf"(?P<side>[{''.join(SIDE_MARKS)}])?\s*(?P<target>[同仝]|[0-9A-Za-z{NUMERALS}][0-9{NUMERALS}]同?|[0-9][a-i])\s*"
+    r"(?P<name>[^\x00-\x7f]+?|\+?[A-Z](?=[成不打]|\+?\())(?P<bearing>[左右直]?(?:[上引寄入]|(?<!角)行)?)"
+    r"(?:(?P<how>打|不成|生|成|\+(?=\())[ちつりるず]?)?\s*(?:\(←?(?P<origin>[0-9]{2})\))?"
 )
 _UPWARDS = str.maketrans("入行", "上上")
-_IN_DIGITS = str.maketrans(NUMERALS, "123456789")
+_IN_DIGITS = str.maketrans(NUMERALS + LETTERS, 2 * DIGITS)
 
 
 class Names:
@@ -44,8 +44,8 @@ class Names:
         self.symbols = {word: symbol for symbol, words in names.items() for word in words.split()}
 
     def kind(self, game: Game, name: str) -> int:
-        """The kind of piece that a move names."""
-        if (symbol := self.symbols.get(name)) not in game.pieces:
+        """The kind of piece that a move names, as lishogi allows by its FEN symbol too."""
+        if (symbol := self.symbols.get(name, name)) not in game.pieces:
             raise InvalidMoveError(f"names no {game.title} piece; they are {self.known(game)}")
         return game.pieces[symbol]
 
@@ -57,7 +57,7 @@ def read_japanese(game: Game, text: str, grid: Grid, names: Names) -> Pattern | 
     """`grid` names the target, with digits for the ranks."""
     if not (move := _MOVE.fullmatch(text)):
         return None
-    target = move["target"].upper().translate(_IN_DIGITS)
+    target = move["target"].capitalize().translate(_IN_DIGITS)
     if not (same := target in "同仝") and target[0] not in grid.files:
         return None
     kind = names.kind(game, move["name"])
@@ -67,7 +67,7 @@ def read_japanese(game: Game, text: str, grid: Grid, names: Names) -> Pattern | 
         *NUMBERS.place(game, move["origin"]),
         drops=True if move["how"] == "打" else False if move["origin"] else None,
         captures=same,
-        promotes=move["how"] == "成" if move["how"] else None,
+        promotes=move["how"] in "成+" if move["how"] else None,
         side=SIDE_MARKS.get(move["side"]),
         bearing=move["bearing"].translate(_UPWARDS),
     )

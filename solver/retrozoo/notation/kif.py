@@ -24,7 +24,7 @@ class Kif(Notation):
 
     def __init__(self, names: Names) -> None:
         self._names = names
-        any_name = "|".join(sorted(names.symbols, key=len, reverse=True))
+        any_name = "|".join(map(re.escape, sorted(names.symbols, key=len, reverse=True)))
         self._cell = rf"(?:([vV])|\^)?\s*({any_name}|\S)"
         self._held = rf"({any_name}|[^\s,、])(?:[x×]?([1-9][0-9]?)|(十?)([{NUMERALS}]?))枚?"
 

@@ -11,18 +11,28 @@ from retrozoo.core.text_files import plain
 from retrozoo.notation.japanese import SIDE_MARKS
 
 MARKS = "".join(SIDE_MARKS)
-_PUNCTUATION = ",、;。・→⇒➡⇨➔〜~「」『』【】"
+_PUNCTUATION = ',、;。・→⇒➡⇨➔〜~「」『』【】|"“”\ufe0f'
 # The words that blogs put before, between and after moves, and that say nothing of them.
 _FILLER = (
-    "(?:初手|図)?(?:から|より)|以下|以降|そして|次に|続いて|に対して?|と進[むみん]で?|"
+    "(?:初手|図)?(?:から|より)|初手|以下|以降|そして|次に|続いて|に対して?|と進[むみん]で?|"
     "まで(?!、? ?[0-9])"
 )
+_PARTICLES = "にでとがはをのも"
+_BREAK = rf"[{_PUNCTUATION}]|[-=]{{1,3}}>|[-/](?=[{MARKS}])|{_FILLER}"
 
-SEPARATOR = rf"[{_PUNCTUATION}\ufe0f]|[-=]{{1,3}}>|{_FILLER}"
+SEPARATOR = rf"{_BREAK}|(?<!\S)[-/](?= )|[{_PARTICLES}]{{1,2}}(?![^\s{MARKS}{_PUNCTUATION}])"
 NUMBER = rf"[0-9]+ ?(?:\.+|:(?![0-9])|手目:?)|[0-9]+(?![^\s,(){{}}{MARKS}])|\.+"
+
 # A move ends at a blank, but for one after its mark or 同. Only an origin may be in parentheses.
-_LETTER = rf"(?:(?!{SEPARATOR}|まで)[^\s(){{}}\[\]$.{MARKS}]|(?<=[a-z][0-9])→(?=[a-z][0-9](?!\w)))"
-MOVE = rf"(?:[{MARKS}] ?)?(?:[同仝] *)?{_LETTER}++(?:\(←?[0-9]{{2}}\){_LETTER}*+)?"
+_ARROW = r"(?<=[a-z][0-9])→(?=[a-z][0-9](?!\w))"  # within b2→b3
+_LETTER = rf"(?:(?!{_BREAK}|まで)[^\s(){{}}\[\]$.{MARKS}]|{_ARROW})"
+_WORD = rf"(?:[{MARKS}] ?)?(?:[同仝] *)?{_LETTER}++(?:\(←?[0-9]{{2}}\)(?:(?![ぁ-ん]){_LETTER})*+)?"
+# In Japanese prose it ends at a particle. Two animals have those letters in their names.
+_IN_PROSE = (
+    rf"[{MARKS}] ?(?>[同仝] *|\w\w同?)(?>にわとり|いのしし|[^\x00-\x7f])"
+    rf"(?:(?![\x00-\x7f{_PARTICLES}]){_LETTER})*+(?=[{_PARTICLES}])"
+)
+MOVE = f"{_IN_PROSE}|{_WORD}"
 
 
 def split_moves(text: str) -> list[str]:

@@ -9,6 +9,7 @@ PI           a line of the position          /            another game follows
 import re
 
 from retrozoo.core.errors import quote
+from retrozoo.games.parse import LONGEST_POSITION
 from retrozoo.games.records.draft import Drafts, Located
 from retrozoo.games.records.endings import read_ending
 from retrozoo.games.records.headers import add_header
@@ -18,6 +19,7 @@ _VERSION = re.compile(r"V[0-9](?:\.[0-9]+)?|'CSA encoding=.*")
 _HEADER = re.compile(r"(N[-+])(.*)|\$([A-Z][A-Z0-9_+-]*):(.*)")
 _MOVE = re.compile(r"[-+](?:[0-9A-Z][0-9]){2}[A-Z]{2}")
 _TIME = re.compile(r"T([0-9]{1,9}(?:\.[0-9]*)?)")
+_QUOTED = re.compile("'[^']+'")  # as a shell has it, and no comment
 _ENDING = re.compile(r"%[-+]?[A-Z_]+")
 
 
@@ -27,7 +29,7 @@ def read_line(drafts: Drafts, text: str, line: int) -> bool:
         drafts.begin(line, apart=True)
     elif _VERSION.fullmatch(text):
         drafts.header(line)
-    elif text.startswith("'") and not re.fullmatch("'[^']+'", text):  # a quoted line is no comment
+    elif text.startswith("'") and (drafts.current.headed or not _QUOTED.fullmatch(text)):
         drafts.current.main.add_comment(text[1:].removeprefix("*"))
     elif header := _HEADER.fullmatch(text):
         add_header(drafts, header[1] or header[3], header[2] or header[4] or "", line)
@@ -68,7 +70,7 @@ def _add_statement(drafts: Drafts, text: str, line: int) -> None:
             draft.refuse(line, f"{quote(text, 40)} is no ending of CSA, as %TORYO and %CHUDAN are")
     elif draft.starts and not draft.moves and not draft.starts[0].text.endswith(("\n+", "\n-")):
         start = draft.starts[0]
-        draft.starts = [start._replace(text=f"{start.text}\n{text}")]
+        draft.starts = [start._replace(text=f"{start.text}\n{text}"[: LONGEST_POSITION + 1])]
     elif text not in ("+", "-"):
         if draft.starts:
             drafts.begin(line)

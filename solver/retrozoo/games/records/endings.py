@@ -41,7 +41,7 @@ _WORDS = {
     "千日手|%SENNICHITE|rep_draw": (DRAWN, "repetition"),
     "持将棋|%JISHOGI": (DRAWN, "impasse"),
     "最大手数|%MAX_MOVES": (DRAWN, "adjudication"),
-    "引き?分け|%HIKIWAKE|(?i:drawn?(?: agreed)?)": (DRAWN, ""),
+    "引き?分け|%HIKIWAKE|(?i:drawn?(?: agreed| by [a-z]+)?)": (DRAWN, ""),
     "中断|封じ手|%CHUDAN|%MATTA|%ERROR|break": (UNDECIDED, "unterminated"),
     "不詰|トライ(?:ルール|勝ち)?|%FUZUMI": (UNDECIDED, ""),
 }
@@ -49,7 +49,8 @@ _FIRST = "(?i:white|red|sente|(?:the )?first(?: player)?) |[先下]手[のが]?"
 _SECOND = "(?i:black|blue|gote|(?:the )?second(?: player)?) |[後上]手[のが]?"
 _WINS = r"(?i:wins|won)(?i: on time| by [a-z]+)?|(?:反則|入玉|トライ|不戦)?勝[ち利]?"
 _LOSES = r"(?i:loses|lost|forfeits)(?i: on time)?|負け"
-_RESULT = r"1-0|0-1|1[/⁄]2-1[/⁄]2|\*"
+_RESULT = r"1 ?[-:] ?0|0 ?[-:] ?1|1[/⁄]2 ?[-:] ?1[/⁄]2|\*"
+_AS_IN_PGN = str.maketrans("⁄:", "/-", " ")
 _SUM = r"まで、? ?[0-9]{1,6} ?手"
 
 _NAMED = rf"(?:({_FIRST})|({_SECOND}))"
@@ -67,9 +68,10 @@ ENDING = (
 def read_ending(text: str, line: int) -> Claim | None:
     """What some plain text says, if it is an ending. White and Red are the first player."""
     if re.fullmatch(_RESULT, text):
-        return Claim(text.replace("⁄", "/"), text, line, is_result=True)
+        return Claim(text.translate(_AS_IN_PGN), text, line, is_result=True)
     if text.startswith(("まで", "で")):
-        return _summing_up(text, line)
+        claim = _summing_up(text, line)
+        return claim if claim.plies is not None or claim.meaning != UNDECIDED else None
     parts = _WORD.fullmatch(text)
     assert parts is not None
     named = Side.FIRST if parts[2] else Side.SECOND if parts[3] else SIDE_MARKS.get(parts[1])

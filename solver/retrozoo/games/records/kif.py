@@ -23,7 +23,7 @@ from retrozoo.notation.move_list import MARKS, split_moves
 SIGN = re.compile(
     rf"^[ \t　]*(?:[{MARKS}]?(?:手合割|[先後上下]手|開始日時|対局日|棋戦)[ 　]*[:：]|手数-|#KIF|"
     rf"[{MARKS}]?[先後上下]手の?持ち?駒|\+-----|変化[:：]|"
-    rf"\d{{1,5}}[ \t　]+[{MARKS}]?(?:同|\d[一二三四五六七八九])\S* ?\S*(?:打|\(\d\d\)))",
+    rf"\d{{1,5}}[ \t　]+[{MARKS}]?(?:同|\d[一二三四五六七八九])\S{{0,9}} ?\S{{0,9}}(?:打|\(\d\d\)))",
     re.MULTILINE,
 )
 
@@ -33,7 +33,7 @@ _BARE_MOVE = re.compile(
 )
 _CLOCK = re.compile(r"\( *+(?:([0-9]{1,4}):)?([0-9]{1,4}):([0-9]{1,2}(?:\.[0-9]+)?)[ 0-9:./]*+\)")
 _VARIATION = re.compile(r"変化 *:? *([0-9]{1,5}) *手目?")
-_HEADER = re.compile(rf"[{MARKS}]?([^:]{{1,40}}?) *:")
+_HEADER = re.compile(rf"[{MARKS}]?((?![0-9])[^:(]{{1,40}}?) *:")
 _COLUMNS = re.compile(r"手数[- ]+指し?手[- ]*(?:消費時間[- ]*)?|手数[=-].*")
 
 
@@ -53,7 +53,7 @@ class _Reader:
         self._after_comment = False
 
     def read(self, written: str, number: int) -> Iterator[Draft]:
-        line, was_comment = plain(written), self._after_comment
+        line, was_comment = " ".join(plain(written).split()), self._after_comment
         self._after_comment = line.startswith("*")
         if line.startswith(("*", "&")):  # a comment, or a bookmark
             self._line.add_comment(written[1:])
@@ -85,8 +85,6 @@ class _Reader:
             self._add_header(header[1], written, number)
         elif belongs_to_diagram(line) and not (self._line.moves and _is_prose(line)):
             self._add_to_diagram(line, number)
-        elif line.startswith("まで"):
-            self._add_ending(read_ending(line, number))
         elif numbered := _NUMBERED.fullmatch(line):
             self._add_moves(numbered[2], written, number, int(numbered[1]))
         elif _BARE_MOVE.match(line) or read_ending(line, number):
@@ -150,8 +148,7 @@ class _Reader:
         self._line.moves.append(WrittenMove(text, number, ply))
         return self._line.moves[-1]
 
-    def _add_ending(self, claim: Claim | None) -> None:
-        assert claim is not None
+    def _add_ending(self, claim: Claim) -> None:
         if self._branches:
             self._line.add_comment(claim.words)
         else:

@@ -64,7 +64,7 @@ class _Reader:
         written, number = self._lines[index].strip(), index + 1
         if csa.read_line(self._drafts, written, number):
             return "", 1
-        line = plain(written).strip(QUOTES)
+        line = " ".join(plain(written).strip(QUOTES).split())
         if chosen := _VARIANT.match(line):
             self._variant = chosen[1]
         if not line or line[0] == "#" or line.startswith("% ") or _ENGINE_TALK.match(line):
@@ -82,7 +82,7 @@ class _Reader:
         if (span := lines_from(line)) > 1:
             self._begin("\n".join(self._lines[index : index + span]), number)
             return "", span
-        return written if position else moves, 1
+        return written.strip(QUOTES) if position else moves, 1
 
     def _with_rest_of_comment(self, moves: str, index: int) -> tuple[str, int]:
         lines = [moves]
@@ -93,12 +93,13 @@ class _Reader:
         return "\n".join(lines), len(lines)
 
     def _begin(self, start: str, line: int) -> Draft:
-        """Begin a game, unless its names have already begun it."""
+        """Begin a game, unless its names have. An empty `start` is the usual one."""
         self._movetext.close()
-        if self._drafts.current.apart and self._drafts.current.starts:
+        given = [each.text for each in self._drafts.current.starts]
+        if given and start != given[0] and (start or not game_named(given[0])):
             self._drafts.begin(line)
         draft = self._drafts.header(line)
-        draft.apart, draft.starts = True, [Located(start, line)] if start else []
+        draft.apart, draft.starts = True, [Located(start, line)] if start else draft.starts
         if self._variant:
             draft.tags["Variant"] = self._variant
         return draft

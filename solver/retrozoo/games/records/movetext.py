@@ -24,7 +24,7 @@ _TOKEN = re.compile(
     "|".join(
         [
             rf"(?P<ending>{ENDING})",
-            rf"(?P<skipped>\s+|{SEPARATOR})",
+            rf"(?P<skipped>\s+|{SEPARATOR}|(?i:moves|result):)",
             rf"(?P<glyph>\$[0-9]{{1,3}}|[!?]+|(?:{_SIGNS})(?![^\s()]))",
             r"(?P<open>\()|(?P<close>\))",
             rf"(?P<number>{NUMBER})",
@@ -56,6 +56,9 @@ class Movetext:
                 self._read_words(part, line)
             elif part.endswith("}"):
                 self.add_comment(unescape(part[1:-1]))
+                if "{" in part[1:]:
+                    note = f"The comment on line {line} has a second {{ in it; is a }} missing?"
+                    self._drafts.current.notes.append(note)
             else:
                 self._drafts.current.refuse(line, "the comment that begins here has no closing }")
             line += part.count("\n")
@@ -114,7 +117,9 @@ class Movetext:
             case "ending" if claim := read_ending(word, line):
                 self._drafts.current.claims.append(claim)
                 self._number = None
-            case "close" | "stray" | "ending":
+            case "ending":  # a word such as 中断, after まで and no count
+                self._line.add_comment(word)
+            case "close" | "stray":
                 self._drafts.current.refuse(line, f"{quote(word, 40)} is no move, tag or comment")
 
     def _add_move(self, word: str, line: int) -> None:
@@ -146,9 +151,9 @@ class Movetext:
 
 
 def escape(comment: str) -> str:
-    """PGN has no way to put a closing brace in a comment, so we borrow HTML's."""
-    return re.sub(r"\}|&(?=#(?:38|125);)", lambda found: f"&#{ord(found[0])};", comment)
+    """PGN has no way to put a brace in a comment, so we borrow HTML's."""
+    return re.sub("[{}]|&(?=#(?:38|12[35]);)", lambda found: f"&#{ord(found[0])};", comment)
 
 
 def unescape(comment: str) -> str:
-    return re.sub("&#(38|125);", lambda found: chr(int(found[1])), comment)
+    return re.sub("&#(38|12[35]);", lambda found: chr(int(found[1])), comment)

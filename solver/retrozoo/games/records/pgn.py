@@ -10,7 +10,8 @@ SIGN = re.compile(r'^[ \t]*\[[ \t]*\w+[ \t]*["“]', re.MULTILINE)
 
 # What is not movetext. A comment in braces is, but these mean nothing within it.
 _PART = re.compile(
-    r'(?P<tag>\[[ \t]*+(?P<name>\w++)[ \t]*+["“](?P<value>(?:[^\\\n]|\\.){0,4096}?)["”][ \t]*\])'
+    r'(?P<tag>\[[ \t]*+(?P<name>\w++)[ \t]*+["“]'
+    r'(?P<value>(?:(?!\[\w++[ \t]*+")[^\\\n]|\\.)*?)["”][ \t]*\])'
     r"|;(?P<comment>.*)|(?P<skipped>^[%#].*)|\{[^}]*",
     re.MULTILINE,
 )

@@ -17,6 +17,7 @@ from retrozoo.games.records.results import foul_in, settle_result
 from retrozoo.games.records.starts import Defaults, Start, possible_starts
 from retrozoo.notation.move_list import MoveList
 
+_MOST_NOTES = 20
 _OTHER_NAME_TAGS = {"White": ("Red", "Sente"), "Black": ("Blue", "Gote")}
 
 
@@ -34,10 +35,19 @@ def replay(draft: Draft, defaults: Defaults) -> Record | InvalidInputError:
             elif isinstance(found := _under_fitting_rules(draft, start), Failure):
                 failures.append(found)
             else:
-                return replace(found, notes=(*found.notes, *check_numbers(draft, start.is_usual)))
+                return replace(found, notes=_all_notes(draft, start, found))
     except InvalidInputError as error:
         return error
     return explain_failure(draft, failures)
+
+
+def _all_notes(draft: Draft, start: Start, record: Record) -> tuple[str, ...]:
+    notes = [*record.notes, *check_numbers(draft, start.is_usual)]
+    if start.is_usual and draft.tags.get("SetUp") == "1":
+        notes.append("The SetUp tag announces a FEN tag, but there is none.")
+    if (more := len(notes) - _MOST_NOTES) > 1:
+        notes[_MOST_NOTES:] = [f"There are {more:,} more notes."]
+    return tuple(notes)
 
 
 def _under_fitting_rules(draft: Draft, start: Start) -> Record | Failure:
@@ -103,8 +113,9 @@ class _Replay:
             try:
                 steps.append((position, *reader.read(position, written.text)))
             except InvalidInputError as error:
-                is_last = ply == len(main.moves) and isinstance(error, IllegalMoveError)
-                if not (foul := is_last and foul_in(draft, position, error)):
+                if ply == len(main.moves) and isinstance(error, IllegalMoveError):
+                    foul = foul_in(draft, position, error)
+                if not foul:
                     error = at_place(error, f"line {written.line}, ply {ply}")
                     return Failure(error, ply, game_of(position), start.is_usual)
                 self._notes.append(f"The last move, {quote(written.text)}, {foul}.")

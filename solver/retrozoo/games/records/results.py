@@ -1,20 +1,20 @@
 """A game's result: what its moves decide, what its record states, and why the two differ."""
 
 from retrozoo.core.board import Side
-from retrozoo.core.errors import IllegalMoveError, InvalidInputError, quote
+from retrozoo.core.errors import IllegalMoveError, quote
 from retrozoo.core.history import Ending, History, draws_played_past, perpetual_checker
 from retrozoo.core.position import Position
+from retrozoo.core.text_files import plain
 from retrozoo.games.records.customs import customs_of
 from retrozoo.games.records.draft import Draft
-from retrozoo.games.records.endings import DECLARED, FOUL, FOULED, LOST, WON, Claim
+from retrozoo.games.records.endings import DECLARED, FOUL, FOULED, LOST, WON, Claim, read_ending
 from retrozoo.games.records.record import DRAWN, RESULTS, UNDECIDED
 
 _MATING_DROP = "dropped to give mate"  # as shogi's rules refuse it
 
 
-def foul_in(draft: Draft, position: Position, error: InvalidInputError) -> str | None:
+def foul_in(draft: Draft, position: Position, error: IllegalMoveError) -> str | None:
     """Why an illegal last move is no fault of the record's, if the game was lost by it."""
-    assert isinstance(error, IllegalMoveError)
     if position.result():
         return None
     if _MATING_DROP in str(error):
@@ -51,16 +51,17 @@ def settle_result(draft: Draft, history: History, foul: bool) -> tuple[str, str 
 def _stated(draft: Draft, history: History, foul: bool, notes: list[str]) -> str | None:
     """A result after the moves prevails over the tag, and both over words such as "resigns"."""
     claims = sorted(draft.claims, key=lambda claim: not claim.is_result)
-    if (
-        tag := draft.tags.get("Result", "").replace("½", "1/2").replace("–", "-")
-    ) in RESULTS.values():
-        claims.insert(sum(c.is_result for c in claims), Claim(tag, f'Result "{tag}"', draft.line))
+    if (tag := draft.tags.get("Result", "").strip()) not in ("", "?"):
+        if claim := read_ending(plain(tag), draft.line):
+            claims.insert(sum(c.is_result for c in claims), claim._replace(words=f"Result {tag}"))
+        else:
+            notes.append(f"The Result tag says {quote(tag, 40)}, which is no result.")
     said = [(result, c) for c in claims if (result := _meant(c, history, foul)) != UNDECIDED]
     if not said:
         return None
     stated, first = said[0]
     if other := next((claim for result, claim in said if result != stated), None):
-        both = " and ".join(quote(c.words.replace('"', ""), 40) for c in (first, other))
+        both = " and ".join(quote(c.words, 40) for c in (first, other))
         notes.append(f"The record says both {both}, which disagree; it is taken to state {stated}.")
     return stated
 
