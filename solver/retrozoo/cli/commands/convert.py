@@ -1,7 +1,8 @@
 """Write a position, and any moves from it, in another notation.
 
-Positions: fen, sfen and kif, and for Dōbutsu also lishogi, clausecker and tanaka.
-Moves: those, and san, lan, hodges and japanese. Jungle has fen, san and lan.
+Positions: fen, sfen, kif and csa, and for Dōbutsu also lishogi, clausecker and tanaka.
+Moves: those, and san, lan, hodges, hosking, kitao-kawasaki and japanese.
+Jungle has fen, san and lan.
 
 examples:
   retrozoo convert "rkb/1p1/1P1/BKR b - 1" --to fen

@@ -23,7 +23,8 @@ from retrozoo.notation.move_list import MARKS, split_moves
 SIGN = re.compile(
     rf"^[ \t　]*(?:[{MARKS}]?(?:手合割|[先後上下]手|開始日時|対局日|棋戦)[ 　]*[:：]|手数-|#KIF|"
     rf"[{MARKS}]?[先後上下]手の?持ち?駒|\+-----|変化[:：]|"
-    rf"\d{{1,5}}[ \t　]+[{MARKS}]?(?:同|\d[一二三四五六七八九])\S{{0,9}} ?\S{{0,9}}(?:打|\(\d\d\)))",
+    rf"\d{{1,5}}[ \t　]+[{MARKS}]?(?:同|\d[一二三四五六七八九])\S{{0,9}} ?\S{{0,9}}"
+    r"(?:打|\(\d\d\)))",
     re.MULTILINE,
 )
 
