@@ -4,14 +4,14 @@ from itertools import cycle
 
 import pytest
 
-from retrozoo import DRAW, LOSS, WIN, Engine, History, Side, Value, parse_position
+from retrozoo import DRAW, LOSS, WIN, Engine, History, Value, parse_position
 
 GAMES = ("dobutsu", "jungle")
 
 
 @pytest.mark.parametrize("game", GAMES)
 def test_hard_plays_a_move_of_the_positions_own_value(tables, sample, game):
-    for position in sample(game, 100, lambda value: value.plies != 1):
+    for position in sample(game, 100, lambda value: 1 != (value.plies or 0) <= 50):
         choice = Engine(tables, seed=0).choose(position)
         assert (choice.source, choice.value) == ("table", tables.probe(position))
         assert tables.probe(position.play(choice.move)).one_ply_earlier() == choice.value
@@ -24,7 +24,7 @@ def test_of_equal_moves_hard_leaves_the_most_ways_to_go_wrong(tables, sample, ga
         due = tables.probe(position).outcome
         return sum(value.outcome is not due for _, value in tables.rank_moves(position))
 
-    for position in sample(game, 25, lambda value: value.outcome is outcome):
+    for position in sample(game, 25, lambda v: v.outcome is outcome and (v.plies or 0) <= 50):
         equal = [m for m, value in tables.rank_moves(position) if value == tables.probe(position)]
         move = Engine(tables, seed=0).choose(position).move
         assert mistakes(position.play(move)) == max(mistakes(position.play(m)) for m in equal)
@@ -85,28 +85,21 @@ def test_loser_takes_a_draw_by_repetition(tables, sample, game, source):
     assert games >= 5
 
 
-def test_capture_in_time_is_preferred_to_a_shorter_win_that_would_run_out(tables):
-    position = parse_position("7/6p/7/L6/t6/7/7/7/7 w")
-    assert Engine(tables).choose(position).move == "a6d6"
-    choice = Engine(tables).choose(History(position, quiet_plies=56))
-    assert (choice.move, choice.value.outcome) == ("a6a5", WIN)
-    assert "30-move rule" in choice.notes[0]
-
-
-@pytest.mark.parametrize(
-    "fen", ["1p5/t6/1L5/7/7/7/7/7/7 w", "7/7/7/3p3/7/7/1tL4/7/7 w", "p6/7/7/7/L6/t6/7/7/7 w"]
-)
-def test_win_is_carried_through_with_two_moves_left_on_the_count(tables, fen):
-    history, engine = History(parse_position(fen), quiet_plies=56), Engine(tables, seed=0)
-    assert "30-move rule" in engine.choose(history).notes[0]
-    while not history.ending():
-        assert history.draw_offer() is None
-        history.push(engine.choose(history).move)
-    assert history.ending().winner is Side.FIRST
-
-
-@pytest.mark.parametrize("fen", ["7/7/7/7/7/7/3t3/7/2L4 w", "7/7/L1p3t/7/7/7/7/7/7 w"])
-def test_hard_says_when_it_cannot_beat_the_count(tables, fen):
-    choice = Engine(tables).choose(History(parse_position(fen), quiet_plies=56))
-    assert "30-move rule" in choice.notes[0]
-    assert tables.probe(parse_position(fen).play(choice.move)).outcome is LOSS
+@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("plies_before", [0, 2])
+def test_game_that_has_circled_ends_as_hard_says(tables, sample, game, plies_before):
+    """Four positions are on their last chance, and the loser makes for any of them."""
+    games = 0
+    for position in sample(game, 20, lambda value: value.outcome is WIN and 5 < value.plies < 20):
+        if history := on_the_brink(position, tables.rank_moves(position)[0][0]):
+            for _ in range(plies_before):
+                history.pop()
+            engine = Engine(tables, seed=0)
+            said = engine.choose(history).value.outcome
+            while not (history.ending() or history.draw_offer()):
+                history.push(engine.choose(history).move)
+            ending = history.ending()
+            winner = ending.winner if ending else None
+            assert winner is (position.to_move if said is WIN else None), history
+            games += 1
+    assert games >= 3

@@ -1,6 +1,7 @@
 """The engine where no table gives it the answer."""
 
 import math
+import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
@@ -12,7 +13,7 @@ import retrozoo
 from retrozoo import LOSS, WIN, Engine, History, InvalidInputError, parse_position
 from retrozoo.core.position import state_of
 from retrozoo.engine import limits
-from retrozoo.games.jungle.evaluation import may_capture
+from retrozoo.games.jungle.evaluation import evaluate, may_capture
 from support import random_game
 
 GAMES = ("dobutsu", "jungle", "gorogoro", "greenwood")
@@ -159,3 +160,17 @@ def test_choice_can_be_kept_to_some_moves(tables, use_tables):
 def test_there_is_no_choice_among_no_moves():
     with pytest.raises(InvalidInputError, match="empty"):
         Engine().choose(parse_position("dobutsu"), moves=[])
+
+
+def test_pickled_engine_plays_on_as_the_original_would(tables):
+    engine, start = Engine(tables, level="medium", seed=5), parse_position("jungle")
+    engine.choose(parse_position("dobutsu"))
+    assert pickle.loads(pickle.dumps(engine)).choose(start).line == engine.choose(start).line
+    copy = pickle.loads(pickle.dumps(Engine(tables)))
+    assert copy.choose(parse_position("dobutsu")).source == "table"
+
+
+def test_jungle_evaluation_is_the_same_for_a_mirror_image_and_for_the_other_colour():
+    for position in list(random_game(parse_position("jungle"), seed=1, plies=300))[:-1:3]:
+        images = position, position.mirrored(), position.swapped()
+        assert len({evaluate(state_of(image)) for image in images}) == 1, position

@@ -1,26 +1,34 @@
 """The engine: the tables where they reach, and a search elsewhere."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from functools import partial
 from random import Random
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from retrozoo.core.errors import InvalidInputError, MissingTableError
+from retrozoo.core.board import SIDES, Side
+from retrozoo.core.errors import InvalidInputError, MissingTableError, unknown_name
+from retrozoo.core.game import Game
 from retrozoo.core.history import History
 from retrozoo.core.move import Move
-from retrozoo.core.position import Position, find_move, named_moves
+from retrozoo.core.position import Position, game_of, named_moves
+from retrozoo.core.values import DRAW
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.levels import level_named
 from retrozoo.engine.limits import MAX_DEPTH, Limits
 from retrozoo.engine.perfect import TablePlayer
+from retrozoo.engine.scores import score_of
 from retrozoo.games.registry import SOLVED_GAMES, selection_of
 from retrozoo.games.tables import file_stem
-from retrozoo.storage.folder import table_files
+from retrozoo.storage.folder import in_folder, table_files
 from retrozoo.tablebase.tablebase import Tablebase
 
 if TYPE_CHECKING:
     from retrozoo.engine.searcher import Searcher
+
+_EVEN = 25  # a score that is not worth playing on for
+_LULL = 15  # moves each without a capture
 
 
 class Engine:
@@ -37,8 +45,19 @@ class Engine:
         self._tables = tables if self._level.uses_tables else None
         self._random = Random(seed)
         self._salt = self._random.getrandbits(60) if self._level.noise else 0
-        self._searchers: dict[str, Searcher] = {}
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._searchers: dict[Game, Searcher] = {}
         self._thinking, self._stop = threading.Lock(), threading.Event()
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """A copy has the same level, tables and seed, but no memory of earlier searches."""
+        return self.level, self._level, self._tables, self._random, self._salt
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.level, self._level, self._tables, self._random, self._salt = state
+        self._start_afresh()
 
     def choose(
         self,
@@ -57,15 +76,13 @@ class Engine:
         budget of "hard", and never take a lower level beyond its own. Setting `stop` ends the
         search, even before it begins. The listener hears of each depth that is completed.
         """
-        history = game.copy() if isinstance(game, History) else History(game)
+        history = _history_of(game)
         if ending := history.ending():
             raise InvalidInputError(f"there is no move to choose; {ending}")
         if history.draw_offer():
             history.decline_draw()
         position = history.position
-        allowed = (
-            named_moves(position) if moves is None else dict(find_move(position, m) for m in moves)
-        )
+        allowed = position.legal_moves() if moves is None else [*map(position.parse_move, moves)]
         if not allowed:
             raise InvalidInputError("there is no move to choose from an empty list")
         if (time, depth, nodes) == (None, None, None):
@@ -74,23 +91,49 @@ class Engine:
             limits = Limits(time, depth, nodes, stop)
             limits.depth = min(limits.depth, self._level.depth or MAX_DEPTH)
             self._stop = limits.stop
-            missing = None
+            search, missing = partial(self._search, history, limits, listener), None
             if self._tables and position.game in SOLVED_GAMES:
                 try:
-                    return TablePlayer(self._tables, history, limits).choose(allowed, self._random)
+                    player = TablePlayer(self._tables, history, allowed, limits)
+                    return player.choose(self._random, search)
                 except MissingTableError as error:
                     missing = error
-            notes = self._on_missing_tables(position, missing)
-            return replace(self._search(history, allowed, limits, listener), notes=notes)
+            return replace(search(allowed), notes=self._on_missing_tables(position, missing))
+
+    def accepts_draw(
+        self,
+        game: Position | History,
+        side: Side | str | None = None,
+        *,
+        time: float | None = None,
+        nodes: int | None = None,
+        stop: threading.Event | None = None,
+    ) -> bool:
+        """Whether it would rather draw than play on, as `side` or else as the player to move."""
+        mover = _history_of(game).position.to_move
+        if side not in (None, *SIDES):
+            raise unknown_name("side", str(side), [each.value for each in SIDES])
+        choice = self.choose(game, time=time, nodes=nodes, stop=stop)
+        score = score_of(choice.value) if choice.value else choice.score or 0
+        return (score if side in (None, mover) else -score) + self._level.contempt <= _EVEN
+
+    def offers_draw(self, game: History, choice: Choice) -> bool:
+        """Whether it offers a draw with the move that it has chosen: once, in a long even lull."""
+        is_even = choice.value.outcome is DRAW if choice.value else abs(choice.score or 0) <= _EVEN
+        is_due = game.quiet_plies // 2 == _LULL and choice.move.target not in game.position.pieces()
+        return is_even and is_due and not self._level.contempt
 
     def stop(self) -> None:
         """Make the `choose` that is under way on another thread return its best move so far."""
         self._stop.set()
 
-    def warm_up(self, position: Position) -> None:
-        """Get ready for a game, so that no move has to wait for the search to be compiled."""
+    def warm_up(self, position: Position, *, always: bool = False) -> None:
+        """Get ready for a game, so that no move has to wait for the search to be compiled.
+
+        Unless `always`, it does nothing where the tables answer. `find_mate` gains by it too.
+        """
         with self._thinking:
-            if self._tables and position.game in SOLVED_GAMES:
+            if self._tables and position.game in SOLVED_GAMES and not always:
                 try:
                     self._tables.probe(position)
                     return
@@ -101,24 +144,25 @@ class Engine:
     def _searcher(self, position: Position) -> "Searcher":
         from retrozoo.engine.searcher import Searcher
 
-        if position.game not in self._searchers:
-            self._searchers[position.game] = Searcher(position)
-        return self._searchers[position.game]
+        if (game := game_of(position)) not in self._searchers:
+            self._searchers[game] = Searcher(position)
+        return self._searchers[game]
 
     def _search(
         self,
         history: History,
-        allowed: dict[Move, int],
         limits: Limits,
         listener: Callable[[Choice], None] | None,
+        allowed: Collection[Move],
     ) -> Choice:
         with limits.paused():
-            from retrozoo.engine.deepening import deepen
+            from retrozoo.engine.offers import best_move
 
             searcher = self._searcher(history.position)
         searcher.begin(limits, self._tables, self._level, self._salt)
-        codes = self._random.sample(list(allowed.values()), len(allowed))
-        return deepen(searcher, history, codes, self._level.selective, listener)
+        codes = [code for move, code in named_moves(history.position).items() if move in allowed]
+        self._random.shuffle(codes)
+        return best_move(searcher, history, codes, listener)
 
     def _on_missing_tables(
         self, position: Position, error: MissingTableError | None
@@ -133,5 +177,10 @@ class Engine:
         stem, folder = file_stem(position.game, position.rules), self._tables.folder
         if any(path.name.startswith(stem) for path in table_files(folder)):
             return ()
-        command = selection_of(position.game, rules=position.rules).command("solve")
+        solve = selection_of(position.game, rules=position.rules).command("solve")
+        command = in_folder(solve, folder)
         return (f"Playing by search alone, with no tables in {folder}/; run: {command}",)
+
+
+def _history_of(game: Position | History) -> History:
+    return game.copy() if isinstance(game, History) else History(game)

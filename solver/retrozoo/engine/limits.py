@@ -38,6 +38,14 @@ class Limits:
         yield
         self._began = time.perf_counter() - spent
 
+    @contextmanager
+    def cut_to(self, share: float) -> Iterator[None]:
+        """Allow only a share of the time and nodes, for the length of a `with` block."""
+        whole = self.seconds, self.nodes
+        self.seconds, self.nodes = share * self.seconds, share * self.nodes
+        yield
+        self.seconds, self.nodes = whole
+
     @property
     def elapsed(self) -> float:
         return time.perf_counter() - self._began

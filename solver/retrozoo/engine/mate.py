@@ -1,10 +1,18 @@
 """Proving the shortest forced win from the rules alone."""
 
 import threading
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from retrozoo.core.move import Move, name_move
-from retrozoo.core.position import Position, after_move, game_of, move_codes
+from retrozoo.core.position import (
+    Position,
+    after_move,
+    find_move,
+    game_of,
+    insist_on_position,
+    move_codes,
+)
 from retrozoo.core.values import WIN
 from retrozoo.engine.limits import MAX_DEPTH, Limits
 from retrozoo.engine.scores import MATE
@@ -35,25 +43,29 @@ def find_mate(
     *,
     time: float | None = None,
     stop: threading.Event | None = None,
+    moves: Iterable[str] | None = None,
 ) -> Mate:
     """The shortest win that the player to move can force within some plies. It need not check.
 
     After `time` seconds, or once `stop` is set, the search ends with fewer plies proved. If `plies`
-    is not given, it goes as far as the time allows, or else to 5 plies.
+    is not given, it goes as far as the time allows, or else to 5 plies. If `moves` are given, the
+    win begins with one of them.
     """
+    insist_on_position(position)
     if plies is None:
         plies = USUAL_PLIES if time is None else MAX_DEPTH
     limits = Limits(time, plies, stop=stop)
     if result := position.result():
         return Mate(0, [], 0, 0) if result.outcome is WIN else Mate(None, [], plies, 0)
 
+    codes = move_codes(position) if moves is None else [find_move(position, m)[1] for m in moves]
     with limits.paused():
         from retrozoo.engine.searcher import Searcher
 
         searcher = Searcher(position)
     searcher.begin(limits)
     for depth in range(1, plies + 1, 2):  # the winner moves last
-        found = searcher.prove(position, move_codes(position), depth, MATE - depth)
+        found = searcher.prove(position, codes, depth, MATE - depth)
         if not found.complete:
             return Mate(None, [], depth - 1, searcher.nodes, complete=False)
         if found.line:

@@ -15,12 +15,12 @@ def is_quiet(move: int) -> bool:
 
 
 @inline
-def rate_moves(space: Workspace, ply: int, remembered: int) -> None:
+def rate_moves(space: Workspace, ply: int) -> None:
     """First the move that was best before, then big victims of small pieces, then past success."""
     frame = space.frames[ply]
     for number in range(frame.count):
         move = space.moves[ply, number]
-        if move == remembered:
+        if move == frame.remembered:
             promise = _REMEMBERED
         elif not is_quiet(move):
             victim, piece = kind_of(captured_piece(move)), kind_of(moved_piece(move))

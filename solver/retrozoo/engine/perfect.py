@@ -1,150 +1,133 @@
-"""Choosing a move from the tables, which know nothing of the game's history. It needs no numba."""
+"""Choosing a move from the tables, with the game's history in mind. It imports no numba."""
 
-from collections.abc import Collection
-from functools import cache
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from random import Random
+from typing import Any
 
-from retrozoo.core.history import History, last_chances
+from retrozoo.core.clock import MAX_DTZ
+from retrozoo.core.errors import MissingTableError
+from retrozoo.core.history import History
 from retrozoo.core.move import Move
-from retrozoo.core.position import Position, after_move, find_move, game_of
-from retrozoo.core.scalar import captured_piece
-from retrozoo.core.values import DRAW, LOSS, WIN, Value
+from retrozoo.core.position import Position, game_of
+from retrozoo.core.values import DRAW, WIN, Value
 from retrozoo.engine.choice import Choice
+from retrozoo.engine.detours import Detours, Ranked
 from retrozoo.engine.limits import Limits
 from retrozoo.tablebase.tablebase import Tablebase
 
-_LOOKAHEAD = 5  # plies in which a draw by the history is foreseen
-_MOST_RANKED = 1500  # positions to look through for a capture in time
+THIRTY_MOVES = f"the {MAX_DTZ // 2}-move rule"
+
+_SLACK = 10  # plies that a winner might waste
+
+# The values of some moves, what to choose among them by, and the rule that has changed any.
+_Judgement = tuple[dict[Move, Value], dict[Move, Any], str]
+
+
+def is_count_in_sight(history: History, value: Value, slack: int = _SLACK) -> bool:
+    """Whether the 30-move rule might end a game that has this value by the plain tables."""
+    has_rule = game_of(history.position).repetition.quiet_plies
+    return bool(has_rule and value.plies and history.quiet_plies + value.plies + slack > MAX_DTZ)
 
 
 class TablePlayer:
-    """Chooses one move. It raises MissingTableError if the tables do not cover the position."""
+    """Chooses one of some moves. It raises MissingTableError if no plain table has the position."""
 
-    def __init__(self, tables: Tablebase, history: History, limits: Limits) -> None:
-        self._history, self._limits = history.copy(), limits
-        self._probe, self._ranked = cache(tables.probe), cache(tables.rank_moves)
-        self._quiet_limit = game_of(history.position).repetition.quiet_plies
-        self._forces = cache(self._forces_capture)
+    def __init__(
+        self, tables: Tablebase, history: History, allowed: Collection[Move], limits: Limits
+    ) -> None:
+        self._tables, self._history, self._limits = tables, history, limits
+        self._root = history.position
+        self._plain = {m: value for m, value in tables.rank_moves(self._root) if m in allowed}
+        self._usual = max(self._plain.values())
+        self._lacks: MissingTableError | None = None  # if the choice needed a DTZ table
 
-    def choose(self, allowed: Collection[Move], random: Random) -> Choice:
-        root = self._history.position
-        values = {move: value for move, value in self._ranked(root) if move in allowed}
-        moves = list(values)
-        random.shuffle(moves)
-        moves.sort(key=values.__getitem__, reverse=True)
-        usual, notes = values[moves[0]], []
+    def choose(self, random: Random, search: Callable[[list[Move]], Choice]) -> Choice:
+        """Of equal moves that do not win, the one that leaves the opponent most to get wrong."""
+        values, ranks, rule = self._by_the_count() or self._by_plies()
+        top = max(ranks.values())
+        equals = sorted(move for move, rank in ranks.items() if rank == top)
+        random.shuffle(equals)
+        wins = values[equals[0]].outcome is WIN
+        move = equals[0] if wins else max(equals, key=self._pitfalls)
+        notes, spent = self._explain(values[move], rule), self._limits.elapsed
+        choice = Choice(move, "table", values[move], notes=notes, line=(move,), seconds=spent)
+        return self._without_dtz(choice, search) if self._lacks and not notes else choice
 
-        if usual.outcome is WIN and self._runs_out(moves[0]):
-            move, note = self._beat_the_count([m for m in moves if values[m].outcome is WIN])
-            return self._choice(move, values[move], [note])
-        if usual.outcome is WIN:
-            for move in (move for move in moves if values[move].outcome is WIN):
-                if not self._drawn_after(move, _LOOKAHEAD):
-                    if values[move] != usual:
-                        notes.append(f"The shortest win would allow a draw by {self._rule()}.")
-                    return self._choice(move, values[move], notes)
-            notes.append(f"The tables give a win, but the loser can draw by {self._rule()}.")
-            return self._choice(moves[0], Value(DRAW), notes)
-        if usual.outcome is LOSS:
-            for plies in range(1, _LOOKAHEAD + 1, 2):
-                for move in (move for move in moves if self._drawn_after(move, plies)):
-                    notes.append(f"The tables give a loss, but this move draws by {self._rule()}.")
-                    return self._choice(move, Value(DRAW), notes)
-        equals = [move for move in moves if values[move] == usual]
-        return self._choice(max(equals, key=self._pitfalls), usual, notes)
+    def _without_dtz(self, choice: Choice, search: Callable[[list[Move]], Choice]) -> Choice:
+        """A search may still prove a win in time, or see the loser safely to the limit."""
+        outcome = self._usual.outcome
+        found = search([move for move, value in self._plain.items() if value.outcome is outcome])
+        if outcome is WIN:
+            is_better = found.value is not None and found.value.outcome is WIN
+        else:
+            is_better = (
+                not found.value and self._history.quiet_plies + (found.depth or 0) >= MAX_DTZ
+            )
+        note = f"The game may be drawn by {THIRTY_MOVES}, and there is {self._lacks}"
+        return replace(found if is_better else choice, notes=(note,))
 
-    def _choice(self, move: Move, value: Value, notes: list[str]) -> Choice:
-        spent = self._limits.elapsed
-        return Choice(move, "table", value, notes=tuple(notes), line=(move,), seconds=spent)
+    def _by_plies(self) -> _Judgement:
+        detours = Detours(self._tables.rank_moves, self._history, self._limits)
+        values = detours.values(self._root, [*self._plain.items()])
+        ranks = {move: (value, self._plain[move]) for move, value in values.items()}
+        return values, ranks, "repetition"
 
-    def _rule(self) -> str:
-        """What a draw that is foreseen comes from."""
-        limit = self._quiet_limit
-        if limit and self._history.quiet_plies + _LOOKAHEAD >= limit:
-            return f"the {limit // 2}-move rule"
-        return "repetition"
+    def _by_the_count(self) -> _Judgement | None:
+        """The judgement of the DTZ tables, unless the 30-move rule is far off or they are missing.
+
+        The winner takes the shortest of the moves that win in time. That could lead in circles,
+        so after a repetition the winner makes straight for the next capture. The loser puts that
+        capture off. Of the moves that draw, the best is the one that is best if play goes on.
+        """
+        history, count = self._history, self._history.quiet_plies
+        has_circled = _has_circled(history)
+        if not is_count_in_sight(history, self._usual, MAX_DTZ if has_circled else _SLACK):
+            return None
+        try:
+            stored = [
+                (move, dtz) for move, dtz in self._rank_by_dtz(self._root) if move in self._plain
+            ]
+            detours = Detours(self._rank_by_dtz, history, self._limits)
+            found = detours.values(self._root, stored)
+        except MissingTableError as error:
+            self._lacks = error if is_count_in_sight(history, self._usual, 0) else None
+            return None
+        hurries = detours.barred or (has_circled and is_count_in_sight(history, self._usual, 0))
+        values, ranks = {}, {}
+        for move, dtz in found.items():
+            plain = self._plain[move]
+            stands = dtz.plies is not None and count + dtz.plies <= MAX_DTZ
+            values[move] = value = plain if stands else Value(DRAW)
+            lengths = (plain, dtz) if value.outcome is WIN and not hurries else (dtz, plain)
+            ranks[move] = (value.outcome.sign, plain.outcome.sign, *lengths)
+        is_by_count = found.items() <= dict(stored).items()
+        return values, ranks, THIRTY_MOVES if is_by_count else "repetition"
+
+    def _rank_by_dtz(self, position: Position) -> Ranked:
+        ranked = self._tables.rank_moves_dtz(position)
+        return [(move, Value(clock.outcome, clock.dtz)) for move, clock in ranked]
 
     def _pitfalls(self, move: Move) -> int:
         """How many of the replies to a move make the opponent's outcome worse."""
-        replies = self._ranked(self._history.position.play(move))
+        replies = self._tables.rank_moves(self._root.play(move))
         return sum(value.outcome is not replies[0][1].outcome for _, value in replies)
 
-    def _drawn_after(self, move: Move, plies: int) -> bool:
-        """Whether the loser can force a draw by the history within some plies, this move first."""
-        history = self._history
-        history.push(move)
-        try:
-            return self._drawn(plies - 1)
-        finally:
-            history.pop()
+    def _explain(self, value: Value, rule: str) -> tuple[str, ...]:
+        if value.outcome is self._usual.outcome:
+            is_longer = value.outcome is WIN and value != self._usual
+            return (f"The shortest win would allow a draw by {rule}.",) * is_longer
+        if self._usual.outcome is WIN:
+            return (f"The tables give a win, but the loser can draw by {rule}.",)
+        return (f"The tables give a loss, but this move draws by {rule}.",)
 
-    def _drawn(self, plies: int) -> bool:
-        history = self._history
-        if ending := history.ending():
-            return ending.winner is None
-        if history.draw_offer():
+
+def _has_circled(history: History) -> bool:
+    """Whether a position has come up twice since the count began."""
+    earlier, seen = history.copy(), {history.position}
+    for _ in range(min(history.quiet_plies, len(history.moves))):
+        earlier.pop()
+        if earlier.position in seen:
             return True
-        value = self._probe(history.position)
-        if plies == 0 or self._limits.reached() or not self._draw_is_near(value, plies):
-            return False
-        ranked = self._ranked(history.position)
-        if value.outcome is WIN:
-            return all(self._drawn_after(m, plies) for m, found in ranked if found.outcome is WIN)
-        return any(self._drawn_after(move, plies) for move, _ in ranked)
-
-    def _draw_is_near(self, value: Value, plies: int) -> bool:
-        """The shortest win comes nearer its end at each ply, so only such positions can stop it."""
-        history, left = self._history, value.plies or 0
-        if self._quiet_limit and history.quiet_plies + min(plies, left) >= self._quiet_limit:
-            return True
-        return any((self._probe(each).plies or left) < left for each in last_chances(history))
-
-    def _runs_out(self, move: Move) -> bool:
-        """Whether perfect play from a winning move on reaches the limit of quiet plies."""
-        position, quiet = self._history.position, self._history.quiet_plies
-        while self._quiet_limit and quiet + (self._probe(position).plies or 0) > self._quiet_limit:
-            code = find_move(position, move)[1]
-            position, quiet = after_move(position, code), 0 if captured_piece(code) else quiet + 1
-            if position.result():
-                break
-            if quiet >= self._quiet_limit:
-                return True
-            move = self._ranked(position)[0][0]
-        return False
-
-    def _beat_the_count(self, winning: list[Move]) -> tuple[Move, str]:
-        """The winning move that does best against the limit of quiet plies, and what to say."""
-        root, limit = self._history.position, self._quiet_limit or 0
-        problem = f"The shortest win would run into the {limit // 2}-move rule"
-        winning = [move for move in winning if not self._drawn_after(move, 2)] or winning
-        for plies in range(1, limit - self._history.quiet_plies + 1):
-            for move in winning:
-                if self._forces(root, move, plies):
-                    when = f"forces one in {plies} plies" if plies > 1 else "is one"
-                    return (
-                        move,
-                        f"{problem}; only a capture resets it, and this winning move {when}.",
-                    )
-        for move in winning:
-            if not self._limits.reached() and not self._runs_out(move):
-                return move, f"{problem}; perfect play after this move captures in time."
-        return winning[0], f"{problem}, and no winning capture in time was found."
-
-    def _forces_capture(self, position: Position, move: Move, plies: int) -> bool:
-        """Whether the winner can force a winning capture or the end within some plies."""
-        code = find_move(position, move)[1]
-        if captured_piece(code):
-            return True
-        if (
-            plies == 1
-            or self._limits.reached()
-            or self._ranked.cache_info().currsize > _MOST_RANKED
-        ):
-            return False
-        after = after_move(position, code)
-        value, ranked = self._probe(after), self._ranked(after)
-        if (value.plies or 0) < plies:
-            return True
-        if value.outcome is WIN:
-            return any(self._forces(after, m, plies - 1) for m, v in ranked if v.outcome is WIN)
-        return all(self._forces(after, reply, plies - 1) for reply, _ in ranked)
+        seen.add(earlier.position)
+    return False

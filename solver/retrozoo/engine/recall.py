@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from retrozoo.core.scalar import captured_piece, is_promotion, moved_piece, origin_of, target_of
-from retrozoo.engine.scores import FORCED, UNKNOWN
+from retrozoo.engine.scores import FORCED, MATE, UNKNOWN
 from retrozoo.engine.workspace import PROOF, Keys, Record, Workspace
 from retrozoo.retrograde.jit import inline
 
@@ -23,18 +23,21 @@ def key_after(keys: Keys, key: Any, move: int) -> Any:
 
 
 @inline
-def entry_for(space: Workspace, frame: Record) -> Record:
-    return space.entries[np.int64(frame.key) & space.entries.size - 1]
+def _entry_key(space: Workspace, frame: Record) -> int:
+    """The count of quiet plies is part of it once their limit is within the depth."""
+    is_near = frame.quiet + frame.depth >= space.control[0].quiet_limit
+    return int(np.int64(frame.key) + (frame.quiet if is_near else 0))
 
 
 @inline
 def remember(space: Workspace, ply: int) -> None:
     """Enter a finished position in the transposition table, where its wins count from itself."""
     frame = space.frames[ply]
-    entry = entry_for(space, frame)
-    if frame.best_move or entry.key != frame.key:
+    key = _entry_key(space, frame)
+    entry = space.entries[key & space.entries.size - 1]
+    if frame.best_move or entry.key != key:
         entry.move = frame.best_move
-    entry.key, entry.depth = frame.key, min(frame.depth, 127)
+    entry.key, entry.depth = key, min(frame.depth, 127)
     entry.score = _further(frame.best, -ply)
     entry.bound = _AT_LEAST * (frame.best > frame.first_alpha) | _AT_MOST * (
         frame.best < frame.beta
@@ -42,11 +45,24 @@ def remember(space: Workspace, ply: int) -> None:
 
 
 @inline
-def remembered_score(entry: Record, frame: Record, ply: int) -> int:
-    """The score of this position's entry, if that settles a search of it with a null window."""
-    score = _further(entry.score, ply)
+def recall(space: Workspace, ply: int) -> int:
+    """The score of this position's entry if that settles a search with a null window, or UNKNOWN.
+
+    Either way the frame learns the entry's move. A forced end is not believed if it lies beyond
+    the limit of quiet plies, since it may have been found at a lower count.
+    """
+    frame = space.frames[ply]
+    key = _entry_key(space, frame)
+    entry, frame.remembered = space.entries[key & space.entries.size - 1], 0
+    if frame.depth <= 0 or entry.key != key:
+        return UNKNOWN
+    frame.remembered, score = entry.move, _further(entry.score, ply)
+    plies = MATE - abs(entry.score)
+    if abs(score) >= FORCED and frame.quiet + plies > space.control[0].quiet_limit:
+        return UNKNOWN
     needed = _AT_LEAST if score >= frame.beta else _AT_MOST
-    return score if entry.depth >= frame.depth and entry.bound & needed else UNKNOWN
+    settles = frame.beta - frame.alpha == 1 and entry.depth >= frame.depth and entry.bound & needed
+    return score if settles else UNKNOWN
 
 
 @inline
@@ -62,7 +78,7 @@ def history_score(space: Workspace, ply: int) -> int:
     if frame.quiet >= control.quiet_limit:
         return draw
     cycle = 0
-    if control.style != PROOF:  # a shortest win has no cycle, and a proof must not depend on paths
+    if control.style < PROOF:  # a shortest win has no cycle, and a proof must not depend on paths
         for back in range(4, frame.reversible + 1, 2):
             if space.frames[ply - back].key == frame.key:
                 cycle = back

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from retrozoo.core.arrays import Ints
 from retrozoo.core.game import Game
 from retrozoo.core.scalar import HAND, MAX_MOVES, TURN, kind_of, piece_of, side_of, state_size
+from retrozoo.games.contract import Play
+from retrozoo.games.directory import Directory, new_directory
 
 Records: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any
@@ -18,6 +20,7 @@ MAX_PLY = 128
 PLAIN = 0  # every move to the same depth, and a guess there
 SELECTIVE = 1  # deeper for checks and captures, less deep for unlikely moves
 PROOF = 2  # like PLAIN, but all that is not won or lost scores 0
+RACE = 3  # a PROOF that overlooks any win in fewer moves than the game's `moves_to_win`
 
 
 def _record(*names: str) -> np.dtype:
@@ -43,6 +46,7 @@ FRAME = _record(
     "first_alpha",
     "best",
     "best_move",
+    "remembered",  # the move that was best when the position was last searched, or 0
     "count",  # of its moves
     "next",  # the number of the move being tried, or -1 for a pass
     "move",
@@ -56,8 +60,9 @@ FRAME = _record(
     "line_length",
 )
 LAST_CHANCE = _record("key", "age")  # a position of the game that draws if it comes up again
-ENTRY = np.dtype([("key", "u8"), ("move", "i4"), ("score", "i2"), ("depth", "i1"), ("bound", "i1")])
-_ENTRIES = 1 << 20
+ENTRY = np.dtype([("key", "i8"), ("move", "i4"), ("score", "i2"), ("depth", "i1"), ("bound", "i1")])
+GUESS = _record("key", "score")
+_ENTRIES, _GUESSES = 1 << 20, 1 << 16
 
 
 class Keys(NamedTuple):
@@ -69,20 +74,8 @@ class Keys(NamedTuple):
     turn: Ints  # [side]
 
 
-class Directory(NamedTuple):
-    """Where the tables that a search has met lie in memory."""
-
-    rows: Ints  # [ending number]: UNSEEN, ABSENT, or a row of the other two
-    addresses: Ints
-    guides: Ints
-
-
-UNSEEN, ABSENT = 0, -1
-
-
 class Workspace(NamedTuple):
     state: Ints
-    wanted: Ints  # the state whose table has to be loaded
     control: Records  # one
     frames: Records  # [ply]
     moves: Ints  # [ply, number]
@@ -91,15 +84,16 @@ class Workspace(NamedTuple):
     successes: Ints  # [piece, target]: how well that quiet move has done
     worth: Ints  # [kind]
     entries: Records  # the transposition table
+    guesses: Records  # the latest ones, since most positions come up by several orders of moves
     last_chances: Records
     keys: Keys
     directory: Directory
 
 
-def new_workspace(game: Game, worth: dict[int, int], directory: Directory) -> Workspace:
+def new_workspace(game: Game, play: Play) -> Workspace:
+    slots, worth = state_size(game.board.squares), play.evaluation.WORTH
     return Workspace(
-        np.zeros(state_size(game.board.squares), np.int64),
-        np.zeros(state_size(game.board.squares), np.int64),
+        np.zeros(slots, np.int64),
         np.zeros(1, CONTROL),
         np.zeros(MAX_PLY + 1, FRAME),
         np.zeros((MAX_PLY, MAX_MOVES), np.int64),
@@ -108,9 +102,10 @@ def new_workspace(game: Game, worth: dict[int, int], directory: Directory) -> Wo
         np.zeros((32, game.board.squares), np.int64),
         np.array([worth.get(kind, 0) for kind in range(16)], np.int64),
         np.zeros(_ENTRIES, ENTRY),
+        np.zeros(_GUESSES, GUESS),
         np.zeros(0, LAST_CHANCE),
         _keys(game),
-        directory,
+        new_directory(play.endings.GUIDE_SIZE, slots),
     )
 
 

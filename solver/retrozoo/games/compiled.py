@@ -17,7 +17,6 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 from numba.extending import overload
 
 from retrozoo.core import scalar
-from retrozoo.core.game import Game
 from retrozoo.core.position import Position, game_of
 from retrozoo.core.scalar import ScalarRules
 from retrozoo.games.contract import Endings, Evaluation, Play
@@ -34,13 +33,12 @@ _specialising = threading.Lock()
 def for_game(function: Callable[..., int], position: Position) -> Callable[..., int]:
     """A function that takes a tag first, as a kernel of the other arguments for one game."""
     with _specialising:
-        return _specialise(function, game_of(position), play_of(position.game))
+        return _specialise(function, game_of(position).scalar, play_of(position.game))
 
 
 @cache
-def _specialise(function: Callable[..., int], game: Game, play: Play) -> Callable[..., int]:
+def _specialise(function: Callable[..., int], rules: Any, play: Play) -> Callable[..., int]:
     """numba files machine code under the function's name, so the name covers the game's source."""
-    rules = game.scalar
     parts: dict[type, Any] = {
         ScalarRules: rules,
         Evaluation: play.evaluation,
@@ -53,7 +51,7 @@ def _specialise(function: Callable[..., int], game: Game, play: Play) -> Callabl
     modules = {sys.modules[each.__module__] for each in used}
     allow_in_kernels(scalar, *modules)
     folder = Path(inspect.getfile(rules.verdict)).parent
-    sources = sorted({*folder.glob("*.py"), *(Path(inspect.getfile(each)) for each in modules)})
+    sources = sorted({*folder.glob("*.*"), *(Path(inspect.getfile(each)) for each in modules)})
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
     copy = FunctionType(function.__code__, function.__globals__)
     copy.__qualname__ = f"{function.__name__}_{folder.name}_{digest.hexdigest()[:16]}"
@@ -86,9 +84,8 @@ wins_next = _by_tag(Evaluation.wins_next)
 surely_has_move = _by_tag(Evaluation.surely_has_move)
 may_capture = _by_tag(Evaluation.may_capture)
 moving_helps = _by_tag(Evaluation.moving_helps)
+moves_to_win = _by_tag(Evaluation.moves_to_win)
+is_urgent = _by_tag(Evaluation.is_urgent)
 
-ending_number = _by_tag(Endings.ending_number)
-ending_index = _by_tag(Endings.ending_index)
-is_near_tables = _by_tag(Endings.is_near_tables)
-lift = _by_tag(Endings.lift)
-put_back = _by_tag(Endings.put_back)
+table_code = _by_tag(Endings.table_code)
+informed_guess = _by_tag(Endings.informed_guess)

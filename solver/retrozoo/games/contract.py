@@ -8,7 +8,7 @@ tests/core/test_contract.py.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from retrozoo.core.arrays import Bytes, Ints, Packed
 from retrozoo.core.board import Board
@@ -18,6 +18,9 @@ from retrozoo.games.indexer import Successors
 from retrozoo.games.selection import Selection
 from retrozoo.games.tables import Chosen, Stored, TableFamily
 from retrozoo.storage.format import Statistics
+
+if TYPE_CHECKING:
+    from retrozoo.games.directory import Directory
 
 Options = TypeVar("Options", bound=Selection)
 
@@ -44,6 +47,12 @@ class Evaluation(Protocol):
     def moving_helps(self, state: State) -> bool:
         """Whether zugzwang is so unlikely that some move can be taken to be as good as a pass."""
 
+    def moves_to_win(self, state: State, side: int) -> int:
+        """The fewest moves in which a player could win a race. It is 1 if the game has none."""
+
+    def is_urgent(self, move: int) -> bool:
+        """Whether a move may decide the game, though it captures nothing."""
+
 
 class Endings(Protocol):
     """How a compiled search finds a state in the tables. `no_endings` is for one that need not."""
@@ -53,22 +62,16 @@ class Endings(Protocol):
         """The greatest length of a `guide`."""
 
     def guide(self, state: State) -> Ints:
-        """What `ending_index` needs to know of a state's material. Only Python calls this."""
+        """What `table_code` needs to know of a state's material. Only Python calls this."""
 
-    def ending_number(self, state: State) -> int:
-        """A number below 65,536 for the material if a table could cover it, or else 0."""
+    def most_pieces(self, names: Iterable[str]) -> int:
+        """The pieces in the largest of the game's tables, by some file names. Likewise."""
 
-    def ending_index(self, guide: Ints, state: State) -> int:
-        """A state's index in its table."""
+    def table_code(self, state: State, directory: "Directory", metric: int) -> int:
+        """An undecided state's byte in its table of PLIES or DTZ; or NO_TABLE, or REQUESTED."""
 
-    def is_near_tables(self, state: State) -> bool:
-        """Whether a table could cover the position without one of its pieces."""
-
-    def lift(self, state: State, piece: int) -> int:
-        """Take a piece off the board and return its square, or return -1 if it is not there."""
-
-    def put_back(self, state: State, piece: int, square: int) -> None:
-        """Undo `lift`."""
+    def informed_guess(self, state: State, directory: "Directory", guess: int) -> int:
+        """A guess improved by what the tables hold of similar states, or REQUESTED."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,12 @@
 """The `Endings` of a game whose search reads no tables."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from retrozoo.core.arrays import Ints
 from retrozoo.core.scalar import State
+from retrozoo.games.directory import NO_TABLE, Directory
 
 GUIDE_SIZE = 0
 
@@ -12,21 +15,13 @@ def guide(state: State) -> Ints:
     return np.zeros(GUIDE_SIZE, np.int64)
 
 
-def ending_number(state: State) -> int:
+def most_pieces(names: Iterable[str]) -> int:
     return 0
 
 
-def ending_index(guide: Ints, state: State) -> int:
-    return 0
+def table_code(state: State, directory: Directory, metric: int) -> int:
+    return NO_TABLE
 
 
-def is_near_tables(state: State) -> bool:
-    return False
-
-
-def lift(state: State, piece: int) -> int:
-    return -1
-
-
-def put_back(state: State, piece: int, square: int) -> None:
-    pass
+def informed_guess(state: State, directory: Directory, guess: int) -> int:
+    return guess

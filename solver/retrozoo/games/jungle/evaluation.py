@@ -1,111 +1,175 @@
-"""What a search makes of a Jungle position: the animals, their progress, and the race."""
+"""What a search makes of a Jungle position: the animals, their freedom, and the race to the dens.
 
-import numpy as np
+It takes no account of house rules. `weights` lists its terms.
+"""
 
-from retrozoo.core.arrays import Ints
-from retrozoo.core.scalar import FIRST, SECOND, TURN, State, piece_of
-from retrozoo.games.jungle.moves import reach
+from typing import Any
+
+from retrozoo.core.scalar import FIRST, SECOND, TURN, State, moved_piece, piece_of, target_of
+from retrozoo.games.jungle import weights
 from retrozoo.games.jungle.rules import (
     ALIVE,
     CAPTURED,
-    CAT,
-    DENS,
-    DIRECTIONS,
-    DOG,
     ELEPHANT,
-    LEOPARD,
     LION,
-    OFF_BOARD,
     RAT,
-    SQUARES,
-    STATE_SIZE,
     TIGER,
+    TRAPS,
     WHERE,
-    WOLF,
-    destination,
     is_at_den,
 )
+from retrozoo.games.jungle.terrain import (
+    BLOCKED_LEAPS,
+    NEVER,
+    SPOTS,
+    STEPS,
+    STRIKES,
+    TARGETS,
+    TO_DEN,
+    TO_HOME,
+)
+from retrozoo.games.jungle.weights import weight
 
-WORTH = {
-    RAT: 250,
-    CAT: 100,
-    DOG: 130,
-    WOLF: 170,
-    LEOPARD: 230,
-    TIGER: 400,
-    LION: 480,
-    ELEPHANT: 500,
-}
+WORTH = dict(enumerate(weights.WEIGHTS[weights.WORTH, 0, :ELEPHANT].tolist(), RAT))
 
-_NEVER = 20  # moves, for an animal that is off the board
-_ANIMALS = np.bitwise_count(np.arange(2 << ELEPHANT)).astype(np.int64)
-
-
-def _moves_to_den() -> Ints:
-    """[piece, square]: the moves that it needs to enter the enemy den, on an empty board."""
-    moves, empty = np.full((32, SQUARES + 1), _NEVER), [0] * STATE_SIZE
-    for side in (FIRST, SECOND):
-        for piece in (piece_of(kind, side) for kind in WORTH):
-            reached = {DENS[1 - side]: 0}
-            for square in (queue := list(reached)):
-                for direction in range(len(DIRECTIONS)):
-                    beyond = destination(empty, piece, square, direction)
-                    if beyond != OFF_BOARD and beyond not in reached:
-                        reached[beyond] = reached[square] + 1
-                        queue.append(beyond)
-            moves[piece, list(reached)] = list(reached.values())
-    return moves
-
-
-_TO_DEN = _moves_to_den()
-_TO_HOME = np.roll(_TO_DEN, piece_of(0, SECOND), axis=0)
-
-_VALUE = np.zeros_like(_TO_DEN)
-_REACH = np.zeros_like(_TO_DEN)  # [piece, square]: a bit for each square that it could go to
-for _kind, _worth in WORTH.items():
-    for _piece in (piece_of(_kind, FIRST), piece_of(_kind, SECOND)):
-        _VALUE[_piece, :CAPTURED] = _worth + (12 - _TO_DEN[_piece, :CAPTURED]) * (2 + _kind)
-        for _origin, _target in reach(_piece, 0):
-            _REACH[_piece, _origin] |= 1 << _target
+_NEAR = 3  # moves from a den
 
 
 def evaluate(state: State) -> int:
+    return judge(state, None, None)
+
+
+def judge(state: State, my_tally: Any, their_tally: Any) -> int:
+    """The mover's terms less the opponent's."""
     side = state[TURN]
-    mine, my_run = _prospects(state, side, 0)
-    theirs, their_run = _prospects(state, 1 - side, 1)
-    total = mine - theirs + 12 * (their_run - my_run)
-    if min(my_run, their_run) < _NEVER:
-        total += 150 if my_run <= their_run else -150
-    return total
+    mine, my_run = _prospects(state, side, my_tally)
+    theirs, their_run = _prospects(state, 1 - side, their_tally)
+    if my_run <= their_run and my_run < NEVER:
+        mine += weight(my_tally, weights.RACE, 0, min(my_run, 12) - 1)
+    elif their_run < my_run:
+        theirs += weight(their_tally, weights.RACE, 0, min(their_run, 12) - 1)
+    for kind in range(RAT, ELEPHANT + 1):
+        steps = STEPS[_square(state, kind, FIRST), _square(state, kind, SECOND)]
+        if steps <= 6:
+            mine += weight(my_tally, weights.RIVALS, _group(kind), steps - 1)
+    return mine - theirs
 
 
-def _prospects(state: State, side: int, delay: int) -> tuple[int, int]:
-    """The value of a player's animals, and the moves that the quickest free runner needs."""
-    total, run, guard = 0, _NEVER, _NEVER
+def _prospects(state: State, side: int, tally: Any) -> tuple[int, int]:
+    """The sum of one player's terms, and the moves of its quickest runner that nothing can stop.
+
+    The animals are taken from the elephant down, so that each finds the enemies of its own rank or
+    higher already gathered: how many they are, what they attack, and how soon one is home.
+    """
+    enemy, waiting = 1 - side, side ^ state[TURN]
+    friends = covered = defenders = 0
+    defence = NEVER
+    for kind in range(RAT, ELEPHANT + 1):
+        friends |= 1 << _square(state, kind, side)
+        covered |= _strikes(state, kind, enemy)
+        home = TO_HOME[piece_of(kind, enemy), _square(state, kind, enemy)]
+        defence, defenders = min(defence, home), defenders + (home <= _NEAR)
+
+    total = superiors = attackers = danger = 0
+    guard = run = foremost = NEVER
     for kind in range(ELEPHANT, 0, -1):
-        piece, enemy = piece_of(kind, side), piece_of(kind, 1 - side)
-        guard = min(guard, _TO_HOME[enemy, state[WHERE + enemy]])
-        total += _VALUE[piece, state[WHERE + piece]]
-        moves = _TO_DEN[piece, state[WHERE + piece]]
-        run = min(run, moves if moves + delay < guard else _NEVER)
+        piece, square = piece_of(kind, side), _square(state, kind, side)
+        home = TO_HOME[piece_of(kind, enemy), _square(state, kind, enemy)]
+        guard, superiors = min(guard, home), superiors + (home < NEVER)
+        feared = danger = danger | _strikes(state, kind, enemy)
+        if kind == ELEPHANT:
+            feared |= _strikes(state, RAT, enemy)
+        elif kind == RAT:
+            feared &= ~_strikes(state, ELEPHANT, enemy)
+        if square == CAPTURED:
+            continue
+        feared |= covered & TRAPS[enemy]
+        free = _unblocked(state, kind, square, TARGETS[piece, square]) & ~friends & ~feared
+        moves = TO_DEN[piece, square]
+        total += weight(tally, weights.WORTH, 0, kind - 1)
+        total += weight(tally, weights.PLACE, _group(kind), SPOTS[side, square])
+        total += weight(tally, weights.SUPERIORS, 0, superiors)
+        total += weight(tally, weights.FREEDOM, _group(kind), _count(free))
+        total += _head_start(tally, weights.RUN, waiting, moves, guard)
+        if feared >> square & 1:
+            total += weight(tally, weights.ATTACKED, waiting, kind - 1)
+        run = min(run, moves if moves + waiting < guard else NEVER)
+        foremost, attackers = min(foremost, moves), attackers + (moves <= _NEAR)
+
+    steps = STEPS[_square(state, RAT, side), _square(state, ELEPHANT, enemy)]
+    if steps < NEVER:
+        total += weight(tally, weights.HUNT, waiting, min(steps, 10) - 1)
+    total += _head_start(tally, weights.OPEN, waiting, foremost, defence)
+    total += weight(tally, weights.SIEGE, min(attackers, 3), min(defenders, 3))
+    total += weight(tally, weights.ARMIES, _animals(state, side) - 1, superiors - 1)
     return total, run
+
+
+def _head_start(tally: Any, term: int, waiting: int, moves: int, defence: int) -> int:
+    """The weight of being some moves from the den, when its defence needs so many to get there."""
+    lead = min(max(defence - moves, -3), 2)
+    return weight(tally, term, 8 * waiting + min(moves, 8) - 1, lead + 3)
+
+
+def _group(kind: int) -> int:
+    return kind // 2
+
+
+def _square(state: State, kind: int, side: int) -> int:
+    """The masks change nothing, but spare the compiled code its tests for negative indices."""
+    return int(state[WHERE + piece_of(kind, side & 1)] & 63)
+
+
+def _strikes(state: State, kind: int, side: int) -> int:
+    square = _square(state, kind, side)
+    return _unblocked(state, kind, square, STRIKES[piece_of(kind, side), square])
+
+
+def _unblocked(state: State, kind: int, square: int, targets: int) -> int:
+    """Some squares of an animal, less those that a swimming rat keeps it from."""
+    if TIGER <= kind <= LION:
+        for side in range(2):
+            targets &= ~BLOCKED_LEAPS[square, _square(state, RAT, side)]
+    return int(targets)
+
+
+def _animals(state: State, side: int) -> int:
+    return _count(state[ALIVE + piece_of(0, side)])
+
+
+def _count(bits: int) -> int:
+    """The compiler makes one instruction of this loop."""
+    count = 0
+    while bits:
+        bits, count = bits & bits - 1, count + 1
+    return count
 
 
 def wins_next(state: State) -> bool:
     return is_at_den(state, state[TURN])
 
 
+def moves_to_win(state: State, side: int) -> int:
+    least = NEVER
+    for kind in range(RAT, ELEPHANT + 1):
+        least = min(least, TO_DEN[piece_of(kind, side), _square(state, kind, side)])
+    return least
+
+
+def is_urgent(move: int) -> bool:
+    return bool(TO_DEN[moved_piece(move), target_of(move)] < _NEAR)
+
+
 def may_capture(state: State) -> bool:
     side, reached, enemies = state[TURN], 0, 0
     for kind in range(RAT, ELEPHANT + 1):
-        piece, enemy = piece_of(kind, side), piece_of(kind, 1 - side)
-        reached |= int(_REACH[piece, state[WHERE + piece]])
-        enemies |= 1 << state[WHERE + enemy]
+        reached |= int(TARGETS[piece_of(kind, side), _square(state, kind, side)])
+        enemies |= 1 << _square(state, kind, 1 - side)
     return bool(reached & enemies)
 
 
 def moving_helps(state: State) -> bool:
-    return bool(_ANIMALS[state[ALIVE + piece_of(0, state[TURN])]] >= 4)
+    return _animals(state, state[TURN]) >= 4
 
 
 def surely_has_move(state: State) -> bool:

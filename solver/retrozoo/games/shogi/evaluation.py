@@ -86,3 +86,11 @@ def wins_next(state: State) -> bool:
 
 def may_capture(state: State) -> bool:
     return True
+
+
+def moves_to_win(state: State, side: int) -> int:
+    return 1
+
+
+def is_urgent(move: int) -> bool:
+    return False
