@@ -1,0 +1,62 @@
+"""Fitting the weights of Jungle's evaluation to games and to the tables."""
+
+from collections.abc import Sequence
+
+import numba
+import numpy as np
+
+from retrozoo import Tablebase, jungle
+from retrozoo.core import scalar
+from retrozoo.core.position import state_of
+from retrozoo.games.jungle import evaluation, rules, weights
+from retrozoo.retrograde.jit import allow_in_kernels
+from tuning.fit import expectation, refit_terms
+
+# The stronger animal is on either side.
+MATERIALS = ("ERvLT", "LTvEW", "EWvPR", "LRvLR", "PDvPC", "TWvLD", "ECvTR", "ELWvT", "PDCvL")
+_TABLE_SHARE = 0.04
+_TRUST = 0.8  # in the rest of the game, as against the position's own search
+
+allow_in_kernels(scalar, rules, weights, evaluation)
+
+
+def refit(plies: np.ndarray, tables: Tablebase) -> np.ndarray:
+    calm, cells = plies["calm"], weights.cells_of(range(weights.SPARE))
+    known, outcomes = calm_positions(tables, MATERIALS, int(_TABLE_SHARE * calm.sum()))
+    positions = [*jungle.unpack(plies["position"][calm]), *known]
+    states = np.array([state_of(position) for position in positions], np.int16)
+    counts = np.zeros((len(states), cells.sum()), np.int8)
+    _count(states, np.flatnonzero(cells), counts)
+    return refit_terms(cells, counts, np.concatenate([_points(plies)[calm], outcomes]))
+
+
+def _points(plies: np.ndarray) -> np.ndarray:
+    """What each position proved to be worth: its score, blended with those that followed."""
+    points = expectation(plies["score"].astype(np.float64))
+    for row in np.flatnonzero(plies["continued"])[::-1]:
+        points[row] += _TRUST * (1 - points[row + 1] - points[row])
+    return points
+
+
+def calm_positions(
+    tables: Tablebase, materials: Sequence[str], tries: int
+) -> tuple[list[jungle.Position], np.ndarray]:
+    """Random positions with their points, but none in which a capture or a den is at hand."""
+    chance, positions = np.random.default_rng(0), []
+    for indexer in map(jungle.Indexer, materials):
+        indices = chance.integers(indexer.size, size=tries // len(materials))
+        for index in indices[indexer.valid(indices)].tolist():
+            state = state_of(position := indexer.position(index))
+            at_den = evaluation.wins_next(state) or rules.in_check(state)
+            if not at_den and not evaluation.may_capture(state):
+                positions.append(position)
+    return positions, (tables.probe_many(jungle.pack(positions)).outcomes + 1) / 2
+
+
+@numba.njit
+def _count(states: np.ndarray, cells: np.ndarray, counts: np.ndarray) -> None:
+    """How much more often the mover has each cell than the opponent."""
+    for row in range(len(states)):
+        mine, theirs = np.zeros_like(weights.WEIGHTS), np.zeros_like(weights.WEIGHTS)
+        evaluation.judge(states[row].astype(np.int64), mine, theirs)
+        counts[row] = mine.ravel()[cells] - theirs.ravel()[cells]
