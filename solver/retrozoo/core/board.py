@@ -56,6 +56,7 @@ class PieceKind(NamedTuple):
     emoji: str
     steps: tuple[tuple[int, int], ...] = ()  # (right, forward), where the piece's face shows them
     rank: int | None = None  # where captures go by rank
+    slides: tuple[tuple[int, int], ...] = ()  # the steps that it may repeat
 
 
 class Setup(NamedTuple):

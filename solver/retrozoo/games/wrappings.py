@@ -2,7 +2,7 @@
 
 import re
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote, unquote_plus
 
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.games.names import game_named
@@ -112,6 +112,7 @@ def _read_link(link: str) -> Wrapped:
         without=tuple(fields.get("without", ())),
         notation=fields.get("from", [None])[0],
         shown=_shown(fields, fragment, board),
+        definition=unquote_plus(fields.get("definition", [""])[0]),
     )
 
 

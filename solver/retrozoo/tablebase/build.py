@@ -17,7 +17,7 @@ from retrozoo.games.tables import WRITING_SHARE, Table
 from retrozoo.retrograde.heap import keep_heap_small
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.machine import free_addresses
-from retrozoo.retrograde.progress import Progress
+from retrozoo.retrograde.progress import Progress, Shown
 from retrozoo.retrograde.scratch import Scratch, clear_scratch
 from retrozoo.storage.atomic import clear_leftovers, prepare_folder
 from retrozoo.storage.folder import tables_folder
@@ -87,7 +87,7 @@ def build(
     tables: Sequence[Table],
     budget: Budget,
     force: bool = False,
-    progress: bool = True,
+    progress: Shown = True,
     scheduler: str | None = None,
 ) -> list[Built]:
     """Build those of some tables that are missing. Each is kept as soon as it is finished."""

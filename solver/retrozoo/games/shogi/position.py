@@ -50,7 +50,8 @@ def _piece_kind(kind: int) -> PieceKind:
     if kind > PROMOTED:
         letter = f"+{letter}"
         name, emoji = ("hen", "🐔") if kind == CHICK + PROMOTED else (f"promoted {name}", emoji)
-    return PieceKind(letter, letter, name, emoji, STEPS.get(kind, ()) + SLIDES.get(kind, ()))
+    slides = SLIDES.get(kind, ())
+    return PieceKind(letter, letter, name, emoji, STEPS.get(kind, ()) + slides, slides=slides)
 
 
 def _as_game(variant: Variant) -> Game:
