@@ -15,7 +15,7 @@ from benchmarks.stopwatch import RETROZOO, timed
 from retrozoo import dobutsu, jungle, open_tablebase
 from retrozoo.games.jungle.material import materials
 
-_GAMES = {"Dōbutsu": dobutsu, "Jungle": jungle}
+GAMES = {"Dōbutsu": dobutsu, "Jungle": jungle}
 _SLICE = 50_000
 
 
@@ -23,8 +23,8 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
     compileall.compile_dir(Path(retrozoo.__file__).parent, quiet=1)  # as an installation does
     lines = 50_000 if quick else 1_000_000
     figures: dict[str, float] = {}
-    for title, game in _GAMES.items():
-        packed = _random_positions(_indexers(game), lines)
+    for title, game in GAMES.items():
+        packed = random_positions(indexers_of(game), lines)
         for label, figure in (
             *_cold_probe(folder, game.unpack(packed[:1])[0].fen()),
             *_warm_probes(folder, game.unpack(packed[:2000])),
@@ -32,16 +32,16 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
             *_batches(folder, game, packed),
         ):
             figures[f"{title} {label}"] = figure
-    one_material = _random_positions([jungle.Indexer("ERvLT")], lines)
+    one_material = random_positions([jungle.Indexer("ERvLT")], lines)
     return figures | {f"ERvLT {label}": figure for label, figure in _arrays(folder, one_material)}
 
 
-def _indexers(game: Any) -> list[Any]:
+def indexers_of(game: Any) -> list[Any]:
     """All of Dōbutsu, or every four-piece material of Jungle."""
     return [game.Indexer()] if game is dobutsu else [game.Indexer(str(m)) for m in materials(4)]
 
 
-def _random_positions(indexers: list[Any], number: int) -> np.ndarray:
+def random_positions(indexers: list[Any], number: int) -> np.ndarray:
     random = np.random.default_rng(0)
     share, parts = -(-number // len(indexers)), []
     for indexer in indexers:

@@ -160,3 +160,24 @@ def test_an_illegal_action_keeps_nothing_and_is_counted(tables):
 def test_a_bad_policy_is_refused(tables, actions, words):
     with pytest.raises(retrozoo.InvalidInputError, match=words):
         tables.score_policy(dobutsu.pack([dobutsu.Position.start()] * 2), actions)
+
+
+def test_a_variant_has_moves_and_boards_in_arrays_too(tmp_path):
+    (path := tmp_path / "wide.toml").write_text('name = "wide"\nstart = "1l1c/4/4/G1L1[] w"')
+    retrozoo.solve("dobutsu", variant=path, folder=tmp_path)
+    with retrozoo.open_tablebase(tmp_path) as tables:
+        options = {"variant": path, "non_terminal": True}
+        (rows,) = retrozoo.scan(tables, "dobutsu", **options, sample=60, with_moves=True)
+        blocks = retrozoo.scan(tables, "dobutsu", **options, reachable=True)
+        counts = tables.stats("dobutsu", variant=path)["non_terminal"]
+        assert sum(map(len, blocks)) == counts["positions"]
+        assert rows.moves.legal.shape == (60, 11 * 16)
+        for position, legal, plies in zip(
+            rows.positions(), rows.moves.legal, rows.moves.plies, strict=True
+        ):
+            found = {
+                dobutsu.move_of(position, action): plies[action] for action in np.flatnonzero(legal)
+            }
+            assert found == {move: value.plies or -1 for move, value in tables.rank_moves(position)}
+    arrays = rows.boards(), rows.hands(), rows.turns()
+    assert np.array_equal(dobutsu.from_boards(*arrays, variant=path), rows.packed)

@@ -9,11 +9,12 @@ import pyarrow.parquet
 import pytest
 
 import retrozoo
-from retrozoo import DRAW, LOSS, WIN, dobutsu, jungle
+from retrozoo import DRAW, LOSS, dobutsu, jungle
 from retrozoo.research.export import text
 from retrozoo.research.scanning import sampling
-from support import without
+from support import without, without_options
 
+FILTERS = ("non_terminal", "zugzwang", "half_zugzwang")
 SMALL = {"game": "dobutsu", "without": without("GC")}
 
 
@@ -21,7 +22,7 @@ SMALL = {"game": "dobutsu", "without": without("GC")}
 def small(tmp_path_factory):
     folder = tmp_path_factory.mktemp("small")
     retrozoo.solve(**SMALL, folder=folder)
-    retrozoo.solve("jungle", "LvR", folder=folder)
+    retrozoo.solve("jungle", "RvR", "WvLR", folder=folder)
     with retrozoo.open_tablebase(folder) as tables:
         yield tables
 
@@ -39,25 +40,24 @@ def is_terminal(position, value):
 
 
 @pytest.mark.parametrize(
-    "table", [SMALL, {"game": "jungle", "material": "LvR"}], ids=["dobutsu", "jungle"]
+    "table", [SMALL, {"game": "jungle", "material": "RvR"}], ids=["dobutsu", "jungle"]
 )
 def test_the_filters_keep_what_their_definitions_say(small, table):
-    non_terminal, full, half = [], [], []
-    for rows in retrozoo.scan(small, **table):
+    """On each position that a zugzwang filter keeps, and on a sample of them all."""
+    kept = {name: set(indices(small, **table, **{name: True})) for name in FILTERS}
+    assert all(kept.values())
+    both = indices(small, **table, zugzwang=True, half_zugzwang=True)
+    assert set(both) == kept["zugzwang"] | kept["half_zugzwang"]
+    for chosen in ({"zugzwang": True}, {"half_zugzwang": True}, {}):
+        (rows,) = retrozoo.scan(small, **table, **chosen, sample=100 if chosen else 2000)
         for index, position in zip(rows.indices.tolist(), rows.positions(), strict=True):
-            if not is_terminal(position, value := small.probe(position)):
-                non_terminal.append(index)
-                if value.outcome is not WIN:
-                    board, side, *_ = position.fen().split()
-                    passed = type(position)(f"{board} {'bw'[side == 'b']}")
-                    outcomes = {value.outcome, small.probe(passed).outcome}
-                    full += [index] * (outcomes == {LOSS})
-                    half += [index] * (outcomes == {LOSS, DRAW})
-    assert indices(small, **table, non_terminal=True) == non_terminal
-    assert indices(small, **table, zugzwang=True) == full
-    assert indices(small, **table, half_zugzwang=True) == half
-    assert indices(small, **table, zugzwang=True, half_zugzwang=True) == sorted(full + half)
-    assert (full and half) or table is not SMALL
+            value, (board, side, *_) = small.probe(position), position.fen().split()
+            passed = type(position)(f"{board} {'bw'[side == 'b']}")
+            due = [False] * 3
+            if not is_terminal(position, value):
+                outcomes = {value.outcome, small.probe(passed).outcome}
+                due = [True, outcomes == {LOSS}, outcomes == {LOSS, DRAW}]
+            assert [index in kept[name] for name in FILTERS] == due
 
 
 def test_tanakas_non_terminal_positions_are_counted(cli, folder):
@@ -94,9 +94,11 @@ def test_a_shuffle_keeps_the_rows_and_repeats_with_its_seed(small, monkeypatch, 
 
 
 @pytest.fixture
-def export(cli, folder, tmp_path):
+def export(cli, small, tmp_path):
     def write(name, *arguments):
-        assert cli("export", *arguments, "--output", tmp_path / name, "--tables", folder)[:2] == (
+        assert cli("export", *arguments, "--output", tmp_path / name, "--tables", small.folder)[
+            :2
+        ] == (
             0,
             "",
         )
@@ -108,23 +110,23 @@ def export(cli, folder, tmp_path):
 @pytest.mark.parametrize(
     ("game", "arguments"),
     [
-        (dobutsu, ["dobutsu", "--plies", "0-3"]),
-        (dobutsu, ["dobutsu", "--outcome", "draw"]),
-        (jungle, ["jungle", "RWvLC"]),
+        (dobutsu, ["dobutsu", *without_options("GC"), "--plies", "0-3"]),
+        (dobutsu, ["dobutsu", *without_options("GC"), "--non-terminal"]),
+        (jungle, ["jungle", "WvLR"]),
     ],
-    ids=["dobutsu", "draws", "jungle"],
+    ids=["dobutsu", "non-terminal", "jungle"],
 )
-def test_every_format_says_what_rank_moves_says(export, tables, monkeypatch, game, arguments):
+def test_every_format_says_what_rank_moves_says(export, small, monkeypatch, game, arguments):
     monkeypatch.setattr(sys.modules[retrozoo.scan.__module__], "_BATCH", 25)
     arguments = (*arguments, "--sample", 60, "--shuffle", "--with-moves")
     lines = [*map(json.loads, export("x.jsonl", *arguments).read_text().splitlines())]
     positions = [game.Position(line["position"]) for line in lines]
     assert len(lines) == 60
     for line, position in zip(lines, positions, strict=True):
-        value = tables.probe(position)
+        value = small.probe(position)
         assert retrozoo.Value(line["outcome"], line["plies"]) == value
         ranked = [
-            (game.action_of(position, move), move, v) for move, v in tables.rank_moves(position)
+            (game.action_of(position, move), move, v) for move, v in small.rank_moves(position)
         ]
         ranked = sorted(sorted(ranked), key=lambda each: each[2], reverse=True)
         assert line["moves"] == [
@@ -148,21 +150,21 @@ def test_every_format_says_what_rank_moves_says(export, tables, monkeypatch, gam
         assert (row["best"].split(), row["moves"].split()) == (line["best"], moves)
 
     packed = game.pack(positions)
-    due = {"indices": table["index"], "packed": packed, **tables.probe_many(packed)._asdict()}
+    due = {"indices": table["index"], "packed": packed, **small.probe_many(packed)._asdict()}
     due |= {name: getattr(game, name)(packed) for name in ("boards", "hands", "turns")}
     due |= zip(
         ("legal", "best", "move_outcomes", "move_plies"),
-        tables.move_values_many(packed),
+        small.move_values_many(packed),
         strict=True,
     )
-    due |= {"reachable": tables.reachable_many(packed)} if game is dobutsu else {}
+    due |= {"reachable": small.reachable_many(packed)} if game is dobutsu else {}
     with np.load(export("x.npz", *arguments)) as arrays:
         assert set(arrays) == set(due)
         assert [name for name in due if not np.array_equal(arrays[name], due[name])] == []
 
 
 def test_a_file_with_no_rows_still_has_its_columns(export):
-    arguments = ("jungle", "EvL", "--plies", 200, "--with-moves")
+    arguments = ("jungle", "RvR", "--plies", 200, "--with-moves")
     with np.load(export("x.npz", *arguments)) as arrays:
         assert (arrays["boards"].shape, arrays["best"].shape) == ((0, 9, 7), (0, 32))
     table = pyarrow.parquet.read_table(export("x.parquet", *arguments))

@@ -13,11 +13,12 @@ from retrozoo.core.value_code import NO_PLIES, plies_of, preference_of, sign_of
 from retrozoo.games.actions import action_count, action_table
 from retrozoo.games.registry import game_in, packing_of
 from retrozoo.retrograde.jit import allow_in_kernels, kernel
+from retrozoo.retrograde.job import Job
 
 allow_in_kernels(scalar, value_code)
 
 ILLEGAL = -2  # the outcome of an action that is no move: below a loss, so that argmax skips it
-SLICE = 1 << 16  # positions whose successors are listed at a time
+_SLICE = 1 << 23  # actions at a time
 
 
 class MoveValues(NamedTuple):
@@ -29,18 +30,32 @@ class MoveValues(NamedTuple):
     plies: NDArray[np.int16]  # the move included; -1 in a draw and if not legal
 
 
-def move_values(codes_of: Callable[[Packed], Bytes], packed: Packed) -> MoveValues:
+def move_values(
+    codes_of: Callable[[Packed], Bytes], packed: Packed, threads: int = 1
+) -> MoveValues:
     """`codes_of` looks positions up, and must have accepted these: the kernels trust them."""
-    game = game_in(packed)
+    game, parts = game_in(packed), slices_of(packed)
     shape = (len(packed), action_count(game))
     legal, best = np.zeros(shape, np.bool_), np.zeros(shape, np.bool_)
-    values = MoveValues(
-        legal, best, np.full(shape, ILLEGAL, np.int8), np.full(shape, NO_PLIES, np.int16)
-    )
-    for start in range(0, len(packed), SLICE):
-        rows, moves, after = packing_of(game.name).successors(packed[start : start + SLICE])
-        _enter(values, action_table(game), start + rows, moves, codes_of(after))
+    values = MoveValues(legal, best, np.empty(shape, np.int8), np.empty(shape, np.int16))
+
+    def fill(part: slice) -> None:
+        values.outcomes[part], values.plies[part] = ILLEGAL, NO_PLIES
+        rows, moves, after = packing_of(game.name).successors(packed[part])
+        _enter(values, action_table(game), part.start + rows, moves, codes_of(after))
+
+    if len(parts) == 1:
+        fill(parts[0])
+    else:
+        with Job(threads) as job:
+            job.run(fill, parts)
     return values
+
+
+def slices_of(packed: Packed) -> list[slice]:
+    """Parts of an array, each small enough to have all its moves listed at once."""
+    size = _SLICE // action_count(game_in(packed))
+    return [slice(start, start + size) for start in range(0, len(packed), size)]
 
 
 @kernel

@@ -14,7 +14,7 @@ from retrozoo.core.values import Outcome
 from retrozoo.games.actions import action_count
 from retrozoo.games.boards import as_array, whole_numbers, wrong_shape
 from retrozoo.games.registry import game_in
-from retrozoo.tablebase.move_values import SLICE, move_values
+from retrozoo.tablebase.move_values import move_values, slices_of
 
 NO_ACTION = -1  # may be given for a finished game
 
@@ -57,8 +57,7 @@ def score_policy(
     count = action_count(game_in(packed))
     policy, codes = _checked(actions, len(packed), count), codes_of(packed)
     sums = np.zeros((CODES, 4))  # [the position's code, a field of Score]
-    for start in range(0, len(packed), SLICE):
-        part = slice(start, start + SLICE)
+    for part in slices_of(packed):
         values = move_values(codes_of, packed[part])
         playing = np.asarray(values.legal.any(axis=1))
         keeps = values.outcomes == sign_of(codes[part])[:, None]
@@ -66,7 +65,7 @@ def score_policy(
         shares = measure(policy[part], values.legal, keeps, values.best)
         if (silent := playing & np.isnan(shares[-1])).any():
             raise InvalidInputError(
-                f"the policy has no action for position {start + np.argmax(silent)}, "
+                f"the policy has no action for position {part.start + np.argmax(silent)}, "
                 "though the game is not over"
             )
         for field, share in enumerate((playing, *shares)):

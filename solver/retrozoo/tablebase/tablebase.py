@@ -37,6 +37,7 @@ from retrozoo.games.registry import (
 )
 from retrozoo.games.selection import Selection
 from retrozoo.games.tables import TableFamily
+from retrozoo.retrograde.machine import thread_count
 from retrozoo.storage.folder import in_folder, tables_folder
 from retrozoo.storage.format import REACHABLE, VALUES, Statistics
 from retrozoo.tablebase import clocks
@@ -153,12 +154,12 @@ class Tablebase:
                     flags[part][rows] = found
         return flags
 
-    def move_values_many(self, packed: Packed) -> "MoveValues":
+    def move_values_many(self, packed: Packed, *, threads: int | None = None) -> "MoveValues":
         """`rank_moves` for an array, as four arrays of [position, action]."""
         from retrozoo.tablebase.move_values import move_values
 
         codes_of(self, packed)  # refuses what is no position, and names a missing table
-        return move_values(partial(codes_of, self), packed)
+        return move_values(partial(codes_of, self), packed, thread_count(threads))
 
     def score_policy(self, packed: Packed, actions: ArrayLike) -> "PolicyScore":
         """How often a policy keeps the outcome and plays a best move, by outcome and by plies.

@@ -57,7 +57,7 @@ def _values(signs: Ints, plies: Ints) -> dict[str, Any]:
 
 
 def _words(numbers: Ints, words: list[str]) -> Any:
-    return pa.array(words, pa.string()).take(numbers)
+    return pa.DictionaryArray.from_arrays(numbers.astype(np.int16), pa.array(words, pa.string()))
 
 
 def _lists(starts: Ints, items: Any) -> Any:

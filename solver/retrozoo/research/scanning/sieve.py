@@ -68,27 +68,25 @@ class Sieve:
 
     def entries(self, start: int, chosen: Ints | slice = slice(None)) -> Ints:
         """The ENTRY of each position that passes in the block at `start`, or of some of them."""
-        passed, codes, bits = self._sift(start)
+        passed, codes = self._sift(start)
         offsets = passed[chosen]
         entries = np.zeros(offsets.size, ENTRY)
         entries["index"], entries["code"] = offsets.astype(np.int64) + start, codes[offsets]
-        if bits.size:
+        if self.has_reachable and offsets.size:
+            bits = self._bits(start)
             entries["reachable"] = bits[offsets >> 3] >> (offsets & 7) & 1
         return entries
 
-    def _sift(self, start: int) -> tuple[Ints, Bytes, Bytes]:
-        """The offsets in a block that pass, its codes, and its bits of reachability if it has any.
+    def _sift(self, start: int) -> tuple[Ints, Bytes]:
+        """The offsets in a block that pass, and the block's codes.
 
-        The filters that read only those come first, since the others have to set up positions.
+        The filters that only read the files come first, since the others have to set up positions.
         """
         stop = min(start + BLOCK, self.starts.stop)
-        codes, bits = self._codes(start, stop), np.zeros(0, np.uint8)
-        if self.has_reachable and codes.size:
-            bits = self._datasets[REACHABLE].read(start // 8, stop // 8)
-        if self._filters.reachable is not None:
-            codes *= np.unpackbits(bits if self._filters.reachable else ~bits, bitorder="little")[
-                : codes.size
-            ]
+        codes = self._codes(start, stop)
+        if self._filters.reachable is not None and codes.size:
+            bits = self._bits(start) if self._filters.reachable else ~self._bits(start)
+            codes *= np.unpackbits(bits, count=codes.size, bitorder="little")
         if self._dtz:
             codes *= self._dtz.read(start, stop) == DRAWN
         offsets = np.empty(codes.size, np.int32)
@@ -100,7 +98,11 @@ class Sieve:
             if self._sums:
                 signs = sign_of(codes[offsets]) + sign_of(codes_of(self._tables, _passed(packed)))
                 offsets = offsets[np.isin(signs, self._sums)]
-        return offsets, codes, bits
+        return offsets, codes
+
+    def _bits(self, start: int) -> Bytes:
+        """Of a block's reachable positions."""
+        return self._datasets[REACHABLE].read(start // 8, (start + BLOCK) // 8)
 
     def _codes(self, start: int, stop: int) -> Bytes:
         """A block's codes, with NO_POSITION for those left out. Its end may be left off."""

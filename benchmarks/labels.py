@@ -1,0 +1,52 @@
+"""How quickly positions get the values of all their moves: singly, in arrays, and into a file."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from benchmarks.lookups import GAMES, indexers_of, random_positions
+from benchmarks.stopwatch import RETROZOO, timed
+from retrozoo import open_tablebase
+
+_EXPORT = "export dobutsu --reachable --non-terminal --shuffle --with-moves"
+
+
+def measure(folder: Path, quick: bool) -> dict[str, float]:
+    size, figures = 50_000 if quick else 1_000_000, {}
+    for title, game in GAMES.items():
+        packed = random_positions(indexers_of(game), size)
+        figures |= {f"{title} {label}": figure for label, figure in _moves(folder, game, packed)}
+    with tempfile.TemporaryDirectory() as scratch:
+        for form in ("parquet", "npz", "jsonl"):
+            path = Path(scratch, f"labels.{form}")
+            command = [*RETROZOO, *_EXPORT.split(), "--output", path, "--tables", folder]
+            timed([*command, "--sample", 1, "--plies", 173])  # fills the JIT cache
+            cost = timed([*command, "--sample", size])
+            label = f"{size:,} labelled to .{form}"
+            figures[f"{label} (s)"], figures[f"{label}, CPU (s)"] = cost.wall, cost.cpu
+            figures[f"{label}, peak (MB)"] = cost.peak_mb
+            figures[f"{label}, file (MB)"] = path.stat().st_size / 1e6
+            path.unlink()
+    return figures
+
+
+def _moves(folder: Path, game: Any, packed: np.ndarray) -> Iterator[tuple[str, float]]:
+    """The array goes through once beforehand, so that neither way has a table to unpack."""
+    positions = game.unpack(packed[:3000])
+    with open_tablebase(folder) as tables:
+        due = tables.move_values_many(packed).legal[: len(positions)].sum()
+        began = perf_counter()
+        moves = sum(len(tables.rank_moves(position)) for position in positions)
+        singly = len(positions) / (perf_counter() - began)
+        assert moves == due
+        yield "rank_moves (positions/s)", singly
+        for label, threads in (("move_values_many", None), ("the same on one thread", 1)):
+            began = perf_counter()
+            tables.move_values_many(packed, threads=threads)
+            in_arrays = len(packed) / (perf_counter() - began)
+            yield f"{label} (positions/s)", in_arrays
+            yield f"{label}, against rank_moves (times)", in_arrays / singly
