@@ -11,7 +11,7 @@ SIGN = re.compile(r'^[ \t]*\[[ \t]*\w+[ \t]*["“]', re.MULTILINE)
 # What is not movetext. A comment in braces is, but these mean nothing within it.
 _PART = re.compile(
     r'(?P<tag>\[[ \t]*+(?P<name>\w++)[ \t]*+["“]'
-    r'(?P<value>(?:(?!\[\w++[ \t]*+")[^\\\n]|\\.)*?)["”][ \t]*\])'
+    r'(?P<value>(?:(?!\[\w++[ \t]*+"(?!\]))[^\\\n]|\\.)*?)["”][ \t]*\])'
     r"|;(?P<comment>.*)|(?P<skipped>^[%#].*)|\{[^}]*",
     re.MULTILINE,
 )
