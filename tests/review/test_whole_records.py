@@ -63,7 +63,7 @@ UNNUMBERED = ("tanaka", "usi", "bare", "link", "csa")
 _MOVE = r"[-+][0-9A-C]{4}[A-Z]{2}|[a-c][1-4][a-c][1-4]|[1-3][a-d][1-3][a-d]|[A-Z][@*]\w\w"
 
 
-def check_damaged(name, text, cut_short=False):
+def check_damaged(name, text, cut_short=False, spells=True):
     """The same game, an error with a line, a note, or as many moves as the new text spells."""
     (whole,) = parse_records(FORMATS[name])
     try:
@@ -72,15 +72,17 @@ def check_damaged(name, text, cut_short=False):
         assert re.match("line [0-9]+|the record holds no game", str(error)), text
         return
     if games[0].moves != whole.moves and not games[0].notes:
-        spelt = len(re.findall(_MOVE, text)) if name in UNNUMBERED else None
+        spelt = len(re.findall(_MOVE, text)) if spells and name in UNNUMBERED else None
         assert cut_short or sum(len(game.moves) for game in games) == spelt, text
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_no_deleted_or_doubled_line_shortens_a_game_without_a_word(name):
+def test_no_deleted_doubled_or_replaced_line_shortens_a_game_without_a_word(name):
     rows = FORMATS[name].strip().split("\n")
     for n in range(len(rows)):
         check_damaged(name, "\n".join(rows[: n + 1] + rows[n:]))
+        for junk in ("???", "文字化け", "\ufffd\ufffd"):
+            check_damaged(name, "\n".join([*rows[:n], junk, *rows[n + 1 :]]), spells=False)
         # Nothing can show that a plain list has lost its last line.
         is_last = name == "numbered" and n == len(rows) - 1
         check_damaged(name, "\n".join(rows[:n] + rows[n + 1 :]), cut_short=is_last)
@@ -96,6 +98,11 @@ def test_no_wrapped_or_garbled_line_shortens_a_game_without_a_word(name, data):
     cut = 0 if scrap == "\n" else min(cut, len(text[at:].partition("\n")[0]))
     damaged = text[:at] + scrap + text[at + cut :]
     check_damaged(name, damaged, cut_short=name == "numbered" and at > text.rindex("6."))
+
+
+def test_a_remark_that_may_be_a_garbled_move_is_skipped_with_a_word():
+    (record,) = parse_records("c1c2 a4a3\n#2c1 a3a4\nb2b3")
+    assert "Line 2 is skipped" in record.notes[0]
 
 
 KIF = """\

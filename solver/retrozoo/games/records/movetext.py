@@ -105,7 +105,7 @@ class Movetext:
                     self._drafts.current.notes.append(note)
             case "move":
                 self._add_move(word, line)
-            case "glyph":
+            case "glyph" if word[0] == "$" or word in _GLYPHS or self._open:
                 self._add_glyph(word)
             case "open":
                 self._open.append((WrittenLine(), line))
@@ -119,7 +119,7 @@ class Movetext:
                 self._number = None
             case "ending":  # a word such as 中断, after まで and no count
                 self._line.add_comment(word)
-            case "close" | "stray":
+            case "close" | "stray" | "glyph":  # ??? is what a wrong encoding leaves of a move
                 self._drafts.current.refuse(line, f"{quote(word, 40)} is no move, tag or comment")
 
     def _add_move(self, word: str, line: int) -> None:
