@@ -46,7 +46,8 @@ def _all_notes(draft: Draft, start: Start, record: Record) -> tuple[str, ...]:
     if start.is_usual and draft.tags.get("SetUp") == "1":
         notes.append("The SetUp tag announces a FEN tag, but there is none.")
     if (more := len(notes) - _MOST_NOTES) > 1:
-        notes[_MOST_NOTES:] = [f"There are {more:,} more notes."]
+        half = _MOST_NOTES // 2  # those on the rules come first, and those on the result last
+        notes[half:-half] = [f"{more:,} more notes are left out."]
     return tuple(notes)
 
 
