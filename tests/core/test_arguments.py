@@ -20,6 +20,7 @@ TAKE_A_POSITION = {
     "choose": lambda tables, given: retrozoo.Engine(tables).choose(given),
     "History": lambda _, given: retrozoo.History(given),
     "perft": lambda _, given: retrozoo.perft(given, 2),
+    "find_mate": lambda _, given: retrozoo.find_mate(given),
 }
 
 
