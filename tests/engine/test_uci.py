@@ -8,7 +8,7 @@ import pyffish
 import pytest
 
 from retrozoo import History, Side, parse_position
-from retrozoo.cli.uci.go import thinking_time
+from retrozoo.cli.uci.order import thinking_time
 from support import COMMAND, run_process
 
 

@@ -39,6 +39,7 @@ _GROUPS = {
     },
     "connect other programs": {
         "uci": "speak UCI to a board or a match runner",
+        "usi": "speak USI to a shogi board or to lishogi's bot",
         "completion": "print a script that completes commands in a shell",
     },
 }

@@ -1,1 +1,1 @@
-"""The Universal Chess Interface, in Fairy-Stockfish's dialect."""
+"""The engine protocols: UCI in Fairy-Stockfish's dialect, and USI as shogi programs speak it."""

@@ -1,65 +1,17 @@
-"""The engine's side of a conversation in UCI."""
+"""The engine's side of a conversation in UCI or USI."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from functools import partial
 
-from retrozoo.cli.uci.go import Go, send, tell
-from retrozoo.core.errors import InvalidInputError, RetrozooError, at_place, quote, unknown_name
-from retrozoo.core.history import History, ending_by_history
-from retrozoo.core.rule_sets import STANDARD
+from retrozoo.cli.uci.go import Go, no_move
+from retrozoo.cli.uci.order import read_order
+from retrozoo.cli.uci.protocol import UCI, USI, Voice, notation_for, send, tell
+from retrozoo.cli.uci.settings import Settings
+from retrozoo.core.errors import InvalidInputError, RetrozooError
+from retrozoo.core.history import History, counters_of, ending_by_history
 from retrozoo.core.version import __version__
 from retrozoo.engine.engine import Engine
-from retrozoo.engine.levels import LEVELS
-from retrozoo.games.parse import game_named, parse_history, parse_position
-from retrozoo.games.registry import GAME_NAMES
 from retrozoo.tablebase.tablebase import open_tablebase
-
-_VARIANTS = (*GAME_NAMES, "shogi")  # Fairy-Stockfish's name for Greenwood
-_EMPTY = "<empty>"
-
-
-class Settings(NamedTuple):
-    variant: str
-    level: str
-    seed: int | None
-    rules: str
-    tables: str | None
-    overhead: int = 30  # milliseconds that a move may take to reach the clock
-
-    def declarations(self) -> list[str]:
-        seed = _EMPTY if self.seed is None else self.seed
-        return [
-            f"UCI_Variant type combo default {self.variant} var {' var '.join(_VARIANTS)}",
-            f"Level type combo default {self.level} var {' var '.join(LEVELS)}",
-            f"Seed type string default {seed}",
-            f"Rules type string default {self.rules}",
-            f"Tables type string default {self.tables or _EMPTY}",
-            f"Move Overhead type spin default {self.overhead} min 0 max 5000",
-        ]
-
-    def with_option(self, name: str, value: str) -> "Settings":
-        """Boards set options such as Hash unasked, so an unknown one changes nothing."""
-        value = "" if value == _EMPTY else value
-        match name.lower():
-            case "uci_variant":
-                return self._replace(variant=value)
-            case "level":
-                return self._replace(level=value.lower())
-            case "seed":
-                return self._replace(seed=_number(name, value) if value else None)
-            case "rules":
-                return self._replace(rules=value or STANDARD)
-            case "tables":
-                return self._replace(tables=value or None)
-            case "move overhead":
-                return self._replace(overhead=_number(name, value))
-        return self
-
-
-def _number(name: str, value: str) -> int:
-    if not (value.isascii() and value.isdigit() and len(value) < 30):
-        raise InvalidInputError(f"{name} must be a whole number, not {quote(value)}")
-    return int(value)
 
 
 def _split(words: list[str], keyword: str) -> tuple[list[str], list[str]]:
@@ -68,58 +20,71 @@ def _split(words: list[str], keyword: str) -> tuple[list[str], list[str]]:
 
 
 class Dialogue:
-    """Reads commands on one thread, while a search may run on another."""
+    """Reads commands on one thread, while searches run one after another on others.
 
-    def __init__(self, settings: Settings) -> None:
-        self._defaults = settings
-        self._search: Go | None = None
+    It speaks `protocol` until the client greets it in the other.
+    """
+
+    def __init__(self, protocol: str, settings: Settings) -> None:
+        self._protocol, self._defaults = protocol, settings
+        self._searches: list[Go] = []  # those that may not have answered yet
         self._configure(settings)
         self._position(["startpos"])
 
     def run(self, lines: Iterable[str]) -> None:
         """Until `quit`, or until the input ends and the last search with it."""
         commands: dict[str, Callable[[list[str]], object]] = {
-            "uci": self._introduce,
+            UCI: partial(self._introduce, UCI),
+            USI: partial(self._introduce, USI),
             "isready": self._get_ready,
             "setoption": self._set_option,
             "ucinewgame": self._new_game,
+            "usinewgame": self._new_game,
             "position": self._position,
             "go": self._go,
-            "stop": lambda _: self._search.stop() if self._search else None,
-            "ponderhit": lambda _: self._search.ponderhit() if self._search else None,
+            "stop": lambda _: self._tell_searches(Go.stop),
+            "gameover": lambda _: self._tell_searches(Go.stop),
+            "ponderhit": lambda _: [search.ponderhit() for search in self._searches[-1:]],
             "d": self._display,
         }
         for line in lines:
             command, *words = line.lstrip("\ufeff").split() or [""]
             if command == "quit":
-                commands["stop"](words)
+                self._tell_searches(Go.stop)
                 break
             try:
                 commands.get(command, lambda _: None)(words)
             except InvalidInputError as error:
                 tell(f"error: {error}")
-        if self._search:
-            self._search.finish()
+        self._tell_searches(Go.stop_if_endless)
+        self._tell_searches(Go.join)
+
+    def _tell_searches(self, order: Callable[[Go], None]) -> None:
+        self._searches = [search for search in self._searches if search.is_alive()]
+        for search in self._searches:
+            order(search)
 
     def _configure(self, settings: Settings) -> None:
-        if not game_named(settings.variant):
-            raise unknown_name("variant", settings.variant, _VARIANTS)
+        settings.check()
         tables = open_tablebase(settings.tables)
         self._engine = Engine(tables, level=settings.level, seed=settings.seed)
         self._settings, self._tables = settings, tables
 
-    def _introduce(self, _: list[str]) -> None:
+    def _introduce(self, protocol: str, _: list[str]) -> None:
+        self._protocol = protocol
         send(f"id name retrozoo {__version__}\nid author the retrozoo developers")
-        for declaration in self._defaults.declarations():
+        for declaration in self._defaults.declarations(protocol):
             send(f"option name {declaration}")
-        send("uciok")
+        send(f"{protocol}ok")
 
     def _get_ready(self, _: list[str]) -> None:
-        if not (self._search and self._search.is_alive()):
+        """Compiles all that a `go` could need, even where the tables would give the move."""
+        if not any(search.is_thinking for search in self._searches):
+            self._tell_searches(Go.join)
             try:
-                start = parse_position(self._settings.variant, rules=self._settings.rules)
+                start = self._settings.history().start
                 for position in {start, self._history.position if self._history else start}:
-                    self._engine.warm_up(position)
+                    self._engine.warm_up(position, always=True)
             except RetrozooError as error:
                 tell(f"error: {error}")
         send("readyok")
@@ -129,7 +94,7 @@ class Dialogue:
         old, new = self._settings, self._settings.with_option(name, value)
         if new != old:
             self._configure(new)
-        if (new.variant, new.rules) != (old.variant, old.rules):
+        if (new.game, new.rules, new.variant) != (old.game, old.rules, old.variant):
             self._position(["startpos"])
 
     def _new_game(self, _: list[str]) -> None:
@@ -140,30 +105,27 @@ class Dialogue:
         setup, moves = _split(words, "moves")
         if setup[:1] not in (["startpos"], ["fen"], ["sfen"]):
             raise InvalidInputError('position needs "startpos", "fen" or "sfen"')
-        text = self._settings.variant if setup[0] == "startpos" else " ".join(setup)
-        history = parse_history(text, rules=self._settings.rules)
-        for number, move in enumerate(moves, 1):
-            try:
-                history.push(move)
-            except InvalidInputError as error:
-                raise at_place(error, f"move {number}") from None
-            if ending_by_history(history):  # the board is the referee, and may play on
-                history = History(history.position)
+        text = None if setup[0] == "startpos" else " ".join(setup)
+        history = self._settings.history(text, " ".join(moves))
+        self._notations = {p: notation_for(p, history.start, setup + moves) for p in (UCI, USI)}
+        if ending_by_history(history):  # the board is the referee, and may play on
+            history = History(history.position, *counters_of(history))
         self._history = history
 
     def _go(self, words: list[str]) -> None:
-        if self._search:
-            self._search.finish()
+        self._tell_searches(Go.stop_if_endless)
+        protocol, before = self._protocol, next(reversed(self._searches), None)
         if self._history is None:
+            self._tell_searches(Go.stop)  # their answers must come before this one
+            self._tell_searches(Go.join)
             tell("error: there is no position, since the last one was refused")
-        elif result := self._history.position.result():
-            send(f"info depth 0 score {'cp' if result.plies is None else 'mate'} 0")
-            tell(f"the game is over, with a {result.outcome} for the player to move")
-        else:
-            self._search = Go(self._engine, self._history, words, self._settings.overhead)
-            self._search.start()
+            send(f"bestmove {no_move(protocol)}")
             return
-        send("bestmove (none)")
+        position = self._history.position
+        order = read_order(words, protocol, position.to_move, self._settings.overhead)
+        voice = Voice(protocol, position, self._notations[protocol])
+        self._searches.append(Go(self._engine, self._history, order, voice, before))
+        self._searches[-1].start()
 
     def _display(self, _: list[str]) -> None:
         if self._history:

@@ -1,77 +1,39 @@
-"""One `go` command: its limits, and the thread that answers it."""
+"""The thread that answers one `go` command."""
 
+import math
 import threading
+import time
 from contextlib import suppress
-from itertools import pairwise, takewhile
+from dataclasses import replace
 
-from retrozoo.core.board import Side
+from retrozoo.cli.uci.order import Order
+from retrozoo.cli.uci.protocol import USI, Voice, score_in, send, tell
 from retrozoo.core.errors import InvalidInputError, RetrozooError
 from retrozoo.core.history import History
 from retrozoo.core.move import Move
-from retrozoo.core.values import WIN, Value
+from retrozoo.core.values import LOSS, WIN, Value
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.engine import Engine
-from retrozoo.engine.limits import MAX_DEPTH
-from retrozoo.engine.mate import find_mate
-from retrozoo.engine.scores import forced_value, score_of
-
-_CLOCKS = ("wtime", "btime", "winc", "binc", "byoyomi", "movestogo", "movetime")
-_NUMBERS = (*_CLOCKS, "depth", "nodes", "mate")
-_KEYWORDS = (*_NUMBERS, "infinite", "ponder", "searchmoves")
-_MOVES_LEFT = 30  # to share the clock among, if the time control does not say
-_sending = threading.Lock()
-
-
-def send(line: str) -> None:
-    with _sending:
-        print(line, flush=True)
-
-
-def tell(message: object) -> None:
-    send(f"info string {' '.join(str(message).split())}")
-
-
-def thinking_time(numbers: dict[str, int], mover: Side, overhead: int) -> float | None:
-    """The seconds for this move, from the milliseconds of a `go` command."""
-    colour, allowed = "w" if mover is Side.FIRST else "b", []
-    if "movetime" in numbers:
-        allowed.append(float(numbers["movetime"]))
-    if f"{colour}time" in numbers or "byoyomi" in numbers:
-        clock, grace = max(numbers.get(f"{colour}time", 0), 0), numbers.get("byoyomi", 0)
-        share = clock / max(numbers.get("movestogo") or _MOVES_LEFT, 1)
-        wanted = min(share + 0.75 * numbers.get(f"{colour}inc", 0), 0.8 * clock)
-        allowed.append(min(wanted + grace, clock + grace - overhead))
-    return max(min(allowed), 1) / 1000 if allowed else None
-
-
-def info_line(choice: Choice) -> str:
-    score = score_of(choice.value) if choice.score is None and choice.value else choice.score or 0
-    verdict = f"cp {score}"
-    if value := forced_value(score):
-        verdict = f"mate {value.outcome.sign * (((value.plies or 0) + 1) // 2)}"
-    nodes = choice.nodes or 0
-    return (
-        f"info depth {choice.depth or 1} score {verdict} nodes {nodes} "
-        f"nps {int(nodes / max(choice.seconds, 1e-3))} time {int(1000 * choice.seconds)} "
-        f"pv {' '.join(choice.line)}"
-    )
+from retrozoo.engine.mate import Mate, find_mate
 
 
 class Go(threading.Thread):
-    """Thinks, and then sends `bestmove`; after `infinite` or `ponder`, not before it is told to."""
+    """Waits for the search `before` it, thinks, and answers. So the dialogue never has to wait."""
 
-    def __init__(self, engine: Engine, history: History, words: list[str], overhead: int) -> None:
+    def __init__(
+        self, engine: Engine, history: History, order: Order, voice: Voice, before: "Go | None"
+    ) -> None:
         super().__init__(daemon=True)
-        self._engine, self._history, self._words = engine, history, words
-        self._numbers = {}
-        for name, number in pairwise(words):
-            with suppress(ValueError):
-                if name in _NUMBERS:
-                    self._numbers[name] = min(int(number), 10**15)
-        self._seconds = thinking_time(self._numbers, history.position.to_move, overhead)
+        self._engine, self._history, self._order, self._voice = engine, history, order, voice
+        self._before = before
         self._halt, self._may_answer = threading.Event(), threading.Event()
-        if not {"infinite", "ponder"} & {*words}:
+        if not order.is_endless:
             self._may_answer.set()
+
+    @property
+    def is_thinking(self) -> bool:
+        """Whether its answer may be long in coming."""
+        return self.is_alive() and not self._halt.is_set()
 
     def stop(self) -> None:
         self._may_answer.set()
@@ -80,61 +42,107 @@ class Go(threading.Thread):
     def ponderhit(self) -> None:
         """The opponent has played the expected move, so the clock runs from now."""
         self._may_answer.set()
-        timer = threading.Timer(self._seconds or 0, self._halt.set)
+        timer = threading.Timer(
+            min(self._order.seconds or 0, threading.TIMEOUT_MAX), self._halt.set
+        )
         timer.daemon = True
         timer.start()
 
-    def finish(self) -> None:
-        """Wait for the answer, and ask for it if it would never come otherwise."""
-        if not self._may_answer.is_set():
+    def stop_if_endless(self) -> None:
+        if not self._may_answer.is_set() or self._order.seconds == math.inf:
             self.stop()
-        self.join()
 
     def run(self) -> None:
+        if self._before:
+            self._before.join()
+            self._before = None
         with suppress(BrokenPipeError):
-            try:
-                choice = self._proved_mate() or self._choose(self._engine)
-            except RetrozooError as error:  # a damaged table; the board still needs its move
-                tell(f"error: {error}")
-                choice = self._choose(Engine(level=self._engine.level))
-            for sentence in choice.notes:
-                tell(sentence)
-            send(info_line(choice))
-            self._may_answer.wait()
-            send(f"bestmove {choice.move}")
+            if self._order.is_problem:
+                self._solve_problem()
+            elif result := self._history.position.result():
+                self._decline_to_move(result)
+            else:
+                self._move()
 
-    def _choose(self, engine: Engine) -> Choice:
-        depth, nodes = self._numbers.get("depth"), self._numbers.get("nodes")
-        endless = not self._may_answer.is_set()
+    def _move(self) -> None:
+        began, moves = time.monotonic(), self._search_moves()
+        try:
+            choice = self._proved_mate(moves) or self._choose(self._engine, moves, began)
+        except RetrozooError as error:  # a damaged table; the board still needs its move
+            tell(f"error: {error}")
+            choice = self._choose(Engine(level=self._engine.level), moves, began)
+        for sentence in choice.notes:
+            tell(sentence)
+        self._voice.inform(self._with_reply(choice))
+        self._may_answer.wait()
+        self._voice.answer(choice.move)
+
+    def _choose(self, engine: Engine, moves: list[Move] | None, began: float) -> Choice:
+        seconds = self._order.seconds if self._may_answer.is_set() else math.inf
         return engine.choose(
             self._history,
-            time=float("inf") if endless else self._seconds,
-            depth=None if depth is None else min(max(depth, 1), MAX_DEPTH),
-            nodes=None if nodes is None else max(nodes, 1),
-            moves=self._search_moves() or None,
+            time=seconds and max(seconds - (time.monotonic() - began), 1e-3),
+            depth=self._order.depth,
+            nodes=self._order.nodes,
+            moves=moves,
             stop=self._halt,
-            listener=lambda choice: send(info_line(choice)),
+            listener=self._voice.inform,
         )
 
-    def _search_moves(self) -> list[Move]:
-        start = self._words.index("searchmoves") + 1 if "searchmoves" in self._words else None
-        moves = []
-        for word in takewhile(lambda w: w not in _KEYWORDS, self._words[start:] if start else []):
+    def _with_reply(self, choice: Choice) -> Choice:
+        """A score of 0 with a line of one move tells a match runner that this move draws the game.
+
+        So the line is that short just when it does.
+        """
+        after = self._history.copy()
+        after.push(choice.move)
+        if after.ending() or after.draw_offer():
+            return replace(choice, line=(choice.move,))
+        if len(choice.line) > 1 or score_in(choice):
+            return choice
+        try:
+            reply = self._engine.choose(after, depth=1).move
+        except RetrozooError:
+            reply = after.position.legal_moves()[0]
+        return replace(choice, line=(choice.move, reply))
+
+    def _search_moves(self) -> list[Move] | None:
+        """Those asked for. Taking the lion goes before a try, since every referee accepts it."""
+        position, moves = self._history.position, []
+        for word in self._order.moves:
             try:
-                moves.append(self._history.position.parse_move(word))
+                moves.append(position.parse_move(word))
             except InvalidInputError as error:
                 tell(f"error: {error}")
-        return moves
+        occupied = position.pieces()
+        captures = (move for move in moves or position.legal_moves() if move.target in occupied)
+        return [m for m in captures if position.play(m).result() == Value(LOSS, 0)] or moves or None
 
-    def _proved_mate(self) -> Choice | None:
-        if (moves := self._numbers.get("mate", 0)) < 1:
+    def _find_mate(self, moves: list[Move] | None) -> Mate:
+        position, order = self._history.position, self._order
+        seconds = None if order.is_endless else order.seconds
+        return find_mate(position, order.mate_plies, time=seconds, stop=self._halt, moves=moves)
+
+    def _proved_mate(self, moves: list[Move] | None) -> Choice | None:
+        if not self._order.mate_plies:
             return None
-        plies = min(2 * moves - 1, MAX_DEPTH)
-        mate = find_mate(self._history.position, plies, time=self._seconds, stop=self._halt)
-        if not mate.line:
+        if not (mate := self._find_mate(moves)).line:
             tell(f"no forced win within {mate.proved_plies} plies")
-            if not mate.complete:
-                self._halt.set()  # the time is spent
             return None
         value, line = Value(WIN, mate.plies), tuple(mate.line)
         return Choice(line[0], "search", value, depth=mate.plies, nodes=mate.nodes, line=line)
+
+    def _solve_problem(self) -> None:
+        mate = self._find_mate(self._search_moves())
+        failure = "nomate" if mate.complete else "timeout"
+        send(f"checkmate {self._voice.moves(mate.line) or failure}")
+
+    def _decline_to_move(self, result: Value) -> None:
+        send(f"info depth 0 score {'cp' if result.plies is None else 'mate'} 0")
+        tell(f"the game is over, with a {result.outcome} for the player to move")
+        self._may_answer.wait()
+        send(f"bestmove {no_move(self._voice.protocol, has_won=result.outcome is WIN)}")
+
+
+def no_move(protocol: str, has_won: bool = False) -> str:
+    return ("win" if has_won else "resign") if protocol == USI else "(none)"

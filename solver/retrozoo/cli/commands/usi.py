@@ -1,0 +1,15 @@
+"""Speak USI on standard input and output, to a shogi board or to lishogi's bot.
+
+The arguments are the defaults of the options USI_Variant, Level, Seed, Rules, Variant and Tables.
+
+examples:
+  retrozoo usi
+  retrozoo usi greenwood --level medium
+"""
+
+from functools import partial
+
+from retrozoo.cli.uci import command
+from retrozoo.cli.uci.protocol import USI
+
+configure, run = command.configure, partial(command.converse, USI)
