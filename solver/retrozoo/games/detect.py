@@ -1,7 +1,7 @@
 """Telling from a position's text which game it belongs to, and which notation it is in."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.position import Position, game_of
@@ -13,6 +13,8 @@ from retrozoo.notation.fen import FEN
 from retrozoo.notation.ranks import width_of
 from retrozoo.notation.sfen import Sfen
 
+_NARROWEST = 3  # files, or ranks, of any board
+
 
 def detect_game(
     text: str, variant: type[Position] | None = None
@@ -22,20 +24,26 @@ def detect_game(
     A `variant` stands in for all the boards of its game.
     """
     shape = width_of(text.partition("/")[0]), text.count("/") + 1
-    for kind in _kinds(variant):  # one at a time, so that a lookup loads no game that comes later
-        board_shape, own_forms, slashed = _candidates(kind)
-        for notation in slashed if shape == board_shape else own_forms:
+    if min(shape) >= _NARROWEST and (kind := _kind_of_shape(shape, variant)):
+        game, slashed = game_of(kind), _candidates(kind)[2]
+        return kind, next((n for n in slashed if n.recognises(game, text)), None)
+    for kind in _kinds(variant):
+        for notation in _candidates(kind)[1]:
             if notation.recognises(game_of(kind), text):
                 return kind, notation
-        if shape == board_shape:
-            return kind, None
     if nearest := _nearest_game(text, variant):
         slashed = _candidates(nearest)[2]
         return nearest, next((n for n in slashed if n.recognises(game_of(nearest), text)), None)
     return None
 
 
+@lru_cache
+def _kind_of_shape(shape: tuple[int, int], variant: type[Position] | None) -> type[Position] | None:
+    return next((kind for kind in _kinds(variant) if _candidates(kind)[0] == shape), None)
+
+
 def _kinds(variant: type[Position] | None) -> Iterator[type[Position]]:
+    """One at a time, so that a lookup loads no game that comes later."""
     for name in GAME_NAMES:
         yield from [variant] if variant and game_of(variant).name == name else built_in_types(name)
 
