@@ -52,6 +52,13 @@ def test_moves_count_on_and_a_capture_starts_the_count_again(cli, run):
     assert cli("convert", LATE, "--moves", "a6a5").out.endswith(" b - - 0 70\n")
 
 
+def test_a_mate_that_may_come_too_late_says_so(cli):
+    def warning(count):
+        return cli("mate", f"7/7/3L3/7/7/w6/7/7/7 w - - {count} 70").err
+
+    assert warning(57) == "" and "30-move rule" in warning(58)
+
+
 def test_routes_keep_them(tables):
     client = TestClient(create_app(tables), base_url="http://127.0.0.1")
 

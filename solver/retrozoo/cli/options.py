@@ -61,8 +61,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 # The fields of all games' selections.
 _SELECTING = ("materials", "pieces", "rules", "variant", "without", "dtz", "each")
-_WHOLE_POSITION = re.compile(
-    r"^(?!\s*\[(?!S?FEN\b))(?:(?:[^/]*/){2}|.*\bstartpos\b)", re.IGNORECASE
+_ONE_A_POSITION = re.compile(  # a line that no position has twice; a date has two slashes too
+    r"^(?!\s*\[(?!S?FEN\b))(?:(?:[^/]*/){3}|(?:[^/]*/){2}\S*\[|.*\bstartpos\b|\s*\|.*\|一)", re.I
 )
 _LONGEST_POSITION_FILE = 64_000
 
@@ -102,7 +102,7 @@ def position_text(argument: str) -> str:
     lines = [line for line in lines if is_link(line) or line.strip()[:1] not in ("", "#")]
     if not lines:
         raise InvalidInputError(f"{quote(argument)} holds no position")
-    if sum(bool(_WHOLE_POSITION.search(line)) for line in lines) > 1:
+    if sum(bool(_ONE_A_POSITION.search(line)) for line in lines) > 1:
         raise InvalidInputError(
             f"{quote(argument)} holds more than one position; to look up all, use probe --batch"
         )

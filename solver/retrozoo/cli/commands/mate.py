@@ -11,9 +11,9 @@ examples:
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from retrozoo.cli.options import add_options, add_position, history_from
-from retrozoo.cli.output import print_json
+from retrozoo.cli.output import note, print_json
 from retrozoo.cli.thinking import add_time, warm_up
-from retrozoo.core.position import Position
+from retrozoo.core.position import Position, game_of
 from retrozoo.core.words import count
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.limits import Limits
@@ -34,7 +34,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    position = history_from(args).position
+    history = history_from(args)
+    position = history.position
     Limits(args.time, args.plies)  # refuse bad values before any compiling
     warm_up(Engine(), position)
     mate = find_mate(position, args.plies, time=args.time)
@@ -42,6 +43,9 @@ def run(args: Namespace) -> None:
         print_json(mate.report())
     else:
         print(_in_words(position, mate))
+    limit, so_far = game_of(position).repetition.quiet_plies, history.quiet_plies
+    if limit and mate.plies and so_far + mate.plies > limit:
+        note(f"At a count of {so_far}, the {limit // 2}-move rule may draw the game before that.")
 
 
 def _in_words(position: Position, mate: Mate) -> str:
