@@ -13,10 +13,28 @@ A *state* is one flat sequence of integers:
 A *piece* is a kind from 1 to 15 and a side. A *move* is one integer that holds enough to undo it.
 """
 
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol, TypeAlias, overload
 
-State: TypeAlias = Any  # a list of ints in Python, an int64 array when compiled
-Moves: TypeAlias = Any  # likewise
+
+class State(Protocol):
+    """A tuple or a list of integers in Python, and an int64 array when compiled."""
+
+    @overload
+    def __getitem__(self, slot: int, /) -> int: ...
+    @overload
+    def __getitem__(self, slots: slice, /) -> Iterable[int]: ...
+    def __iter__(self) -> Iterator[int]: ...
+    def __len__(self) -> int: ...
+
+
+class MutableState(State, Protocol):
+    """One that a function may change. A position's own state is not."""
+
+    def __setitem__(self, slot: int, number: int, /) -> None: ...
+
+
+Moves: TypeAlias = MutableState  # room for moves is a row of integers too
 
 FIRST, SECOND = 0, 1
 EMPTY = 0
@@ -40,13 +58,13 @@ class ScalarRules(Protocol):
     def verdict(self, state: State) -> int:
         """WON, LOST or TIED for the mover if the game is over. Having no move is not tested."""
 
-    def generate_moves(self, state: State, moves: Moves) -> int:
+    def generate_moves(self, state: MutableState, moves: Moves) -> int:
         """Write the legal moves of an undecided state into `moves`, and return their number."""
 
-    def make_move(self, state: State, move: int) -> None:
+    def make_move(self, state: MutableState, move: int) -> None:
         """Play a generated move in place."""
 
-    def unmake_move(self, state: State, move: int) -> None:
+    def unmake_move(self, state: MutableState, move: int) -> None:
         """Take back the move that was made last."""
 
     def in_check(self, state: State) -> bool:

@@ -33,7 +33,8 @@ _specialising = threading.Lock()
 def for_game(function: Callable[..., int], position: Position) -> Callable[..., int]:
     """A function that takes a tag first, as a kernel of the other arguments for one game."""
     with _specialising:
-        return _specialise(function, game_of(position).scalar, play_of(position.game))
+        rules: Any = game_of(position).scalar  # a module, and so hashable
+        return _specialise(function, rules, play_of(position.game))
 
 
 @cache

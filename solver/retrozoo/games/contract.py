@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 from retrozoo.core.arrays import Bytes, Ints, Packed
 from retrozoo.core.board import Board
 from retrozoo.core.game import Game
-from retrozoo.core.scalar import State
+from retrozoo.core.scalar import MutableState, State
 from retrozoo.games.indexer import Successors
 from retrozoo.games.selection import Selection
 from retrozoo.games.tables import Chosen, Stored, TableFamily
@@ -70,7 +70,7 @@ class Endings(Protocol):
     def table_code(self, state: State, directory: "Directory", metric: int) -> int:
         """An undecided state's byte in its table of PLIES or DTZ; or NO_TABLE, or REQUESTED."""
 
-    def informed_guess(self, state: State, directory: "Directory", guess: int) -> int:
+    def informed_guess(self, state: MutableState, directory: "Directory", guess: int) -> int:
         """A guess improved by what the tables hold of similar states, or REQUESTED."""
 
 

@@ -46,7 +46,7 @@ def stored_code(directory: Directory, state: State, metric: int, number: int, in
     if code != NO_POSITION:
         return code
     directory.request[0], directory.request[1], directory.request[2] = metric, number, index
-    for slot in range(state.size):
+    for slot in range(len(state)):
         directory.wanted[slot] = state[slot]
     return REQUESTED
 

@@ -5,7 +5,15 @@ Packed positions come as `words`: a row for each, of the low word and, on a vari
 
 from retrozoo.core import scalar
 from retrozoo.core.arrays import Bytes, Flags, Ints
-from retrozoo.core.scalar import PIECE_SLOTS, SWITCHES, TURN, UNDECIDED, State, kind_of
+from retrozoo.core.scalar import (
+    PIECE_SLOTS,
+    SWITCHES,
+    TURN,
+    UNDECIDED,
+    MutableState,
+    State,
+    kind_of,
+)
 from retrozoo.core.value_code import NO_POSITION
 from retrozoo.games.dobutsu import bits, index, rules
 from retrozoo.games.dobutsu.bits import ILLEGAL, Bounds, from_bits, group_of, to_bits
@@ -24,7 +32,7 @@ def _load(words: Ints, row: int) -> tuple[int, int]:
 
 
 @inline
-def _read(words: Ints, row: int, state: State) -> None:
+def _read(words: Ints, row: int, state: MutableState) -> None:
     low, high = _load(words, row)
     from_bits(low, high, state)
 
@@ -44,7 +52,7 @@ def classify(words: Ints, bounds: Bounds, groups: Ints) -> None:
 
 
 @kernel
-def locate(layout: Layout, words: Ints, state: State, indices: Ints, codes: Bytes) -> None:
+def locate(layout: Layout, words: Ints, state: MutableState, indices: Ints, codes: Bytes) -> None:
     """Index legal positions of the table's material, and give the codes that it does not store."""
     for row in range(len(words)):
         _read(words, row, state)
@@ -53,7 +61,7 @@ def locate(layout: Layout, words: Ints, state: State, indices: Ints, codes: Byte
 
 
 @kernel
-def terminal_codes(table: Placements, indices: Ints, state: State, codes: Bytes) -> None:
+def terminal_codes(table: Placements, indices: Ints, state: MutableState, codes: Bytes) -> None:
     """The codes at indices of the terminal lion pairs."""
     for row in range(indices.size):
         set_up(table, indices[row], state)
@@ -62,15 +70,17 @@ def terminal_codes(table: Placements, indices: Ints, state: State, codes: Bytes)
 
 
 @kernel
-def unpack_states(words: Ints, state: State, states: Bytes) -> None:
+def unpack_states(words: Ints, state: MutableState, states: Bytes) -> None:
     for row in range(len(words)):
         _read(words, row, state)
-        for entry in range(state.size):
+        for entry in range(len(state)):
             states[row, entry] = state[entry]
 
 
 @kernel
-def spell_out(table: Placements, indices: Ints, state: State, words: Ints, valid: Flags) -> None:
+def spell_out(
+    table: Placements, indices: Ints, state: MutableState, words: Ints, valid: Flags
+) -> None:
     """Pack the positions with some indices."""
     for row in range(indices.size):
         if 0 <= indices[row] < len(table.layout.lions) * table.slots.size * LANES:
@@ -80,10 +90,10 @@ def spell_out(table: Placements, indices: Ints, state: State, words: Ints, valid
 
 
 @kernel
-def pack_states(states: Bytes, bounds: Bounds, state: State, words: Ints) -> int:
+def pack_states(states: Bytes, bounds: Bounds, state: MutableState, words: Ints) -> int:
     """Returns the first row that is no legal position, or else -1. It reads no variant's slot."""
     for row in range(len(words)):
-        for entry in range(state.size):
+        for entry in range(len(state)):
             state[entry] = states[row, entry]
         _store(words, row, state)
         low, high = _load(words, row)
@@ -103,7 +113,7 @@ def pack_states(states: Bytes, bounds: Bounds, state: State, words: Ints) -> int
 
 
 @kernel
-def list_successors(words: Ints, state: State, rows: Ints, moves: Ints, after: Ints) -> int:
+def list_successors(words: Ints, state: MutableState, rows: Ints, moves: Ints, after: Ints) -> int:
     """Fill in the arrays of a `Successors`, and return their length."""
     listed = 0
     for row in range(len(words)):

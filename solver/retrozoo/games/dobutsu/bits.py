@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retrozoo.core.scalar import SWITCHES, TURN, State, kind_of, piece_of, side_of
+from retrozoo.core.scalar import SWITCHES, TURN, MutableState, State, kind_of, piece_of, side_of
 from retrozoo.games.dobutsu.pieces import CHICK, HEN, LION
 from retrozoo.games.dobutsu.rules import (
     HANDS,
@@ -69,7 +69,7 @@ def to_bits(state: State) -> tuple[int, int]:
     return low, high
 
 
-def from_bits(low: int, high: int, state: State) -> None:
+def from_bits(low: int, high: int, state: MutableState) -> None:
     """Make a state of the right variant the legal position that two words hold."""
     first = second = TAKEN
     for square in range(squares_of(state)):

@@ -15,6 +15,7 @@ from retrozoo.core.scalar import (
     TIED,
     TURN,
     WON,
+    MutableState,
     State,
     kind_of,
     piece_of,
@@ -126,7 +127,7 @@ def _beyond(squares: int, square: int) -> int:
     return squares + (31 - square) * EACH_PIECE >> 5 & EACH_PIECE
 
 
-def set_up(table: Placements, index: int, state: State) -> None:
+def set_up(table: Placements, index: int, state: MutableState) -> None:
     """Make a state the position that an index spells, with the first player to move.
 
     The index belongs to that position only if `index_of` gives it back.
@@ -135,7 +136,7 @@ def set_up(table: Placements, index: int, state: State) -> None:
     arrange(table.layout, pair, int(table.slots[placement]), index % LANES, state)
 
 
-def arrange(layout: Layout, pair: int, slots: int, lane: int, state: State) -> None:
+def arrange(layout: Layout, pair: int, slots: int, lane: int, state: MutableState) -> None:
     """`set_up`, from the parts of an index."""
     for square in range(layout.squares):
         state[square] = EMPTY
@@ -147,7 +148,7 @@ def arrange(layout: Layout, pair: int, slots: int, lane: int, state: State) -> N
     share_out(layout, pair, slots, lane, state)
 
 
-def share_out(layout: Layout, pair: int, slots: int, lane: int, state: State) -> None:
+def share_out(layout: Layout, pair: int, slots: int, lane: int, state: MutableState) -> None:
     """Give the six pieces of an arranged state the owners of another lane."""
     for kind in range(CHICK, CHICK + KINDS):
         state[HANDS + piece_of(kind, FIRST)] = state[HANDS + piece_of(kind, SECOND)] = 0

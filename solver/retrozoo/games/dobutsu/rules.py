@@ -22,6 +22,7 @@ from retrozoo.core.scalar import (
     UNDECIDED,
     WON,
     Moves,
+    MutableState,
     State,
     captured_piece,
     is_promotion,
@@ -188,7 +189,7 @@ def generate_moves(state: State, moves: Moves) -> int:
     return count
 
 
-def make_move(state: State, move: int) -> None:
+def make_move(state: MutableState, move: int) -> None:
     piece, captured = moved_piece(move), captured_piece(move)
     if origin_of(move) == HAND:
         state[HANDS + piece] -= 1
@@ -202,7 +203,7 @@ def make_move(state: State, move: int) -> None:
     state[TURN] ^= 1
 
 
-def unmake_move(state: State, move: int) -> None:
+def unmake_move(state: MutableState, move: int) -> None:
     piece, captured = moved_piece(move), captured_piece(move)
     state[TURN] ^= 1
     if captured:
@@ -216,7 +217,7 @@ def unmake_move(state: State, move: int) -> None:
         state[origin_of(move)] = piece
 
 
-def _follow_lion(state: State, piece: int, square: int) -> None:
+def _follow_lion(state: MutableState, piece: int, square: int) -> None:
     """Note where a piece has gone if it is a lion. A branch would be mispredicted."""
     slot = LIONS + piece_of(0, side_of(piece))
     state[slot] += (square - state[slot]) * (kind_of(piece) == LION)

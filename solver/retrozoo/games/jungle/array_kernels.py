@@ -4,7 +4,7 @@ import numpy as np
 
 from retrozoo.core import scalar
 from retrozoo.core.arrays import Bytes, Flags, Ints
-from retrozoo.core.scalar import EMPTY, SWITCHES, TURN, UNDECIDED, State
+from retrozoo.core.scalar import EMPTY, SWITCHES, TURN, UNDECIDED, MutableState
 from retrozoo.games.jungle import index, records, rules
 from retrozoo.games.jungle.index import set_up
 from retrozoo.games.jungle.layout import Layout
@@ -33,7 +33,7 @@ def new_state(switches: int = 0) -> Ints:
 
 @kernel
 def spell_out(
-    layout: Layout, size: int, indices: Ints, state: State, packed: Bytes, valid: Flags
+    layout: Layout, size: int, indices: Ints, state: MutableState, packed: Bytes, valid: Flags
 ) -> None:
     """Pack the positions with some indices."""
     for row in range(indices.size):
@@ -43,7 +43,7 @@ def spell_out(
 
 
 @kernel
-def unpack_states(packed: Bytes, state: State, states: Bytes) -> None:
+def unpack_states(packed: Bytes, state: MutableState, states: Bytes) -> None:
     for row in range(len(packed)):
         from_record(packed[row], state)
         for entry in range(STATE_SIZE):
@@ -51,7 +51,7 @@ def unpack_states(packed: Bytes, state: State, states: Bytes) -> None:
 
 
 @kernel
-def pack_states(states: Bytes, state: State, packed: Bytes) -> int:
+def pack_states(states: Bytes, state: MutableState, packed: Bytes) -> int:
     """Returns the first row that is no legal position, or else -1."""
     for row in range(len(states)):
         clear(state)
@@ -69,7 +69,9 @@ def pack_states(states: Bytes, state: State, packed: Bytes) -> int:
 
 
 @kernel
-def list_successors(packed: Bytes, state: State, rows: Ints, moves: Ints, after: Bytes) -> int:
+def list_successors(
+    packed: Bytes, state: MutableState, rows: Ints, moves: Ints, after: Bytes
+) -> int:
     """Fill in the arrays of a `Successors`, and return their length."""
     listed = 0
     for row in range(len(packed)):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from retrozoo.core.arrays import Ints
-from retrozoo.core.scalar import FIRST, SECOND, SWITCHES, TURN, State, piece_of
+from retrozoo.core.scalar import FIRST, SECOND, SWITCHES, TURN, MutableState, State, piece_of
 from retrozoo.core.value_code import plies_of, sign_of
 from retrozoo.games.directory import ABSENT, NO_TABLE, PLIES, REQUESTED, Directory, stored_code
 from retrozoo.games.jungle import weights
@@ -72,14 +72,14 @@ def _index(guide: Ints, state: State) -> int:
     return index_of(Layout(pieces, guide[1], radices, radices, digits, digits), state)
 
 
-def informed_guess(state: State, directory: Directory, guess: int) -> int:
+def informed_guess(state: MutableState, directory: Directory, guess: int) -> int:
     if _pieces(state) > min(directory.most_pieces[0], MOST_PIECES) + 1:
         return guess
     return judge_by_spares(state, directory, guess, None, None)
 
 
 def judge_by_spares(
-    state: State, directory: Directory, guess: int, my_tally: Any, their_tally: Any
+    state: MutableState, directory: Directory, guess: int, my_tally: Any, their_tally: Any
 ) -> int:
     """A guess from the tables of the position without each of its animals, or REQUESTED.
 
@@ -96,7 +96,7 @@ def judge_by_spares(
     return mine - theirs + guess * weight(None, weights.TRUST, 0, 0) // 100
 
 
-def _spares(state: State, directory: Directory, side: int, tally: Any) -> int:
+def _spares(state: MutableState, directory: Directory, side: int, tally: Any) -> int:
     """How well a player would do without each animal: about _LIKELY_WIN if that would win once."""
     waiting = side ^ state[TURN]
     row, total, longest = 3 * waiting + min(_animals(state, side), 3) - 1, 0, 0

@@ -1,6 +1,6 @@
 """From a state to its index and back, as scalar functions. `layout` explains the numbering."""
 
-from retrozoo.core.scalar import TURN, State
+from retrozoo.core.scalar import TURN, MutableState, State
 from retrozoo.games.jungle.layout import MIDDLE, VIEW, Layout
 from retrozoo.games.jungle.rules import CAPTURED, FILES, WHERE, place, remove
 
@@ -37,7 +37,7 @@ def side_at(layout: Layout, index: int) -> int:
     return int(index // (layout.weights[0] * layout.radices[0]))
 
 
-def set_up(layout: Layout, index: int, state: State) -> bool:
+def set_up(layout: Layout, index: int, state: MutableState) -> bool:
     """Make a state the position that an index spells, and say whether the index is its own.
 
     The state must hold no animals but the layout's.

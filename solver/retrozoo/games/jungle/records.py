@@ -8,7 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from retrozoo.core.scalar import EMPTY, SWITCHES, TURN, State, kind_of, piece_of, side_of
+from retrozoo.core.scalar import (
+    EMPTY,
+    SWITCHES,
+    TURN,
+    MutableState,
+    State,
+    kind_of,
+    piece_of,
+    side_of,
+)
 from retrozoo.games.jungle.rules import (
     ALIVE,
     CAPTURED,
@@ -38,14 +47,14 @@ def to_record(state: State, record: Any) -> None:
     record[ANIMALS], record[ANIMALS + 1] = state[TURN], state[SWITCHES]
 
 
-def read_squares(record: Any, pieces: Any, state: State) -> None:
+def read_squares(record: Any, pieces: Any, state: MutableState) -> None:
     """Copy only what an index needs: the turn, and where some animals are."""
     for piece in pieces:
         state[WHERE + piece] = record[side_of(piece) * ELEPHANT + kind_of(piece) - RAT]
     state[TURN] = record[ANIMALS]
 
 
-def from_record(record: Any, state: State) -> bool:
+def from_record(record: Any, state: MutableState) -> bool:
     """Overwrite a state, and say whether it is now a legal position under some rules."""
     present = 0  # a loop over just these has no branch that is hard to predict
     for field in range(ANIMALS):

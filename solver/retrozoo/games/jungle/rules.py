@@ -15,6 +15,7 @@ from retrozoo.core.scalar import (
     UNDECIDED,
     WON,
     Moves,
+    MutableState,
     State,
     captured_piece,
     kind_of,
@@ -178,41 +179,41 @@ def generate_moves(state: State, moves: Moves) -> int:
     return count
 
 
-def make_move(state: State, move: int) -> None:
+def make_move(state: MutableState, move: int) -> None:
     if captured_piece(move):
         remove(state, captured_piece(move))
     _shift(state, moved_piece(move), origin_of(move), target_of(move))
     state[TURN] ^= 1
 
 
-def unmake_move(state: State, move: int) -> None:
+def unmake_move(state: MutableState, move: int) -> None:
     state[TURN] ^= 1
     _shift(state, moved_piece(move), target_of(move), origin_of(move))
     if captured_piece(move):
         place(state, captured_piece(move), target_of(move))
 
 
-def _shift(state: State, piece: int, origin: int, target: int) -> None:
+def _shift(state: MutableState, piece: int, origin: int, target: int) -> None:
     state[origin] = EMPTY
     state[target] = piece
     state[WHERE + piece] = target
 
 
-def place(state: State, piece: int, square: int) -> None:
+def place(state: MutableState, piece: int, square: int) -> None:
     """Put an animal that is off the board on an empty square."""
     state[square] = piece
     state[WHERE + piece] = square
     state[ALIVE + piece - kind_of(piece)] |= 1 << kind_of(piece)
 
 
-def remove(state: State, piece: int) -> None:
+def remove(state: MutableState, piece: int) -> None:
     """Take an animal off the board."""
     state[state[WHERE + piece]] = EMPTY
     state[WHERE + piece] = CAPTURED
     state[ALIVE + piece - kind_of(piece)] &= ~(1 << kind_of(piece))
 
 
-def clear(state: State) -> None:
+def clear(state: MutableState) -> None:
     """Empty the board. The turn and the switches stay."""
     for square in range(SQUARES):
         state[square] = EMPTY

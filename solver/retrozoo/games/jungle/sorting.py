@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrozoo.core.arrays import Bytes, Ints, Packed
-from retrozoo.core.scalar import FIRST, LOST, SECOND, UNDECIDED, State, piece_of
+from retrozoo.core.scalar import FIRST, LOST, SECOND, UNDECIDED, MutableState, piece_of
 from retrozoo.games.indexer import group_rows, not_a_position
 from retrozoo.games.jungle.array_kernels import new_state
 from retrozoo.games.jungle.equivalence import likeness
@@ -86,7 +86,7 @@ def _model_and_cast(code: int, switches: int) -> tuple[Material, Ints]:
 
 
 @kernel
-def _classify(records: Bytes, state: State, codes: Ints) -> None:
+def _classify(records: Bytes, state: MutableState, codes: Ints) -> None:
     for row in range(len(records)):
         if not from_record(records[row], state):
             codes[row] = _ILLEGAL
@@ -99,7 +99,13 @@ def _classify(records: Bytes, state: State, codes: Ints) -> None:
 
 @kernel
 def _locate(
-    shared: Layout, casts: Ints, places: Ints, records: Bytes, rows: Ints, state: State, out: Ints
+    shared: Layout,
+    casts: Ints,
+    places: Ints,
+    records: Bytes,
+    rows: Ints,
+    state: MutableState,
+    out: Ints,
 ) -> None:
     _, _, radices, weights, digits, squares = shared
     for number, row in enumerate(rows):

@@ -12,6 +12,7 @@ from retrozoo.core.scalar import (
     TURN,
     UNDECIDED,
     Moves,
+    MutableState,
     State,
     captured_piece,
     is_promotion,
@@ -130,7 +131,7 @@ def _is_own(state: State, square: int) -> bool:
     return bool(state[square] != EMPTY and side_of(state[square]) == state[TURN])
 
 
-def generate_moves(state: State, moves: Moves) -> int:
+def generate_moves(state: MutableState, moves: Moves) -> int:
     checker = _checker(state)
     count = _add_steps(state, checker, moves, 0)
     return count if checker == _DOUBLE_CHECK else _add_drops(state, checker, moves, count)
@@ -173,7 +174,7 @@ def _add_step(state: State, origin: int, target: int, moves: Moves, count: int) 
     return count
 
 
-def _add_drops(state: State, checker: int, moves: Moves, count: int) -> int:
+def _add_drops(state: MutableState, checker: int, moves: Moves, count: int) -> int:
     variant, side = state[VARIANT], state[TURN]
     files, chick = int(FILES[variant]), piece_of(CHICK, side)
     barred_files, mating = 0, NOWHERE
@@ -200,7 +201,7 @@ def chick_files(state: State, side: int) -> int:
     return found
 
 
-def _mating_drop(state: State, moves: Moves, count: int) -> int:
+def _mating_drop(state: MutableState, moves: Moves, count: int) -> int:
     """The square where a dropped chick would mate, or NOWHERE. It overwrites `moves[count:]`."""
     chick = piece_of(CHICK, state[TURN])
     backwards = int(FIRST_DIRECTION[MOVING[chick]]) ^ 1
@@ -214,7 +215,7 @@ def _mating_drop(state: State, moves: Moves, count: int) -> int:
     return target if mates else NOWHERE
 
 
-def make_move(state: State, move: int) -> None:
+def make_move(state: MutableState, move: int) -> None:
     piece = moved_piece(move)
     if origin_of(move) == HAND:
         state[HANDS + piece] -= 1
@@ -228,7 +229,7 @@ def make_move(state: State, move: int) -> None:
     state[TURN] ^= 1
 
 
-def unmake_move(state: State, move: int) -> None:
+def unmake_move(state: MutableState, move: int) -> None:
     piece = moved_piece(move)
     state[TURN] ^= 1
     if kind_of(piece) == LION:

@@ -8,7 +8,7 @@ import numpy as np
 
 from retrozoo.core import scalar, value_code
 from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.core.scalar import FIRST, MAX_MOVES, State
+from retrozoo.core.scalar import FIRST, MAX_MOVES, MutableState
 from retrozoo.core.value_code import CODES, NO_POSITION, WIN_IN_1
 from retrozoo.games.dobutsu import index, rules
 from retrozoo.games.dobutsu.index import index_of, set_up, terminal_code
@@ -35,7 +35,7 @@ class Desk(NamedTuple):
     placements: Placements
     values: Bytes
     counted: Bytes  # a bit for each reachable non-terminal position
-    state: State
+    state: MutableState
     moves: Ints
 
 

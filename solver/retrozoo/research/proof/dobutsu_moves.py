@@ -18,7 +18,7 @@ from retrozoo.core.scalar import (
     HAND,
     MAX_MOVES,
     SECOND,
-    State,
+    MutableState,
     is_promotion,
     moved_piece,
     origin_of,
@@ -58,7 +58,7 @@ class Work(NamedTuple):
 
     layout: Layout
     slots: Ints
-    state: State
+    state: MutableState
     moves: Ints
     successors: Ints  # their indices
     pieces: Ints  # [square]: the number of the piece there, or _NOBODY

@@ -20,6 +20,7 @@ from retrozoo.core.scalar import (
     EMPTY,
     SWITCHES,
     TURN,
+    MutableState,
     State,
     captured_piece,
     move_of,
@@ -84,7 +85,7 @@ class Work(NamedTuple):
     last: LastAnimal
     equation: Equation
     endings: Endings
-    state: State
+    state: MutableState
     moves: Ints
     best: NDArray[np.uint16]  # [the last animal's square]: the score of the best move so far
     scores: NDArray[np.uint16]  # the same for the move in hand
@@ -262,7 +263,7 @@ def reorder(
     codes: Bytes,
     ours: Layout,
     turn: int,
-    state: State,
+    state: MutableState,
     out: Bytes,
     rows: tuple[int, int],
 ) -> None:

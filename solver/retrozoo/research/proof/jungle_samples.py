@@ -13,7 +13,14 @@ import numpy as np
 from retrozoo.core import scalar
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.position import from_state
-from retrozoo.core.scalar import EMPTY, MAX_MOVES, TURN, UNDECIDED, State, captured_piece
+from retrozoo.core.scalar import (
+    EMPTY,
+    MAX_MOVES,
+    TURN,
+    UNDECIDED,
+    MutableState,
+    captured_piece,
+)
 from retrozoo.games.jungle import index, rules
 from retrozoo.games.jungle.array_kernels import new_state
 from retrozoo.games.jungle.index import index_of
@@ -116,7 +123,12 @@ def _judge(samples: Samples, codes: Bytes, equation: Equation) -> Log:
 
 @kernel
 def _locate(
-    layouts: tuple[Layout, ...], samples: Ints, state: State, moves: Ints, sources: Ints, at: Ints
+    layouts: tuple[Layout, ...],
+    samples: Ints,
+    state: MutableState,
+    moves: Ints,
+    sources: Ints,
+    at: Ints,
 ) -> None:
     pieces = layouts[_OWN].pieces
     for row in range(len(samples)):
@@ -137,7 +149,7 @@ def _locate(
 
 
 @inline
-def _arrange(state: State, pieces: Any, sample: Any) -> bool:
+def _arrange(state: MutableState, pieces: Any, sample: Any) -> bool:
     """Set up the pieces' squares and then the turn, unless two share a square."""
     clear(state)
     state[TURN] = sample[-1]
