@@ -17,7 +17,7 @@ from benchmarks.hardware import hardware
 from benchmarks.stopwatch import RETROZOO, timed
 
 USUAL = ("dobutsu", "jungle", "lookups", "search", "matches", "explorer")
-LONG = ("checks", "five", "connect_four")
+LONG = ("checks", "five", "six", "connect_four")
 
 
 def main() -> None:

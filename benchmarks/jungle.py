@@ -3,17 +3,22 @@
 import json
 import tempfile
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 from benchmarks import textbook
 from benchmarks.stopwatch import RETROZOO, timed
+from benchmarks.tables import seconds_to_build
 from retrozoo.core.board import SIDES
 from retrozoo.games.jungle.material import Material
 from retrozoo.games.jungle.tables import table_for
+from retrozoo.games.tables import Table
 from retrozoo.research.catalogue import committed_digests
 from retrozoo.retrograde.job import Job
+from retrozoo.retrograde.scratch import Scratch
+from retrozoo.storage.format import DTZ, VALUES, Statistics
 
 # Walkers, leapers and swimmers, in even and uneven fights.
 SAMPLES = {
@@ -27,10 +32,13 @@ MOST_FOR_TEXTBOOK = 4  # five pieces would need 13 GB
 def measure(folder: Path, quick: bool) -> dict[str, float]:
     figures = whole_set(3 if quick else 4)
     _compare(["EvR"], with_textbook=True)  # compiles both
+    seconds_to_build(["ERvL"], DTZ)
     for pieces, names in SAMPLES.items():
         if pieces <= 3 or not quick:
             found = _compare(names, pieces <= MOST_FOR_TEXTBOOK)
             figures |= {f"{pieces} pieces, {label}": figure for label, figure in found.items()}
+            ratio = seconds_to_build(names, DTZ) / seconds_to_build(names)
+            figures[f"{pieces} pieces, a DTZ table takes times as long"] = ratio
     return figures
 
 
@@ -53,26 +61,38 @@ def whole_set(pieces: int) -> dict[str, float]:
 
 
 def _compare(names: tuple[str, ...] | list[str], with_textbook: bool) -> dict[str, float]:
-    """Solving alone, on one thread. A position is a legal placement with a player to move."""
+    """On one thread, without writing. A position is a legal placement with a player to move."""
     positions = ours = theirs = 0.0
     for name in names:
         table = table_for(Material.parse(name), 0)
-        with Job(1) as job:
-            seconds, solution = _fastest(table.solve, job, runs=3 if with_textbook else 1)
+        seconds, statistics = _fastest(_solve, table, runs=3 if with_textbook else 1)
         ours += seconds
-        positions += sum(solution.statistics[side]["positions"] for side in SIDES)
+        positions += sum(statistics[side]["positions"] for side in SIDES)
         if with_textbook:
             seconds, counts = _fastest(textbook.solve, textbook.rules_of(table.model), runs=3)
             theirs += seconds
             for side, row in zip(SIDES, counts.tolist(), strict=True):
-                if {p: n for p, n in enumerate(row) if n} != solution.statistics[side]["by_plies"]:
+                if {p: n for p, n in enumerate(row) if n} != statistics[side]["by_plies"]:
                     raise RuntimeError(f"the two solvers disagree on {name}")
-        del solution
     figures = {"solving (ns a position)": 1e9 * ours / positions}
     if with_textbook:
         figures["textbook solver (ns a position)"] = 1e9 * theirs / positions
         figures["times as fast as the textbook solver"] = theirs / ours
     return figures
+
+
+def _solve(table: Table) -> Statistics:
+    """The values are produced, since the statistics come from them, but not compressed."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Scratch(Path(folder), table.name, "", table.cost().useful) as scratch,
+        Job(1) as job,
+    ):
+        solution = table.solve(job, scratch)
+        values = solution.datasets[VALUES]
+        for piece in pairwise([*values.cuts, values.size]):
+            values.produce(*piece)
+        return solution.statistics()
 
 
 def _fastest(function: Callable[[Any], Any], argument: Any, runs: int) -> tuple[float, Any]:

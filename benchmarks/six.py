@@ -1,0 +1,33 @@
+"""One six-piece Jungle table beside five-piece ones. It needs 10 GB of memory and 10 GB of disk."""
+
+import json
+import tempfile
+from pathlib import Path
+
+from benchmarks.jungle import SAMPLES
+from benchmarks.stopwatch import RETROZOO, timed
+from benchmarks.tables import seconds_to_build
+from retrozoo.research.catalogue import committed_digests
+
+
+def measure(folder: Path, quick: bool) -> dict[str, float]:
+    """A trial takes two pieces fewer."""
+    material, smaller = ("ELvLT", SAMPLES[3]) if quick else ("ELTvLTR", SAMPLES[5])
+    seconds_to_build(["EvR"])  # loads the kernels
+    one_smaller = seconds_to_build(smaller) / len(smaller)
+    with tempfile.TemporaryDirectory() as scratch:
+        run = timed([*RETROZOO, "solve", "jungle", material, "--tables", scratch, "--json"])
+        table = json.loads(run.out)["built"][-1]
+        size = Path(table["path"]).stat().st_size
+        proof = timed([*RETROZOO, "verify", "jungle", material, "--tables", scratch])
+    if table["digest"] != committed_digests()[table["name"]]:
+        raise RuntimeError("the table's digest is not the catalogue's")
+    return {
+        f"{material} and its endings (s)": run.wall,
+        f"{material}, peak memory (MB)": run.peak_mb,
+        f"{material}, file (MB)": size / 1e6,
+        "a table of one piece fewer (s)": one_smaller,
+        "times as long as that": run.wall / one_smaller,
+        f"verify jungle {material} (s)": proof.wall,
+        f"verify jungle {material}, peak memory (MB)": proof.peak_mb,
+    }
