@@ -8,13 +8,12 @@ from benchmarks.stopwatch import RETROZOO, timed
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as empty:
-        commands = {"verify --quick": folder} | (
-            {}
-            if quick
-            else {"verify dobutsu": folder, "verify jungle --pieces 4": folder, "reproduce": empty}
-        )
+        commands = {"verify_quick": ("verify --quick", folder)}
+        if not quick:
+            commands["verify_dobutsu"] = "verify dobutsu", folder
+            commands["verify_four_pieces"] = "verify jungle --pieces 4", folder
+            commands["reproduce"] = "reproduce", Path(empty)
         figures = {}
-        for command, tables in commands.items():
-            run = timed([*RETROZOO, *command.split(), "--tables", tables])
-            figures |= {f"{command} (s)": run.wall, f"{command}, peak memory (MB)": run.peak_mb}
+        for name, (command, tables) in commands.items():
+            figures |= timed([*RETROZOO, *command.split(), "--tables", tables]).figures(name)
     return figures

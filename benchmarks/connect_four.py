@@ -52,14 +52,9 @@ def measure(folder: Path, quick: bool) -> dict[str, float | str]:
     figures: dict[str, float | str] = {}
     for files in (4,) if quick else (5, 6):
         run = timed([sys.executable, "-m", __name__, files, 4])
-        found, board = json.loads(run.out), f"{files}×4"
-        figures |= {f"{board}, {n}": found[n] for n in ("positions", "wins", "losses", "draws")}
-        figures |= {
-            f"{board}, start": found["start"]["outcome"],
-            f"{board} (s)": run.wall,
-            f"{board}, CPU (s)": run.cpu,
-            f"{board}, peak memory (MB)": run.peak_mb,
-        }
+        found, board = json.loads(run.out), f"board_{files}x4"
+        figures |= {f"{board}_{n}": found[n] for n in ("positions", "wins", "losses", "draws")}
+        figures |= {f"{board}_start": found["start"]["outcome"], **run.figures(board)}
     return figures
 
 

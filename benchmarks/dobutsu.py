@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from benchmarks.stopwatch import RETROZOO, Timing, timed
+from benchmarks.stopwatch import RETROZOO, Timing, median_run, timed
 from retrozoo.retrograde.machine import thread_count
 
 THREADS = 2  # for retrozoo and for the peer alike
@@ -23,33 +23,31 @@ def measure(folder: Path, quick: bool, gentb: Path | None = None) -> dict[str, f
 
         cold = solve(THREADS)
         warm = sorted(solve(THREADS) for _ in range(1 if quick else 5))
-        usual = warm[len(warm) // 2]
-        scaling = {n: solve(n) for n in sorted({1, thread_count(None)} - {THREADS})}
+        usual, alone = median_run(warm), solve(1)
         table = _table(usual)
         figures: dict[str, float | str] = {
-            f"solve on {THREADS} threads, median (s)": usual.wall,
-            **{f"  {phase} (s)": seconds for phase, seconds in table["seconds"].items()},
-            "  start-up and exit (s)": usual.wall - sum(table["seconds"].values()),
-            "solve, fastest (s)": warm[0].wall,
-            "solve, slowest (s)": warm[-1].wall,
-            "solve with a cold JIT cache (s)": cold.wall,
-            **{f"solve with --threads {n} (s)": run.wall for n, run in scaling.items()},
-            f"speed-up from 1 thread to {THREADS}": scaling[1].wall / usual.wall,
-            "peak memory (MB)": max(run.peak_mb for run in warm),
-            "peak memory with a cold JIT cache (MB)": cold.peak_mb,
-            "file (MB)": Path(table["path"]).stat().st_size / 1e6,
+            "game": table["name"],
+            **usual.figures("solve"),
+            **{f"{phase}_s": seconds for phase, seconds in table["seconds"].items()},
+            "start_and_exit_s": usual.wall - sum(table["seconds"].values()),
+            "fastest_s": warm[0].wall,
+            "slowest_s": warm[-1].wall,
+            **cold.figures("cold_cache"),
+            **alone.figures("one_thread"),
+            "file_mb": Path(table["path"]).stat().st_size / 1e6,
             "digest": table["digest"],
         }
-        if {_table(run)["digest"] for run in (cold, *warm, *scaling.values())} != {table["digest"]}:
+        if thread_count(None) > THREADS:
+            figures |= solve(thread_count(None)).figures("all_cores")
+        if {_table(run)["digest"] for run in (cold, *warm, alone)} != {table["digest"]}:
             raise RuntimeError("two runs gave different tables")
-        if gentb:
+        if gentb and not quick:  # it solves only the whole game
             peer = timed([gentb.resolve(), "-j", THREADS, written := Path(scratch, "peer.tb")])
             figures |= {
-                f"gentb on {THREADS} threads (s)": peer.wall,
-                "gentb, peak memory (MB)": peer.peak_mb,
-                "gentb, file (MB)": written.stat().st_size / 1e6,
-                "times as fast as gentb": peer.wall / usual.wall,
-                "times as fast as gentb, with a cold JIT cache": peer.wall / cold.wall,
+                **peer.figures("gentb"),
+                "gentb_file_mb": written.stat().st_size / 1e6,
+                "times_as_fast_as_gentb": peer.wall / usual.wall,
+                "cold_cache_times_as_fast_as_gentb": peer.wall / cold.wall,
             }
     return figures
 

@@ -16,7 +16,7 @@ from benchmarks.stopwatch import RETROZOO
 from retrozoo import parse_position
 
 _CLIENTS = 20
-_STARTS = {"Dōbutsu": "dobutsu", "Jungle": "7/2t4/7/1r5/7/L6/7/4E2/7 w"}
+_STARTS = {"dobutsu": "dobutsu", "jungle": "7/2t4/7/1r5/7/L6/7/4E2/7 w"}
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
@@ -26,25 +26,25 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
     with _server(folder) as host:
         for title, start in _STARTS.items():
             _probe(host, [start])
-            figures |= _summary(f"{title} probe", _probe(host, _positions(start, number, seed=0)))
+            figures |= _summary(title, _probe(host, _positions(start, number, seed=0)))
 
         began = perf_counter()
         with ThreadPoolExecutor(_CLIENTS) as clients:
             shares = clients.map(lambda n: _probe(host, mixed[n::_CLIENTS]), range(_CLIENTS))
             times = [time for share in shares for time in share]
-        figures[f"{_CLIENTS} clients (probes/s)"] = len(times) / (perf_counter() - began)
-        figures |= _summary(f"probe among {_CLIENTS} clients", times)
+        figures["twenty_clients_per_s"] = len(times) / (perf_counter() - began)
+        figures |= _summary("twenty_clients", times)
 
         with _engine_thinking(host):
-            figures |= _summary("probe while the engine thinks", _probe(host, mixed))
+            figures |= _summary("while_thinking", _probe(host, mixed))
     return figures
 
 
 def _summary(label: str, seconds: list[float]) -> dict[str, float]:
     percentiles = statistics.quantiles(seconds, n=100, method="inclusive")
     return {
-        f"{label}, median (ms)": 1000 * percentiles[49],
-        f"{label}, 99th percentile (ms)": 1000 * percentiles[98],
+        f"{label}_median_ms": 1000 * percentiles[49],
+        f"{label}_p99_ms": 1000 * percentiles[98],
     }
 
 

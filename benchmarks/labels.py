@@ -16,20 +16,18 @@ _EXPORT = "export dobutsu --reachable --non-terminal --shuffle --with-moves"
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
-    size, figures = 50_000 if quick else 1_000_000, {}
+    size = 50_000 if quick else 1_000_000
+    figures: dict[str, float] = {"positions": size}
     for title, game in GAMES.items():
         packed = random_positions(indexers_of(game), size)
-        figures |= {f"{title} {label}": figure for label, figure in _moves(folder, game, packed)}
+        figures |= {f"{title}_{label}": figure for label, figure in _moves(folder, game, packed)}
     with tempfile.TemporaryDirectory() as scratch:
         for form in ("parquet", "npz", "jsonl"):
             path = Path(scratch, f"labels.{form}")
             command = [*RETROZOO, *_EXPORT.split(), "--output", path, "--tables", folder]
             timed([*command, "--sample", 1, "--plies", 173])  # fills the JIT cache
             cost = timed([*command, "--sample", size])
-            label = f"{size:,} labelled to .{form}"
-            figures[f"{label} (s)"], figures[f"{label}, CPU (s)"] = cost.wall, cost.cpu
-            figures[f"{label}, peak (MB)"] = cost.peak_mb
-            figures[f"{label}, file (MB)"] = path.stat().st_size / 1e6
+            figures |= {**cost.figures(form), f"{form}_file_mb": path.stat().st_size / 1e6}
             path.unlink()
     return figures
 
@@ -43,10 +41,10 @@ def _moves(folder: Path, game: Any, packed: np.ndarray) -> Iterator[tuple[str, f
         moves = sum(len(tables.rank_moves(position)) for position in positions)
         singly = len(positions) / (perf_counter() - began)
         assert moves == due
-        yield "rank_moves (positions/s)", singly
-        for label, threads in (("move_values_many", None), ("the same on one thread", 1)):
+        yield "rank_moves_per_s", singly
+        for label, threads in (("arrays", None), ("one_thread", 1)):
             began = perf_counter()
             tables.move_values_many(packed, threads=threads)
             in_arrays = len(packed) / (perf_counter() - began)
-            yield f"{label} (positions/s)", in_arrays
-            yield f"{label}, against rank_moves (times)", in_arrays / singly
+            yield f"{label}_per_s", in_arrays
+            yield f"{label}_times_as_fast", in_arrays / singly

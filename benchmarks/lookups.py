@@ -1,7 +1,6 @@
 """How quickly positions are looked up: singly, in a fresh process, from a file, and in arrays."""
 
 import compileall
-import statistics
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,18 +10,18 @@ from typing import Any
 import numpy as np
 
 import retrozoo
-from benchmarks.stopwatch import RETROZOO, timed
+from benchmarks.stopwatch import RETROZOO, median_run, timed
 from retrozoo import dobutsu, jungle, open_tablebase
 from retrozoo.games.jungle.material import materials
 
-GAMES = {"Dōbutsu": dobutsu, "Jungle": jungle}
+GAMES = {"dobutsu": dobutsu, "jungle": jungle}
 _SLICE = 50_000
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
     compileall.compile_dir(Path(retrozoo.__file__).parent, quiet=1)  # as an installation does
     lines = 50_000 if quick else 1_000_000
-    figures: dict[str, float] = {}
+    figures: dict[str, float] = {"positions": lines}
     for title, game in GAMES.items():
         packed = random_positions(indexers_of(game), lines)
         for label, figure in (
@@ -31,9 +30,11 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
             *_arrays(folder, packed),
             *_batches(folder, game, packed),
         ):
-            figures[f"{title} {label}"] = figure
+            figures[f"{title}_{label}"] = figure
     one_material = random_positions([jungle.Indexer("ERvLT")], lines)
-    return figures | {f"ERvLT {label}": figure for label, figure in _arrays(folder, one_material)}
+    return figures | {
+        f"one_material_{label}": figure for label, figure in _arrays(folder, one_material)
+    }
 
 
 def indexers_of(game: Any) -> list[Any]:
@@ -52,9 +53,7 @@ def random_positions(indexers: list[Any], number: int) -> np.ndarray:
 
 def _cold_probe(folder: Path, fen: str) -> Iterator[tuple[str, float]]:
     costs = [timed([*RETROZOO, "probe", fen, "--tables", folder]) for _ in range(7)]
-    yield "cold probe (s)", statistics.median(cost.wall for cost in costs)
-    yield "cold probe, CPU (s)", statistics.median(cost.cpu for cost in costs)
-    yield "cold probe, peak (MB)", max(cost.peak_mb for cost in costs)
+    yield from median_run(costs).figures("cold_probe").items()
 
 
 def _warm_probes(folder: Path, positions: list[Any]) -> Iterator[tuple[str, float]]:
@@ -64,12 +63,12 @@ def _warm_probes(folder: Path, positions: list[Any]) -> Iterator[tuple[str, floa
             began = perf_counter()
             for position in positions:
                 tables.probe(position)
-        yield "warm probe (µs)", 1e6 * (perf_counter() - began) / len(positions)
+        yield "warm_probe_us", 1e6 * (perf_counter() - began) / len(positions)
 
 
 def _arrays(folder: Path, packed: np.ndarray) -> Iterator[tuple[str, float]]:
     with open_tablebase(folder) as tables:
-        for label in ("first array (probes/s)", "arrays, warm (probes/s)"):
+        for label in ("first_array_per_s", "warm_array_per_s"):
             began = perf_counter()
             tables.probe_many(packed)
             yield label, len(packed) / (perf_counter() - began)
@@ -78,7 +77,7 @@ def _arrays(folder: Path, packed: np.ndarray) -> Iterator[tuple[str, float]]:
 def _batches(folder: Path, game: Any, packed: np.ndarray) -> Iterator[tuple[str, float]]:
     with tempfile.TemporaryDirectory() as scratch:
         path, written = Path(scratch, "positions.txt"), 0
-        for lines in (len(packed) // 5, len(packed)):
+        for name, lines in (("fifth_of_batch", len(packed) // 5), ("batch", len(packed))):
             with path.open("a") as file:
                 for start in range(written, lines, _SLICE):
                     part = game.unpack(packed[start : min(start + _SLICE, lines)])
@@ -86,6 +85,6 @@ def _batches(folder: Path, game: Any, packed: np.ndarray) -> Iterator[tuple[str,
             cost = timed([*RETROZOO, "probe", "--batch", path, "--json", "--tables", folder])
             written = cost.out.count("\n")
             assert written == lines
-            yield f"batch of {lines:,}, peak (MB)", cost.peak_mb
-        yield f"batch of {lines:,} (lines/s)", lines / cost.wall
-        yield f"batch of {lines:,} (lines/CPU s)", lines / cost.cpu
+            yield f"{name}_peak_mb", cost.peak_mb
+        yield "batch_per_s", lines / cost.wall
+        yield "batch_per_cpu_s", lines / cost.cpu

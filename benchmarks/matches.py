@@ -16,12 +16,6 @@ Player: TypeAlias = Callable[[History], str]
 
 # Where `hard` searches, it gets a small part of its usual budget, so that the matches take minutes.
 HARD_NODES = {"jungle": 50_000, "gorogoro": 10_000, "greenwood": 10_000}
-TITLES = {
-    "dobutsu": "Dōbutsu",
-    "jungle": "Jungle",
-    "gorogoro": "Goro goro",
-    "greenwood": "Greenwood",
-}
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
@@ -30,15 +24,16 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
     with retrozoo.open_tablebase(folder) as tables:
         lengths = [plies_to_win_dobutsu(tables, seed) for seed in range(refereed)]
         wins = [plies for plies in lengths if plies]
-        figures[f"Dōbutsu: hard's wins as second player (of {refereed:,} games)"] = len(wins)
-        figures["Dōbutsu: the longest of those wins (plies)"] = max(wins, default=0)
+        figures |= {"dobutsu_games": refereed, "dobutsu_wins_as_second_player": len(wins)}
+        figures |= {"dobutsu_longest_win_plies": max(wins, default=0), "games_a_pairing": pairing}
         for game in ("dobutsu", "jungle"):
             for lower, higher in pairwise(LEVELS):
-                label = f"{TITLES[game]}: {higher} against {lower}, {pairing} games (% of points)"
-                figures[label] = 100 * points(tables, game, higher, lower, pairing) / pairing
+                share = points(tables, game, higher, lower, pairing) / pairing
+                figures[f"{game}_{higher}_against_{lower}_percent"] = 100 * share
+        figures["games_against_random"] = against_random
         for game in ("gorogoro", "greenwood"):
-            label = f"{TITLES[game]}: hard against a random mover (points of {against_random})"
-            figures[label] = points(tables, game, "hard", "random", against_random)
+            share = points(tables, game, "hard", "random", against_random) / against_random
+            figures[f"{game}_hard_against_random_percent"] = 100 * share
     return figures
 
 

@@ -11,9 +11,8 @@ import tarfile
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import median
 
-from benchmarks.stopwatch import RETROZOO, Timing, timed
+from benchmarks.stopwatch import RETROZOO, Timing, median_run, timed
 
 RELEASE = "898c072"
 THREADS = 2
@@ -31,7 +30,7 @@ def unpack_release(folder: Path) -> dict[str, str]:
     return {**os.environ, "PYTHONPATH": str(folder / "solver")}
 
 
-def measure(folder: Path, quick: bool) -> dict[str, float]:
+def measure(folder: Path, quick: bool) -> dict[str, float | str]:
     dobutsu = ["dobutsu", *["--without", "elephant", "--without", "giraffe"] * quick]
     jungle = ["jungle", *(["ERvL"] if quick else FIVE_PIECES)]
     with tempfile.TemporaryDirectory() as scratch:
@@ -57,29 +56,19 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
     for runs in ((*ours, *theirs, *small), (*five_ours, *five_theirs)):
         if len(set(map(_digests, runs))) != 1:
             raise RuntimeError("two runs gave different tables")
+    new, old, tight, five, old_five = map(median_run, (ours, theirs, small, five_ours, five_theirs))
     return {
-        **_summary("dobutsu", ours),
-        **_summary("dobutsu_release", theirs),
-        "dobutsu_times_as_fast": _wall(theirs) / _wall(ours),
-        **_summary("dobutsu_small_budget", small),
-        "dobutsu_small_budget_times_as_long": _wall(small) / _wall(ours),
-        **_summary("five_pieces", five_ours),
-        **_summary("five_pieces_release", five_theirs),
-        "five_pieces_times_as_fast": _wall(five_theirs) / _wall(five_ours),
+        "games": " ".join([*dobutsu, "and", *jungle]),
+        **new.figures("dobutsu"),
+        **old.figures("dobutsu_release"),
+        "dobutsu_times_as_fast": old.wall / new.wall,
+        **tight.figures("small_budget"),
+        "small_budget_times_as_long": tight.wall / new.wall,
+        **five.figures("five_pieces"),
+        **old_five.figures("five_pieces_release"),
+        "five_pieces_times_as_fast": old_five.wall / five.wall,
     }
 
 
 def _digests(run: Timing) -> frozenset[str]:
     return frozenset(table["digest"] for table in json.loads(run.out)["built"])
-
-
-def _wall(runs: Sequence[Timing]) -> float:
-    return median(run.wall for run in runs)
-
-
-def _summary(name: str, runs: Sequence[Timing]) -> dict[str, float]:
-    return {
-        f"{name}_seconds": _wall(runs),
-        f"{name}_cpu_seconds": median(run.cpu for run in runs),
-        f"{name}_peak_mb": max(run.peak_mb for run in runs),
-    }

@@ -27,6 +27,14 @@ class Timing(NamedTuple):
     peak_mb: float
     out: str
 
+    def figures(self, name: str) -> dict[str, float]:
+        return {f"{name}_s": self.wall, f"{name}_cpu_s": self.cpu, f"{name}_peak_mb": self.peak_mb}
+
+
+def median_run(runs: Sequence[Timing]) -> Timing:
+    """The run with the median time, but with the greatest peak of all."""
+    return sorted(runs)[len(runs) // 2]._replace(peak_mb=max(run.peak_mb for run in runs))
+
 
 def timed(command: Sequence[object], environment: Mapping[str, str] | None = None) -> Timing:
     """Run a command, which must succeed."""

@@ -1,0 +1,60 @@
+"""A run's results as JSON, and two such files side by side.
+
+Each section maps keys to figures. A key ends in its unit, and stays the same from run to run.
+
+    python -m benchmarks.report BEFORE.json AFTER.json
+"""
+
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+Report: TypeAlias = dict[str, dict[str, Any]]
+
+_CONDITIONS = ("run", "hardware")  # the sections that are not figures
+
+
+def table(section: str, figures: Mapping[str, Any]) -> str:
+    width = max(map(len, figures))
+    rows = (f"  {key:<{width}}  {_text(figure):>12}" for key, figure in figures.items())
+    return "\n".join([section, *rows, ""])
+
+
+def comparison(before: Report, after: Report) -> Iterator[str]:
+    """A row for each key: both figures and their ratio. Conditions appear where they differ."""
+    if before["run"]["quick"] != after["run"]["quick"]:
+        raise ValueError("one run is --quick, which solves smaller games, and the other is not")
+    for section in dict.fromkeys([*before, *after]):
+        old, new = before.get(section, {}), after.get(section, {})
+        keys = [k for k in {**old, **new} if section not in _CONDITIONS or old.get(k) != new.get(k)]
+        width = max(map(len, keys), default=0)
+        yield from [section] * bool(keys)
+        for key in keys:
+            one, other = old.get(key, "-"), new.get(key, "-")
+            has_ratio = one and not (isinstance(one, str) or isinstance(other, str))
+            ratio = f"{other / one:8.2f}" if has_ratio else ""
+            yield f"  {key:<{width}}  {_text(one):>12}  {_text(other):>12}{ratio}"
+
+
+def _text(figure: Any) -> str:
+    if isinstance(figure, str | bool):
+        return str(figure)
+    return f"{figure:,.0f}" if abs(figure) >= 1000 else f"{figure:.4g}"
+
+
+def _read(name: str) -> Report:
+    report = json.loads(Path(name).read_text("utf-8"))
+    if not (isinstance(report, dict) and "run" in report):
+        raise ValueError(f"{name} is no result of make bench")
+    return report
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    try:
+        print(*comparison(*map(_read, sys.argv[1:])), sep="\n")
+    except (OSError, ValueError) as error:
+        sys.exit(f"error: {error}")
