@@ -325,5 +325,5 @@ def test_a_chick_dropped_to_give_mate_loses_as_in_fairy_stockfish():
     ],
 )
 def test_a_foreign_file_is_told_what_it_seems_to_be(review, text, words):
-    result = review(text)
+    result = review(text, "--time", 0)
     assert result.code == 2 and words in result.err and "too big" not in result.err

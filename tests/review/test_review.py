@@ -101,7 +101,7 @@ def test_a_jungle_game_is_reviewed_from_where_the_tables_begin(review):
 
 
 def test_a_jungle_opening_is_beyond_any_table(review):
-    result = review("a3a4 g7g6")
+    result = review("a3a4 g7g6", "--time", 0)
     assert result.code == 0
     assert "No table covers any of its 2 moves" in result.out
 

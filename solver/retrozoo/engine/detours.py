@@ -1,4 +1,4 @@
-"""What the tables' values become in a game where some positions may not come up again."""
+"""What the tables' values become in a game that its history is about to draw."""
 
 import math
 import operator
@@ -35,35 +35,37 @@ class Detours:
             if game_of(root).has_hands or len(position.pieces()) == len(root.pieces())
         }
 
-    def values(
-        self, position: Position, ranked: Ranked, plies: int = _HORIZON
-    ) -> dict[Move, Value]:
-        """The values of some moves. A winner's end with the last that can still be the best."""
-        values: dict[Move, Value] = {}
-        for move, value in ranked:
-            best = max(values.values(), default=value)
-            if self.barred and best.outcome is WIN and value < best:
-                break
-            values[move] = self._after(position, move, value, plies) if self.barred else value
-        return values
-
-    def _after(self, position: Position, move: Move, value: Value, plies: int) -> Value:
-        if (after := position.play(move)) in self.barred:
+    def value(
+        self, position: Position, move: Move, stored: Value, left: float, plies: int = _HORIZON
+    ) -> Value:
+        """A move's value, if the game is also drawn after `left` more plies without a capture."""
+        if not (self.barred or left < plies) or stored.plies in (None, 1):
+            return stored
+        after, rest = position.play(move), (stored.plies or 0) - 1
+        left = math.inf if move.target in position.pieces() else left - 1
+        if after in self.barred or left == 0:
             return Value(DRAW)
-        nearer = (each for each, length in self.barred.items() if length < (value.plies or 0) - 1)
-        if self._limits.reached() or all(_plies_apart(after, each) >= plies for each in nearer):
-            return value
-        return self._best(after, plies - 1).one_ply_earlier()
+        nearer = (each for each, length in self.barred.items() if length < rest)
+        may_draw = left < rest and left < plies
+        may_draw = may_draw or any(_plies_apart(after, each) < plies for each in nearer)
+        if not may_draw or self._limits.reached():
+            return stored
+        return self._best(after, left, plies - 1).one_ply_earlier()
 
-    def _best_value(self, position: Position, plies: int) -> Value:
+    def _best_value(self, position: Position, left: float, plies: int) -> Value:
+        """A draw only makes a win worse and a loss better, which says when to stop looking."""
         ranked = self._rank(position)
-        ranked = [(move, value) for move, value in ranked if value.outcome is WIN] or ranked
-        return max(self.values(position, ranked, plies).values())
+        best = Value(DRAW) if ranked[0][1].outcome is WIN else ranked[0][1]
+        for move, stored in ranked:
+            if best >= max(stored, Value(DRAW)):
+                break
+            best = max(best, self.value(position, move, stored, left, plies))
+        return best
 
 
 def _plies_apart(start: Position, goal: Position) -> int:
     """No more than it takes to get from one to the other, since a move changes two squares."""
     squares = game_of(start).board.squares
-    changes = sum(map(operator.ne, state_of(start)[:squares], state_of(goal)[:squares]))
+    changes: int = sum(map(operator.ne, state_of(start)[:squares], state_of(goal)[:squares]))
     plies = (changes + 1) // 2
     return plies + (plies + (start.to_move is not goal.to_move)) % 2

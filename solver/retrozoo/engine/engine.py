@@ -12,17 +12,17 @@ from retrozoo.core.errors import InvalidInputError, MissingTableError, unknown_n
 from retrozoo.core.game import Game
 from retrozoo.core.history import History
 from retrozoo.core.move import Move
-from retrozoo.core.position import Position, game_of, named_moves
+from retrozoo.core.position import Position, game_of, insist_on_position, named_moves
 from retrozoo.core.values import DRAW
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.levels import level_named
 from retrozoo.engine.limits import MAX_DEPTH, Limits
-from retrozoo.engine.perfect import TablePlayer
+from retrozoo.engine.perfect import table_choice
 from retrozoo.engine.scores import score_of
 from retrozoo.games.registry import SOLVED_GAMES, selection_of
 from retrozoo.games.tables import file_stem
 from retrozoo.storage.folder import in_folder, table_files
-from retrozoo.tablebase.tablebase import Tablebase
+from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 if TYPE_CHECKING:
     from retrozoo.engine.searcher import Searcher
@@ -42,6 +42,8 @@ class Engine:
         self, tables: Tablebase | None = None, *, level: str = "hard", seed: int | None = None
     ) -> None:
         self.level, self._level = level, level_named(level)
+        if tables is not None:
+            files_of(tables)  # refuses anything but a Tablebase
         self._tables = tables if self._level.uses_tables else None
         self._random = Random(seed)
         self._salt = self._random.getrandbits(60) if self._level.noise else 0
@@ -94,8 +96,9 @@ class Engine:
             search, missing = partial(self._search, history, limits, listener), None
             if self._tables and position.game in SOLVED_GAMES:
                 try:
-                    player = TablePlayer(self._tables, history, allowed, limits)
-                    return player.choose(self._random, search)
+                    return table_choice(
+                        self._tables, history, allowed, limits, self._random, search
+                    )
                 except MissingTableError as error:
                     missing = error
             return replace(search(allowed), notes=self._on_missing_tables(position, missing))
@@ -183,4 +186,7 @@ class Engine:
 
 
 def _history_of(game: Position | History) -> History:
-    return game.copy() if isinstance(game, History) else History(game)
+    if isinstance(game, History):
+        return game.copy()
+    insist_on_position(game)
+    return History(game)

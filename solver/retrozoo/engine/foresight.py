@@ -1,86 +1,108 @@
 """The values of moves in a game that is under way, where its history can draw it."""
 
-from collections.abc import Callable
-from functools import cache
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
-from retrozoo.core.history import History, last_chances
+from retrozoo.core.clock import MAX_DTZ
+from retrozoo.core.errors import MissingTableError
+from retrozoo.core.history import History
 from retrozoo.core.move import Move
-from retrozoo.core.position import Position, after_move, game_of, named_moves, state_of
-from retrozoo.core.scalar import captured_piece
+from retrozoo.core.position import Position, game_of
 from retrozoo.core.values import DRAW, WIN, Value
+from retrozoo.engine.detours import Detours, Ranked
+from retrozoo.engine.limits import Limits
+from retrozoo.tablebase.tablebase import Tablebase
 
-REPETITION = "repetition"
-_LOOKAHEAD = 4  # plies after a move in which a draw by the history is foreseen
+REPETITION, THIRTY_MOVES = "repetition", f"the {MAX_DTZ // 2}-move rule"
+
+_SLACK = 10  # plies that a winner might waste
+_FORESEEN = 5  # plies in which the count's limit is seen without a DTZ table
 
 
 class Valued(NamedTuple):
     move: Move
     value: Value
-    draws_by: str | None = None  # the rule that draws what the tables give as won or lost
+    draws_by: str | None = None  # the rule that draws what the plain tables give as won or lost
+    rank: Any = None  # the higher, the better the move
+    dtz: Value | None = None  # with the plies to the next capture, if those matter
 
 
 class Foresight:
-    """Corrects the tables, which know nothing of repetition or of the count of quiet plies.
+    """Corrects the plain tables, which know nothing of repetition or of the count of quiet plies.
 
-    A history can only turn a win or a loss into a draw, and does so if the loser can force the
-    game to one of its limits. That is looked for a few plies ahead; beyond them the tables stand.
+    It raises MissingTableError if none of them has the position.
     """
 
-    def __init__(
-        self, rank_moves: Callable[[Position], list[tuple[Move, Value]]], history: History
-    ) -> None:
-        self._ranked, self._history = rank_moves, history
-        self._limit = game_of(history.position).repetition.quiet_plies
-        self._last_chances = [*last_chances(history)]
-        self._draws_by = cache(self._find_draw)
+    def __init__(self, tables: Tablebase, history: History, limits: Limits) -> None:
+        self._tables, self._history, self._limits = tables, history, limits
+        self.plain = dict(tables.rank_moves(history.position))
+        self.lacks: MissingTableError | None = None  # a DTZ table that would have been read
+        self._by_plies = Detours(tables.rank_moves, history, limits)
+        self._dtz: dict[Move, Value] = {}
+        self._has_circled = _has_circled(history)
+        slack = MAX_DTZ if self._has_circled else _SLACK
+        if any(self.is_count_in_sight(value, slack) for value in self.plain.values()):
+            try:
+                self._by_dtz = Detours(self._rank_by_dtz, history, limits)
+                self._dtz = dict(self._rank_by_dtz(history.position))
+            except MissingTableError as error:
+                self.lacks = error
 
-    def rank_moves(self) -> list[Valued]:
-        """Every legal move with its value for the mover, the best first."""
-        position, quiet = self._history.position, self._history.quiet_plies
-        codes, moves = named_moves(position), []
-        for move, value in self._ranked(position):
-            rule = self._after(position, codes[move], value, quiet, _LOOKAHEAD)
-            moves.append(Valued(move, Value(DRAW) if rule else value, rule))
-        return sorted(moves, key=lambda each: each.value, reverse=True)
+    def is_count_in_sight(self, value: Value, slack: int = 0) -> bool:
+        """Whether the 30-move rule could end a game that has this plain value."""
+        limit = game_of(self._history.position).repetition.quiet_plies
+        return bool(limit and value.plies) and self._left() < (value.plies or 0) + slack
 
-    def _after(
-        self, position: Position, code: int, value: Value, quiet: int, plies: int
-    ) -> str | None:
-        """The rule by which the loser can draw within some plies after a move of some value."""
-        if value.plies is None or value.plies == 1:
-            return None
-        quiet = 0 if captured_piece(code) else quiet + 1
-        return self._draws_by(after_move(position, code), value.plies - 1, quiet, plies)
-
-    def _find_draw(self, position: Position, to_end: int, quiet: int, plies: int) -> str | None:
-        if position in self._last_chances:
-            return REPETITION
-        if self._limit and quiet >= self._limit:
-            return f"the {self._limit // 2}-move rule"
-        if not self._is_near(position, to_end, quiet, plies):
-            return None
-        ranked, codes = self._ranked(position), named_moves(position)
-        winning, rule = ranked[0][1].outcome is WIN, None
-        for move, value in ranked:
-            if winning and value.outcome is not WIN:
+    def rank_moves(self, moves: list[Move]) -> list[Valued]:
+        """The best of some moves first. It may leave out those that cannot be as good."""
+        usual, found = max(map(self.plain.__getitem__, moves)), []
+        for move in sorted(moves, key=self.plain.__getitem__, reverse=True):
+            best = max((each.value for each in found), default=usual)
+            if not self._dtz and best.outcome is WIN and self.plain[move] < best:
                 break
-            rule = self._after(position, codes[move], value, quiet, plies - 1)
-            if bool(rule) != winning:  # the winner needs one way out, and the loser one way in
-                break
-        return rule
+            found.append(self._under_rule(move, usual) if self._dtz else self._by_distance(move))
+        return sorted(found, key=lambda each: each.rank, reverse=True)
 
-    def _is_near(self, position: Position, to_end: int, quiet: int, plies: int) -> bool:
-        """Whether a limit could come up within some plies, and before the quickest win is over."""
-        plies = min(plies, to_end - 1)
-        if self._limit and quiet + plies >= self._limit:
+    def _by_distance(self, move: Move) -> Valued:
+        plain = self.plain[move]
+        left = self._left() if self.lacks and self._left() <= _FORESEEN else math.inf
+        value = self._by_plies.value(self._history.position, move, plain, left)
+        rule = THIRTY_MOVES if left < math.inf else REPETITION
+        return Valued(move, value, None if value.outcome is plain.outcome else rule, (value, plain))
+
+    def _under_rule(self, move: Move, usual: Value) -> Valued:
+        """A move's value by the DTZ tables.
+
+        The winner takes the shortest of the moves that win in time. That could lead in circles,
+        so after a repetition the winner makes straight for the next capture. The loser puts that
+        capture off. Of the moves that draw, the best is the one that is best if play goes on.
+        """
+        plain, stored = self.plain[move], self._dtz[move]
+        dtz = self._by_dtz.value(self._history.position, move, stored, math.inf)
+        value = plain if dtz.plies and dtz.plies <= self._left() else Value(DRAW)
+        if value.outcome is WIN:
+            is_tight = self._has_circled and self.is_count_in_sight(usual)
+            by_dtz = is_tight or bool(self._by_dtz.barred)
+        else:
+            by_dtz = self.is_count_in_sight(usual, _SLACK)
+        rank = (value.outcome.sign, plain.outcome.sign, *((dtz, plain) if by_dtz else (plain, dtz)))
+        rule = None if value == plain else THIRTY_MOVES if dtz == stored else REPETITION
+        return Valued(move, value, rule, rank, dtz if self.is_count_in_sight(usual) else None)
+
+    def _left(self) -> int:
+        return MAX_DTZ - self._history.quiet_plies
+
+    def _rank_by_dtz(self, position: Position) -> Ranked:
+        ranked = self._tables.rank_moves_dtz(position)
+        return [(move, Value(clock.outcome, clock.dtz)) for move, clock in ranked]
+
+
+def _has_circled(history: History) -> bool:
+    """Whether a position has come up twice since the count began."""
+    earlier, seen = history.copy(), {history.position}
+    for _ in range(min(history.quiet_plies, len(history.moves), MAX_DTZ)):
+        earlier.pop()
+        if earlier.position in seen:
             return True
-        return plies > 0 and any(
-            _squares_apart(position, other) <= 2 * plies for other in self._last_chances
-        )
-
-
-def _squares_apart(one: Position, other: Position) -> int:
-    """A move changes two squares at most."""
-    squares = game_of(one).board.squares
-    return sum(a != b for a, b in zip(state_of(one)[:squares], state_of(other), strict=False))
+        seen.add(earlier.position)
+    return False

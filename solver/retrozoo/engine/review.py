@@ -1,11 +1,12 @@
-"""Setting each move of a game beside the best that the tables know."""
+"""Setting each move of a game beside the best that the tables know, or a search finds."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+import math
+import threading
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from retrozoo.core.counters import NEW_GAME
-from retrozoo.core.errors import MissingTableError
+from retrozoo.core.errors import InvalidInputError, MissingTableError
 from retrozoo.core.history import (
     History,
     advance,
@@ -15,29 +16,57 @@ from retrozoo.core.history import (
 )
 from retrozoo.core.move import Move
 from retrozoo.core.position import Position, find_move, game_of
-from retrozoo.core.values import Outcome, Value
-from retrozoo.engine.foresight import Foresight, Valued
+from retrozoo.engine.engine import Engine
+from retrozoo.engine.estimates import estimate
+from retrozoo.engine.foresight import THIRTY_MOVES, Foresight, Valued
+from retrozoo.engine.limits import Limits
+from retrozoo.engine.verdicts import BEST, BLUNDER, INACCURACY
 from retrozoo.games.records.record import NAME_TAGS, Record
 from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.tablebase.tablebase import Tablebase
 
-# A blunder changes the outcome. An inaccuracy keeps it, but wins later or loses sooner.
-BEST, INACCURACY, BLUNDER = "best", "inaccuracy", "blunder"
-
 Review = dict[str, Any]
 
+USUAL_SECONDS = 0.2  # for each move that is searched
 _UNJUDGED = dict.fromkeys(("before", "after", "plies", "best_plies", "mark", "draws_by"))
-_REMEMBERED = 4096  # positions whose moves have been ranked
 
 
-def review_record(tables: Tablebase, record: Record, notation: str = "fen") -> Review:
+def review_record(
+    tables: Tablebase,
+    record: Record,
+    notation: str = "fen",
+    *,
+    time: float = USUAL_SECONDS,
+    stop: threading.Event | None = None,
+    listener: Callable[[int, int], None] | None = None,
+) -> Review:
     """What `retrozoo review --json` prints for a game, with moves and positions in `notation`.
 
-    Moves that no table covers are left unjudged.
+    A move that no table covers is searched for `time` seconds, unless that is 0 or `stop` is set.
+    After each such search the listener hears how many plies are done, and how many there are.
     """
-    moves, missing = _judge_moves(tables, record, notation)
+    check_time(time)
+    if not isinstance(record, Record):
+        raise InvalidInputError(
+            f"expected a Record, not {type(record).__name__}; "
+            "pass one from retrozoo.parse_records(text)"
+        )
+    engine, stop = Engine(tables, seed=0), stop or threading.Event()
+    searches = time > 0 and is_searched(record)
+
+    def search(history: History, move: Move) -> dict[str, Any] | None:
+        if not searches or stop.is_set():
+            return None
+        found = estimate(engine, history, move, notation, time, stop)
+        if stop.is_set():
+            return None
+        if listener:
+            listener(len(history.moves) + 1, len(record.moves))
+        return found
+
+    moves, missing, doubts = _judge_moves(tables, record, notation, search)
     covered_from = next((move["ply"] for move in moves if move["mark"]), None)
-    if missing and covered_from is None:
+    if missing and covered_from is None and not searches:
         raise missing
     blunders = [move["ply"] for move in moves if move["mark"] == BLUNDER]
     ending = record.history.ending()
@@ -48,7 +77,7 @@ def review_record(tables: Tablebase, record: Record, notation: str = "fen") -> R
         "result": record.result,
         "stated_result": record.stated_result,
         "ending": ending and ending.reason,
-        "notes": [*record.notes, *_wins_drawn(moves)],
+        "notes": [*record.notes, *_wins_drawn(moves), *doubts],
         "covered_from": covered_from,
         "to_cover_more": missing.command if missing else None,
         "last_blunder": blunders[-1] if blunders else None,
@@ -56,76 +85,101 @@ def review_record(tables: Tablebase, record: Record, notation: str = "fen") -> R
             side.value: _summary(record.tags.get(tag), [m for m in moves if m["player"] == side])
             for side, tag in NAME_TAGS.items()
         },
+        "searched": _searched(moves),
         "moves": moves,
     }
 
 
-def played_value(move: dict[str, Any]) -> Value:
-    """The value of a move that a review has judged."""
-    return Value(Outcome(move["after"]), move["plies"])
+def is_searched(record: Record) -> bool:
+    """Dōbutsu never is: a review of it asks for the one table that has the whole game."""
+    return record.start.game != "dobutsu"
 
 
-def best_value(move: dict[str, Any]) -> Value:
-    """The value of the best move in its place."""
-    return Value(Outcome(move["before"]), move["best_plies"])
-
-
-def verdict(move: dict[str, Any]) -> str:
-    """A judged move's value in words: "win in 3 plies", or "draw by repetition"."""
-    return f"draw by {move['draws_by']}" if move["draws_by"] else str(played_value(move))
+def check_time(seconds: float) -> None:
+    if not 0 <= seconds < math.inf:
+        raise InvalidInputError(
+            f"the time is {seconds:g} seconds; it must be 0 or more, and finite"
+        )
 
 
 def _judge_moves(
-    tables: Tablebase, record: Record, notation: str
-) -> tuple[list[dict[str, Any]], MissingTableError | None]:
-    """Each move, and the last table that was missed.
+    tables: Tablebase,
+    record: Record,
+    notation: str,
+    search: Callable[[History, Move], dict[str, Any] | None],
+) -> tuple[list[dict[str, Any]], MissingTableError | None, list[str]]:
+    """Each move, the last plain table that was missed, and a note if a DTZ table was.
 
     A draw that the players went on from did not count in their game. So the moves up to the last
-    such draw are judged by the tables alone.
+    such draw are judged by the plain tables alone.
     """
     counters = counters_at_start(record.history)
     history, moves, missing = History(record.start, *counters), [], None
     keeps_count = counters != NEW_GAME or game_of(record.start).repetition.quiet_plies
     unlimited = max((ply for ply, _ in draws_played_past(record.history)), default=0)
-    rank_moves = lru_cache(_REMEMBERED)(tables.rank_moves)
+    doubts: list[str] = []
     for ply, move in enumerate(record.moves, 1):
         if history.draw_offer():
             history.decline_draw()
         position, ranked = history.position, []
         try:
             if position.game in SOLVED_GAMES and ply > unlimited:
-                ranked = Foresight(rank_moves, history).rank_moves()
+                ranked, lacks = _foreseen(tables, history, move)
+                if lacks and not doubts:
+                    doubts.append(f"At ply {ply}, {THIRTY_MOVES} may matter, and there is {lacks}")
             elif position.game in SOLVED_GAMES:
-                ranked = [Valued(*each) for each in rank_moves(position)]
+                ranked = [Valued(*each) for each in tables.rank_moves(position)]
         except MissingTableError as error:
             missing = error if error.command else missing
+        judged = _judge(position, move, ranked, notation)
+        judged["engine"] = None if ranked else search(history, move)
         advance(history, *find_move(position, move))
         reached = (history if keeps_count else history.position).write(notation)
-        moves.append({"ply": ply, **_judge(position, move, ranked, notation), "position": reached})
-    return moves, missing
+        moves.append({"ply": ply, **judged, "position": reached})
+    return moves, missing, doubts
+
+
+def _foreseen(
+    tables: Tablebase, history: History, move: Move
+) -> tuple[list[Valued], MissingTableError | None]:
+    """The best moves and the one that was played, and any DTZ table that it would have needed."""
+    foresight = Foresight(tables, history, Limits())
+    ranked = foresight.rank_moves([*foresight.plain])
+    if all(each.move != move for each in ranked):
+        ranked += foresight.rank_moves([move])
+    return ranked, foresight.lacks if foresight.is_count_in_sight(foresight.plain[move]) else None
 
 
 def _judge(position: Position, move: Move, ranked: list[Valued], notation: str) -> dict[str, Any]:
-    best = [option.move for option in ranked if option.value == ranked[0].value]
+    best = _best(ranked)
     played = next((option for option in ranked if option.move == move), None)
     return {
         "player": position.to_move.value,
         "move": position.write_move(move, notation),
         "san": position.san(move),
-        **(_compare(ranked[0].value, played) if played else _UNJUDGED),
-        "best": [position.write_move(option, notation) for option in best],
-        "best_san": [position.san(option) for option in best],
+        **(_compare(best, played) if played else _UNJUDGED),
+        "best": [position.write_move(option.move, notation) for option in best],
+        "best_san": [position.san(option.move) for option in best],
     }
 
 
-def _compare(best: Value, played: Valued) -> dict[str, Any]:
-    value = played.value
+def _best(ranked: list[Valued]) -> list[Valued]:
+    """The moves of the best value, and then those that do best by the count, where it matters."""
+    top = max((each.value for each in ranked), default=None)
+    alike = [each for each in ranked if top and each.value.outcome is top.outcome]
+    by_count = max((each.dtz for each in alike if each.dtz), default=None)
+    others = [each for each in alike if each.value != top and by_count and each.dtz == by_count]
+    return [each for each in alike if each.value == top] + others
+
+
+def _compare(best: list[Valued], played: Valued) -> dict[str, Any]:
+    top, value = best[0].value, played.value
     return {
-        "before": best.outcome.value,
+        "before": top.outcome.value,
         "after": value.outcome.value,
         "plies": value.plies,
-        "best_plies": best.plies,
-        "mark": BEST if value == best else INACCURACY if value.outcome is best.outcome else BLUNDER,
+        "best_plies": top.plies,
+        "mark": BEST if played in best else INACCURACY if value.outcome is top.outcome else BLUNDER,
         "draws_by": played.draws_by,
     }
 
@@ -141,13 +195,29 @@ def _wins_drawn(moves: list[dict[str, Any]]) -> Iterator[str]:
 
 
 def _summary(name: str | None, moves: list[dict[str, Any]]) -> dict[str, Any]:
-    marks = [move["mark"] for move in moves if move["mark"]]
     slips = [move for move in moves if move["mark"] == INACCURACY]
     return {
         "name": None if name in ("", "?") else name,
+        **_tally(moves),
+        "plies_lost": sum(abs(move["plies"] - move["best_plies"]) for move in slips),
+    }
+
+
+def _searched(moves: list[dict[str, Any]]) -> dict[str, dict[str, int]] | None:
+    """Each player's marks from the search, if there was one."""
+    searched = [move for move in moves if move["engine"]]
+    tallies = {
+        side.value: _tally([move["engine"] for move in searched if move["player"] == side])
+        for side in NAME_TAGS
+    }
+    return tallies if searched else None
+
+
+def _tally(moves: list[dict[str, Any]]) -> dict[str, int]:
+    marks = [move["mark"] for move in moves if move["mark"]]
+    return {
         "moves": len(marks),
         "best": marks.count(BEST),
-        "inaccuracies": len(slips),
+        "inaccuracies": marks.count(INACCURACY),
         "blunders": marks.count(BLUNDER),
-        "plies_lost": sum(abs(move["plies"] - move["best_plies"]) for move in slips),
     }

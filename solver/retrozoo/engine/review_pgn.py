@@ -1,18 +1,15 @@
 """A review as annotated PGN."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
 from retrozoo.core.position import Position
-from retrozoo.engine.review import BLUNDER, INACCURACY, Review, best_value, verdict
+from retrozoo.engine.review import Review
+from retrozoo.engine.verdicts import BLUNDER, INACCURACY, VERDICT, better, mark_of, verdict
 from retrozoo.games.records.pgn_writer import Annotation, format_pgn
 from retrozoo.games.records.record import Record, Variation
 
-_GLYPHS = {BLUNDER: 4, INACCURACY: 6}  # ?? and ?!
-_VERDICT = re.compile(
-    r"draw(?: by repetition| by the [0-9]+-move rule)?|(?:win|loss) in [0-9]+ pl(?:y|ies)"
-)
+_GLYPHS: dict[str | None, int] = {BLUNDER: 4, INACCURACY: 6}  # ?? and ?!
 _US = "retrozoo"
 
 
@@ -20,7 +17,7 @@ def annotated_pgn(record: Record, review: Review) -> str:
     """All that the record has, each move's value, and a better move where there was one."""
     annotations, position = {}, record.start
     for move, judged in zip(record.moves, review["moves"], strict=True):
-        if judged["mark"]:
+        if mark_of(judged):
             annotations[judged["ply"]] = _annotation(position, judged)
         position = position.play(move)
     annotators = [name for name in record.tags.get("Annotator", "").split(", ") if name not in "?"]
@@ -31,20 +28,18 @@ def annotated_pgn(record: Record, review: Review) -> str:
 
 
 def _annotation(position: Position, move: dict[str, Any]) -> Annotation:
-    if move["mark"] not in _GLYPHS:
+    if (mark := mark_of(move)) not in _GLYPHS:
         return Annotation(verdict(move))
-    best = next(
-        each for each in position.legal_moves() if position.san(each) == move["best_san"][0]
-    )
-    better = Variation([best], {1: [str(best_value(move))]})
-    return Annotation(verdict(move), _GLYPHS[move["mark"]], better)
+    san = move["engine"]["best_san"] if move["engine"] else move["best_san"][0]
+    best = next(each for each in position.legal_moves() if position.san(each) == san)
+    return Annotation(verdict(move), _GLYPHS[mark], Variation([best], {1: [better(move)]}))
 
 
 def _without_earlier_review(record: Record, plies: set[int]) -> Record:
     """What we wrote of a move comes first after it, and gives way to what we say now."""
     comments, variations = dict(record.comments), dict(record.variations)
     for ply in plies:
-        if ply in comments and _VERDICT.fullmatch(comments[ply][0]):
+        if ply in comments and VERDICT.fullmatch(comments[ply][0]):
             comments[ply] = comments[ply][1:]
             if ply in variations and _is_ours(variations[ply][0]):
                 variations[ply] = variations[ply][1:]
@@ -54,5 +49,5 @@ def _without_earlier_review(record: Record, plies: set[int]) -> Record:
 def _is_ours(variation: Variation) -> bool:
     said = variation.comments.get(1, [""])[0]
     return variation == Variation(variation.moves[:1], {1: [said]}) and bool(
-        _VERDICT.fullmatch(said)
+        VERDICT.fullmatch(said)
     )

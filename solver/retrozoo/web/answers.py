@@ -85,6 +85,18 @@ class Conversion(BaseModel):
     moves: list[str]
 
 
+class SearchedMove(BaseModel):
+    """Scores are the mover's. A forced win within n plies is 30,000 - n."""
+
+    score: int
+    best: str
+    best_san: str
+    best_score: int
+    mark: Literal["best", "inaccuracy", "blunder"]
+    proved: bool = Field(description="Whether the search found a forced end")
+    depth: int
+
+
 class ReviewedMove(NamedMove):
     """The values are the mover's, and null where no table covers the move."""
 
@@ -98,15 +110,21 @@ class ReviewedMove(NamedMove):
     draws_by: str | None = Field(description="The rule that draws what the tables give as decided")
     best: list[str]
     best_san: list[str]
+    engine: SearchedMove | None = Field(
+        description="The search's judgement, where no table has one"
+    )
     position: str = Field(description="After the move")
 
 
-class Tally(BaseModel):
-    name: str | None
+class Marks(BaseModel):
     moves: int
     best: int
     inaccuracies: int
     blunders: int
+
+
+class Tally(Marks):
+    name: str | None
     plies_lost: int
 
 
@@ -122,6 +140,7 @@ class Review(BaseModel):
     to_cover_more: str | None = Field(description="The command that builds the table before it")
     last_blunder: int | None
     players: dict[Side, Tally]
+    searched: dict[Side, Marks] | None = Field(description="The marks that a search has given")
     moves: list[ReviewedMove]
 
 

@@ -59,8 +59,8 @@ def beyond_tables(record: Record) -> InvalidInputError:
     said = "".join(f" {note}" for note in record.notes)
     return InvalidInputError(
         f"this seems to be a game of {title}, with {count(len(record.moves), 'move')} and the "
-        f"result {record.result}; only Dōbutsu and Jungle have tables to review a game by, but "
-        f"retrozoo review --pgn writes this one as PGN.{said}"
+        f"result {record.result}; it has no tables, so only a search can review it, and that "
+        f"needs a time above 0.{said}"
     )
 
 

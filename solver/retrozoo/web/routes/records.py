@@ -1,5 +1,6 @@
 """The route that reviews game records."""
 
+from collections.abc import Callable
 from threading import Event
 from typing import Annotated, Any, Literal
 
@@ -9,7 +10,7 @@ from pydantic import Field
 
 from retrozoo.core.errors import InvalidInputError, RetrozooError
 from retrozoo.core.text_files import decode
-from retrozoo.engine.review import review_record
+from retrozoo.engine.review import USUAL_SECONDS, Review, is_searched, review_record
 from retrozoo.engine.review_pgn import annotated_pgn
 from retrozoo.games.records.boundaries import Game
 from retrozoo.games.records.foreign import beyond_tables
@@ -17,14 +18,13 @@ from retrozoo.games.records.reader import read_records
 from retrozoo.games.records.record import Record
 from retrozoo.games.records.starts import Defaults
 from retrozoo.games.registry import SOLVED_GAMES, variant_type
-from retrozoo.tablebase.tablebase import Tablebase
 from retrozoo.web import answers
-from retrozoo.web.limits import REVIEW_PLIES
+from retrozoo.web.limits import REVIEW_PLIES, REVIEW_SECONDS, THINKING_SECONDS
 from retrozoo.web.queries import NotationQuery, Tables
 from retrozoo.web.workers import Workers
 
 router = APIRouter()
-_workers = Workers(1)  # a review is plain Python, so each one that runs slows the lookups
+_workers = Workers(2)  # few, since a review by the tables is plain Python and slows the lookups
 
 _BODY = {"required": True, "content": {"text/plain": {"schema": {"type": "string"}}}}
 
@@ -32,6 +32,13 @@ _BODY = {"required": True, "content": {"text/plain": {"schema": {"type": "string
 class ReviewQuery(NotationQuery):
     start: str | None = Field(None, description="Where games begin, if the record does not say")
     format: Literal["json", "pgn"] = Field("json", description="pgn gives annotated PGN")
+    time: float | None = Field(
+        None,
+        ge=0,
+        le=THINKING_SECONDS,
+        description=f"Seconds for each move that no table covers; 0 for no search. Default: "
+        f"{USUAL_SECONDS}, or less if the moves would take over {REVIEW_SECONDS} in all",
+    )
 
 
 @router.post(
@@ -45,13 +52,21 @@ async def review(
     """Each move of each game beside the best one. The body is the record, as it was saved."""
     data = await request.body()
 
-    def answer(_: Event) -> Response:
+    def answer(stop: Event) -> Response:
         games = _read(data, query)
+        seconds = seconds_a_move([record for _, record in games], query.time)
+
+        def judge(record: Record) -> Review:
+            if not seconds and record.start.game not in SOLVED_GAMES and query.format != "pgn":
+                raise beyond_tables(record)
+            return review_record(tables, record, time=seconds, stop=stop)
+
         if query.format == "pgn":
             records = [_legal(record) for _, record in games]
-            texts = [annotated_pgn(record, review_record(tables, record)) for record in records]
-            return PlainTextResponse("\n".join(texts))
-        return JSONResponse(_reviews(tables, games))
+            return PlainTextResponse(
+                "\n".join(annotated_pgn(each, judge(each)) for each in records)
+            )
+        return JSONResponse(_reviews(games, judge))
 
     return await _workers.run(request, answer)
 
@@ -71,20 +86,32 @@ def _read(data: bytes, query: ReviewQuery) -> list[Game]:
     return games
 
 
+def seconds_a_move(records: list[Record | InvalidInputError], asked: float | None) -> float:
+    """The search's time, such that it fits in one request even if no table covers any move."""
+    plies = sum(
+        len(each.moves) for each in records if isinstance(each, Record) and is_searched(each)
+    )
+    most = REVIEW_SECONDS / max(plies, 1)
+    if asked is not None and asked > most:
+        raise InvalidInputError(
+            f"{plies:,} moves at {asked:g} seconds each would take over {REVIEW_SECONDS} seconds; "
+            "ask for less time, or use retrozoo review"
+        )
+    return min(USUAL_SECONDS, most) if asked is None else asked
+
+
 def _legal(record: Record | InvalidInputError) -> Record:
     if isinstance(record, InvalidInputError):
         raise record
     return record
 
 
-def _reviews(tables: Tablebase, games: list[Game]) -> list[dict[str, Any]]:
+def _reviews(games: list[Game], judge: Callable[[Record], Review]) -> list[dict[str, Any]]:
     """A game that fails does not lose the others. If all do, the request fails with the first."""
     reviews, errors = [], []
     for line, record in games:
         try:
-            if (game := _legal(record)).start.game not in SOLVED_GAMES:
-                raise beyond_tables(game)
-            reviews.append(review_record(tables, game))
+            reviews.append(judge(_legal(record)))
         except RetrozooError as error:
             errors.append(error)
             reviews.append({"line_number": line, "error": str(error)})
