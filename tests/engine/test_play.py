@@ -132,3 +132,23 @@ def test_unknown_player_is_refused_before_the_game(cli, option):
     result = cli("play", "dobutsu", option, "strong")
     assert (result.code, result.out) == (2, "")
     assert '"strong"' in result.err
+
+
+def test_engine_takes_a_draw_when_it_is_lost_and_declines_when_it_wins(play):
+    assert "The second player declines" in play("dobutsu", typed=["draw"])
+    output = play("dobutsu", "--first", "engine", typed=["draw", "undo", "board"])
+    assert output.count("Game over; the game is drawn: the players have agreed") == 1
+    assert output.rstrip().endswith("second player>")
+
+
+def test_person_answers_a_draw_offer_and_the_record_keeps_the_result(play, tmp_path):
+    typed = ["a3a4", "draw", "no", "draw", "yes"]
+    output = play("jungle", *TWO_PEOPLE, "--save", "game.pgn", typed=typed)
+    assert output.count("Does the first player accept?") == 2
+    assert '[Result "1/2-1/2"]' in (tmp_path / "game.pgn").read_text()
+
+
+def test_engine_offers_a_draw_in_a_drawn_ending_after_a_lull(play):
+    output = play("7/7/7/7/7/7/1l5/7/4E2 w - - 30 40", "--first", "engine", typed=["draw"])
+    assert "The first player offers a draw" in output
+    assert "the players have agreed" in output

@@ -15,6 +15,7 @@ from retrozoo.cli.thinking import assessment, warm_up
 from retrozoo.core.board import SIDES, Side
 from retrozoo.core.errors import InvalidInputError, InvalidMoveError, suggestion
 from retrozoo.core.history import Ending, History
+from retrozoo.core.move import Move
 from retrozoo.core.position import state_of
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.engine import Engine
@@ -28,6 +29,7 @@ _HELP = {
     "board": "show the board again, with its FEN",
     "rules": "explain the pieces, their ranks and how to win",
     "save": "write a record for retrozoo review: save [FILE]",
+    "draw": "offer a draw, or accept the engine's offer",
     "resign": "give up",
     "help": "show this list",
     "quit": "leave",
@@ -50,7 +52,8 @@ class TerminalGame:
         self._history, self._engines, self._adviser = history, engines, adviser
         self._seconds, self._record, self._folder = seconds, record, folder
         self._people = [side for side in SIDES if side not in engines]
-        self._resignation: Ending | None = None
+        self._settled: Ending | None = None  # by resignation or agreement
+        self._offered_after: list[Move] | None = None  # the moves, when an engine last offered
         self._said: set[str] = set()
 
     def play(self) -> None:
@@ -71,7 +74,7 @@ class TerminalGame:
             print(f"The record is in {self._record}.")
 
     def _ending(self) -> Ending | None:
-        return self._resignation or self._history.ending()
+        return self._settled or self._history.ending()
 
     def _show(self) -> None:
         position, ending = self._history.position, self._ending()
@@ -94,7 +97,7 @@ class TerminalGame:
         elif reason := self._history.draw_offer():
             self._offer_draw(reason)
         elif mover in self._engines:
-            self._move(self._think(self._engines[mover]).move)
+            self._engine_move(self._engines[mover])
         else:
             self._obey(_ask(f"{mover} player> "))
 
@@ -107,6 +110,14 @@ class TerminalGame:
                 self._said.add(sentence)
                 print(paint(sentence, "dim"))
         return choice
+
+    def _engine_move(self, engine: Engine) -> None:
+        mover, choice = self._history.position.to_move, self._think(engine)
+        offers = self._people and engine.offers_draw(self._history, choice)
+        self._move(choice.move)
+        if offers and not self._ending():
+            self._offered_after = self._history.moves
+            print(f'The {mover} player offers a draw. Type "draw" to accept, or play on.')
 
     def _move(self, text: str) -> None:
         before = self._history.position
@@ -133,6 +144,7 @@ class TerminalGame:
             "board": self._show_with_fen,
             "rules": self._explain,
             "save": lambda: self._save(rest.strip(" \"'")),
+            "draw": self._propose_draw,
             "resign": self._resign,
             "help": self._help,
             "quit": _leave,
@@ -167,8 +179,8 @@ class TerminalGame:
         print(f"Hint: {choice.move} ({san}): {assessment(choice)}.")
 
     def _undo(self) -> None:
-        if self._resignation:
-            self._resignation = None
+        if self._settled:
+            self._settled = None
             return
         earlier = self._history.copy()
         while earlier.moves:
@@ -188,10 +200,25 @@ class TerminalGame:
         for sentence in play_of(position.game).primer(state_of(position)):
             print(textwrap.fill(sentence, 80, initial_indent="- ", subsequent_indent="  "))
 
+    def _propose_draw(self) -> None:
+        self._insist_unfinished()
+        other = self._history.position.to_move.opponent
+        if self._offered_after == self._history.moves:
+            accepts = True
+        elif engine := self._engines.get(other):
+            warm_up(engine, self._history.position)
+            accepts = engine.accepts_draw(self._history, other, time=self._seconds)
+        else:
+            accepts = _agrees(f"Does the {other} player accept? (yes/no) ")
+        if accepts:
+            self._settled = Ending(None, "the players have agreed")
+        else:
+            print(f"The {other} player declines the draw.")
+
     def _resign(self) -> None:
         self._insist_unfinished()
         mover = self._history.position.to_move
-        self._resignation = Ending(mover.opponent, f"the {mover} player has resigned")
+        self._settled = Ending(mover.opponent, f"the {mover} player has resigned")
 
     def _help(self) -> None:
         example = min(self._history.position.legal_moves(), default="b2b3")

@@ -1,6 +1,6 @@
 """Play in the terminal: against the engine or another person, or watch engine against engine.
 
-Type moves such as b2b3 or Cxb3, or "help" for undo, hints, saving and the rest.
+Type moves such as b2b3 or Cxb3, or "help" for undo, hints, draw offers, saving and the rest.
 
 examples:
   retrozoo play dobutsu
