@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import pytest
 
 import retrozoo
-from retrozoo.retrograde import loop, machine
+from retrozoo.retrograde import journal, loop, machine
 from retrozoo.tablebase import plan
 from support import COMMAND, hear_ctrl_c, run_process, wait_until
 
@@ -98,6 +98,15 @@ def test_a_distance_that_does_not_fit_is_an_error(cli, tmp_path, monkeypatch):
     result = cli("solve", "jungle", "EvL", "--tables", tmp_path)
     assert result.code == 2 and "more than 10 plies" in result.err
     assert not list(tmp_path.rglob("*.h5"))
+
+
+def test_a_table_that_is_too_long_is_named_and_the_others_are_built(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "MAX_PLIES", 62)
+    monkeypatch.setattr(journal, "SECONDS_IN_MEMORY", 0)
+    result = cli("solve", "jungle", "EPvL", "EPvE", "--dtz", "--threads", 1, "--tables", tmp_path)
+    assert result.code == 2 and "EPvL cannot be built: a win takes more than 62" in result.err
+    left = {path.name for path in tmp_path.rglob("*EPv*")}
+    assert left == {"jungle-EPvE.h5", "jungle-dtz-EPvE.h5", "jungle-dtz-EPvL.h5"}
 
 
 @pytest.mark.parametrize("what", [["--pieces", "7"], ["ELTPvELT"], ["--pieces", "9"]], ids=str)

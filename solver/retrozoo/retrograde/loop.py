@@ -12,6 +12,10 @@ from retrozoo.retrograde.job import Job
 _PLIES_TO_HALF = 14
 
 
+class TooLongError(ResourceError):
+    """A table that no machine can build. That need not keep other tables from being built."""
+
+
 def run_plies(step: Callable[[int], bool], job: Job) -> None:
     """Call `step` for ply 0, 1, 2, ... until it settles nothing. What is still open is drawn.
 
@@ -23,7 +27,7 @@ def run_plies(step: Callable[[int], bool], job: Job) -> None:
         if not settled and ply > 0:
             return
         if ply > MAX_PLIES:
-            raise ResourceError(f"a win takes more than {MAX_PLIES} plies, too many for a table")
+            raise TooLongError(f"a win takes more than {MAX_PLIES} plies, too many for a table")
         report_ply(ply, job)
 
 

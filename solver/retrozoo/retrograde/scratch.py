@@ -14,6 +14,7 @@ import numpy as np
 from retrozoo.core.arrays import Ints
 from retrozoo.retrograde.heap import Pages
 from retrozoo.retrograde.journal import Allowance, Journal
+from retrozoo.retrograde.loop import TooLongError
 from retrozoo.storage.atomic import read_all, remove_unclaimed, write_all, writing
 
 _SUFFIX = ".retrozoo-scratch"
@@ -39,7 +40,7 @@ class Scratch:
 
     def __exit__(self, failure: object, *_: object) -> None:
         self.store.clear()
-        self.journal.close(delete=failure is None)
+        self.journal.close(delete=failure in (None, TooLongError))
 
 
 def clear_scratch(folder: Path, resumed: Collection[str], finished: Collection[str]) -> None:

@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from retrozoo.games.registry import selected_tables, selection_of, table_family
 from retrozoo.games.tables import WRITING_SHARE, Table
 from retrozoo.retrograde.heap import keep_heap_small
 from retrozoo.retrograde.job import Job
+from retrozoo.retrograde.loop import TooLongError
 from retrozoo.retrograde.machine import free_addresses
 from retrozoo.retrograde.progress import Progress, Shown
 from retrozoo.retrograde.scratch import Scratch, clear_scratch
@@ -132,7 +134,8 @@ def _build_here(files: TableFiles, plan: Plan, bar: Progress) -> list[Built]:
                 for table in plan.to_build
             ]
             for future in as_completed(futures):
-                future.result()
+                with suppress(TooLongError):  # it is raised below, when the others are done
+                    future.result()
     finally:
         conductors.shutdown(wait=False, cancel_futures=True)
     return [future.result() for future in futures]
@@ -140,13 +143,15 @@ def _build_here(files: TableFiles, plan: Plan, bar: Progress) -> list[Built]:
 
 def build_one(table: Table, path: Path, job: Job, scratch_folder: Path, allowance: int) -> Built:
     """Solve and write a table, with `allowance` bytes of memory in place of scratch files."""
-    deflate = table.cost().scratch > _WORTH_DEFLATING
+    deflate = (cost := table.cost()).deflated or cost.scratch > _WORTH_DEFLATING
     try:
         with Scratch(scratch_folder, table.name, repr(table.key), allowance, deflate) as scratch:
             solution = table.solve(job, scratch)
             with job.phase("writing", WRITING_SHARE):
                 stream = partial(job.stream, held=job.threads + 1)
                 digest = write_table(path, table.key, solution, stream)
+    except TooLongError as error:
+        raise TooLongError(f"{table.label} cannot be built: {error}") from None
     except MemoryError:
         raise ResourceError(f"ran out of memory while solving {table.label}") from None
     return Built(table.name, path, digest, job.seconds)

@@ -15,6 +15,7 @@ from retrozoo.core.errors import (
 from retrozoo.core.version import __version__
 from retrozoo.games.tables import Table
 from retrozoo.retrograde.job import Job
+from retrozoo.retrograde.loop import TooLongError
 from retrozoo.retrograde.progress import Progress
 from retrozoo.storage.atomic import clear_leftovers, marker_in
 from retrozoo.tablebase.files import TableFiles
@@ -56,11 +57,14 @@ def build_on_cluster(
             ): table
             for table in plan.to_build
         }
-        built = {}
+        built, too_long = {}, []
         try:
             for future in distributed.as_completed(tables, loop=client.loop):
                 table = tables[future]
-                built[table] = future.result()
+                try:
+                    built[table] = future.result()
+                except TooLongError as error:
+                    too_long.append(error)
                 future.release()  # or it would be computed again if its worker died
                 bar.listener(table.label, table.cost().seconds)(1, "done")
         except RetrozooError:
@@ -72,6 +76,8 @@ def build_on_cluster(
                 f"the cluster failed ({error}); finished tables are kept, so run this again"
             ) from None
     clear_leftovers(files.folder)
+    if too_long:
+        raise too_long[0]
     return [built[table] for table in plan.to_build]
 
 

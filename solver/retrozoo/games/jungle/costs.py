@@ -7,12 +7,13 @@ from retrozoo.games.tables import Cost
 
 SPAN_TILES = 1 << 12  # that the solver takes together
 
-_SECONDS, _DISK = 8e-9, 0.08  # for each index
+# For each index. A large table takes twice as long, since its journal is compressed and on disk.
+_SECONDS, _DISK = 7e-9, 0.09
 
 # Bytes for each tile.
 _SETS = 2 * 64 * 8
 _LINKS = 140  # with its parents, and its flags
-_NEWS = 4000  # of a table with many long wins
+_NEWS, _DEFLATED_NEWS = 4000, 1200  # of a table with many long wins
 _PAINTING = 9000  # for a span that is being written: its news, and its part of the table
 
 _MOST_USEFUL = 1_000_000_000  # beyond this, a journal is too large to keep in memory anyway
@@ -22,13 +23,15 @@ def cost_of(pieces: int, indices: int, dtz: bool) -> Cost:
     tiles = _tiles(pieces)
     # Under the 30-move rule, two endings with one animal less are held beside the table.
     endings = 2 * least_memory(pieces - 1) if dtz and pieces > 2 else 0
+    is_large = _NEWS * tiles > _MOST_USEFUL
     return Cost(
-        seconds=_SECONDS * indices,
+        seconds=_SECONDS * indices * (2 if is_large else 1),
         memory=least_memory(pieces) + endings,
         disk=int(_DISK * indices),
         per_thread=_PAINTING * min(tiles, SPAN_TILES),
-        scratch=_NEWS * tiles,
+        scratch=(_DEFLATED_NEWS if is_large else _NEWS) * tiles,
         useful=min(_NEWS * tiles, _MOST_USEFUL),
+        deflated=is_large,
     )
 
 

@@ -152,7 +152,7 @@ def _link_tiles(masks: Masks, tiles: Tiles, first_links: Ints, links: Any) -> in
     """List the links of every tile in which the game goes on, and say how many there are."""
     outer, count = masks.sides.size - 2, 0
     for tile in range(tiles.turns.size):
-        turn, before = tiles.turns[tile], np.int64(tiles.arrangements[tile])
+        turn, before = tiles.turns[tile], int(tiles.arrangements[tile])
         homes = tiles.homes[1 - turn]
         if not outer_squares(masks, before) & BIT[DENS[turn]]:
             if masks.sides[outer] == turn or masks.sides[outer + 1] == turn:

@@ -6,6 +6,7 @@ the word within a tile. The squares of the others, the *outer animals*, choose t
 last, so an outer animal never swims, and never blocks a leap.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -55,7 +56,7 @@ class Masks(NamedTuple):
     word_strides: int
 
 
-def masks(pieces: list[int], switches: int) -> Masks:
+def masks(pieces: Sequence[int], switches: int) -> Masks:
     room = np.array([[_room(piece, side) for piece in pieces] for side in range(2)])
     targets = np.zeros((len(pieces), WORDS), np.int64)
     attackers = np.zeros((len(pieces), len(pieces), WORDS), np.int64)

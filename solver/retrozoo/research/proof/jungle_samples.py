@@ -116,7 +116,7 @@ def _judge(samples: Samples, codes: Bytes, equation: Equation) -> Log:
     scores[sources == _GAME_OVER] = equation.game_over
     scores[sources == _NOWHERE] = equation.no_move
     due, log = equation.due[scores.max(axis=1)], Log.empty()
-    for row in np.flatnonzero((samples.sources[:, 0] == _OWN) & (codes[:, 0] != due)):
+    for row in np.flatnonzero((samples.sources[:, 0] == _OWN) & (codes[:, 0] != due)).tolist():
         note(log, row, codes[row, 0], due[row])
     return log
 
