@@ -36,9 +36,9 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
     for pieces, names in SAMPLES.items():
         if pieces <= 3 or not quick:
             found = _compare(names, pieces <= MOST_FOR_TEXTBOOK)
-            figures |= {f"{pieces} pieces, {label}": figure for label, figure in found.items()}
+            figures |= {f"pieces_{pieces}_{label}": figure for label, figure in found.items()}
             ratio = seconds_to_build(names, DTZ) / seconds_to_build(names)
-            figures[f"{pieces} pieces, a DTZ table takes times as long"] = ratio
+            figures[f"pieces_{pieces}_dtz_times_as_long"] = ratio
     return figures
 
 
@@ -53,10 +53,9 @@ def whole_set(pieces: int) -> dict[str, float]:
     if any(table["digest"] != committed_digests()[table["name"]] for table in built):
         raise RuntimeError("a table's digest is not the catalogue's")
     return {
-        f"up to {pieces} pieces (s)": run.wall,
-        f"up to {pieces} pieces, peak memory (MB)": run.peak_mb,
-        f"up to {pieces} pieces, tables": len(sizes),
-        f"up to {pieces} pieces, files (MB)": sum(sizes) / 1e6,
+        **run.figures(f"up_to_{pieces}"),
+        f"up_to_{pieces}_tables": len(sizes),
+        f"up_to_{pieces}_files_mb": sum(sizes) / 1e6,
     }
 
 
@@ -74,10 +73,10 @@ def _compare(names: tuple[str, ...] | list[str], with_textbook: bool) -> dict[st
             for side, row in zip(SIDES, counts.tolist(), strict=True):
                 if {p: n for p, n in enumerate(row) if n} != statistics[side]["by_plies"]:
                     raise RuntimeError(f"the two solvers disagree on {name}")
-    figures = {"solving (ns a position)": 1e9 * ours / positions}
+    figures = {"position_ns": 1e9 * ours / positions}
     if with_textbook:
-        figures["textbook solver (ns a position)"] = 1e9 * theirs / positions
-        figures["times as fast as the textbook solver"] = theirs / ours
+        figures["textbook_position_ns"] = 1e9 * theirs / positions
+        figures["times_as_fast_as_textbook"] = theirs / ours
     return figures
 
 

@@ -10,8 +10,8 @@ from benchmarks.tables import seconds_to_build
 from retrozoo.research.catalogue import committed_digests
 
 
-def measure(folder: Path, quick: bool) -> dict[str, float]:
-    """A trial takes two pieces fewer."""
+def measure(folder: Path, quick: bool) -> dict[str, float | str]:
+    """The solve includes the endings' tables. A trial takes two pieces fewer."""
     material, smaller = ("ELvLT", SAMPLES[3]) if quick else ("ELTvLTR", SAMPLES[5])
     seconds_to_build(["EvR"])  # loads the kernels
     one_smaller = seconds_to_build(smaller) / len(smaller)
@@ -23,11 +23,10 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
     if table["digest"] != committed_digests()[table["name"]]:
         raise RuntimeError("the table's digest is not the catalogue's")
     return {
-        f"{material} and its endings (s)": run.wall,
-        f"{material}, peak memory (MB)": run.peak_mb,
-        f"{material}, file (MB)": size / 1e6,
-        "a table of one piece fewer (s)": one_smaller,
-        "times as long as that": run.wall / one_smaller,
-        f"verify jungle {material} (s)": proof.wall,
-        f"verify jungle {material}, peak memory (MB)": proof.peak_mb,
+        "material": material,
+        **run.figures("solve"),
+        "file_mb": size / 1e6,
+        "one_piece_fewer_s": one_smaller,
+        "times_as_long_as_one_piece_fewer": run.wall / one_smaller,
+        **proof.figures("verify"),
     }
