@@ -1,4 +1,4 @@
-"""The counts of jh85/smallgames. It scores a player with no move as drawn, where we score a loss."""
+"""The counts of jh85/smallgames, which scores a player with no move as drawn and not as lost."""
 
 from collections import Counter
 from contextlib import suppress
