@@ -16,7 +16,7 @@ from typing import Any
 from benchmarks.hardware import hardware
 from benchmarks.stopwatch import RETROZOO, timed
 
-USUAL = ("dobutsu", "jungle", "lookups", "search", "matches", "explorer")
+USUAL = ("dobutsu", "jungle", "lookups", "labels", "search", "matches", "explorer")
 LONG = ("checks", "five", "six", "connect_four")
 
 
