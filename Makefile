@@ -8,7 +8,7 @@ solve: $(VENV)/.installed
 	$(BIN)/retrozoo solve
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-slow: $(VENV)/.installed-dev
 	$(BIN)/pytest -m slow

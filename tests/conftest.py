@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 import retrozoo
@@ -26,9 +27,12 @@ def folder(tmp_path_factory):
 
     Set RETROZOO_TEST_TABLES to keep them in a folder between runs.
     """
-    path = Path(os.environ.get("RETROZOO_TEST_TABLES") or tmp_path_factory.mktemp("tables"))
-    retrozoo.solve("dobutsu", folder=path)
-    retrozoo.solve("jungle", pieces=4, dtz=True, folder=path)
+    run = tmp_path_factory.getbasetemp()
+    run = run.parent if "PYTEST_XDIST_WORKER" in os.environ else run  # the workers share one
+    path = Path(os.environ.get("RETROZOO_TEST_TABLES") or run / "tables")
+    with FileLock(run / "tables.lock"):
+        retrozoo.solve("dobutsu", folder=path)
+        retrozoo.solve("jungle", pieces=4, dtz=True, folder=path)
     return path
 
 
