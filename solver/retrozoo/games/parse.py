@@ -24,7 +24,7 @@ from retrozoo.core.position import (
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.text_files import plain
 from retrozoo.games.detect import detect_game, undecided, variant_hint
-from retrozoo.games.names import game_named as game_named
+from retrozoo.games.names import game_named
 from retrozoo.games.registry import GAME_NAMES, defined_type, position_type, variant_type
 from retrozoo.games.wrappings import QUOTES, START, Wrapped, unwrap
 from retrozoo.notation.base import Notation

@@ -44,7 +44,7 @@ class Dialogue:
             "go": self._go,
             "stop": lambda _: self._tell_searches(Go.stop),
             "gameover": lambda _: self._tell_searches(Go.stop),
-            "ponderhit": lambda _: [search.ponderhit() for search in self._searches[-1:]],
+            "ponderhit": lambda _: self._searches[-1].ponderhit() if self._searches else None,
             "d": self._display,
         }
         for line in lines:
