@@ -36,6 +36,8 @@ from .own_game.ends import ENDS_WON as ENDS_WON
 from .own_game.solved import SolvedGame as SolvedGame
 from .own_game.solved import load_game as load_game
 from .own_game.solver import solve_compiled as solve_compiled
+from .research.puzzles.finder import Puzzle as Puzzle
+from .research.puzzles.finder import find_puzzles as find_puzzles
 from .research.reproduce import reproduce as reproduce
 from .research.scan import scan as scan
 from .research.space import count_space as count_space
