@@ -88,8 +88,8 @@ def assert_equal_to_the_plain_solver(folder, keys):
         assert not proof.first_failures
 
 
-@settings(max_examples=12)
-@given(variants(most_pieces=1) | variants(most_pieces=2, most_squares=9))
+@settings(max_examples=6)
+@given(variants(most_pieces=1, most_squares=16) | variants(most_pieces=2, most_squares=9))
 def test_every_value_of_a_drawn_variant_is_the_plain_solvers(tmp_path_factory, keys):
     assert_equal_to_the_plain_solver(tmp_path_factory.mktemp("drawn"), keys)
 

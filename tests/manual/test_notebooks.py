@@ -8,6 +8,7 @@ from nbclient import NotebookClient
 from retrozoo import dobutsu, jungle
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+SLOW = {"5-what-each-rule-is-worth"}  # it solves the whole game four times more
 
 
 def printed(notebook):
@@ -20,7 +21,13 @@ def pictures(notebook):
     return [kind for output in outputs for kind in output.get("data", []) if kind != "text/plain"]
 
 
-@pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path",
+    [
+        pytest.param(path, id=path.stem, marks=[pytest.mark.slow] * (path.stem in SLOW))
+        for path in sorted(NOTEBOOKS.glob("*.ipynb"))
+    ],
+)
 def test_a_notebook_gives_the_results_that_it_was_saved_with(path, new_user):
     saved = nbformat.read(path, 4)
     fresh = NotebookClient(nbformat.read(path, 4), timeout=300).execute()

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -95,8 +96,9 @@ def _from_keys(keys: Mapping[str, object]) -> Variant:
             )
     steps = _read_pieces(pieces)
     with _blaming("name"):
-        name = _text(keys.get("name"), _EXAMPLES["name"])
-        if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()):
+        name = unicodedata.normalize("NFC", _text(keys.get("name"), _EXAMPLES["name"]))
+        has_controls = {*map(unicodedata.category, name)} & {"Cc", "Cs", "Zl", "Zp"}
+        if has_controls or not 0 < len(name) <= _LONGEST_NAME:
             raise InvalidInputError(f"it must have 1 to {_LONGEST_NAME} characters, on one line")
     with _blaming("rules"):
         switches = RULE_BOOK.parse(_text(keys.get("rules", "standard"), _EXAMPLES["rules"]))
