@@ -44,7 +44,7 @@ class Contents:
 
     def values(self, start: int, stop: int) -> Bytes:
         """The codes from one cut to the next."""
-        span, codes = self._spans[start], np.zeros(stop - start + 2 * SPILL, np.uint8)
+        span, codes = self._spans[start], np.empty(stop - start + SPILL, np.uint8)
         tally = Tally(*np.zeros((2, 2, CODES), np.int64))
         paint(self._sheets, span, self._pile(span), tally, np.empty(CANVAS, np.uint8), codes)
         with self._lock:

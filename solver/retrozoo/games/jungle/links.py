@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from retrozoo.core.arrays import Bytes, Ints
+from retrozoo.core.arrays import Bytes, Flags, Ints
 from retrozoo.games.jungle.layout import MIDDLE, VIEW
 from retrozoo.games.jungle.masks import BETWEEN, BIT, STRIDES, Masks
 from retrozoo.games.jungle.rules import CAPTURED, DENS, DIRECTIONS, FILES
@@ -66,6 +66,7 @@ class Graph(NamedTuple):
     links: NDArray[Any]
     first_parents: NDArray[np.int32]  # [tile]
     parents: NDArray[np.int32]  # the tiles with a link to it
+    cramped: Flags  # [tile]: whether a position in it might have no quiet move
 
 
 def find_graph(masks: Masks) -> Graph:
@@ -73,10 +74,11 @@ def find_graph(masks: Masks) -> Graph:
     total, outer = tiles.turns.size, masks.sides.size - 2
     first_links, first_parents = np.zeros((2, total + 1), np.int32)
     links = np.empty(total * most_links(outer), LINK)  # what stays unused costs no memory
-    links = links[: _link_tiles(masks, tiles, first_links, links)]
+    cramped = np.ones(total, np.bool_)
+    links = links[: _link_tiles(masks, tiles, first_links, links, cramped)]
     _describe_moves(masks, moves := np.zeros(_move_number(outer, 0, 0), MOVE))
     parents = np.empty(links.size, np.int32)
-    graph = Graph(masks, tiles, moves, first_links, links, first_parents, parents)
+    graph = Graph(masks, tiles, moves, first_links, links, first_parents, parents, cramped)
     _list_parents(graph)
     return graph
 
@@ -148,7 +150,7 @@ def _number_tiles(masks: Masks, tiles: Tiles) -> None:
 
 
 @kernel
-def _link_tiles(masks: Masks, tiles: Tiles, first_links: Ints, links: Any) -> int:
+def _link_tiles(masks: Masks, tiles: Tiles, first_links: Ints, links: Any, cramped: Flags) -> int:
     """List the links of every tile in which the game goes on, and say how many there are."""
     outer, count = masks.sides.size - 2, 0
     for tile in range(tiles.turns.size):
@@ -159,7 +161,8 @@ def _link_tiles(masks: Masks, tiles: Tiles, first_links: Ints, links: Any) -> in
                 count = _add(links, count, homes[before], INNER_MOVES)
             for animal in range(outer):
                 if masks.sides[animal] == turn:
-                    count = _add_moves(masks, homes, before, animal, links, count)
+                    count, quiet = _add_moves(masks, homes, before, animal, links, count)
+                    cramped[tile] &= quiet <= 2  # each inner animal can be in the way of one
                 else:
                     count = _add_captures(masks, homes, before, animal, links, count)
         first_links[tile + 1] = count
@@ -167,19 +170,22 @@ def _link_tiles(masks: Masks, tiles: Tiles, first_links: Ints, links: Any) -> in
 
 
 @inline
-def _add_moves(masks: Masks, homes: Ints, before: int, animal: int, links: Any, count: int) -> int:
-    """Add a link for each move of an outer animal."""
-    origin = square_of(masks, before, animal)
+def _add_moves(
+    masks: Masks, homes: Ints, before: int, animal: int, links: Any, count: int
+) -> tuple[int, int]:
+    """Add a link for each move of an outer animal. Also say how many go where no other one is."""
+    origin, quiet = square_of(masks, before, animal), 0
     for stride in range(len(STRIDES)):
         square = origin + STRIDES[stride]
         if 0 <= square < CAPTURED and masks.targets[animal, origin] & BIT[square]:
             after = _moved(masks, before, animal, square)
+            quiet += homes[after] != NO_TILE
             for victim in range(masks.sides.size - 2):
                 can_take = masks.attackers[animal, victim, square] & BIT[origin]
                 if can_take and square_of(masks, before, victim) == square:
                     after = _moved(masks, after, victim, CAPTURED)
             count = _add(links, count, homes[after], _move_number(animal, origin, stride))
-    return count
+    return count, quiet
 
 
 @inline

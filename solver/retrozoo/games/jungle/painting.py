@@ -75,8 +75,8 @@ def first_index(sheets: Sheets, start: int, stop: int) -> int:
 def paint(
     sheets: Sheets, span: tuple[int, int], pile: Pile, tally: Tally, canvas: Bytes, out: Bytes
 ) -> None:
-    """Write a span's sheets into `out`, which begins with the first, and is empty."""
-    first = first_index(sheets, span[0], span[1])
+    """Write a span's sheets into `out`, which begins with the first. Gaps hold no position."""
+    first, written = first_index(sheets, span[0], span[1]), 0
     for tile in range(*span):
         index, turn = _sheet_index(sheets, tile), sheets.tiles.turns[tile]
         taken = outer_squares(sheets.masks, sheets.tiles.arrangements[tile])
@@ -93,7 +93,10 @@ def paint(
         if index >= 0:
             if own_image:
                 _erase_mirror_images(canvas)
-            _cut_out(canvas, sheets.rows & ~taken, sheets.columns & ~taken, out, index - first)
+            out[written : index - first] = NO_POSITION
+            rows, columns = sheets.rows & ~taken, sheets.columns & ~taken
+            written = _cut_out(canvas, rows, columns, out, index - first)
+    out[written:] = NO_POSITION
 
 
 @inline
@@ -133,17 +136,17 @@ def _erase_mirror_images(canvas: Bytes) -> None:
 
 
 @inline
-def _cut_out(canvas: Bytes, rows: int, columns: int, out: Bytes, at: int) -> None:
+def _cut_out(canvas: Bytes, rows: int, columns: int, out: Bytes, at: int) -> int:
     """Copy some rows and columns to `out`, leaving out of each row the column of its own square.
 
     The columns are closed up first, a run of neighbours at a time. Every copy goes from left to
-    right, so what one writes too much is overwritten by the next.
+    right, so what one writes too much is overwritten by the next. It gives where the sheet ends.
     """
     left, width = columns, 0
     while left:
         start = lowest_lane(left)
         length = min(lowest_lane(~(left >> start)), COPIED)
-        for word in range(SQUARES):
+        for word in range(WORDS):
             copy_bytes(canvas, _CUT + word * SPILL + width, canvas, word * WORDS + start)
         left &= ~((BIT[length] - 1) << start)
         width += length
@@ -156,5 +159,4 @@ def _cut_out(canvas: Bytes, rows: int, columns: int, out: Bytes, at: int) -> Non
             copy_bytes(out, at + own + column, canvas, row + own + 1 + column)
         rows &= rows - 1
         at += width - 1
-    for spilled in range(at, at + SPILL, WORDS):
-        paint_lanes(out, spilled, ALL, NO_POSITION)
+    return at

@@ -97,12 +97,15 @@ def _plan_visits(graph: Graph, sets: Sets, search: Search, span: Any, work: Work
     """List the tiles with a word that is due, and the links to follow. Say how many tiles.
 
     A new win needs a new loss to move to, so other links are left out. A loss needs them all.
+    Losses are sought everywhere only before any position of the layer is won, and then a position
+    with a quiet move cannot be one.
     """
     changed, awake = sets.changed_words[1 - search.step], sets.awake[search.step]
     follows_all = search.step == LOSSES or search.everywhere
     count = start = 0
     for tile in range(*span):
-        if not (awake[tile] or search.everywhere):
+        may_matter = search.step == WINS or graph.cramped[tile]
+        if not (may_matter if search.everywhere else awake[tile] != 0):
             continue
         due, stop = ALL if search.everywhere else 0, np.uint64(start)
         for number in range(graph.first_links[tile], graph.first_links[tile + 1]):
