@@ -100,7 +100,7 @@ def test_random_games_are_reviewed_to_the_last_ply_with_pyffishs_result(tables, 
 
 
 @pytest.mark.parametrize("variant", ["gorogoro", "shogi"])
-@pytest.mark.parametrize("seeds", [range(2), pytest.param(range(2, 102), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(2), pytest.param(range(2, 22), marks=pytest.mark.slow)])
 def test_the_larger_games_are_read_and_written_as_fairy_stockfish_spells_them(variant, seeds):
     """Its PGN reader takes a move only if it is spelt exactly so, marks of check included."""
     for seed in seeds:

@@ -21,7 +21,7 @@ def review(cli, folder, tmp_path):
     def run(text, *options):
         data = text if isinstance(text, bytes) else INPUTS.get(text, text).encode()
         (tmp_path / "record").write_bytes(data)
-        return cli("review", tmp_path / "record", "--tables", folder, *options)
+        return cli("review", tmp_path / "record", "--tables", folder, "--time", 0, *options)
 
     return run
 

@@ -160,7 +160,7 @@ def test_a_record_survives_pickling():
 )
 def test_annotated_pgn_loses_nothing_and_is_the_same_when_annotated_again(tables, text):
     (record,) = parse_records(text)
-    review = review_record(tables, record)
+    review = review_record(tables, record, time=0)
     (again,) = parse_records(pgn := annotated_pgn(record, review))
     assert (again.start, again.history.fen()) == (record.start, record.history.fen())
     assert (again.moves, again.result, again.seconds) == (
@@ -174,7 +174,7 @@ def test_annotated_pgn_loses_nothing_and_is_the_same_when_annotated_again(tables
     for part in ("comments", "glyphs", "variations"):
         for ply, said in getattr(record, part).items():
             assert [each for each in getattr(again, part)[ply] if each in said] == said
-    assert annotated_pgn(again, review_record(tables, again)) == pgn
+    assert annotated_pgn(again, review_record(tables, again, time=0)) == pgn
 
 
 def test_another_annotators_words_are_not_taken_for_ours(tables):
