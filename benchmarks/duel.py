@@ -92,13 +92,14 @@ def measure(
         spent = (ours.processor_time() - began[0]) / (theirs.processor_time() - began[1])
     points, means = [each for pair in pairs for each in pair], [*map(statistics.mean, pairs)]
     return {
-        f"Jungle against the rival, {len(points)} games (% of points)": 100
-        * statistics.mean(means),
-        "Its standard error": 100 * statistics.stdev(means) / math.sqrt(len(means)),
-        "Wins": points.count(1),
-        "Draws": points.count(0.5),
-        "Losses": points.count(0),
-        "Processor time, ours to the rival's": spent,
+        "games": len(points),
+        "move_s": seconds,
+        "points_percent": 100 * statistics.mean(means),
+        "standard_error_percent": 100 * statistics.stdev(means) / math.sqrt(len(means)),
+        "wins": points.count(1),
+        "draws": points.count(0.5),
+        "losses": points.count(0),
+        "processor_time_ratio": spent,  # ours to the rival's
     }
 
 

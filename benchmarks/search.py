@@ -12,22 +12,23 @@ from typing import Any
 import retrozoo
 from retrozoo import DRAW, WIN, Engine, Position, Tablebase, find_mate, jungle
 
-# Walkers, leapers and swimmers, with the stronger animal on either side.
+# Walkers, leapers and swimmers, with the stronger animal on either side. The tuner uses none.
 MATERIALS = ("EWRvPR", "ELRvTW", "EWDvLP", "TDCvEW", "LTRvLT")
 POSITIONS, SECONDS_A_MOVE, SHORTEST_WIN = 1000, 0.1, 15
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
-    figures = {
-        f"Search from the {game} start (million nodes/s)": speed(game, quick) / 1e6
-        for game in ("jungle", "gorogoro", "greenwood")
-    }
+    games = ("jungle", "gorogoro", "greenwood")
+    figures = {f"{game}_nodes_per_s": speed(game, quick) for game in games}
     seconds = [mate_seconds(position) for position in islice(mates_in_five(), 3 if quick else 50)]
-    figures["Goro goro mate in 5 plies, median (s)"] = statistics.median(seconds)
-    figures["Goro goro mate in 5 plies, slowest (s)"] = max(seconds)
     materials, each = (MATERIALS[:1], 20) if quick else (MATERIALS, POSITIONS // len(MATERIALS))
-    label = f"Outcome kept in {each * len(materials):,} five-piece positions, 0.1 s a move (%)"
-    return figures | {label: 100 * share_kept(materials, each, time=SECONDS_A_MOVE)}
+    return figures | {
+        "mates_in_five": len(seconds),
+        "mate_median_s": statistics.median(seconds),
+        "mate_slowest_s": max(seconds),
+        "five_piece_positions": each * len(materials),
+        "five_piece_outcomes_kept_percent": 100 * share_kept(materials, each, time=SECONDS_A_MOVE),
+    }
 
 
 def speed(game: str, quick: bool) -> float:

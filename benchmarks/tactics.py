@@ -22,12 +22,12 @@ _EVEN = 300  # the most that a position may score, to have a blunder planted in 
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
     runs, blunders = (10, 4) if quick else (RUNS, BLUNDERS)
-    label = f"Jungle: wins of 5 to 9 plies found or stopped at 0.1 s (of {runs})"
-    figures = {label: float(runs_seen(runs, time=SECONDS_A_MOVE))}
+    seen = runs_seen(runs, time=SECONDS_A_MOVE)
+    figures = {"runs": runs, "runs_seen_percent": 100 * seen / runs, "planted_blunders": blunders}
     with retrozoo.open_tablebase(folder) as tables:
         for game in ("jungle", "gorogoro", "greenwood"):
-            label = f"Planted blunders that a review finds in {game} (of {blunders})"
-            figures[label] = blunders_found(tables, game, blunders)
+            found = blunders_found(tables, game, blunders)
+            figures[f"{game}_blunders_found_percent"] = 100 * found / blunders
     return figures
 
 

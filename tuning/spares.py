@@ -14,7 +14,7 @@ from tuning.evaluation import calm_positions
 from tuning.fit import refit_terms
 
 # None is of the same class as one that benchmarks/search.py tries.
-MATERIALS = ("ETRvLW", "LWCvEP", "EDRvTR", "PWCvLD", "TPRvER", "ELDvEL", "PDCvPW", "LDCRvE")
+MATERIALS = ("ETRvLW", "LPCvEW", "EDRvTR", "PWCvLD", "TPRvER", "ELDvEL", "PDCvPW", "LDCRvE")
 _POSITIONS = 200_000
 _SETTLED = 1500  # a score that shows that a player wins even without an animal
 

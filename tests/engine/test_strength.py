@@ -1,7 +1,14 @@
 """The benchmarks' matches and trials: a few in the quick tests, and all among the slow ones."""
 
+import shlex
+
 import pytest
-from benchmarks import matches, search
+from benchmarks import duel, matches, search
+from benchmarks.stopwatch import RETROZOO
+from tuning import spares
+
+from retrozoo.games.jungle.equivalence import likeness
+from retrozoo.games.jungle.material import Material
 
 slow = pytest.mark.slow
 
@@ -29,4 +36,20 @@ def test_hard_always_beats_a_random_mover(tables, game, games):
 @slow
 def test_search_keeps_the_outcome_of_five_piece_positions():
     """By nodes, so that a busy machine does not matter: about as many as 0.1 s allows."""
-    assert search.share_kept(search.MATERIALS, 200, nodes=250_000) >= 0.99
+    assert search.share_kept(search.MATERIALS, 200, nodes=200_000) >= 0.995
+
+
+def test_five_piece_trial_has_no_class_of_material_that_was_tuned_on():
+    tried, tuned = (
+        {likeness(Material.parse(name), 0)[0] for name in module.MATERIALS}
+        for module in (search, spares)
+    )
+    assert tried.isdisjoint(tuned)
+
+
+@slow
+def test_duel_is_won_by_the_stronger_program(folder):
+    easy = shlex.join([*RETROZOO, "uci", "jungle", "--level", "easy"])
+    figures = duel.measure(folder, False, easy, seconds=0.02, games=20)
+    assert figures["wins"] + figures["draws"] + figures["losses"] == 20
+    assert figures["points_percent"] > 75

@@ -1,6 +1,7 @@
 """Brings the tables to a compiled search, a page at a time. `games.directory` has its side."""
 
 from functools import cached_property
+from itertools import count
 
 from retrozoo.core.position import Position, from_state, state_of
 from retrozoo.core.value_code import NO_POSITION
@@ -13,6 +14,7 @@ from retrozoo.storage.reader import TableFile
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 _ANY_NUMBER = 1 << 10  # of pieces
+_LOADS_BETWEEN_CHECKS = 256
 
 
 class Loader:
@@ -23,6 +25,7 @@ class Loader:
         self._endings = play_of(root.game).endings
         self._files: dict[int, TableFile] = {}  # by row
         self._pages: dict[int, Pages] = {}
+        self._loads = count(1)
         directory.rows[:], directory.most_pieces[0] = UNSEEN, _ANY_NUMBER if tables else 0
 
     def serve(self) -> None:
@@ -36,6 +39,9 @@ class Loader:
         self._point(row, stored.load(index >> PAGE_BITS))
         if stored[index] == NO_POSITION:
             raise self._files[row].damaged(f"it has no value for {self._wanted().fen()}")
+        if next(self._loads) % _LOADS_BETWEEN_CHECKS == 0:  # let go of what the cache has given up
+            for row, file in self._files.items():
+                self._point(row, file.datasets[VALUES].pages)
 
     @cached_property
     def _built(self) -> set[str]:

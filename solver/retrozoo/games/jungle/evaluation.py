@@ -30,7 +30,8 @@ from retrozoo.games.jungle.terrain import (
 )
 from retrozoo.games.jungle.weights import weight
 
-WORTH = dict(enumerate(weights.WEIGHTS[weights.WORTH, 0, :ELEPHANT].tolist(), RAT))
+# Roughly what the terms add up to, from the rat to the elephant. It only orders the captures.
+WORTH = dict(enumerate((210, 80, 100, 120, 190, 360, 480, 630), RAT))
 
 _NEAR = 3  # moves from a den
 
