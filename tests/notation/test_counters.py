@@ -89,7 +89,7 @@ def test_a_long_batch_keeps_each_lines_own(run, tmp_path):
 @pytest.mark.parametrize(
     ("start", "moves"),
     [
-        ("gle/1c1/1C1/ELG[] w - - 0 1", "c1c2 a4a3 b2b3 c4b3 c2c1"),
+        ("gle/1c1/1C1/ELG[] w - - 0 3", "c1c2 a4a3 b2b3 c4b3 c2c1"),
         ("gle/1c1/1CG/EL1[] b - - 7 12", "a4a3 c2c1 b3b2 a1b2"),
     ],
 )

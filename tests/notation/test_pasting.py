@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from retrozoo import InvalidInputError, parse_history, parse_position
 from support import random_game
 
-START, TAKEN = "gle/1c1/1C1/ELG[] w - - 0 1", "gl1/1e1/3/ELG[Cc] w - - 0 2"
+START, TAKEN = "gle/1c1/1C1/ELG[] w - - 0 1", "gl1/1e1/3/ELG[Cc] w - - 0 1"
 HEN = "+C1l/g2/3/EL1[GCe] b - - 0 1"
 EXPLORER, LISHOGI = "http://127.0.0.1:8078/", "lishogi.org/analysis/dobutsu"
 MISTBOARD = "https://example.org/line?fen=7/1L5/7/7/7/7/w6/7/7_r_0_1&moves=b8c8,a3a4"
@@ -30,7 +30,7 @@ PASTED = {
     f"<HTTPS://{LISHOGI}>": START,
     f"[a game](https://{LISHOGI}?moves=2c2b_1a2b&amp;color=gote)": TAKEN,
     f"{LISHOGI}?moves=2c2b_1a2b_1d1c#2": TAKEN,
-    f"{LISHOGI}/rkb/1P1/3/BKR_w_P_2?moves=1a2b_1d1c#2": TAKEN,
+    f"{LISHOGI}/rkb/1P1/3/BKR_w_P_2?moves=1a2b_1d1c#2": TAKEN.replace("0 1", "0 2"),
     f"{LISHOGI}/+P1k/r2/3/BK1_w_RPb_1": HEN,
     "www.pychess.org/editor/dobutsu?fen=.C1l/g2/3/EL1[GCe]_b_0_1": HEN,
     "example.org/?fen=+C1l/g2/3/EL1[GCe]+b+-+-+0+1": HEN,

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from retrozoo.core.board import Side
-from retrozoo.core.counters import Counters
+from retrozoo.core.counters import NEW_GAME, Counters
 from retrozoo.core.errors import IllegalMoveError, InvalidInputError, quote
 from retrozoo.core.game import Repetition
 from retrozoo.core.move import Move
@@ -167,6 +167,9 @@ def _too_quiet(rule: Repetition) -> str:
 
 
 def counters_of(history: History) -> Counters:
+    """A game that began with no counters gets none, unless its rules count quiet plies."""
+    if history._at_start == NEW_GAME and not history._rule.quiet_plies:
+        return NEW_GAME
     return Counters(history.quiet_plies, history._at_start.ply + len(history._moves))
 
 

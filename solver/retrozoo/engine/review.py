@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from retrozoo.core.counters import NEW_GAME
 from retrozoo.core.errors import InvalidInputError, MissingTableError
 from retrozoo.core.history import (
     History,
@@ -15,7 +14,7 @@ from retrozoo.core.history import (
     write_start,
 )
 from retrozoo.core.move import Move
-from retrozoo.core.position import Position, find_move, game_of
+from retrozoo.core.position import Position, find_move
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.estimates import estimate
 from retrozoo.engine.foresight import THIRTY_MOVES, Foresight, Valued
@@ -115,7 +114,6 @@ def _judge_moves(
     """
     counters = counters_at_start(record.history)
     history, moves, missing = History(record.start, *counters), [], None
-    keeps_count = counters != NEW_GAME or game_of(record.start).repetition.quiet_plies
     unlimited = max((ply for ply, _ in draws_played_past(record.history)), default=0)
     doubts: list[str] = []
     for ply, move in enumerate(record.moves, 1):
@@ -134,8 +132,7 @@ def _judge_moves(
         judged = _judge(position, move, ranked, notation)
         judged["engine"] = None if ranked else search(history, move)
         advance(history, *find_move(position, move))
-        reached = (history if keeps_count else history.position).write(notation)
-        moves.append({"ply": ply, **judged, "position": reached})
+        moves.append({"ply": ply, **judged, "position": history.write(notation)})
     return moves, missing, doubts
 
 
