@@ -55,7 +55,7 @@ class Foresight:
 
     def rank_moves(self, moves: list[Move]) -> list[Valued]:
         """The best of some moves first. It may leave out those that cannot be as good."""
-        usual, found = max(map(self.plain.__getitem__, moves)), []
+        usual, found = max(map(self.plain.__getitem__, moves)), list[Valued]()
         for move in sorted(moves, key=self.plain.__getitem__, reverse=True):
             best = max((each.value for each in found), default=usual)
             if not self._dtz and best.outcome is WIN and self.plain[move] < best:

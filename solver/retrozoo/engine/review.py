@@ -119,7 +119,7 @@ def _judge_moves(
     for ply, move in enumerate(record.moves, 1):
         if history.draw_offer():
             history.decline_draw()
-        position, ranked = history.position, []
+        position, ranked = history.position, list[Valued]()
         try:
             if position.game in SOLVED_GAMES and ply > unlimited:
                 ranked, lacks = _foreseen(tables, history, move)

@@ -126,7 +126,11 @@ def load_game(path: str | os.PathLike[str]) -> SolvedGame:
             stated = file.statistics
             count, start = int(stated["positions"]), int(stated["start"]["position"])
             plies = plies_type(stated["longest"])
-        kinds = {"positions": np.dtype(np.int64), "outcomes": np.dtype(np.int8), "plies": plies}
+        kinds: dict[str, np.dtype] = {
+            "positions": np.dtype(np.int64),
+            "outcomes": np.dtype(np.int8),
+            "plies": plies,
+        }
         sizes = {name: count * kind.itemsize for name, kind in kinds.items()}
         file.expect(OWN_GAME, sizes)
         if (needed := sum(sizes.values())) > (free := usable_memory()):

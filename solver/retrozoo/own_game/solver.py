@@ -13,6 +13,7 @@ from retrozoo.own_game.links import link, linking_bytes
 from retrozoo.own_game.moves import SPARE, Rules
 from retrozoo.own_game.solved import SolvedGame, position_from
 from retrozoo.retrograde import machine
+from retrozoo.retrograde.heap import keep_heap_small
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.progress import Progress
 from retrozoo.tablebase.budget import parse_size
@@ -81,7 +82,7 @@ class _Room:
         self._besides = machine.resident_memory() + _COMPILING_BYTES + threads * _THREAD_BYTES
         free = machine.usable_memory()
         if (addresses := machine.free_addresses()) is not None:
-            machine.share_one_heap()
+            keep_heap_small()
             free = min(free, addresses - threads * _THREAD_ADDRESSES)
         self._most, self._why = max(free, 0) + machine.resident_memory(), "is available"
         if limit is not None and limit < self._most:

@@ -28,7 +28,7 @@ class Pages:
 
     def __init__(self, words: Ints) -> None:
         private = {"flags": mmap.MAP_PRIVATE} if hasattr(mmap, "MAP_PRIVATE") else {}
-        self._map = mmap.mmap(-1, max(words.nbytes, 1), **private)  # type: ignore[arg-type]
+        self._map = mmap.mmap(-1, max(words.nbytes, 1), **private)
         with suppress(OSError, AttributeError):
             self._map.madvise(mmap.MADV_HUGEPAGE)
         self.words: Ints = np.frombuffer(self._map, np.int64, words.size)

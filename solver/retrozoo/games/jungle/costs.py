@@ -5,6 +5,7 @@ import math
 from retrozoo.games.jungle.moves import standing_room
 from retrozoo.games.tables import Cost
 
+MOST_PIECES = 6
 SPAN_TILES = 1 << 12  # that the solver takes together
 
 # For each index. A large table takes twice as long, since its journal is compressed and on disk.

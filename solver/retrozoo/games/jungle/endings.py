@@ -11,6 +11,7 @@ from retrozoo.core.scalar import FIRST, SECOND, SWITCHES, TURN, MutableState, St
 from retrozoo.core.value_code import plies_of, sign_of
 from retrozoo.games.directory import ABSENT, NO_TABLE, PLIES, REQUESTED, Directory, stored_code
 from retrozoo.games.jungle import weights
+from retrozoo.games.jungle.costs import MOST_PIECES
 from retrozoo.games.jungle.index import index_of
 from retrozoo.games.jungle.layout import Layout, layout
 from retrozoo.games.jungle.material import Material
@@ -24,7 +25,6 @@ from retrozoo.games.jungle.rules import (
     place,
     remove,
 )
-from retrozoo.games.jungle.tables import MOST_PIECES
 from retrozoo.games.jungle.weights import weight
 
 GUIDE_SIZE = 2 + MOST_PIECES * (2 + SQUARES)

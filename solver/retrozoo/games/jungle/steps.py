@@ -8,12 +8,11 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from retrozoo.core.arrays import Ints
-from retrozoo.games.jungle.costs import SPAN_TILES
+from retrozoo.games.jungle.costs import MOST_PIECES, SPAN_TILES
 from retrozoo.games.jungle.links import LINK, find_graph, most_links
 from retrozoo.games.jungle.masks import masks
 from retrozoo.games.jungle.sets import Sets, enter_news, set_out
 from retrozoo.games.jungle.sweep import SOURCE, VISIT, Search, Work, find_news
-from retrozoo.games.jungle.tables import MOST_PIECES
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.journal import Journal
 from retrozoo.retrograde.news import MOST_NEWS

@@ -15,7 +15,7 @@ from retrozoo.core.position import Position, state_of
 from retrozoo.core.scalar import SWITCHES, UNDECIDED
 from retrozoo.core.value_code import ALREADY_LOST, ALREADY_WON
 from retrozoo.games.indexer import NO_INDEX
-from retrozoo.games.jungle.costs import cost_of, least_memory
+from retrozoo.games.jungle.costs import MOST_PIECES, cost_of, least_memory
 from retrozoo.games.jungle.equivalence import likeness
 from retrozoo.games.jungle.index import index_of
 from retrozoo.games.jungle.indexer import Indexer
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from retrozoo.retrograde.scratch import Scratch
     from retrozoo.storage.writer import Solution
 
-USUAL_PIECES, MOST_PIECES = 4, 6
+USUAL_PIECES = 4
 
 _SIDE_SHAPE = {
     **dict.fromkeys(("positions", "wins", "losses", "draws", "longest"), int),
