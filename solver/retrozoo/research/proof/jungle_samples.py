@@ -23,6 +23,7 @@ from retrozoo.core.scalar import (
 )
 from retrozoo.games.jungle import index, rules
 from retrozoo.games.jungle.array_kernels import new_state
+from retrozoo.games.jungle.costs import MOST_PIECES
 from retrozoo.games.jungle.index import index_of
 from retrozoo.games.jungle.layout import Layout
 from retrozoo.games.jungle.moves import standing_room, swims
@@ -36,7 +37,7 @@ from retrozoo.games.jungle.rules import (
     unmake_move,
     verdict,
 )
-from retrozoo.games.jungle.tables import MOST_PIECES, JungleTable
+from retrozoo.games.jungle.tables import JungleTable
 from retrozoo.research.proof.findings import Log, note
 from retrozoo.research.proof.minimax import Equation
 from retrozoo.retrograde.jit import allow_in_kernels, inline, kernel
