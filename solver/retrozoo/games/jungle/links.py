@@ -1,25 +1,23 @@
-"""The tiles of a table, and the moves that lead from one to another.
-
-An *arrangement* is the outer animals' squares, six bits each. Every legal arrangement has a tile
-for each player to move, unless the mirror gives it one already. Arrangements with captured animals
-are among them, so a table is solved along with all its endings, and needs no other table.
-"""
+"""The moves that lead from one tile to another."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from retrozoo.core.arrays import Bytes, Flags, Ints
-from retrozoo.games.jungle.layout import MIDDLE, VIEW
+from retrozoo.core.arrays import Flags, Ints
+from retrozoo.games.jungle.arrangements import (
+    NO_TILE,
+    Tiles,
+    find_tiles,
+    moved,
+    outer_squares,
+    square_of,
+)
 from retrozoo.games.jungle.masks import BETWEEN, BIT, STRIDES, Masks
-from retrozoo.games.jungle.rules import CAPTURED, DENS, DIRECTIONS, FILES
+from retrozoo.games.jungle.rules import CAPTURED, DENS, DIRECTIONS
 from retrozoo.retrograde.jit import inline, kernel
-from retrozoo.retrograde.tiles import ALL, WORDS, count_word
-
-MIRROR = np.append(VIEW[0, 1], CAPTURED)
-NO_TILE = -1
-SQUARE_BITS = 6
+from retrozoo.retrograde.tiles import ALL, WORDS
 
 # A link leads to a tile, its `home` as in Tiles.homes, by one of Graph.moves or by INNER_MOVES.
 LINK = np.dtype([("home", np.int32), ("move", np.uint32)], align=True)
@@ -43,19 +41,6 @@ MOVE = np.dtype(
 _LANE_CAPTURES, _WORD_CAPTURES, _MOVES_A_SQUARE = range(len(STRIDES), len(STRIDES) + 3)
 
 
-class Tiles(NamedTuple):
-    """Tiles are numbered by layer, then by the player to move, then by arrangement.
-
-    Layer n has the tiles with n outer animals on the board, so no move leads to a later layer. The
-    last one is the table itself, in the order of its index.
-    """
-
-    arrangements: NDArray[np.int32]  # [tile]
-    turns: Bytes  # [tile]: the player to move
-    homes: NDArray[np.int32]  # [player to move, arrangement]: tile << 1 | mirrored, or NO_TILE
-    layers: Ints  # [layer]: its first tile, and one more to close the last
-
-
 class Graph(NamedTuple):
     """One material's moves. A tile's links and parents each run up to those of the next tile."""
 
@@ -70,7 +55,7 @@ class Graph(NamedTuple):
 
 
 def find_graph(masks: Masks) -> Graph:
-    tiles = _find_tiles(masks)
+    tiles = find_tiles(masks)
     total, outer = tiles.turns.size, masks.sides.size - 2
     first_links, first_parents = np.zeros((2, total + 1), np.int32)
     links = np.empty(total * most_links(outer), LINK)  # what stays unused costs no memory
@@ -86,67 +71,6 @@ def find_graph(masks: Masks) -> Graph:
 def most_links(outer: int) -> int:
     """Of one tile."""
     return 1 + len(DIRECTIONS) * outer
-
-
-def _find_tiles(masks: Masks) -> Tiles:
-    outer = masks.sides.size - 2
-    homes = np.full((2, WORDS**outer), NO_TILE, np.int32)
-    arrangements, turns = np.empty(homes.size, np.int32), np.empty(homes.size, np.uint8)
-    layers = np.zeros(outer + 2, np.int64)
-    _number_tiles(masks, Tiles(arrangements, turns, homes, layers))
-    return Tiles(arrangements[: layers[-1]], turns[: layers[-1]], homes, layers)
-
-
-@inline
-def square_of(masks: Masks, arrangement: int, animal: int) -> int:
-    return arrangement >> _shift(masks, animal) & CAPTURED
-
-
-@inline
-def outer_squares(masks: Masks, arrangement: int) -> int:
-    """The squares of the board on which outer animals stand."""
-    squares = 0
-    for animal in range(masks.sides.size - 2):
-        squares |= BIT[square_of(masks, arrangement, animal)]
-    return int(squares & ~BIT[CAPTURED])
-
-
-@inline
-def _shift(masks: Masks, animal: int) -> int:
-    return SQUARE_BITS * (masks.sides.size - 3 - animal)
-
-
-@inline
-def _moved(masks: Masks, arrangement: int, animal: int, square: int) -> int:
-    return arrangement & ~(CAPTURED << _shift(masks, animal)) | square << _shift(masks, animal)
-
-
-@kernel
-def _number_tiles(masks: Masks, tiles: Tiles) -> None:
-    """Give a tile to each legal arrangement whose first animal off the middle file is on the left.
-
-    Its mirror image gets the same tile, marked as mirrored.
-    """
-    total = 0
-    for layer in range(tiles.layers.size - 1):
-        for turn in range(2):
-            for arrangement in range(tiles.homes.shape[1]):
-                if count_word(outer_squares(masks, arrangement)) != layer:
-                    continue
-                legal, taken, image, lean = True, 0, 0, 0
-                for animal in range(masks.sides.size - 2):
-                    square = square_of(masks, arrangement, animal)
-                    legal &= masks.room[turn, animal] & ~taken & BIT[square] != 0
-                    image = _moved(masks, image, animal, MIRROR[square])
-                    if square != CAPTURED:
-                        taken |= BIT[square]
-                        lean = lean if lean else square % FILES - MIDDLE
-                if legal and lean <= 0:
-                    tiles.homes[turn, image] = total << 1 | 1
-                    tiles.homes[turn, arrangement] = total << 1
-                    tiles.arrangements[total], tiles.turns[total] = arrangement, turn
-                    total += 1
-        tiles.layers[layer + 1] = total
 
 
 @kernel
@@ -178,12 +102,12 @@ def _add_moves(
     for stride in range(len(STRIDES)):
         square = origin + STRIDES[stride]
         if 0 <= square < CAPTURED and masks.targets[animal, origin] & BIT[square]:
-            after = _moved(masks, before, animal, square)
+            after = moved(masks, before, animal, square)
             quiet += homes[after] != NO_TILE
             for victim in range(masks.sides.size - 2):
                 can_take = masks.attackers[animal, victim, square] & BIT[origin]
                 if can_take and square_of(masks, before, victim) == square:
-                    after = _moved(masks, after, victim, CAPTURED)
+                    after = moved(masks, after, victim, CAPTURED)
             count = _add(links, count, homes[after], _move_number(animal, origin, stride))
     return count, quiet
 
@@ -196,7 +120,7 @@ def _add_captures(
     square = square_of(masks, before, victim)
     for kind, inner in ((_LANE_CAPTURES, -1), (_WORD_CAPTURES, -2)):
         if masks.attackers[inner, victim, square]:
-            home = homes[_moved(masks, before, victim, CAPTURED)]
+            home = homes[moved(masks, before, victim, CAPTURED)]
             count = _add(links, count, home, _move_number(victim, square, kind))
     return count
 
@@ -224,17 +148,11 @@ def _describe_moves(masks: Masks, moves: Any) -> None:
                     move = moves[_move_number(animal, origin, stride)]
                     _describe_outer_move(masks, animal, origin, square, move)
             move = moves[_move_number(animal, origin, _LANE_CAPTURES)]
-            move.words, move.lane, move.lane_origins = (
-                ALL,
-                origin,
-                masks.attackers[-1, animal, origin],
-            )
+            move.words, move.lane = ALL, origin
+            move.lane_origins = masks.attackers[-1, animal, origin]
             move = moves[_move_number(animal, origin, _WORD_CAPTURES)]
-            move.lanes, move.word, move.word_origins = (
-                ALL,
-                origin,
-                masks.attackers[-2, animal, origin],
-            )
+            move.lanes, move.word = ALL, origin
+            move.word_origins = masks.attackers[-2, animal, origin]
 
 
 @inline

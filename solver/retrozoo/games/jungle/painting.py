@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.value_code import DRAWN, NO_POSITION
+from retrozoo.games.jungle.arrangements import Tiles, outer_squares, square_of
 from retrozoo.games.jungle.layout import MIDDLE, Layout
-from retrozoo.games.jungle.links import Tiles, outer_squares, square_of
 from retrozoo.games.jungle.masks import BIT, CAPTURED_BIT, Masks, squares_mask
 from retrozoo.games.jungle.rules import DENS, FILES, SQUARES
 from retrozoo.retrograde.jit import inline, kernel

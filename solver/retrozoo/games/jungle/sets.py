@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.games.jungle.links import SQUARE_BITS, Graph, Tiles, outer_squares
+from retrozoo.games.jungle.arrangements import SQUARE_BITS, Tiles, outer_squares
+from retrozoo.games.jungle.links import Graph
 from retrozoo.games.jungle.masks import BIT, CAPTURED_BIT, DIAGONAL
 from retrozoo.games.jungle.rules import CAPTURED, DENS
 from retrozoo.retrograde.jit import inline, kernel

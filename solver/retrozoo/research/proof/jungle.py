@@ -17,16 +17,14 @@ from retrozoo.games.jungle.packing import empty_state
 from retrozoo.games.jungle.rules import DIRECTIONS, NEIGHBOUR, OFF_BOARD, destination
 from retrozoo.games.jungle.tables import MOST_PIECES, JungleTable, table_for
 from retrozoo.research.proof.findings import Log, Verification, compare, totals
+from retrozoo.research.proof.jungle_endings import LAST_ENEMY, Endings, reorder
 from retrozoo.research.proof.jungle_rows import (
-    LAST_ENEMY,
     NOT_LOADED,
     ROW,
-    Endings,
     LastAnimal,
     Pages,
     Work,
     check_rows,
-    reorder,
 )
 from retrozoo.research.proof.jungle_samples import Samples, check_samples, draw_samples
 from retrozoo.research.proof.minimax import equation

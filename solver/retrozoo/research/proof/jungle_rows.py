@@ -47,22 +47,14 @@ from retrozoo.games.jungle.rules import (
     unmake_move,
 )
 from retrozoo.research.proof.findings import Log, note
+from retrozoo.research.proof.jungle_endings import LAST_ENEMY, Endings, half_size
 from retrozoo.research.proof.minimax import Equation
 from retrozoo.retrograde.jit import allow_in_kernels, inline, kernel
 
 allow_in_kernels(scalar, rules, index)
 
 ROW = SQUARES + 1  # the length of an array by square, and the room to leave after a row
-LAST_ENEMY = -1  # in place of an ending
 NOT_LOADED = -1
-
-
-class Endings(NamedTuple):
-    """What a capture leads to, with the victim's side to move and the animals in the same order."""
-
-    of_victim: Ints  # [piece]: a place in the next two, or LAST_ENEMY
-    layouts: tuple[Layout, ...]
-    values: tuple[Bytes, ...]
 
 
 class LastAnimal(NamedTuple):
@@ -138,7 +130,7 @@ def _try_move(work: Work, pages: Pages, move: int) -> None:
     elif victim:
         ending = work.endings.of_victim[victim]
         layout = work.endings.layouts[ending]
-        at = _row_of(layout, state) * layout.radices[-1] - state[TURN] * _half(layout)
+        at = _row_of(layout, state) * layout.radices[-1] - state[TURN] * half_size(layout)
         _read_row(work, layout, work.endings.values[ending][at:], work.equation.capture)
     else:
         _read_own_row(work, pages)
@@ -201,7 +193,7 @@ def _score_capture(work: Work, victim: int) -> int:
     if ending == LAST_ENEMY:
         return work.equation.game_over
     layout = work.endings.layouts[ending]
-    at = index_of(layout, work.state) - work.state[TURN] * _half(layout)
+    at = index_of(layout, work.state) - work.state[TURN] * half_size(layout)
     return int(work.equation.capture[work.endings.values[ending][at]])
 
 
@@ -249,33 +241,3 @@ def _lean(layout: Layout, state: State) -> int:
         if lean:
             return int(lean)
     return 0
-
-
-@inline
-def _half(layout: Layout) -> int:
-    """The number of indices for one player to move."""
-    return int(layout.radices[0] * layout.weights[0])
-
-
-@kernel
-def reorder(
-    theirs: Layout,
-    codes: Bytes,
-    ours: Layout,
-    turn: int,
-    state: MutableState,
-    out: Bytes,
-    rows: tuple[int, int],
-) -> None:
-    """Copy some rows of one player's half of a table into another order of the same animals."""
-    last, length = ours.pieces[-1], ours.radices[-1]
-    for row in range(*rows):
-        at = row * length
-        set_up(ours, turn * _half(ours) + at, state)
-        remove(state, last)
-        for square in ours.squares[-1]:
-            if square >= 0 and state[square] == EMPTY:
-                place(state, last, square)
-                out[at] = codes[index_of(theirs, state) - (turn ^ theirs.swapped) * _half(theirs)]
-                remove(state, last)
-                at += 1
