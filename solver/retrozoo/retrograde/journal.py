@@ -36,11 +36,13 @@ class Allowance:
     def __init__(self, size: int) -> None:
         self._left, self._lock = size, threading.Lock()
 
-    def take(self, size: int) -> bool:
+    def take(self, least: int, most: int = 0) -> int | None:
+        """As many bytes as are left, between two numbers; or None if there are too few."""
         with self._lock:
-            granted = size <= self._left
-            self._left -= size * granted
-        return granted
+            if least > self._left:
+                return None
+            self._left -= (taken := max(least, min(most, self._left)))
+        return taken
 
     def give_back(self, size: int) -> None:
         with self._lock:
@@ -69,6 +71,11 @@ class Journal:
     def __contains__(self, key: Key) -> bool:
         return key in self._held or key in self._offsets
 
+    @property
+    def is_young(self) -> bool:
+        """Whether it has so little work in it that it need not outlast the process."""
+        return time.monotonic() - self._began < SECONDS_IN_MEMORY
+
     def remember(self, key: Key, compute: Callable[[], Ints]) -> Ints:
         """A task's result: the one that is kept, or else a new one. Do not change it."""
         if key in self:
@@ -83,7 +90,7 @@ class Journal:
 
     def keep(self, key: Key, words: Ints) -> None:
         """Keep a copy of a flat array."""
-        is_young = time.monotonic() - self._began < SECONDS_IN_MEMORY
+        is_young = self.is_young
         if is_young and (room := self._room_for(words.size)) is not None:
             room[:] = words
             self._held[key] = room
@@ -109,9 +116,9 @@ class Journal:
     def _room_for(self, size: int) -> Ints | None:
         with self._lock:
             if size > self._slab.size:
-                if not self._allowance.take(8 * max(size, _SLAB_WORDS)):
+                if (taken := self._allowance.take(8 * size, 8 * _SLAB_WORDS)) is None:
                     return None
-                self._slab = np.empty(max(size, _SLAB_WORDS), np.int64)
+                self._slab = np.empty(taken // 8, np.int64)
             room, self._slab = self._slab[:size], self._slab[size:]
         return room
 
@@ -144,6 +151,7 @@ class Journal:
             _log.warning(f"{file.path} is damaged; the work after the damage will be done again")
         if _HEADING in found and np.array_equal(file.read(found.pop(_HEADING)), heading):
             self._offsets.update(found)
+            self._began -= SECONDS_IN_MEMORY
             _log.warning(f"Resuming from {file.path}")
             return
         if found:

@@ -81,7 +81,7 @@ class Store:
             self._allowance.give_back(held.words.nbytes - words.nbytes)
             held.shorten(words.size)
             return
-        if self._allowance.take(words.nbytes):
+        if self._allowance.take(words.nbytes) is not None:
             self._held[key] = Pages(words)
             self._places.pop(key, None)
             return
