@@ -11,6 +11,7 @@ import pytest
 import retrozoo
 from retrozoo.games.dobutsu.solver import cells
 from retrozoo.games.tables import Cost
+from retrozoo.research.catalogue import committed_digests
 from retrozoo.retrograde import machine
 from retrozoo.tablebase.budget import Budget, parse_size, share_out
 from support import COMMAND, run_process
@@ -45,10 +46,10 @@ def test_a_size_that_is_none_is_refused(cli, text):
     assert result.code == 2 and "such as 350M or 8G" in result.err
 
 
-def test_all_of_dobutsu_is_solved_in_350_megabytes(tables, tmp_path):
+def test_all_of_dobutsu_is_solved_in_350_megabytes(tmp_path):
     printed, peak = solve_and_weigh("dobutsu", "--memory", "350M", "--tables", tmp_path)
     assert peak <= 350_000_000
-    assert printed["built"][0]["digest"] == retrozoo.reproduce(tables, [])["digest"]
+    assert printed["built"][0]["digest"] == committed_digests()["dobutsu"]
     assert [path.name for path in tmp_path.iterdir()] == ["dobutsu.h5"]
 
 

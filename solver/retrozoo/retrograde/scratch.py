@@ -25,7 +25,7 @@ class Scratch:
     """The journal and the store of one table's solve, for the length of a `with` block.
 
     Together they keep up to `allowance` bytes in memory, and the rest in `folder`. The journal's
-    file is named after the table, and outlasts a solve that fails, so that the next can resume.
+    file is named after the table, and outlasts a long solve that fails, so that the next can resume.
     """
 
     def __init__(
@@ -40,7 +40,7 @@ class Scratch:
 
     def __exit__(self, failure: object, *_: object) -> None:
         self.store.clear()
-        self.journal.close(delete=failure in (None, TooLongError))
+        self.journal.close(delete=failure in (None, TooLongError) or self.journal.is_young)
 
 
 def clear_scratch(folder: Path, resumed: Collection[str], finished: Collection[str]) -> None:
