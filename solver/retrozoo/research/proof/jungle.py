@@ -10,12 +10,13 @@ from retrozoo.core.board import SIDES
 from retrozoo.core.scalar import MAX_MOVES, PIECE_SLOTS, kind_of, side_of
 from retrozoo.games.indexer import position_or_none
 from retrozoo.games.jungle.array_kernels import new_state
+from retrozoo.games.jungle.costs import MOST_PIECES
 from retrozoo.games.jungle.layout import VIEW, Layout, layout, layout_of
 from retrozoo.games.jungle.material import Material, materials
 from retrozoo.games.jungle.moves import standing_room, swims
 from retrozoo.games.jungle.packing import empty_state
 from retrozoo.games.jungle.rules import DIRECTIONS, NEIGHBOUR, OFF_BOARD, destination
-from retrozoo.games.jungle.tables import MOST_PIECES, JungleTable, table_for
+from retrozoo.games.jungle.tables import JungleTable, table_for
 from retrozoo.research.proof.findings import Log, Verification, compare, totals
 from retrozoo.research.proof.jungle_endings import LAST_ENEMY, Endings, reorder
 from retrozoo.research.proof.jungle_rows import (
