@@ -25,7 +25,7 @@ class Scratch:
     """The journal and the store of one table's solve, for the length of a `with` block.
 
     Together they keep up to `allowance` bytes in memory, and the rest in `folder`. The journal's
-    file is named after the table, and outlasts a long solve that fails, so that the next can resume.
+    file is named after the table, and outlasts a long solve that fails, for the next to resume.
     """
 
     def __init__(
