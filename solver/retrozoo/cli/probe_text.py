@@ -4,15 +4,17 @@ from collections.abc import Iterator
 
 from retrozoo.cli.output import paint, print_rows, show_board
 from retrozoo.core.clock import MAX_DTZ
+from retrozoo.core.counters import Counters
 from retrozoo.core.position import Position
 from retrozoo.core.values import DRAW, WIN, Outcome, Value
 from retrozoo.core.words import count
+from retrozoo.notation.move_list import number_moves
 from retrozoo.tablebase.report import Report
 
 RULE = f"the {MAX_DTZ // 2}-move rule"
 
 
-def show_probe(position: Position, report: Report) -> None:
+def show_probe(position: Position, counters: Counters, report: Report) -> None:
     changes = list(_changes_by_the_rule(report))
     print(f"{show_board(position)}\n\n{report['position']}")
     print(paint("\n".join([_verdict(position, report), *changes]), "bold"))
@@ -28,7 +30,9 @@ def show_probe(position: Position, report: Report) -> None:
         else:
             print_rows(map(_row, moves), "<<<")
     if line := report.get("line"):
-        print(f"\n{_perfect_play(line, report.get('clock') or {})}")
+        played = report["clock"]["line"] if report.get("clock") else line
+        moves = number_moves(played, position.to_move, counters) or "none; the count has run out"
+        print(f"\nPerfect play{f' under {RULE}' * (played != line)}: {moves}")
 
 
 def is_drawn_by_the_rule(report: Report) -> bool:
@@ -81,9 +85,3 @@ def _row_of_both(move: Report) -> tuple[str, ...]:
 
 def _preference_under_the_rule(move: Report) -> tuple[bool, int]:
     return move["clock"]["best"], Outcome(move["clock"]["outcome"]).sign
-
-
-def _perfect_play(line: list[str], clock: Report) -> str:
-    if clock.get("line", line) == line:
-        return f"Perfect play: {' '.join(line)}"
-    return f"Perfect play under {RULE}: {' '.join(clock['line']) or 'none; the count has run out'}"

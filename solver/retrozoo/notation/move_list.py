@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 
+from retrozoo.core.board import Side
+from retrozoo.core.counters import Counters
 from retrozoo.core.errors import InvalidInputError, at_place
 from retrozoo.core.move import Move, name_move
 from retrozoo.core.position import AnyPosition, Position, after_move, game_of, match_move
@@ -87,3 +89,12 @@ def write_moves(position: Position, moves: Iterable[Move], notation: str) -> lis
         written.append(position.write_move(move, notation))
         position = position.play(move)
     return written
+
+
+def number_moves(moves: Iterable[str], to_move: Side, counters: Counters) -> str:
+    """Written moves with the numbers that PGN gives them: "7... Gb3 8. Lc2 Cxb2"."""
+    words: list[str] = []
+    for ply, move in enumerate(moves, 2 * counters.move_number(to_move) + (to_move is Side.SECOND)):
+        number = f"{ply // 2}. " if ply % 2 == 0 else "" if words else f"{ply // 2}... "
+        words.append(number + move)
+    return " ".join(words)

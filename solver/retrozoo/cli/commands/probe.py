@@ -59,7 +59,7 @@ def run(args: Namespace) -> int:
         if args.json:
             print_json(report)
         else:
-            show_probe(position, report)
+            show_probe(position, counters, report)
             _warn_of_missing_dtz(tables, history, report)
     return 0
 
