@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
+from retrozoo.cli.output import saving
 from retrozoo.core.errors import InvalidInputError, quote
 
 # Formats of data and of games that Python's own list lacks, or has only in some versions.
@@ -32,6 +33,19 @@ def format_in_name(path: str | os.PathLike[str], offered: Collection[str]) -> st
             f"end it in {choices}"
         )
     return None
+
+
+def check_output(path: str | None, offered: Collection[str], has_json: bool) -> str | None:
+    """`format_in_name` for an --output. What could not be saved is refused before any work."""
+    if path is None:
+        return None
+    if path == "-" and has_json:
+        raise InvalidInputError("--output - and --json both want standard output; keep one")
+    with saving(path):
+        if Path(path).is_dir():
+            raise IsADirectoryError("it is a folder")
+        Path(path).parent.stat()
+    return format_in_name(path, offered)
 
 
 def _is_registered(ending: str) -> bool:

@@ -25,6 +25,8 @@ _GROUPS = {
         "review": "find the mistakes in a game record",
         "bestmove": "choose a move",
         "mate": "prove the shortest forced win",
+        "book": "show the best lines as a tree, or as PGN",
+        "puzzles": "find positions with one winning move, and make a sheet",
         "convert": "write a position in another notation",
     },
     "work with the tables": {
@@ -34,6 +36,7 @@ _GROUPS = {
     },
     "check the results": {
         "verify": "prove tables from the rules",
+        "certificate": "write a winning strategy that anyone can check",
         "reproduce": "set the published Dōbutsu results beside ours",
         "perft": "count move sequences",
     },

@@ -7,6 +7,7 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from retrozoo.core.drawing.text import draw_with_legend
 from retrozoo.core.errors import InvalidInputError, quote
@@ -25,6 +26,16 @@ def saving(path: object) -> Iterator[None]:
     except OSError as error:
         cause = (error.strerror or str(error)).lower()
         raise InvalidInputError(f"cannot write {quote(str(path), 300)}: {cause}") from None
+
+
+def save(path: str, data: bytes) -> None:
+    """Write a file that the user has named, where - is standard output."""
+    if path == "-":
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        return
+    with saving(path):
+        Path(path).write_bytes(data)
 
 
 def print_json(data: object) -> None:

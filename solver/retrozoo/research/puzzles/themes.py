@@ -47,11 +47,11 @@ def _ends_in_try(found: Solutions) -> Flags:
 
 def _is_leap(found: Solutions) -> Flags:
     first, files = found.lines[:, 0], game_in(found.packed).board.files
-    return ~np.isin(abs(target_of(first) - origin_of(first)), (1, files))
+    return np.isin(abs(target_of(first) - origin_of(first)), (1, files), invert=True)
 
 
 def _gives_check(found: Solutions) -> Flags:
-    return in_check(found.after) & (found.lines.shape[1] > 1)
+    return np.asarray(in_check(found.after) & (found.lines.shape[1] > 1))
 
 
 THEMES = {

@@ -1,0 +1,44 @@
+"""Write the winner's whole strategy from a Dōbutsu position, for a sceptic to check.
+
+tools/check_certificate.py checks the file from the rules, with Python's standard library alone.
+
+examples:
+  retrozoo certificate dobutsu --output proof.txt.gz
+  retrozoo certificate "gle/1C1/3/ELG[C] b" --output proof.txt
+"""
+
+import gzip
+from argparse import ArgumentParser, Namespace
+
+from retrozoo.cli.file_names import check_output
+from retrozoo.cli.options import add_options, add_position, history_from
+from retrozoo.cli.output import print_json, save
+from retrozoo.core.words import count
+from retrozoo.retrograde.progress import Progress
+from retrozoo.tablebase.tablebase import open_tablebase
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_position(parser)
+    parser.add_argument(
+        "--output", metavar="FILE", required=True, help="text, gzipped if the name ends in .gz"
+    )
+    add_options(parser, "tables", "json")
+
+
+def run(args: Namespace) -> None:
+    from retrozoo.research.certificate.writer import make_certificate
+
+    position = history_from(args).position
+    ending = check_output(args.output, ["txt", "tsv", "gz"], args.json)
+    with open_tablebase(args.tables) as tables, Progress("Choosing the winner's moves", None):
+        winner, plies, positions, text = make_certificate(tables, position)
+    save(args.output, gzip.compress(text, compresslevel=6, mtime=0) if ending == "gz" else text)
+    if args.json:
+        fields = {"winner": winner, "plies": plies, "positions": positions}
+        print_json({"position": position.fen(), **fields})
+    elif args.output != "-":
+        print(
+            f"{args.output}: the {winner} player wins within {count(plies, 'ply', 'plies')}, "
+            f"by a move for each of {count(positions, 'position')}"
+        )

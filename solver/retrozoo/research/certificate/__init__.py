@@ -1,0 +1,1 @@
+"""A winner's whole strategy as a text file, which a sceptic can check without any table."""
