@@ -13,8 +13,16 @@ A *state* is one flat sequence of integers:
 A *piece* is a kind from 1 to 15 and a side. A *move* is one integer that holds enough to undo it.
 """
 
+# numpy gives no type to a shifted or masked array.
+# mypy: disable-error-code="no-any-return"
+
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, Protocol, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, TypeVar, overload
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Numbers = TypeVar("Numbers", int, "NDArray[Any]")  # an integer, or an array of them
 
 
 class State(Protocol):
@@ -82,11 +90,11 @@ def piece_of(kind: int, side: int) -> int:
     return kind | side << 4
 
 
-def kind_of(piece: int) -> int:
+def kind_of(piece: Numbers) -> Numbers:
     return piece & 15
 
 
-def side_of(piece: int) -> int:
+def side_of(piece: Numbers) -> Numbers:
     return piece >> 4
 
 
@@ -94,21 +102,21 @@ def move_of(origin: int, target: int, piece: int, captured: int, promotes: int) 
     return origin | target << 8 | piece << 16 | captured << 21 | promotes << 26
 
 
-def origin_of(move: int) -> int:
+def origin_of(move: Numbers) -> Numbers:
     return move & 255
 
 
-def target_of(move: int) -> int:
+def target_of(move: Numbers) -> Numbers:
     return move >> 8 & 255
 
 
-def moved_piece(move: int) -> int:
+def moved_piece(move: Numbers) -> Numbers:
     return move >> 16 & 31
 
 
-def captured_piece(move: int) -> int:
+def captured_piece(move: Numbers) -> Numbers:
     return move >> 21 & 31
 
 
-def is_promotion(move: int) -> int:
+def is_promotion(move: Numbers) -> Numbers:
     return move >> 26 & 1
