@@ -33,11 +33,22 @@ from retrozoo.games.jungle.weights import weight
 # Roughly what the terms add up to, from the rat to the elephant. It only orders the captures.
 WORTH = dict(enumerate((210, 80, 100, 120, 190, 360, 480, 630), RAT))
 
-_NEAR = 3  # moves from a den
+_NEAR, _FAR = 3, 9  # moves from a den
+_CLEAR_LEAD, _STEPS_TO_DOUBLE = 300, 16
 
 
 def evaluate(state: State) -> int:
-    return judge(state, None, None)
+    """The fitted terms, and a reward for the leader's advance, which grows with the lead.
+
+    An attack on a closed position takes more moves than a search can see, and passes through
+    squares that are poor in themselves. Without the reward the leader would wait at home.
+    """
+    score = judge(state, None, None)
+    leader, advance = state[TURN] ^ (score < 0), 0
+    for kind in (RAT, TIGER, LION, ELEPHANT):
+        advance += max(_FAR - TO_DEN[piece_of(kind, leader), _square(state, kind, leader)], 0)
+    reward = min(abs(score), _CLEAR_LEAD) * advance // _STEPS_TO_DOUBLE
+    return int(score + reward if score > 0 else score - reward)
 
 
 def judge(state: State, my_tally: Any, their_tally: Any) -> int:
