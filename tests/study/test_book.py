@@ -36,7 +36,7 @@ def paths_in(line, before=()):
 
 
 def drawn(tables):
-    return next(retrozoo.scan(tables, "jungle", "EvE", outcome="draw")).positions()[0].fen()
+    return next(retrozoo.scan(tables, "jungle", "EvL", outcome="draw")).positions()[0].fen()
 
 
 @pytest.mark.parametrize(("start", "depth"), [("dobutsu", 12), (DUEL, 9), (SYMMETRIC, 4), ("", 4)])

@@ -111,7 +111,7 @@ def test_a_sheet_is_varied_and_its_seed_repeats_it(tables):
 @pytest.mark.parametrize("theme", [*THEMES, "not-in-check", "drop,not-check"])
 def test_every_puzzle_has_the_themes_asked_for(tables, theme):
     asked = ("jungle", "ERvLT") if theme == "leap" else ("dobutsu",)
-    puzzles = find_puzzles(tables, *asked, plies=5, count=2, themes=theme)
+    puzzles = find_puzzles(tables, *asked, plies=7 if theme == "leap" else 5, count=2, themes=theme)
     assert len(puzzles) == 2
     for puzzle, word in ((puzzle, word) for puzzle in puzzles for word in theme.split(",")):
         name = word.removeprefix("not-")
@@ -120,9 +120,9 @@ def test_every_puzzle_has_the_themes_asked_for(tables, theme):
 
 def test_a_long_jungle_puzzle_is_won_in_time(tables):
     """Of these wins in 63, the 30-move rule draws some."""
-    drawn = retrozoo.scan(tables, "jungle", "EPvEP", plies=63, changed=True)
+    drawn = retrozoo.scan(tables, "jungle", "EPvLW", plies=63, changed=True)
     assert sum(map(len, drawn)) > 0
-    puzzles = find_puzzles(tables, "jungle", "EPvEP", plies=63, count=1000)
+    puzzles = find_puzzles(tables, "jungle", "EPvLW", plies=63, count=1000)
     assert {tables.probe_dtz(each.position).outcome for each in puzzles} == {WIN}
     history = History(puzzles[0].position)
     for move in puzzles[0].line:
