@@ -42,7 +42,7 @@ def measure(folder: Path, quick: bool) -> dict[str, float | str]:
                 return timed([*RETROZOO, "solve", *what, *options], environment)
 
         for game in (["dobutsu", "--without", "elephant"], ["jungle", "ERvL"]):
-            solve(game, released)  # which compiles
+            solve(game), solve(game, released)  # which compiles
         rounds = [
             (solve(dobutsu), solve(dobutsu, released), solve([*dobutsu, "--memory", SMALL_BUDGET]))
             for _ in range(1 if quick else 5)
