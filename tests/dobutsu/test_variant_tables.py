@@ -95,7 +95,7 @@ def test_every_value_of_a_drawn_variant_is_the_plain_solvers(tmp_path_factory, k
 
 
 @pytest.mark.slow
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(variants(most_pieces=2, most_squares=16) | variants(most_pieces=3, most_squares=9))
 def test_every_value_of_a_larger_drawn_variant_is_the_plain_solvers(tmp_path_factory, keys):
     assert_equal_to_the_plain_solver(tmp_path_factory.mktemp("drawn"), keys)

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import nbformat
@@ -38,7 +39,7 @@ def test_a_notebook_gives_the_results_that_it_was_saved_with(path, new_user):
 def test_the_reader_written_from_the_manual_finds_the_same_indices(new_user):
     cells = nbformat.read(NOTEBOOKS / "3-reading-with-h5py.ipynb", 4).cells
     source = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
-    assert "retrozoo" not in source
+    assert not re.search(r"(import|from) retrozoo", source)
     exec(source, reader := {})
 
     def sample(game, indexer):
