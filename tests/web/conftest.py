@@ -57,10 +57,10 @@ def visit(browser, address):
     """Opens the page with a state in its address. No visit may throw, or leave the server."""
     visits = []
 
-    def open_page(device=None, **state):
+    def open_page(device=None, at=address, **state):
         options = {"viewport": {"width": 1280, "height": 800}, "reduced_motion": "reduce"}
         context = browser.new_context(**options | (device or {}))
-        visits.append(explorer := Explorer(context.new_page(), address))
+        visits.append(explorer := Explorer(context.new_page(), at))
         explorer.open(**state)
         return explorer
 

@@ -1,17 +1,15 @@
 """The page in Chromium: moving, values, the address, pasting and setting up."""
 
-import re
-
-import pytest
 from playwright.sync_api import expect
 
 from retrozoo import dobutsu, jungle
 from support import wait_until
-from web.driving import PHONE
+from web.driving import CLIPBOARD, ENDING
 
 START = dobutsu.Position.start()
 TRADED = START.play("b2b3").play("c4b3")
-ENDING = "7/2t4/7/1r5/7/L6/7/4E2/7 w"
+TOO_LONG = "7/7/7/7/3e3/p6/7/5E1/5P1 w"  # a win in 93 that no count allows
+ONE_WAY = "7/2p4/5e1/7/3P3/7/7/3E3/7 w - - 12 7"  # of two wins in 49, only d5d4 is in time
 
 
 def test_start_shows_the_published_values(visit):
@@ -48,7 +46,7 @@ def test_pieces_move_and_drop_by_drag_and_illegal_drags_do_nothing(visit):
 
 def test_keyboard_alone_moves_drops_steps_and_flips(visit):
     explorer = visit()
-    for _ in range(7):  # past four modes and two games
+    for _ in range(9):  # past five modes, two games and the menu
         explorer.key("Tab")
     explorer.key("ArrowRight", "ArrowUp", "Enter", "ArrowUp", "Enter")
     explorer.key("ArrowUp", "ArrowRight", "Space", "ArrowLeft", "ArrowDown", "Space")
@@ -92,7 +90,7 @@ def test_back_forward_and_reload_keep_the_position(visit):
 
 def test_shared_link_opens_the_same_view(visit):
     hen = dobutsu.Position("1+C1/g1l/3/EL1[Cge] w")
-    explorer = visit({"permissions": ["clipboard-read", "clipboard-write"]}, position=hen.fen())
+    explorer = visit(CLIPBOARD, position=hen.fen())
     explorer.move("C@a2")
     explorer.move("a3a2")
     for name in ("Step back", "Flip the board", "Copy a link to this position"):
@@ -106,10 +104,86 @@ def test_shared_link_opens_the_same_view(visit):
 
 
 def test_bad_link_is_explained_over_a_working_board(visit):
-    explorer = visit(moves="b2b3 a1a4", mode="nonsense", ply="-3")
-    expect(explorer.page.locator("#trouble")).to_contain_text('Move 2: "a1a4" is not legal')
+    explorer = visit(position="gle/1c2/1C1/ELG[] w", mode="nonsense", ply="-3")
+    expect(explorer.page.locator("#trouble")).to_contain_text("has 4 squares")
     explorer.move("b2b3")
     explorer.expect_position(START.play("b2b3"))
+
+
+def test_link_keeps_the_moves_before_a_bad_one_and_says_so(visit):
+    explorer = visit(moves="b2b3 c4b3 a1a4 b4a3")
+    explorer.expect_position(TRADED)
+    expect(explorer.notice).to_contain_text('Move 3: "a1a4" is not legal')
+    expect(explorer.notice).to_contain_text("leaves out 2 moves")
+    explorer.open(moves="b2b3", record='{"tags":{"Ev')
+    expect(explorer.notice).to_contain_text("cut short")
+    explorer.expect_position(START.play("b2b3"))
+
+
+def test_switch_of_rules_keeps_the_moves_that_it_allows_and_can_be_undone(visit):
+    explorer = visit(moves="b2b3 c4b3 C@c4 a4a3")
+    explorer.page.get_by_text("Rules: standard").click()
+    explorer.page.get_by_label("No far drop").check()
+    expect(explorer.score).to_have_count(2)
+    expect(explorer.notice).to_contain_text("Move 3:")
+    explorer.press("Undo")
+    expect(explorer.score).to_have_count(4)
+    expect(explorer.page.get_by_label("No far drop")).not_to_be_checked()
+
+
+def test_double_click_on_a_listed_move_plays_one_move(visit):
+    explorer = visit()
+    box = explorer.page.locator("#moves button").first.bounding_box()
+    explorer.page.mouse.move(box["x"] + 50, box["y"] + 10)
+    for number in (1, 2):  # the second click comes after the list has been drawn anew
+        explorer.page.mouse.down(click_count=number)
+        explorer.page.mouse.up(click_count=number)
+        explorer.settle()
+    expect(explorer.score).to_have_count(1)
+
+
+def test_perfect_line_starts_at_its_top_and_keeps_the_focus(visit):
+    explorer = visit()
+    line = explorer.page.locator("#line")
+    line.get_by_role("button").nth(39).focus()
+    assert line.evaluate("list => list.scrollTop") > 0
+    explorer.key("Enter")
+    expect(line.get_by_role("button")).to_have_count(38)
+    expect(line.get_by_role("button").first).to_be_focused()
+    assert line.evaluate("list => list.scrollTop") == 0
+
+
+def test_key_b_plays_the_suggestion_in_view_without_another_search(visit):
+    explorer = visit(position="jungle")
+    explorer.press("Suggest a move")
+    move = explorer.page.locator("#arrows > g").get_attribute("data-move")
+    with explorer.failing("bestmove"):
+        explorer.key("b")
+        explorer.expect_position(jungle.Position.start().play(move))
+
+
+def test_paste_replaces_the_position_and_lists_the_moves_that_come_with_it(visit):
+    explorer = visit(CLIPBOARD, position="jungle")
+    explorer.page.locator("#position").click()
+    explorer.paste_by_key("no\nposition\n")
+    expect(explorer.page.locator("#position-error")).to_contain_text('"no position" is no position')
+    explorer.paste_by_key("position sfen rkb/1p1/1P1/BKR b - 1 moves 2c2b 1a2b\n")
+    expect(explorer.score).to_have_text(["Cxb3", "Exb3"])
+    explorer.expect_position(TRADED)
+
+
+def test_count_is_shown_with_the_value_under_it(visit):
+    explorer = visit(position=TOO_LONG)
+    expect(explorer.status).to_contain_text("A draw by the 30-move rule")
+    expect(explorer.status).to_contain_text("Without the rule it is a win in 93 plies")
+    explorer.open(position=ONE_WAY)
+    expect(explorer.status).to_contain_text("wins in 49 plies")
+    expect(explorer.page.locator("#count")).to_contain_text("12 of 60")
+    expect(explorer.page.locator("#moves .win")).to_have_attribute("data-move", "d5d4")
+    expect(explorer.page.locator("#moves .badge").nth(1)).to_have_text("Draw by count")
+    explorer.key("b")
+    expect(explorer.page.locator("#count")).to_contain_text("13 of 60")
+    expect(explorer.page.locator("#score .pair")).to_have_text("7.Pd4")
 
 
 def test_pasted_bad_position_is_explained_and_changes_nothing(visit):
@@ -125,19 +199,13 @@ def test_pasted_bad_position_is_explained_and_changes_nothing(visit):
     expect(error).to_be_empty()
 
 
-def test_pasted_position_of_another_game_is_turned_away_plainly(visit):
-    explorer = visit()
-    explorer.paste("sgkgs/5/1ppp1/1PPP1/5/SGKGS[] w - - 0 1")
-    error = explorer.page.locator("#position-error")
-    expect(error).to_contain_text("this page is for Dōbutsu and Jungle")
-    expect(error.locator("code")).to_have_text("retrozoo play gorogoro")
-
-
 def test_position_is_shown_and_read_in_other_notations(visit):
     explorer = visit(moves="b2b3")
     explorer.paste("-KI-LI-ZO\n . -HI .\n . +HI .\n+ZO+LI+KI\n000000\n+")
     explorer.expect_position(START)
     explorer.page.get_by_label("Notation").select_option("lishogi")
+    expect(explorer.page.locator("#position")).to_have_value("rkb/1p1/1P1/BKR b - 1")
+    explorer.page.reload()
     expect(explorer.page.locator("#position")).to_have_value("rkb/1p1/1P1/BKR b - 1")
 
 
@@ -151,23 +219,6 @@ def test_missing_table_is_shown_with_the_command_that_builds_it(visit):
     )
     explorer.move("a4d4")
     explorer.expect_position(jungle.Position(ENDING).play("a4d4"))
-
-
-def test_position_is_set_up_piece_by_piece_and_judged_by_the_server(visit):
-    explorer = visit(mode="setup")
-    explorer.press("Clear")
-    for place in ("new:L", "a1", "new:+C", "b2", "c2", "c2", "new:g", "tray:second"):
-        explorer.place(place).click()
-    explorer.press("Look it up")
-    expect(explorer.page.locator("#setup-error")).to_contain_text("second player has no lions")
-    explorer.drag("new:l", "c4")
-    explorer.drag("a1", "b1")
-    explorer.drag("new:E", "a3")
-    explorer.place("a3").drag_to(explorer.page.locator("h1"))
-    explorer.press("Second")
-    explorer.press("Look it up")
-    explorer.expect_position(dobutsu.Position("2l/3/1+C1/1L1[g] b"))
-    expect(explorer.button("Explore")).to_have_attribute("aria-pressed", "true")
 
 
 def test_pieces_show_their_steps_or_their_ranks(visit):
@@ -189,28 +240,4 @@ def test_jungle_start_leads_to_the_longest_ending(visit, tables):
     expect(explorer.status).to_contain_text("No table reaches 16 pieces")
     explorer.press("3 pieces")
     plies = tables.stats("jungle", pieces=3)["longest_win"]["plies"]
-    expect(explorer.status).to_contain_text(f"wins in {plies} plies")
-
-
-def test_finger_drags_a_piece_from_the_hand(visit):
-    explorer = visit(PHONE, moves="b2b3 c4b3")
-    screen = explorer.page.context.new_cdp_session(explorer.page)
-    for kind, place in (("touchStart", "hand:C"), ("touchMove", "b2"), ("touchMove", "a2")):
-        box = explorer.place(place).bounding_box()
-        centre = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
-        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [centre]})
-    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-    explorer.expect_position(TRADED.play("C@a2"))
-
-
-@pytest.mark.parametrize(("game", "move"), [("dobutsu", "b2b3"), ("jungle", "g3g4")])
-def test_phone_fits_every_mode_and_moves_by_touch(visit, game, move):
-    explorer = visit(PHONE, position=game)
-    expect(explorer.page.locator("#board")).to_be_in_viewport(ratio=1)
-    explorer.place(move[:2]).tap()
-    explorer.place(move[2:]).tap()
-    expect(explorer.page).to_have_url(re.compile(f"moves={move}"))
-    for mode in ("Play", "Review", "Set up", "Explore"):
-        explorer.press(mode)
-        width = explorer.page.evaluate("document.documentElement.scrollWidth")
-        assert width == PHONE["viewport"]["width"]
+    expect(explorer.status).to_contain_text(f"in {plies} plies")

@@ -2,13 +2,15 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
-from retrozoo import dobutsu, jungle
+from retrozoo import dobutsu, jungle, parse_records
 from retrozoo.core.history import History
 from retrozoo.engine.engine import Engine
+from web.driving import ENDING, SHUFFLE
 
-SHUFFLE = ["a1a2", "a9a8", "a2a1", "a8a9"] * 4  # then the start has come up five times
+LOST = "b2b3 c4b3 b1a2 b3a2"  # the second player captures the lion
 
 
 def rehearse(start, seed, choose):
@@ -76,7 +78,7 @@ def test_engine_opens_for_a_second_player_who_may_take_a_hint_and_take_back(visi
     assert tables.probe(opened).plies == 77
     explorer.press("Hint")
     expect(explorer.page.locator("#advice")).to_contain_text("From the tables")
-    hint = explorer.page.locator("#arrows g").get_attribute("data-move")
+    hint = explorer.page.locator("#arrows > g").get_attribute("data-move")
     assert tables.probe(opened.play(hint)).plies == 76
     for undo in (lambda: explorer.press("Take back"), explorer.page.go_back):
         explorer.move(hint)
@@ -98,7 +100,7 @@ def test_declined_jungle_draw_offer_stays_declined_and_the_counts_start_again(vi
     explorer = visit(
         position="jungle", mode="play", opponent="friend", moves=" ".join(SHUFFLE[:-1])
     )
-    offer = explorer.page.get_by_role("dialog")
+    offer = explorer.page.locator("#offer")
     explorer.move(SHUFFLE[-1])
     expect(offer).to_contain_text("come up 5 times")
     explorer.press("Play on")
@@ -107,7 +109,7 @@ def test_declined_jungle_draw_offer_stays_declined_and_the_counts_start_again(vi
     for move in SHUFFLE[:4]:
         explorer.move(move)
     expect(explorer.page.locator("#score button")).to_have_count(20)
-    expect(offer).to_have_count(0)
+    expect(offer).to_be_hidden()
 
 
 def test_engine_waits_for_the_answer_to_an_offer(visit):
@@ -116,8 +118,9 @@ def test_engine_waits_for_the_answer_to_an_offer(visit):
     explorer.press("Accept the draw")
     expect(explorer.status).to_contain_text("Drawn")
     explorer.open(**state, moves=" ".join(SHUFFLE))
-    expect(explorer.page.get_by_role("dialog")).to_be_visible()
     explorer.key("Escape")
+    explorer.expect_in_view("#board", "#decline-draw")
+    explorer.press("Play on")
     expect(explorer.page.locator("#score button")).to_have_count(17)
     expect(explorer.status).to_contain_text("Your move")
 
@@ -136,3 +139,131 @@ def test_engine_suggests_a_move_where_no_table_reaches(visit):
     explorer.press("Suggest a move")
     explorer.page.locator("#suggestion").get_by_role("button", name=re.compile("Rd9")).click()
     expect(explorer.status).to_contain_text("First player wins")
+
+
+def test_finished_game_keeps_its_players_and_its_result(visit):
+    explorer = visit(moves=LOST, mode="play", opponent="easy")
+    for steps in (
+        ["Review game", "Go to the start", "Step forward", "Play", "Go to the end"],
+        ["Second", "Hard"],
+    ):
+        for name in steps:
+            explorer.press(name)
+        expect(explorer.status).to_contain_text("Engine (easy) wins")
+    explorer.page.reload()
+    expect(explorer.status).to_contain_text("Engine (easy) wins")
+    explorer.press("New game")
+    expect(explorer.page.locator("#far .name")).to_have_text("Engine (hard)")
+    expect(explorer.score).to_have_count(1)
+
+
+def test_game_that_nobody_played_here_is_not_given_to_the_engine(visit):
+    explorer = visit(moves=LOST)
+    explorer.press("Play")
+    explorer.page.reload()
+    expect(explorer.status).to_contain_text("Second player wins")
+
+
+def test_change_of_level_during_a_game_is_noted_in_it(visit):
+    explorer = visit(moves="b2b3 c4b3", mode="play", opponent="easy")
+    explorer.press("Hard")
+    expect(explorer.page.locator("#score .comment")).to_have_text("Until here: You – Engine (easy)")
+    expect(explorer.page.locator("#far .name")).to_have_text("Engine (hard)")
+
+
+@pytest.mark.parametrize("move", ["b2b3", "c1c2"])  # the game's own, and another
+def test_move_after_stepping_back_is_answered_and_loses_nothing(visit, move):
+    explorer = visit(moves="b2b3 c4b3 c1c2 a4a3", ply=0, mode="play", opponent="hard")
+    explorer.move(move)
+    expect(explorer.score).to_have_count(2)
+    expect(explorer.status).to_contain_text("Your move")
+    expect(explorer.side_lines.get_by_role("button")).to_have_count(4)
+    explorer.press("Undo")
+    expect(explorer.score).to_have_text(["Cxb3", "Exb3", "Gc2", "Ga3"])
+
+
+def test_taking_back_from_earlier_and_switching_games_can_be_undone(visit):
+    explorer = visit(moves="b2b3 c4b3 c1c2 a4a3", ply=2, mode="play", opponent="hard")
+    for name, words in (("Take back", "took back 4 moves"), ("Jungle", "a game of 4 moves")):
+        explorer.press(name)
+        expect(explorer.score).to_have_count(0)
+        expect(explorer.notice).to_contain_text(words)
+        explorer.press("Undo")
+        expect(explorer.score).to_have_count(4)
+
+
+def test_playing_on_from_a_record_begins_a_game_of_its_own(visit):
+    explorer = visit(mode="review")
+    explorer.load('[White "A"]\n[Black "B"]\n\n1. Cxb3 Exb3 2. Gc2 1-0')
+    for name in ("Step forward", "Play"):  # with no blunder, a record opens at its start
+        explorer.press(name)
+    explorer.move("b4b3")
+    expect(explorer.page.locator("#far .name")).to_have_text("You")
+    expect(explorer.page.locator("#result")).to_be_empty()
+    explorer.press("Undo")
+    expect(explorer.page.locator("#result")).to_contain_text("1-0 A wins")
+
+
+def test_resignation_ends_the_game_is_saved_and_can_be_taken_back(visit):
+    explorer = visit(moves="b2b3 c4b3", mode="play", opponent="easy")
+    explorer.press("Resign")
+    expect(explorer.status).to_contain_text("Engine (easy) winsGame over: you have resigned")
+    explorer.press("Review game")
+    (saved,) = parse_records(explorer.save())
+    assert (saved.result, saved.tags["Black"]) == ("0-1", "Engine (easy)")
+    for name in ("Play", "Take back"):
+        explorer.press(name)
+    expect(explorer.status).to_contain_text("Your move")
+    expect(explorer.score).to_have_count(2)
+
+
+def test_engine_answers_an_offer_by_how_it_stands(visit):
+    explorer = visit(mode="play", opponent="hard")  # the first player is lost from the start
+    explorer.press("Offer a draw")
+    expect(explorer.page.locator("#advice")).to_contain_text("declines")
+    explorer.open(position=ENDING, mode="play", opponent="hard")  # and wins this
+    explorer.press("Offer a draw")
+    expect(explorer.status).to_contain_text("DrawnGame over: the players agreed")
+
+
+def test_friend_answers_an_offer(visit):
+    explorer = visit(moves="b2b3", mode="play", opponent="friend")
+    for name in ("Offer a draw", "Play on", "Offer a draw", "Accept the draw"):
+        explorer.press(name)
+    expect(explorer.page.locator("#result")).to_contain_text("1/2-1/2")
+
+
+def test_lion_on_the_far_rank_brings_a_warning(visit):
+    explorer = visit(position="3/3/2L/lG1[] w", mode="play", opponent="friend")
+    expect(explorer.status).to_contain_text("has reached the far rank, on a1")
+    expect(explorer.page.get_by_role("gridcell", name="about to win")).to_have_text("!")
+
+
+def test_player_with_no_move_is_named(visit):
+    explorer = visit(position="7/7/7/7/7/7/7/e6/Cl5 w")
+    expect(explorer.status).to_contain_text("Second player winsGame over: First player has no move")
+
+
+def test_hinted_drop_is_put_in_words_and_marked_in_the_hand(visit, tables):
+    position = dobutsu.Position.start()
+    while not (ranked := tables.rank_moves(position))[0][0].drop or ranked[0][1] == ranked[1][1]:
+        position = position.play(ranked[0][0])
+    drop = ranked[0][0]
+    explorer = visit(position=position.fen(), mode="play", opponent="friend")
+    explorer.press("Hint")
+    expect(explorer.page.locator("#advice")).to_contain_text(f"from the hand to {drop.target}")
+    pointed = re.compile(f"hand:{drop.drop}", re.IGNORECASE)
+    expect(explorer.page.locator(".to-move .pointed")).to_have_attribute("data-place", pointed)
+
+
+def test_slow_search_is_not_blamed_on_compiling_once_the_engine_has_answered(visit):
+    explorer, held = visit(position="jungle", mode="play", opponent="easy"), []
+    explorer.move("g3g4")
+    expect(explorer.score).to_have_count(2)
+    explorer.page.evaluate("document.getElementById('toast').replaceChildren()")
+    explorer.page.clock.install()
+    explorer.page.route("**/api/bestmove?*", lambda route: held.append(route))
+    explorer.press("Hint")
+    explorer.page.clock.run_for(4500)
+    assert explorer.page.locator("#toast").text_content() == ""
+    expect(explorer.page.locator("#advice")).to_have_text("Thinking…")

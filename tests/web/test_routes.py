@@ -162,8 +162,7 @@ def test_body_is_limited_however_it_is_sent(client):
 def test_openapi_describes_every_answer_and_refusal(client):
     paths = client.get("openapi.json").json()["paths"]
     assert {"/api/probe", "/api/bestmove", "/api/game"} <= set(paths)
-    for methods in paths.values():
-        (operation,) = methods.values()
+    for operation in (each for methods in paths.values() for each in methods.values()):
         assert operation["description"]
         assert set(operation["responses"]) == {"200", "4XX"}
     assert client.get("docs").status_code == client.get("redoc").status_code == 404

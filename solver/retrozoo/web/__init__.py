@@ -1,1 +1,1 @@
-"""The explorer: JSON routes and one page, for this machine alone."""
+"""The explorer: JSON routes and one page."""

@@ -190,6 +190,8 @@ class GameState(BaseModel):
     hands: dict[Side, str]
     legal_moves: list[NamedMove]
     threatened: str | None = Field(description="The mover's lion or den, if it can be taken next")
+    intruder: str | None = Field(description="The other's lion, if it is on the far rank")
+    quiet_plies: int = Field(description="Since the last capture or declined offer")
     ending: Ending | None
     draw_offer: str | None = Field(description="The reason for an offer that awaits an answer")
 
@@ -199,6 +201,8 @@ class Kind(BaseModel):
     name: str
     steps: list[tuple[int, int]] = Field(description="Each is (right, forward)")
     rank: int | None
+    letter: str = Field(description="In short algebraic moves")
+    slides: list[tuple[int, int]] = Field(description="The steps that it may repeat")
 
 
 class GameEntry(BaseModel):
@@ -215,6 +219,20 @@ class GameEntry(BaseModel):
     notations: list[str]
 
 
+class Board(GameEntry):
+    position: str = Field(description="What names its start")
+    has_tables: bool
+    quiet_limit: int | None = Field(description="The plies without a capture that bring an offer")
+    primer: list[str] = Field(description="The rules in force, in a few sentences")
+
+
+class BoardChoice(BaseModel):
+    title: str
+    position: str = Field(description="What names its start")
+    variant: str | None = Field(description="Its definition, unless it is built in")
+
+
 class Catalogue(BaseModel):
     games: list[GameEntry]
     levels: list[str]
+    boards: list[BoardChoice]

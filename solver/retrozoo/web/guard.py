@@ -3,16 +3,17 @@
 from http import HTTPStatus
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from retrozoo.core.words import size
+from retrozoo.web.access import HOME_NAMES, Access, is_addressed_home
 from retrozoo.web.limits import BODY_BYTES, QUERY_BYTES
 from retrozoo.web.refusals import refusal
 
-_HOSTS = ("127.0.0.1", "localhost")  # any other name could be a site that points itself here
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "same-origin",  # the address may hold the token
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",  # or an upgrade could leave a browser with a mix of modules
 }
@@ -21,24 +22,37 @@ _HEADERS = {
 class Guard:
     """Refuses a request on its headers alone, and adds ours to every answer."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app, self._access = app, access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        cookie = self._access.cookie_for(scope)
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                MutableHeaders(scope=message).update(_HEADERS | cookie)
             await send(message)
 
-        objection = _objection(scope) if scope["type"] == "http" else None
-        await (objection or self._app)(scope, receive, send_with_headers)
+        objection = self._objection_to_sender(scope) or _objection(scope)
+        await (objection or self._app)(self._access.admitted(scope), receive, send_with_headers)
+
+    def _objection_to_sender(self, scope: Scope) -> Response | None:
+        if not self._access.token and not is_addressed_home(scope):
+            message = f"the explorer answers only at {' and '.join(HOME_NAMES)}"
+            return refusal(HTTPStatus.FORBIDDEN, "foreign_site", message)
+        if self._access.token and not self._access.has_token(scope):
+            message = "open the whole link that retrozoo serve printed, with its token"
+            if scope["path"] == "/":
+                return PlainTextResponse(f"To come in, {message}.\n", HTTPStatus.FORBIDDEN)
+            return refusal(HTTPStatus.FORBIDDEN, "no_token", message)
+        return None
 
 
 def _objection(scope: Scope) -> Response | None:
     headers = Headers(scope=scope)
-    if headers.get("host", "").lower().partition(":")[0] not in _HOSTS:
-        message = f"the explorer answers only at {' and '.join(_HOSTS)}"
-        return refusal(HTTPStatus.FORBIDDEN, "foreign_site", message)
     if scope["path"].startswith("/api/") and _is_foreign(headers):
         return refusal(HTTPStatus.FORBIDDEN, "foreign_site", "other sites' pages may not ask")
     if "transfer-encoding" in headers:

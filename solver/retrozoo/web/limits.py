@@ -7,3 +7,4 @@ REVIEW_PLIES = 4_000  # over all the games of a record
 REVIEW_SECONDS = 60  # of search, likewise
 THINKING_SECONDS = 10
 SEARCHES_AT_ONCE = 4
+BUILD_SECONDS = 120  # by the estimate

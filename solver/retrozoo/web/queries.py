@@ -4,11 +4,12 @@ from collections import Counter
 from typing import Annotated, Literal, cast
 
 from fastapi import Depends, Request
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.history import History
 from retrozoo.core.rule_sets import STANDARD
+from retrozoo.games.dobutsu.variant import BUILT_IN
 from retrozoo.games.parse import Reading, read_history
 from retrozoo.games.registry import variant_type
 from retrozoo.notation.move_list import split_moves
@@ -30,11 +31,21 @@ async def refuse_repeats(request: Request) -> None:
             raise InvalidInputError(f"parameter {quote(name)}: it is given {times} times")
 
 
+def _no_file(variant: str) -> str:
+    if variant not in BUILT_IN and not variant.startswith('{"'):
+        raise ValueError(f"give one of {', '.join(BUILT_IN)}, or a definition in JSON")
+    return variant
+
+
+VariantText = Annotated[str, AfterValidator(_no_file)]
+DrawAnswer = Literal["accepted", "declined"]
+
+
 class RulesQuery(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a mistyped name must not pass for the default
 
     rules: str = Field(STANDARD, description="A rule set, and switches after commas")
-    variant: Literal["3x4", "3x5", "3x6"] | None = Field(None, description="A Dōbutsu variant")
+    variant: VariantText | None = Field(None, description="A Dōbutsu variant's name or definition")
     without: list[str] = Field([], description="A Dōbutsu handicap piece; may be repeated")
 
 
@@ -61,9 +72,13 @@ class PositionQuery(NotationQuery):
             self.rules, tuple(self.without), self.notation, variant=variant_type(self.variant)
         )
         history = read_history(self.position, reading, self.moves)
-        if len(history.moves) > GAME_PLIES:  # a link or a command may bring its own
-            raise InvalidInputError(_too_many(len(history.moves)))
+        insist_on_length(len(history.moves))  # a link or a command may bring its own
         return history
+
+
+def insist_on_length(plies: int) -> None:
+    if plies > GAME_PLIES:
+        raise InvalidInputError(_too_many(plies))
 
 
 def _too_many(number: int) -> str:

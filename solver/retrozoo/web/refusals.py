@@ -20,7 +20,7 @@ _KINDS: dict[type[RetrozooError], tuple[HTTPStatus, str]] = {
     errors.CorruptTableError: (HTTPStatus.CONFLICT, "damaged_table"),
     RetrozooError: (HTTPStatus.BAD_REQUEST, "invalid_input"),
 }
-_HTTP_KINDS = {404: "not_found", 405: "wrong_method"}
+_HTTP_KINDS = {403: "not_allowed", 404: "not_found", 405: "wrong_method"}
 
 
 def refusal(status: int, kind: str, message: str, command: str | None = None) -> JSONResponse:
@@ -36,7 +36,7 @@ def add_refusals(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> JSONResponse:
         causes = [
-            f"parameter {quote(str(cause['loc'][1]))}: {_reason(cause['type'], cause['msg'])}"
+            f"{_place(*cause['loc'])}: {_reason(cause['type'], cause['msg'])}"
             for cause in error.errors()[:3]
         ]
         return refusal(HTTPStatus.BAD_REQUEST, "invalid_input", "; ".join(causes))
@@ -48,6 +48,12 @@ def add_refusals(app: FastAPI) -> None:
         response = refusal(error.status_code, kind, message)
         response.headers.update(error.headers or {})
         return response
+
+
+def _place(part: str, *path: object) -> str:
+    if part == "query" and path:
+        return f"parameter {quote(str(path[0]))}"
+    return f"field {quote('.'.join(map(str, path)))}" if path else f"the {part}"
 
 
 def _reason(kind: str, message: str) -> str:

@@ -1,26 +1,45 @@
-"""Listening on loopback."""
+"""Listening: on loopback, and on another address if that is asked for."""
 
 import errno
 import os
 import socket
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
+from typing import NamedTuple
 
+import psutil
 import uvicorn
 
-from retrozoo.core.errors import InvalidInputError, ResourceError
+from retrozoo.core.errors import InvalidInputError, ResourceError, quote
+from retrozoo.core.position import Position
 from retrozoo.tablebase.tablebase import Tablebase
+from retrozoo.web.access import HOME, HOME_ONLY, Access
 from retrozoo.web.app import create_app
 from retrozoo.web.limits import BODY_BYTES
 
-_HOST = "127.0.0.1"
+_EVERY_ADDRESS = "0.0.0.0"
 _LAST_PORT = 65535
 
 
-def serve(tables: Tablebase, port: int, ready: Callable[[str], None]) -> None:
-    """Answer requests until interrupted. `ready` gets the address once it can be opened."""
+class Links(NamedTuple):
+    home: str  # for this computer
+    visitors: list[str]
+
+
+def serve(
+    tables: Tablebase,
+    port: int,
+    ready: Callable[[Links], None],
+    host: str | None = None,
+    variant: type[Position] | None = None,
+) -> None:
+    """Answer requests until interrupted. `ready` gets the links once they can be opened."""
+    address = HOME if host is None else _resolved(host)
+    # Whoever names the loopback address itself has a tunnel in mind, where visitors look local.
+    access = HOME_ONLY if host is None else Access.with_token(builds=address != HOME)
     config = uvicorn.Config(
-        create_app(tables),
+        create_app(tables, variant, access),
         log_level="warning",
         http="h11",
         h11_max_incomplete_event_size=BODY_BYTES,  # room for the guard to explain a long query
@@ -28,21 +47,53 @@ def serve(tables: Tablebase, port: int, ready: Callable[[str], None]) -> None:
         lifespan="off",
         proxy_headers=False,
     )
-    with _listen(port) as listener:
+    with ExitStack() as stack:
+        listeners = [stack.enter_context(_listen(address, port))]
+        port = listeners[0].getsockname()[1]
+        if address not in (HOME, _EVERY_ADDRESS):
+            listeners.append(stack.enter_context(_listen(HOME, port)))
         # On the main thread, uvicorn would take Ctrl-C and wait for every search to end.
-        thread = threading.Thread(target=uvicorn.Server(config).run, args=[[listener]], daemon=True)
+        thread = threading.Thread(target=uvicorn.Server(config).run, args=[listeners], daemon=True)
         thread.start()
-        ready(f"http://{_HOST}:{listener.getsockname()[1]}/")
+        visited = [] if host is None else addresses_for_visitors(address)
+        ready(Links(access.link(HOME, port), [access.link(each, port) for each in visited]))
         while thread.is_alive():
             thread.join(0.25)  # Windows cannot interrupt a wait that has no timeout
 
 
-def _listen(port: int) -> socket.socket:
+def addresses_for_visitors(address: str) -> list[str]:
+    if address != _EVERY_ADDRESS:
+        return [address]
+    return [
+        entry.address
+        for entries in psutil.net_if_addrs().values()
+        for entry in entries
+        if entry.family == socket.AF_INET and not entry.address.startswith(("127.", "169.254."))
+    ]
+
+
+def _resolved(host: str) -> str:
+    try:
+        if host.strip():  # an empty name would mean every address
+            return socket.gethostbyname(host)
+    except (OSError, UnicodeError):
+        pass
+    raise InvalidInputError(
+        f"--host is {quote(host)}; give an IPv4 address or a name of this computer, "
+        f"or {_EVERY_ADDRESS} for all its addresses"
+    )
+
+
+def _listen(address: str, port: int) -> socket.socket:
     if not 0 <= port <= _LAST_PORT:
         raise InvalidInputError(f"--port is {port}; give 1 to {_LAST_PORT}, or 0 for any free port")
     try:
-        listener = socket.create_server((_HOST, port))
+        listener = socket.create_server((address, port))
     except OSError as error:
+        if error.errno == errno.EADDRNOTAVAIL:
+            raise InvalidInputError(
+                f"{address} is no address of this computer; give --host {_EVERY_ADDRESS} for all"
+            ) from None
         cause = "it is in use" if error.errno == errno.EADDRINUSE else os.strerror(error.errno or 0)
         raise ResourceError(
             f"cannot listen on port {port} ({cause.lower()}); "

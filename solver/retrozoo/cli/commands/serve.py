@@ -1,8 +1,12 @@
-"""Open the explorer: a board in the browser, and JSON routes, for this machine alone.
+"""Open the explorer: a board in the browser, and JSON routes, for this computer.
+
+With --host, a phone or tablet at home can open it too, by a link with a secret token.
 
 examples:
   retrozoo serve
   retrozoo serve --port 0 --no-browser
+  retrozoo serve --host 0.0.0.0
+  retrozoo serve --variant no-retreat.toml
 """
 
 import os
@@ -15,6 +19,7 @@ from importlib.util import find_spec
 from retrozoo.cli.options import add_options
 from retrozoo.cli.output import note
 from retrozoo.core.errors import missing_extra
+from retrozoo.games.registry import variant_type
 from retrozoo.storage.folder import in_folder, table_files
 from retrozoo.tablebase.tablebase import open_tablebase
 
@@ -26,25 +31,39 @@ def configure(parser: ArgumentParser) -> None:
         "--port", metavar="N", type=int, default=_PORT, help=f"default: {_PORT}; 0 is any free one"
     )
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
-    add_options(parser, "tables")
+    parser.add_argument(
+        "--host",
+        metavar="ADDRESS",
+        nargs="?",
+        const="0.0.0.0",
+        help="also let in visitors who have the link; alone or with 0.0.0.0, at every address",
+    )
+    add_options(parser, "variant", "tables")
 
 
 def run(args: Namespace) -> None:
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise missing_extra("web", "the explorer")
-    from retrozoo.web.server import serve
+    from retrozoo.web.boards import fragment_for
+    from retrozoo.web.server import Links, serve
 
-    def ready(address: str) -> None:
-        print(address, flush=True)
+    variant = variant_type(args.variant)
+
+    def ready(links: Links) -> None:
+        place = fragment_for(variant)
+        print(*(link + place for link in links.visitors or [links.home]), sep="\n", flush=True)
+        if links.visitors:
+            note("Whoever has the link may use the explorer. Nothing is encrypted: use it at home.")
+            note(f"On this computer, open {links.home}{place}")
         if not table_files(tables.folder):
             command = in_folder("retrozoo solve", tables.folder)
             note(f"No tables in {tables.folder}/; for values, run: {command}")
         note("The explorer is at that address until you press Ctrl-C.")
         if not args.no_browser and _has_desktop():
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=[links.home + place], daemon=True).start()
 
     with open_tablebase(args.tables) as tables:
-        serve(tables, args.port, ready)
+        serve(tables, args.port, ready, args.host, variant)
 
 
 def _has_desktop() -> bool:

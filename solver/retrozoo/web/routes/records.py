@@ -24,9 +24,9 @@ from retrozoo.web.queries import NotationQuery, Tables
 from retrozoo.web.workers import Workers
 
 router = APIRouter()
-_workers = Workers(2)  # few, since a review by the tables is plain Python and slows the lookups
+workers = Workers(2)  # few, since a review by the tables is plain Python and slows the lookups
 
-_BODY = {"required": True, "content": {"text/plain": {"schema": {"type": "string"}}}}
+TEXT_BODY = {"required": True, "content": {"text/plain": {"schema": {"type": "string"}}}}
 
 
 class ReviewQuery(NotationQuery):
@@ -44,7 +44,7 @@ class ReviewQuery(NotationQuery):
 @router.post(
     "/review",
     response_model=list[answers.Review | answers.FailedGame],
-    openapi_extra={"requestBody": _BODY},
+    openapi_extra={"requestBody": TEXT_BODY},
 )
 async def review(
     query: Annotated[ReviewQuery, Query()], tables: Tables, request: Request
@@ -53,7 +53,9 @@ async def review(
     data = await request.body()
 
     def answer(stop: Event) -> Response:
-        games = _read(data, query)
+        variant = variant_type(query.variant)
+        defaults = Defaults(query.rules, query.without, query.notation, query.start, variant)
+        games = read_games(decode(data, "the record"), defaults)
         seconds = seconds_a_move([record for _, record in games], query.time)
 
         def judge(record: Record) -> Review:
@@ -68,14 +70,12 @@ async def review(
             )
         return JSONResponse(_reviews(games, judge))
 
-    return await _workers.run(request, answer)
+    return await workers.run(request, answer)
 
 
-def _read(data: bytes, query: ReviewQuery) -> list[Game]:
-    text = decode(data, "the record")
+def read_games(text: str, defaults: Defaults) -> list[Game]:
+    """A record's games, unless they are too many for one request."""
     games, plies = [], 0
-    variant = variant_type(query.variant)
-    defaults = Defaults(query.rules, query.without, query.notation, query.start, variant)
     for line, record in read_records(text, defaults):
         games.append((line, record))
         plies += max(len(record.history.moves), 1) if isinstance(record, Record) else 1

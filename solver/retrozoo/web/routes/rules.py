@@ -1,39 +1,29 @@
 """Routes that need no table: what the games are, and how a game stands."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
 from retrozoo.core.board import SIDES
 from retrozoo.core.errors import InvalidInputError
-from retrozoo.core.game import Game
 from retrozoo.core.history import History, write_start
-from retrozoo.core.position import Position, game_of
+from retrozoo.core.position import game_of
 from retrozoo.core.words import count
 from retrozoo.engine.levels import LEVELS
 from retrozoo.games.conversion import conversion_report
 from retrozoo.games.registry import SOLVED_GAMES, position_type
-from retrozoo.notation.base import Notation
-from retrozoo.notation.catalog import notations_of
 from retrozoo.notation.move_list import write_moves
-from retrozoo.web.answers import (
-    Catalogue,
-    Conversion,
-    Ending,
-    GameEntry,
-    GameState,
-    Kind,
-    NamedMove,
-)
-from retrozoo.web.queries import PositionQuery
+from retrozoo.web.answers import Board, Catalogue, Conversion, Ending, GameState, NamedMove
+from retrozoo.web.boards import board_choices, board_of, entry_of, intruder_in, prize_of
+from retrozoo.web.queries import DrawAnswer, PositionQuery
 
 router = APIRouter()
 
 
 class GameQuery(PositionQuery):
     ply: int | None = Field(None, ge=0, description="Describe the game after so many of the moves")
-    draw: Literal["accepted", "declined"] | None = Field(
+    draw: DrawAnswer | None = Field(
         None, description="The answer to a draw offer after the last move. Playing on declines one"
     )
 
@@ -49,10 +39,19 @@ def convert(query: Annotated[ConvertQuery, Query()]) -> Conversion:
 
 
 @router.get("/games")
-def games() -> Catalogue:
-    """The games that have tables, with what it takes to draw them, and the engine's levels."""
-    entries = [_entry(game_of(position_type(name))) for name in SOLVED_GAMES]
-    return Catalogue(games=entries, levels=list(LEVELS))
+def games(request: Request) -> Catalogue:
+    """The games that have tables, every board that the page offers, and the engine's levels."""
+    return Catalogue(
+        games=[entry_of(game_of(position_type(name))) for name in SOLVED_GAMES],
+        levels=list(LEVELS),
+        boards=board_choices(request.app.state.variant),
+    )
+
+
+@router.get("/board")
+def board(query: Annotated[PositionQuery, Query()]) -> Board:
+    """What it takes to draw a position's game, and its rules in a few sentences."""
+    return board_of(query.history().start)
 
 
 @router.get("/game")
@@ -80,7 +79,9 @@ def game(query: Annotated[GameQuery, Query()]) -> GameState:
         pieces=position.pieces(),
         hands={side: position.hand(side) for side in SIDES},
         legal_moves=[NamedMove(move=move, san=position.san(move)) for move in legal],
-        threatened=_prize(position) if not ending and history.in_check() else None,
+        threatened=prize_of(position) if not ending and history.in_check() else None,
+        intruder=None if ending else intruder_in(position),
+        quiet_plies=history.quiet_plies,
         ending=Ending(**ending._asdict()) if ending else None,
         draw_offer=history.draw_offer(),
     )
@@ -91,32 +92,3 @@ def _rewind(history: History, ply: int) -> None:
         raise InvalidInputError(f"ply is {ply}, and the game has {count(length, 'move')}")
     for _ in range(length - ply):
         history.pop()
-
-
-def _prize(position: Position) -> str:
-    """The square that the player to move must guard: the den, or where there is none the lion's."""
-    board, player = game_of(position).board, SIDES.index(position.to_move)
-    if dens := sorted(square for square, ground in board.terrain.items() if ground == "den"):
-        return board.name(dens[player])
-    return next(
-        square
-        for square, symbol in position.pieces().items()
-        if game_of(position).kind(symbol).name == "lion" and symbol.islower() == bool(player)
-    )
-
-
-def _entry(game: Game) -> GameEntry:
-    board, book = game.board, game.rule_book
-    return GameEntry(
-        name=game.name,
-        title=game.title,
-        start=game.start,
-        files=board.files,
-        ranks=board.ranks,
-        terrain={board.name(square): ground for square, ground in board.terrain.items()},
-        kinds=[Kind.model_validate(kind._asdict()) for kind in game.kinds.values()],
-        has_hands=game.has_hands,
-        presets={name: book.switch_names(switches) for name, switches in book.presets.items()},
-        switches=list(book.switches),
-        notations=[name for name, way in notations_of(game).items() if isinstance(way, Notation)],
-    )

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import JSONResponse
-from pydantic import Field
+from pydantic import BaseModel, Field
 
+from retrozoo.core.board import Side
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.levels import LEVELS, level_named
@@ -34,6 +35,15 @@ class BestMoveQuery(SearchQuery):
     seed: int | None = Field(None, description="Makes the choice repeat")
 
 
+class DrawQuery(SearchQuery):
+    level: str = Field("hard", description=", ".join(LEVELS))
+    side: Side | None = Field(None, description="The engine's; by default, the player to move")
+
+
+class DrawReply(BaseModel):
+    accepted: bool
+
+
 class MateQuery(SearchQuery):
     plies: int | None = Field(None, description=f"Default: {USUAL_PLIES}, or what `time` allows")
 
@@ -53,6 +63,19 @@ async def bestmove(
         )
 
     return JSONResponse((await _workers.run(request, choose)).report())
+
+
+@router.get("/draw")
+async def draw(query: Annotated[DrawQuery, Query()], tables: Tables, request: Request) -> DrawReply:
+    """The engine's answer to the offer of a draw."""
+    nodes = None if query.time else level_named(query.level).nodes
+
+    def consider(stop: Event) -> bool:
+        return Engine(tables, level=query.level).accepts_draw(
+            query.history(), query.side, time=query.seconds(), nodes=nodes, stop=stop
+        )
+
+    return DrawReply(accepted=await _workers.run(request, consider))
 
 
 @router.get("/mate", response_model=answers.Mate)

@@ -1,39 +1,93 @@
-// The page's whole state, and its spelling in the address after "#".
+// The page's state, and its spelling in the address after "#".
+//
+// `moves` is the line on the board, so that any program can read the position from a link. The
+// last field, `record`, has what else the game holds, if there is anything.
 
-export const DEFAULTS = Object.freeze({
-  position: "dobutsu", // where the game starts
-  rules: "standard",
-  moves: [],
-  ply: 0, // how many of the moves the board shows
-  draw: null, // the answer to a draw offer after the last move
+import { isSamePath, mainPath, newGame, writeGame } from "./game/lines.js";
+import { NAME_TAGS, personIn, seated } from "./game/players.js";
+
+const SETTINGS = {
   mode: "explore",
   view: "first", // the player at the bottom
   opponent: "medium",
   side: "first", // the person's, against the engine
-  seed: null, // makes the engine's games repeat
-  first: "", // the players' names
-  second: "",
+  seed: null, // makes the engine's games and the puzzles repeat
+  draft: null, // the FEN of an unfinished set-up
+  puzzle: null, // its FEN
+  goal: "1", // the moves in which the next puzzle is won
+};
+const USUAL = { position: "dobutsu", rules: "standard", moves: "", ...SETTINGS };
+
+export const DEFAULTS = Object.freeze({
+  game: newGame({ position: USUAL.position }),
+  moves: [], // the path of the line on the board
+  ply: 0, // how many of them the board shows
+  file: null, // the record that the game is one of, {games, at}; too much for the address
+  ...SETTINGS,
 });
 
+/** In a link to Play, the moves were played by the link's players unless it says otherwise. */
+const impliesPlayers = ({ mode, opponent }, hasMoves) =>
+  mode === "play" && opponent !== "friend" && hasMoves;
+
 export function writeAddress(state) {
-  const usual = { ...DEFAULTS, ply: state.moves.length };
-  const changed = Object.keys(DEFAULTS).filter((name) => `${state[name]}` !== `${usual[name]}`);
-  const query = new URLSearchParams(changed.map((name) => [name, [state[name]].flat().join(" ")]));
-  return `#${query}`.replace(/%(2F|40|2C)/g, decodeURIComponent);
+  const { position, variant, rules, draw, tags, moves, ...more } = state.game;
+  const { White, Black, ...otherTags } = tags;
+  const isPlain = moves.every(({ move, san, ...said }) => !Object.keys(said).length);
+  if (!isPlain || !isSamePath(mainPath(state.game), state.moves)) more.moves = moves;
+  if (Object.keys(otherTags).length) more.tags = otherTags;
+  const saysOtherwise = impliesPlayers(state, moves.length) && !personIn(state.game);
+  const fields = {
+    position,
+    definition: variant,
+    rules,
+    moves: state.moves.join(" "),
+    ply: state.ply === state.moves.length ? null : state.ply,
+    draw,
+    ...Object.fromEntries(Object.keys(SETTINGS).map((name) => [name, state[name]])),
+    first: White,
+    second: Black,
+    record: Object.keys(more).length || saysOtherwise ? writeGame(more) : null,
+  };
+  const given = Object.entries(fields).filter(
+    ([name, value]) => value != null && value !== USUAL[name],
+  );
+  return `#${new URLSearchParams(given)}`.replace(/%(2F|40|2C)/g, decodeURIComponent);
 }
 
-/** The state in an address. `choices` lists what some fields may be; the server checks the rest. */
+/** The state in an address. `choices` lists what some fields may be; the server checks the game. */
 export function readAddress(hash, choices) {
-  const state = { ...DEFAULTS };
   const query = new URLSearchParams(hash.slice(1));
-  for (const [name, value] of query) {
-    if (Object.hasOwn(DEFAULTS, name) && (choices[name]?.includes(value) ?? true))
-      state[name] = value;
+  const field = (name) => {
+    const value = query.get(name);
+    return value && (choices[name]?.includes(value) ?? true) ? value : (USUAL[name] ?? null);
+  };
+  const state = Object.fromEntries(Object.keys(SETTINGS).map((name) => [name, field(name)]));
+  const [record, losses] = readRecord(field("record"));
+  const start = {
+    position: field("position"),
+    variant: field("definition"),
+    rules: field("rules"),
+  };
+  let game = newGame({ ...record, ...start, draw: field("draw"), tags: { ...record?.tags } });
+  for (const [side, tag] of Object.entries(NAME_TAGS))
+    if (field(side)) game.tags[tag] = field(side);
+  const isTheirs = !record && impliesPlayers(state, field("moves"));
+  if (isTheirs && !personIn(game)) game = seated(game, state);
+  const moves = field("moves");
+  return {
+    ...state,
+    game,
+    moves: (record?.moves && moves.match(/\S+/g)) || [],
+    ply: /^\d+$/.test(field("ply")) ? Number(field("ply")) : Infinity,
+    unchecked: { moves: record?.moves ? null : moves, losses },
+  };
+}
+
+function readRecord(text) {
+  try {
+    return [JSON.parse(text), []];
+  } catch {
+    return [null, ["The link is cut short, so it has only the moves on the board."]];
   }
-  state.moves = query.get("moves")?.match(/\S+/g) ?? [];
-  state.ply = Math.min(
-    state.moves.length,
-    /^\d+$/.test(query.get("ply")) ? query.get("ply") : Infinity,
-  );
-  return state;
 }

@@ -1,10 +1,15 @@
 // The server's routes. It alone knows the rules.
 
-/** A refusal, with the server's `kind` of error and the `command` that cures it, if one does. */
+const RETRY_MS = 2000;
+
+/**
+ * A refusal, with the server's `kind` of error and the `command` that cures it, if one does.
+ * After an outage, the same request may yet succeed, and `retry` makes it again.
+ */
 export class Refusal extends Error {
   constructor({ error, kind, command }) {
     super(error);
-    Object.assign(this, { kind, command });
+    Object.assign(this, { kind, command, isOutage: ["no_answer", "failure"].includes(kind) });
   }
 }
 
@@ -12,28 +17,43 @@ export class Refusal extends Error {
 export async function ask(route, parameters = {}, options = {}) {
   const given = Object.entries(parameters).filter(([, value]) => value != null);
   const query = new URLSearchParams(given.map(([name, value]) => [name, [value].flat().join(" ")]));
-  let response, text;
+  let response, text, answer;
   try {
     response = await fetch(`api/${route}?${query}`, options);
     text = await response.text();
+    answer = response.headers.get("content-type") === "application/json" ? JSON.parse(text) : text;
   } catch {
     options.signal?.throwIfAborted();
     throw new Refusal({
-      error: "The server does not answer. Start it again:",
+      error: "The server does not answer. If it has stopped, start it again:",
+      kind: "no_answer",
       command: "retrozoo serve",
     });
   }
   options.signal?.throwIfAborted();
-  const isJson = response.headers.get("content-type") === "application/json";
-  if (response.ok) return isJson ? JSON.parse(text) : text;
-  throw new Refusal(isJson ? JSON.parse(text) : { error: `The server refused: ${text}` });
+  if (response.ok) return answer;
+  if (response.status < 500 && answer?.error) throw new Refusal(answer);
+  throw new Refusal({ error: `The server failed: ${text || response.status}`, kind: "failure" });
 }
+
+/** Post a text of JSON to a route. */
+export const send = (route, body, parameters, signal) =>
+  ask(route, parameters, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body,
+    signal,
+  });
 
 /** Work of which only the newest run matters: starting one aborts the one before. */
 export class Latest {
   #controller = new AbortController();
+  #timer;
 
-  /** Run `work(signal)`, and give a refusal to `refused`. Resolves to whether it was completed. */
+  /**
+   * Run `work(signal)`, and give a refusal to `refused`. Resolves to whether it was completed.
+   * While the server does not answer, the work is tried again and again.
+   */
   async run(work, refused) {
     this.cancel();
     const { signal } = (this.#controller = new AbortController());
@@ -43,12 +63,21 @@ export class Latest {
     } catch (error) {
       if (signal.aborted) return false;
       if (!(error instanceof Refusal)) throw error;
+      if (error.isOutage) error.retry = () => signal.aborted || this.run(work, refused);
+      if (error.kind === "no_answer") this.#timer = setTimeout(error.retry, RETRY_MS);
       refused(error);
       return false;
     }
   }
 
   cancel() {
+    clearTimeout(this.#timer);
     this.#controller.abort();
   }
+}
+
+/** Wait, unless the work is aborted meanwhile. */
+export async function pause(milliseconds, signal) {
+  await new Promise((resolve) => setTimeout(resolve, milliseconds));
+  signal?.throwIfAborted();
 }

@@ -31,7 +31,7 @@ export function fill(element, ...children) {
   const focused = element.contains(document.activeElement)
     ? controls().indexOf(document.activeElement)
     : -1;
-  element.replaceChildren(...children.flat(2).filter((child) => child || child === 0));
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
   if (focused >= 0) (controls()[focused] ?? controls().at(-1))?.focus({ preventScroll: true });
   return element;
 }
@@ -63,4 +63,20 @@ export function roveWithin(list) {
     const buttons = [...list.querySelectorAll("button")];
     buttons[buttons.indexOf(event.target) + step]?.focus();
   });
+}
+
+export const smallButton = (label, onclick) =>
+  html("button", { type: "button", class: "small", onclick }, label);
+
+export const quiet = (...text) => html("p", { class: "quiet" }, text);
+
+/** For a list that is drawn anew after a click: the second of a double click would hit another row. */
+export const onSingleClick = (action) => (event) => event.detail > 1 || action();
+
+/** Scroll a list, and not the page, so that one of its items is in the middle. */
+export function centreIn(list, item) {
+  const top = (element) => element.getBoundingClientRect().top;
+  list.scrollTop = item
+    ? list.scrollTop + top(item) - top(list) - list.clientHeight / 2 + item.offsetHeight / 2
+    : 0;
 }

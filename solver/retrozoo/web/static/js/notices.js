@@ -1,6 +1,6 @@
 // Telling the user what went wrong, or what was done.
 
-import { byId, fill, html } from "./dom.js";
+import { byId, fill, html, smallButton } from "./dom.js";
 import { capital } from "./words.js";
 
 const TOAST_MS = 2500;
@@ -17,39 +17,70 @@ export async function copy(text, what) {
     await navigator.clipboard.writeText(text);
     toast(`${what} copied`);
   } catch {
-    toast("The browser does not let this page copy");
+    toast(copyBySelection(text) ? `${what} copied` : "The browser does not let this page copy");
   }
 }
 
-/** A refusal's message, with its command set apart for copying. */
-export function explain({ message, command }, style = "problem") {
-  return html(
-    "div",
-    { class: style },
-    html("p", {}, capital(command ? message.replace(` ${command}`, "") : message)),
-    command &&
-      html(
-        "p",
-        { class: "command" },
-        html("code", {}, command),
-        html(
-          "button",
-          { type: "button", class: "small", onclick: () => copy(command, "Command") },
-          "Copy",
-        ),
-      ),
-  );
+/** A page from another computer has no navigator.clipboard. */
+function copyBySelection(text) {
+  const field = html("textarea", { class: "unseen", readonly: "" }, text);
+  document.body.append(field);
+  field.select();
+  const isCopied = document.execCommand("copy");
+  field.remove();
+  return isCopied;
 }
 
-/** A handler that shows a refusal in the element with this id. */
-export const explainIn = (id) => (refusal) => fill(byId(id), explain(refusal));
+export const commandLine = (command) =>
+  html(
+    "p",
+    { class: "command" },
+    html("code", {}, command),
+    smallButton("Copy", () => copy(command, "Command")),
+  );
+
+/** A refusal's message without its command, and with blanks for the line breaks that it quotes. */
+export function plainMessage({ message, command }) {
+  const text = command ? message.replace(` ${command}`, "") : message;
+  return capital(text.replace(/(\\[nrt])+/g, " "));
+}
+
+/** A refusal, with its command set apart for copying, and a way on after an outage. */
+export const explain = (refusal) =>
+  html(
+    "div",
+    { class: "problem" },
+    html(
+      "p",
+      {},
+      plainMessage(refusal),
+      " ",
+      refusal.retry && smallButton("Try again", refusal.retry),
+    ),
+    refusal.command && commandLine(refusal.command),
+  );
+
+/** A handler that shows a refusal in the element with this id, and brings that into view. */
+export const explainIn = (id) => (refusal) => {
+  const isRepeat = byId(id).textContent === explain(refusal).textContent;
+  fill(byId(id), explain(refusal));
+  if (!isRepeat) byId(id).scrollIntoView({ block: "nearest" });
+};
 
 export const clearTrouble = () => fill(byId("trouble"));
 
-export function showTrouble(refusal) {
+/** An outage's notice stays, since it holds the way on. */
+export const showTrouble = (refusal) =>
+  fill(byId("trouble"), explain(refusal), !refusal.retry && smallButton("Close", clearTrouble));
+
+export const clearNotice = () => fill(byId("notice"));
+
+/** Say what a change has done. `actions` are functions by their buttons' labels. */
+export function announce(text, actions) {
+  const buttons = Object.entries({ ...actions, Close: clearNotice });
   fill(
-    byId("trouble"),
-    explain(refusal),
-    html("button", { class: "small", onclick: clearTrouble }, "Close"),
+    byId("notice"),
+    html("p", {}, plainMessage({ message: text })),
+    buttons.map(([label, action]) => smallButton(label, action)),
   );
 }

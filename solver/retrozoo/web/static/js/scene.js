@@ -1,44 +1,65 @@
-// The game as a scene for the board.
+// A position as a scene for the board.
 
 import { showScene, slide } from "./board/board.js";
 import { takeDragged } from "./board/gestures.js";
 import { endsOf } from "./board/places.js";
-import { isSettled, play, shown } from "./store.js";
-import { SIDES, opponentOf, playerName } from "./words.js";
+import { choosePromotion } from "./board/promotion.js";
+import { tryMoves } from "./game/actions.js";
+import { playerName } from "./status.js";
+import { isSettled, shown } from "./store.js";
+import { SIDES, opponentOf } from "./words.js";
 
-let before = null; // the position and ply that the board showed last
+let before = null; // the start and the ply that the board showed last
 
-/** Show the present position. Its moves carry their values wherever the store has a probe. */
-export function showGame({ arrows = [], movable = true, beforeMove } = {}) {
-  const { state, game, now, probe } = shown;
-  const legal = now.ending || !movable ? [] : (probe?.moves ?? now.legal_moves);
-  const moves = legal.map((move) => ({ ...move, ...endsOf(move.move, now.to_move) }));
+/**
+ * Show an answer of /api/game, after the moves `played`. `onMove` gets whichever of the `moves` is
+ * made on the board; they may carry values. The rest is as for a scene.
+ */
+export function showPosition({ now, played, moves, onMove, ...rest }) {
+  const options = moves.map((move) => ({ ...move, ...endsOf(move.move, now.to_move) }));
   const lastMover = opponentOf(now.to_move);
-  const last = state.ply > 0 && endsOf(state.moves[state.ply - 1], lastMover);
+  const last = played.length > 0 && endsOf(played.at(-1), lastMover);
   showScene({
-    game,
-    view: state.view,
+    board: shown.board,
     pieces: now.pieces,
     hands: now.hands,
     toMove: now.ending ? null : now.to_move,
-    names: SIDES.map((side) => playerName(state, side)),
     last: last ? [last.from, last.to] : [],
-    threatened: now.threatened,
-    arrows,
+    warnings: [now.threatened, now.intruder],
     options(place) {
-      const found = moves.filter(({ from }) => from === place);
+      const found = options.filter(({ from }) => from === place);
       return found.length ? found : null;
     },
     put(from, to) {
-      if (!isSettled()) return;
-      const { move } = moves.find((option) => option.from === from && option.to === to);
-      beforeMove?.(move);
-      play([move]);
+      const ways = options.filter((option) => option.from === from && option.to === to);
+      const make = (option) => isSettled() && onMove(option);
+      if (ways.length > 1) choosePromotion(shown.board, now.pieces[from], ways, make);
+      else make(ways[0]);
     },
+    ...rest,
   });
-  const stepped = before?.start === now.start && before.ply === state.ply - 1;
+  const stepped = before?.start === now.start && before.ply === played.length - 1;
   if (!takeDragged() && stepped) slide(last, lastMover);
-  before = { start: now.start, ply: state.ply };
+  before = { start: now.start, ply: played.length };
+}
+
+/** Show the game's present position. Its moves carry values wherever the store has a probe. */
+export function showGame({
+  arrows = [],
+  movable = true,
+  onMove = (move) => tryMoves([move]),
+} = {}) {
+  const { state, now, probe } = shown;
+  showPosition({
+    now,
+    played: state.moves.slice(0, state.ply),
+    moves: now.ending || !movable ? [] : (probe?.moves ?? now.legal_moves),
+    onMove,
+    view: state.view,
+    names: SIDES.map(playerName),
+    arrows,
+    ...(shown.ending && shown.isAtEnd && { toMove: null }),
+  });
 }
 
 export const bestArrows = (probe) =>

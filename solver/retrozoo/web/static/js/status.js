@@ -2,21 +2,29 @@
 
 import { drawPiece, symbolOf } from "./board/pieces.js";
 import { byId, fill, html } from "./dom.js";
-import { explain } from "./notices.js";
+import { startOf } from "./game/lines.js";
+import { RESULTS, YOU, hasNames, nameIn, seated } from "./game/players.js";
 import { shown } from "./store.js";
-import { playerName, plies, shortValue } from "./words.js";
+import { explainOrOffer, offerTables } from "./tables.js";
+import { capital, does, opponentOf, plies, shortValue } from "./words.js";
+
+/** A game's own names prevail. In Play, one that has none yet shows who is about to play it. */
+export function playerName(side) {
+  const { state, ending } = shown;
+  const isOpen = state.mode === "play" && !ending && !hasNames(state.game);
+  return nameIn(isOpen ? seated(state.game, state) : state.game, side) || `${capital(side)} player`;
+}
 
 /** `sign` is a side or a value. */
 export function showStatus(sign, headline, detail, ...more) {
+  const lion = shown.board.kinds.find(({ name }) => name === "lion");
   const figure = sign.outcome
-    ? html("span", { class: `badge ${sign.outcome}`, "aria-hidden": "true" }, shortValue(sign))
-    : drawPiece(
-        shown.game,
-        symbolOf(
-          shown.game.kinds.find(({ name }) => name === "lion"),
-          sign,
-        ),
-      );
+    ? html(
+        "span",
+        { class: `badge ${sign.outcome}`, "aria-hidden": "true" },
+        sign.text ?? shortValue(sign),
+      )
+    : drawPiece(shown.board, symbolOf(lion, sign));
   const words = html(
     "div",
     {},
@@ -26,30 +34,101 @@ export function showStatus(sign, headline, detail, ...more) {
   fill(byId("status"), html("div", { class: "verdict" }, figure, words), more);
 }
 
+/** The ending that the board shows: the game's own, or a side line's. */
+export const endingHere = () => shown.now.ending ?? (shown.isAtEnd ? shown.ending : null);
+
+function endingInWords({ winner, reason }) {
+  if (!winner) return ["Drawn", reason];
+  const loser = playerName(opponentOf(winner));
+  const has = loser === YOU ? "you have" : `${loser} has`;
+  return [does(playerName(winner), "win"), reason.replace("the other has", () => has)];
+}
+
 export function showEnding() {
-  const { winner, reason } = shown.now.ending;
-  const name = winner && playerName(shown.state, winner);
-  const headline = !winner ? "Drawn" : name === "You" ? "You win" : `${name} wins`;
-  showStatus(winner ?? { outcome: "draw" }, headline, `Game over: ${reason}.`);
+  const [headline, reason] = endingInWords(endingHere());
+  const scope = shown.isMain ? "Game over" : "The side line ends";
+  showStatus(endingHere().winner ?? { outcome: "draw" }, headline, `${scope}: ${reason}.`);
+}
+
+/** The game's result, wherever the board stands. */
+export function describeResult() {
+  const { ending } = shown;
+  if (!ending) return null;
+  const [headline, reason] = endingInWords(ending);
+  const cause = reason === `the record says ${RESULTS[ending.winner]}` ? "" : `: ${reason}`;
+  return html("p", {}, html("b", {}, RESULTS[ending.winner]), ` ${headline}${cause}.`);
+}
+
+/** What the player to move must see to, or "". */
+export function danger({ intruder, threatened } = shown.now) {
+  if (intruder) return `The other lion has reached the far rank, on ${intruder}. Capture it!`;
+  return threatened
+    ? `The ${shown.board.terrain[threatened] ?? "lion"} on ${threatened} is in danger.`
+    : "";
+}
+
+/** Jungle's count, and what is to be said of it. */
+export function countLine(...said) {
+  const { board, now } = shown;
+  if (!board.quiet_limit) return null;
+  const figure = html("b", {}, `${now.quiet_plies} of ${board.quiet_limit}`);
+  return html("p", { id: "count", class: "quiet" }, "30-move count: ", figure, " plies. ", said);
 }
 
 /** The tables' verdict, or why there is none. */
 export function showVerdict() {
-  const { state, now, probe, refusal } = shown;
-  if (now.ending) return showEnding();
-  const mover = playerName(state, now.to_move);
-  const turn = `${mover} to move`;
-  const offer = now.draw_offer ? ` A draw is on offer: ${now.draw_offer}.` : "";
-  if (!probe) {
-    if (refusal.kind === "missing_table" && !refusal.command) {
-      const pieces = Object.keys(now.pieces).length;
-      return showStatus(now.to_move, turn, `No table reaches ${pieces} pieces.${offer}`);
-    }
-    return showStatus(now.to_move, turn, offer, explain(refusal));
-  }
-  const verb = { win: "wins", loss: "loses" }[probe.outcome];
-  const headline = verb ? `${mover} ${verb} in ${plies(probe.plies)}` : "A draw";
+  const { now, probe } = shown;
+  if (now.ending || (endingHere() && !probe)) return showEnding();
+  const over = endingHere() && `${endingInWords(endingHere()).join(": ")}.`;
+  const offer = !over && now.draw_offer && `A draw is on offer: ${now.draw_offer}.`;
+  const remarks = [over && `Game over. ${over}`, offer, now.intruder && danger()];
+  if (!probe) return showUnvalued(remarks);
+  const verb = { win: "win", loss: "lose" }[probe.outcome];
+  const distance = probe.plies == null ? "" : ` in ${plies(probe.plies)}`;
+  const draw = probe.ifUnlimited ? "A draw by the 30-move rule" : "A draw";
+  const headline = verb ? does(playerName(now.to_move), verb) + distance : draw;
   const unreachable =
-    probe.reachable === false ? " Not reachable from the start, as Tanaka counts." : "";
-  showStatus(probe, headline, `With perfect play by both.${unreachable}${offer}`);
+    probe.reachable === false && "Not reachable from the start, as Tanaka counts.";
+  const detail = sentences(
+    over ? "If play went on." : "With perfect play by both.",
+    unreachable,
+    ...remarks,
+  );
+  showStatus(probe, headline, detail, underCount(probe));
+}
+
+const sentences = (...texts) => texts.filter(Boolean).join(" ");
+
+const position = () => ({ ...startOf(shown.state.game), position: shown.now.position });
+
+function showUnvalued(remarks) {
+  const { board, now, refusal } = shown;
+  const isBeyond = refusal?.kind === "missing_table" && !refusal.command;
+  const why = !refusal
+    ? `${board.title} is too big for tables.`
+    : isBeyond && `No table reaches ${Object.keys(now.pieces).length} pieces.`;
+  const turn = `${playerName(now.to_move)} to move`;
+  showStatus(
+    now.to_move,
+    turn,
+    sentences(why, ...remarks),
+    !why && explainOrOffer(refusal, position()),
+    countLine(),
+  );
+}
+
+function underCount({ clock, outcome, ifUnlimited }) {
+  const { state, board, now } = shown;
+  if (!board.quiet_limit) return null;
+  if (!clock) {
+    const key = `${Object.values(now.pieces).sort()} ${state.game.rules}`;
+    const message = "The value above ignores the count: its own table is missing.";
+    return [countLine(), offerTables(key, message, { ...position(), dtz: true })];
+  }
+  const next = clock.dtz != null && `The next capture or the end is ${plies(clock.dtz)} away`;
+  if (ifUnlimited) {
+    const plain = `Without the rule it is a ${ifUnlimited.outcome} in ${plies(ifUnlimited.plies)}.`;
+    return countLine(sentences(next && `${next}, which is too late.`, plain));
+  }
+  return countLine(outcome !== "draw" && `${next}, which is in time.`);
 }

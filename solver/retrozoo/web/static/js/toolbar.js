@@ -2,9 +2,10 @@
 
 import { drawPiece } from "./board/pieces.js";
 import { byId, enable, fill, html, onClick } from "./dom.js";
+import { goToPly, step } from "./game/actions.js";
 import { playBest } from "./modes/explore.js";
 import { copy } from "./notices.js";
-import { begin, go, goToPly, shown, step } from "./store.js";
+import { go, shown, upcoming } from "./store.js";
 import { capital, opponentOf } from "./words.js";
 
 const KEYS = {
@@ -20,14 +21,13 @@ onClick("to-start", () => goToPly(0));
 onClick("step-back", () => step(-1));
 onClick("step-forward", () => step(1));
 onClick("to-end", () => goToPly(Infinity));
-onClick("flip", () => go({ view: opponentOf(shown.state.view) }, { replace: true }));
+onClick("flip", () => go({ view: opponentOf(upcoming().view) }, { replace: true }));
 onClick("share", () => copy(location.href, "Link"));
-onClick("restart", () => begin(shown.game.name));
 onClick("open-guide", openGuide);
 
 addEventListener("keydown", (event) => {
-  const isTaken = event.defaultPrevented || event.target.closest("textarea, select, dialog");
-  if (isTaken || event.altKey || event.ctrlKey || event.metaKey) return;
+  const isTaken = event.defaultPrevented || event.target.closest?.("textarea, select, dialog");
+  if (!shown.board || isTaken || event.altKey || event.ctrlKey || event.metaKey) return;
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   if (key in KEYS) byId(KEYS[key]).click();
   else if (key === "b" && shown.state.mode === "explore") playBest();
@@ -35,23 +35,33 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-const guideName = () => (shown.game.kinds[0].rank ? "Ranks" : "Rules");
+const guideName = () => (shown.board.kinds[0].rank ? "Ranks" : "Rules");
 
 export function showToolbar() {
   const { ply, moves, mode } = shown.state;
-  for (const id of ["to-start", "step-back"]) enable(id, mode !== "setup" && ply > 0);
-  for (const id of ["step-forward", "to-end"]) enable(id, mode !== "setup" && ply < moves.length);
+  const hasGame = !["setup", "puzzles"].includes(mode);
+  for (const id of ["to-start", "step-back"]) enable(id, hasGame && ply > 0);
+  for (const id of ["step-forward", "to-end"]) enable(id, hasGame && ply < moves.length);
+  enable("flip", mode !== "puzzles");
   fill(byId("open-guide"), guideName());
 }
 
 function openGuide() {
-  const { game } = shown;
-  fill(byId("guide-title"), `${game.title}: ${guideName().toLowerCase()}`);
+  const { board } = shown;
+  fill(byId("guide-title"), `${board.title}: ${guideName().toLowerCase()}`);
   fill(
     byId("guide-pieces"),
-    game.kinds.map((kind) => html("li", {}, drawPiece(game, kind.symbol), capital(kind.name))),
+    board.kinds.map((kind) => html("li", {}, drawPiece(board, kind.symbol), capital(kind.name))),
   );
-  for (const rules of byId("guide").querySelectorAll("[data-game]"))
-    rules.hidden = rules.dataset.game !== game.name;
+  fill(
+    byId("guide-rules"),
+    board.primer.map((text) => html("li", {}, inPageTerms(text))),
+  );
   byId("guide").showModal();
 }
+
+/** The sentences are also the terminal's, where terrain is a sign and a move is typed. */
+const inPageTerms = (text) =>
+  text
+    .replace(/ \((?:[~#@]|\w@\w\d)\)/g, "")
+    .replace("To promote, add + to", "A piece may promote on");

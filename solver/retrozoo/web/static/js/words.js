@@ -1,4 +1,4 @@
-// Values and players in words.
+// Values, moves and players in words.
 
 export const SIDES = ["first", "second"];
 
@@ -6,23 +6,43 @@ export const opponentOf = (side) => (side === "first" ? "second" : "first");
 
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
-export const plies = (number) => `${number} ${number === 1 ? "ply" : "plies"}`;
+export const count = (number, one, many = `${one}s`) => `${number} ${number === 1 ? one : many}`;
+
+export const plies = (number) => count(number, "ply", "plies");
 
 /** "W 5", "L 78" or "D". */
 export const shortValue = (value) =>
   `${value.outcome[0].toUpperCase()} ${value.plies ?? ""}`.trim();
 
 /** "Win in 5", "Loss in 78" or "Draw". */
-export const longValue = (value) =>
-  capital(value.outcome) + (value.plies == null ? "" : ` in ${value.plies}`);
+export function longValue({ outcome, plies, ifUnlimited }) {
+  if (ifUnlimited) return `${capital(outcome)} by count`;
+  return capital(outcome) + (plies == null ? "" : ` in ${plies}`);
+}
 
-/** The number of the move that holds a ply, counted from 0, when `opener` moved first. */
-export const moveNumber = (ply, opener) => Math.floor((ply + SIDES.indexOf(opener)) / 2) + 1;
+/** "You win", or "Ann wins". */
+export const does = (name, verb) => `${name} ${verb}${name === "You" ? "" : "s"}`;
 
-export const moverAt = (ply, opener) => (ply % 2 ? opponentOf(opener) : opener);
+/** The number and the mover of a ply, counted from 0, in a game from a FEN. */
+export function turnAt(start, ply) {
+  const fields = start.split(" ");
+  const half = ply + (fields[1] === "b" ? 1 : 0);
+  return { number: Number(fields.at(-1)) + Math.floor(half / 2), mover: SIDES[half % 2] };
+}
 
-export function playerName({ mode, opponent, side, ...names }, player) {
-  if (mode === "play" && opponent !== "friend")
-    return player === side ? "You" : `Engine (${opponent})`;
-  return names[player] || `${capital(player)} player`;
+/** "12." before the first player's move, and "12…" before the second's. */
+export function numberAt(start, ply) {
+  const { number, mover } = turnAt(start, ply);
+  return `${number}${mover === "first" ? "." : "…"}`;
+}
+
+/** A move for someone who reads no notation: "the giraffe from the hand to b3". */
+export function moveInWords(board, { move, san }) {
+  const letter = san.match(/^\+?[A-Z]/)?.[0];
+  const { name } = board.kinds.find((kind) => kind.letter === letter) ?? { name: "piece" };
+  const [from, to] = [move.slice(0, 2), move.slice(2, 4)];
+  if (move[1] === "@") return `the ${name} from the hand to ${to}`;
+  const effects = [san.includes("x") && "capturing", move.endsWith("+") && "promoting"];
+  const more = effects.filter(Boolean).join(" and ");
+  return `the ${name} from ${from} to ${to}${more && `, ${more}`}`;
 }

@@ -1,8 +1,10 @@
 // The board and the hands. They show a scene, which each mode supplies:
 //
-//   game, view, pieces, hands, toMove, names   what stands where
+//   board, view, pieces, hands, toMove, names  what stands where
 //   last                                       the places of the last move
-//   threatened                                 the square of a lion or den in danger
+//   warnings                                   the squares of a lion or den in danger, and of a
+//                                              lion that has reached the far rank
+//   pointed                                    a place to draw the eye to
 //   arrows                                     for drawArrows
 //   options(place)                             where a piece may go: [{to, outcome?, plies?}], best
 //                                              first, or null if it cannot be picked up
@@ -13,7 +15,7 @@ import { byId, fill, html, icon, setAttribute } from "../dom.js";
 import { SIDES, longValue, opponentOf, shortValue } from "../words.js";
 import { drawArrows } from "./arrows.js";
 import { drawEmblem, drawPiece, pieceName, symbolOf } from "./pieces.js";
-import { elementAt, pieceAt, rowsOf } from "./places.js";
+import { elementAt, endsOf, pieceAt, rowsOf } from "./places.js";
 
 export const SLIDE_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 170;
 
@@ -22,14 +24,17 @@ let picked = null;
 
 export const pickedPlace = () => picked;
 
+/** Whether a click on a place picks its piece up, even while another is picked. */
+export const prefersPicking = (place) => Boolean(scene.editing) && canPick(place);
+
 export const canPick = (place) => scene.options(place) !== null;
 
 export const drawPieceAt = (place) =>
-  drawPiece(scene.game, pieceAt(scene.pieces, place), scene.view);
+  drawPiece(scene.board, pieceAt(scene.pieces, place), scene.view);
 
 /** A piece stays picked while a late answer redraws the same position. So does the palette's. */
 export function showScene(next) {
-  const rebuild = next.game !== scene?.game || next.view !== scene.view;
+  const rebuild = next.board !== scene?.board || next.view !== scene.view;
   const stays = next.editing ? picked?.startsWith("new:") : next.pieces === scene?.pieces;
   scene = next;
   if (rebuild) buildBoard();
@@ -62,7 +67,12 @@ export function putDown(place) {
 
 /** Show one arrow instead of the scene's, or the scene's again with null. */
 export function preview(arrow) {
-  drawArrows(scene.game, scene.view, arrow ? [arrow] : picked ? [] : scene.arrows);
+  const arrows = arrow ? [arrow] : picked ? [] : scene.arrows;
+  const drops = arrows.filter(({ move }) => move[1] === "@");
+  const pointed = [scene.pointed, ...drops.map(({ move }) => endsOf(move, scene.toMove).from)];
+  drawArrows(scene, arrows);
+  for (const element of document.querySelectorAll("[data-place]"))
+    element.classList.toggle("pointed", pointed.includes(element.dataset.place));
 }
 
 /** Let the piece that stands on `to` slide there from the square or hand that it left. */
@@ -83,50 +93,53 @@ const badge = (value) =>
   value?.outcome && html("span", { class: `badge ${value.outcome}` }, shortValue(value));
 
 function buildBoard() {
-  const { game, view } = scene;
+  const { board, view } = scene;
   const main = document.querySelector("main");
-  main.style.setProperty("--files", game.files);
-  main.style.setProperty("--ranks", game.ranks);
-  main.classList.toggle("with-hands", game.has_hands);
+  main.style.setProperty("--files", board.files);
+  main.style.setProperty("--ranks", board.ranks);
+  main.style.setProperty("--held", board.kinds.filter(({ symbol }) => symbol[0] !== "+").length);
+  main.classList.toggle("with-hands", board.has_hands);
   const focused = byId("board").querySelector(":focus")?.dataset.place;
   const square = (name, x, y) =>
     html("div", {
       role: "gridcell",
-      tabindex: x === 0 && y === game.ranks - 1 ? 0 : -1,
+      tabindex: x === 0 && y === board.ranks - 1 ? 0 : -1,
       "data-place": name,
       "data-rank": x === 0 && name[1],
-      "data-file": y === game.ranks - 1 && name[0],
+      "data-file": y === board.ranks - 1 && name[0],
       class: "square",
     });
-  const rows = rowsOf(game, view).map((row, y) =>
+  const rows = rowsOf(board, view).map((row, y) =>
     html(
       "div",
       { role: "row" },
       row.map((name, x) => square(name, x, y)),
     ),
   );
-  fill(byId("board"), rows).dataset.game = game.name;
+  Object.assign(fill(byId("board"), rows).dataset, { game: board.name, view });
   if (focused) elementAt(focused)?.focus();
 }
 
 function drawSquare(square) {
-  const { game, pieces, last, threatened } = scene;
+  const { board, pieces, last, warnings: [threatened, intruder] = [] } = scene;
   const place = square.dataset.place;
-  const [symbol, terrain, option] = [pieces[place], game.terrain[place], optionFor(place)];
+  const [symbol, terrain, option] = [pieces[place], board.terrain[place], optionFor(place)];
   const best = !picked && scene.options(place)?.[0];
+  const isWarned = place === threatened || place === intruder;
   const classes = [
     "square",
     terrain,
     option && "target",
     option?.outcome,
     last?.includes(place) && "last",
-    place === threatened && "threatened",
+    isWarned && "threatened",
   ];
   const words = [
     place,
     terrain,
-    symbol && pieceName(game, symbol),
+    symbol && pieceName(board, symbol),
     place === threatened && "in danger",
+    place === intruder && "about to win",
     option && "move here",
     option?.outcome && longValue(option),
   ];
@@ -137,13 +150,13 @@ function drawSquare(square) {
     square,
     terrain && icon(terrain),
     symbol && drawPieceAt(place),
-    place === threatened && html("span", { class: "warning" }, "!"),
+    isWarned && html("span", { class: "warning" }, "!"),
     badge(option || best) || (option && html("span", { class: "spot" })),
   );
 }
 
 function drawPlayer(bar, side) {
-  const { game, hands, names, toMove, editing } = scene;
+  const { board, hands, names, toMove, editing } = scene;
   const held = (kind) => {
     const [symbol, count] = [symbolOf(kind, side), hands[side].split(kind.symbol).length - 1];
     const place = `hand:${symbol}`;
@@ -151,7 +164,7 @@ function drawPlayer(bar, side) {
       count > 0 &&
       html(
         "button",
-        { "data-place": place, "aria-label": `${pieceName(game, symbol)}, ${count} in hand` },
+        { "data-place": place, "aria-label": `${pieceName(board, symbol)}, ${count} in hand` },
         drawPieceAt(place),
         count > 1 && html("span", { class: "count" }, `×${count}`),
         !picked && badge(scene.options(place)?.[0]),
@@ -166,14 +179,14 @@ function drawPlayer(bar, side) {
   bar.classList.toggle("to-move", side === toMove);
   fill(
     bar,
-    drawEmblem(game, side),
+    drawEmblem(board, side),
     html("span", { class: "name" }, names[SIDES.indexOf(side)]),
     html("span", { class: "turn" }, "to move"),
     html(
       "div",
       { class: "hand" },
-      game.kinds.map(held),
-      editing && game.has_hands && html("button", tray, "Hand"),
+      board.kinds.map(held),
+      editing && board.has_hands && html("button", tray, "Hand"),
     ),
   );
 }

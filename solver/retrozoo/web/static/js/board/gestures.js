@@ -1,7 +1,7 @@
 // Moving pieces by click, by drag and by keyboard.
 
 import { byId } from "../dom.js";
-import { canPick, drawPieceAt, pick, pickedPlace, putDown } from "./board.js";
+import { canPick, drawPieceAt, pick, pickedPlace, prefersPicking, putDown } from "./board.js";
 import { elementAt } from "./places.js";
 
 const DRAG_PIXELS = 6;
@@ -21,8 +21,7 @@ export function takeDragged() {
 
 function choose(place) {
   const again = place === pickedPlace();
-  const fromPalette = place.startsWith("new:");
-  if (fromPalette || !putDown(place)) pick(!again && canPick(place) ? place : null);
+  if (prefersPicking(place) || !putDown(place)) pick(!again && canPick(place) ? place : null);
 }
 
 function press(event) {

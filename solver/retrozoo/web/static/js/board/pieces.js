@@ -7,30 +7,30 @@ const TOKENS = {
   first: "M50 3a47 47 0 1 0 0 94a47 47 0 1 0 0-94z",
   second: "M26 5h48l21 21v48L74 95H26L5 74V26z",
 };
-const STEP_REACH = 36;
+const [STEP_REACH, JUMP_ASIDE] = [36, 28];
 
 export const ownerOf = (symbol) => (symbol === symbol.toUpperCase() ? "first" : "second");
 
 export const symbolOf = (kind, side) =>
   side === "first" ? kind.symbol : kind.symbol.toLowerCase();
 
-export const kindOf = (game, symbol) =>
-  game.kinds.find((kind) => kind.symbol === symbol.toUpperCase());
+export const kindOf = (board, symbol) =>
+  board.kinds.find((kind) => kind.symbol === symbol.toUpperCase());
 
-export const pieceName = (game, symbol) =>
-  `${ownerOf(symbol)} player's ${kindOf(game, symbol).name}`;
+export const pieceName = (board, symbol) =>
+  `${ownerOf(symbol)} player's ${kindOf(board, symbol).name}`;
 
 /** `view` is the player at the bottom: the other's tiles point down. */
-export function drawPiece(game, symbol, view = ownerOf(symbol)) {
-  const [kind, side] = [kindOf(game, symbol), ownerOf(symbol)];
+export function drawPiece(board, symbol, view = ownerOf(symbol)) {
+  const [kind, side] = [kindOf(board, symbol), ownerOf(symbol)];
   return frame(side, kind.rank ? token(kind, side) : tile(kind, side !== view));
 }
 
 /** A blank piece that stands for a player. */
-export function drawEmblem(game, side) {
+export function drawEmblem(board, side) {
   return frame(
     side,
-    svg("path", { class: "tile", d: game.kinds[0].rank ? TOKENS[side] : POINTED_TILE }),
+    svg("path", { class: "tile", d: board.kinds[0].rank ? TOKENS[side] : POINTED_TILE }),
   );
 }
 
@@ -40,27 +40,34 @@ const frame = (side, parts) =>
 const face = (kind, x, y, size) =>
   svg("use", {
     class: "face",
-    href: `static/art/animals.svg#${kind.name}`,
+    href: `static/art/animals.svg#${kind.name.replace("promoted ", "")}`,
     x,
     y,
     width: size,
     height: size,
   });
 
+/** A step is a dot, a slide a pointer, and the rabbit's jump a ring. */
+function stepMark(kind, [right, forward]) {
+  const isJump = forward > 1;
+  const x = 50 + (isJump ? JUMP_ASIDE : STEP_REACH) * right;
+  const y = 51 - STEP_REACH * Math.sign(forward) + (right && forward > 0 && !isJump ? 4 : 0);
+  if (!kind.slides.some((slide) => `${slide}` === `${[right, forward]}`))
+    return svg("circle", { class: isJump ? "step jump" : "step", cx: x, cy: y, r: 4.2 });
+  const transform = `translate(${x} ${y}) rotate(${(Math.atan2(right, forward) * 180) / Math.PI})`;
+  return svg("path", { class: "step slide", d: "M0-8L7 6H-7z", transform });
+}
+
 function tile(kind, turned) {
-  const dot = ([right, forward]) =>
-    svg("circle", {
-      class: "step",
-      cx: 50 + STEP_REACH * right,
-      cy: 51 - STEP_REACH * forward + (right && forward > 0 ? 4 : 0),
-      r: 4.2,
-    });
   return svg(
     "g",
-    { transform: turned && "rotate(180 50 50)" },
+    {
+      class: kind.name.startsWith("promoted") && "promoted",
+      transform: turned && "rotate(180 50 50)",
+    },
     svg("path", { class: "tile", d: POINTED_TILE }),
     face(kind, 19, 20, 62),
-    kind.steps.map(dot),
+    kind.steps.map((step) => stepMark(kind, step)),
   );
 }
 

@@ -4,26 +4,26 @@ import { Latest, ask } from "../api.js";
 import { pick, preview } from "../board/board.js";
 import { drawPiece } from "../board/pieces.js";
 import { endsOf, pieceAt } from "../board/places.js";
-import { byId, enable, fill, html, onClick, roveWithin } from "../dom.js";
+import { byId, fill, html, onClick, onSingleClick, quiet, roveWithin } from "../dom.js";
 import { bestMove, describeChoice } from "../engine.js";
+import { showLine, stopLine } from "../explore/line.js";
+import { begin, tryMoves } from "../game/actions.js";
+import { startOf } from "../game/lines.js";
 import { explainIn } from "../notices.js";
 import { bestArrows, showGame } from "../scene.js";
-import { opener, showScore } from "../score.js";
+import { showScore } from "../score.js";
 import { showVerdict } from "../status.js";
-import { begin, isSettled, play, shown } from "../store.js";
-import { longValue, moveNumber, moverAt } from "../words.js";
+import { isSettled, shown } from "../store.js";
+import { explainOrOffer } from "../tables.js";
+import { capital, longValue, moveInWords } from "../words.js";
 
-const LINE_DELAY_MS = 100; // whoever holds an arrow key down needs no line for each position
 const ENDING_SIZES = [2, 3, 4];
 
-const [lineRequest, engineRequest] = [new Latest(), new Latest()];
-let lineTimer;
-let line = [];
+const engineRequest = new Latest();
+let suggestion = null;
 
 roveWithin(byId("moves"));
-roveWithin(byId("line"));
 onClick("ask-engine", suggest);
-onClick("follow-line", () => play(line, { count: 1 }));
 
 byId("endings").append(
   ...ENDING_SIZES.map((pieces) =>
@@ -32,7 +32,7 @@ byId("endings").append(
 );
 
 export function show() {
-  const { now, probe } = shown;
+  const { board, now, probe } = shown;
   const valued = Boolean(probe && !now.ending);
   showGame({ arrows: valued ? bestArrows(probe) : [] });
   showVerdict();
@@ -41,104 +41,82 @@ export function show() {
   byId("moves-card").querySelector("small").hidden = !valued;
   byId("line-card").hidden = !valued;
   byId("search-card").hidden = valued || Boolean(now.ending);
-  byId("endings").hidden = shown.game.name !== "jungle";
+  byId("endings").hidden = board.name !== "jungle";
+  const moves = probe?.moves ?? now.legal_moves;
   fill(
     byId("moves"),
-    (probe?.moves ?? now.legal_moves).map((move, at) => html("li", {}, moveButton(move, at))),
-  );
-  fill(
-    byId("suggestion"),
-    html("p", { class: "quiet" }, "Without a table, a move is an opinion, not a proof."),
-  );
-  if (valued) {
-    byId("line").inert = true;
-    enable("follow-line", false);
-    lineTimer = setTimeout(() => lineRequest.run(loadLine, explainIn("line")), LINE_DELAY_MS);
-  }
+    moves.map((move, at) => html("li", {}, moveButton(move, at))),
+  ).scrollTop = 0;
+  fill(byId("suggestion"), quiet("Without a table, a move is an opinion, not a proof."));
+  if (valued) showLine();
 }
 
 export function leave() {
-  clearTimeout(lineTimer);
-  lineRequest.cancel();
+  suggestion = null;
+  stopLine();
   engineRequest.cancel();
 }
 
+/** Play the move that the arrow shows, or ask the engine for one. */
 export function playBest() {
   const { now, probe } = shown;
   if (!isSettled() || now.ending) return;
-  if (probe) play([probe.moves[0].move]);
-  else suggest((choice) => play([choice.move]));
+  const best = probe?.moves[0] ?? suggestion;
+  if (best) tryMoves([best]);
+  else suggest((choice) => tryMoves([choice]));
 }
 
 function moveButton(entry, at = 0) {
-  const { game, now } = shown;
-  const { move, san, outcome, best } = entry;
+  const { board, now } = shown;
+  const { move, san, outcome, best, ifUnlimited } = entry;
   const { from, to } = endsOf(move, now.to_move);
   const point = () => preview({ move, style: outcome });
   const attributes = {
     class: `move ${outcome ?? ""}`,
     tabindex: at ? -1 : 0,
     "data-move": move,
-    onclick: () => isSettled() && play([move]),
+    title: capital(moveInWords(board, entry)),
+    onclick: onSingleClick(() => isSettled() && tryMoves([entry])),
     onpointermove: point,
     onfocus: point,
     onpointerleave: () => preview(null),
     onblur: () => preview(null),
   };
+  const remark = best ? "best" : ifUnlimited && `else ${longValue(ifUnlimited).toLowerCase()}`;
   return html(
     "button",
     attributes,
-    drawPiece(game, pieceAt(now.pieces, from)),
+    drawPiece(board, pieceAt(now.pieces, from)),
     html("b", {}, san),
-    html("small", {}, from in now.pieces ? `${from}–${to}` : "drop", best && " · best"),
+    html(
+      "small",
+      {},
+      from in now.pieces ? `${from}–${to}` : `hand to ${to}`,
+      remark && ` · ${remark}`,
+    ),
     outcome && html("span", { class: "badge" }, longValue(entry)),
   );
 }
 
-async function loadLine(signal) {
-  const { state, now } = shown;
-  const from = { position: now.position, rules: state.rules };
-  const found = await ask("probe", { ...from, line: true }, { signal });
-  const { moves } = await ask("game", { ...from, moves: found.line }, { signal });
-  line = found.line;
-  const button = ({ san }, at) => {
-    const ply = state.ply + at;
-    const isFirst = moverAt(ply, opener()) === "first";
-    const number =
-      (isFirst || at === 0) && html("small", {}, moveNumber(ply, opener()), isFirst ? "." : "…");
-    return html(
-      "button",
-      { tabindex: at ? -1 : 0, onclick: () => play(line, { count: at + 1 }) },
-      number,
-      san,
-    );
-  };
-  fill(byId("line"), moves.map(button)).inert = false;
-  enable("follow-line", true);
-}
-
 function showLongestWin(pieces) {
-  engineRequest.run(async (signal) => {
-    const statistics = await ask(
-      "stats",
-      { game: shown.game.name, rules: shown.state.rules, pieces },
-      { signal },
-    );
-    begin(statistics.longest_win.position);
-  }, explainIn("suggestion"));
+  const start = startOf(shown.state.game);
+  engineRequest.run(
+    async (signal) => {
+      const question = { game: shown.board.name, rules: start.rules, pieces };
+      const { longest_win } = await ask("stats", question, { signal });
+      begin({ ...start, position: longest_win.position });
+    },
+    (refusal) => fill(byId("suggestion"), explainOrOffer(refusal, { ...start, pieces })),
+  );
 }
 
 function suggest(then = () => {}) {
   pick(null);
-  fill(byId("suggestion"), html("p", { class: "quiet" }, "Thinking…"));
   engineRequest.run(async (signal) => {
-    const choice = await bestMove("hard", signal);
-    fill(
-      byId("suggestion"),
-      moveButton(choice),
-      html("p", { class: "quiet" }, describeChoice(choice)),
-    );
-    showGame({ arrows: [{ move: choice.move }] });
-    if (isSettled()) then(choice);
+    fill(byId("suggestion"), quiet("Thinking…"));
+    suggestion = await bestMove("hard", signal);
+    fill(byId("suggestion"), moveButton(suggestion), quiet(describeChoice(suggestion)));
+    showGame({ arrows: [{ move: suggestion.move }] });
+    if (isSettled()) then(suggestion);
   }, explainIn("suggestion"));
 }

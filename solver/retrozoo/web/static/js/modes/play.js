@@ -1,128 +1,133 @@
 // Play: against the engine or a friend, with the values hidden.
 
-import { Latest } from "../api.js";
+import { Latest, pause } from "../api.js";
 import { SLIDE_MS, pick } from "../board/board.js";
-import { byId, enable, fill, html, onClick, segments } from "../dom.js";
+import { byId, enable, fill, onClick, segments, smallButton } from "../dom.js";
 import { bestMove, describeChoice, prepareEngine } from "../engine.js";
+import { atEndOf, begin } from "../game/actions.js";
+import { startOf } from "../game/lines.js";
+import { personIn } from "../game/players.js";
 import { explain, explainIn } from "../notices.js";
+import { hideOffer, offerDraw, showRulesOffer } from "../play/offers.js";
+import {
+  changePlayers,
+  finish,
+  isEngine,
+  isLive,
+  playOn,
+  plyAfterTakingBack,
+  takeBack,
+} from "../play/turns.js";
 import { showGame } from "../scene.js";
-import { opener, showScore } from "../score.js";
-import { showEnding, showStatus } from "../status.js";
-import { begin, catalogue, go, isSettled, play, shown } from "../store.js";
-import { SIDES, capital, moverAt, playerName } from "../words.js";
+import { showScore } from "../score.js";
+import { countLine, danger, endingHere, playerName, showEnding, showStatus } from "../status.js";
+import { catalogue, isSettled, shown } from "../store.js";
+import { SIDES, capital, moveInWords, opponentOf } from "../words.js";
+import { reviewGame } from "./review.js";
 
 const PAUSE_MS = 2 * SLIDE_MS; // the person's piece lands before the engine's moves
 const OPPONENTS = {
   easy: "Sees little beyond its next move.",
   medium: "Looks a few moves ahead.",
-  hard: "Plays perfectly wherever a table reaches.",
+  hard: "Plays perfectly wherever a table reaches, and searches deeply elsewhere.",
   friend: "Two people take turns at this board.",
 };
 
 const thinking = new Latest();
-let pause;
+const advise = (work) => thinking.run(work, explainIn("advice"));
 
-const isEngine = (side) => shown.state.opponent !== "friend" && side !== shown.state.side;
-
-onClick("new-game", () => begin(shown.game.name));
-onClick("review-game", () => go({ mode: "review" }));
-onClick("hint", hint);
-onClick("take-back", () => {
-  const ply = lastOwnPly();
-  go({ moves: shown.state.moves.slice(0, ply), ply, draw: null });
+onClick("new-game", () => begin({ ...startOf(shown.state.game), position: shown.board.position }));
+onClick("review-game", () => reviewGame());
+onClick("hint", () => advise(hint));
+onClick("take-back", takeBack);
+onClick("offer-draw", () => advise(offerDraw));
+onClick("resign", () => {
+  const { state, now } = shown;
+  finish(opponentOf(state.opponent === "friend" ? now.to_move : state.side), "resignation");
 });
-byId("offer").addEventListener("submit", ({ submitter }) =>
-  go({ draw: submitter.value }, { replace: true }),
-);
-byId("offer").addEventListener("cancel", () => go({ draw: "declined" }, { replace: true }));
 
-/** A person who sits down at an unfinished game takes the side that is to move. */
-export const entry = () => (shown.now.ending ? {} : { side: shown.now.to_move });
+/** A game with the engine goes on from its end. In any other, the person takes the side to move. */
+export function entry() {
+  const { state, now, ending } = shown;
+  const side = !state.file && personIn(state.game);
+  if (side) return ending ? {} : { side, ...atEndOf(state.game) };
+  return { side: now.to_move };
+}
 
 export function show() {
   const { state, now } = shown;
-  const atEnd = state.ply === state.moves.length;
   const waiting = isEngine(now.to_move);
-  showGame({ movable: !waiting });
+  showGame({ movable: !waiting && !endingHere(), onMove: playOn });
   showScore();
-  showControls();
-  enable("hint", !now.ending && !waiting);
+  showControls(waiting);
   if (state.opponent !== "friend") prepareEngine();
-  if (now.ending) {
+  if (endingHere()) {
     showEnding();
-  } else if (atEnd && now.draw_offer) {
-    showStatus({ outcome: "draw" }, "A draw is on offer", `${capital(now.draw_offer)}.`);
-    fill(
-      byId("offer-reason"),
-      `${capital(now.draw_offer)}. If you play on, the counts start again.`,
-    );
-    byId("offer").showModal();
+  } else if (isLive() && now.draw_offer) {
+    showStatus({ outcome: "draw" }, "A draw is on offer");
+    showRulesOffer();
   } else if (!waiting) {
-    const turn =
-      state.opponent === "friend" ? `${playerName(state, now.to_move)} to move` : "Your move";
-    showStatus(now.to_move, turn, news());
-  } else if (atEnd) {
-    showStatus(now.to_move, "The engine is thinking…", news());
-    pause = setTimeout(() => thinking.run(reply, showFailure), PAUSE_MS);
+    const turn = state.opponent === "friend" ? `${playerName(now.to_move)} to move` : "Your move";
+    showStatus(now.to_move, turn, danger() || news(), countLine());
+  } else if (isLive()) {
+    think();
   } else {
-    showStatus(now.to_move, "Looking back", "Step to the end to go on with the game.");
+    showStatus(now.to_move, "The engine's turn", smallButton("Play on from here", think));
   }
 }
 
 export function leave() {
-  clearTimeout(pause);
   thinking.cancel();
-  byId("offer").close();
+  hideOffer();
 }
 
 function news() {
-  const { state, game, now } = shown;
-  if (now.threatened)
-    return `The ${game.terrain[now.threatened] ?? "lion"} on ${now.threatened} is in danger.`;
-  return state.ply ? `The last move was ${now.moves[state.ply - 1].san}.` : "The game begins.";
+  const { state, board, now } = shown;
+  if (!isLive()) return "If you move, the game goes on from here.";
+  const last = now.moves[state.ply - 1];
+  return last ? `Last move: ${moveInWords(board, last)} (${last.san}).` : "The game begins.";
 }
 
-function showControls() {
-  const { opponent, side, moves } = shown.state;
+function showControls(waiting) {
+  const { opponent, side, game } = shown.state;
   const labelled = (names) => names.map((name) => [name, capital(name)]);
   segments(byId("opponents"), labelled([...catalogue.levels, "friend"]), opponent, (chosen) =>
-    go({ opponent: chosen }, { replace: true }),
+    changePlayers({ opponent: chosen }),
   );
-  fill(byId("opponent-note"), OPPONENTS[opponent]);
-  segments(byId("sides"), labelled(SIDES), side, (chosen) => go({ side: chosen, view: chosen }));
+  fill(byId("opponent-note"), shown.ending && "For the next game. ", OPPONENTS[opponent]);
+  segments(byId("sides"), labelled(SIDES), side, (chosen) =>
+    changePlayers({ side: chosen, view: chosen }),
+  );
   byId("side-choice").hidden = opponent === "friend";
-  enable("take-back", lastOwnPly() >= 0);
-  enable("review-game", moves.length > 0);
+  byId("play").classList.toggle("over", Boolean(endingHere()));
+  enable("hint", !endingHere() && !waiting);
+  enable("take-back", plyAfterTakingBack() >= 0);
+  enable("offer-draw", isLive() && !waiting);
+  enable("resign", isLive());
+  enable("review-game", game.moves.length > 0);
   fill(byId("advice"));
 }
 
-/** The ply of a person's latest move on the board, or a negative number. */
-function lastOwnPly() {
-  const last = shown.state.ply - 1;
-  return isEngine(moverAt(last, opener())) ? last - 1 : last;
+function think() {
+  const { state, now } = shown;
+  const reply = async (signal) => {
+    showStatus(now.to_move, "The engine is thinking…", isLive() && news(), countLine());
+    await pause(PAUSE_MS, signal);
+    const choice = await bestMove(state.opponent, signal);
+    while (!isSettled()) await pause(PAUSE_MS, signal); // a change that is refused leaves it our turn
+    if (await playOn(choice, { replace: true })) fill(byId("advice"), choice.notes.join(" "));
+  };
+  thinking.run(reply, (refusal) => {
+    refusal.retry ??= think;
+    showStatus(now.to_move, "The engine could not move", null, explain(refusal));
+  });
 }
 
-/** The reply joins the person's move in the browser's history, so that Back undoes both. */
-async function reply(signal) {
-  const { move, notes } = await bestMove(shown.state.opponent, signal);
-  if (isSettled() && (await play([move], { replace: true }))) fill(byId("advice"), notes.join(" "));
-}
-
-function showFailure(refusal) {
-  const again = html(
-    "button",
-    { class: "small", onclick: () => go({}, { replace: true }) },
-    "Try again",
-  );
-  showStatus(shown.now.to_move, "The engine could not move", again, explain(refusal));
-}
-
-function hint() {
+async function hint(signal) {
   pick(null);
   fill(byId("advice"), "Thinking…");
-  thinking.run(async (signal) => {
-    const choice = await bestMove("hard", signal);
-    fill(byId("advice"), `Try ${choice.san}. ${describeChoice(choice)}`);
-    showGame({ arrows: [{ move: choice.move }] });
-  }, explainIn("advice"));
+  const choice = await bestMove("hard", signal);
+  const words = moveInWords(shown.board, choice);
+  fill(byId("advice"), `Try ${words} (${choice.san}). ${describeChoice(choice)}`);
+  showGame({ arrows: [{ move: choice.move }], onMove: playOn });
 }

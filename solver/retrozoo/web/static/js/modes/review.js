@@ -1,88 +1,82 @@
 // Review: the game on the board, with its mistakes marked.
 
-import { Latest, ask } from "../api.js";
-import { byId, fill, html } from "../dom.js";
-import { explain, showTrouble } from "../notices.js";
-import { describeMistake, isMistake, markOf, showFindings } from "../review/findings.js";
-import "../review/record-form.js";
+import { byId, fill, html, quiet } from "../dom.js";
+import { goToMainPly } from "../game/actions.js";
+import { startOf } from "../game/lines.js";
+import { leaveFile, onOpen, showFile } from "../review/files.js";
+import { showFindings } from "../review/findings.js";
+import { describeMistake, isMistake, judgementOf, markOf } from "../review/judgements.js";
+import { forget, judge, known } from "../review/judging.js";
+import { turningPoint } from "../review/summary.js";
 import { bestArrows, showGame } from "../scene.js";
-import { showScore } from "../score.js";
-import { showVerdict } from "../status.js";
-import { go, shown } from "../store.js";
+import { commentsOf, currentEntry, showScore } from "../score.js";
+import { describeResult, showVerdict } from "../status.js";
+import { go, isSettled, shown } from "../store.js";
+import { explainOrOffer } from "../tables.js";
 
-const [reviewing, saving] = [new Latest(), new Latest()];
-let known = { game: null }; // the latest game asked about, with its `review` once that has come
-const mainLines = new Map(); // for each variation that the user tried, the state that it left
+// A game opens where it was decided, unless the user has moved on before the review has come.
+let isOpening = false;
+let openedAt = null; // the state
 
-const identify = ({ position, rules, moves }) => [position, rules, moves].join();
+onOpen(() => (isOpening = true));
+
+export function reviewGame() {
+  isOpening = true;
+  go({ mode: "review" });
+}
 
 export function show() {
-  const { state } = shown;
-  if (known.game !== identify(state)) request(state);
+  if (isOpening) [openedAt, isOpening] = [shown.state, false];
+  showFile();
+  judge(shown.state.game, () => shown.state.mode === "review" && draw());
   draw();
 }
 
 export function leave() {
-  if (shown.state.mode === "review") return;
-  reviewing.cancel();
-  known = { game: null };
-  mainLines.clear();
-  byId("findings").ariaBusy = false;
-}
-
-/** Remember the game that a move on the board is about to replace. */
-function beforeMove(move) {
-  const { state } = shown;
-  const { moves, ply } = state;
-  const strays = ply < moves.length && moves[ply] !== move;
-  const mainLine = mainLines.get(identify(state)) ?? (strays && state);
-  if (mainLine)
-    mainLines.set(identify({ ...state, moves: [...moves.slice(0, ply), move] }), mainLine);
-}
-
-function request(state) {
-  known = { game: identify(state) };
-  reviewing.cancel();
-  if (!state.moves.length) return;
-  const arrive = (answer) => {
-    Object.assign(known, answer);
-    draw();
-  };
-  reviewing.run(
-    async (signal) => arrive({ review: (await post(state, "json", signal))[0] }),
-    (refusal) => arrive({ refusal }),
-  );
-}
-
-function post({ position, rules, moves, first, second }, format, signal) {
-  const tag = (name, value) =>
-    `[${name} "${(value || "?").replace(/["\\]/g, "\\$&").replace(/\s/g, " ")}"]`;
-  const body = [tag("White", first), tag("Black", second), moves.join(" ")].join("\n");
-  return ask("review", { start: position, rules, format }, { method: "POST", body, signal });
+  leaveFile();
+  if (shown.state.mode !== "review" && (known.awaits || known.refusal)) forget();
+  byId("findings").setAttribute("aria-busy", false);
 }
 
 function draw() {
-  const { state, now, probe } = shown;
-  const { review, refusal } = known;
-  const next = review?.moves[state.ply];
-  const played = isMistake(next) ? [{ move: next.move, style: `played ${next.mark}` }] : [];
-  showGame({ arrows: [...played, ...(now.ending ? [] : bestArrows(probe))], beforeMove });
+  const { state, now, probe, isMain } = shown;
+  const { review, refusal, awaits } = known;
+  const next = isMain ? review?.moves[state.ply] : null;
+  showGame({ arrows: now.ending ? [] : arrowsFor(next, probe) });
   showVerdict();
   showScore((ply) => markOf(review?.moves[ply]));
-  const mainLine = mainLines.get(identify(state));
-  const back = mainLine && html("button", { onclick: () => go(mainLine) }, "Return to the game");
-  const isAwaited = state.moves.length > 0 && !review && !refusal;
-  byId("findings").ariaBusy = isAwaited;
-  if (review)
-    showFindings(review, { save, back, remark: isMistake(next) && describeMistake(next) });
-  else fill(byId("findings"), back, refusal && explain(refusal), isAwaited && "Reviewing…");
+  const hasMoves = state.game.moves.length > 0;
+  byId("review").classList.toggle("empty", !hasMoves && !state.file);
+  byId("judged").hidden = !hasMoves;
+  byId("findings").setAttribute("aria-busy", Boolean(awaits));
+  showFindings(review, awaits === "search");
+  const said = commentsOf(currentEntry() ?? state.game).join(" · ");
+  fill(
+    byId("remark"),
+    isMistake(next) && html("p", {}, describeMistake(next)),
+    said && html("p", { class: "comment" }, said),
+  );
+  fill(
+    byId("review-result"),
+    describeResult(),
+    state.game.notes?.map((note) => quiet(note)),
+  );
+  const isTold = refusal?.command && refusal.command === shown.refusal?.command; // by the status
+  fill(
+    byId("review-state"),
+    awaits && !review && "Reviewing…",
+    refusal &&
+      (isTold
+        ? quiet("The review needs the missing table.")
+        : explainOrOffer(refusal, startOf(state.game))),
+  );
+  const turn = review && turningPoint(review);
+  if (turn && openedAt === state && isSettled()) goToMainPly(turn.ply - 1);
 }
 
-function save() {
-  saving.run(async (signal) => {
-    const file = new Blob([await post(shown.state, "pgn", signal)], { type: "text/plain" });
-    const link = html("a", { href: URL.createObjectURL(file), download: `${shown.game.name}.pgn` });
-    link.click();
-    URL.revokeObjectURL(link.href);
-  }, showTrouble);
+function arrowsFor(next, probe) {
+  if (!isMistake(next)) return bestArrows(probe);
+  const { mark, best, isExact } = judgementOf(next);
+  const better = { move: best.move, style: isExact ? next.before : null };
+  return [{ move: next.move, style: `played ${mark}` }, better];
 }

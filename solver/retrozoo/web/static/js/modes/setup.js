@@ -1,66 +1,94 @@
 // Set up: a draft on which any piece may go anywhere. The server judges it when it is done.
+//
+// The game stays as it is until then, and the draft is in the address beside it.
 
 import { Latest, ask } from "../api.js";
 import { showScene } from "../board/board.js";
-import { drawPiece, kindOf, ownerOf, pieceName, symbolOf } from "../board/pieces.js";
-import { pieceAt, rowsOf } from "../board/places.js";
+import { drawPiece, pieceName, symbolOf } from "../board/pieces.js";
+import { pieceAt } from "../board/places.js";
 import { byId, fill, html, icon, onClick, segments } from "../dom.js";
-import { explainIn } from "../notices.js";
+import { begin } from "../game/actions.js";
+import { startOf } from "../game/lines.js";
+import { announce, explainIn, plainMessage, showTrouble } from "../notices.js";
 import { showPositionText } from "../position-form.js";
+import { draftOf, moved, readDraft, writeDraft } from "../setup/draft.js";
 import { showStatus } from "../status.js";
-import { begin, shown } from "../store.js";
+import { amend, go, shown } from "../store.js";
 import { SIDES, capital } from "../words.js";
 
 const loading = new Latest();
 let draft = null;
 
-onClick("setup-done", () => finish({ mode: "explore" }));
-onClick("setup-clear", () => edit({ pieces: {}, hands: { first: "", second: "" } }));
+onClick("setup-done", () => finish("explore", {}, explainIn("setup-error")));
+onClick("setup-cancel", () => cancel("explore"));
+onClick("setup-clear", () => edit({ ...draft, pieces: {}, hands: { first: "", second: "" } }));
 onClick("setup-start", () =>
   loading.run(async (signal) => {
-    const { pieces, hands, to_move } = await ask("game", { position: shown.game.name }, { signal });
-    edit({ pieces, hands, toMove: to_move });
+    const start = { ...startOf(shown.state.game), position: shown.board.position };
+    edit(draftOf(await ask("game", start, { signal })));
   }, explainIn("setup-error")),
 );
 
 export function show() {
-  const { game, now } = shown;
-  const isNew = draft?.basis !== now.position;
-  if (isNew)
-    draft = { basis: now.position, pieces: now.pieces, hands: now.hands, toMove: now.to_move };
+  const { state, board, now } = shown;
+  const given = state.draft && readDraft(board, state.draft);
+  if (state.draft && !given)
+    showTrouble({ message: `The link's draft is no board of ${board.title}.` });
   const tool = (symbol) =>
     html(
       "button",
-      { "data-place": `new:${symbol}`, "aria-label": `New ${pieceName(game, symbol)}` },
-      drawPiece(game, symbol),
+      { "data-place": `new:${symbol}`, "aria-label": `New ${pieceName(board, symbol)}` },
+      drawPiece(board, symbol),
     );
-  const tools = SIDES.map((side) => game.kinds.map((kind) => tool(symbolOf(kind, side))));
-  byId("palette").style.setProperty("--kinds", game.kinds.length);
-  fill(
-    byId("palette"),
-    tools,
-    html("button", { class: "bin", "data-place": "bin" }, icon("bin"), "Remove the picked piece"),
+  const tools = SIDES.map((side) => board.kinds.map((kind) => tool(symbolOf(kind, side))));
+  const bin = {
+    class: "bin",
+    "data-place": "bin",
+    "aria-label": "Remove the picked piece",
+    title: "Remove the picked piece",
+  };
+  byId("palette").style.setProperty("--kinds", Math.min(board.kinds.length, 10));
+  fill(byId("palette"), html("button", bin, icon("bin")), tools);
+  edit(given || draftOf(now));
+}
+
+export const leave = () => loading.cancel();
+
+/** Go to another mode: with the draft if it is a position, and otherwise with the game. */
+export function leaveFor(mode, entry) {
+  finish(mode, entry, (refusal) =>
+    cancel(mode, entry, `The set-up was no position, so the game stays. ${plainMessage(refusal)}.`),
   );
-  edit({});
 }
 
-export function leave() {
-  loading.cancel();
-  if (shown.state.mode !== "setup") draft = null;
+function finish(mode, entry, refused) {
+  const { game, draft: position } = shown.state;
+  if (!position) return go({ mode, ...entry });
+  const undo = game.moves.length > 0 && "The set-up has taken the place of the game.";
+  const changes = { mode, side: draft.toMove, unchecked: {} };
+  begin({ ...startOf(game), position }, changes, { refused, undo });
 }
 
-export const isEdited = () => draftFen() !== shown.now.position;
+async function cancel(mode, entry = {}, message = "The set-up is cancelled.") {
+  const left = shown.state;
+  if ((await go({ mode, draft: null, ...entry })) && left.draft)
+    announce(message, { "Back to it": () => go(left) });
+}
 
-/** Make the draft the game's start, if the server takes it. */
-export const finish = (changes) =>
-  begin(draftFen(), changes, { refused: explainIn("setup-error") });
-
-function edit(changes) {
-  const { game, state } = shown;
-  draft = { ...draft, ...changes };
-  const options = (place) => (pieceAt(draft.pieces, place) ? [] : null);
-  const names = SIDES.map((side) => `${capital(side)} player`);
-  showScene({ ...draft, game, view: state.view, names, arrows: [], options, put, editing: true });
+function edit(next) {
+  const { state, board, now } = shown;
+  const text = writeDraft(board, (draft = next));
+  amend({ draft: text === writeDraft(board, draftOf(now)) ? null : text });
+  showScene({
+    ...draft,
+    board,
+    view: state.view,
+    names: SIDES.map((side) => `${capital(side)} player`),
+    arrows: [],
+    options: (place) => (pieceAt(draft.pieces, place) ? [] : null),
+    put: (from, to) => edit(moved(draft, from, to)),
+    editing: true,
+  });
   showStatus(
     draft.toMove,
     "Set up a position",
@@ -70,38 +98,8 @@ function edit(changes) {
     byId("turns"),
     SIDES.map((side) => [side, capital(side)]),
     draft.toMove,
-    (toMove) => edit({ toMove }),
+    (toMove) => edit({ ...draft, toMove }),
   );
-  showPositionText(draftFen());
+  showPositionText(text);
   fill(byId("setup-error"));
-}
-
-function put(from, to) {
-  const [pieces, hands] = [{ ...draft.pieces }, { ...draft.hands }];
-  const symbol = pieceAt(pieces, from);
-  const [source, [target, detail]] = [from.split(":")[0], (to ?? "bin").split(":")];
-  if (source === "hand")
-    hands[ownerOf(symbol)] = hands[ownerOf(symbol)].replace(symbol.toUpperCase(), "");
-  else delete pieces[from];
-  if (target === "tray" || target === "hand") {
-    hands[target === "tray" ? detail : ownerOf(detail)] += kindOf(
-      shown.game,
-      symbol,
-    ).symbol.replace("+", "");
-  } else if (source === "new" && pieces[to] === symbol) {
-    delete pieces[to];
-  } else if (target !== "bin" && target !== "new") {
-    pieces[to] = symbol;
-  }
-  edit({ pieces, hands });
-}
-
-function draftFen() {
-  const { pieces, hands, toMove } = draft;
-  const rows = rowsOf(shown.game, "first").map((row) =>
-    row.map((square) => pieces[square] ?? "1").join(""),
-  );
-  const board = rows.join("/").replace(/1+/g, (run) => run.length);
-  const held = shown.game.has_hands ? `[${hands.first}${hands.second.toLowerCase()}]` : "";
-  return `${board}${held} ${toMove === "first" ? "w" : "b"} - - 0 1`;
 }

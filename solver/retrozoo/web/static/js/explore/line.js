@@ -1,0 +1,54 @@
+// The perfect line from the position on the board.
+
+import { Latest, ask, pause } from "../api.js";
+import { byId, enable, fill, html, onClick, onSingleClick, roveWithin } from "../dom.js";
+import { tryMoves } from "../game/actions.js";
+import { startOf } from "../game/lines.js";
+import { explainIn } from "../notices.js";
+import { isSettled, shown } from "../store.js";
+import { numberAt, turnAt } from "../words.js";
+
+const DELAY_MS = 100; // whoever holds an arrow key down needs no line for each position
+
+const [list, loading] = [byId("line"), new Latest()];
+let line = null; // while the buttons are still those of the position before
+
+roveWithin(list);
+onClick("follow-line", () => follow(1));
+
+const follow = (plies) => line && isSettled() && tryMoves(line, plies);
+
+export function showLine() {
+  setLine(null);
+  loading.run(load, explainIn("line"));
+}
+
+export const stopLine = () => loading.cancel();
+
+function setLine(moves) {
+  line = moves;
+  list.classList.toggle("stale", !line);
+  enable("follow-line", line);
+}
+
+async function load(signal) {
+  await pause(DELAY_MS, signal);
+  const { state, now } = shown;
+  const from = { ...startOf(state.game), position: now.position };
+  const found = await ask("probe", { ...from, line: true }, { signal });
+  const moves = found.clock?.line ?? found.line;
+  setLine((await ask("game", { ...from, moves }, { signal })).moves);
+  const button = ({ san }, at) => {
+    const isNumbered = at === 0 || turnAt(now.position, at).mover === "first";
+    const attributes = { tabindex: at ? -1 : 0, onclick: onSingleClick(() => follow(at + 1)) };
+    return html(
+      "button",
+      attributes,
+      isNumbered && html("small", {}, numberAt(now.position, at)),
+      san,
+    );
+  };
+  const hadFocus = list.contains(document.activeElement);
+  fill(list, line.map(button)).scrollTop = 0;
+  if (hadFocus) list.querySelector("button")?.focus({ preventScroll: true });
+}

@@ -1,0 +1,54 @@
+// The ways to move about in the game on the board, add to it, or put another in its place.
+
+import { go, shown, upcoming } from "../store.js";
+import { count } from "../words.js";
+import { entriesOf, mainPath, nearestLine, newGame, withLine } from "./lines.js";
+import { isClosed } from "./players.js";
+
+/** The changes that show a game at the end of its main line. */
+export const atEndOf = (game) => ({ game, moves: mainPath(game), ply: game.moves.length });
+
+/** The moves up to the position on the board. */
+export const entriesSoFar = ({ game, moves, ply } = shown.state) =>
+  entriesOf(game, moves).slice(0, ply);
+
+/** Put another game on the board, and offer to undo that if there was anything to lose. */
+export function begin(fields, changes = {}, options = {}) {
+  const { game, draft } = shown.state;
+  const fresh = {
+    ...atEndOf(newGame(fields)),
+    file: null,
+    draft: null,
+    puzzle: null,
+    unchecked: null,
+  };
+  const left = game.moves.length
+    ? `a game of ${count(game.moves.length, "move")}`
+    : draft && "a set-up";
+  return go({ ...fresh, ...changes }, { undo: left && `You have left ${left}.`, ...options });
+}
+
+/** Try some moves from the board, and show the first `shownCount`. The game keeps its own. */
+export function tryMoves(entries, shownCount = entries.length) {
+  const { state } = shown;
+  const ply = state.ply + shownCount;
+  if (entries.every(({ move }, at) => state.moves[state.ply + at] === move)) return go({ ply });
+  return go({ ...withLine(state.game, [...entriesSoFar(), ...entries], isClosed(state)), ply });
+}
+
+export const goTo = (moves, ply) =>
+  go({ moves, ply: Math.max(0, Math.min(ply, moves.length)) }, { replace: true });
+
+export const goToPly = (ply) => goTo(upcoming().moves, ply);
+
+export const goToMainPly = (ply) => goTo(mainPath(upcoming().game), ply);
+
+export const step = (by) => goToPly(upcoming().ply + by);
+
+/** Go to where the line on the board leaves the game. */
+export function returnToGame() {
+  let found = nearestLine(shown.state.game, shown.state.moves);
+  while (found.parent?.parent) found = found.parent;
+  const isRepeat = found.parent?.path[found.offset] === found.path[found.offset];
+  return goToMainPly(found.offset + (isRepeat ? 1 : 0));
+}

@@ -1,0 +1,70 @@
+// What the server says of a state.
+
+import { Refusal, ask, send } from "../api.js";
+import { isSamePath, mainPath, nearestLine, newGame, startOf, writeGame } from "./lines.js";
+import { statedEnding } from "./players.js";
+import { underTheCount } from "./values.js";
+
+const PROBING_MODES = ["explore", "review"];
+
+const boards = new Map();
+let known = { question: null }; // the latest main line that was asked about, and its `ending`
+
+/** All that `shown` holds, and the `losses` of a game that was not sound. */
+export async function lookUp(given, signal) {
+  const { losses, ...state } = given.unchecked ? await checked(given, signal) : given;
+  const main = { ...startOf(state.game), moves: mainPath(state.game), draw: state.game.draw };
+  const isMain = isSamePath(main.moves, state.moves);
+  const line = isMain ? main : { ...startOf(state.game), moves: state.moves };
+  const now = await ask("game", { ...line, ply: state.ply }, { signal });
+  const board = await boardOf(now, state.game, signal);
+  const isAtEnd = isMain && state.ply === state.moves.length;
+  if (known.question !== JSON.stringify(main)) {
+    const { ending } = isAtEnd ? now : await ask("game", main, { signal });
+    known = { question: JSON.stringify(main), ending };
+  }
+  const ending = known.ending ?? statedEnding(state.game);
+  if (now.start === board.start) state.game = { ...state.game, position: board.position };
+  const isProbed = board.has_tables && PROBING_MODES.includes(state.mode);
+  const values =
+    isProbed && (await probed({ ...startOf(state.game), position: now.position }, signal));
+  return {
+    state,
+    board,
+    now,
+    ending,
+    isMain,
+    isAtEnd,
+    probe: null,
+    refusal: null,
+    ...values,
+    losses,
+  };
+}
+
+/** A game from a link, a paste or under new rules is the server's to read. */
+async function checked({ unchecked, ...state }, signal) {
+  const answer = await send("sheet", writeGame(state.game), { moves: unchecked.moves }, signal);
+  const game = newGame(answer.game);
+  const { path, share } = nearestLine(game, state.moves);
+  const losses = [...(unchecked.losses ?? []), ...answer.losses];
+  if (share < state.moves.length && !losses.length)
+    losses.push(`The game has no line that goes on with ${state.moves[share]}.`);
+  const last = share < state.moves.length ? share : path.length;
+  return { ...state, game, moves: path, ply: Math.min(state.ply ?? answer.ply, last), losses };
+}
+
+async function boardOf(now, game, signal) {
+  const key = [now.game, now.variant, game.variant, now.rules].join();
+  if (!boards.has(key)) boards.set(key, await ask("board", startOf(game), { signal }));
+  return boards.get(key);
+}
+
+async function probed(question, signal) {
+  try {
+    return { probe: underTheCount(await ask("probe", question, { signal })) };
+  } catch (refusal) {
+    if (!(refusal instanceof Refusal) || refusal.isOutage) throw refusal;
+    return { refusal };
+  }
+}

@@ -1,0 +1,163 @@
+// Puzzles: find the winning moves. The game waits, untouched, until another mode is chosen.
+//
+// It is for a child alone: few words, no notation, and a wrong move that takes itself back.
+
+import { Latest, ask, pause } from "../api.js";
+import { byId, enable, fill, html, onClick, segments } from "../dom.js";
+import { begin } from "../game/actions.js";
+import { startOf } from "../game/lines.js";
+import { keep, recall } from "../preferences.js";
+import { GOALS, goalInWords, hintFor, whyNot } from "../puzzles/coach.js";
+import { showPosition } from "../scene.js";
+import { showStatus } from "../status.js";
+import { amend, catalogue, go, shown } from "../store.js";
+import { explainOrOffer } from "../tables.js";
+import { SIDES, count, opponentOf } from "../words.js";
+
+const [REPLY_MS, LOOK_MS] = [600, 1400];
+const MOST_SEED = 2 ** 31;
+const JUNGLE_PIECES = 3;
+
+const working = new Latest();
+let solver = null; // the child's side
+let turn = null; // {moves, now, probe, hints}, while it is the child's
+let asked = 0;
+let solved = Number(recall("puzzles")) || 0;
+
+onClick("puzzle-hint", () => offerTurn({ ...turn, hints: turn.hints + 1 }));
+onClick("puzzle-next", () => go({ puzzle: null }));
+onClick("puzzle-explore", () => begin(start(), { mode: "explore", view: solver }));
+
+const start = () => ({ ...startOf(shown.state.game), position: shown.state.puzzle });
+
+export function show() {
+  const { state, board } = shown;
+  segments(byId("goals"), Object.entries(GOALS), state.goal, (goal) => go({ goal, puzzle: null }));
+  setStage("waiting");
+  draw(
+    {
+      ...shown.now,
+      pieces: {},
+      hands: { first: "", second: "" },
+      threatened: null,
+      intruder: null,
+      ending: {},
+    },
+    [],
+  );
+  if (board.has_tables) return run(open);
+  const [{ position, title }] = catalogue.boards;
+  const other = html(
+    "button",
+    { class: "primary", onclick: () => begin({ position }) },
+    `${title} puzzles`,
+  );
+  showStatus("first", `${board.title} has no puzzles`, null, other);
+}
+
+export function leave() {
+  working.cancel();
+  turn = null;
+}
+
+function run(work) {
+  const { state, board } = shown;
+  const wanted = state.puzzle
+    ? start()
+    : {
+        ...startOf(state.game),
+        position: board.position,
+        pieces: board.has_hands ? null : JUNGLE_PIECES,
+      };
+  working.run(work, (refusal) =>
+    showStatus("first", "No puzzle yet", null, explainOrOffer(refusal, wanted)),
+  );
+}
+
+async function open(signal) {
+  const { state, board } = shown;
+  showStatus("first", "Looking for a puzzle…");
+  if (!state.puzzle) {
+    const seed = state.seed ? Number(state.seed) + asked++ : Math.floor(Math.random() * MOST_SEED);
+    const question = {
+      ...startOf(state.game),
+      position: board.position,
+      plies: 2 * state.goal - 1,
+      seed,
+    };
+    amend({ puzzle: (await ask("puzzle", question, { signal })).position });
+  }
+  const first = await turnAfter([], signal);
+  solver = first.now.to_move;
+  if (first.probe.outcome === "win" && !first.now.ending) offerTurn(first);
+  else showStatus(solver, "This is no puzzle", "The player to move cannot win it. Take the next.");
+}
+
+async function turnAfter(moves, signal) {
+  const now = await ask("game", { ...start(), moves }, { signal });
+  const probe = await ask("probe", { ...start(), position: now.position }, { signal });
+  return { moves, now, probe, hints: 0 };
+}
+
+function offerTurn(next, remark = null) {
+  const { moves, now, probe, hints } = (turn = next);
+  const hint = hints > 0 && hintFor(shown.board, now, probe.moves[0], hints);
+  draw(now, moves, { moves: now.legal_moves, arrows: hint.arrows ?? [], pointed: hint.place });
+  const left = Math.ceil(probe.plies / 2);
+  const headline = moves.length
+    ? `Good! Now win in ${count(left, "move")}`
+    : `Win in ${count(left, "move")}`;
+  showStatus(solver, headline, hint.words ?? remark ?? goalInWords(shown.board, solver));
+  setStage("thinking");
+}
+
+function attempt({ move }) {
+  const before = turn;
+  const value = before.probe.moves.find((each) => each.move === move);
+  turn = null;
+  draw(before.now, before.moves);
+  setStage("waiting");
+  run(async (signal) => {
+    const after = await turnAfter([...before.moves, move], signal);
+    const answer = after.probe.moves[0]?.move;
+    if (!value.best) {
+      const isPunished = value.outcome !== "win" && answer;
+      draw(after.now, after.moves, { arrows: isPunished ? [{ move: answer, style: "loss" }] : [] });
+      showStatus({ outcome: "loss", text: "✗" }, "Not that one", whyNot(value));
+      await pause(LOOK_MS, signal);
+      return offerTurn(before, `${whyNot(value)} Try again!`);
+    }
+    draw(after.now, after.moves);
+    if (after.now.ending) return celebrate();
+    showStatus({ outcome: "win", text: "✓" }, "Yes!");
+    await pause(REPLY_MS, signal);
+    const next = await turnAfter([...after.moves, answer], signal);
+    if (!next.now.ending) return offerTurn(next, "It is your move again.");
+    draw(next.now, next.moves);
+    celebrate();
+  });
+}
+
+function celebrate() {
+  keep("puzzles", ++solved);
+  showStatus(
+    { outcome: "win", text: "★" },
+    "You did it!",
+    `You have solved ${count(solved, "puzzle")}.`,
+  );
+  setStage("solved");
+}
+
+function draw(now, played, options = {}) {
+  const view = solver ?? "first";
+  const names = SIDES.map((side) => (side === opponentOf(view) ? "Opponent" : "You"));
+  showPosition({ now, played, moves: [], onMove: attempt, view, names, arrows: [], ...options });
+}
+
+function setStage(stage) {
+  enable("puzzle-hint", stage === "thinking");
+  enable("puzzle-next", shown.board.has_tables);
+  enable("puzzle-explore", shown.state.puzzle);
+  byId("puzzle-next").classList.toggle("primary", stage === "solved");
+  fill(byId("stars"), solved > 0 && `★ ${solved}`);
+}

@@ -1,0 +1,31 @@
+// What a puzzle says to the child.
+
+import { kindOf } from "../board/pieces.js";
+import { endsOf, pieceAt } from "../board/places.js";
+
+/** By the moves in which a puzzle is won. */
+export const GOALS = { 1: "1 move", 2: "2 moves", 3: "3 moves", 4: "4 moves" };
+
+export function goalInWords(board, side) {
+  const colour = side === "first" ? "white" : "blue";
+  const aim = board.has_hands
+    ? "Catch the other lion, or walk yours safely to the top row."
+    : "Get into the den at the top, or catch all the others.";
+  return `You are ${colour}. ${aim}`;
+}
+
+export function whyNot({ outcome }) {
+  if (outcome === "win") return "That wins too, but there is a quicker way.";
+  return outcome === "draw" ? "Then nobody can win." : "Then the other side can win.";
+}
+
+/** The first hint points at the piece, and the second shows its move. */
+export function hintFor(board, now, { move }, hints) {
+  const { from: place } = endsOf(move, now.to_move);
+  const { name } = kindOf(board, pieceAt(now.pieces, place));
+  const isHeld = !(place in now.pieces);
+  if (hints === 1)
+    return { place, words: `Use the glowing ${name}${isHeld ? " under the board" : ""}.` };
+  const words = isHeld ? `Put the ${name} in the ring.` : `Move the ${name} along the arrow.`;
+  return { place, words, arrows: [{ move }] };
+}

@@ -1,0 +1,40 @@
+// Getting the review of the game's main line: at once by the tables, and then by search.
+
+import { Latest, send } from "../api.js";
+import { bare, writeGame } from "../game/lines.js";
+import { onNewTables } from "../tables.js";
+
+const asking = new Latest();
+
+/** What is known of the latest game: its `review` or a `refusal`, and what it `awaits`. */
+export let known = { question: null };
+
+onNewTables(forget);
+
+export function forget() {
+  asking.cancel();
+  known = { question: null };
+}
+
+/** See that `known` is of this game. `arrived` is called whenever it has changed. */
+export function judge({ tags, comments, ...game }, arrived) {
+  const question = writeGame({ ...game, moves: game.moves.map(bare) });
+  if (known.question === question) return;
+  forget();
+  const mine = (known = { question, awaits: game.moves.length ? "tables" : null });
+  const learn = (news) => {
+    Object.assign(mine, { refusal: null, awaits: null }, news);
+    arrived();
+  };
+  const work = async (signal) => {
+    const review = await send("sheet/review", question, { search: false }, signal).catch(
+      (error) => {
+        if (error.kind !== "missing_table") throw error;
+      },
+    );
+    if (review?.moves.every((move) => move.mark)) return learn({ review });
+    learn({ review, awaits: "search" });
+    learn({ review: await send("sheet/review", question, {}, signal) });
+  };
+  if (mine.awaits) asking.run(work, (refusal) => learn({ refusal }));
+}

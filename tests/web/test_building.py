@@ -1,0 +1,90 @@
+"""Building a missing table from the page, and who may."""
+
+import httpx
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+import retrozoo
+from support import wait_until
+from web.driving import serving
+
+DUEL = "7/2t4/7/7/7/L6/7/7/7 w"
+SIX = "7/2t4/c6/1r5/7/L6/D6/4E2/7 w"
+
+
+@pytest.fixture(scope="module")
+def bare(tmp_path_factory):
+    """A server that begins with no tables, and its folder."""
+    with serving(folder := tmp_path_factory.mktemp("bare")) as server:
+        yield server, folder
+
+
+@pytest.fixture
+def client(bare):
+    with httpx.Client(base_url=bare[0].address, timeout=180, trust_env=False) as opened:
+        yield opened
+
+
+def test_button_builds_the_table_and_then_the_one_for_the_count(visit, bare, tables):
+    explorer = visit(at=bare[0].address, position=DUEL)
+    explorer.press("Build the table")
+    plies = tables.probe(retrozoo.parse_position(DUEL)).plies
+    expect(explorer.status).to_contain_text(f"in {plies} plies")
+    explorer.press("Build the table")
+    expect(explorer.page.locator("#count")).to_contain_text("in time")
+
+
+def test_build_shows_progress_and_cancel_leaves_no_process_and_no_table(visit, bare):
+    server, folder = bare
+    explorer = visit(at=server.address)
+    explorer.press("Build the table")
+    expect(explorer.page.get_by_role("progressbar")).to_be_visible()
+    explorer.press("Cancel")
+    expect(explorer.button("Build the table")).to_be_visible()
+    assert psutil.Process(server.process.pid).children() == []
+    assert not [*folder.glob("dobutsu.h5"), *folder.rglob("*.partial")]
+
+
+def test_table_that_is_built_elsewhere_is_found_while_the_page_is_open(visit, bare):
+    explorer = visit(at=bare[0].address, position="1l1/3/3/1L1[] w", moves="b1a1", mode="review")
+    expect(explorer.status).to_contain_text("No table for")
+    retrozoo.solve("dobutsu", without=["chick", "elephant", "giraffe"] * 2, folder=bare[1])
+    expect(explorer.status).to_contain_text("With perfect play")
+    expect(explorer.page.locator(".chart .bar")).to_have_count(1)
+
+
+@pytest.mark.parametrize("method", ["POST", "DELETE"])
+@pytest.mark.parametrize(
+    "headers", [{}, {"Origin": "http://zoo.example"}, {"Origin": "null"}], ids=str
+)
+def test_only_our_own_page_may_start_or_cancel_a_build(client, method, headers):
+    answer = client.request(method, "api/build?position=jungle&pieces=2", headers=headers)
+    assert answer.status_code == 403
+
+
+def test_long_job_is_left_to_the_terminal(client):
+    ours = {"Origin": str(client.base_url).rstrip("/")}
+    offer = client.get("api/build", params={"position": SIX}).json()
+    assert "a job for a terminal" in offer["obstacle"]
+    assert offer["command"].startswith("retrozoo solve jungle ELDvTCR")
+    refused = client.post("api/build", params={"position": SIX}, headers=ours)
+    assert (refused.status_code, refused.json()["error"]) == (400, offer["obstacle"])
+
+
+def test_build_does_not_outlive_its_server(tmp_path):
+    with serving(tmp_path) as (process, address):
+        ours = {"Origin": address.rstrip("/")}
+        httpx.post(
+            f"{address}api/build?position=dobutsu", headers=ours, trust_env=False, timeout=180
+        )
+        (child,) = psutil.Process(process.pid).children()
+
+    def has_ended():
+        try:
+            return child.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    wait_until(has_ended)
+    assert not (tmp_path / "dobutsu.h5").exists()

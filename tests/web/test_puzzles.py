@@ -1,0 +1,55 @@
+"""The page in Chromium: puzzles, solved with nothing but what the page says."""
+
+from playwright.sync_api import expect
+
+from retrozoo import dobutsu, parse_position
+
+
+def test_wrong_move_takes_itself_back_and_hints_lead_to_the_win(visit, tables):
+    explorer = visit(moves="b2b3", goal=2, seed=1)
+    explorer.press("Puzzles")
+    expect(explorer.status).to_contain_text("Win in 2 moves")
+    puzzle = parse_position(explorer.state("puzzle"))
+    assert (tables.probe(puzzle).plies, explorer.pieces()) == (3, puzzle.pieces())
+    explorer.move(tables.rank_moves(puzzle)[-1][0])
+    expect(explorer.status).to_contain_text("Try again!")
+    assert explorer.pieces() == puzzle.pieces()
+    for words in ("Win in 2 moves", "Now win in 1 move"):
+        expect(explorer.status).to_contain_text(words)
+        explorer.press("Help me")
+        expect(explorer.page.locator(".pointed")).to_have_count(1)
+        explorer.press("Help me")
+        explorer.move(explorer.page.locator("#arrows > g").get_attribute("data-move"))
+    expect(explorer.status).to_contain_text("You did it!")
+    expect(explorer.page.locator("#stars")).to_have_text("★ 1")
+    explorer.press("Next puzzle")
+    expect(explorer.status).to_contain_text("Win in 2 moves")
+    assert explorer.state("puzzle") != puzzle.fen()
+    explorer.press("Explore")
+    explorer.expect_position(dobutsu.Position.start().play("b2b3"))
+
+
+def test_puzzle_in_a_link_is_turned_to_its_solver_and_outlasts_an_outage(visit):
+    explorer = visit(mode="puzzles", puzzle="1l1/3/1g1/1L1[CCEEG] b")
+    expect(explorer.status).to_contain_text("You are blue")
+    expect(explorer.page.locator(".square").first).to_have_attribute("data-place", "c1")
+    with explorer.failing("probe", 500):
+        explorer.move("b2b1")
+        expect(explorer.status).to_contain_text("The server failed")
+    explorer.press("Try again")
+    expect(explorer.status).to_contain_text("You did it!")
+
+
+def test_game_without_tables_leads_to_one_with_puzzles(visit):
+    explorer = visit(position="gorogoro", mode="puzzles")
+    explorer.press("Dōbutsu puzzles")
+    expect(explorer.status).to_contain_text("Win in 1 move")
+
+
+def test_route_gives_a_position_with_one_winning_move(client, tables):
+    puzzle = client.get("api/puzzle?position=jungle&plies=3&seed=5").json()
+    ranked = tables.rank_moves(parse_position(puzzle["position"]))
+    assert [(move, value.plies) for move, value in ranked if value.outcome == "win"] == [
+        (puzzle["move"], 3)
+    ]
+    assert "odd" in client.get("api/puzzle?position=jungle&plies=2").json()["error"]

@@ -1,0 +1,70 @@
+"""The page in Chromium: a request that fails leaves a way on, and loses no move."""
+
+import pytest
+from playwright.sync_api import expect
+
+from retrozoo import dobutsu
+
+OPENED = dobutsu.Position.start().play("b2b3")
+
+
+@pytest.mark.parametrize("route", ["game", "probe"])
+def test_move_outlasts_an_outage_and_a_reload(visit, route):
+    explorer = visit()
+    with explorer.failing(route):
+        explorer.move("b2b3")
+        expect(explorer.page.locator("#trouble")).to_contain_text("does not answer")
+        assert explorer.state("moves") == "b2b3"
+    explorer.expect_position(OPENED)
+    expect(explorer.page.locator("#trouble")).to_be_empty()
+
+
+def test_page_starts_whichever_request_fails_first(visit):
+    explorer = visit(moves="b2b3")
+    for route in ("games", "sheet", "game", "board"):
+        with explorer.failing(route, 500):
+            explorer.page.reload()
+            expect(explorer.page.locator("#trouble")).to_contain_text("The server failed")
+        explorer.press("Try again")
+        explorer.expect_position(OPENED)
+
+
+def test_engine_moves_after_its_request_has_failed_and_after_its_reply_has(visit):
+    explorer = visit(mode="play", opponent="hard")
+    with explorer.failing("bestmove", 500):
+        explorer.move("b2b3")
+        expect(explorer.status).to_contain_text("The engine could not move")
+    with explorer.failing("game", 500):
+        explorer.press("Try again")
+        expect(explorer.page.locator("#trouble")).to_contain_text("The server failed")
+    explorer.press("Try again")
+    expect(explorer.status).to_contain_text("Your move")
+    expect(explorer.score).to_have_count(2)
+
+
+@pytest.mark.parametrize(
+    ("route", "name", "words"),
+    [("bestmove", "Hint", "Try the"), ("draw", "Offer a draw", "declines")],
+)
+def test_question_to_the_engine_can_be_asked_again(visit, route, name, words):
+    explorer = visit(mode="play", opponent="hard")
+    with explorer.failing(route, 500):
+        explorer.press(name)
+        expect(explorer.page.locator("#advice")).to_contain_text("The server failed")
+    explorer.press("Try again")
+    expect(explorer.page.locator("#advice")).to_contain_text(words)
+
+
+def test_reading_reviewing_and_saving_each_recover(visit):
+    explorer = visit(mode="review")
+    with explorer.failing("sheet/review"):
+        with explorer.failing("sheets", 500):
+            explorer.load("b2b3 c4b3")
+        explorer.press("Try again")
+        expect(explorer.page.locator("#review-state")).to_contain_text("does not answer")
+    expect(explorer.page.locator("#mistakes li")).to_have_count(1)
+    with explorer.failing("sheet/pgn", 500):
+        explorer.press("Save as PGN")
+        expect(explorer.page.locator("#record-error")).to_contain_text("The server failed")
+    with explorer.page.expect_download():
+        explorer.press("Try again")

@@ -1,0 +1,82 @@
+"""The page in Chromium: touch, and what is in view on a phone and on a laptop."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from real_records import INPUTS
+from retrozoo import dobutsu
+from web.driving import PHONE, SHUFFLE
+
+SCREENS = pytest.mark.parametrize("device", [PHONE, None], ids=["390x720", "1280x800"])
+NEEDED = {
+    "Play": ["#status", "#hint", "#take-back", "#resign", "#offer-draw"],
+    "Review": ["#record", "#choose-file"],
+    "Set up": ["#palette", "#setup-done", "#setup-cancel"],
+    "Explore": ["#status strong", "#step-back"],
+}
+
+
+def test_finger_drags_a_piece_on_the_board_and_one_from_the_hand(visit):
+    explorer = visit(PHONE, moves="b2b3")
+    screen = explorer.page.context.new_cdp_session(explorer.page)
+    for ply, places in enumerate((["c4", "c3", "b3"], ["hand:C", "b2", "a2"]), 2):
+        for kind, place in zip(("touchStart", "touchMove", "touchMove"), places, strict=True):
+            box = explorer.place(place).bounding_box()
+            centre = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [centre]})
+        screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        expect(explorer.score).to_have_count(ply)
+    explorer.expect_position(dobutsu.Position.start().play("b2b3").play("c4b3").play("C@a2"))
+    assert explorer.page.evaluate("scrollY") == 0
+
+
+def test_finger_moves_by_two_taps(visit):
+    explorer = visit(PHONE, position="jungle")
+    explorer.place("g3").tap()
+    explorer.place("g4").tap()
+    expect(explorer.score).to_have_text("Rg4")
+
+
+@SCREENS
+def test_board_and_the_next_step_are_in_view_together_in_every_mode(visit, device):
+    explorer = visit(device)
+    for game in ("dobutsu", "jungle", "greenwood"):
+        explorer.open(position=game, opponent="friend")
+        for mode, needed in NEEDED.items():
+            explorer.press(mode)
+            explorer.expect_in_view("#board", "#near", "#far", *needed)
+            assert explorer.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    explorer.open(mode="puzzles", puzzle="1l1/3/1g1/1L1[CCEEG] b")
+    expect(explorer.status).to_contain_text("Win in 1")
+    explorer.expect_in_view("#board", "#status", "#puzzle-hint", "#puzzle-next")
+    explorer.open(position="jungle", mode="play", opponent="friend", moves=" ".join(SHUFFLE))
+    explorer.expect_in_view("#board", "#accept-draw", "#offer-reason")
+    explorer.press("Accept the draw")
+    explorer.expect_in_view("#board", "#status", "#new-game", "#review-game")
+
+
+@SCREENS
+def test_findings_are_in_view_with_their_board(visit, device):
+    explorer = visit(device, mode="review")
+    explorer.load(INPUTS["resigned.pgn"] * 2)
+    expect(explorer.page.locator("#remark")).to_contain_text("Gc1 (dashed)")
+    explorer.expect_in_view("#board", "#headline", "#remark", "#record-games", "#later-mistake")
+    explorer.page.locator("#mistakes button").first.click()
+    explorer.settle()
+    explorer.expect_in_view("#board", "#mistakes [aria-current]")
+
+
+def test_ring_on_a_capture_stands_out_from_both_players_pieces(visit):
+    explorer = visit(mode="play", opponent="friend")
+    explorer.place("b2").click()
+
+    def lightness(selector, part):
+        colour = explorer.page.locator(selector).evaluate(f"e => getComputedStyle(e).{part}")
+        red, green, blue = (float(each) / 255 for each in re.findall(r"[\d.]+", colour)[:3])
+        return 0.05 + 0.2126 * red**2.2 + 0.7152 * green**2.2 + 0.0722 * blue**2.2
+
+    ring = lightness("[data-place=b3] .spot", "borderTopColor")
+    light, dark = (lightness(f"[data-place={square}] .tile", "fill") for square in ("b2", "b3"))
+    assert min(light / ring, ring / dark) > 2
