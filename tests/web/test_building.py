@@ -65,10 +65,10 @@ def test_only_our_own_page_may_start_or_cancel_a_build(client, method, headers):
 
 def test_long_job_is_left_to_the_terminal(client):
     ours = {"Origin": str(client.base_url).rstrip("/")}
-    offer = client.get("api/build", params={"position": SIX}).json()
+    offer = client.get("api/build", params={"position": SIX, "pieces": 6}).json()
     assert "a job for a terminal" in offer["obstacle"]
-    assert offer["command"].startswith("retrozoo solve jungle ELDvTCR")
-    refused = client.post("api/build", params={"position": SIX}, headers=ours)
+    assert offer["command"].startswith("retrozoo solve jungle --pieces 6")
+    refused = client.post("api/build", params={"position": SIX, "pieces": 6}, headers=ours)
     assert (refused.status_code, refused.json()["error"]) == (400, offer["obstacle"])
 
 
