@@ -48,6 +48,7 @@ def test_threads_spans_and_scratch_files_change_nothing(
 @pytest.mark.parametrize("entries", [1, 6, 90])
 def test_a_solve_that_is_cut_short_resumes(tmp_path, monkeypatch, table, entries):
     """It stops between two spans of a step. What the journal has by then is not sought again."""
+    monkeypatch.setattr("retrozoo.retrograde.journal.SECONDS_IN_MEMORY", 0)  # as in a long solve
     monkeypatch.setattr(steps, "SPAN_TILES", 600)
     keep, kept = journal.Journal.keep, []
 
