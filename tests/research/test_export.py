@@ -59,7 +59,7 @@ def test_rows_are_unique_and_say_what_a_probe_says(export, small):
         (["--unreachable"], lambda row: row["reachable"] == "false"),
         (["GvC"], lambda row: "G" in row["position"] and "c" in row["position"]),
     ],
-    ids=str,
+    ids=["draws", "two outcomes", "short", "long", "unreachable", "material"],
 )
 def test_a_filter_keeps_exactly_its_rows(export, small, options, keeps):
     kept = export(small, *SMALL, *options)
