@@ -1,5 +1,7 @@
 """Records that were once misread or refused, each with others of its kind."""
 
+from urllib.parse import quote_plus
+
 import pytest
 
 from real_records import INPUTS
@@ -297,6 +299,21 @@ def test_records_of_the_larger_games_are_read(text, start, moves, result):
         moves.split(),
         result,
     )
+
+
+@pytest.mark.parametrize(
+    "closing", ["まで3手で後手の反則勝ち", "まで3手で先手の反則負け", "反則勝ち"]
+)
+def test_a_foul_may_be_named_in_any_closing(closing):
+    (game,) = parse_records(f"先手：Ann\n▲２二ひよこ △同ぞう ▲１一きりん\n{closing}")
+    assert (game.moves, game.result, game.stated_result) == (["b2b3", "c4b3"], "0-1", "0-1")
+
+
+def test_the_explorers_link_gives_its_variant():
+    keys = {"name": "sideways", "start": "gle/3/3/ELG[] w", "steps": {"elephant": "sW"}}
+    definition = quote_plus(dobutsu.load_variant(keys).definition)
+    (game,) = parse_records(f"http://localhost:8078/#definition={definition}&moves=b1b2+a4a3+a1b1")
+    assert (game.start, len(game.moves)) == (dobutsu.Position.start(variant=keys), 3)
 
 
 def test_a_chick_dropped_to_give_mate_loses_as_in_fairy_stockfish():

@@ -16,7 +16,7 @@ from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.text_files import read_text
 from retrozoo.games.names import game_named
 from retrozoo.games.parse import Reading, read_history
-from retrozoo.games.registry import SOLVED_GAMES, selection_of, variant_type
+from retrozoo.games.registry import SOLVED_GAMES, selection_of
 from retrozoo.games.selection import Selection
 from retrozoo.games.wrappings import is_link
 
@@ -88,9 +88,7 @@ def history_from(args: Namespace) -> History:
 
 
 def reading_from(args: Namespace) -> Reading:
-    return Reading(
-        args.rules, tuple(args.without), args.notation, variant=variant_type(args.variant)
-    )
+    return Reading.of(args.rules, args.without, args.notation, args.variant)
 
 
 def position_text(argument: str) -> str:

@@ -22,14 +22,6 @@ class Clock:
     dtz: int | None
     outcome_at_zero: Outcome  # at count 0
 
-    @classmethod
-    def at(cls, count: int, outcome_at_zero: Outcome, dtz: int | None) -> "Clock":
-        """A win or loss stands if it fits in the plies that are left, or has happened already."""
-        if dtz is None or dtz > MAX_DTZ:
-            return cls(count, DRAW, None, DRAW)
-        stands = dtz == 0 or count + dtz <= MAX_DTZ
-        return cls(count, outcome_at_zero if stands else DRAW, dtz, outcome_at_zero)
-
     def __str__(self) -> str:
         if self.dtz is None:
             return str(self.outcome)
@@ -49,9 +41,18 @@ class Clock:
         sign = self.outcome_at_zero.sign
         return self.outcome.sign, sign, -sign * (self.dtz or 0)
 
-    def one_ply_earlier(self, count: int, captures: bool) -> "Clock":
-        """The value of a move, made at `count`, that leads to a position of this value."""
-        if self.dtz is None:
-            return Clock.at(count, DRAW, None)
-        outcome = LOSS if self.outcome_at_zero is WIN else WIN
-        return Clock.at(count, outcome, 1 if captures else self.dtz + 1)
+
+def clock_at(count: int, outcome_at_zero: Outcome, dtz: int | None) -> Clock:
+    """A win or loss stands if it fits in the plies that are left, or has happened already."""
+    if dtz is None or dtz > MAX_DTZ:
+        return Clock(count, DRAW, None, DRAW)
+    stands = dtz == 0 or count + dtz <= MAX_DTZ
+    return Clock(count, outcome_at_zero if stands else DRAW, dtz, outcome_at_zero)
+
+
+def clock_of_move(after: Clock, count: int, captures: bool) -> Clock:
+    """The value of a move, made at `count`, from that of the position after it."""
+    if after.dtz is None:
+        return clock_at(count, DRAW, None)
+    outcome = LOSS if after.outcome_at_zero is WIN else WIN
+    return clock_at(count, outcome, 1 if captures else after.dtz + 1)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrozoo.core.arrays import Bytes
-from retrozoo.core.clock import MAX_DTZ, Clock
+from retrozoo.core.clock import MAX_DTZ, Clock, clock_at
 from retrozoo.core.value_code import ALREADY_WON, CODES, DRAWN, NO_PLIES, Numbers
 from retrozoo.core.values import DRAW, LOSS, WIN
 
@@ -29,7 +29,7 @@ def dtz_of(code: Numbers) -> Any:
 
 
 def dtz_sign_of(code: Numbers, count: Any) -> Any:
-    """1 for a win and -1 for a loss that stands at a count, as in `Clock.at`; or else 0."""
+    """1 for a win and -1 for a loss that stands at a count, as in `clock_at`; or else 0."""
     return _SIGNS[code] * ((_DTZ[code] == 0) | (count <= MAX_DTZ - _DTZ[code]))
 
 
@@ -40,7 +40,7 @@ def is_stored_dtz_code(code: Numbers) -> Any:
 
 def decode_clock(code: int, count: int) -> Clock:
     """What a code other than NO_POSITION stands for at a count."""
-    return Clock.at(count, *_VALUES[code])
+    return clock_at(count, *_VALUES[code])
 
 
 class Clocks(NamedTuple):

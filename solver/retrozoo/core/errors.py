@@ -28,6 +28,10 @@ class IllegalMoveError(InvalidInputError):
     """A well-formed move that cannot be played in this position."""
 
 
+class MatingDropError(IllegalMoveError):
+    """A chick that is dropped to give mate. Some programs let it be played, and then it loses."""
+
+
 class AmbiguousMoveError(InvalidInputError):
     """Text that fits more than one legal move."""
 
@@ -44,11 +48,6 @@ class MissingTableError(RetrozooError, KeyError):
     def __init__(self, message: str, command: str | None = None) -> None:
         super().__init__(f"{message}; run: {command}" if command else message)
         self.problem, self.command = message, command
-
-    def with_command(self, command: str) -> "MissingTableError":
-        """The same problem with another remedy, for the same folder."""
-        _, option, folder = (self.command or "").partition(" --tables ")
-        return MissingTableError(self.problem, command + option + folder)
 
     def __str__(self) -> str:
         return str(self.args[0])  # KeyError would put the message in quotes
@@ -92,3 +91,9 @@ def missing_extra(extra: str, purpose: str) -> ResourceError:
 def at_place(error: Invalid, place: str) -> Invalid:
     """The same error, with the place in a longer input where it arose."""
     return type(error)(f"{place}: {error}")
+
+
+def with_command(error: MissingTableError, command: str) -> MissingTableError:
+    """The same problem with another remedy, for the same folder."""
+    _, option, folder = (error.command or "").partition(" --tables ")
+    return MissingTableError(error.problem, command + option + folder)

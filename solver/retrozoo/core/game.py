@@ -10,6 +10,7 @@ from retrozoo.core.rule_sets import RuleBook
 from retrozoo.core.scalar import FIRST, SECOND, ScalarRules, State, kind_of, piece_of
 
 USUAL_NOTATION = "fen"
+MATING_DROP = "a chick may not be dropped to give mate"  # an obstacle with an error of its own
 
 
 class Notations(Protocol):

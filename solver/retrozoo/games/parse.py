@@ -36,14 +36,23 @@ LONGEST_WITH_MOVES = 100_000
 
 
 class Reading(NamedTuple):
-    """What a user says of a text. Other rules than the standard ones prevail over a link's."""
+    """What a user says of a position or a record. What is set here prevails over the text's own."""
 
     rules: str = STANDARD
     without: tuple[str, ...] = ()
     notation: str | None = None
+    variant: type[Position] | None = None
+    start: str | None = None  # a position or a game's name, for the records that give neither
     mixed: bool = False  # the options are for many texts, and apply only where they can
     whole: bool = False  # play all of a link's moves, and not only those that its page shows
-    variant: type[Position] | None = None  # from `variant_type`
+
+    @classmethod
+    def of(
+        cls, rules: str, without: Iterable[str], notation: str | None, variant: object
+    ) -> "Reading":
+        """From a caller's arguments, in which one piece's name needs no list."""
+        handicap = (without,) if isinstance(without, str) else tuple(without)
+        return cls(rules, handicap, notation, variant_type(variant))
 
 
 def parse_position(
@@ -60,8 +69,7 @@ def parse_position(
     does. `without` makes a game's start a handicap start. A `variant` of Dōbutsu is a name such as
     "3x5", a TOML file, or a mapping with such a file's keys.
     """
-    reading = Reading(rules, tuple(without), notation, variant=variant_type(variant))
-    return read_counted(text, reading)[0]
+    return read_counted(text, Reading.of(rules, without, notation, variant))[0]
 
 
 def parse_history(
@@ -73,8 +81,7 @@ def parse_history(
     variant: object = None,
 ) -> History:
     """Like `parse_position`, but with the text's counters, and the moves of a link or a command."""
-    reading = Reading(rules, tuple(without), notation, variant=variant_type(variant))
-    return read_history(text, reading)
+    return read_history(text, Reading.of(rules, without, notation, variant))
 
 
 def read_history(text: str, reading: Reading, moves: str = "") -> History:

@@ -1,6 +1,6 @@
 """The list of games, and the way to what is in their folders."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
@@ -11,6 +11,7 @@ from retrozoo.core.arrays import Packed
 from retrozoo.core.errors import InvalidInputError, quote, unknown_name
 from retrozoo.core.game import Game
 from retrozoo.core.position import Position, game_of
+from retrozoo.core.rule_sets import STANDARD
 
 if TYPE_CHECKING:
     from retrozoo.games.contract import Actions, Packing, Play, Summary, Tables
@@ -71,8 +72,16 @@ def play_of(game: str) -> "Play":
     return cast("Callable[[], Play]", _load(_entry(game).play))()
 
 
-def selection_of(game: str, **options: object) -> "Selection":
-    """A game's selection from options such as `materials` and `pieces`, which may be unset."""
+def selection_of(
+    game: str,
+    materials: Iterable[str] | None = (),
+    rules: str = STANDARD,
+    without: Iterable[str] | None = (),
+    variant: object = None,
+    **options: object,
+) -> "Selection":
+    """A game's selection. Other `options` are such as `pieces`, and any may be left unset."""
+    options |= {"materials": materials, "rules": rules, "without": without, "variant": variant}
     return cast("Selection", _tables(game).selection.of(**options))
 
 

@@ -3,8 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from retrozoo.core.board import SIDES
-from retrozoo.core.errors import AmbiguousMoveError, IllegalMoveError, InvalidMoveError, quote
-from retrozoo.core.game import Game, Turn
+from retrozoo.core.errors import (
+    AmbiguousMoveError,
+    IllegalMoveError,
+    InvalidMoveError,
+    MatingDropError,
+    quote,
+)
+from retrozoo.core.game import MATING_DROP, Game, Turn
 from retrozoo.core.move import name_move
 from retrozoo.core.scalar import (
     HAND,
@@ -57,7 +63,8 @@ def read_move(
         for name, pattern in patterns.items():
             reasons.setdefault(why_illegal(game, state, legal, pattern), name)
         why = "; ".join(f"as {name}, " * (len(reasons) > 1) + r for r, name in reasons.items())
-        raise IllegalMoveError(f"{quote(text)} is not legal in {fen}: {why}")
+        error = MatingDropError if MATING_DROP in reasons else IllegalMoveError
+        raise error(f"{quote(text)} is not legal in {fen}: {why}")
     return readings.popitem()
 
 

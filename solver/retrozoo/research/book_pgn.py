@@ -4,7 +4,7 @@ from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.history import History
 from retrozoo.games.records.draft import DEEPEST_VARIATION
 from retrozoo.games.records.pgn_writer import format_pgn
-from retrozoo.games.records.record import RESULTS, UNDECIDED, Record, Variation
+from retrozoo.games.records.record import NO_RESULT, RESULTS, Record, Variation
 from retrozoo.notation.san import FAIRY_SAN
 from retrozoo.research.book import Book, Node
 
@@ -14,7 +14,7 @@ def book_pgn(book: Book) -> str:
     line, history = _variation(root.children[0], 0), History(root.position, *root.counters)
     for move in line.moves:
         history.push(move)
-    result = RESULTS[ending.winner] if (ending := history.ending()) else UNDECIDED
+    result = RESULTS[ending.winner] if (ending := history.ending()) else NO_RESULT
     tags = {"Event": f"Best lines, to ply {book.depth}", "Annotator": "retrozoo"}
     comments = {0: [_comment(root)], **line.comments}
     return format_pgn(Record(history, result, tags, comments, variations=line.variations))

@@ -88,9 +88,7 @@ def scan(
     `sample` keeps that many of them, drawn evenly and without replacement, and `shuffle` gives
     them in random order. `with_moves` fills in each block's `moves`.
     """
-    selection = selection_of(
-        game, materials=material or None, rules=rules, without=without, variant=variant
-    )
+    selection = selection_of(game, material or None, rules, without, variant)
     filters = Filters(outcome, plies, reachable, non_terminal, zugzwang, half_zugzwang, changed)
     scanner = Scanner(tables, selection, filters, Draw(sample, shuffle, seed), threads)
     if with_moves:

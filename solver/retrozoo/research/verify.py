@@ -37,18 +37,8 @@ def verify(
     dtz: bool = False,
 ) -> list[Verification]:
     """Check tables as `retrozoo verify` does. A sound one has no `failures`."""
-    chosen = selected_tables(
-        selection_of(
-            game,
-            materials=materials,
-            pieces=pieces,
-            rules=rules,
-            without=without,
-            variant=variant,
-            dtz=dtz,
-        )
-    )
-    return verify_tables(files_of(tables), chosen, quick, threads, progress)
+    selection = selection_of(game, materials, rules, without, variant, pieces=pieces, dtz=dtz)
+    return verify_tables(files_of(tables), selected_tables(selection), quick, threads, progress)
 
 
 def verify_tables(

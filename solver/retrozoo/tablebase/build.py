@@ -60,17 +60,8 @@ def solve(
     variant: object = None,
 ) -> list[Built]:
     """Build a game's tables as `retrozoo solve` does, and list those that were not there yet."""
-    tables = selected_tables(
-        selection_of(
-            game,
-            materials=materials,
-            pieces=pieces,
-            rules=rules,
-            without=without,
-            dtz=dtz,
-            variant=variant,
-        )
-    )
+    selection = selection_of(game, materials, rules, without, variant, pieces=pieces, dtz=dtz)
+    tables = selected_tables(selection)
     budget = Budget.of(threads, memory, scratch)
     return build(TableFiles(tables_folder(folder)), tables, budget, force, progress, scheduler)
 

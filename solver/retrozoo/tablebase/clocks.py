@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints, Packed
-from retrozoo.core.clock import Clock
+from retrozoo.core.clock import Clock, clock_at, clock_of_move
 from retrozoo.core.dtz_code import decode_clock, dtz_code_of, is_stored_dtz_code
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.move import Move
@@ -25,7 +25,7 @@ def clock_of(files: TableFiles, position: Position, count: int) -> Clock:
     if isinstance(count, bool) or not isinstance(count, Integral) or count < 0:
         raise InvalidInputError(f"quiet_plies is {count!r}; it must be a whole number, 0 or more")
     if result := position.result():
-        return Clock.at(int(count), result.outcome, 0)
+        return clock_at(int(count), result.outcome, 0)
     place = family.locate(position)
     assert place is not None
     file = files.open(place.table.dtz)
@@ -38,7 +38,7 @@ def clocks_of_moves(files: TableFiles, position: Position, count: int) -> list[t
     own = clock_of(files, position, count)  # so a missing table is reported for this position
     occupied = position.pieces()
     valued = [
-        (clock_of(files, after, 0).one_ply_earlier(own.count, move.target in occupied), move)
+        (clock_of_move(clock_of(files, after, 0), own.count, move.target in occupied), move)
         for move, after in successors(position)
     ]
     return [(move, clock) for clock, move in sorted(valued, reverse=True)]

@@ -183,14 +183,7 @@ class Tablebase:
     ) -> Statistics:
         """What `retrozoo stats --json` prints."""
         selection = selection_of(
-            game,
-            materials=materials,
-            pieces=pieces,
-            rules=rules,
-            without=without,
-            variant=variant,
-            dtz=dtz,
-            each=each,
+            game, materials, rules, without, variant, pieces=pieces, dtz=dtz, each=each
         )
         return summary_of(game).statistics(selection, self._files.statistics)
 

@@ -11,7 +11,7 @@ from retrozoo.core.position import Position, after_move, game_of
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.words import count
 from retrozoo.games.parse import Reading, read_history
-from retrozoo.games.records.record import RESULTS, UNDECIDED, Record, Variation, main_line
+from retrozoo.games.records.record import NO_RESULT, RESULTS, Record, Variation, main_line
 from retrozoo.games.registry import variant_type
 from retrozoo.notation.move_list import MoveList, split_moves
 from retrozoo.web.boards import definition_of
@@ -63,7 +63,7 @@ def sheet_of(record: Record) -> Sheet:
     insist_on_length(len(record.moves))
     line, ending = _line_of(main_line(record), record.start), history.ending()
     result = record.stated_result or (
-        None if ending or record.result == UNDECIDED else record.result
+        None if ending or record.result == NO_RESULT else record.result
     )
     is_agreed = (
         ending and not history.position.result() and game_of(record.start).repetition.by_offer
@@ -119,7 +119,7 @@ def salvage(sheet: Sheet, more_moves: str = "") -> tuple[Record, list[str]]:
     elif sheet.draw == "accepted" and is_whole:
         history.accept_draw()
     stated, ending = sheet.result if is_whole else None, history.ending()
-    result = RESULTS[ending.winner] if ending else stated or UNDECIDED
+    result = RESULTS[ending.winner] if ending else stated or NO_RESULT
     said = (line.comments, line.glyphs, line.variations, line.seconds)
     return Record(history, result, sheet.tags, *said, stated, sheet.notes), losses
 

@@ -16,7 +16,7 @@ import os
 import re
 from argparse import ArgumentParser, Namespace
 
-from retrozoo.cli.options import add_options, position_text
+from retrozoo.cli.options import add_options, position_text, reading_from
 from retrozoo.cli.output import note, print_json
 from retrozoo.cli.review_text import show_review
 from retrozoo.cli.thinking import add_time
@@ -29,8 +29,7 @@ from retrozoo.games.records.draft import LONGEST_RECORD
 from retrozoo.games.records.foreign import beyond_tables
 from retrozoo.games.records.reader import read_records
 from retrozoo.games.records.record import Record
-from retrozoo.games.records.starts import Defaults
-from retrozoo.games.registry import SOLVED_GAMES, variant_type
+from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.games.wrappings import is_link
 from retrozoo.retrograde.progress import Progress
 from retrozoo.tablebase.tablebase import Tablebase, open_tablebase
@@ -64,8 +63,7 @@ def run(args: Namespace) -> int:
     check_notation(args.notation)
     switches_by_game(args.rules)
     start = args.start and position_text(args.start)
-    defaults = Defaults(args.rules, args.without, args.notation, start, variant_type(args.variant))
-    records = read_records(_text(args.record), defaults)
+    records = read_records(_text(args.record), reading_from(args)._replace(start=start))
     with open_tablebase(args.tables) as tables:
         for number, (line, record) in enumerate(records, 1):
             try:

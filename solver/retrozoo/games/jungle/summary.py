@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from retrozoo.core.board import SIDES
-from retrozoo.core.errors import InvalidInputError, MissingTableError
+from retrozoo.core.errors import InvalidInputError, MissingTableError, with_command
 from retrozoo.games.jungle.material import materials
 from retrozoo.games.jungle.position import GAME
 from retrozoo.games.jungle.selection import JungleSelection
@@ -45,7 +45,7 @@ def statistics(selection: JungleSelection, stored: Stored) -> Statistics:
         ]
     except MissingTableError as error:
         command = JungleSelection(rules, pieces=pieces, dtz=selection.dtz).command("solve")
-        raise error.with_command(command) from None
+        raise with_command(error, command) from None
     return heading | _total(firsts)
 
 

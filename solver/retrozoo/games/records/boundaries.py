@@ -12,11 +12,11 @@ from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.games.records.draft import Draft, WrittenLine, WrittenMove, check_length
 from retrozoo.games.records.record import Record
 
-Game = tuple[int, Record | InvalidInputError]  # after the line where it begins
+FoundGame = tuple[int, Record | InvalidInputError]  # after the line where it begins
 Replay = Callable[[Draft], Record | InvalidInputError]
 
 
-def games_of(drafts: Iterable[Draft], replay: Replay) -> Iterator[Game]:
+def games_of(drafts: Iterable[Draft], replay: Replay) -> Iterator[FoundGame]:
     parts: list[Draft] = []
     headed = False
     for draft in drafts:
@@ -36,18 +36,18 @@ def _is_new_game(draft: Draft, before: Draft, headed: bool) -> bool:
     if draft.apart or (draft.headed and draft.starts):
         return True
     if not draft.moves:
-        return len(draft.tags) > 1 or bool(draft.tags.keys() & before.tags and before.claims)
-    if before.claims:
-        return numbers[0] == 1 if numbers else draft.line > before.claims[-1].line
+        return len(draft.tags) > 1 or bool(draft.tags.keys() & before.tags and before.closings)
+    if before.closings:
+        return numbers[0] == 1 if numbers else draft.line > before.closings[-1].line
     return numbers[:1] == [1] if draft.headed else numbers[:2] == [1, 2] and not headed
 
 
 def _note_restart(before: Draft, draft: Draft) -> None:
-    if not (before.claims or draft.headed or draft.apart):
+    if not (before.closings or draft.headed or draft.apart):
         before.notes.append(f"The game stops with no result, and line {draft.line} begins another.")
 
 
-def _settle(parts: list[Draft], replay: Replay) -> Iterator[Game]:
+def _settle(parts: list[Draft], replay: Replay) -> Iterator[FoundGame]:
     """Parts with doubtful cuts are one game if they can be. If not, each cut stands on its own."""
     whole = replay(joined := _joined(parts))
     if isinstance(whole, Record):
@@ -55,7 +55,7 @@ def _settle(parts: list[Draft], replay: Replay) -> Iterator[Game]:
         return
     groups = [parts[:1]]
     for before, part in pairwise(parts):
-        may_begin = before.claims or part.headed or not groups[-1][0].headed
+        may_begin = before.closings or part.headed or not groups[-1][0].headed
         if may_begin and part.moves and isinstance(replay(part), Record):
             _note_restart(before, part)
             groups.append([])
@@ -72,11 +72,15 @@ def _joined(parts: list[Draft]) -> Draft:
         return first
     main = WrittenLine(list(first.moves), list(first.main.comments))
     whole = replace(
-        first, main=main, tags=dict(first.tags), claims=list(first.claims), notes=list(first.notes)
+        first,
+        main=main,
+        tags=dict(first.tags),
+        closings=list(first.closings),
+        notes=list(first.notes),
     )
     for part in rest:
-        if part.moves and whole.claims:
-            move, ending = quote(part.moves[0].text, 40), quote(whole.claims[0].words, 40)
+        if part.moves and whole.closings:
+            move, ending = quote(part.moves[0].text, 40), quote(whole.closings[0].words, 40)
             whole.refuse(part.line, f"{move} comes after the ending {ending}, and begins no game")
         elif part.moves and part.headed:
             whole.refuse(part.line, "a header stands among the moves, and begins no game")
@@ -86,14 +90,14 @@ def _joined(parts: list[Draft]) -> Draft:
             last = main.moves[-1]
             main.moves[-1] = replace(last, comments=last.comments + part.main.comments)
         main.moves += part.moves
-        whole.claims += part.claims
+        whole.closings += part.closings
         whole.notes += part.notes
         whole.problem = whole.problem or part.problem
         check_length(whole)
     return whole
 
 
-def _as_several(draft: Draft, replay: Replay) -> list[Game]:
+def _as_several(draft: Draft, replay: Replay) -> list[FoundGame]:
     """Bare moves that are not one game may be a game a paragraph, or else a game a line."""
     if draft.headed or draft.numbers or draft.problem:
         return []
@@ -107,9 +111,9 @@ def _as_several(draft: Draft, replay: Replay) -> list[Game]:
         if len(games) > 1 and all(len(moves) > 1 for moves in games):
             note = f"The moves are not one game, so each {unit} is read as one."
             parts = [Draft(moves[0].line, main=WrittenLine(moves), notes=[note]) for moves in games]
-            parts[0].main.comments, parts[-1].claims = draft.main.comments, draft.claims
+            parts[0].main.comments, parts[-1].closings = draft.main.comments, draft.closings
             parts[0].notes += draft.notes
-            found: list[Game] = []
+            found: list[FoundGame] = []
             for part in parts:
                 if not isinstance(record := replay(part), Record):
                     break

@@ -10,8 +10,8 @@ import re
 
 from retrozoo.core.errors import quote
 from retrozoo.games.parse import LONGEST_POSITION
+from retrozoo.games.records.closings import read_closing
 from retrozoo.games.records.draft import Drafts, Located
-from retrozoo.games.records.endings import read_ending
 from retrozoo.games.records.headers import add_header
 from retrozoo.notation.csa import POSITION_LINE
 
@@ -20,7 +20,7 @@ _HEADER = re.compile(r"(N[-+])(.*)|\$([A-Z][A-Z0-9_+-]*):(.*)")
 _MOVE = re.compile(r"[-+](?:[0-9A-Z][0-9]){2}[A-Z]{2}")
 _TIME = re.compile(r"T([0-9]{1,9}(?:\.[0-9]*)?)")
 _QUOTED = re.compile("'[^']+'")  # as a shell has it, and no comment
-_ENDING = re.compile(r"%[-+]?[A-Z_]+")
+_CLOSING = re.compile(r"%[-+]?[A-Z_]+")
 
 
 def read_line(drafts: Drafts, text: str, line: int) -> bool:
@@ -47,7 +47,7 @@ def _is_statement(drafts: Drafts, text: str) -> bool:
         return not drafts.current.moves
     return (
         bool(POSITION_LINE.match(text))
-        or any(form.fullmatch(text) for form in (_MOVE, _ENDING))
+        or any(form.fullmatch(text) for form in (_MOVE, _CLOSING))
         or bool(_TIME.fullmatch(text))
     )
 
@@ -57,15 +57,15 @@ def _add_statement(drafts: Drafts, text: str, line: int) -> None:
     if _MOVE.fullmatch(text):
         drafts.add_move(text, line)
     elif time := _TIME.fullmatch(text):
-        if draft.claims:  # the time until a resignation belongs to no move
+        if draft.closings:  # the time until a resignation belongs to no move
             return
         if not draft.moves or draft.moves[-1].seconds is not None:
             draft.refuse(line, f"the time {quote(text)} follows no move; is one missing?")
         else:
             draft.moves[-1].seconds = float(time[1])
-    elif _ENDING.fullmatch(text):
-        if claim := read_ending(text, line):
-            draft.claims.append(claim)
+    elif _CLOSING.fullmatch(text):
+        if closing := read_closing(text, line):
+            draft.closings.append(closing)
         else:
             draft.refuse(line, f"{quote(text, 40)} is no ending of CSA, as %TORYO and %CHUDAN are")
     elif draft.starts and not draft.moves and not draft.starts[0].text.endswith(("\n+", "\n-")):

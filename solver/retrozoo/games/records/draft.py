@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from retrozoo.core.errors import InvalidInputError, quote
-from retrozoo.games.records.endings import Claim
+from retrozoo.games.records.closings import Closing
 
 LONGEST_RECORD = 10_000_000  # bytes of a file, or characters of a text
 LONGEST_GAME = 10_000  # plies
@@ -64,7 +64,7 @@ class Draft:
     notation: str | None = None  # where the record names it
     is_kif: bool = False
     main: WrittenLine = field(default_factory=WrittenLine)
-    claims: list[Claim] = field(default_factory=list)  # of how it ended, in the order written
+    closings: list[Closing] = field(default_factory=list)  # of how it ended, in the order written
     notes: list[str] = field(default_factory=list)
     problem: InvalidInputError | None = None  # the first; the next game may still be readable
 
@@ -79,7 +79,7 @@ class Draft:
 
     @property
     def is_blank(self) -> bool:
-        return not (self.headed or self.moves or self.claims or self.problem)
+        return not (self.headed or self.moves or self.closings or self.problem)
 
     def refuse(self, line: int, reason: object) -> None:
         self.problem = self.problem or InvalidInputError(f"line {line}: {reason}")
@@ -108,7 +108,7 @@ class Drafts:
 
     def header(self, line: int) -> Draft:
         """The draft that a header on this line belongs to."""
-        if self.current.moves or self.current.claims or self.current.is_blank:
+        if self.current.moves or self.current.closings or self.current.is_blank:
             self.begin(line)
         self.current.headed = True
         return self.current
@@ -116,7 +116,7 @@ class Drafts:
     def add_move(self, text: str, line: int, number: int | None = None) -> WrittenMove:
         """Add to the main line. After an ending, or a second number 1, it may be a new game."""
         draft = self.current
-        if draft.is_blank or draft.claims or (number == 1 and len(draft.moves) > 1):
+        if draft.is_blank or draft.closings or (number == 1 and len(draft.moves) > 1):
             draft = self.begin(line)
         draft.moves.append(WrittenMove(text, line, number))
         check_length(draft)

@@ -33,7 +33,7 @@ _OPENING = 4  # plies that show which game is being played
 _OURS = "retrozoo reads Dōbutsu, Jungle, Goro goro and shogi"
 
 
-class Failure(NamedTuple):
+class Misfit(NamedTuple):
     """Why a draft is no game from one start."""
 
     error: InvalidInputError
@@ -64,10 +64,10 @@ def beyond_tables(record: Record) -> InvalidInputError:
     )
 
 
-def explain_failure(draft: Draft, failures: Sequence[Failure]) -> InvalidInputError:
-    """The failure that got furthest, with a word on the game that the moves seem to be of."""
+def explain_misfit(draft: Draft, misfits: Sequence[Misfit]) -> InvalidInputError:
+    """The misfit that got furthest, with a word on the game that the moves seem to be of."""
     error, ply, game, from_usual_start = max(
-        failures, key=lambda failure: (failure.ply, isinstance(failure.error, IllegalMoveError))
+        misfits, key=lambda misfit: (misfit.ply, isinstance(misfit.error, IllegalMoveError))
     )
     opening = [move.text for move in draft.moves[:_OPENING]]
     is_named = game_named(draft.tags.get("Variant", ""))
@@ -78,7 +78,7 @@ def explain_failure(draft: Draft, failures: Sequence[Failure]) -> InvalidInputEr
     if not (game and from_usual_start):
         return error
     advice = "if the game began elsewhere, give that position with --start or a FEN tag"
-    jungle = next((each for each in failures if each.game and each.game.name == "jungle"), None)
+    jungle = next((each for each in misfits if each.game and each.game.name == "jungle"), None)
     if jungle and ply <= _OPENING and _is_jungle(opening) and game.name != "jungle":
         error, game = jungle.error, jungle.game
     if game and game.name == "jungle":

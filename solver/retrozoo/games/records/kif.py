@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.text_files import plain
+from retrozoo.games.records.closings import Closing, read_closing
 from retrozoo.games.records.draft import (
     Draft,
     Drafts,
@@ -13,7 +14,6 @@ from retrozoo.games.records.draft import (
     WrittenMove,
     check_depth,
 )
-from retrozoo.games.records.endings import Claim, read_ending
 from retrozoo.games.records.handicaps import starts_named
 from retrozoo.games.records.headers import TAGS, add_header
 from retrozoo.games.records.movetext import Movetext
@@ -88,7 +88,7 @@ class _Reader:
             self._add_to_diagram(line, number)
         elif numbered := _NUMBERED.fullmatch(line):
             self._add_moves(numbered[2], written, number, int(numbered[1]))
-        elif _BARE_MOVE.match(line) or read_ending(line, number):
+        elif _BARE_MOVE.match(line) or read_closing(line, number):
             self._add_moves(line, written, number, None)
         else:
             return False
@@ -121,8 +121,8 @@ class _Reader:
         line, starred, _ = line.partition("*")
         clock = _CLOCK.search(line)
         text = re.sub(r"\( */ *\)|\+? *(?:[#&].*)?$", "", _CLOCK.sub("", line)).strip()
-        if claim := read_ending(text, number):
-            self._add_ending(claim._replace(number=ply))
+        if closing := read_closing(text, number):
+            self._add_closing(closing._replace(number=ply))
         elif ply is None and not clock:
             self._add_ki2(text, number)
         else:
@@ -149,11 +149,11 @@ class _Reader:
         self._line.moves.append(WrittenMove(text, number, ply))
         return self._line.moves[-1]
 
-    def _add_ending(self, claim: Claim) -> None:
+    def _add_closing(self, closing: Closing) -> None:
         if self._branches:
-            self._line.add_comment(claim.words)
+            self._line.add_comment(closing.words)
         else:
-            self.drafts.current.claims.append(claim)
+            self.drafts.current.closings.append(closing)
 
     def _branch(self, ply: int, number: int) -> None:
         """A variation leaves the latest line that began before its ply, or else the main line."""

@@ -15,7 +15,7 @@ from retrozoo.games.records import csa
 from retrozoo.games.records.draft import Draft, Drafts, Located
 from retrozoo.games.records.movetext import Movetext
 from retrozoo.games.records.record import NAME_TAGS
-from retrozoo.games.wrappings import QUOTES, is_link, unwrap
+from retrozoo.games.wrappings import QUOTES, START, is_link, unwrap
 
 _COMMAND = re.compile(
     r"(?:position\s+)?(startpos|s?fen[\s:].*?)(?:\s+moves\b(.*))?|position\b.*", re.IGNORECASE
@@ -69,7 +69,7 @@ class _Reader:
         if chosen := _VARIANT.match(line):
             self._variant = chosen[1]
         is_remark, draft = line.startswith(("#", "% ")), self._drafts.current
-        if is_remark and draft.moves and not draft.claims and _SQUARE.search(line):
+        if is_remark and draft.moves and not draft.closings and _SQUARE.search(line):
             draft.notes.append(f"Line {number} is skipped as a remark, though it names a square.")
         if not line or is_remark or _ENGINE_TALK.match(line):
             return "", 1
@@ -77,7 +77,7 @@ class _Reader:
             return self._read_link(line, number), 1
         if command := _COMMAND.fullmatch(line):
             start = command[1] or line
-            self._begin("" if start.lower() == "startpos" else start, number)
+            self._begin("" if start.lower() == START else start, number)
             return command[2] or "", 1
         position, moves = [*_MOVES.split(line, maxsplit=1), ""][:2]
         if _POSITION.match(line) or (game_named(position) and not re.search("[{(]", position)):
@@ -114,10 +114,11 @@ class _Reader:
         except InvalidInputError as error:
             self._begin("", line).refuse(line, error)
             return ""
-        draft = self._begin("" if found.position == "startpos" else found.position, line)
+        draft = self._begin("" if found.position == START else found.position, line)
         fields = dict(parse_qsl(link.partition("#")[2]))  # where the explorer has the names
         tags = {tag: fields.get(side, "") for side, tag in NAME_TAGS.items()}
-        tags |= {"Rules": found.rules, "Handicap": " ".join(found.without)}
+        tags |= {"Rules": found.rules, "Definition": found.definition}
+        tags["Handicap"] = " ".join(found.without)
         draft.tags |= {name: value for name, value in tags.items() if value}
         draft.notation = found.notation
         if not found.moves:

@@ -7,8 +7,8 @@ import re
 
 from retrozoo.core.errors import quote
 from retrozoo.core.text_files import plain
+from retrozoo.games.records.closings import CLOSING, read_closing
 from retrozoo.games.records.draft import Drafts, WrittenLine, WrittenMove, check_depth
-from retrozoo.games.records.endings import ENDING, read_ending
 from retrozoo.notation.japanese import NUMERALS
 from retrozoo.notation.move_list import MARKS, MOVE, NUMBER, SEPARATOR
 
@@ -23,7 +23,7 @@ _COMMENT = re.compile(r"(\{[^}]*\}?)")
 _TOKEN = re.compile(
     "|".join(
         [
-            rf"(?P<ending>{ENDING})",
+            rf"(?P<closing>{CLOSING})",
             rf"(?P<skipped>\s+|{SEPARATOR}|(?i:moves|result):)",
             rf"(?P<glyph>\$[0-9]{{1,3}}|[!?]+|(?:{_SIGNS})(?![^\s()]))",
             r"(?P<open>\()|(?P<close>\))",
@@ -112,12 +112,12 @@ class Movetext:
                 check_depth(len(self._open), line)
             case "close" if self._open:
                 self._close_variation()
-            case "ending" | "stray" if self._open:
+            case "closing" | "stray" if self._open:
                 self._line.add_comment(word)
-            case "ending" if claim := read_ending(word, line):
-                self._drafts.current.claims.append(claim)
+            case "closing" if closing := read_closing(word, line):
+                self._drafts.current.closings.append(closing)
                 self._number = None
-            case "ending":  # a word such as 中断, after まで and no count
+            case "closing":  # a word such as 中断, after まで and no count
                 self._line.add_comment(word)
             case "close" | "stray" | "glyph":  # ??? is what a wrong encoding leaves of a move
                 self._drafts.current.refuse(line, f"{quote(word, 40)} is no move, tag or comment")

@@ -19,7 +19,7 @@ def check_numbers(draft: Draft, from_the_start: bool) -> list[str]:
     ways: list[Callable[[int], int]] = [lambda plies: plies // 2, lambda plies: (plies + 1) // 2]
     if draft.is_kif or len(numbered) == len(draft.moves):
         ways = [lambda plies: plies, *([] if draft.is_kif else ways)]
-    numbered += [(len(draft.moves), c.number, c.line) for c in draft.claims[:1] if c.number]
+    numbered += [(len(draft.moves), c.number, c.line) for c in draft.closings[:1] if c.number]
     if not numbered:
         return _check_sum(draft, 1)
     first = numbered[0]
@@ -41,7 +41,7 @@ def check_numbers(draft: Draft, from_the_start: bool) -> list[str]:
 def _check_sum(draft: Draft, first_number: int) -> list[str]:
     moves = count(plies := len(draft.moves), "move")
     return [
-        f"Line {claim.line} says {quote(claim.words, 40)}, but the record has {moves}."
-        for claim in draft.claims
-        if claim.plies not in (None, plies, plies + first_number - 1)
+        f"Line {closing.line} says {quote(closing.words, 40)}, but the record has {moves}."
+        for closing in draft.closings
+        if closing.plies not in (None, plies, plies + first_number - 1)
     ]

@@ -16,7 +16,7 @@ _PART = re.compile(
     re.MULTILINE,
 )
 _USUAL_TAGS = (
-    "Variant", "FEN", "SFEN", "SetUp", "Rules", "Handicap", "Result",
+    "Variant", "FEN", "SFEN", "SetUp", "Rules", "Handicap", "Definition", "Result",
     "White", "Black", "Red", "Blue", "Sente", "Gote",
 )  # fmt: skip
 _SPELLINGS = {name.lower(): name for name in _USUAL_TAGS}

@@ -7,15 +7,14 @@ from functools import partial
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.text_files import decode
+from retrozoo.games.parse import Reading
 from retrozoo.games.records import kif, pgn
-from retrozoo.games.records.boundaries import Game, games_of
+from retrozoo.games.records.boundaries import FoundGame, games_of
 from retrozoo.games.records.draft import LONGEST_RECORD, Draft
 from retrozoo.games.records.foreign import check_kind_of_text
 from retrozoo.games.records.move_lists import read_move_lists
 from retrozoo.games.records.record import Record
 from retrozoo.games.records.replay import replay
-from retrozoo.games.records.starts import Defaults
-from retrozoo.games.registry import variant_type
 
 _NO_TEXT = re.compile(r"[\ufeff\u200b]|^```\w*$", re.MULTILINE)  # Markdown's fences too
 
@@ -34,23 +33,21 @@ def parse_records(
     `start` is a position or a game's name, for the games that give neither.
     """
     text = text if isinstance(text, str) else decode(text, "the record")
-    handicap = (without,) if isinstance(without, str) else tuple(without)
-    records = []
-    defaults = Defaults(rules, handicap, notation, start, variant_type(variant))
-    for _, record in read_records(text, defaults):
+    reading, records = Reading.of(rules, without, notation, variant)._replace(start=start), []
+    for _, record in read_records(text, reading):
         if isinstance(record, InvalidInputError):
             raise record
         records.append(record)
     return records
 
 
-def read_records(text: str, defaults: Defaults) -> Iterator[Game]:
+def read_records(text: str, reading: Reading) -> Iterator[FoundGame]:
     """Each game, or what is wrong with it, after the number of the line where it begins."""
     if len(text) > LONGEST_RECORD:
         raise InvalidInputError(f"the record is over {LONGEST_RECORD:,} characters, the limit")
     text = _NO_TEXT.sub("", text.replace("\r\n", "\n").replace("\r", "\n")).rstrip("\x1a\0")
     check_kind_of_text(text)
-    games = games_of(_drafts(text), partial(replay, defaults=defaults))
+    games = games_of(_drafts(text), partial(replay, reading=reading))
     if not (first := next(games, None)):
         raise InvalidInputError(
             "the record holds no game; give PGN, KIF, CSA, a position command, or a list of moves"

@@ -8,7 +8,7 @@ from retrozoo.core.history import History
 from retrozoo.core.move import Move
 from retrozoo.core.position import Position
 
-DRAWN, UNDECIDED = "1/2-1/2", "*"
+DRAWN, NO_RESULT = "1/2-1/2", "*"
 RESULTS = {Side.FIRST: "1-0", Side.SECOND: "0-1", None: DRAWN}  # by the winner
 NAME_TAGS = {Side.FIRST: "White", Side.SECOND: "Black"}
 

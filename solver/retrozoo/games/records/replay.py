@@ -7,38 +7,38 @@ from retrozoo.core.history import History, advance, counters_at_start
 from retrozoo.core.move import Move
 from retrozoo.core.position import Position, after_move, game_of, notation_of
 from retrozoo.core.scalar import target_of
-from retrozoo.games.parse import with_rules
+from retrozoo.games.parse import Reading, with_rules
 from retrozoo.games.records.customs import customs_of
 from retrozoo.games.records.draft import Draft, WrittenLine
-from retrozoo.games.records.foreign import Failure, explain_failure
+from retrozoo.games.records.foreign import Misfit, explain_misfit
 from retrozoo.games.records.numbering import check_numbers
-from retrozoo.games.records.record import NAME_TAGS, UNDECIDED, Record, Variation
+from retrozoo.games.records.record import NAME_TAGS, NO_RESULT, Record, Variation
 from retrozoo.games.records.results import foul_in, settle_result
-from retrozoo.games.records.starts import Defaults, Start, possible_starts
+from retrozoo.games.records.starts import Start, possible_starts
 from retrozoo.notation.move_list import MoveList
 
 _MOST_NOTES = 20
 _OTHER_NAME_TAGS = {"White": ("Red", "Sente"), "Black": ("Blue", "Gote")}
 
 
-def replay(draft: Draft, defaults: Defaults) -> Record | InvalidInputError:
+def replay(draft: Draft, reading: Reading) -> Record | InvalidInputError:
     """Where a record does not name its game, it is the first in which all its moves are legal."""
-    if not (draft.headed or draft.moves) and draft.claims:
-        draft.refuse(draft.claims[0].line, f"{quote(draft.claims[0].words)} ends no game")
+    if not (draft.headed or draft.moves) and draft.closings:
+        draft.refuse(draft.closings[0].line, f"{quote(draft.closings[0].words)} ends no game")
     if draft.problem:
         return draft.problem
-    failures = []
+    misfits = []
     try:
-        for start in possible_starts(draft, defaults):
+        for start in possible_starts(draft, reading):
             if isinstance(start, InvalidInputError):
-                failures.append(Failure(start))
-            elif isinstance(found := _under_fitting_rules(draft, start), Failure):
-                failures.append(found)
+                misfits.append(Misfit(start))
+            elif isinstance(found := _under_fitting_rules(draft, start), Misfit):
+                misfits.append(found)
             else:
                 return replace(found, notes=_all_notes(draft, start, found))
     except InvalidInputError as error:
         return error
-    return explain_failure(draft, failures)
+    return explain_misfit(draft, misfits)
 
 
 def _all_notes(draft: Draft, start: Start, record: Record) -> tuple[str, ...]:
@@ -51,7 +51,7 @@ def _all_notes(draft: Draft, start: Start, record: Record) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _under_fitting_rules(draft: Draft, start: Start) -> Record | Failure:
+def _under_fitting_rules(draft: Draft, start: Start) -> Record | Misfit:
     """Under the rules in force, unless the record needs the switch that the sites play with."""
     position, ours = start.history.start, _Replay(draft, start)
     switch = customs_of(position.game).switch
@@ -66,14 +66,14 @@ def _under_fitting_rules(draft: Draft, start: Start) -> Record | Failure:
         return ours.outcome
     history = History(switched, *counters_at_start(start.history))
     theirs = _Replay(draft, start._replace(history=history))
-    if isinstance(theirs.outcome, Failure):
-        return theirs.outcome if isinstance(ours.outcome, Failure) else ours.outcome
+    if isinstance(theirs.outcome, Misfit):
+        return theirs.outcome if isinstance(ours.outcome, Misfit) else ours.outcome
     if need := _need(draft, ours, theirs):
         note = f"The game is read under {switch}, the rule of lishogi and pychess: {need}."
         return replace(theirs.outcome, notes=(note, *theirs.outcome.notes))
     assert isinstance(ours.outcome, Record)
     if (
-        theirs.outcome.result not in (ours.outcome.result, UNDECIDED)
+        theirs.outcome.result not in (ours.outcome.result, NO_RESULT)
         and not ours.outcome.stated_result
     ):
         note = f"Under {switch}, the rule of lishogi and pychess, it is {theirs.outcome.result}."
@@ -86,7 +86,7 @@ def _need(draft: Draft, ours: "_Replay", theirs: "_Replay") -> str | None:
     standard, switched = ours.outcome, theirs.outcome
     assert isinstance(switched, Record)
     plies = len(ours.history.moves)
-    if isinstance(standard, Failure) or plies < len(switched.moves):
+    if isinstance(standard, Misfit) or plies < len(switched.moves):
         return f"without it the game would have ended at ply {plies}, with a lion on the far rank"
     if standard.result == switched.result:
         return "a variation needs it" if theirs.lost_variations < ours.lost_variations else None
@@ -106,7 +106,7 @@ class _Replay:
         self._draft, self._notes = draft, [*start.notes, *draft.notes]
         self.outcome = self._play(start)
 
-    def _play(self, start: Start) -> Record | Failure:
+    def _play(self, start: Start) -> Record | Misfit:
         draft, history, reader = self._draft, self.history, MoveList()
         main, steps, foul = draft.main, [], None
         for ply, written in enumerate(main.moves, 1):
@@ -118,7 +118,7 @@ class _Replay:
                     foul = foul_in(draft, position, error)
                 if not foul:
                     error = at_place(error, f"line {written.line}, ply {ply}")
-                    return Failure(error, ply, game_of(position), start.is_usual)
+                    return Misfit(error, ply, game_of(position), start.is_usual)
                 self._notes.append(f"The last move, {quote(written.text)}, {foul}.")
             else:
                 advance(history, *steps[-1][1:])
@@ -182,7 +182,7 @@ def _tags(draft: Draft) -> dict[str, str]:
         other = next((tags[name] for name in _OTHER_NAME_TAGS[tag] if name in tags), None)
         if other and tags.get(tag, "") in ("", "?"):
             tags[tag] = other
-    for claim in draft.claims:
-        if claim.termination:
-            tags.setdefault("Termination", claim.termination)
+    for closing in draft.closings:
+        if closing.termination:
+            tags.setdefault("Termination", closing.termination)
     return tags

@@ -1,25 +1,23 @@
 """A game's result: what its moves decide, what its record states, and why the two differ."""
 
 from retrozoo.core.board import Side
-from retrozoo.core.errors import IllegalMoveError, quote
+from retrozoo.core.errors import IllegalMoveError, MatingDropError, quote
 from retrozoo.core.history import Ending, History, draws_played_past, perpetual_checker
 from retrozoo.core.position import Position
 from retrozoo.core.text_files import plain
+from retrozoo.games.records.closings import DECLARED, FOUL, FOULED, LOST, WON, Closing, read_closing
 from retrozoo.games.records.customs import customs_of
 from retrozoo.games.records.draft import Draft
-from retrozoo.games.records.endings import DECLARED, FOUL, FOULED, LOST, WON, Claim, read_ending
-from retrozoo.games.records.record import DRAWN, RESULTS, UNDECIDED
-
-_MATING_DROP = "dropped to give mate"  # as shogi's rules refuse it
+from retrozoo.games.records.record import DRAWN, NO_RESULT, RESULTS
 
 
 def foul_in(draft: Draft, position: Position, error: IllegalMoveError) -> str | None:
     """Why an illegal last move is no fault of the record's, if the game was lost by it."""
     if position.result():
         return None
-    if _MATING_DROP in str(error):
+    if isinstance(error, MatingDropError):
         return "drops a chick to give mate, which loses the game; it is kept as a comment"
-    if any(claim.meaning in (FOUL, FOULED) or "ILLEGAL" in claim.words for claim in draft.claims):
+    if any(closing.is_foul for closing in draft.closings):
         return "is the foul that lost the game; it is kept as a comment"
     return None
 
@@ -37,12 +35,11 @@ def settle_result(draft: Draft, history: History, foul: bool) -> tuple[str, str 
         else:
             notes.append(f"The record states {stated}, though a draw was on offer: {offer}.")
     mover = history.position.to_move
-    if not (
-        ending := Ending(mover.opponent, "the other made a foul") if foul else history.ending()
-    ):
-        if stated and draft.moves and not draft.claims:
+    ending = Ending(mover.opponent, "the other made a foul") if foul else history.ending()
+    if not ending:
+        if stated and draft.moves and not draft.closings:
             notes.append("The moves stop with no result after them, so the last may be missing.")
-        return stated or UNDECIDED, stated, notes
+        return stated or NO_RESULT, stated, notes
     if stated not in (None, RESULTS[ending.winner]):
         notes.append(f"The record states {stated}, but {ending}.{_why(history, stated)}")
     return RESULTS[ending.winner], stated, notes
@@ -50,29 +47,31 @@ def settle_result(draft: Draft, history: History, foul: bool) -> tuple[str, str 
 
 def _stated(draft: Draft, history: History, foul: bool, notes: list[str]) -> str | None:
     """A result after the moves prevails over the tag, and both over words such as "resigns"."""
-    claims = sorted(draft.claims, key=lambda claim: not claim.is_result)
+    closings = sorted(draft.closings, key=lambda closing: not closing.is_result)
     if (tag := draft.tags.get("Result", "").strip()) not in ("", "?"):
-        if claim := read_ending(plain(tag), draft.line):
-            claims.insert(sum(c.is_result for c in claims), claim._replace(words=f"Result {tag}"))
+        if closing := read_closing(plain(tag), draft.line):
+            closings.insert(
+                sum(c.is_result for c in closings), closing._replace(words=f"Result {tag}")
+            )
         else:
             notes.append(f"The Result tag says {quote(tag, 40)}, which is no result.")
-    said = [(result, c) for c in claims if (result := _meant(c, history, foul)) != UNDECIDED]
+    said = [(result, c) for c in closings if (result := _meant(c, history, foul)) != NO_RESULT]
     if not said:
         return None
     stated, first = said[0]
-    if other := next((claim for result, claim in said if result != stated), None):
+    if other := next((closing for result, closing in said if result != stated), None):
         both = " and ".join(quote(c.words, 40) for c in (first, other))
         notes.append(f"The record says both {both}, which disagree; it is taken to state {stated}.")
     return stated
 
 
-def _meant(claim: Claim, history: History, foul: bool) -> str:
+def _meant(closing: Closing, history: History, foul: bool) -> str:
     mover = history.position.to_move
-    if claim.meaning == DECLARED and (ending := history.ending()) and ending.winner:
+    if closing.meaning == DECLARED and (ending := history.ending()) and ending.winner:
         return RESULTS[ending.winner]
-    if claim.meaning in (LOST, FOUL) or (foul and claim.meaning == FOULED):
+    if closing.meaning in (LOST, FOUL) or (foul and closing.meaning == FOULED):
         return RESULTS[mover.opponent]
-    return RESULTS[mover] if claim.meaning in (WON, FOULED, DECLARED) else claim.meaning
+    return RESULTS[mover] if closing.meaning in (WON, FOULED, DECLARED) else closing.meaning
 
 
 def _why(history: History, stated: str | None) -> str:

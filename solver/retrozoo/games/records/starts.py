@@ -1,7 +1,7 @@
 """Where a game may have begun, and under which rules."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from retrozoo.core.errors import InvalidInputError, at_place, quote, unknown_name
@@ -18,34 +18,24 @@ _NO_VARIANT = ("", "?", "standard", "from position", "normal")
 _GOROGORO_PLUS = re.compile(r"goro ?goro ?(?:plus|\+)", re.IGNORECASE)  # pychess's name for both
 
 
-class Defaults(NamedTuple):
-    """What a user says of the games in a record."""
-
-    rules: str = STANDARD  # other rules than these prevail over a Rules tag
-    without: Sequence[str] = ()
-    notation: str | None = None
-    start: str | None = None  # a position or a game's name, for the games that give neither
-    variant: type[Position] | None = None  # it prevails over a Definition tag
-
-
 class Start(NamedTuple):
     history: History  # with no moves yet
     is_usual: bool  # whether it is where a game begins, and not a set position
     notes: tuple[str, ...] = ()
 
 
-def possible_starts(draft: Draft, defaults: Defaults) -> Iterator[Start | InvalidInputError]:
+def possible_starts(draft: Draft, reading: Reading) -> Iterator[Start | InvalidInputError]:
     """The likeliest first. A record that does not name its game may be of any."""
     game = _variant(draft)
-    given = defaults.start or game
+    given = reading.start or game
     named = len(draft.starts) == 1 and game_named(draft.starts[0].text)
-    if draft.starts and not (named and defaults.start and not draft.top_gives_handicap):
+    if draft.starts and not (named and reading.start and not draft.top_gives_handicap):
         texts = draft.starts
     else:
         texts = [Located(text, draft.line) for text in ([given] if given else GAME_NAMES)]
     for text, line in texts:
         try:
-            yield from _set_up(text, game, draft, defaults)
+            yield from _set_up(text, game, draft, reading)
         except InvalidInputError as error:
             yield at_place(error, f"line {line}")
 
@@ -64,18 +54,18 @@ def _variant(draft: Draft) -> str | None:
     return game
 
 
-def _set_up(text: str, game: str | None, draft: Draft, defaults: Defaults) -> Iterator[Start]:
+def _set_up(text: str, game: str | None, draft: Draft, reading: Reading) -> Iterator[Start]:
     """What a position or a game's name stands for in a draft."""
     is_usual = bool(game_named(text))
     tagged = draft.tags.get("Handicap", "").lower().replace(",", " ").split()
-    without = (defaults.without or tagged) if is_usual else ()
+    without = (reading.without or tagged) if is_usual else ()
     tagged_variant = defined_type(draft.tags.get("Definition", ""))
-    reading = Reading(without=tuple(without), notation=defaults.notation or draft.notation)
-    given = read_history(text, reading._replace(variant=defaults.variant or tagged_variant))
+    notation, variant = reading.notation or draft.notation, reading.variant or tagged_variant
+    given = read_history(text, Reading(STANDARD, tuple(without), notation, variant))
     if game not in (None, given.position.game):
         title = game_of(given.position).title
         raise InvalidInputError(f"the variant is {game}, but the position is one of {title}")
-    start, notes = _under_rules(given.position, draft.tags.get("Rules") or STANDARD, defaults.rules)
+    start, notes = _under_rules(given.position, draft.tags.get("Rules") or STANDARD, reading.rules)
     if tagged_variant not in (None, type(start)):
         notes += (f"The record has another variant, but is read as {game_of(start).title}.",)
     counters = counters_of(given)

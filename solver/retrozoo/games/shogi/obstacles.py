@@ -1,5 +1,6 @@
 """Which of shogi's rules forbids a drop, for a player who is learning them."""
 
+from retrozoo.core.game import MATING_DROP
 from retrozoo.core.scalar import HAND, TURN, State, kind_of, moved_piece, origin_of, target_of
 from retrozoo.games.shogi.geometry import FILES, STRANDED
 from retrozoo.games.shogi.rules import VARIANT, chick_files
@@ -17,4 +18,4 @@ def obstacle(state: State, move: int) -> str | None:
         return None
     if chick_files(state, state[TURN]) >> target % int(FILES[variant]) & 1:
         return "a player may not have two chicks on one file"
-    return "a chick may not be dropped to give mate"
+    return MATING_DROP

@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from retrozoo.core.arrays import Packed
 from retrozoo.core.clock import MAX_DTZ
-from retrozoo.core.errors import InvalidInputError, MissingTableError
+from retrozoo.core.errors import InvalidInputError, MissingTableError, with_command
 from retrozoo.core.move import Move, name_move
 from retrozoo.core.position import Position, from_setup, game_of, setup_of
 from retrozoo.core.rule_sets import STANDARD
@@ -63,9 +63,7 @@ def find_puzzles(
     Each has all the `themes`, such as "drop" and "not-in-check". A seed always gives the same ones.
     """
     _check_numbers(plies, count, seed)
-    selection = selection_of(
-        game, materials=material or None, rules=rules, without=without, variant=variant
-    )
+    selection = selection_of(game, material or None, rules, without, variant)
     sources = _sources(tables, selection, plies)
     key, random = next(iter(sources)).key, np.random.default_rng(seed)
     wanted = read_themes(themes, key)
@@ -124,7 +122,7 @@ def _sources(tables: Tablebase, selection: Selection, plies: int) -> dict[Table,
             files.open(table.dtz)
     except MissingTableError as error:
         if len(usual) > 1:
-            raise error.with_command(selection.command("solve") + " --dtz" * is_counted) from None
+            raise with_command(error, selection.command("solve") + " --dtz" * is_counted) from None
         raise
     return sources
 

@@ -12,12 +12,12 @@ from retrozoo.core.errors import InvalidInputError, RetrozooError
 from retrozoo.core.text_files import decode
 from retrozoo.engine.review import USUAL_SECONDS, Review, is_searched, review_record
 from retrozoo.engine.review_pgn import annotated_pgn
-from retrozoo.games.records.boundaries import Game
+from retrozoo.games.parse import Reading
+from retrozoo.games.records.boundaries import FoundGame
 from retrozoo.games.records.foreign import beyond_tables
 from retrozoo.games.records.reader import read_records
 from retrozoo.games.records.record import Record
-from retrozoo.games.records.starts import Defaults
-from retrozoo.games.registry import SOLVED_GAMES, variant_type
+from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.web import answers
 from retrozoo.web.limits import REVIEW_PLIES, REVIEW_SECONDS, THINKING_SECONDS
 from retrozoo.web.queries import NotationQuery, Tables
@@ -53,9 +53,8 @@ async def review(
     data = await request.body()
 
     def answer(stop: Event) -> Response:
-        variant = variant_type(query.variant)
-        defaults = Defaults(query.rules, query.without, query.notation, query.start, variant)
-        games = read_games(decode(data, "the record"), defaults)
+        reading = Reading.of(query.rules, query.without, query.notation, query.variant)
+        games = read_games(decode(data, "the record"), reading._replace(start=query.start))
         seconds = seconds_a_move([record for _, record in games], query.time)
 
         def judge(record: Record) -> Review:
@@ -73,10 +72,10 @@ async def review(
     return await workers.run(request, answer)
 
 
-def read_games(text: str, defaults: Defaults) -> list[Game]:
+def read_games(text: str, reading: Reading) -> list[FoundGame]:
     """A record's games, unless they are too many for one request."""
     games, plies = [], 0
-    for line, record in read_records(text, defaults):
+    for line, record in read_records(text, reading):
         games.append((line, record))
         plies += max(len(record.history.moves), 1) if isinstance(record, Record) else 1
         if plies > REVIEW_PLIES:
@@ -106,7 +105,7 @@ def _legal(record: Record | InvalidInputError) -> Record:
     return record
 
 
-def _reviews(games: list[Game], judge: Callable[[Record], Review]) -> list[dict[str, Any]]:
+def _reviews(games: list[FoundGame], judge: Callable[[Record], Review]) -> list[dict[str, Any]]:
     """A game that fails does not lose the others. If all do, the request fails with the first."""
     reviews, errors = [], []
     for line, record in games:

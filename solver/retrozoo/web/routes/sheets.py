@@ -18,10 +18,9 @@ from retrozoo.core.text_files import decode
 from retrozoo.engine.review import Review, review_record
 from retrozoo.engine.review_pgn import annotated_pgn
 from retrozoo.games.parse import Reading, read_history
-from retrozoo.games.records.boundaries import Game
+from retrozoo.games.records.boundaries import FoundGame
 from retrozoo.games.records.pgn_writer import format_pgn
 from retrozoo.games.records.record import Record
-from retrozoo.games.records.starts import Defaults
 from retrozoo.games.registry import variant_type
 from retrozoo.web import answers
 from retrozoo.web.queries import RulesQuery, Tables
@@ -64,10 +63,10 @@ async def sheets(
 
     def read(_: Event) -> list[Sheet | answers.FailedGame]:
         text = decode(data, "the record")
-        games = read_games(text, Defaults())
+        games = read_games(text, Reading())
         errors = [game for _, game in games if isinstance(game, InvalidInputError)]
         if errors and query.model_dump(exclude_defaults=True):
-            fallback = Defaults(query.rules, query.without, variant=variant_type(query.variant))
+            fallback = Reading.of(query.rules, query.without, None, query.variant)
             games = _mended(games, read_games(text, fallback))
         if not any(isinstance(game, Record) for _, game in games):
             raise errors[0]
@@ -126,7 +125,7 @@ def _key(record: Record) -> Hashable:
     return record.start, counters_at_start(record.history), (*record.moves,), (*record.notes,)
 
 
-def _mended(games: list[Game], others: list[Game]) -> list[Game]:
+def _mended(games: list[FoundGame], others: list[FoundGame]) -> list[FoundGame]:
     """A game that failed, and names no rules, gives way to a sound reading among the `others`."""
     sound = {
         line: game for line, game in others if isinstance(game, Record) and "Rules" not in game.tags

@@ -1,10 +1,10 @@
-"""The words in which records say how a game ended."""
+"""The *closings* of records: the words in which they say how a game ended."""
 
 import re
 from typing import NamedTuple
 
 from retrozoo.core.board import Side
-from retrozoo.games.records.record import DRAWN, RESULTS, UNDECIDED
+from retrozoo.games.records.record import DRAWN, NO_RESULT, RESULTS
 from retrozoo.notation.japanese import SIDE_MARKS
 from retrozoo.notation.move_list import MARKS
 
@@ -14,7 +14,7 @@ from retrozoo.notation.move_list import MARKS
 LOST, WON, FOUL, FOULED, DECLARED = "lost", "won", "foul", "fouled", "declared"
 
 
-class Claim(NamedTuple):
+class Closing(NamedTuple):
     """What some words say of a game's end."""
 
     meaning: str
@@ -24,6 +24,10 @@ class Claim(NamedTuple):
     termination: str = ""  # for PGN's tag of that name
     number: int | None = None  # that KIF gives it, as if it were a move
     plies: int | None = None  # that it says were played
+
+    @property
+    def is_foul(self) -> bool:
+        return self.termination == _RULES
 
 
 _TIME, _RULES, _ABANDONED = "time forfeit", "rules infraction", "abandoned"
@@ -42,8 +46,8 @@ _WORDS = {
     "持将棋|%JISHOGI": (DRAWN, "impasse"),
     "最大手数|%MAX_MOVES": (DRAWN, "adjudication"),
     "引き?分け|%HIKIWAKE|(?i:drawn?(?: agreed| by [a-z]+)?)": (DRAWN, ""),
-    "中断|封じ手|%CHUDAN|%MATTA|%ERROR|break": (UNDECIDED, "unterminated"),
-    "不詰|トライ(?:ルール|勝ち)?|%FUZUMI": (UNDECIDED, ""),
+    "中断|封じ手|%CHUDAN|%MATTA|%ERROR|break": (NO_RESULT, "unterminated"),
+    "不詰|トライ(?:ルール|勝ち)?|%FUZUMI": (NO_RESULT, ""),
 }
 _FIRST = "(?i:white|red|sente|(?:the )?first(?: player)?) |[先下]手[のが]?"
 _SECOND = "(?i:black|blue|gote|(?:the )?second(?: player)?) |[後上]手[のが]?"
@@ -58,20 +62,20 @@ _WORD = re.compile(rf"([{MARKS}])? ?{_NAMED}?(.*)")
 _WINNER = re.compile(rf"{_NAMED}(?:({_WINS})|{_LOSES}|(?:反則|切れ)負け|投了)")
 
 # Any of them, within a list of moves.
-ENDING = (
+CLOSING = (
     rf"(?:{_RESULT})(?![\w/])|{_SUM}[^\s{MARKS}(){{}}]*|"
     rf"(?:[{MARKS}] ?|(?:まで、?)?で?)(?:(?:{_FIRST}|{_SECOND})(?:{_WINS}|{_LOSES})|"
     rf"(?:{_FIRST}|{_SECOND})?(?:{'|'.join(_WORDS)}))(?!\w)"
 )
 
 
-def read_ending(text: str, line: int) -> Claim | None:
-    """What some plain text says, if it is an ending. White and Red are the first player."""
+def read_closing(text: str, line: int) -> Closing | None:
+    """What some plain text says, if it is a closing. White and Red are the first player."""
     if re.fullmatch(_RESULT, text):
-        return Claim(text.translate(_AS_IN_PGN), text, line, is_result=True)
+        return Closing(text.translate(_AS_IN_PGN), text, line, is_result=True)
     if text.startswith(("まで", "で")):
-        claim = _summing_up(text, line)
-        return claim if claim.plies is not None or claim.meaning != UNDECIDED else None
+        closing = _summing_up(text, line)
+        return closing if closing.plies is not None or closing.meaning != NO_RESULT else None
     parts = _WORD.fullmatch(text)
     assert parts is not None
     named = Side.FIRST if parts[2] else Side.SECOND if parts[3] else SIDE_MARKS.get(parts[1])
@@ -79,23 +83,17 @@ def read_ending(text: str, line: int) -> Claim | None:
         if re.fullmatch(words, parts[4]):
             if named and meaning in (LOST, WON):
                 meaning = RESULTS[named if meaning == WON else named.opponent]
-            return Claim(meaning, text, line, termination=termination)
+            return Closing(meaning, text, line, termination=termination)
     return _summing_up(text, line) if _WINNER.fullmatch(text) else None
 
 
-def _summing_up(text: str, line: int) -> Claim:
+def _summing_up(text: str, line: int) -> Closing:
     """A sentence such as まで30手で後手の勝ち, or White wins on time."""
-    meaning = UNDECIDED
+    meaning = NO_RESULT
     if winner := _WINNER.search(text):
         meaning = RESULTS[Side.FIRST if bool(winner[1]) == bool(winner[3]) else Side.SECOND]
     elif found := next((words for words in _WORDS if re.search(words, text)), None):
         meaning = _WORDS[found][0]
     plies = re.match(_SUM, text) and re.search("[0-9]+", text)
-    return Claim(
-        meaning,
-        text,
-        line,
-        is_result=bool(winner),
-        termination=_TIME if re.search("on time|切れ", text) else "",
-        plies=int(plies[0]) if plies else None,
-    )
+    cause = _TIME if re.search("on time|切れ", text) else _RULES if "反則" in text else ""
+    return Closing(meaning, text, line, bool(winner), cause, plies=int(plies[0]) if plies else None)
