@@ -32,6 +32,16 @@ def depth(number):
     return 0 if number == 0 else 1 + depth(number - 1)
 
 
+@numba.njit
+def ping(number):
+    return 0 if number == 0 else pong(number + 1)
+
+
+@numba.njit
+def pong(number):
+    return 0 if number == 0 else ping(number + 1)
+
+
 @numba.njit("uint8(uint8)")
 def low_byte(number):
     return number
@@ -63,10 +73,14 @@ def faulty(position, out):
         raise ValueError("no such piece")
     elif mistake == 9:
         return 1 // (position - 900)
-    elif mistake >= 10:
+    elif mistake == 10:
+        return depth(-1)
+    elif mistake == 11:
+        return ping(1)
+    elif mistake >= 12:
         out[0] = np.random.randint(1 << 40, 1 << 50) * 100
         return 1
-    return ENDS_WON if depth(3) + low_byte(position + 256) == 3 else 0
+    return ENDS_WON if depth(3000) + low_byte(position + 256) == 3000 else 0
 
 
 MISTAKES = {
@@ -79,7 +93,9 @@ MISTAKES = {
     7: r"returned 2, but never set out\[1\]",
     8: r"raised ValueError\('no such piece'\)",
     9: "raised ZeroDivisionError",
-    10: "different answers for position",
+    10: r"faulty\(1000, out\) raised RecursionError",
+    11: r"faulty\(1100, out\) raised RecursionError",
+    12: "different answers for position",
 }
 
 

@@ -5,6 +5,9 @@ A value's *code* is its plies + 1. The winner moves last, so odd plies win and e
 The functions down to `is_stored_code` take an integer or an array of them, in Python or, after
 `allow_in_kernels`, in a kernel. They look their answers up, since arithmetic on bytes wraps in
 numpy and widens when compiled.
+
+A user's own game may be too long for a byte, and may end in a win, so that the plies do not tell
+the outcome. Its solver works with a *wide code*: twice the plies, plus 1 for a win.
 """
 
 from typing import Any, NamedTuple, TypeVar
@@ -75,6 +78,18 @@ class Values(NamedTuple):
 
 def decode_values(codes: Bytes) -> Values:
     return Values(sign_of(codes), plies_of(codes))
+
+
+def wide_code_of(wins: bool, plies: int) -> int:
+    return 2 * plies + wins
+
+
+def wide_plies_of(code: Numbers) -> Any:
+    return code >> 1
+
+
+def is_wide_win(code: Numbers) -> Any:
+    return code & 1 == 1
 
 
 ALREADY_LOST: int = code_of(0)

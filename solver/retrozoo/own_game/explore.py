@@ -14,10 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from retrozoo.core.arrays import Ints
-from retrozoo.own_game.intrinsics import prefetch, swap_if
-from retrozoo.own_game.moves import BATCH, Batch, Rules, Totals, hash_of, list_moves, slot_of
+from retrozoo.own_game.moves import BATCH, Batch, Lister, Totals, hash_of, list_moves, slot_of
+from retrozoo.retrograde.atomics import swap_if
 from retrozoo.retrograde.jit import inline, kernel
 from retrozoo.retrograde.job import Job
+from retrozoo.retrograde.tiles import prefetch
 
 _FULLEST = 0.75  # of the set
 _LEAST_QUOTA, _MOST_QUOTA = 64, 1 << 18  # positions a task
@@ -35,14 +36,19 @@ class Explored(NamedTuple):
 Watcher = Callable[[int, int, int], None]
 
 
-def explore(rules: Rules, start: int, job: Job, watch: Watcher) -> Explored:
+def explore(lister: Lister, start: int, job: Job, watch: Watcher) -> Explored:
+    """Each round deals some pending positions to the threads, and takes back what they leave.
+
+    The set cannot grow while tasks use it, so it is first made large enough for all that a round
+    could find. A task's quota bounds that.
+    """
     seen, pending = np.zeros(2 + 1, np.int64), [np.array([start], np.int64)]
     job.run(partial(_add_all, seen), [pending[0]] if start else [])
     seen[-1] = start == 0
     found, totals, quota = 1, Totals(), _LEAST_QUOTA
     while pending:
         parts = _deal(pending, job.threads, quota // 4)
-        room = 2 * quota + BATCH + rules.most_moves  # of a task's queue
+        room = 2 * quota + BATCH + lister.most_moves  # of a task's queue
         slots = seen.size - 1
         while found + len(parts) * room > _FULLEST * slots:
             slots *= 2
@@ -51,7 +57,7 @@ def explore(rules: Rules, start: int, job: Job, watch: Watcher) -> Explored:
         watch(found, totals.moves, seen.itemsize * (seen.size + growth + waiting))
         seen = _grown(seen, slots, job) if growth else seen
         began = time.perf_counter()
-        for left, new, listed in job.run(partial(_follow, rules, seen, quota, room), parts):
+        for left, new, listed in job.run(partial(_follow, lister, seen, quota, room), parts):
             pending += [left] if left.size else []
             found, totals = found + new, totals.plus(listed)
         if time.perf_counter() - began < _TASK_SECONDS and found > quota * job.threads:
@@ -72,15 +78,15 @@ def _deal(pending: list[Ints], tasks: int, each: int) -> list[Ints]:
 
 
 def _follow(
-    rules: Rules, seen: Ints, quota: int, room: int, part: Ints
+    lister: Lister, seen: Ints, quota: int, room: int, part: Ints
 ) -> tuple[Ints, int, Totals]:
     """Returns the positions that are left to follow, how many were new, and what was listed."""
     # Random moves would lead on until memory ran out, so they are looked for from the outset.
-    if rules.run(_list_first, part) != rules.run(_list_first, part):
-        raise rules.inconsistency(int(part[0]))
+    if lister.run(_list_first, part) != lister.run(_list_first, part):
+        raise lister.inconsistency(int(part[0]))
     queue, ends = np.empty(room, np.int64), np.array([0, part.size])
     queue[: part.size] = part
-    listed = rules.run(_follow_queue, seen, queue, ends, quota)
+    listed = lister.run(_follow_queue, seen, queue, ends, quota)
     head, tail = ends.tolist()
     return queue[head:tail].copy(), tail - part.size, listed
 

@@ -1,7 +1,8 @@
 """The user's function, made safe to call from our kernels.
 
 Compiled code does not check its indices, so a slip would overwrite memory. We therefore call a
-copy that does check them, and so do the copies of the compiled functions that it calls.
+copy that does check them, and so do the copies of the compiled functions that it calls. A copy that
+can call itself checks its stack too.
 """
 
 import re
@@ -14,6 +15,7 @@ from numba import types
 from numba.extending import is_jitted
 
 from retrozoo.core.errors import InvalidInputError
+from retrozoo.own_game.recursion import RECURSIVE, GuardingCompiler
 
 RAISED = -(1 << 62)  # what the C function returns in place of an exception
 
@@ -50,7 +52,7 @@ def prepare(expand: Any) -> Prepared:
 def _compile(expand: Any) -> Any:
     name = expand.__name__
     try:
-        checked = _checked_copy(expand, {})
+        checked = _checked_copy(expand, {}, ())
         signature = numba.typeof(checked).get_call_type(checked.typingctx, _ARGUMENTS, {})
     except Exception as error:  # numba raises many kinds
         cause = re.sub(r"\x1b\[[\d;]*m|Failed in nopython mode pipeline.*\n", "", str(error))
@@ -66,8 +68,14 @@ def _compile(expand: Any) -> Any:
     return checked
 
 
-def _checked_copy(original: Any, copies: dict[Any, Any]) -> Any:
-    """It is registered in `copies` before its names are filled in, since it may call itself."""
+def _checked_copy(original: Any, copies: dict[Any, Any], callers: tuple[Any, ...]) -> Any:
+    """The same code, with globals and cells in which every compiled function is such a copy.
+
+    It is registered in `copies` before those are filled in, since it may call itself. Every circle
+    of calls has a function that is met again among its own `callers`, and that one is guarded.
+    """
+    if original in callers:
+        RECURSIVE.add(copies[original].py_func)
     if original in copies:
         return copies[original]
     source = original.py_func
@@ -76,7 +84,8 @@ def _checked_copy(original: Any, copies: dict[Any, Any]) -> Any:
     function = FunctionType(source.__code__, space, source.__name__, source.__defaults__, cells)
     # numba's own threads abort the process when two of ours use them at once.
     options = original.targetoptions | {"boundscheck": True, "parallel": False}
-    copies[original] = copy = numba.jit(locals=original.locals, **options)(function)
+    compile_with = numba.jit(locals=original.locals, pipeline_class=GuardingCompiler, **options)
+    copies[original] = copy = compile_with(function)
 
     def replaced(thing: Any) -> Any:
         if isinstance(thing, ModuleType):
@@ -87,7 +96,7 @@ def _checked_copy(original: Any, copies: dict[Any, Any]) -> Any:
                 vars(module := ModuleType(thing.__name__)).update(vars(thing))
                 vars(module).update({name: replaced(each) for name, each in helpers.items()})
                 return module
-        return _checked_copy(thing, copies) if is_jitted(thing) else thing
+        return _checked_copy(thing, copies, (*callers, original)) if is_jitted(thing) else thing
 
     # Only the names that it uses, or the copy would keep a user's earlier results alive.
     space.update({n: replaced(source.__globals__[n]) for n in names & source.__globals__.keys()})

@@ -14,12 +14,13 @@ from typing import NamedTuple
 import numpy as np
 
 from retrozoo.core.arrays import Ints
-from retrozoo.own_game.backward import Graph, first_state
+from retrozoo.own_game.backward import Graph, first_status
 from retrozoo.own_game.explore import Explored
-from retrozoo.own_game.intrinsics import fetch_add, prefetch, swap_if
-from retrozoo.own_game.moves import Batch, Rules, Totals, blame, hash_of, list_moves, slot_of
+from retrozoo.own_game.moves import Batch, Lister, Totals, blame, hash_of, list_moves, slot_of
+from retrozoo.retrograde.atomics import fetch_add, swap_if
 from retrozoo.retrograde.jit import inline, kernel
 from retrozoo.retrograde.job import Job
+from retrozoo.retrograde.tiles import prefetch
 
 _SLOTS_A_POSITION = 1.4
 
@@ -46,7 +47,7 @@ def _offset_type(moves: int) -> np.dtype:
     return np.dtype(np.uint32 if moves < 2**32 else np.int64)
 
 
-def link(rules: Rules, explored: Explored, job: Job) -> Graph:
+def link(lister: Lister, explored: Explored, job: Job) -> Graph:
     positions, totals, quota = explored
     size = positions.size
     spans = [(start, min(start + quota, size)) for start in range(0, size, quota)]
@@ -59,9 +60,9 @@ def link(rules: Rules, explored: Explored, job: Job) -> Graph:
     )
 
     def go_through(task: Callable[..., None]) -> None:
-        listed = job.stream(partial(rules.run, task, index, graph), spans)
+        listed = job.stream(partial(lister.run, task, index, graph), spans)
         if reduce(Totals.plus, listed) != totals:
-            raise rules.inconsistency()
+            raise lister.inconsistency()
 
     with job.phase("counting moves", 0.4):
         job.run(partial(_enter, index), spans)
@@ -122,13 +123,14 @@ def _find_numbers(batch: Batch, moves: int, index: _Index, starts: Ints) -> None
 
 @kernel
 def _count_moves(batch: Batch, index: _Index, graph: Graph, span: tuple[int, int]) -> None:
+    """Give some positions their first status, and count each of their moves at its target."""
     first, stop = span
     while first < stop and not batch.tally[0].failed:
         done, moves = list_moves(batch, index.positions, first, stop)
         _find_numbers(batch, moves, index, graph.starts)
         move = 0
         for parent in range(first, first + done):
-            graph.states[parent] = first_state(batch.answers[parent - first])
+            graph.statuses[parent] = first_status(batch.answers[parent - first])
             for _ in range(batch.answers[parent - first]):
                 if batch.notes[move] < 0:
                     blame(batch, index.positions[parent])
@@ -140,6 +142,7 @@ def _count_moves(batch: Batch, index: _Index, graph: Graph, span: tuple[int, int
 
 @kernel
 def _file_moves(batch: Batch, index: _Index, graph: Graph, span: tuple[int, int]) -> None:
+    """Claim a place among its target's parents for every move of a batch, and then fill them."""
     first, stop = span
     while first < stop and not batch.tally[0].failed:
         done, moves = list_moves(batch, index.positions, first, stop)

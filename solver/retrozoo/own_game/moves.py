@@ -9,17 +9,19 @@ up a *fingerprint* of them that does not depend on their order, and the passes m
 
 import threading
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
 
 from retrozoo.core.arrays import Ints
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.words import count
 from retrozoo.own_game.ends import ENDS_DRAWN, ENDS_WON
 from retrozoo.own_game.function import Prepared
-from retrozoo.own_game.intrinsics import call_address
 from retrozoo.retrograde.jit import inline
+from retrozoo.retrograde.vectors import WORD, instruction
 
 BATCH = 256  # moves that are listed before any is looked up, so that their cache misses overlap
 SPARE = 1 << 20  # elements after `out`, for code whose indices cannot be checked
@@ -76,16 +78,23 @@ def list_moves(batch: Batch, positions: Ints, start: int, stop: int) -> tuple[in
     return done, moves
 
 
+@instruction(types.int64)
+def _call(builder: Any, address: Any, position: Any, out: Any, size: Any) -> Any:
+    """Call the user's function by its address. Any other way would defeat the kernels' cache."""
+    kind = ir.FunctionType(WORD, [WORD, WORD.as_pointer(), WORD])
+    return builder.call(builder.inttoptr(address, kind.as_pointer()), [position, out, size])
+
+
 @inline
 def _ask(batch: Batch, position: int) -> int:
     """The function's answer, with the moves in `out`. After a mistake it is 0."""
     out, most = batch.out, batch.most_moves
-    answer: int = call_address(batch.address, position, out, most)
+    answer: int = _call(batch.address, position, out, most)
     sound = out[most] == _BLANK and (0 <= answer <= most or answer in (ENDS_WON, ENDS_DRAWN))
     for number in range(answer if sound else 0):
         if out[number] == _BLANK:  # never written, unless a position has that very number
             out[number] = ~_BLANK
-            call_address(batch.address, position, out, most)
+            _call(batch.address, position, out, most)
             sound &= out[number] == _BLANK
     if not sound:
         blame(batch, position)
@@ -108,7 +117,7 @@ class Totals(NamedTuple):
         return Totals(self.moves + other.moves, (self.fingerprint + other.fingerprint) % 2**64)
 
 
-class Rules:
+class Lister:
     """The user's function, for any number of threads."""
 
     def __init__(self, function: Prepared, most_moves: int) -> None:

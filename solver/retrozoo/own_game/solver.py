@@ -10,7 +10,7 @@ from retrozoo.own_game.backward import settle, values_of
 from retrozoo.own_game.explore import explore
 from retrozoo.own_game.function import prepare
 from retrozoo.own_game.links import link, linking_bytes
-from retrozoo.own_game.moves import SPARE, Rules
+from retrozoo.own_game.moves import SPARE, Lister
 from retrozoo.own_game.solved import SolvedGame, position_from
 from retrozoo.retrograde import machine
 from retrozoo.retrograde.heap import keep_heap_small
@@ -46,16 +46,16 @@ def solve_compiled(
     if not isinstance(max_moves, Integral) or not 1 <= max_moves <= _MOST_MOVES:
         raise InvalidInputError(f"max_moves is {max_moves!r}; it must be from 1 to {_MOST_MOVES:,}")
     limit = None if memory is None else parse_size(memory)
-    rules = Rules(prepare(expand), int(max_moves))
+    lister = Lister(prepare(expand), int(max_moves))
     room = _Room(limit, threads)
     room.insist(1, 0, 0)
     try:
-        return _solve(rules, start, threads, room, progress)
+        return _solve(lister, start, threads, room, progress)
     except MemoryError:
         raise ResourceError("ran out of memory while solving the game") from None
 
 
-def _solve(rules: Rules, start: int, threads: int, room: "_Room", progress: bool) -> SolvedGame:
+def _solve(lister: Lister, start: int, threads: int, room: "_Room", progress: bool) -> SolvedGame:
     with Job(threads) as threads_only:
         with Progress("Exploring", None, progress) as counter:
             listen = counter.listener("positions", 0)
@@ -64,15 +64,15 @@ def _solve(rules: Rules, start: int, threads: int, room: "_Room", progress: bool
                 listen(0, f"{positions:,}")
                 room.insist(positions, moves, held)
 
-            explored = explore(rules, start, threads_only, watch)
+            explored = explore(lister, start, threads_only, watch)
         with Progress("Solving", 1, progress) as bar:
             job = threads_only.part(bar.listener(f"{explored.positions.size:,}", 1))
-            graph = link(rules, explored, job)
+            graph = link(lister, explored, job)
             with job.phase("plies", 0.2):
                 settle(graph, job)
-            states = graph.states
+            statuses = graph.statuses
             del graph
-            return SolvedGame(start, explored.positions, values_of(states, job))
+            return SolvedGame(start, explored.positions, values_of(statuses, job))
 
 
 class _Room:
