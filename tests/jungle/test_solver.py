@@ -8,7 +8,7 @@ from retrozoo.games.jungle import steps
 from retrozoo.games.jungle.costs import cost_of
 from retrozoo.games.jungle.material import Material
 from retrozoo.games.jungle.sets import LOSSES, WINS
-from retrozoo.games.jungle.sweep import Search
+from retrozoo.games.jungle.sweep import Goal
 from retrozoo.games.jungle.tables import table_for
 from retrozoo.research.catalogue import committed_digests
 from retrozoo.retrograde import journal
@@ -86,7 +86,7 @@ def test_the_move_that_the_manual_follows():
         spans, unwon = steps.spans_of(0, solver.graph.tiles.turns.size), []
         for ply in range(4):
             unwon.append(solver.sets.unwon[before * WORDS + elephant] >> d7 & 1)
-            solver.settle(Search(WINS if ply % 2 else LOSSES, ply <= 1, ALL), spans, None, 0)
+            solver.settle(Goal(WINS if ply % 2 else LOSSES, ply <= 1, ALL), spans, None, 0)
     assert solver.sets.lost[after * WORDS + elephant] >> d8 & 1
     assert np.all(unwon) and not solver.sets.unwon[before * WORDS + elephant] >> d7 & 1
     assert (before, after) == (10, 38)

@@ -5,14 +5,15 @@ import numpy as np
 from retrozoo.core import scalar
 from retrozoo.core.arrays import Bytes, Flags, Ints
 from retrozoo.core.scalar import EMPTY, SWITCHES, TURN, UNDECIDED, MutableState
-from retrozoo.games.jungle import index, records, rules
+from retrozoo.games.jungle import fields, index, rules
+from retrozoo.games.jungle.fields import from_fields, to_fields
 from retrozoo.games.jungle.index import set_up
 from retrozoo.games.jungle.layout import Layout
-from retrozoo.games.jungle.records import from_record, to_record
 from retrozoo.games.jungle.rules import (
     SQUARES,
     STATE_SIZE,
     clear,
+    empty_state,
     generate_moves,
     make_move,
     place,
@@ -21,14 +22,11 @@ from retrozoo.games.jungle.rules import (
 )
 from retrozoo.retrograde.jit import allow_in_kernels, kernel
 
-allow_in_kernels(scalar, rules, index, records)
+allow_in_kernels(scalar, rules, index, fields)
 
 
 def new_state(switches: int = 0) -> Ints:
-    state = np.zeros(STATE_SIZE, np.int64)
-    clear(state)
-    state[SWITCHES] = switches
-    return state
+    return np.array(empty_state(switches), np.int64)
 
 
 @kernel
@@ -38,14 +36,14 @@ def spell_out(
     """Pack the positions with some indices."""
     for row in range(indices.size):
         if 0 <= indices[row] < size and set_up(layout, indices[row], state):
-            to_record(state, packed[row])
+            to_fields(state, packed[row])
             valid[row] = True
 
 
 @kernel
 def unpack_states(packed: Bytes, state: MutableState, states: Bytes) -> None:
     for row in range(len(packed)):
-        from_record(packed[row], state)
+        from_fields(packed[row], state)
         for entry in range(STATE_SIZE):
             states[row, entry] = state[entry]
 
@@ -59,8 +57,8 @@ def pack_states(states: Bytes, state: MutableState, packed: Bytes) -> int:
             if states[row, square] != EMPTY:
                 place(state, int(states[row, square]), square)
         state[TURN], state[SWITCHES] = states[row, TURN], states[row, SWITCHES]
-        to_record(state, packed[row])
-        sound = from_record(packed[row], state)
+        to_fields(state, packed[row])
+        sound = from_fields(packed[row], state)
         for square in range(SQUARES):  # of two like animals, one is gone
             sound &= state[square] == states[row, square]
         if not sound:
@@ -75,12 +73,12 @@ def list_successors(
     """Fill in the arrays of a `Successors`, and return their length."""
     listed = 0
     for row in range(len(packed)):
-        from_record(packed[row], state)
+        from_fields(packed[row], state)
         if verdict(state) == UNDECIDED:
             for _ in range(generate_moves(state, moves[listed:])):
                 make_move(state, moves[listed])
                 rows[listed] = row
-                to_record(state, after[listed])
+                to_fields(state, after[listed])
                 unmake_move(state, moves[listed])
                 listed += 1
     return listed

@@ -10,11 +10,12 @@ from retrozoo.core.arrays import Bytes
 from retrozoo.core.board import SIDES
 from retrozoo.core.dtz_code import dtz_of, dtz_sign_of
 from retrozoo.core.value_code import CODES, EVERY_CODE, plies_of, sign_of
+from retrozoo.games.jungle.index import half_size
 from retrozoo.games.jungle.layout import digit_squares, layout
 from retrozoo.games.jungle.masks import squares_mask
 from retrozoo.games.jungle.material import Material
 from retrozoo.games.jungle.moves import standing_room, swims
-from retrozoo.games.jungle.painting import CANVAS, SPILL, Pile, Sheets, Tally, first_index, paint
+from retrozoo.games.jungle.painting import CANVAS, SPILL, Patches, Pile, Tally, first_index, paint
 from retrozoo.games.jungle.steps import Solver, Span
 from retrozoo.retrograde.journal import Journal
 from retrozoo.storage.format import Statistics
@@ -28,13 +29,13 @@ class Contents:
     ) -> None:
         digits = layout(model, switches)
         rows, columns = map(squares_mask, digit_squares(digits.pieces.tolist())[-2:])
-        self._sheets = Sheets(digits, solver.graph.masks, solver.graph.tiles, rows, columns)
+        self._patches = Patches(digits, solver.graph.masks, solver.graph.tiles, rows, columns)
         self._journal, self._codes, self._dtz = journal, solver.codes, dtz
         self._signs = dtz_sign_of(EVERY_CODE, 0) if dtz else sign_of(EVERY_CODE)
         self._plies = dtz_of(EVERY_CODE) if dtz else plies_of(EVERY_CODE)
 
-        self.size = 2 * math.prod(digits.radices.tolist())
-        starts = solver.job.run(lambda span: first_index(self._sheets, *span), list(self._codes))
+        self.size = 2 * half_size(digits)
+        starts = solver.job.run(lambda span: first_index(self._patches, *span), list(self._codes))
         self._spans = {at: span for at, span in zip(starts, self._codes, strict=True) if at >= 0}
         self.cuts = sorted(self._spans)
 
@@ -43,15 +44,18 @@ class Contents:
         self._lock = threading.Lock()
 
     def values(self, start: int, stop: int) -> Bytes:
-        """The codes from one cut to the next."""
+        """The codes from one cut to the next.
+
+        They are counted on the way, and the first index of the longest win among them is noted.
+        """
         span, codes = self._spans[start], np.empty(stop - start + SPILL, np.uint8)
         tally = Tally(*np.zeros((2, 2, CODES), np.int64))
-        paint(self._sheets, span, self._pile(span), tally, np.empty(CANVAS, np.uint8), codes)
+        paint(self._patches, span, self._pile(span), tally, np.empty(CANVAS, np.uint8), codes)
         with self._lock:
             self._counts += tally.counts
             for turn in range(2):
                 if (code := self._longest_win(tally.counts[turn])) is not None:
-                    first = int(tally.first_sheets[turn, code])
+                    first = int(tally.first_patches[turn, code])
                     first += int(np.argmax(codes[first - start :][:CANVAS] == code))
                     self._examples[turn, code] = min(self._examples[turn, code], first)
         return codes[: stop - start]
@@ -73,7 +77,7 @@ class Contents:
         return int(wins[-1]) if wins.size else None
 
     def _statistics(self, turn: int) -> Statistics:
-        counts, pieces = self._counts[turn], self._sheets.layout.pieces.tolist()
+        counts, pieces = self._counts[turn], self._patches.layout.pieces.tolist()
         positions = math.prod(len(standing_room(swims(p))) - n for n, p in enumerate(pieces))
         wins, losses = (
             Counter({int(self._plies[c]): int(counts[c]) for c in np.flatnonzero(counts * chosen)})

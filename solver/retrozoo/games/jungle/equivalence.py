@@ -24,7 +24,11 @@ class Likeness(NamedTuple):
 
 @cache
 def likeness(material: Material, switches: int) -> Likeness:
-    """The model is the strongest material of the class, with the larger side first."""
+    """The model is the strongest material of the class, with the larger side first.
+
+    Two materials are of one class if they have one signature. Each has its animals in some order in
+    that signature, and pairing the two orders says which animal plays which part.
+    """
     options = []
     for swapped, seen in ((False, material), (True, material.swapped())):
         if len(seen.first) >= len(seen.second):

@@ -23,11 +23,7 @@ from retrozoo.games.jungle.masks import (
 )
 from retrozoo.games.jungle.rules import CAPTURED, FILES, SQUARES
 from retrozoo.retrograde.jit import inline
-from retrozoo.retrograde.strips import (
-    Strip,
-    load_strip,
-    words_with_lane,
-)
+from retrozoo.retrograde.strips import Strip, load_strip, words_with_lane
 from retrozoo.retrograde.tiles import ALL, WORDS, lowest_lane
 
 _FILE = tuple(squares_mask(tuple(range(file, SQUARES, FILES))) for file in range(FILES))

@@ -6,7 +6,10 @@ from retrozoo.games.jungle.rules import CAPTURED, FILES, WHERE, place, remove
 
 
 def index_of(layout: Layout, state: State) -> int:
-    """The index of a state of the layout's material, with no animal in a den."""
+    """The index of a state of the layout's material, with no animal in a den.
+
+    A digit is the place of its animal's square, less one for each earlier animal on a lower square.
+    """
     mirrored = 0
     for digit in range(layout.pieces.size):
         file = state[WHERE + layout.pieces[digit]] % FILES
@@ -22,7 +25,7 @@ def index_of(layout: Layout, state: State) -> int:
     return int(index)
 
 
-def square_at(layout: Layout, index: int, digit: int, taken: int) -> int:
+def _square_at(layout: Layout, index: int, digit: int, taken: int) -> int:
     """The square that one digit of an index stands for, given the earlier digits' squares."""
     value = index // layout.weights[digit] % layout.radices[digit]
     while taken:
@@ -32,9 +35,9 @@ def square_at(layout: Layout, index: int, digit: int, taken: int) -> int:
     return int(layout.squares[digit, value])
 
 
-def side_at(layout: Layout, index: int) -> int:
-    """The player to move at an index, in the table's frame."""
-    return int(index // (layout.weights[0] * layout.radices[0]))
+def half_size(layout: Layout) -> int:
+    """The number of indices for one player to move."""
+    return int(layout.radices[0] * layout.weights[0])
 
 
 def set_up(layout: Layout, index: int, state: MutableState) -> bool:
@@ -47,9 +50,9 @@ def set_up(layout: Layout, index: int, state: MutableState) -> bool:
             remove(state, int(layout.pieces[digit]))
     taken = lean = 0
     for digit in range(layout.pieces.size):
-        square = square_at(layout, index, digit, taken)
+        square = _square_at(layout, index, digit, taken)
         taken |= 1 << square
         lean = lean if lean else square % FILES - MIDDLE
         place(state, int(layout.pieces[digit]), int(VIEW[layout.swapped, 0, square]))
-    state[TURN] = side_at(layout, index) ^ layout.swapped
+    state[TURN] = index // half_size(layout) ^ layout.swapped
     return lean <= 0

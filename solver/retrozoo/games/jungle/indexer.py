@@ -1,7 +1,5 @@
 """Jungle's index, for users."""
 
-import math
-
 import numpy as np
 
 from retrozoo.core import position
@@ -12,12 +10,12 @@ from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.scalar import UNDECIDED
 from retrozoo.games import indexer
 from retrozoo.games.indexer import NO_INDEX
-from retrozoo.games.jungle.index import index_of, set_up
+from retrozoo.games.jungle.index import half_size, index_of, set_up
 from retrozoo.games.jungle.layout import layout
 from retrozoo.games.jungle.material import Material
-from retrozoo.games.jungle.packing import DTYPE, as_records, empty_state
+from retrozoo.games.jungle.packing import DTYPE, as_fields
 from retrozoo.games.jungle.position import GAME, Position
-from retrozoo.games.jungle.rules import verdict
+from retrozoo.games.jungle.rules import empty_state, verdict
 
 _MOST_ANIMALS = 10  # more would not fit 63 bits
 
@@ -34,14 +32,14 @@ class Indexer(indexer.Indexer[Position]):
             raise InvalidInputError(f"an index covers at most {_MOST_ANIMALS} animals")
         self._switches = GAME.rule_book.parse(rules)
         self._layout = layout(self._material, self._switches)
-        self.size = 2 * math.prod(self._layout.radices.tolist())
+        self.size = 2 * half_size(self._layout)
 
     def indices(self, packed: Packed) -> Ints:
-        from retrozoo.games.jungle.sorting import code_of, index_by_class, material_codes
+        from retrozoo.games.jungle.sorting import index_by_class, material_numbers, number_of
 
-        codes, wanted = material_codes(packed), [code_of(self._material)]
-        found = np.full(codes.size, NO_INDEX, np.int64)
-        for _, rows, indices in index_by_class(packed, codes, wanted, self._switches):
+        numbers, wanted = material_numbers(packed), [number_of(self._material)]
+        found = np.full(numbers.size, NO_INDEX, np.int64)
+        for _, rows, indices in index_by_class(packed, numbers, wanted, self._switches):
             found[rows] = indices
         return found
 
@@ -60,5 +58,5 @@ class Indexer(indexer.Indexer[Position]):
 
         packed, valid = np.zeros(indices.size, DTYPE), np.zeros(indices.size, np.bool_)
         state = new_state(self._switches)
-        spell_out(self._layout, self.size, indices, state, as_records(packed), valid)
+        spell_out(self._layout, self.size, indices, state, as_fields(packed), valid)
         return packed, valid

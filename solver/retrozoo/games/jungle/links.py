@@ -140,6 +140,7 @@ def _move_number(animal: int, square: int, kind: int) -> int:
 
 @kernel
 def _describe_moves(masks: Masks, moves: Any) -> None:
+    """Fill in the MOVE of every number: an outer animal's steps and leaps, and its capture."""
     for animal in range(masks.sides.size - 2):
         for origin in range(CAPTURED):
             for stride in range(len(STRIDES)):

@@ -55,6 +55,11 @@ class Material(NamedTuple):
     def swapped(self) -> "Material":
         return Material(self.second, self.first)
 
+    def without(self, piece: int) -> "Material":
+        """What is left when one animal is captured. That may be a side with none."""
+        kept = ([k for k in self[side] if piece_of(k, side) != piece] for side in (FIRST, SECOND))
+        return Material(*map(tuple, kept))
+
     def endings(self) -> Iterator["Material"]:
         """Every material that captures can lead to, the smallest first and this one last."""
         for size in range(2, self.size + 1):

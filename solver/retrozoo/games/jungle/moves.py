@@ -2,16 +2,16 @@
 
 from functools import cache
 
-from retrozoo.core.scalar import EMPTY, SWITCHES, kind_of, side_of
+from retrozoo.core.scalar import kind_of, side_of
 from retrozoo.games.jungle.rules import (
     DENS,
     DIRECTIONS,
     OFF_BOARD,
     RAT,
     SQUARES,
-    STATE_SIZE,
     can_capture,
     destination,
+    empty_state,
     is_water,
 )
 
@@ -29,8 +29,7 @@ def swims(piece: int) -> bool:
 @cache
 def reach(piece: int, switches: int) -> tuple[tuple[int, int], ...]:
     """Every (origin, target) of an animal."""
-    board = [EMPTY] * STATE_SIZE
-    board[SWITCHES] = switches
+    board = empty_state(switches)
     return tuple(
         (origin, target)
         for origin in standing_room(swims(piece))

@@ -1,6 +1,6 @@
 """From the news of a solve to the bytes of its table.
 
-A tile's part of the table is a *sheet*. Its codes are first painted on a square canvas, a row for
+A tile's part of the table is a *patch*. Its codes are first painted on a square canvas, a row for
 each word and a column for each lane. The canvas starts out drawn, and each piece of news paints its
 own code. Then the rows and columns of squares that the index leaves out are cut away.
 """
@@ -35,7 +35,7 @@ _CUT = (WORDS + 1) * WORDS  # where the canvas has its rows again, with columns 
 CANVAS = _CUT + (WORDS + 1) * SPILL
 
 
-class Sheets(NamedTuple):
+class Patches(NamedTuple):
     """Where tiles go in a table."""
 
     layout: Layout
@@ -58,14 +58,14 @@ class Tally(NamedTuple):
     """What has been painted. Each array is by player to move and code."""
 
     counts: Ints  # of positions, mirror images included
-    first_sheets: Ints  # the index at which the first sheet with that code begins
+    first_patches: Ints  # the index at which the first patch with that code begins
 
 
 @kernel
-def first_index(sheets: Sheets, start: int, stop: int) -> int:
-    """The index at which the first sheet of some tiles begins, or -1 if they have none."""
+def first_index(patches: Patches, start: int, stop: int) -> int:
+    """The index at which the first patch of some tiles begins, or -1 if they have none."""
     for tile in range(start, stop):
-        index = _sheet_index(sheets, tile)
+        index = _patch_index(patches, tile)
         if index >= 0:
             return index
     return -1
@@ -73,13 +73,17 @@ def first_index(sheets: Sheets, start: int, stop: int) -> int:
 
 @kernel
 def paint(
-    sheets: Sheets, span: tuple[int, int], pile: Pile, tally: Tally, canvas: Bytes, out: Bytes
+    patches: Patches, span: tuple[int, int], pile: Pile, tally: Tally, canvas: Bytes, out: Bytes
 ) -> None:
-    """Write a span's sheets into `out`, which begins with the first. Gaps hold no position."""
-    first, written = first_index(sheets, span[0], span[1]), 0
+    """Write a span's patches into `out`, which begins with the first. Gaps hold no position.
+
+    Each step's news is in order of tile, so one cursor a step finds it all. The tiles of endings
+    and of finished games have no patch, and their news is only read past.
+    """
+    first, written = first_index(patches, span[0], span[1]), 0
     for tile in range(*span):
-        index, turn = _sheet_index(sheets, tile), sheets.tiles.turns[tile]
-        taken = outer_squares(sheets.masks, sheets.tiles.arrangements[tile])
+        index, turn = _patch_index(patches, tile), patches.tiles.turns[tile]
+        taken = outer_squares(patches.masks, patches.tiles.arrangements[tile])
         own_image = taken & ~_MIDDLE_FILE == 0
         for word in range(WORDS):
             paint_lanes(canvas, word * WORDS, ALL, DRAWN)
@@ -88,24 +92,24 @@ def paint(
                 pile.places[step], count = _paint_news(canvas, pile.news, pile.places[step], code)
                 if index >= 0:
                     if tally.counts[turn, code] == 0:
-                        tally.first_sheets[turn, code] = index
+                        tally.first_patches[turn, code] = index
                     tally.counts[turn, code] += count if own_image else 2 * count
         if index >= 0:
             if own_image:
                 _erase_mirror_images(canvas)
             out[written : index - first] = NO_POSITION
-            rows, columns = sheets.rows & ~taken, sheets.columns & ~taken
+            rows, columns = patches.rows & ~taken, patches.columns & ~taken
             written = _cut_out(canvas, rows, columns, out, index - first)
     out[written:] = NO_POSITION
 
 
 @inline
-def _sheet_index(sheets: Sheets, tile: int) -> int:
-    """Where a tile's sheet begins, or -1 if an outer animal is captured or in a den."""
-    layout, arrangement = sheets.layout, sheets.tiles.arrangements[tile]
-    index, taken = sheets.tiles.turns[tile] * layout.radices[0] * layout.weights[0], 0
+def _patch_index(patches: Patches, tile: int) -> int:
+    """Where a tile's patch begins, or -1 if an outer animal is captured or in a den."""
+    layout, arrangement = patches.layout, patches.tiles.arrangements[tile]
+    index, taken = patches.tiles.turns[tile] * layout.radices[0] * layout.weights[0], 0
     for animal in range(layout.pieces.size - 2):
-        square = square_of(sheets.masks, arrangement, animal)
+        square = square_of(patches.masks, arrangement, animal)
         if BIT[square] & (_DENS | CAPTURED_BIT):
             return -1
         digit = layout.digits[animal, square] - count_word(taken & BIT[square] - 1)
@@ -140,7 +144,7 @@ def _cut_out(canvas: Bytes, rows: int, columns: int, out: Bytes, at: int) -> int
     """Copy some rows and columns to `out`, leaving out of each row the column of its own square.
 
     The columns are closed up first, a run of neighbours at a time. Every copy goes from left to
-    right, so what one writes too much is overwritten by the next. It gives where the sheet ends.
+    right, so what one writes too much is overwritten by the next. It gives where the patch ends.
     """
     left, width = columns, 0
     while left:

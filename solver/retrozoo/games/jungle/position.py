@@ -58,8 +58,7 @@ GAME = Game(
 )
 
 # The slots after the board, while no animal has been placed.
-rules.clear(_empty := [0] * rules.STATE_SIZE)
-_CLEARED = _empty[WHERE:SWITCHES]
+_CLEARED = rules.empty_state()[WHERE:SWITCHES]
 
 
 class Position(position.Position):

@@ -213,6 +213,13 @@ def remove(state: MutableState, piece: int) -> None:
     state[ALIVE + piece - kind_of(piece)] &= ~(1 << kind_of(piece))
 
 
+def empty_state(switches: int = 0) -> list[int]:
+    state = [0] * STATE_SIZE
+    clear(state)
+    state[SWITCHES] = switches
+    return state
+
+
 def clear(state: MutableState) -> None:
     """Empty the board. The turn and the switches stay."""
     for square in range(SQUARES):

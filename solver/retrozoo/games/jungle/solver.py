@@ -6,7 +6,7 @@ from retrozoo.games.jungle.layout import layout
 from retrozoo.games.jungle.material import Material
 from retrozoo.games.jungle.sets import LOSSES, WINS
 from retrozoo.games.jungle.steps import Solver, spans_of
-from retrozoo.games.jungle.sweep import Search
+from retrozoo.games.jungle.sweep import Goal
 from retrozoo.games.jungle.thirty_moves import solve_layers
 from retrozoo.games.tables import WRITING_SHARE
 from retrozoo.retrograde.job import Job
@@ -34,8 +34,8 @@ def _solve_to_the_end(pieces: tuple[int, ...], switches: int, job: Job, journal:
 
     def take_step(ply: int) -> bool:
         # An entered den is lost from the outset, and is no news. So ply 1 looks everywhere too.
-        search = Search(WINS if wins_in(ply) else LOSSES, ply <= 1, ALL)
-        return solver.settle(search, spans, journal, code_of(ply))
+        goal = Goal(WINS if wins_in(ply) else LOSSES, ply <= 1, ALL)
+        return solver.settle(goal, spans, journal, code_of(ply))
 
     run_plies(take_step, job)
     return solver

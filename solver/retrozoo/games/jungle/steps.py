@@ -12,7 +12,7 @@ from retrozoo.games.jungle.costs import MOST_PIECES, SPAN_TILES
 from retrozoo.games.jungle.links import LINK, find_graph, most_links
 from retrozoo.games.jungle.masks import masks
 from retrozoo.games.jungle.sets import Sets, enter_news, set_out
-from retrozoo.games.jungle.sweep import SOURCE, VISIT, Search, Work, find_news
+from retrozoo.games.jungle.sweep import SOURCE, VISIT, Goal, Work, find_news
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.journal import Journal
 from retrozoo.retrograde.news import MOST_NEWS
@@ -56,22 +56,16 @@ class Solver:
         self.codes: defaultdict[Span, list[int]] = defaultdict(list)  # in the journal
         self._each(lambda span: set_out(self.graph, self.sets, *span), spans_of(0, total))
 
-    def settle(self, search: Search, spans: list[Span], journal: Journal | None, code: int) -> bool:
+    def settle(self, goal: Goal, spans: list[Span], journal: Journal | None, code: int) -> bool:
         """Find a step's news and enter it at once, and say whether there was any."""
-        self._forget_changes(search.step, spans)
-        awake = self._awake(search, spans)
-        return any(
-            self._each(lambda span: self._news(search, span, journal, code, True).size, awake)
-        )
+        self._forget_changes(goal.step, spans)
+        awake = self._awake(goal, spans)
+        return any(self._each(lambda span: self._news(goal, span, journal, code, True).size, awake))
 
-    def find(
-        self, search: Search, spans: list[Span], journal: Journal | None, code: int
-    ) -> list[Ints]:
+    def find(self, goal: Goal, spans: list[Span], journal: Journal | None, code: int) -> list[Ints]:
         """Find a step's news, and leave the sets as they are until it is given to `enter`."""
-        awake = self._awake(search, spans)
-        found = self._each(
-            lambda span: self._news(search, span, journal, code, False).copy(), awake
-        )
+        awake = self._awake(goal, spans)
+        found = self._each(lambda span: self._news(goal, span, journal, code, False).copy(), awake)
         return [news for news in found if news.size]
 
     def enter(self, step: int, spans: list[Span], found: list[Ints]) -> None:
@@ -80,25 +74,25 @@ class Solver:
             enter_news(self.graph, self.sets, step, news)
 
     def _news(
-        self, search: Search, span: Span, journal: Journal | None, code: int, enter: bool
+        self, goal: Goal, span: Span, journal: Journal | None, code: int, enter: bool
     ) -> Ints:
         key, work = (code, span[0]), _buffers.work
         if journal and key in journal:
             news = journal.recall(key)
             if enter:
-                enter_news(self.graph, self.sets, search.step, news)
+                enter_news(self.graph, self.sets, goal.step, news)
         else:
-            news = work.news[: find_news(self.graph, self.sets, search, span, work, enter)]
+            news = work.news[: find_news(self.graph, self.sets, goal, span, work, enter)]
             if journal:
                 journal.keep(key, news)
-        if journal and (news.size or search.everywhere):
+        if journal and (news.size or goal.everywhere):
             self.codes[span].append(code)
-        self.sets.awake[search.step, slice(*span)] = 0
+        self.sets.awake[goal.step, slice(*span)] = 0
         return news
 
-    def _awake(self, search: Search, spans: list[Span]) -> list[Span]:
-        awake = self.sets.awake[search.step]
-        return [span for span in spans if search.everywhere or awake[slice(*span)].max()]
+    def _awake(self, goal: Goal, spans: list[Span]) -> list[Span]:
+        awake = self.sets.awake[goal.step]
+        return [span for span in spans if goal.everywhere or awake[slice(*span)].max()]
 
     def _forget_changes(self, step: int, spans: list[Span]) -> None:
         self.sets.changed_words[step, spans[0][0] : spans[-1][1]] = 0

@@ -28,12 +28,7 @@ from retrozoo.games.jungle.links import INNER_MOVES, Graph
 from retrozoo.games.jungle.sets import LOSSES, WINS, Sets, enter_tile
 from retrozoo.retrograde.jit import inline, kernel
 from retrozoo.retrograde.news import append_news
-from retrozoo.retrograde.strips import (
-    STRIP,
-    load_strip,
-    occupied_in_strip,
-    store_strip,
-)
+from retrozoo.retrograde.strips import STRIP, load_strip, occupied_in_strip, store_strip
 from retrozoo.retrograde.tiles import ALL, WORDS, load, lowest_lane, prefetch
 
 _AHEAD = 2  # visits
@@ -44,7 +39,7 @@ VISIT = np.dtype([(name, np.int64) for name in ("tile", "due", "start", "stop")]
 SOURCE = np.dtype([(name, np.int64) for name in ("start", "lanes", "lane", "lane_origins")], True)
 
 
-class Search(NamedTuple):
+class Goal(NamedTuple):
     """What a step looks for."""
 
     step: int  # WINS or LOSSES
@@ -65,48 +60,48 @@ class Work(NamedTuple):
 
 @kernel
 def find_news(
-    graph: Graph, sets: Sets, search: Search, span: tuple[int, int], work: Work, enter: bool
+    graph: Graph, sets: Sets, goal: Goal, span: tuple[int, int], work: Work, enter: bool
 ) -> int:
     """Write down what a step settles in a span, and say how many words that took.
 
     If it is to `enter` the news too, it does so tile by tile, while each is still in the cache.
     """
-    count, size = _plan_visits(graph, sets, search, span, work), 0
+    count, size = _plan_visits(graph, sets, goal, span, work), 0
     for number in range(count):
         if number + _AHEAD < count:
-            _fetch(sets, search, work, work.visits[number + _AHEAD])
+            _fetch(sets, goal, work, work.visits[number + _AHEAD])
         visit = work.visits[number]
-        words = _visit(graph, sets, search, work, visit)
+        words = _visit(graph, sets, goal, work, visit)
         if words:
             at, size = size, append_news(work.news, size, visit.tile, load(work.settled, 0), words)
             if enter:
-                enter_tile(graph, sets, search.step, work.news, at)
+                enter_tile(graph, sets, goal.step, work.news, at)
     return size
 
 
 @inline
-def _plan_visits(graph: Graph, sets: Sets, search: Search, span: Any, work: Work) -> int:
+def _plan_visits(graph: Graph, sets: Sets, goal: Goal, span: Any, work: Work) -> int:
     """List the tiles with a word that is due, and the links to follow. Say how many tiles.
 
     A new win needs a new loss to move to, so other links are left out. A loss needs them all.
     Losses are sought everywhere only before any position of the layer is won, and then a position
     with a quiet move cannot be one.
     """
-    changed, awake = sets.changed_words[1 - search.step], sets.awake[search.step]
-    follows_all = search.step == LOSSES or search.everywhere
+    changed, awake = sets.changed_words[1 - goal.step], sets.awake[goal.step]
+    follows_all = goal.step == LOSSES or goal.everywhere
     count = start = 0
     for tile in range(*span):
-        may_matter = search.step == WINS or graph.cramped[tile]
-        if not (may_matter if search.everywhere else awake[tile] != 0):
+        may_matter = goal.step == WINS or graph.cramped[tile]
+        if not (may_matter if goal.everywhere else awake[tile] != 0):
             continue
-        due, stop = ALL if search.everywhere else 0, np.uint64(start)
+        due, stop = ALL if goal.everywhere else 0, np.uint64(start)
         for number in range(graph.first_links[tile], graph.first_links[tile + 1]):
             link = graph.links[np.uint64(number)]
             after = changed[np.uint64(link.home >> 1)]
             due |= words_before(graph, tile, link, after)
             work.links[stop] = link
             stop += np.uint64(follows_all | (after != 0))
-        due &= sets.open_words[tile] & search.squares
+        due &= sets.open_words[tile] & goal.squares
         if due:
             visit = work.visits[count]
             visit.tile, visit.due, visit.start, visit.stop = tile, due, start, stop
@@ -115,15 +110,15 @@ def _plan_visits(graph: Graph, sets: Sets, search: Search, span: Any, work: Work
 
 
 @inline
-def _fetch(sets: Sets, search: Search, work: Work, visit: Any) -> None:
+def _fetch(sets: Sets, goal: Goal, work: Work, visit: Any) -> None:
     """Start fetching the strips that a visit will read."""
-    targets, due = sets.lost if search.step == WINS else sets.unwon, visit.due
+    targets, due = sets.lost if goal.step == WINS else sets.unwon, visit.due
     while due:
         word, due = _next_strip(due)
         for number in range(np.uint64(visit.start), np.uint64(visit.stop)):
             prefetch(targets, (work.links[number].home >> 1) * WORDS + word)
         prefetch(sets.unwon, visit.tile * WORDS + word)
-        if search.step == LOSSES:
+        if goal.step == LOSSES:
             prefetch(sets.lost, visit.tile * WORDS + word)
 
 
@@ -135,9 +130,14 @@ def _next_strip(words: int) -> tuple[int, int]:
 
 
 @inline
-def _visit(graph: Graph, sets: Sets, search: Search, work: Work, visit: Any) -> int:
-    """Put what the step settles in a tile into `work.settled`, and say which words have any."""
-    targets = sets.lost if search.step == WINS else sets.unwon
+def _visit(graph: Graph, sets: Sets, goal: Goal, work: Work, visit: Any) -> int:
+    """Put what the step settles in a tile into `work.settled`, and say which words have any.
+
+    For each strip that is due, it gathers the positions with a move into the targets: by the links
+    to other tiles, and then by the inner animals' own moves. The open positions among those are the
+    wins, or else the open ones not among them are the losses.
+    """
+    targets = sets.lost if goal.step == WINS else sets.unwon
     masks, turn, own = graph.masks, graph.tiles.turns[visit.tile], visit.tile * WORDS
     inner, sources = _sort_links(graph, targets, work, visit)
     lane_moves = inner >= 0 and masks.sides[-1] == turn
@@ -156,8 +156,8 @@ def _visit(graph: Graph, sets: Sets, search: Search, work: Work, visit: Any) -> 
             reaching |= follow_word_animal(masks, targets, inner, word)
 
         # A lost position has no move to a lost one, so wins can do without reading `lost`.
-        candidates = load_strip(sets.unwon, own + word) & search.squares
-        if search.step == WINS:
+        candidates = load_strip(sets.unwon, own + word) & goal.squares
+        if goal.step == WINS:
             settled = candidates & reaching
         else:
             candidates &= ~load_strip(sets.lost, own + word)

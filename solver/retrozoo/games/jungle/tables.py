@@ -173,16 +173,16 @@ class _Family(TableFamily[JungleSelection]):
     def locate_many(self, packed: Packed) -> Iterator[Places]:
         from retrozoo.games.jungle import sorting
 
-        codes = sorting.material_codes(packed)
-        for over, value in (
+        numbers = sorting.material_numbers(packed)
+        for over, code in (
             (sorting.OVER_AND_LOST, ALREADY_LOST),
             (sorting.OVER_AND_WON, ALREADY_WON),
         ):
-            if size := (rows := np.flatnonzero(codes == over)).size:
-                yield Places(rows, None, np.full(size, NO_INDEX), np.full(size, value, np.uint8))
+            if size := (rows := np.flatnonzero(numbers == over)).size:
+                yield Places(rows, None, np.full(size, NO_INDEX), np.full(size, code, np.uint8))
         for switches in np.flatnonzero(np.bincount(packed["rules"])).tolist():
-            own = codes * (packed["rules"] == switches)
-            wanted = sorting.codes_among(own)
+            own = numbers * (packed["rules"] == switches)
+            wanted = sorting.numbers_among(own)
             if wanted:  # refuse too many pieces before looking for their class
                 _covering(sorting.material_of(max(wanted, key=int.bit_count)), switches)
             for material, rows, at in sorting.index_by_class(packed, own, wanted, switches):

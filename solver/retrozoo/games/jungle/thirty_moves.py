@@ -18,7 +18,7 @@ from retrozoo.core.dtz_code import dtz_code_of
 from retrozoo.games.jungle.masks import CAPTURED_BIT
 from retrozoo.games.jungle.sets import LOSSES, WINS, copy_ending
 from retrozoo.games.jungle.steps import Solver, Span, spans_of
-from retrozoo.games.jungle.sweep import Search
+from retrozoo.games.jungle.sweep import Goal
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.journal import Journal
 from retrozoo.retrograde.loop import report_ply
@@ -45,12 +45,13 @@ def _solved(
     journal: Journal | None,
     ending: Callable[[tuple[int, ...]], Solver],
 ) -> Solver:
+    """One material: those who have no move, then the `ending`s that are copied, then each layer."""
     solver = Solver(pieces, switches, job)
     tiles, sets = solver.graph.tiles, solver.sets
     *earlier, last = [spans_of(*layer) for layer in pairwise(tiles.layers.tolist())]
 
     # While no position is won, only one with no move at all has no move into `unwon`.
-    no_move = Search(LOSSES, True, ALL)
+    no_move = Goal(LOSSES, True, ALL)
     for spans in earlier:
         solver.settle(no_move, spans, None, 0)
     solver.settle(no_move, last, journal, dtz_code_of(False, 0))
@@ -76,7 +77,7 @@ def _solve_layer(solver: Solver, spans: list[Span], journal: Journal | None) -> 
     step's news waits until the usual step is over.
     """
     for ply in range(1, MAX_DTZ + 1):
-        usual, rare = (Search(step, ply == 1, ~CAPTURED_BIT) for step in (ply % 2, 1 - ply % 2))
+        usual, rare = (Goal(step, ply == 1, ~CAPTURED_BIT) for step in (ply % 2, 1 - ply % 2))
         waiting = solver.find(rare, spans, journal, dtz_code_of(rare.step == WINS, ply))
         settled = solver.settle(usual, spans, journal, dtz_code_of(usual.step == WINS, ply))
         solver.enter(rare.step, spans, waiting)

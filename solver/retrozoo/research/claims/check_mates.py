@@ -17,7 +17,7 @@ from retrozoo.core.value_code import LOSS_IN_2, sign_of
 from retrozoo.games.dobutsu.index import index_of, set_up
 from retrozoo.games.dobutsu.rules import attacks_lion, generate_moves, make_move, unmake_move
 from retrozoo.research.claims.claim import Claim, Finding, once
-from retrozoo.research.claims.study import Desk, Study, is_counted
+from retrozoo.research.claims.study import Study, Work, is_counted
 from retrozoo.retrograde.jit import inline, kernel
 
 _LINKS_A_POSITION = 64  # more than any position has moves; unused pages cost nothing
@@ -35,9 +35,9 @@ def _mates(study: Study) -> Bytes:
     """For each index, 1 + the plies up to the mating check, or 0. Even numbers are attackers'."""
     depths = np.zeros(study.values.size, np.uint8)
 
-    def link(desk: Desk, indices: Ints) -> _Links:
+    def link(work: Work, indices: Ints) -> _Links:
         room = _Links(*np.empty((2, indices.size * _LINKS_A_POSITION, 2), np.uint32))
-        checks, replies = _link(desk, indices, depths, room)
+        checks, replies = _link(work, indices, depths, room)
         return _Links(room.checks[:checks].copy(), room.replies[:replies].copy())
 
     checks, replies = zip(*study.each_block(link), strict=True)
@@ -49,28 +49,32 @@ def _mates(study: Study) -> Bytes:
 
 
 @kernel
-def _link(desk: Desk, indices: Ints, depths: Bytes, links: _Links) -> tuple[int, int]:
-    state, checks, replies = desk.state, 0, 0
+def _link(work: Work, indices: Ints, depths: Bytes, links: _Links) -> tuple[int, int]:
+    """List the checks of the won positions, and the replies of the lost ones that are in check.
+
+    A position that is mated already gets its depth instead. Returns the lengths of the two lists.
+    """
+    state, checks, replies = work.state, 0, 0
     for at in indices:
-        outcome = sign_of(desk.values[at])
+        outcome = sign_of(work.values[at])
         if outcome == 0:
             continue
-        set_up(desk.placements, at, state)
+        set_up(work.placements, at, state)
         if outcome < 0 and not attacks_lion(state, SECOND):
             continue
-        if desk.values[at] == LOSS_IN_2:
+        if work.values[at] == LOSS_IN_2:
             depths[at] = 1
             continue
-        for move in desk.moves[: generate_moves(state, desk.moves)]:
+        for move in work.moves[: generate_moves(state, work.moves)]:
             make_move(state, move)
             if outcome > 0 and attacks_lion(state, FIRST):
-                after = index_of(desk.placements.layout, state)
-                if is_counted(desk, after) and sign_of(desk.values[after]) < 0:
+                after = index_of(work.placements.layout, state)
+                if is_counted(work, after) and sign_of(work.values[after]) < 0:
                     checks = _append(links.checks, checks, at, after)
             elif outcome < 0 and not attacks_lion(state, SECOND):
                 # A safe try would have won, so this leads to a position that is counted.
                 replies = _append(
-                    links.replies, replies, at, index_of(desk.placements.layout, state)
+                    links.replies, replies, at, index_of(work.placements.layout, state)
                 )
             unmake_move(state, move)
     return checks, replies
@@ -84,6 +88,7 @@ def _append(links: Ints, size: int, source: int, target: int) -> int:
 
 @kernel
 def _attack(depths: Bytes, depth: int, checks: Ints) -> int:
+    """Settle the positions with a check that leads to the last depth, and say how many."""
     found = 0
     for link in range(len(checks)):
         if depths[checks[link, 0]] == 0 and depths[checks[link, 1]] == depth - 1:
@@ -94,6 +99,7 @@ def _attack(depths: Bytes, depth: int, checks: Ints) -> int:
 
 @kernel
 def _defend(depths: Bytes, depth: int, replies: Ints) -> int:
+    """Settle those whose every reply leads to a mate, and say how many."""
     found = link = 0
     while link < len(replies):
         at = replies[link, 0]
@@ -111,7 +117,7 @@ def _attackers(study: Study, least: int) -> Finding:
     """The positions that mate by checks in at least so many plies."""
     depths = _mates(study)
 
-    def find(_: Desk, indices: Ints) -> Ints:
+    def find(_: Work, indices: Ints) -> Ints:
         return np.compress((depths[indices] > least) & (depths[indices] % 2 == 0), indices)
 
     found = list(study.each_block(find))

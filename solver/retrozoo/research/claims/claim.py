@@ -14,7 +14,7 @@ from retrozoo.research.claims.study import Study
 Result = TypeVar("Result")
 
 TANAKA = "Tanaka 2009"
-TRIAL = "trial solver"  # a separate program, written before retrozoo; not a publication
+INDEPENDENT = "independent solver"  # a separate program, written before retrozoo; not a publication
 FOLKLORE = "folklore"
 
 

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.core.value_code import sign_of
+from retrozoo.core.value_code import ALREADY_LOST, sign_of
 from retrozoo.games.dobutsu.index import set_up, slot_of
 from retrozoo.games.dobutsu.layout import KINDS, PIECES
 from retrozoo.games.dobutsu.position import Position
 from retrozoo.games.dobutsu.rules import generate_moves
 from retrozoo.games.perft import perft
-from retrozoo.research.claims.claim import TRIAL, Claim, Finding, joined, once
-from retrozoo.research.claims.study import WHOLE_GAME, Desk, Study
+from retrozoo.research.claims.claim import INDEPENDENT, Claim, Finding, joined, once
+from retrozoo.research.claims.study import WHOLE_GAME, Study, Work
 from retrozoo.retrograde.jit import kernel
 
 _MOST_MOVES = 64
@@ -34,9 +34,9 @@ class _Mobility(NamedTuple):
 
 @once
 def _mobility(study: Study) -> _Mobility:
-    def count(desk: Desk, indices: Ints) -> tuple[Ints, int, Ints]:
+    def count(work: Work, indices: Ints) -> tuple[Ints, int, Ints]:
         positions, moves = np.zeros((3, _MOST_MOVES), np.int64), np.empty(indices.size, np.uint8)
-        _count_moves(desk, indices, positions, moves)
+        _count_moves(work, indices, positions, moves)
         return positions, (most := int(moves.max(initial=0))), indices[moves == most]
 
     found = list(study.each_block(count))
@@ -46,11 +46,11 @@ def _mobility(study: Study) -> _Mobility:
 
 
 @kernel
-def _count_moves(desk: Desk, indices: Ints, positions: Ints, moves: Bytes) -> None:
+def _count_moves(work: Work, indices: Ints, positions: Ints, moves: Bytes) -> None:
     for row, at in enumerate(indices):
-        set_up(desk.placements, at, desk.state)
-        moves[row] = generate_moves(desk.state, desk.moves)
-        positions[sign_of(desk.values[at]) + 1, moves[row]] += 1
+        set_up(work.placements, at, work.state)
+        moves[row] = generate_moves(work.state, work.moves)
+        positions[sign_of(work.values[at]) + 1, moves[row]] += 1
 
 
 def _mean(positions: Ints, digits: int) -> float:
@@ -64,7 +64,7 @@ def _means_by_outcome(study: Study) -> Finding:
 
 def _without_moves(study: Study) -> Finding:
     """A position with no move is lost in 0 plies, and only live lion pairs are stored."""
-    stuck = np.flatnonzero(study.values == 1)
+    stuck = np.flatnonzero(study.values == ALREADY_LOST)
     positions = [WHOLE_GAME.indexer.position(at) for at in stuck.tolist()]
     confirmed = [position for position in positions if not position.legal_moves()]
     reachable = sum(map(study.tables.is_reachable, confirmed))
@@ -96,7 +96,7 @@ CLAIMS = [
         "included. A drop counts once for each kind and square.",
         938_671_869,
         lambda study: Finding(int(_mobility(study).positions.sum(0) @ np.arange(_MOST_MOVES))),
-        source=TRIAL,
+        source=INDEPENDENT,
         effort=10,
     ),
     Claim(
@@ -131,13 +131,13 @@ CLAIMS = [
         "Positions, reachable or not, whose game goes on but whose mover has no move.",
         {"positions": 2, "reachable": 0},
         _without_moves,
-        source=TRIAL,
+        source=INDEPENDENT,
     ),
     Claim(
         "perft",
         "Sequences of 1 to 7 legal moves from the start.",
         {"1": 4, "2": 17, "3": 123, "4": 976, "5": 8122, "6": 71677, "7": 635117},
         _perft,
-        source=TRIAL,
+        source=INDEPENDENT,
     ),
 ]

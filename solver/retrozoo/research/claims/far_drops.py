@@ -18,43 +18,43 @@ from retrozoo.games.dobutsu.rules import (
 )
 from retrozoo.games.dobutsu.tables import table_for
 from retrozoo.research.claims.claim import Claim, Finding, joined
-from retrozoo.research.claims.study import Desk, Study, code_on
+from retrozoo.research.claims.study import Study, Work, code_now
 from retrozoo.retrograde.jit import inline, kernel
 
 _BANNED = table_for(Material(), NO_FAR_DROP)
 
 
 def _needed(study: Study) -> Finding:
-    def find(desk: Desk, indices: Ints) -> Ints:
+    def find(work: Work, indices: Ints) -> Ints:
         needed = np.zeros(indices.size, np.bool_)
-        _find_needed(desk, indices, needed)
+        _find_needed(work, indices, needed)
         return indices[needed]
 
     return Finding.of(joined(study.each_block(find)))
 
 
 @kernel
-def _find_needed(desk: Desk, indices: Ints, needed: Flags) -> None:
+def _find_needed(work: Work, indices: Ints, needed: Flags) -> None:
     for row, at in enumerate(indices):
-        outcome = sign_of(desk.values[at])
+        outcome = sign_of(work.values[at])
         if outcome >= 0:
-            set_up(desk.placements, at, desk.state)
-            needed[row] = desk.state[HANDS + CHICK] > 0 and not _kept_without(desk, outcome)
+            set_up(work.placements, at, work.state)
+            needed[row] = work.state[HANDS + CHICK] > 0 and not _kept_without(work, outcome)
 
 
 @inline
-def _kept_without(desk: Desk, outcome: int) -> bool:
+def _kept_without(work: Work, outcome: int) -> bool:
     """Whether a move that is no far drop of a chick keeps the outcome."""
-    for move in desk.moves[: generate_moves(desk.state, desk.moves)]:
+    for move in work.moves[: generate_moves(work.state, work.moves)]:
         if (
             origin_of(move) == HAND
             and moved_piece(move) == CHICK
-            and is_far(desk.state, target_of(move), FIRST)
+            and is_far(work.state, target_of(move), FIRST)
         ):
             continue
-        make_move(desk.state, move)
-        kept = -sign_of(code_on(desk)) == outcome
-        unmake_move(desk.state, move)
+        make_move(work.state, move)
+        kept = -sign_of(code_now(work)) == outcome
+        unmake_move(work.state, move)
         if kept:
             return True
     return False
@@ -63,8 +63,8 @@ def _kept_without(desk: Desk, outcome: int) -> bool:
 def _changed_by_ban(study: Study) -> Finding:
     banned = study.read(_BANNED)
 
-    def compare(desk: Desk, indices: Ints) -> Ints:
-        before, after = (decode_values(codes[indices]).outcomes for codes in (desk.values, banned))
+    def compare(work: Work, indices: Ints) -> Ints:
+        before, after = (decode_values(codes[indices]).outcomes for codes in (work.values, banned))
         return np.compress(before != after, indices)
 
     return Finding.of(joined(study.each_block(compare)))

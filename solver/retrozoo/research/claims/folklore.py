@@ -20,19 +20,19 @@ from retrozoo.games.dobutsu.position import Position
 from retrozoo.games.dobutsu.rules import HANDS
 from retrozoo.games.dobutsu.tables import table_for
 from retrozoo.games.dobutsu.variant import USUAL
-from retrozoo.research.claims.claim import FOLKLORE, TRIAL, Claim, Finding
-from retrozoo.research.claims.study import Desk, Study, is_counted
+from retrozoo.research.claims.claim import FOLKLORE, INDEPENDENT, Claim, Finding
+from retrozoo.research.claims.study import Study, Work, is_counted
 from retrozoo.retrograde.jit import inline, kernel
 
 SQUARES = USUAL.squares
 _HANDICAPS = {name: table_for(Material().without([name]), 0) for name in NAMES}
 
 
-def _tally(study: Study, shape: tuple[int, ...], task: Callable[[Desk, Ints, Ints], None]) -> Ints:
+def _tally(study: Study, shape: tuple[int, ...], task: Callable[[Work, Ints, Ints], None]) -> Ints:
     """Add up a kernel's counts. The last axis is: worse, the same, better."""
 
-    def run(desk: Desk, indices: Ints) -> Ints:
-        task(desk, indices, counts := np.zeros((*shape, 3), np.int64))
+    def run(work: Work, indices: Ints) -> Ints:
+        task(work, indices, counts := np.zeros((*shape, 3), np.int64))
         return counts
 
     return np.sum(list(study.each_block(run)), axis=0)  # type: ignore[no-any-return]
@@ -50,73 +50,73 @@ def _compared(first: int, second: int) -> int:
 
 
 @inline
-def _has(desk: Desk, place: int, piece: int) -> bool:
+def _has(work: Work, place: int, piece: int) -> bool:
     """Whether a piece is on a square, or with place SQUARES, in hand."""
-    return bool(desk.state[HANDS + piece] > 0 if place == SQUARES else desk.state[place] == piece)
+    return bool(work.state[HANDS + piece] > 0 if place == SQUARES else work.state[place] == piece)
 
 
 @inline
-def _replace(desk: Desk, place: int, old: int, new: int) -> None:
+def _replace(work: Work, place: int, old: int, new: int) -> None:
     """Put one piece, or nothing, where another is."""
     if place < SQUARES:
-        desk.state[place] = new
+        work.state[place] = new
     else:
-        desk.state[HANDS + old] -= old != EMPTY
-        desk.state[HANDS + new] += new != EMPTY
+        work.state[HANDS + old] -= old != EMPTY
+        work.state[HANDS + new] += new != EMPTY
 
 
 @kernel
-def _exchange_giraffe(desk: Desk, indices: Ints, counts: Ints) -> None:
+def _exchange_giraffe(work: Work, indices: Ints, counts: Ints) -> None:
     giraffe, elephant = piece_of(GIRAFFE, FIRST), piece_of(ELEPHANT, SECOND)
     weaker, stronger = piece_of(ELEPHANT, FIRST), piece_of(GIRAFFE, SECOND)
     for at in indices:
-        set_up(desk.placements, at, desk.state)
+        set_up(work.placements, at, work.state)
         for ours in range(SQUARES + 1):
-            for theirs in range(SQUARES + 1 if _has(desk, ours, giraffe) else 0):
-                if _has(desk, theirs, elephant):
-                    _replace(desk, ours, giraffe, weaker)
-                    _replace(desk, theirs, elephant, stronger)
-                    other = index_of(desk.placements.layout, desk.state)
-                    _replace(desk, ours, weaker, giraffe)
-                    _replace(desk, theirs, stronger, elephant)
-                    if is_counted(desk, other):
+            for theirs in range(SQUARES + 1 if _has(work, ours, giraffe) else 0):
+                if _has(work, theirs, elephant):
+                    _replace(work, ours, giraffe, weaker)
+                    _replace(work, theirs, elephant, stronger)
+                    other = index_of(work.placements.layout, work.state)
+                    _replace(work, ours, weaker, giraffe)
+                    _replace(work, theirs, stronger, elephant)
+                    if is_counted(work, other):
                         counts[
-                            _compared(sign_of(desk.values[at]), sign_of(desk.values[other]))
+                            _compared(sign_of(work.values[at]), sign_of(work.values[other]))
                         ] += 1
 
 
 @kernel
-def _lift_into_hand(desk: Desk, indices: Ints, counts: Ints) -> None:
+def _lift_into_hand(work: Work, indices: Ints, counts: Ints) -> None:
     for at in indices:
-        set_up(desk.placements, at, desk.state)
+        set_up(work.placements, at, work.state)
         for square in range(SQUARES):
-            piece = desk.state[square]
+            piece = work.state[square]
             if CHICK <= kind_of(piece) <= GIRAFFE:
-                desk.state[square] = EMPTY
-                desk.state[HANDS + piece] += 1
-                other = index_of(desk.placements.layout, desk.state)
-                desk.state[HANDS + piece] -= 1
-                desk.state[square] = piece
-                if is_counted(desk, other):
+                work.state[square] = EMPTY
+                work.state[HANDS + piece] += 1
+                other = index_of(work.placements.layout, work.state)
+                work.state[HANDS + piece] -= 1
+                work.state[square] = piece
+                if is_counted(work, other):
                     owner = -1 if side_of(piece) else 1
                     change = _compared(
-                        owner * sign_of(desk.values[other]), owner * sign_of(desk.values[at])
+                        owner * sign_of(work.values[other]), owner * sign_of(work.values[at])
                     )
                     counts[side_of(piece), kind_of(piece) - CHICK, change] += 1
 
 
 @kernel
 def _take_away(
-    desk: Desk, indices: Ints, piece: int, smaller: Layout, values: Bytes, counts: Ints
+    work: Work, indices: Ints, piece: int, smaller: Layout, values: Bytes, counts: Ints
 ) -> None:
     for at in indices:
-        set_up(desk.placements, at, desk.state)
+        set_up(work.placements, at, work.state)
         for place in range(SQUARES + 1):
-            if _has(desk, place, piece):
-                _replace(desk, place, piece, EMPTY)
-                other = index_of(smaller, desk.state)
-                _replace(desk, place, EMPTY, piece)
-                counts[_compared(sign_of(values[other]), sign_of(desk.values[at]))] += 1
+            if _has(work, place, piece):
+                _replace(work, place, piece, EMPTY)
+                other = index_of(smaller, work.state)
+                _replace(work, place, EMPTY, piece)
+                counts[_compared(sign_of(values[other]), sign_of(work.values[at]))] += 1
 
 
 def _hand_or_board(study: Study) -> Finding:
@@ -134,7 +134,7 @@ def _piece_down(study: Study) -> Finding:
         table = _HANDICAPS[NAMES[kind - CHICK]]
         smaller = (piece_of(kind, FIRST), table.layout, study.read(table))
         return _verdicts(
-            _tally(study, (), lambda desk, at, out: _take_away(desk, at, *smaller, out))
+            _tally(study, (), lambda work, at, out: _take_away(work, at, *smaller, out))
         )
 
     return Finding({"elephant": compare(ELEPHANT), "giraffe": compare(GIRAFFE)})
@@ -154,7 +154,7 @@ def _handicap(name: str, giver_moves: str, taker_moves: str) -> Claim:
         f"The value of the start for whoever moves first, when the giver has no {name}.",
         {"giver": giver_moves, "taker": taker_moves},
         compute,
-        source=TRIAL,
+        source=INDEPENDENT,
         needs=(_HANDICAPS[name],),
     )
 

@@ -29,7 +29,7 @@ WHOLE_GAME = table_for(Material(), 0)
 _BLOCK = 1 << 20
 
 
-class Desk(NamedTuple):
+class Work(NamedTuple):
     """What a kernel works with. Its state and moves are its own."""
 
     placements: Placements
@@ -40,6 +40,8 @@ class Desk(NamedTuple):
 
 
 class Study:
+    """What the claims share. Each part is read or computed when the first of them wants it."""
+
     def __init__(self, tables: Tablebase, job: Job) -> None:
         self.tables, self.job = tables, job
         self._file = files_of(tables).open(WHOLE_GAME)
@@ -65,7 +67,7 @@ class Study:
 
         def count(start: int) -> Ints:
             codes = np.zeros((2, CODES), np.int64)
-            _count(self._desk(counted), members(reachable, start), codes)
+            _count(self._work(counted), members(reachable, start), codes)
             return codes
 
         return counted, np.sum(list(self.job.stream(count, blocks(reachable))), axis=0)
@@ -80,20 +82,21 @@ class Study:
         """[is terminal, code]: how many reachable positions there are."""
         return self._census[1]
 
-    def each_block(self, task: Callable[[Desk, Ints], Result]) -> Iterator[Result]:
+    def each_block(self, task: Callable[[Work, Ints], Result]) -> Iterator[Result]:
         """Run a task on the indices of all reachable non-terminal positions, block by block."""
         counted = self.counted
         return self.job.stream(
-            lambda start: task(self._desk(counted), members(counted, start)), blocks(counted)
+            lambda start: task(self._work(counted), members(counted, start)), blocks(counted)
         )
 
     def codes_at(self, indices: Ints) -> Bytes:
+        """The indices must ascend."""
         stored, beyond = np.split(indices, [np.searchsorted(indices, self.values.size)])
         return np.concatenate([self.values[stored], WHOLE_GAME.codes_by_rule(beyond)])
 
-    def _desk(self, counted: Bytes) -> Desk:
+    def _work(self, counted: Bytes) -> Work:
         moves = np.empty(MAX_MOVES, np.int64)
-        return Desk(WHOLE_GAME.placements, self.values, counted, WHOLE_GAME.new_state(), moves)
+        return Work(WHOLE_GAME.placements, self.values, counted, WHOLE_GAME.new_state(), moves)
 
 
 def blocks(bits: Bytes) -> range:
@@ -107,28 +110,29 @@ def members(bits: Bytes, start: int) -> Ints:
 
 
 @inline
-def is_counted(desk: Desk, at: int) -> bool:
-    return bool(at < desk.values.size and desk.counted[at >> 3] >> (at & 7) & 1)
+def is_counted(work: Work, at: int) -> bool:
+    return bool(at < work.values.size and work.counted[at >> 3] >> (at & 7) & 1)
 
 
 @inline
-def code_on(desk: Desk) -> int:
-    """The code of the desk's state."""
-    at = index_of(desk.placements.layout, desk.state)
-    return int(desk.values[at]) if 0 <= at < desk.values.size else terminal_code(desk.state)
+def code_now(work: Work) -> int:
+    """The code of the position that is set up."""
+    at = index_of(work.placements.layout, work.state)
+    return int(work.values[at]) if 0 <= at < work.values.size else terminal_code(work.state)
 
 
 @kernel
-def _count(desk: Desk, reachable: Ints, codes: Ints) -> None:
+def _count(work: Work, reachable: Ints, codes: Ints) -> None:
+    """Count some reachable positions by code, and mark the non-terminal ones as `counted`."""
     for at in reachable:
-        terminal = at >= desk.values.size
-        code = NO_POSITION if terminal else desk.values[at]
+        terminal = at >= work.values.size
+        code = NO_POSITION if terminal else work.values[at]
         if terminal:
-            set_up(desk.placements, at, desk.state)
-            code = terminal_code(desk.state)
+            set_up(work.placements, at, work.state)
+            code = terminal_code(work.state)
         elif code == WIN_IN_1:
-            set_up(desk.placements, at, desk.state)
-            terminal = attacks_lion(desk.state, FIRST)
+            set_up(work.placements, at, work.state)
+            terminal = attacks_lion(work.state, FIRST)
         codes[int(terminal), code] += 1
         if not terminal:
-            desk.counted[at >> 3] |= 1 << (at & 7)
+            work.counted[at >> 3] |= 1 << (at & 7)

@@ -7,8 +7,8 @@ from retrozoo.core.scalar import SECOND, TURN
 from retrozoo.core.value_code import sign_of
 from retrozoo.games.dobutsu.index import index_of, set_up
 from retrozoo.games.dobutsu.position import Position
-from retrozoo.research.claims.claim import TRIAL, Claim, Finding, joined, once
-from retrozoo.research.claims.study import WHOLE_GAME, Desk, Study, is_counted
+from retrozoo.research.claims.claim import INDEPENDENT, Claim, Finding, joined, once
+from retrozoo.research.claims.study import WHOLE_GAME, Study, Work, is_counted
 from retrozoo.retrograde.jit import kernel
 
 # What a pass leads to, from a lost position. Each grade implies those below it.
@@ -17,9 +17,9 @@ _LOST, _LOST_AND_REACHABLE, _ITSELF = 1, 2, 3
 
 @once
 def _zugzwangs(study: Study) -> dict[int, Ints]:
-    def find(desk: Desk, indices: Ints) -> tuple[Ints, Bytes]:
+    def find(work: Work, indices: Ints) -> tuple[Ints, Bytes]:
         grades = np.zeros(indices.size, np.uint8)
-        _grade(desk, indices, grades)
+        _grade(work, indices, grades)
         return indices[grades > 0], grades[grades > 0]
 
     indices, grades = map(joined, zip(*study.each_block(find), strict=True))
@@ -27,14 +27,14 @@ def _zugzwangs(study: Study) -> dict[int, Ints]:
 
 
 @kernel
-def _grade(desk: Desk, indices: Ints, grades: Bytes) -> None:
+def _grade(work: Work, indices: Ints, grades: Bytes) -> None:
     for row, at in enumerate(indices):
-        if sign_of(desk.values[at]) < 0:
-            set_up(desk.placements, at, desk.state)
-            desk.state[TURN] = SECOND
-            passed = index_of(desk.placements.layout, desk.state)  # live, like the position itself
-            if sign_of(desk.values[passed]) < 0:
-                grades[row] = _LOST + is_counted(desk, passed) + (passed == at)
+        if sign_of(work.values[at]) < 0:
+            set_up(work.placements, at, work.state)
+            work.state[TURN] = SECOND
+            passed = index_of(work.placements.layout, work.state)  # live, like the position itself
+            if sign_of(work.values[passed]) < 0:
+                grades[row] = _LOST + is_counted(work, passed) + (passed == at)
 
 
 CLAIMS = [
@@ -51,7 +51,7 @@ CLAIMS = [
         "The same, whether or not the counterpart is reachable.",
         21_896,
         lambda study: Finding.of(_zugzwangs(study)[_LOST]),
-        source=TRIAL,
+        source=INDEPENDENT,
     ),
     Claim(
         "symmetric-zugzwangs",

@@ -21,7 +21,6 @@ from retrozoo.games.dobutsu.index import is_stored, set_up, terminal_code
 from retrozoo.games.dobutsu.layout import LANES, Layout
 from retrozoo.games.dobutsu.rules import make_move, unmake_move
 from retrozoo.games.dobutsu.tables import DobutsuTable
-from retrozoo.games.indexer import position_or_none
 from retrozoo.research.proof.dobutsu_moves import (
     Word,
     Work,
@@ -34,10 +33,11 @@ from retrozoo.research.proof.dobutsu_search import TASK, search
 from retrozoo.research.proof.findings import (
     SHOWN,
     Failure,
-    Log,
+    Notes,
     Verification,
     add_failures,
     compare,
+    describe_index,
     note,
     totals,
 )
@@ -60,12 +60,9 @@ class _Part(NamedTuple):
 
 
 def prove(files: TableFiles, table: DobutsuTable, job: Job, result: Verification) -> None:
-    file = files.open(table)
+    """Search for the reachable positions, check every value, and then add the statistics up."""
+    file, describe = files.open(table), partial(describe_index, table)
     _insist_on_memory(table)
-
-    def describe(at: int) -> str:
-        position = position_or_none(table.indexer, at)
-        return position.fen() if position else f"index {at}"
 
     with job.phase("searching", 0.5):
         reached, terminal = search(table, file.statistics["reachable"] * 2 // 3, job)
@@ -74,9 +71,9 @@ def prove(files: TableFiles, table: DobutsuTable, job: Job, result: Verification
 
     codes = np.zeros((2, CODES), np.int64)
     with job.phase("checking", 0.5):
-        for log, captures in _check_values(file, table, job):
-            log.enter(result, describe)
-            codes += log.codes
+        for notes, captures in _check_values(file, table, job):
+            notes.enter(result, describe)
+            codes += notes.codes
             terminal[WIN_IN_1] += captures
     result.positions = int(codes[0].sum())
 
@@ -122,7 +119,8 @@ def _compare_bits(
             add_failures(result, failures, places.size)
 
 
-def _check_values(file: TableFile, table: DobutsuTable, job: Job) -> Iterator[tuple[Log, int]]:
+def _check_values(file: TableFile, table: DobutsuTable, job: Job) -> Iterator[tuple[Notes, int]]:
+    """Fill each window in turn, and give what `_check` finds in each part that leads into it."""
     values, placements, done = file.datasets[VALUES], table.placements, 0
     size, step = table.layout.placements * LANES, TASK * LANES
 
@@ -130,11 +128,11 @@ def _check_values(file: TableFile, table: DobutsuTable, job: Job) -> Iterator[tu
         piece, start = window.data[offset : offset + _BLOCK], window.start + offset
         values.read(start, start + piece.size, piece)
 
-    def check(window: _Part, task: tuple[int, int]) -> tuple[Log, int]:
+    def check(window: _Part, task: tuple[int, int]) -> tuple[Notes, int]:
         start, stop = task
-        reachable, log = file.datasets[REACHABLE].read(start // 8, stop // 8), Log.empty()
+        reachable, notes = file.datasets[REACHABLE].read(start // 8, stop // 8), Notes.empty()
         own = _Part(start, values.read(start, stop))
-        return log, _check(Work.new(table, placements), window, own, reachable, log)
+        return notes, _check(Work.new(table, placements), window, own, reachable, notes)
 
     windows = list(_windows(table.layout))
     room = np.empty(max((len(indices) for indices, _ in windows), default=0), np.uint8)
@@ -174,8 +172,8 @@ def _statistics(file: TableFile, table: DobutsuTable, others: Ints, terminal: In
 
 
 @kernel
-def _check(work: Work, window: _Part, own: _Part, reachable: Bytes, log: Log) -> int:
-    """Check some values. The log counts all positions, then the reachable non-terminal ones.
+def _check(work: Work, window: _Part, own: _Part, reachable: Bytes, notes: Notes) -> int:
+    """Check some values. The notes count all positions, then the reachable non-terminal ones.
 
     Returns how many reachable ones can take the lion.
     """
@@ -186,13 +184,13 @@ def _check(work: Work, window: _Part, own: _Part, reachable: Bytes, log: Log) ->
             offset, due = first + lane, NO_POSITION
             stored, counts = own.data[offset], reachable[offset >> 3] >> (offset & 7) & 1
             if is_position(word, lane):
-                log.codes[0, stored] += 1
+                notes.codes[0, stored] += 1
                 if is_terminal(work, word, lane):
                     due, captures = WIN_IN_1, captures + int(counts)
                 else:
                     due = _code_of_best_move(work, word, lane, window)
-                    log.codes[1, stored] += counts
-            note(log, own.start + offset, stored, due)
+                    notes.codes[1, stored] += counts
+            note(notes, own.start + offset, stored, due)
     return captures
 
 

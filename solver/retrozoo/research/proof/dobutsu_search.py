@@ -5,12 +5,9 @@ that are reached but not yet visited, in order of index, until none is left.
 """
 
 from itertools import count
-from typing import Any
 
 import numpy as np
-from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
 from retrozoo.core.arrays import Ints
 from retrozoo.core.value_code import CODES
@@ -18,6 +15,7 @@ from retrozoo.games.dobutsu.index import arrange, share_out, terminal_code
 from retrozoo.games.dobutsu.layout import LANES
 from retrozoo.games.dobutsu.tables import DobutsuTable
 from retrozoo.research.proof.dobutsu_moves import Work, enter, is_terminal, list_successors
+from retrozoo.retrograde.atomics import fetch_or
 from retrozoo.retrograde.jit import kernel
 from retrozoo.retrograde.job import Job
 
@@ -68,7 +66,7 @@ def _visit(work: Work, reached: Ints, visited: Ints, start: int, stop: int) -> i
             if not is_terminal(work, word, lane):
                 for at in work.successors[: list_successors(work, word, lane)]:
                     if not reached[at >> 6] >> (at & 63) & 1:
-                        _set_bits(reached, at >> 6, 1 << (at & 63))
+                        fetch_or(reached, at >> 6, 1 << (at & 63))  # threads share words
     return found
 
 
@@ -82,18 +80,3 @@ def _tally(work: Work, reached: Ints, start: int, stop: int, codes: Ints) -> Non
             share_out(work.layout, pair, work.slots[placement], trailing_zeros(lanes), work.state)
             codes[terminal_code(work.state)] += 1
             lanes &= lanes - 1
-
-
-def _atomic_or(_: Any, words: Any, at: Any, bits: Any) -> Any:
-    """Another thread may be marking the same word, and neither mark may be lost."""
-
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        data = context.make_array(words)(context, builder, arguments[0]).data
-        return builder.atomic_rmw(
-            "or", builder.gep(data, [arguments[1]]), arguments[2], "monotonic"
-        )
-
-    return types.int64(words, types.int64, types.int64), emit
-
-
-_set_bits = intrinsic(_atomic_or)

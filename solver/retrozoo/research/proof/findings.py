@@ -17,6 +17,8 @@ from retrozoo.core.value_code import (
     plies_of,
     sign_of,
 )
+from retrozoo.games.indexer import position_or_none
+from retrozoo.games.tables import Table
 from retrozoo.retrograde.jit import inline
 
 SHOWN = 10  # failures a table
@@ -41,7 +43,7 @@ class Verification:
     catalogued: bool = False  # whether there was a committed digest to compare it with
 
 
-class Log(NamedTuple):
+class Notes(NamedTuple):
     """Where a kernel notes what it has seen."""
 
     codes: Ints  # [side or kind of position, code]: how many there were
@@ -49,7 +51,7 @@ class Log(NamedTuple):
     first: Ints  # [failure]: what identifies the position, the stored code, the code due
 
     @classmethod
-    def empty(cls) -> "Log":
+    def empty(cls) -> "Notes":
         return cls(np.zeros((2, CODES), int), np.zeros(1, int), np.zeros((SHOWN, 3), int))
 
     def enter(
@@ -63,13 +65,13 @@ class Log(NamedTuple):
 
 
 @inline
-def note(log: Log, at: int, stored: int, due: int) -> None:
+def note(notes: Notes, at: int, stored: int, due: int) -> None:
     """Note a failure if the stored code is not the one due."""
     if stored != due:
-        if log.failed[0] < SHOWN:
-            row = log.first[log.failed[0]]
+        if notes.failed[0] < SHOWN:
+            row = notes.first[notes.failed[0]]
             row[0], row[1], row[2] = at, stored, due
-        log.failed[0] += 1
+        notes.failed[0] += 1
 
 
 def totals(codes: Ints, dtz: bool = False) -> dict[str, Any]:
@@ -88,6 +90,11 @@ def totals(codes: Ints, dtz: bool = False) -> dict[str, Any]:
         "longest": max(map(int, by_plies(signs != 0)), default=0),
         "by_plies": by_plies(signs != 0),
     } | ({"wins_by_plies": by_plies(signs > 0)} if dtz else {})
+
+
+def describe_index(table: Table, at: int) -> str:
+    position = position_or_none(table.indexer, at)
+    return position.fen() if position else f"index {at}"
 
 
 def _words(code: int, dtz: bool) -> str:

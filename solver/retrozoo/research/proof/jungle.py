@@ -1,29 +1,27 @@
 """Proving a Jungle table, given the smaller ones that its captures lead to."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.board import SIDES
-from retrozoo.core.scalar import MAX_MOVES, PIECE_SLOTS, kind_of, side_of
-from retrozoo.games.indexer import position_or_none
+from retrozoo.core.scalar import MAX_MOVES, PIECE_SLOTS, side_of
 from retrozoo.games.jungle.array_kernels import new_state
 from retrozoo.games.jungle.costs import MOST_PIECES
 from retrozoo.games.jungle.layout import VIEW, Layout, layout, layout_of
 from retrozoo.games.jungle.material import Material, materials
 from retrozoo.games.jungle.moves import standing_room, swims
-from retrozoo.games.jungle.packing import empty_state
-from retrozoo.games.jungle.rules import DIRECTIONS, NEIGHBOUR, OFF_BOARD, destination
+from retrozoo.games.jungle.rules import DIRECTIONS, NEIGHBOUR, OFF_BOARD, destination, empty_state
 from retrozoo.games.jungle.tables import JungleTable, table_for
-from retrozoo.research.proof.findings import Log, Verification, compare, totals
+from retrozoo.research.proof.findings import Notes, Verification, compare, describe_index, totals
 from retrozoo.research.proof.jungle_endings import LAST_ENEMY, Endings, reorder
 from retrozoo.research.proof.jungle_rows import (
     NOT_LOADED,
     ROW,
     LastAnimal,
-    Pages,
+    Sections,
     Work,
     check_rows,
 )
@@ -34,27 +32,23 @@ from retrozoo.storage.format import DTZ, VALUES
 from retrozoo.tablebase.files import TableFiles
 
 _ROWS = 1 << 15  # in a task
-_PAGE_BYTES = 1 << 23  # at most; two animals then choose a page of the largest table
-_NEEDED_PAGES = 2 + 2 * len(DIRECTIONS)  # its own for each player, and where those two can go
-_KEPT_PAGES = 64
+_SECTION_BYTES = 1 << 23  # at most; two animals then choose a section of the largest table
+_NEEDED_SECTIONS = 2 + 2 * len(DIRECTIONS)  # its own for each player, and where those two can go
+_KEPT_SECTIONS = 64
 
 
 def prove(files: TableFiles, table: JungleTable, job: Job, result: Verification) -> None:
-    dtz = table.key.metric == DTZ
-    model = _table(table.model, table)
-
-    def describe(at: int) -> str:
-        position = position_or_none(model.indexer, at)
-        return position.fen() if position else f"index {at}"
-
+    """Check every value as the class's model sees it, then the statistics, then the class."""
+    dtz, model = table.metric == DTZ, _table(table.model, table)
+    describe = partial(describe_index, model)
     with job.phase("endings", 0.07):
         endings = _endings(files, model, job)
-    codes = Log.empty().codes
+    codes = Notes.empty().codes
     with job.phase("checking", 0.9):
         check, tasks = _checker(files, model, endings)
-        for log in job.stream(check, tasks):
-            log.enter(result, describe, dtz)
-            codes += log.codes
+        for notes in job.stream(check, tasks):
+            notes.enter(result, describe, dtz)
+            codes += notes.codes
     del check, endings  # and their memory
     result.positions = int(codes.sum())
     if result.failures:
@@ -65,44 +59,52 @@ def prove(files: TableFiles, table: JungleTable, job: Job, result: Verification)
     with job.phase("sampling", 0.03):
         members = _classes(table.model.size, table.switches)[table.key.material]
         drawn = job.run(lambda material: _samples(material, table), members)
-        for samples, log in zip(
+        for samples, notes in zip(
             drawn, check_samples(files, drawn, equation(dtz), job), strict=True
         ):
-            log.enter(result, samples.describe, dtz)
+            notes.enter(result, samples.describe, dtz)
 
 
 def _checker(
     files: TableFiles, table: JungleTable, endings: Endings
-) -> tuple[Callable[[range], Log], list[range]]:
-    """A function that checks some rows of one page, and all the rows in such parts."""
+) -> tuple[Callable[[range], Notes], list[range]]:
+    """A function that checks some rows of one section, and all the rows in such parts.
+
+    A kernel cannot read a file. So it stops at the first row that needs a section which it has not
+    been given, and is called again from that row when the section has been loaded.
+    """
     stored, digits = files.open(table).datasets[VALUES], layout(table.material, table.switches)
     length = int(digits.radices[-1])
     sizes = (stored.size // 2, *digits.weights.tolist())
-    page_size = next(size for size in sizes if size <= _PAGE_BYTES)
-    page_rows = page_size // length
+    section_size = next(size for size in sizes if size <= _SECTION_BYTES)
+    section_rows = section_size // length
     last, rule = _last_animal(int(digits.pieces[-1]), table.switches), equation(table.metric == DTZ)
 
-    @lru_cache(_KEPT_PAGES)
-    def load(page: int) -> Bytes:
-        values = np.zeros(page_size + ROW, np.uint8)
-        stored.read(page * page_size, (page + 1) * page_size, values[:page_size])
+    @lru_cache(_KEPT_SECTIONS)
+    def load(section: int) -> Bytes:
+        values = np.zeros(section_size + ROW, np.uint8)
+        stored.read(section * section_size, (section + 1) * section_size, values[:section_size])
         return values
 
-    def check(rows: range) -> Log:
+    def check(rows: range) -> Notes:
         state, moves = new_state(table.switches), np.empty(MAX_MOVES, np.int64)
         work = Work(digits, last, rule, endings, state, moves, *np.zeros((2, ROW), np.uint16))
-        places, loaded = np.full(stored.size // page_size, NOT_LOADED), list[Bytes]()
-        log, row, wanted = Log.empty(), rows.start, rows.start // page_rows
+        places, loaded = np.full(stored.size // section_size, NOT_LOADED), list[Bytes]()
+        notes, row, wanted = Notes.empty(), rows.start, rows.start // section_rows
         while row < rows.stop:
             places[wanted] = len(loaded)
             loaded.append(load(wanted))
-            values = (*loaded, *loaded[:1] * (_NEEDED_PAGES - len(loaded)))  # so one compilation
-            pages = Pages(page_rows, places, values, np.array([NOT_LOADED]))
-            row, wanted = check_rows(work, pages, log, row, rows.stop), int(pages.wanted[0])
-        return log
+            values = (*loaded, *loaded[:1] * (_NEEDED_SECTIONS - len(loaded)))  # so one compilation
+            sections = Sections(section_rows, places, values, np.array([NOT_LOADED]))
+            row, wanted = check_rows(work, sections, notes, row, rows.stop), int(sections.wanted[0])
+        return notes
 
-    pages = [range(at, at + page_rows) for at in range(0, stored.size // length, page_rows)]
-    return check, [page[at : at + _ROWS] for page in pages for at in range(0, page_rows, _ROWS)]
+    sections = [
+        range(at, at + section_rows) for at in range(0, stored.size // length, section_rows)
+    ]
+    return check, [
+        section[at : at + _ROWS] for section in sections for at in range(0, section_rows, _ROWS)
+    ]
 
 
 def _last_animal(piece: int, switches: int) -> LastAnimal:
@@ -119,10 +121,11 @@ def _last_animal(piece: int, switches: int) -> LastAnimal:
 
 
 def _endings(files: TableFiles, table: JungleTable, job: Job) -> Endings:
+    """For each animal, the half of a smaller table that its capture leads into."""
     own = layout(table.material, table.switches)
     of_victim, found = np.full(PIECE_SLOTS, LAST_ENEMY), list[tuple[Layout, Bytes]]()
     for victim in (pieces := own.pieces.tolist()):
-        if all(material := _without(table.material, victim)):
+        if all(material := table.material.without(victim)):
             of_victim[victim] = len(found)
             order = layout_of([piece for piece in pieces if piece != victim])
             found.append(
@@ -152,7 +155,7 @@ def _read_as(files: TableFiles, table: JungleTable, order: Layout, turn: int, jo
 
 def _samples(material: Material, table: JungleTable) -> Samples:
     pieces: Ints = layout(material, table.switches).pieces
-    smaller = [_without(material, piece) for piece in pieces.tolist()]
+    smaller = [material.without(piece) for piece in pieces.tolist()]
     chosen = [material, *(each if all(each) else material for each in smaller)]
     return draw_samples(
         [_table(each, table) for each in chosen], [layout(each, table.switches) for each in chosen]
@@ -162,13 +165,7 @@ def _samples(material: Material, table: JungleTable) -> Samples:
 def _table(material: Material, like: JungleTable) -> JungleTable:
     """A material's table, under the same rules and metric as another."""
     table = table_for(material, like.switches)
-    return table.dtz if like.key.metric == DTZ else table
-
-
-def _without(material: Material, piece: int) -> Material:
-    sides = [set(kinds) for kinds in material]
-    sides[side_of(piece)].remove(kind_of(piece))
-    return Material(*(tuple(sorted(kinds, reverse=True)) for kinds in sides))
+    return table.dtz if like.metric == DTZ else table
 
 
 @cache

@@ -8,18 +8,12 @@ from typing import NamedTuple
 
 from retrozoo.core import scalar
 from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.core.scalar import (
-    EMPTY,
-    MutableState,
-)
+from retrozoo.core.scalar import EMPTY, MutableState
 from retrozoo.games.jungle import index, rules
-from retrozoo.games.jungle.index import index_of, set_up
+from retrozoo.games.jungle.index import half_size, index_of, set_up
 from retrozoo.games.jungle.layout import Layout
-from retrozoo.games.jungle.rules import (
-    place,
-    remove,
-)
-from retrozoo.retrograde.jit import allow_in_kernels, inline, kernel
+from retrozoo.games.jungle.rules import place, remove
+from retrozoo.retrograde.jit import allow_in_kernels, kernel
 
 allow_in_kernels(scalar, rules, index)
 
@@ -34,12 +28,6 @@ class Endings(NamedTuple):
     values: tuple[Bytes, ...]
 
 
-@inline
-def half_size(layout: Layout) -> int:
-    """The number of indices for one player to move."""
-    return int(layout.radices[0] * layout.weights[0])
-
-
 @kernel
 def reorder(
     theirs: Layout,
@@ -52,6 +40,7 @@ def reorder(
 ) -> None:
     """Copy some rows of one player's half of a table into another order of the same animals."""
     last, length = ours.pieces[-1], ours.radices[-1]
+    first = (turn ^ theirs.swapped) * half_size(theirs)
     for row in range(*rows):
         at = row * length
         set_up(ours, turn * half_size(ours) + at, state)
@@ -59,8 +48,6 @@ def reorder(
         for square in ours.squares[-1]:
             if square >= 0 and state[square] == EMPTY:
                 place(state, last, square)
-                out[at] = codes[
-                    index_of(theirs, state) - (turn ^ theirs.swapped) * half_size(theirs)
-                ]
+                out[at] = codes[index_of(theirs, state) - first]
                 remove(state, last)
                 at += 1

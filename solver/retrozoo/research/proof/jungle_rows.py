@@ -5,8 +5,8 @@ by side in the table. The scalar rules list the other animals' moves once for th
 animal lifted off the board. Each such move leads to another row, square for square, except where
 the last animal would stand in its way. The last animal's own moves all lead into one row too.
 
-A *page* is the rows that share the first digits of their index. The moves from one page lead to
-few others, so only those need be in memory.
+A *section* is the rows that share the first digits of their index. The moves from one section
+lead to few others, so only those need be in memory.
 """
 
 from typing import NamedTuple
@@ -31,7 +31,7 @@ from retrozoo.core.scalar import (
 )
 from retrozoo.core.value_code import NO_POSITION
 from retrozoo.games.jungle import index, rules
-from retrozoo.games.jungle.index import index_of, set_up
+from retrozoo.games.jungle.index import half_size, index_of, set_up
 from retrozoo.games.jungle.layout import MIDDLE, VIEW, Layout
 from retrozoo.games.jungle.rules import (
     DENS,
@@ -46,8 +46,8 @@ from retrozoo.games.jungle.rules import (
     remove,
     unmake_move,
 )
-from retrozoo.research.proof.findings import Log, note
-from retrozoo.research.proof.jungle_endings import LAST_ENEMY, Endings, half_size
+from retrozoo.research.proof.findings import Notes, note
+from retrozoo.research.proof.jungle_endings import LAST_ENEMY, Endings
 from retrozoo.research.proof.minimax import Equation
 from retrozoo.retrograde.jit import allow_in_kernels, inline, kernel
 
@@ -63,13 +63,13 @@ class LastAnimal(NamedTuple):
     moves: Bytes  # [move]: its origin, its target, its direction, and whether it is a leap
 
 
-class Pages(NamedTuple):
+class Sections(NamedTuple):
     """The part of the table that is in memory."""
 
-    rows: int  # in a page
-    places: Ints  # [page]: its place in `values`, or NOT_LOADED
+    rows: int  # in a section
+    places: Ints  # [section]: its place in `values`, or NOT_LOADED
     values: tuple[Bytes, ...]
-    wanted: Ints  # [0]: a page that has to be loaded before the check can go on
+    wanted: Ints  # [0]: a section that has to be loaded before the check can go on
 
 
 class Work(NamedTuple):
@@ -84,8 +84,8 @@ class Work(NamedTuple):
 
 
 @kernel
-def check_rows(work: Work, pages: Pages, log: Log, start: int, stop: int) -> int:
-    """Check rows until a page is wanted, and say which row is next."""
+def check_rows(work: Work, sections: Sections, notes: Notes, start: int, stop: int) -> int:
+    """Check rows until a section is wanted, and say which row is next."""
     layout, state = work.layout, work.state
     for row in range(start, stop):
         set_up(layout, row * layout.radices[-1], state)
@@ -94,32 +94,36 @@ def check_rows(work: Work, pages: Pages, log: Log, start: int, stop: int) -> int
             work.best[square] = work.equation.no_move
         if _lean(layout, state) <= 0:
             for number in range(generate_moves(state, work.moves)):
-                _try_move(work, pages, work.moves[number])
+                _try_move(work, sections, work.moves[number])
             if side_of(work.last.piece) == state[TURN]:
-                _try_last_animal(work, pages)
-        loaded, at = _find_row(pages, row, layout.radices[-1])
-        if pages.wanted[0] != NOT_LOADED:
+                _try_last_animal(work, sections)
+        loaded, at = _find_row(sections, row, layout.radices[-1])
+        if sections.wanted[0] != NOT_LOADED:
             return row
-        _compare(work, log, pages.values[loaded][at:], row * layout.radices[-1])
+        _compare(work, notes, sections.values[loaded][at:], row * layout.radices[-1])
     return stop
 
 
 @inline
-def _compare(work: Work, log: Log, stored: Bytes, first: int) -> None:
-    """The log counts a position and its mirror image. The image's own index must hold nothing."""
+def _compare(work: Work, notes: Notes, stored: Bytes, first: int) -> None:
+    """The notes count a position and its mirror image. The image's own index must hold nothing."""
     state, column, others = work.state, 0, _lean(work.layout, work.state)
     for square in work.last.squares[0]:
         if state[square] == EMPTY:
             lean, code = others if others else square % FILES - MIDDLE, stored[column]
             due = work.equation.due[work.best[square]] if lean <= 0 else NO_POSITION
-            note(log, first + column, code, due)
-            log.codes[state[TURN], code] += (lean <= 0) + (lean < 0)
+            note(notes, first + column, code, due)
+            notes.codes[state[TURN], code] += (lean <= 0) + (lean < 0)
             column += 1
 
 
 @inline
-def _try_move(work: Work, pages: Pages, move: int) -> None:
-    """Score a move of another animal, for every square of the last one."""
+def _try_move(work: Work, sections: Sections, move: int) -> None:
+    """Score a move of another animal, for every square of the last one.
+
+    The row that it leads to gives all the scores at once. Then the exceptions are put right: with
+    the last animal on the target the move is a capture or is illegal, and in between it blocks.
+    """
     state, scores, last = work.state, work.scores, work.last.piece
     piece, origin, target = moved_piece(move), origin_of(move), target_of(move)
     victim = captured_piece(move)
@@ -133,7 +137,7 @@ def _try_move(work: Work, pages: Pages, move: int) -> None:
         at = _row_of(layout, state) * layout.radices[-1] - state[TURN] * half_size(layout)
         _read_row(work, layout, work.endings.values[ending][at:], work.equation.capture)
     else:
-        _read_own_row(work, pages)
+        _read_own_row(work, sections)
 
     scores[target] = work.equation.no_move
     if not victim and target not in DENS and _can_take(state, piece, origin, last, target):
@@ -147,11 +151,11 @@ def _try_move(work: Work, pages: Pages, move: int) -> None:
 
 
 @inline
-def _try_last_animal(work: Work, pages: Pages) -> None:
+def _try_last_animal(work: Work, sections: Sections) -> None:
     """Score the last animal's moves from every square."""
     state, last = work.state, work.last.piece
     state[TURN] ^= 1
-    _read_own_row(work, pages)
+    _read_own_row(work, sections)
     state[TURN] ^= 1
     work.scores[DENS[1 - side_of(last)]] = work.equation.game_over
     for number in range(len(work.last.moves)):
@@ -198,9 +202,9 @@ def _score_capture(work: Work, victim: int) -> int:
 
 
 @inline
-def _read_own_row(work: Work, pages: Pages) -> None:
-    loaded, at = _find_row(pages, _row_of(work.layout, work.state), work.layout.radices[-1])
-    _read_row(work, work.layout, pages.values[loaded][at:], work.equation.quiet)
+def _read_own_row(work: Work, sections: Sections) -> None:
+    loaded, at = _find_row(sections, _row_of(work.layout, work.state), work.layout.radices[-1])
+    _read_row(work, work.layout, sections.values[loaded][at:], work.equation.quiet)
 
 
 @inline
@@ -218,12 +222,12 @@ def _read_row(work: Work, layout: Layout, codes: Bytes, score_of: NDArray[np.uin
 
 
 @inline
-def _find_row(pages: Pages, row: int, length: int) -> tuple[int, int]:
-    """Where a row is in memory. If its page is not there, it gives another row and asks for it."""
-    page = row // pages.rows
-    if pages.places[page] == NOT_LOADED:
-        pages.wanted[0] = page
-    return max(pages.places[page], 0), (row - page * pages.rows) * length
+def _find_row(sections: Sections, row: int, length: int) -> tuple[int, int]:
+    """Where a row is in memory. If its section is missing, it asks for that and gives any row."""
+    section = row // sections.rows
+    if sections.places[section] == NOT_LOADED:
+        sections.wanted[0] = section
+    return max(sections.places[section], 0), (row - section * sections.rows) * length
 
 
 @inline

@@ -38,7 +38,7 @@ from retrozoo.games.jungle.rules import (
     verdict,
 )
 from retrozoo.games.jungle.tables import JungleTable
-from retrozoo.research.proof.findings import Log, note
+from retrozoo.research.proof.findings import Notes, note
 from retrozoo.research.proof.minimax import Equation
 from retrozoo.retrograde.jit import allow_in_kernels, inline, kernel
 from retrozoo.retrograde.job import Job
@@ -81,7 +81,7 @@ def draw_samples(tables: list[JungleTable], layouts: list[Layout]) -> Samples:
 
 def check_samples(
     files: TableFiles, drawn: list[Samples], equation: Equation, job: Job
-) -> list[Log]:
+) -> list[Notes]:
     """All materials' values are fetched together, so that no chunk is unpacked twice."""
     codes = [np.zeros(samples.sources.shape, np.uint8) for samples in drawn]
     wanted = defaultdict(list)
@@ -111,15 +111,15 @@ def _fetch(files: TableFiles, table: JungleTable, indices: Ints, job: Job) -> By
     return codes
 
 
-def _judge(samples: Samples, codes: Bytes, equation: Equation) -> Log:
+def _judge(samples: Samples, codes: Bytes, equation: Equation) -> Notes:
     sources, after = samples.sources[:, 1:], codes[:, 1:]
     scores = np.where(sources == _OWN, equation.quiet[after], equation.capture[after])
     scores[sources == _GAME_OVER] = equation.game_over
     scores[sources == _NOWHERE] = equation.no_move
-    due, log = equation.due[scores.max(axis=1)], Log.empty()
+    due, notes = equation.due[scores.max(axis=1)], Notes.empty()
     for row in np.flatnonzero((samples.sources[:, 0] == _OWN) & (codes[:, 0] != due)).tolist():
-        note(log, row, codes[row, 0], due[row])
-    return log
+        note(notes, row, codes[row, 0], due[row])
+    return notes
 
 
 @kernel
