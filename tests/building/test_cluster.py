@@ -96,7 +96,7 @@ def test_every_task_checks_the_folder_and_the_version(tmp_path, monkeypatch):
         f"has retrozoo {retrozoo.__version__}, not 0.0": Terms("0.0", tmp_path, None),
     }.items():
         with pytest.raises(retrozoo.ResourceError, match=f"worker tcp://late {cause}"):
-            build_on_worker(None, None, tmp_path / "table.h5", tmp_path, terms)
+            build_on_worker(None, tmp_path / "table.h5", tmp_path, terms)
 
 
 def test_a_scheduler_that_is_not_there_is_named(cli, tmp_path):

@@ -15,7 +15,7 @@ from retrozoo.retrograde import journal
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.tiles import ALL, WORDS
 from retrozoo.storage.format import DTM, DTZ
-from retrozoo.tablebase.build import build_one
+from retrozoo.tablebase.one_table import build_one
 
 BOTH = pytest.mark.parametrize(
     "table",

@@ -11,7 +11,7 @@ import pytest
 import retrozoo
 from retrozoo import DRAW, LOSS, dobutsu, jungle
 from retrozoo.research.export import text
-from retrozoo.research.scanning import sampling
+from retrozoo.research.scanning import shuffling
 from support import without, without_options
 
 FILTERS = ("non_terminal", "zugzwang", "half_zugzwang")
@@ -83,7 +83,7 @@ def test_the_positions_that_the_30_move_rule_changes_are_listed(tables):
 
 @pytest.mark.parametrize("run", [1 << 22, 1000], ids=["in memory", "on disk"])
 def test_a_shuffle_keeps_the_rows_and_repeats_with_its_seed(small, monkeypatch, run):
-    monkeypatch.setattr(sampling, "_RUN", run)
+    monkeypatch.setattr(shuffling, "_RUN", run)
     for sample in (None, 2500, 0):
         options = SMALL | {"sample": sample, "seed": 1}
         mixed = indices(small, **options, shuffle=True, threads=1)

@@ -1,14 +1,18 @@
 """Samples and shuffles must be even at sizes that no table in the tests has."""
 
 from collections import Counter
+from itertools import combinations
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retrozoo.research.scanning import sampling
-from retrozoo.research.scanning.sampling import draw_quotas, in_batches, shuffled
+from retrozoo.research.scanning import sampling, shuffling
+from retrozoo.research.scanning.sampling import draw_quotas, sampled
+from retrozoo.research.scanning.shuffling import in_batches, shuffled
+from retrozoo.research.scanning.sieve import ENTRY
+from retrozoo.retrograde.job import Job
 
 
 def test_a_sample_of_tens_of_billions_of_rows_is_exact_and_in_proportion():
@@ -27,8 +31,45 @@ def test_beyond_numpys_limit_quotas_are_still_hypergeometric(monkeypatch):
     assert [drawn[n] / trials for n in range(3)] == pytest.approx([0.1, 0.6, 0.3], abs=0.025)
 
 
+class Table:
+    """A sieve of so many indices in blocks, which `passing` gives the offsets of."""
+
+    def __init__(self, blocks, step, passing):
+        self.starts, self.passing, self.read = range(0, blocks * step, step), passing, []
+
+    def entries(self, start, choose):
+        self.read.append(start)
+        offsets = self.passing(start // self.starts.step)
+        entries = np.zeros(len(chosen := np.sort(choose(len(offsets)))), ENTRY)
+        entries["index"] = start + offsets[chosen]
+        return entries
+
+    def sample(self, size, seed, job):
+        return np.concatenate([*sampled(self, size, seed, job, 1)])["index"].tolist()
+
+
+def test_a_sample_of_a_large_table_gives_every_set_alike(monkeypatch):
+    monkeypatch.setattr(sampling, "_NUMPYS_LIMIT", 0)
+    table = Table(9, 4, lambda block: np.arange([3, 0, 0, 1, 0, 0, 0, 0, 2][block]))
+    with Job() as job:
+        drawn = Counter(tuple(table.sample(2, seed, job)) for seed in range(900))
+        assert table.sample(7, 0, job) == [0, 1, 2, 12, 32, 33] and table.sample(0, 0, job) == []
+    assert set(drawn) == set(combinations([0, 1, 2, 12, 32, 33], 2))
+    assert sum((seen - 60) ** 2 / 60 for seen in drawn.values()) < 36  # χ², at the 0.1% level
+
+
+def test_a_small_sample_of_a_large_table_reads_few_blocks_and_none_twice():
+    everything = np.arange(1 << 18)
+    tables = [Table(50_000, everything.size, lambda _: everything) for _ in range(2)]
+    with Job(1) as one, Job(3) as three:
+        indices = tables[0].sample(20, 7, one)
+        assert indices == tables[1].sample(20, 7, three) == sorted(set(indices))
+    assert len(indices) == 20 and indices[-1] > 2**32
+    assert len(set(tables[0].read)) == len(tables[0].read) < 400
+
+
 def test_a_shuffle_by_way_of_the_disk_gives_every_order_alike(monkeypatch, tmp_path):
-    monkeypatch.setattr(sampling, "_RUN", 3)
+    monkeypatch.setattr(shuffling, "_RUN", 3)
     random, orders = np.random.default_rng(0), Counter()
     for _ in range(2400):
         total, runs = shuffled([np.arange(2), np.arange(2, 4)], random, tmp_path)

@@ -98,7 +98,7 @@ def test_the_dataset_used_longest_ago_makes_room(opened, chunks_read):
 
 def test_streams_leave_the_cache_alone(opened):
     datasets, shared = opened(100)
-    assert np.array_equal(np.concatenate([*datasets["large"].blocks()]), DATA["large"])
+    assert np.array_equal(datasets["large"].read(0, DATA["large"].size), DATA["large"])
     assert shared.bytes_held == 0
 
 

@@ -1,6 +1,7 @@
 """Every error that retrozoo raises on purpose, each with the exit code that it causes."""
 
 from collections.abc import Iterable
+from numbers import Integral
 from typing import TypeVar
 
 Invalid = TypeVar("Invalid", bound="InvalidInputError")
@@ -78,6 +79,15 @@ def unknown_name(what: str, name: str, choices: Iterable[str]) -> InvalidInputEr
     known = list(choices)
     hint = f"{near} Choose" if (near := suggestion(name, known)) else "choose"
     return InvalidInputError(f"unknown {what} {quote(name)}; {hint} from {', '.join(known)}")
+
+
+def whole_number(name: str, given: object) -> int:
+    """An argument that counts something."""
+    if isinstance(given, bool) or not isinstance(given, Integral) or int(given) < 0:
+        raise InvalidInputError(
+            f"{name} is {given!r:.100}; it must be a whole number, and not negative"
+        )
+    return int(given)
 
 
 def missing_extra(extra: str, purpose: str) -> ResourceError:

@@ -1,6 +1,5 @@
 """The values of a solved game, and its file. Nothing here imports numba."""
 
-import glob
 import os
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +15,7 @@ from retrozoo.core.value_code import NO_PLIES, Values
 from retrozoo.core.values import Outcome, Value
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.machine import thread_count, usable_memory
-from retrozoo.storage.atomic import remove_unclaimed
+from retrozoo.storage.atomic import clear_leftovers_of
 from retrozoo.storage.folder import user_path
 from retrozoo.storage.format import OWN_GAME, Statistics
 from retrozoo.storage.reader import TableFile
@@ -65,7 +64,10 @@ class SolvedGame(Mapping[int, Value]):
         return Value(_OUTCOMES[self._values.outcomes[at]], None if plies == NO_PLIES else plies)
 
     def probe_many(self, positions: ArrayLike) -> Values:
-        """The `outcomes` and `plies` of an array of positions, in its shape."""
+        """The `outcomes` and `plies` of an array of positions, in its shape.
+
+        The plies are int16, or int32 if the game needs it.
+        """
         given = np.asarray(positions)
         if given.size and (given.dtype.kind not in "iu" or int(given.max()) not in _INT64):
             raise InvalidPositionError(f"positions must fit int64, and these are {given.dtype}")
@@ -80,7 +82,7 @@ class SolvedGame(Mapping[int, Value]):
         return Values(outcomes[at].reshape(given.shape), plies[at].reshape(given.shape))
 
     def stats(self) -> Statistics:
-        """The counts of wins, losses and draws, and the start's value."""
+        """A dictionary of positions, wins, losses, draws, longest, start and by_plies."""
         by_plies = np.zeros(int(self._values.plies.max()) + 1, np.int64)
         for at in range(0, len(self), _SLICE):
             plies = self._values.plies[at : at + _SLICE]
@@ -105,8 +107,7 @@ class SolvedGame(Mapping[int, Value]):
         path = user_path(path, "the game's file")
         if os.path.isdir(path):  # noqa: PTH112 - this never raises
             raise InvalidInputError(f"{path} is a folder; give the name of a file")
-        for leftover in path.parent.glob(f"{glob.escape(path.name)}.{'[0-9a-f]' * 12}.partial"):
-            remove_unclaimed(leftover)
+        clear_leftovers_of(path)
         arrays = {"positions": self._positions, **self._values._asdict()}
         solution = Solution({n: Dataset.of(_bytes_of(a)) for n, a in arrays.items()}, self._totals)
         # Ctrl-C reaches only this thread, and must not strike inside HDF5.

@@ -41,6 +41,7 @@ def solve_compiled(
     player to move has lost, and ENDS_WON or ENDS_DRAWN that the game has ended so.
 
     `memory`, such as "4G", bounds the peak of the whole process. By default the machine does.
+    The number of `threads` does not change the result.
     """
     start, threads = position_from(start), machine.thread_count(threads)
     if not isinstance(max_moves, Integral) or not 1 <= max_moves <= _MOST_MOVES:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
-from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.errors import whole_number
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.scalar import TURN
@@ -19,12 +18,13 @@ from retrozoo.core.value_code import decode_values
 from retrozoo.games.boards import boards_in, hands_in
 from retrozoo.games.registry import game_in, packing_of, selected_tables, selection_of
 from retrozoo.games.selection import Selection
-from retrozoo.research.scanning.sampling import draw_quotas, in_batches, shuffled
+from retrozoo.research.scanning.sampling import sampled
+from retrozoo.research.scanning.shuffling import in_batches, shuffled
 from retrozoo.research.scanning.sieve import ENTRY, Filters, Sieve
 from retrozoo.retrograde.job import Job, Listener
 from retrozoo.retrograde.machine import thread_count
 from retrozoo.tablebase.move_values import MoveValues, move_values
-from retrozoo.tablebase.tablebase import Tablebase, codes_of, files_of
+from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 Result = TypeVar("Result")
 
@@ -47,6 +47,7 @@ class Rows:
         return len(self.indices)
 
     def positions(self) -> list[Position]:
+        """The same positions as objects, which is far slower than the arrays."""
         return packing_of(self.game).unpack(self.packed)
 
     def boards(self) -> NDArray[np.int8]:
@@ -85,7 +86,8 @@ def scan(
 ) -> Iterator[Rows]:
     """The positions that pass the filters, each once, in order of index and in bounded memory.
 
-    `sample` keeps that many of them, drawn evenly and without replacement, and `shuffle` gives
+    It yields blocks of rows. The filters are the options of `retrozoo export`, and `plies` may be a
+    range. `sample` keeps that many rows, drawn evenly and without replacement, and `shuffle` gives
     them in random order. `with_moves` fills in each block's `moves`.
     """
     selection = selection_of(game, material or None, rules, without, variant)
@@ -116,25 +118,20 @@ class Scanner:
         threads: int | None = None,
         listener: Listener | None = None,
     ) -> None:
-        for name, number in (
-            ("sample", 0 if draw.sample is None else draw.sample),
-            ("seed", draw.seed),
-        ):
-            if not isinstance(number, int | np.integer) or number < 0:
-                raise InvalidInputError(
-                    f"the {name} is {number!r}; it must be a whole number, and not negative"
-                )
-        self.tables, self._draw = tables, draw
+        if draw.sample is not None:
+            whole_number("the sample", draw.sample)
+        whole_number("the seed", draw.seed)
+        self.files, self._draw = files_of(tables), draw
         self._threads, self._listener = thread_count(threads), listener
-        self._sieve = Sieve(tables, selection, filters)
+        self._sieve = Sieve(self.files, selection, filters)
 
     def insist_on_endings(self) -> None:
         """Moves need the tables that captures lead to, and one is better missed now than midway."""
         for table in selected_tables(self._sieve.table.selection):
-            files_of(self.tables).open(table)
+            self.files.open(table)
 
     def with_moves(self, rows: Rows) -> Rows:
-        return replace(rows, moves=move_values(partial(codes_of, self.tables), rows.packed))
+        return replace(rows, moves=move_values(self.files, rows.packed))
 
     def no_rows(self) -> Rows:
         """An empty block, which has the types and the widths of all the others."""
@@ -159,32 +156,22 @@ class Scanner:
                 yield from job.stream(lambda batch: convert(self._rows(batch)), wave, quiet=True)
 
     def _entries(self, job: Job, scratch: Path | None) -> Iterator[Ints]:
-        """A sample takes two passes. The first counts, and so gives each block its quota."""
-        sieve, (sample, shuffle, seed) = self._sieve, self._draw
-        share = 1 / (1 + (sample is not None) + bool(shuffle))
-        chosen: dict[int, tuple[int, int]] = {}  # by block: how many rows it has, and gives
-
-        def read(start: int) -> Ints:
-            if sample is None:
-                return sieve.entries(start)
-            random = np.random.default_rng([seed, start])
-            return sieve.entries(start, np.sort(random.choice(*chosen[start], replace=False)))
-
-        if sample is not None:
-            with job.phase("counting", share):
-                counts = np.array(list(job.stream(sieve.count, sieve.starts)))
-            quotas = draw_quotas(counts, sample, np.random.default_rng(seed))
-            chosen = {sieve.starts[n]: (counts[n], quotas[n]) for n in np.flatnonzero(quotas)}
-        with job.phase("reading", share):
-            parts = job.stream(read, sieve.starts if sample is None else chosen)
-            if not shuffle:
-                yield from parts
-                return
-            total, runs = shuffled(parts, np.random.default_rng([seed, 0, 1]), scratch)
-        with job.phase("shuffling", share):
+        if not self._draw.shuffle:
+            yield from self._in_order(job, 1)
+            return
+        random = np.random.default_rng([self._draw.seed, 0, 1])
+        total, runs = shuffled(self._in_order(job, 0.5), random, scratch)
+        with job.phase("shuffling", 0.5):
             for number, batch in enumerate(in_batches(runs, _BATCH)):
                 job.report(number * _BATCH / total)
                 yield batch
+
+    def _in_order(self, job: Job, share: float) -> Iterator[Ints]:
+        if self._draw.sample is not None:
+            yield from sampled(self._sieve, self._draw.sample, self._draw.seed, job, share)
+            return
+        with job.phase("reading", share):
+            yield from job.stream(self._sieve.entries, self._sieve.starts)
 
     def _rows(self, entries: Ints) -> Rows:
         table = self._sieve.table

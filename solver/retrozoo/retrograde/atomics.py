@@ -20,9 +20,7 @@ def _on_element(emit: Callable[..., Any]) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         (kind, *kinds), (array, *rest) = signature.args[0], cgutils.unpack_tuple(builder, values[0])
         wanted = [types.int64] + [kind.dtype] * (len(rest) - 1)
-        at, *numbers = (
-            context.cast(builder, *each) for each in zip(rest, kinds, wanted, strict=True)
-        )
+        at, *numbers = map(partial(context.cast, builder), rest, kinds, wanted)
         pointer = builder.gep(context.make_array(kind)(context, builder, array).data, [at])
         return context.cast(builder, emit(builder, pointer, *numbers), kind.dtype, types.int64)
 

@@ -5,6 +5,7 @@ locks that file, and the system drops the lock when the writer dies, however it 
 file that can be locked is a leftover, and one that cannot belongs to another run.
 """
 
+import glob
 import os
 import secrets
 import sys
@@ -18,6 +19,7 @@ from retrozoo.core.errors import ResourceError
 from retrozoo.storage.folder import files_under
 
 _PARTIAL = ".partial"
+_DIGITS = 12  # hexadecimal, before it in a name
 
 if sys.platform == "win32":
 
@@ -77,7 +79,7 @@ def whole_file(path: Path) -> Iterator[FileIO]:
 
 def _claim_partial(path: Path) -> tuple[Path, FileIO]:
     while True:
-        partial = path.with_name(f"{path.name}.{secrets.token_hex(6)}{_PARTIAL}")
+        partial = path.with_name(f"{path.name}.{secrets.token_hex(_DIGITS // 2)}{_PARTIAL}")
         file = FileIO(partial, "x+")
         # A shared lock, so that a reader can take its own from the moment of the rename.
         if _lock(file, alone=False) and partial.exists():
@@ -117,6 +119,12 @@ def clear_leftovers(folder: Path) -> None:
     for partial in files_under(folder, _PARTIAL):
         if ".h5." in partial.name:
             remove_unclaimed(partial)
+
+
+def clear_leftovers_of(path: Path) -> None:
+    """Delete the partial files that runs which died have left of one file."""
+    for partial in path.parent.glob(f"{glob.escape(path.name)}.{'[0-9a-f]' * _DIGITS}{_PARTIAL}"):
+        remove_unclaimed(partial)
 
 
 @contextmanager

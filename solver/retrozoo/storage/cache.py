@@ -77,7 +77,7 @@ class StoredBytes:
     """One dataset of an open table. Lookups go through the cache, and streams go past it."""
 
     def __init__(self, packed: PackedBytes, cache: Cache) -> None:
-        self.size, self.read, self.blocks = packed.size, packed.read, packed.blocks
+        self.size, self.read = packed.size, packed.read
         self.last_used = 0
         self._packed, self._cache = packed, cache
         self._count = -(-self.size // PAGE_BYTES)

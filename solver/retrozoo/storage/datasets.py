@@ -1,13 +1,11 @@
 """The bytes of one dataset, straight from the file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
 from retrozoo.core.arrays import Bytes
 from retrozoo.storage.handle import Handle
-
-_BLOCK_BYTES = 1 << 22
 
 
 class PackedBytes:
@@ -31,10 +29,6 @@ class PackedBytes:
                 low, high = max(start, first), min(stop, first + size)
                 data[low - start : high - start] = chunk[low - first : high - first]
         return data
-
-    def blocks(self) -> Iterator[Bytes]:
-        for start in range(0, self.size, _BLOCK_BYTES):
-            yield self.read(start, start + _BLOCK_BYTES)
 
     def vouch(self) -> None:
         """Make the check, if one is still due. Lookups do; the verifier reports for itself."""

@@ -56,7 +56,7 @@ def table_files(folder: Path) -> list[Path]:
     return sorted(path for path in files_under(folder, ".h5") if not path.name.startswith("."))
 
 
-def files_under(folder: Path, ending: str) -> Iterator[Path]:
+def files_under(folder: Path, suffix: str) -> Iterator[Path]:
     """The plain files whose names end so. Links are followed, but no folder is entered twice."""
     seen, pending = set(), [os.fspath(folder)]
     while pending:
@@ -72,7 +72,7 @@ def files_under(folder: Path, ending: str) -> Iterator[Path]:
             try:
                 if entry.is_dir():  # a folder's own name is preferred to that of a link to it
                     pending.insert(0 if entry.is_symlink() else len(pending), entry.path)
-                elif entry.name.endswith(ending) and entry.is_file():
+                elif entry.name.endswith(suffix) and entry.is_file():
                     yield Path(entry.path)
             except OSError:  # a link that leads back to itself
                 continue

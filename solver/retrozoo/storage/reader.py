@@ -1,7 +1,7 @@
 """Reading a table file."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -10,14 +10,17 @@ from retrozoo.storage.cache import Cache, StoredBytes
 from retrozoo.storage.datasets import PackedBytes
 from retrozoo.storage.format import Digest, Statistics, TableKey
 from retrozoo.storage.handle import Handle
-from retrozoo.storage.header import Header
 
 _QUICK_TO_DIGEST = 1 << 20  # bytes, which take about a millisecond
+_BLOCK_BYTES = 1 << 22
 _NO_CACHE = Cache(lambda: 0)
 
 
 class TableFile:
-    """An open table. Many threads may read it at once, and may go on after `close`."""
+    """An open table. Many threads may read it at once, and may go on after `close`.
+
+    Its datasets refer to the handle and not to this, so a table that is let go is freed at once.
+    """
 
     def __init__(self, path: Path, rebuild_command: str | None = None) -> None:
         remedy = f"; to build it again, run: {rebuild_command}" if rebuild_command else ""
@@ -47,19 +50,23 @@ class TableFile:
         _check_digest(self._handle, *stored.values())
         return stored
 
-    def compute_digest(self) -> str:
-        """The digest of what the file really holds."""
-        blocks = (block for dataset in self.datasets.values() for block in dataset.blocks())
-        return _digest(self._handle.header, blocks)
-
-
-def _digest(header: Header, blocks: Iterable[Bytes]) -> str:
-    digest = Digest()
-    for block in blocks:
-        digest.add(block)
-    return digest.finish(header.key, header.statistics)
+    def compute_digest(self, report: Callable[[float], None] = lambda _: None) -> str:
+        """The digest of what the file really holds. `report` hears of the fraction that is done."""
+        blocks = [
+            (dataset, start)
+            for dataset in self.datasets.values()
+            for start in range(0, dataset.size, _BLOCK_BYTES)
+        ]
+        digest = Digest()
+        for done, (dataset, start) in enumerate(blocks, 1):
+            digest.add(dataset.read(start, start + _BLOCK_BYTES))
+            report(done / len(blocks))
+        return digest.finish(self.key, self._handle.header.statistics)
 
 
 def _check_digest(handle: Handle, *datasets: Bytes) -> None:
-    if _digest(handle.header, datasets) != handle.header.digest:
+    digest, header = Digest(), handle.header
+    for data in datasets:
+        digest.add(data)
+    if digest.finish(header.key, header.statistics) != header.digest:
         raise handle.damaged("its values do not match its digest")

@@ -1,46 +1,28 @@
 """Building tables on this machine."""
 
-import json
 import os
-import tempfile
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from functools import partial
-from pathlib import Path
-from typing import NamedTuple
 
-from retrozoo.core.errors import ResourceError
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.registry import selected_tables, selection_of, table_family
-from retrozoo.games.tables import WRITING_SHARE, Table
+from retrozoo.games.tables import Table
 from retrozoo.retrograde.heap import keep_heap_small
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.loop import TooLongError
 from retrozoo.retrograde.machine import free_addresses
 from retrozoo.retrograde.progress import Progress, Shown
-from retrozoo.retrograde.scratch import Scratch, clear_scratch
+from retrozoo.retrograde.scratch import clear_scratch
 from retrozoo.storage.atomic import clear_leftovers, prepare_folder
 from retrozoo.storage.folder import tables_folder
-from retrozoo.storage.format import TableKey
-from retrozoo.storage.writer import write_table
 from retrozoo.tablebase.budget import Budget
 from retrozoo.tablebase.files import TableFiles
+from retrozoo.tablebase.one_table import Built, build_one
 from retrozoo.tablebase.plan import Plan, insist_on_room, make_plan
 from retrozoo.tablebase.rehearsal import rehearse
 from retrozoo.tablebase.tablebase import Tablebase, files_of
-
-_WORTH_DEFLATING = 10**10  # bytes of scratch; less is likely to stay in the system's file cache
-
-
-class Built(NamedTuple):
-    """A table that a build made."""
-
-    name: str
-    path: Path
-    digest: str
-    seconds: dict[str, float]  # by phase
 
 
 def solve(
@@ -59,7 +41,12 @@ def solve(
     dtz: bool = False,
     variant: object = None,
 ) -> list[Built]:
-    """Build a game's tables as `retrozoo solve` does, and list those that were not there yet."""
+    """Build a game's tables as `retrozoo solve` does, and list those that were not there yet.
+
+    They go into `folder`, which has the default of `open_tablebase`. `force` builds finished ones
+    again. `memory`, as "350M" or in bytes, bounds the peak of the whole process, and what does not
+    fit goes to the folder `scratch`. `scheduler` is the address of a Dask cluster to build on.
+    """
     selection = selection_of(game, materials, rules, without, variant, pieces=pieces, dtz=dtz)
     tables = selected_tables(selection)
     budget = Budget.of(threads, memory, scratch)
@@ -94,7 +81,7 @@ def build(
         if scheduler:
             from retrozoo.tablebase.cluster import build_on_cluster
 
-            built = build_on_cluster(files, plan, bar, scheduler, build_one)
+            built = build_on_cluster(files, plan, bar, scheduler)
         else:
             insist_on_room(files, plan)
             prepare_folder(files.folder)
@@ -105,16 +92,19 @@ def build(
 
 
 def _build_here(files: TableFiles, plan: Plan, bar: Progress) -> list[Built]:
-    """Several tables are under way at once, and all put their tasks on the same threads."""
+    """Several tables are under way at once, and all put their tasks on the same threads.
+
+    Each has a thread of its own besides, which only hands those tasks out and waits for them.
+    """
     if plan.shares.compiles_apart:
         rehearse(plan.to_build)
     if plan.shares.is_tight or free_addresses() is not None:
         keep_heap_small()
-    conductors = ThreadPoolExecutor(plan.shares.at_once)
+    waiters = ThreadPoolExecutor(plan.shares.at_once)
     try:
         with Job(plan.shares.threads) as job:
             futures = [
-                conductors.submit(
+                waiters.submit(
                     build_one,
                     table,
                     files.destination(table),
@@ -128,31 +118,5 @@ def _build_here(files: TableFiles, plan: Plan, bar: Progress) -> list[Built]:
                 with suppress(TooLongError):  # it is raised below, when the others are done
                     future.result()
     finally:
-        conductors.shutdown(wait=False, cancel_futures=True)
+        waiters.shutdown(wait=False, cancel_futures=True)
     return [future.result() for future in futures]
-
-
-def build_one(table: Table, path: Path, job: Job, scratch_folder: Path, allowance: int) -> Built:
-    """Solve and write a table, with `allowance` bytes of memory in place of scratch files."""
-    deflate = (cost := table.cost()).deflated or cost.scratch > _WORTH_DEFLATING
-    try:
-        with Scratch(scratch_folder, table.name, repr(table.key), allowance, deflate) as scratch:
-            solution = table.solve(job, scratch)
-            with job.phase("writing", WRITING_SHARE):
-                stream = partial(job.stream, held=job.threads + 1)
-                digest = write_table(path, table.key, solution, stream)
-    except TooLongError as error:
-        raise TooLongError(f"{table.label} cannot be built: {error}") from None
-    except MemoryError:
-        raise ResourceError(f"ran out of memory while solving {table.label}") from None
-    return Built(table.name, path, digest, job.seconds)
-
-
-def build_and_discard(keys: str) -> None:
-    """What a rehearsal runs, on a JSON list of tables' keys."""
-    keep_heap_small()
-    with tempfile.TemporaryDirectory() as folder, Job() as job:
-        for key in (TableKey(*fields) for fields in json.loads(keys)):
-            build_one(
-                table_family(key.game).table(key), Path(folder, "table"), job, Path(folder), 0
-            )

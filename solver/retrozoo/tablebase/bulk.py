@@ -13,8 +13,9 @@ from retrozoo.core.position import Position, game_of, state_of
 from retrozoo.core.scalar import SWITCHES
 from retrozoo.core.value_code import decode_value
 from retrozoo.games.registry import packing_of, table_family
+from retrozoo.tablebase.arrays import codes_of, dtz_codes_of
 from retrozoo.tablebase.report import Report, brief_report, clock_fields, value_report
-from retrozoo.tablebase.tablebase import Tablebase, codes_of, dtz_codes_of
+from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 Counted: TypeAlias = tuple[Position, Counters]
 _Rows: TypeAlias = dict[int, Counted]
@@ -47,6 +48,7 @@ class BulkProber:
         return [found.get(row) or self._probe(item) for row, item in enumerate(items)]
 
     def _probe_array(self, rows: _Rows, found: dict[int, Report]) -> bool:
+        """Add the reports of all some rows of one game to `found`, or of none. Says which."""
         if len(rows) < _WORTH_AN_ARRAY:
             return False
         positions = [position for position, _ in rows.values()]
@@ -58,7 +60,7 @@ class BulkProber:
                 more["reachable"] = self._tables.reachable_many(packed).tolist()
             if family.has_dtz:
                 more["clock"] = self._clocks(rows, packed)
-            codes = codes_of(self._tables, packed).tolist()
+            codes = codes_of(files_of(self._tables), packed).tolist()
             reports = [
                 brief_report(*counted, decode_value(code), self._notation)
                 for counted, code in zip(rows.values(), codes, strict=True)
@@ -72,12 +74,13 @@ class BulkProber:
         return True
 
     def _clocks(self, rows: _Rows, packed: Packed) -> Sequence[Report | None]:
+        """A missing table makes the clocks null, if all the rows are of its material."""
         try:
-            codes = dtz_codes_of(self._tables, packed).tolist()
+            codes = dtz_codes_of(files_of(self._tables), packed).tolist()
         except MissingTableError:
             if self._build or len({_material(position) for position, _ in rows.values()}) > 1:
                 raise
-            plain = map(decode_value, codes_of(self._tables, packed).tolist())
+            plain = map(decode_value, codes_of(files_of(self._tables), packed).tolist())
             return [  # a finished game needs no table
                 self._report(*counted)["clock"] if value.plies == 0 else None
                 for counted, value in zip(rows.values(), plain, strict=True)

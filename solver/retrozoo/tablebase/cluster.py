@@ -1,9 +1,7 @@
 """Building tables on a dask.distributed cluster: one task a table, into a shared folder."""
 
-from collections.abc import Callable
 from concurrent.futures import CancelledError
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from retrozoo.core.errors import (
     InvalidInputError,
@@ -13,12 +11,11 @@ from retrozoo.core.errors import (
     quote,
 )
 from retrozoo.core.version import __version__
-from retrozoo.games.tables import Table
-from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.loop import TooLongError
 from retrozoo.retrograde.progress import Progress
 from retrozoo.storage.atomic import clear_leftovers, marker_in
 from retrozoo.tablebase.files import TableFiles
+from retrozoo.tablebase.one_table import Built
 from retrozoo.tablebase.plan import Plan, insist_on_room
 from retrozoo.tablebase.worker import Terms, build_on_worker, inspect_worker
 
@@ -27,18 +24,10 @@ try:
 except ImportError:
     raise missing_extra("cluster", "--scheduler") from None
 
-Result = TypeVar("Result")
-
 _CONNECT_SECONDS, _WORKER_SECONDS = 5, 30
 
 
-def build_on_cluster(
-    files: TableFiles,
-    plan: Plan,
-    bar: Progress,
-    address: str,
-    build_one: Callable[[Table, Path, Job, Path, int], Result],
-) -> list[Result]:
+def build_on_cluster(files: TableFiles, plan: Plan, bar: Progress, address: str) -> list[Built]:
     """If a worker dies, the scheduler gives its tables to the others."""
     with _connect(address) as client, marker_in(files.folder) as marker:
         terms = Terms(__version__, marker, plan.budget.memory)
@@ -48,7 +37,6 @@ def build_on_cluster(
         tables = {
             client.submit(
                 build_on_worker,
-                build_one,
                 table.key,
                 files.destination(table).absolute(),
                 plan.scratch_folder.absolute(),

@@ -1,6 +1,5 @@
 """The value of every move of many positions. It imports numba."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,8 @@ from retrozoo.games.actions import action_count, action_table
 from retrozoo.games.registry import game_in, packing_of
 from retrozoo.retrograde.jit import allow_in_kernels, kernel
 from retrozoo.retrograde.job import Job
+from retrozoo.tablebase.arrays import codes_of
+from retrozoo.tablebase.files import TableFiles
 
 allow_in_kernels(scalar, value_code)
 
@@ -30,10 +31,8 @@ class MoveValues(NamedTuple):
     plies: NDArray[np.int16]  # the move included; -1 in a draw and if not legal
 
 
-def move_values(
-    codes_of: Callable[[Packed], Bytes], packed: Packed, threads: int = 1
-) -> MoveValues:
-    """`codes_of` looks positions up, and must have accepted these: the kernels trust them."""
+def move_values(files: TableFiles, packed: Packed, threads: int = 1) -> MoveValues:
+    """The positions must be legal, since the kernels trust them."""
     game, parts = game_in(packed), slices_of(packed)
     shape = (len(packed), action_count(game))
     legal, best = np.zeros(shape, np.bool_), np.zeros(shape, np.bool_)
@@ -42,7 +41,7 @@ def move_values(
     def fill(part: slice) -> None:
         values.outcomes[part], values.plies[part] = ILLEGAL, NO_PLIES
         rows, moves, after = packing_of(game.name).successors(packed[part])
-        _enter(values, action_table(game), part.start + rows, moves, codes_of(after))
+        _enter(values, action_table(game), part.start + rows, moves, codes_of(files, after))
 
     if len(parts) == 1:
         fill(parts[0])

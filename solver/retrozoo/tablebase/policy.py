@@ -1,19 +1,20 @@
 """How well a policy plays, measured against the tables."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from retrozoo.core.arrays import Bytes, Flags, Packed
+from retrozoo.core.arrays import Flags, Packed
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.value_code import CODES, EVERY_CODE, plies_of, sign_of
 from retrozoo.core.values import Outcome
 from retrozoo.games.actions import action_count
 from retrozoo.games.boards import as_array, whole_numbers, wrong_shape
 from retrozoo.games.registry import game_in
+from retrozoo.tablebase.arrays import codes_of
+from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.move_values import move_values, slices_of
 
 NO_ACTION = -1  # may be given for a finished game
@@ -25,8 +26,8 @@ class Score:
 
     positions: int
     keeps_outcome: float  # in a lost position, every legal move does
-    best: float
-    illegal: float
+    best: float  # plays a quickest win, a draw, or a slowest loss
+    illegal: float  # names an action that is no move; with weights, their share on such actions
 
 
 @dataclass(frozen=True)
@@ -50,15 +51,13 @@ class PolicyScore(Score):
         )
 
 
-def score_policy(
-    codes_of: Callable[[Packed], Bytes], packed: Packed, actions: ArrayLike
-) -> PolicyScore:
-    """See `Tablebase.score_policy`."""
+def score_policy(files: TableFiles, packed: Packed, actions: ArrayLike) -> PolicyScore:
+    """Add each position's shares up under its value's code. Every mean is then over some codes."""
     count = action_count(game_in(packed))
-    policy, codes = _checked(actions, len(packed), count), codes_of(packed)
+    policy, codes = _checked(actions, len(packed), count), codes_of(files, packed)
     sums = np.zeros((CODES, 4))  # [the position's code, a field of Score]
     for part in slices_of(packed):
-        values = move_values(codes_of, packed[part])
+        values = move_values(files, packed[part])
         playing = np.asarray(values.legal.any(axis=1))
         keeps = values.outcomes == sign_of(codes[part])[:, None]
         measure = _of_actions if policy.ndim == 1 else _of_weights
@@ -108,10 +107,9 @@ def _of_weights(
     weights: NDArray[Any], legal: Flags, keeps: Flags, best: Flags
 ) -> list[NDArray[Any]]:
     """The same for a policy that draws a legal move by weight, and fails if none has any."""
+    heaviest = weights.max(axis=1, keepdims=True).astype(np.float64)
     with np.errstate(invalid="ignore"):
-        scaled = weights / weights.max(axis=1, keepdims=True).astype(
-            np.float64
-        )  # so no sum overflows
+        scaled = weights / heaviest  # so no sum overflows
         playable, kept, right, rest = (
             np.einsum("ij,ij->i", scaled, flags) for flags in (legal, keeps, best, ~legal)
         )

@@ -5,19 +5,39 @@ After a rehearsal the machine code is in the cache, and the build only has to lo
 """
 
 import json
+import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable
+from pathlib import Path
 
 from retrozoo.core.errors import ResourceError
+from retrozoo.games.registry import table_family
 from retrozoo.games.tables import Table
-
-_PROGRAM = "import sys; from retrozoo.tablebase.build import build_and_discard as b; b(sys.argv[1])"
+from retrozoo.retrograde.heap import keep_heap_small
+from retrozoo.retrograde.job import Job
+from retrozoo.storage.format import TableKey
+from retrozoo.tablebase.one_table import build_one
 
 
 def rehearse(tables: Iterable[Table]) -> None:
+    """That process imports from where this one does, and not from the user's working folder."""
     keys = json.dumps(sorted({table.rehearsal().key for table in tables}))
-    done = subprocess.run([sys.executable, "-c", _PROGRAM, keys], capture_output=True, text=True)
+    command, paths = [sys.executable, "-P", "-m", __name__, keys], map(os.path.abspath, sys.path)
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2] or f"exit code {done.returncode}"
         raise ResourceError(f"compiling the solver failed ({cause}); allow it more memory")
+
+
+def _build_and_discard(keys: Iterable[TableKey]) -> None:
+    keep_heap_small()
+    with tempfile.TemporaryDirectory() as name, Job() as job:
+        for key in keys:
+            build_one(table_family(key.game).table(key), Path(name, "table"), job, Path(name), 0)
+
+
+if __name__ == "__main__":
+    _build_and_discard(TableKey(*fields) for fields in json.loads(sys.argv[1]))

@@ -6,17 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from retrozoo.core.errors import ResourceError
 from retrozoo.core.version import __version__
 from retrozoo.games.registry import table_family
-from retrozoo.games.tables import Table
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.machine import usable_memory
 from retrozoo.storage.format import TableKey
-
-Result = TypeVar("Result")
+from retrozoo.tablebase.one_table import Built, build_one
 
 _USABLE_SHARE = 0.7  # of a worker's memory limit; Dask pauses it at 0.8
 
@@ -42,13 +40,7 @@ def inspect_worker(terms: Terms, dask_worker: Any) -> int:
     return _budget(dask_worker, terms.memory)
 
 
-def build_on_worker(
-    build_one: Callable[[Table, Path, Job, Path, int], Result],
-    key: TableKey,
-    path: Path,
-    scratch: Path,
-    terms: Terms,
-) -> Result:
+def build_on_worker(key: TableKey, path: Path, scratch: Path, terms: Terms) -> Built:
     from distributed import get_worker
 
     inspect_worker(terms, worker := get_worker())

@@ -13,7 +13,8 @@ from retrozoo.games.dobutsu.packing import successors
 from retrozoo.games.indexer import Successors, group_rows
 from retrozoo.games.tables import Table
 from retrozoo.retrograde.machine import usable_memory
-from retrozoo.tablebase.tablebase import Tablebase, codes_of
+from retrozoo.tablebase.arrays import codes_of
+from retrozoo.tablebase.files import TableFiles
 
 _SLICE = 1 << 15  # positions whose moves are listed at a time
 _BYTES_A_MOVE = 400  # with room for the next layer, which may be several times as large
@@ -35,7 +36,7 @@ class Layer(NamedTuple):
     reply_wins: Ints  # numbered through all the layers
 
 
-def layers_below(tables: Tablebase, table: Table, roots: Packed) -> tuple[list[Layer], Ints]:
+def layers_below(files: TableFiles, table: Table, roots: Packed) -> tuple[list[Layer], Ints]:
     """The layers that follow from some wins, the slowest first, and the numbers of those wins.
 
     A reply always leads to a later layer, so a layer is complete when its turn comes. Positions are
@@ -45,7 +46,7 @@ def layers_below(tables: Tablebase, table: Table, roots: Packed) -> tuple[list[L
 
     def add(wins: Packed) -> Ints:
         """Put wins in line for their layers. Returns the rows of those that have one."""
-        codes = codes_of(tables, wins)
+        codes = codes_of(files, wins)
         kept = np.flatnonzero(codes != WIN_IN_1)
         for code, rows in group_rows(codes[kept]):
             waiting[int(plies_of(code))].append(wins[kept[rows]])
@@ -63,7 +64,7 @@ def layers_below(tables: Tablebase, table: Table, roots: Packed) -> tuple[list[L
         plies = max(waiting)
         wins, own_indices, _ = distinct(np.concatenate(waiting.pop(plies)))
         options = _joined(
-            _some(part, codes_of(tables, part.after) == code_of(plies - 1))
+            _some(part, codes_of(files, part.after) == code_of(plies - 1))
             for part in moves_in_slices(wins)
         )
         losses, _, numbers = distinct(options.after)

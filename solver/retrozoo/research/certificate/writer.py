@@ -1,6 +1,7 @@
 """A certificate's text. docs/study.md has the format, and tools/check_certificate.py reads it."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,9 +23,10 @@ from retrozoo.games.registry import game_in, table_family
 from retrozoo.games.tables import Table
 from retrozoo.research.certificate.choice import choose_options
 from retrozoo.research.certificate.graph import layers_below, moves_in_slices
-from retrozoo.research.export.text import format_rows
-from retrozoo.research.scan import Rows
-from retrozoo.tablebase.tablebase import Tablebase, codes_of
+from retrozoo.research.export.text import write_fens
+from retrozoo.tablebase.arrays import codes_of
+from retrozoo.tablebase.files import TableFiles
+from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 _REMARKS = """\
 # {title}: the {winner} player wins within {plies}.
@@ -57,7 +59,7 @@ def make_certificate(tables: Tablebase, position: Position) -> Certificate:
     assert place is not None
     start, wins = pack([position]), value.outcome is WIN
     winner = position.to_move if wins else position.to_move.opponent
-    strategy = _strategy(tables, place.table, start if wins else successors(start).after)
+    strategy = _strategy(files_of(tables), place.table, start if wins else successors(start).after)
     lines = [line for packed, moves in strategy for line in _lines(packed, moves)]
     length = count(value.plies, "ply", "plies")
     head = _REMARKS.format(title=game_of(position).title, winner=winner, plies=length)
@@ -84,27 +86,27 @@ def _insist_on_format(position: Position) -> None:
         )
 
 
-def _strategy(tables: Tablebase, table: Table, roots: Packed) -> Iterator[tuple[Packed, Ints]]:
+def _strategy(files: TableFiles, table: Table, roots: Packed) -> Iterator[tuple[Packed, Ints]]:
     """The positions that need a line, and their moves, from the slowest win to the quickest."""
-    layers, numbers = layers_below(tables, table, roots)
+    layers, numbers = layers_below(files, table, roots)
     losses = [roots[:0]]
     for layer, options in zip(layers, choose_options(layers, numbers), strict=True):
         yield layer.wins[layer.option_wins[options]], layer.option_moves[options]
         losses.append(layer.losses[np.unique(layer.option_losses[options])])
-    found = [_blockades(tables, part.after) for part in moves_in_slices(np.concatenate(losses))]
-    packed, moves = map(np.concatenate, zip(_blockades(tables, roots), *found, strict=True))
+    found = [_blockades(files, part.after) for part in moves_in_slices(np.concatenate(losses))]
+    packed, moves = map(np.concatenate, zip(_blockades(files, roots), *found, strict=True))
     rows = np.unique(table.indexer.indices(packed), return_index=True)[1]
     yield packed[rows], moves[rows]
 
 
-def _blockades(tables: Tablebase, wins: Packed) -> tuple[Packed, Ints]:
+def _blockades(files: TableFiles, wins: Packed) -> tuple[Packed, Ints]:
     """The wins in 1 that need a line, because they only leave the loser with no move."""
-    wins = wins[codes_of(tables, wins) == WIN_IN_1]
+    wins = wins[codes_of(files, wins) == WIN_IN_1]
     board, is_open = game_in(wins).board, np.ones(len(wins), np.bool_)
     for rows, moves, _ in moves_in_slices(wins):
         is_open[rows[kind_of(captured_piece(moves)) == LION]] = False
     rows, moves, after = successors(wins := wins[is_open])
-    ends = codes_of(tables, after) == ALREADY_LOST
+    ends = codes_of(files, after) == ALREADY_LOST
     far = np.where(side_of(moved_piece(moves)), 0, board.ranks - 1)
     tries = ends & (kind_of(moved_piece(moves)) == LION) & (target_of(moves) // board.files == far)
     needed = ends & ~np.isin(rows, rows[tries])
@@ -112,8 +114,7 @@ def _blockades(tables: Tablebase, wins: Packed) -> tuple[Packed, Ints]:
 
 
 def _lines(packed: Packed, moves: Ints) -> Iterator[bytes]:
-    game, zeros = game_in(packed), np.zeros(len(packed), np.int8)
-    fens = format_rows(Rows(game.name, zeros, packed, zeros, zeros.astype(np.int16), None), "fen")
+    game, (text, starts) = game_in(packed), write_fens(packed)
     ends = {move: f"\t{name_move(game, move)}\n".encode() for move in np.unique(moves).tolist()}
-    for fen, move in zip(fens.splitlines(), moves.tolist(), strict=True):
-        yield fen + ends[move]
+    for (start, stop), move in zip(pairwise(starts.tolist()), moves.tolist(), strict=True):
+        yield text[start:stop].tobytes() + ends[move]

@@ -20,7 +20,8 @@ from retrozoo.core.scalar import (
 from retrozoo.core.value_code import CODES, preference_of
 from retrozoo.games.actions import action_count, action_table
 from retrozoo.games.registry import game_in, packing_of
-from retrozoo.tablebase.tablebase import Tablebase, codes_of
+from retrozoo.tablebase.arrays import codes_of
+from retrozoo.tablebase.files import TableFiles
 
 
 class MoveList(NamedTuple):
@@ -33,12 +34,16 @@ class MoveList(NamedTuple):
     best: Flags
 
 
-def list_moves(tables: Tablebase, packed: Packed) -> MoveList:
-    """The positions must be legal."""
+def list_moves(files: TableFiles, packed: Packed) -> MoveList:
+    """The positions must be legal.
+
+    One sort puts the moves in order: by position, then by what they leave the opponent, the least
+    first, and then by action.
+    """
     game = game_in(packed)
     moves: Any
     rows, moves, after = packing_of(game.name).successors(packed)
-    codes, squares = codes_of(tables, after), game.board.squares
+    codes, squares = codes_of(files, after), game.board.squares
     pieces, origins, targets = moved_piece(moves), origin_of(moves), target_of(moves)
     actions = action_table(game)[pieces, origins, targets]
     sources = np.where(origins == HAND, squares + kind_of(pieces), origins)

@@ -25,8 +25,10 @@ def deflate(rows: Rows) -> Deflated:
 
 
 def write_npz(out: IO[bytes], empty: Rows, parts: Iterable[Deflated], scratch: Path | None) -> None:
-    """A zip holds one whole array after another, each headed by its length. So the parts wait in a
-    file in `scratch` until all have come. `empty` shows which arrays there are.
+    """`empty` shows which arrays there are.
+
+    A zip holds one whole array after another, each headed by its length. So the parts wait in a
+    file in `scratch` until all have come.
     """
     arrays, total = _arrays(empty), 0
     places: list[list[tuple[int, int]]] = [[] for _ in arrays]

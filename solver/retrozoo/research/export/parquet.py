@@ -24,7 +24,7 @@ _OUTCOMES = [str(outcome) for outcome in sorted(Outcome, key=lambda outcome: out
 
 
 def as_table(rows: Rows, moves: MoveList | None) -> Any:
-    text, starts = write_fens(rows)
+    text, starts = write_fens(rows.packed)
     buffers = map(pa.py_buffer, (starts.astype(np.int32), text))
     columns = {"position": pa.StringArray.from_buffers(len(rows), *buffers)}
     columns |= _values(rows.outcomes, rows.plies)

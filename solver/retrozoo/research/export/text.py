@@ -1,4 +1,8 @@
-"""Rows as CSV, TSV or JSON Lines. A compiled FEN writer makes a whole table a matter of minutes."""
+"""Rows as CSV, TSV or JSON Lines, fast enough that a whole table is a matter of minutes.
+
+A line is made of few different parts: pieces, values and moves. Python spells every possible part
+once, and a kernel then only has to look them up and copy them.
+"""
 
 import json
 from functools import cache
@@ -6,15 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retrozoo.core.arrays import Bytes, Ints
+from retrozoo.core.arrays import Bytes, Ints, Packed
 from retrozoo.core.game import Game
 from retrozoo.core.scalar import EMPTY, PIECE_SLOTS, TURN
 from retrozoo.core.value_code import CODES, DRAWN, MAX_PLIES, decode_value
 from retrozoo.core.values import Outcome
 from retrozoo.games.actions import action_count
-from retrozoo.games.registry import game_in, table_family
+from retrozoo.games.registry import game_in, packing_of, table_family
 from retrozoo.research.export.moves import MoveList, move_names
-from retrozoo.research.scan import Rows, states_in
+from retrozoo.research.scan import Rows
 from retrozoo.retrograde.jit import inline, kernel
 from retrozoo.tablebase.report import value_fields
 
@@ -51,7 +55,9 @@ def header(game: str, form: str, with_moves: bool = False) -> bytes:
 
 def format_rows(rows: Rows, form: str, moves: MoveList | None = None) -> bytes:
     """Lines of "csv", "tsv" or "jsonl", or of a "fen" alone."""
-    text, starts = _format(rows, form, is_whole=moves is None)
+    reachable = 0 if rows.reachable is None else rows.reachable
+    closings = ((rows.plies.astype(np.int64) + 1) * 3 + rows.outcomes + 1) * 2 + reachable
+    text, starts = _format(rows.packed, closings, form, is_whole=moves is None)
     if moves is None:
         return text.tobytes()
     texts = _move_texts(game_in(rows.packed), form)
@@ -60,19 +66,17 @@ def format_rows(rows: Rows, form: str, moves: MoveList | None = None) -> bytes:
     return out[: _add_moves(texts, text, starts, moves, out)].tobytes()
 
 
-def write_fens(rows: Rows) -> tuple[Bytes, Ints]:
+def write_fens(packed: Packed) -> tuple[Bytes, Ints]:
     """All the FENs run together, and where each starts. The last start is the end."""
-    return _format(rows, "fen", is_whole=False)
+    return _format(packed, np.zeros(len(packed), np.int64), "fen", is_whole=False)
 
 
-def _format(rows: Rows, form: str, is_whole: bool) -> tuple[Bytes, Ints]:
-    texts = _texts(game_in(rows.packed), form, is_whole)
-    reachable = 0 if rows.reachable is None else rows.reachable
-    closings = ((rows.plies.astype(np.int64) + 1) * 3 + rows.outcomes + 1) * 2 + reachable
+def _format(packed: Packed, closings: Ints, form: str, is_whole: bool) -> tuple[Bytes, Ints]:
+    texts = _texts(game_in(packed), form, is_whole)
     longest_fen = 2 * texts.files * texts.ranks + texts.ranks + 32
     room = longest_fen + texts.openings.shape[1] + texts.closings.shape[1]
-    out, starts = np.empty(len(rows) * room, np.uint8), np.zeros(len(rows) + 1, np.int64)
-    _write(texts, states_in(rows), closings, out, starts)
+    out, starts = np.empty(len(packed) * room, np.uint8), np.zeros(len(packed) + 1, np.int64)
+    _write(texts, packing_of(game_in(packed).name).states(packed), closings, out, starts)
     return out[: starts[-1]], starts
 
 

@@ -28,8 +28,8 @@ class Failure(NamedTuple):
     """One thing in a table that is not as it should be."""
 
     subject: str  # a position's FEN, or what else is at fault
-    stored: str
-    due: str
+    stored: str  # what the table says
+    due: str  # what it should say
 
 
 @dataclass

@@ -99,11 +99,10 @@ def _checker(
             row, wanted = check_rows(work, sections, notes, row, rows.stop), int(sections.wanted[0])
         return notes
 
-    sections = [
-        range(at, at + section_rows) for at in range(0, stored.size // length, section_rows)
-    ]
     return check, [
-        section[at : at + _ROWS] for section in sections for at in range(0, section_rows, _ROWS)
+        range(first, first + section_rows)[at : at + _ROWS]
+        for first in range(0, stored.size // length, section_rows)
+        for at in range(0, section_rows, _ROWS)
     ]
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import compress
-from numbers import Integral
 from string import ascii_lowercase
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.random import Generator
 
 from retrozoo.core.arrays import Packed
 from retrozoo.core.clock import MAX_DTZ
-from retrozoo.core.errors import InvalidInputError, MissingTableError, with_command
+from retrozoo.core.errors import InvalidInputError, MissingTableError, whole_number, with_command
 from retrozoo.core.move import Move, name_move
 from retrozoo.core.position import Position, from_setup, game_of, setup_of
 from retrozoo.core.rule_sets import STANDARD
@@ -40,7 +39,7 @@ class Puzzle:
 
     position: Position
     move: Move
-    plies: int
+    plies: int  # of the win, that move included
     line: tuple[Move, ...]  # a perfect game, which begins with that move
     themes: tuple[str, ...]
 
@@ -67,18 +66,9 @@ def find_puzzles(
     sources = _sources(tables, selection, plies)
     key, random = next(iter(sources)).key, np.random.default_rng(seed)
     wanted = read_themes(themes, key)
-    pool, dull, size, good, tried = [], [], 0, 0, 0
-    for packed in _wins(tables, sources, plies, random):
-        found = with_themes(winning_moves(tables, packed, plies), wanted, by_line=False)
-        pool.append(found := with_themes(played_out(tables, found, plies), wanted, by_line=True))
-        dull.append(is_dull(found))
-        size, good, tried = size + len(found.packed), good + (~dull[-1]).sum(), tried + len(packed)
-        if good >= _CHOICE * count or (size >= 2 * count and tried * plies >= _PATIENCE):
-            break
-    if not size:
+    found = _varied(tables, _wins(tables, sources, plies, random), plies, wanted, count)
+    if found is None:
         return []
-    found = Solutions(*map(np.concatenate, zip(*pool, strict=True)))
-    found = found.take(most_varied(found, np.concatenate(dull))[: 2 * count])
     puzzles = _distinct(_as_puzzles(found, themes_in(key), rules))[:count]
     return [
         _mirrored(puzzles[row]) if random.integers(2) else puzzles[row]
@@ -86,12 +76,30 @@ def find_puzzles(
     ]
 
 
+def _varied(
+    tables: Tablebase, wins: Iterable[Packed], plies: int, themes: dict[str, bool], count: int
+) -> Solutions | None:
+    """Up to twice `count` puzzles among some wins, the best first, since some may be alike.
+
+    It reads on until there is a good choice, or until there are enough and patience runs out.
+    """
+    pool, dull, size, good, tried = [], [], 0, 0, 0
+    for packed in wins:
+        found = with_themes(winning_moves(tables, packed, plies), themes, by_line=False)
+        pool.append(found := with_themes(played_out(tables, found, plies), themes, by_line=True))
+        dull.append(is_dull(found))
+        size, good, tried = size + len(found.packed), good + (~dull[-1]).sum(), tried + len(packed)
+        if good >= _CHOICE * count or (size >= 2 * count and tried * plies >= _PATIENCE):
+            break
+    if not size:
+        return None
+    found = Solutions(*map(np.concatenate, zip(*pool, strict=True)))
+    return found.take(most_varied(found, np.concatenate(dull))[: 2 * count])
+
+
 def _check_numbers(plies: int, count: int, seed: int) -> None:
     for name, number in (("plies", plies), ("count", count), ("seed", seed)):
-        if isinstance(number, bool) or not isinstance(number, Integral) or number < 0:
-            raise InvalidInputError(
-                f"{name} is {number!r}; it must be a whole number, and not negative"
-            )
+        whole_number(name, number)
     if plies > MAX_PLIES:
         raise InvalidInputError(f"plies is {plies}; no table holds a win of over {MAX_PLIES}")
     if not wins_in(plies):
@@ -139,7 +147,7 @@ def _wins(
     @cache
     def sieve_of(table: Table) -> Sieve:
         reachable = table_family(table.key.game).has_reachable or None
-        return Sieve(tables, sources[table], Filters(plies=plies, reachable=reachable))
+        return Sieve(files_of(tables), sources[table], Filters(plies=plies, reachable=reachable))
 
     blocks = [(table, start) for table in sources for start in range(0, table.indexer.size, BLOCK)]
     left, salt = random.permutation(len(blocks)).tolist(), random.integers(1 << 62)

@@ -9,7 +9,8 @@ from retrozoo.core.clock import MAX_DTZ
 from retrozoo.core.scalar import TURN, captured_piece, target_of
 from retrozoo.core.value_code import WIN_IN_1, preference_of, sign_of
 from retrozoo.games.registry import game_in, packing_of
-from retrozoo.tablebase.tablebase import Tablebase, codes_of, is_best
+from retrozoo.tablebase.arrays import codes_of, is_best
+from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 DECOYS = 2  # the fewest wrong moves that a puzzle offers, not counting those that lose at once
 
@@ -31,7 +32,7 @@ def winning_moves(tables: Tablebase, packed: Packed, plies: int) -> Solutions:
     A slower win spoils a puzzle too. The lines hold only that first move.
     """
     rows, moves, after = packing_of(game_in(packed).name).successors(packed)
-    codes = codes_of(tables, after)
+    codes = codes_of(files_of(tables), after)
     wins = sign_of(codes) < 0
     decoys = ~wins & ((codes != WIN_IN_1) | (plies == 1))
     is_puzzle = np.bincount(rows[wins], minlength=len(packed)) == 1
@@ -54,7 +55,7 @@ def played_out(tables: Tablebase, found: Solutions, plies: int) -> Solutions:
             quiet = np.where(captured_piece(lines[-1]), 0, quiet + 1)
             stands &= tables.probe_dtz_many(packed, quiet).outcomes != 0
         rows, moves, after = packing_of(game_in(packed).name).successors(packed)
-        best = is_best(rows, -preference_of(codes_of(tables, after)))
+        best = is_best(rows, -preference_of(codes_of(files_of(tables), after)))
         rows, moves, after = rows[best], moves[best], after[best]
         appeal = np.sign(captured_piece(moves)) + (target_of(moves) == target_of(lines[-1][rows]))
         if ply == plies - 2:

@@ -1,7 +1,7 @@
 """Which positions of a table pass some filters, a block of indices at a time."""
 
 import numbers
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +9,17 @@ import numpy as np
 from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
 from retrozoo.core.errors import InvalidInputError, unknown_name
 from retrozoo.core.scalar import TURN
-from retrozoo.core.value_code import DRAWN, EVERY_CODE, NO_POSITION, plies_of, sign_of
+from retrozoo.core.value_code import CODES, DRAWN, EVERY_CODE, NO_POSITION, plies_of, sign_of
 from retrozoo.core.values import Outcome
 from retrozoo.games.registry import game_in, packing_of, table_family
 from retrozoo.games.selection import Selection
 from retrozoo.retrograde.jit import kernel
 from retrozoo.storage.format import REACHABLE, VALUES
-from retrozoo.tablebase.tablebase import Tablebase, codes_of, files_of
+from retrozoo.tablebase.arrays import codes_of, family_with_reachable
+from retrozoo.tablebase.files import TableFiles
 
 BLOCK = 1 << 18  # indices. A seed's sample depends on it
+_STRETCH = 256  # codes that are tested together
 
 # All that has to be kept of a position until it is written.
 ENTRY = np.dtype([("index", np.int64), ("code", np.uint8), ("reachable", np.bool_)])
@@ -38,38 +40,40 @@ class Filters(NamedTuple):
 class Sieve:
     """A table and the filters on it. Bad filters and a missing table are refused at once."""
 
-    def __init__(self, tables: Tablebase, selection: Selection, filters: Filters) -> None:
+    def __init__(self, files: TableFiles, selection: Selection, filters: Filters) -> None:
         game, family = selection.game, table_family(selection.game.name)
         self.table, self._keeps = family.narrow(selection)
         self.has_reachable = family.has_reachable
         self.starts = range(0, self.table.indexer.size, BLOCK)
         _check_flags(filters)
-        if filters.reachable is not None and not self.has_reachable:
-            raise InvalidInputError(
-                f"{game.name}'s tables do not record which positions are reachable"
-            )
+        if filters.reachable is not None:
+            family_with_reachable(game.name)
         if filters.changed and not family.has_dtz:
             raise InvalidInputError(f"{game.title} has no 30-move rule to change an outcome")
-        self._tables, self._filters = tables, filters
+        self._files, self._filters = files, filters
         self._wanted = _wanted_codes(filters.outcome, filters.plies)
         # What a zugzwang's sign and the opponent's after a pass add up to.
         self._sums = [-2] * filters.zugzwang + [-1] * filters.half_zugzwang
         if self._sums:
             self._wanted &= sign_of(EVERY_CODE) <= max(self._sums) + 1
         self._non_terminal = filters.non_terminal or bool(self._sums)
-        self._datasets = files_of(tables).open(self.table).datasets
+        self._datasets = files.open(self.table).datasets
         self._dtz = None
         if filters.changed:
             self._wanted &= EVERY_CODE != DRAWN
-            self._dtz = files_of(tables).open(self.table.dtz).datasets[VALUES]
+            self._dtz = files.open(self.table.dtz).datasets[VALUES]
 
     def count(self, start: int) -> int:
         return self._sift(start)[0].size
 
-    def entries(self, start: int, chosen: Ints | slice = slice(None)) -> Ints:
-        """The ENTRY of each position that passes in the block at `start`, or of some of them."""
-        passed, codes = self._sift(start)
-        offsets = passed[chosen]
+    def entries(self, start: int, choose: Callable[[int], Ints] | None = None) -> Ints:
+        """The ENTRY of each position that passes in the block at `start`, or of some of them.
+
+        `choose` is told how many pass, and says which of those to keep.
+        """
+        offsets, codes = self._sift(start)
+        if choose:
+            offsets = offsets[np.sort(choose(offsets.size))]
         entries = np.zeros(offsets.size, ENTRY)
         entries["index"], entries["code"] = offsets.astype(np.int64) + start, codes[offsets]
         if self.has_reachable and offsets.size:
@@ -96,7 +100,7 @@ class Sieve:
             if self._keeps:
                 offsets, packed = offsets[kept := self._keeps(packed)], packed[kept]
             if self._sums:
-                signs = sign_of(codes[offsets]) + sign_of(codes_of(self._tables, _passed(packed)))
+                signs = sign_of(codes[offsets]) + sign_of(codes_of(self._files, _passed(packed)))
                 offsets = offsets[np.isin(signs, self._sums)]
         return offsets, codes
 
@@ -120,10 +124,21 @@ class Sieve:
 
 @kernel
 def _list_wanted(codes: Bytes, wanted: Flags, offsets: Ints) -> int:
+    """List the offsets of the wanted codes, and say how many there are.
+
+    Most stretches have none that is even in their range, and SIMD instructions can tell that.
+    """
+    least, most = CODES - 1, 0
+    for code in range(CODES):
+        least, most = (min(least, code), code) if wanted[code] else (least, most)
     listed = 0
-    for offset in range(codes.size):
-        offsets[np.uint64(listed)] = offset
-        listed += wanted[codes[offset]]
+    for start in range(0, codes.size, _STRETCH):
+        stretch, nearest = codes[start : start + _STRETCH], np.uint8(CODES - 1)
+        for at in range(stretch.size):
+            nearest = min(nearest, np.uint8(stretch[at] - least))
+        for at in range(stretch.size if nearest <= most - least else 0):
+            offsets[np.uint64(listed)] = start + at
+            listed += wanted[stretch[at]]
     return listed
 
 
@@ -136,8 +151,8 @@ def _passed(packed: Packed) -> Packed:
 
 
 def _check_flags(filters: Filters) -> None:
-    for name, flag in list(filters._asdict().items())[2:]:
-        if flag not in (None, False, True):
+    for name, flag in filters._asdict().items():
+        if name not in ("outcome", "plies") and flag not in (None, False, True):
             raise InvalidInputError(f"{name} is {flag!r}; it must be True or False")
 
 
