@@ -10,13 +10,13 @@ from types import FunctionType
 from typing import Any
 from weakref import WeakSet
 
-import numba
 from numba import types
 from numba.core import cgutils, ir
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.untyped_passes import TranslateByteCode
 
+from retrozoo.retrograde.jit import inline
 from retrozoo.retrograde.vectors import WORD, instruction
 
 _MOST_STACK = 1 << 20  # bytes: thousands of calls, and an eighth of a thread's usual stack
@@ -35,7 +35,7 @@ def _stack_address(builder: Any, _: Any) -> Any:
     return builder.ptrtoint(cgutils.alloca_once(builder, WORD), WORD)
 
 
-@numba.njit
+@inline
 def _check_stack() -> None:
     here, highest = _stack_address(0), _get(_SLOT)
     if here > highest:
