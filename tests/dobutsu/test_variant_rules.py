@@ -156,6 +156,22 @@ def test_the_usual_board_packs_every_rule_set_into_the_released_bits():
     assert packed.dtype == np.uint64 and dobutsu.unpack(packed) == positions
 
 
+@pytest.mark.parametrize("variant", ["3x4", "3x6"])
+def test_a_flipped_bit_is_judged_alike_in_a_long_array_and_alone(variant):
+    start = Position.start(variant=variant).play("b1a2")
+    for bit in range(8 * dobutsu.pack([start]).itemsize):
+        packed = dobutsu.pack([start] * 40)
+        packed[37:38].view(np.uint8)[bit // 8] ^= 1 << bit % 8
+        try:
+            (alone,) = dobutsu.unpack(packed[37:38])
+        except retrozoo.InvalidPositionError:
+            with pytest.raises(retrozoo.InvalidPositionError, match="element 37"):
+                dobutsu.unpack(packed)
+        else:
+            assert dobutsu.unpack(packed)[37] == alone == Position(alone.fen(), alone.rules)
+            assert (dobutsu.pack(dobutsu.unpack(packed)) == packed).all()
+
+
 def test_an_array_holds_one_variant_and_only_its_positions():
     tall = Position.start(variant="3x5")
     with pytest.raises(retrozoo.InvalidPositionError, match="an array holds only one"):

@@ -23,7 +23,7 @@ from retrozoo.core.values import LOSS, WIN
 class Ending(NamedTuple):
     """How a game has ended."""
 
-    winner: Side | None
+    winner: Side | None  # None in a draw
     reason: str
 
     def __str__(self) -> str:
@@ -61,6 +61,7 @@ class History:
 
     @property
     def start(self) -> Position:
+        """The position before the first move."""
         return self._plies[0].position
 
     @property
@@ -70,6 +71,7 @@ class History:
 
     @property
     def moves(self) -> list[Move]:
+        """The moves so far, as a new list."""
         return list(self._moves)
 
     @property
@@ -102,9 +104,10 @@ class History:
         return self._moves.pop()
 
     def copy(self) -> "History":
-        twin = History(self.start, *self._at_start)
-        twin._plies, twin._moves, twin._agreed = list(self._plies), self.moves, self._agreed
-        return twin
+        """The same game, to play on or take back without changing this one."""
+        other = History(self.start, *self._at_start)
+        other._plies, other._moves, other._agreed = list(self._plies), self.moves, self._agreed
+        return other
 
     def ending(self) -> Ending | None:
         """How the game has ended, or None while it goes on."""
@@ -124,6 +127,7 @@ class History:
         return not self.position.result() and self._referee.in_check(state_of(self.position))
 
     def accept_draw(self) -> None:
+        """End the game by taking the draw that is on offer."""
         self._agreed = self._standing_offer()
 
     def decline_draw(self) -> None:
@@ -209,6 +213,7 @@ def last_chances(history: History) -> dict[Position, int]:
 
 
 def ending_by_history(history: History) -> Ending | None:
+    """How repetition or a count has ended the game, whatever the position itself says."""
     reason = history._agreed if history._rule.by_offer else history._count_reached()
     if reason is None:
         return None

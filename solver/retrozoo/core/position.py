@@ -52,9 +52,11 @@ class Position(ABC):
 
     @property
     def to_move(self) -> Side:
+        """The player whose turn it is."""
         return SIDES[self._state[TURN]]
 
     def fen(self) -> str:
+        """The position as FEN. It always ends in "0 1", since counters belong to a `History`."""
         return self.write(USUAL_NOTATION)
 
     def write(self, notation: str) -> str:
@@ -157,19 +159,19 @@ def notation_of(position: Position) -> str:
 
 
 def from_state(
-    kind: type[AnyPosition], state: Iterable[int], notation: str = USUAL_NOTATION
+    cls: type[AnyPosition], state: Iterable[int], notation: str = USUAL_NOTATION
 ) -> AnyPosition:
     """The position of a state that is known to be legal."""
-    position = object.__new__(kind)
+    position = object.__new__(cls)
     position._state, position._notation = tuple(state), notation
     return position
 
 
 def from_setup(
-    kind: type[AnyPosition], setup: Setup, rules: str = STANDARD, notation: str = USUAL_NOTATION
+    cls: type[AnyPosition], setup: Setup, rules: str = STANDARD, notation: str = USUAL_NOTATION
 ) -> AnyPosition:
     """The position of some pieces, if the rules allow it."""
-    return from_state(kind, _build_state(kind, setup, rules), notation)
+    return from_state(cls, _build_state(cls, setup, rules), notation)
 
 
 def read_in(position: AnyPosition, notation: str | None) -> AnyPosition:
@@ -235,8 +237,8 @@ def successors(position: AnyPosition) -> list[tuple[Move, AnyPosition]]:
     return [(move, after_move(position, code)) for move, code in named_moves(position).items()]
 
 
-def _build_state(kind: type[Position], setup: Setup, rules: str) -> tuple[int, ...]:
-    game = kind._game
+def _build_state(cls: type[Position], setup: Setup, rules: str) -> tuple[int, ...]:
+    game = cls._game
     pieces, squares = game.pieces, game.board.squares
     state = [EMPTY] * state_size(squares)
     for square, symbol in setup.pieces.items():
@@ -252,5 +254,5 @@ def _build_state(kind: type[Position], setup: Setup, rules: str) -> tuple[int, .
         state[squares + pieces[symbol]] += 1
     state[SWITCHES] = 0 if rules == STANDARD else game.rule_book.parse(rules)
     state[TURN] = SIDES.index(setup.to_move)
-    kind._complete(state)
+    cls._complete(state)
     return tuple(state)

@@ -8,17 +8,18 @@ import numpy as np
 
 from retrozoo.core import scalar
 from retrozoo.core.arrays import Ints
-from retrozoo.core.errors import IllegalMoveError, InvalidInputError, InvalidMoveError
+from retrozoo.core.errors import IllegalMoveError, InvalidMoveError
 from retrozoo.core.game import Game
 from retrozoo.core.move import Move
-from retrozoo.core.position import Position, find_move, game_of, named_moves
+from retrozoo.core.position import Position, find_move, game_of, insist_on_position, named_moves
 from retrozoo.core.scalar import HAND, PIECE_SLOTS
 from retrozoo.games.registry import actions_of
 
 
 def action_of(position: Position, move: str) -> int:
     """The action of a legal move, which may be in any notation."""
-    game = _game(position)
+    insist_on_position(position)
+    game = game_of(position)
     if not isinstance(move, str):
         raise InvalidMoveError(f"a move is text such as b2b3, not {type(move).__name__}")
     return int(actions_of(game.name).number(game.board, np.array(find_move(position, move)[1])))
@@ -26,7 +27,8 @@ def action_of(position: Position, move: str) -> int:
 
 def move_of(position: Position, action: int) -> Move:
     """The legal move with an action."""
-    game, moves = _game(position), named_moves(position)
+    insist_on_position(position)
+    game, moves = game_of(position), named_moves(position)
     try:
         action = operator.index(action)
     except TypeError:
@@ -51,9 +53,3 @@ def action_table(game: Game) -> Ints:
     grid: Any = np.ogrid[:PIECE_SLOTS, : HAND + 1, : game.board.squares]
     moves = np.asarray(scalar.move_of(grid[1], grid[2], grid[0], 0, 0))
     return actions_of(game.name).number(game.board, moves).astype(np.int16)
-
-
-def _game(position: Position) -> Game:
-    if not isinstance(position, Position):
-        raise InvalidInputError(f"expected a Position, not {type(position).__name__}")
-    return game_of(position)

@@ -12,18 +12,18 @@ from retrozoo.core.arrays import Flags, Ints, Packed
 from retrozoo.core.errors import InvalidInputError, InvalidPositionError
 from retrozoo.core.position import Position, game_of, state_of
 
-GamePosition = TypeVar("GamePosition", bound=Position, covariant=True)
+Indexed = TypeVar("Indexed", bound=Position, covariant=True)
 
 NO_INDEX = -1
 
 
-class Indexer(ABC, Generic[GamePosition]):
+class Indexer(ABC, Generic[Indexed]):
     """Numbers the positions of one material. Positions that a symmetry relates share a number.
 
     Some numbers below `size` belong to no position; a table holds 0 there.
     """
 
-    size: int
+    size: int  # one more than the greatest number
 
     def index(self, position: Position) -> int:
         """The number of a position."""
@@ -33,7 +33,7 @@ class Indexer(ABC, Generic[GamePosition]):
             )
         return found
 
-    def position(self, index: int) -> GamePosition:
+    def position(self, index: int) -> Indexed:
         """The position with a number."""
         index = operator.index(index)
         if not 0 <= index < self.size or (found := self._position(index)) is None:
@@ -59,13 +59,13 @@ class Indexer(ABC, Generic[GamePosition]):
     def _index(self, position: Position) -> int: ...
 
     @abstractmethod
-    def _position(self, index: int) -> GamePosition | None: ...
+    def _position(self, index: int) -> Indexed | None: ...
 
     @abstractmethod
     def _positions(self, indices: Ints) -> tuple[Packed, Flags]: ...
 
 
-def position_or_none(indexer: Indexer[GamePosition], index: int) -> GamePosition | None:
+def position_or_none(indexer: Indexer[Indexed], index: int) -> Indexed | None:
     """The position with a number below the indexer's size, if one has it."""
     return indexer._position(index)
 

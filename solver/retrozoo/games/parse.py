@@ -149,7 +149,11 @@ def _unwrapped(text: str) -> Wrapped:
 
 
 def _played(wrapped: Wrapped, reading: Reading, more_moves: str) -> History:
-    """`startpos` names no game, so it is the first in which all the moves are legal."""
+    """The game after a text's moves and some more.
+
+    `startpos` names no game, so it is the first in which all the moves are legal. If there is none,
+    the error is that of the game that got furthest.
+    """
     moves = wrapped.moves
     if wrapped.shown is not None and not reading.whole:
         moves = " ".join(split_moves(moves)[: wrapped.shown])
@@ -168,13 +172,18 @@ def _played(wrapped: Wrapped, reading: Reading, more_moves: str) -> History:
 
 
 def _start(wrapped: Wrapped, reading: Reading) -> tuple[Position, Counters]:
-    text, name = wrapped.position, reading.notation or wrapped.notation
-    variant = reading.variant or defined_type(wrapped.definition)
-    if "/" not in text and (game := game_named(text)):
-        kind = variant if variant and game_of(variant).name == game else position_type(game)
-        _insist_on_variant(kind, reading)
-        rules, without = _rules(game, wrapped, reading), reading.without or wrapped.without
-        return read_in(kind.start(rules, without), name), NEW_GAME
+    """The position before any moves: a game's start if the text is a name, or else as written.
+
+    The board's shape tells the game even where the rest is wrong, so that the error is that game's.
+    """
+    text, name, variant = wrapped.position, reading.notation or wrapped.notation, reading.variant
+    if wrapped.definition and not variant:
+        variant = defined_type(wrapped.definition)
+    if "/" not in text and (named := game_named(text)):
+        cls = variant if variant and game_of(variant).name == named else position_type(named)
+        _insist_on_variant(cls, reading)
+        rules, without = _rules(named, wrapped, reading), reading.without or wrapped.without
+        return read_in(cls.start(rules, without), name), NEW_GAME
     if wrapped.without or (reading.without and not reading.mixed):
         raise InvalidInputError("a handicap goes with a game's name; a position shows its pieces")
     if not (found := detect_game(text, variant)):
@@ -182,29 +191,32 @@ def _start(wrapped: Wrapped, reading: Reading) -> tuple[Position, Counters]:
         advice = f'give one such as "{example}", or one of {", ".join(GAME_NAMES)}'
         hint = suggestion(text, GAME_NAMES) or advice + variant_hint(text)
         raise InvalidPositionError(f"{quote(text)} is no position; {hint}")
-    kind, notation = found
-    _insist_on_variant(kind, reading)
-    chosen = find_notation(game_of(kind), name) if name else None
+    cls, notation = found
+    _insist_on_variant(cls, reading)
+    game = game_of(cls)
+    chosen = find_notation(game, name) if name else None
     if chosen and isinstance(chosen, Notation):
         notation = chosen
     if notation is None:
-        raise undecided(kind, text)
+        raise undecided(cls, text)
     try:
-        setup = notation.read_position(game_of(kind), text)
+        setup = notation.read_position(game, text)
     except InvalidPositionError as error:
         raise InvalidPositionError(f"{error}{'' if variant else variant_hint(text)}") from None
-    rules = _rules(game_of(kind).name, wrapped, reading)
-    position = from_setup(kind, setup, rules, (chosen or notation).name)
+    position = from_setup(
+        cls, setup, _rules(game.name, wrapped, reading), (chosen or notation).name
+    )
     return position, notation.read_counters(text, setup.to_move)
 
 
-def _insist_on_variant(kind: type[Position], reading: Reading) -> None:
-    if reading.variant and kind is not reading.variant and not reading.mixed:
-        given, variant = game_of(kind).title, game_of(reading.variant).title
+def _insist_on_variant(cls: type[Position], reading: Reading) -> None:
+    if reading.variant and cls is not reading.variant and not reading.mixed:
+        given, variant = game_of(cls).title, game_of(reading.variant).title
         raise InvalidInputError(f"this is {given}, but the variant is {variant}")
 
 
 def _rules(game: str, wrapped: Wrapped, reading: Reading) -> str:
+    """The user's if they apply to this game, or else those that came with the text."""
     given = reading.rules
     applies = given != STANDARD and (not reading.mixed or game in switches_by_game(given))
     return given if applies else wrapped.rules or STANDARD

@@ -46,7 +46,11 @@ def perft(position: Position, depth: int, *, threads: int | None = None) -> list
 
 
 def _advance(game: NamedTuple, walk: _Walk, level: int) -> int:
-    """Expand the position at `level` and some more. Returns where to go on, or -1 at the end."""
+    """Expand the position at `level` and some more. Returns where to go on, or -1 at the end.
+
+    Each level's moves are played from the last to the first, so `left` also says which one to take
+    back. Those of the deepest level are only counted.
+    """
     state, moves, left, nodes = walk
     for _ in range(_SLICE):
         over = verdict(game, state) != UNDECIDED

@@ -5,27 +5,28 @@ from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 
 from retrozoo.core.errors import InvalidPositionError, quote
+from retrozoo.core.regex import regex
 from retrozoo.games.names import game_named
 from retrozoo.games.registry import GAME_NAMES
 
 START = "startpos"  # of whichever game the moves fit
 QUOTES = " \t\r\n\"'`“”‘’\ufeff\u200b"
 
-_LINK = re.compile(
+_LINK = regex(
     r"(?:<|\[[^\]\n]*\]\()?"  # as mail and Markdown enclose it
     r"((?:https?://|(?:[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}|localhost|127\.0\.0\.1)"
     r"(?::[0-9]+)?[/?#]|/?[#?](?=[a-z]+=)|/(?=analysis/|editor/))[^\n]*?)[>)]?",
     re.IGNORECASE,
 )
-_MAY_BE_WRAPPED = re.compile(r'[:.="]|moves|fen|pos', re.IGNORECASE)
-_COMMAND = re.compile(
+_SIGNS_OF_WRAPPING = (*':.="', "moves", "fen", "pos")
+_COMMAND = regex(
     r"(?:position[\s:]+)?(?:(s?fen)[\s:=]+)?(.*?)(?:\smoves\b:?(.*))?", re.DOTALL | re.IGNORECASE
 )
-_TAG = re.compile(r'\s*\[\s*(\w+)\s+["“”]((?:[^"“”\\\n]|\\.)*)["“”]\s*\]')
-_RESULT = re.compile(r"(?<!\S)(?:1-0|0-1|1/2-1/2|\*)\s*$")
-_IN_PATH = re.compile(r"/(?:analysis|editor)(?:/(.*))?")
-_HERE = re.compile(r"(?:http://)?(?:localhost|127\.0\.0\.1)(?::[0-9]+)?/?")
-_NUMBER = re.compile("[0-9]{1,6}")
+_TAG = regex(r'\s*\[\s*(\w+)\s+["“”]((?:[^"“”\\\n]|\\.)*)["“”]\s*\]')
+_RESULT = regex(r"(?<!\S)(?:1-0|0-1|1/2-1/2|\*)\s*$")
+_IN_PATH = regex(r"/(?:analysis|editor)(?:/(.*))?")
+_HERE = regex(r"(?:http://)?(?:localhost|127\.0\.0\.1)(?::[0-9]+)?/?")
+_NUMBER = regex("[0-9]{1,6}")
 _POSITION_FIELDS = ("position", "fen", "sfen")
 
 
@@ -46,7 +47,8 @@ def is_link(text: str) -> bool:
 
 
 def unwrap(text: str) -> Wrapped:
-    if not _MAY_BE_WRAPPED.search(text):
+    """Take off a link or tags, and then a command, which either may hold."""
+    if not any(map(text.lower().__contains__, _SIGNS_OF_WRAPPING)):  # as most lines of a batch
         return Wrapped(text.replace("_", " "))
     if link := _LINK.fullmatch(text):
         outer = _read_link(link[1])

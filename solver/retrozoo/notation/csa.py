@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from retrozoo.core.board import SIDES, Setup
 from retrozoo.core.errors import InvalidInputError, InvalidMoveError, InvalidPositionError, quote
 from retrozoo.core.game import Game
+from retrozoo.core.regex import regex
 from retrozoo.core.scalar import (
     HAND,
     is_promotion,
@@ -28,17 +29,17 @@ from retrozoo.notation.base import Grid, Notation, Pattern
 from retrozoo.notation.fen import FEN
 
 SIGNS = "+-"
-POSITION_LINE = re.compile(r"P(?:I(?![A-Za-z])|[1-9] *[-+*]|[-+](?:[0-9]{2}[A-Z]|$))")
+POSITION_LINE = regex(r"P(?:I(?![A-Za-z])|[1-9] *[-+*]|[-+](?:[0-9]{2}[A-Z]|$))")
 
 _CODES = {
     "K": "OU", "R": "HI", "B": "KA", "G": "KI", "S": "GI", "N": "KE", "L": "KY", "P": "FU",
     "+R": "RY", "+B": "UM", "+S": "NG", "+N": "NK", "+L": "NY", "+P": "TO",
 }  # fmt: skip
 _SYMBOLS = {code: symbol for symbol, code in _CODES.items()}
-_MOVE = re.compile(r"([-+])([0-9]{2})([0-9]{2})([A-Z]{2})")
-_RANK = re.compile(r"P([1-9])((?:\s*(?:\*|[-+][A-Z]{2}))+)")
-_PIECES = re.compile(r"P([-+I])((?:[0-9]{2}[A-Z]{2})*)")
-_NO_PART = re.compile(r"V[0-9]|N[-+]|['$]")  # the version, a name, a comment or a header
+_MOVE = regex(r"([-+])([0-9]{2})([0-9]{2})([A-Z]{2})")
+_RANK = regex(r"P([1-9])((?:\s*(?:\*|[-+][A-Z]{2}))+)")
+_PIECES = regex(r"P([-+I])((?:[0-9]{2}[A-Z]{2})*)")
+_NO_PART = regex(r"V[0-9]|N[-+]|['$]")  # the version, a name, a comment or a header
 _FULL_BOARD = 9
 
 

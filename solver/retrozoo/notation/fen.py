@@ -1,6 +1,5 @@
 """Fairy-Stockfish's FEN, `1+C1/g1l/3/EL1[Cge] w - - 0 1`, and its moves: `b3b4+`, `C@b2`."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
@@ -9,15 +8,16 @@ from retrozoo.core.counters import Counters, fen_counters
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
 from retrozoo.core.move import name_move
+from retrozoo.core.regex import regex
 from retrozoo.notation.base import DIGITS, LETTERS, Grid, Notation, Pattern, kinds_lettered
 from retrozoo.notation.ranks import alphabet, read_ranks, tokens, write_ranks
 
 GRID = Grid(LETTERS, DIGITS)
 
-_BOARD_AND_HANDS = re.compile(r"([^\[\]]*)(?:\[([^\[\]]*)\])?")
-_COUNTERS = re.compile(r"(?:-\s*){0,2}(?:[0-9]+(?:\s+[0-9]+)?)?\s*")
-_STEP = re.compile(r"([a-z][0-9])[-x ]?([a-z][0-9])(\+|h)?")  # some versions promote with "h"
-_DROP = re.compile(r"([A-Za-z])@([a-z][0-9])\+?")
+_BOARD_AND_HANDS = regex(r"([^\[\]]*)(?:\[([^\[\]]*)\])?")
+_COUNTERS = regex(r"(?:-\s*){0,2}(?:[0-9]+(?:\s+[0-9]+)?)?\s*")
+_STEP = regex(r"([a-z][0-9])[-x ]?([a-z][0-9])(\+|h)?")  # some versions promote with "h"
+_DROP = regex(r"([A-Za-z])@([a-z][0-9])\+?")
 
 
 class Fen(Notation):

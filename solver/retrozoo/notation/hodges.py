@@ -3,10 +3,10 @@
 Tony Hosking leaves the dash out where he can, and drops with an apostrophe: `L13`, `C'22`.
 """
 
-import re
 from collections.abc import Sequence
 
 from retrozoo.core.game import Game
+from retrozoo.core.regex import regex
 from retrozoo.core.scalar import (
     HAND,
     captured_piece,
@@ -21,7 +21,7 @@ from retrozoo.notation.base import DIGITS, LETTERS, MoveNotation, Pattern, kinds
 
 GRID = sfen.GRID._replace(ranks=DIGITS)
 
-_MOVE = re.compile(r"(\+?[A-Z])(?:([0-9][0-9a-i])?([-x*']))?([0-9][0-9a-i])?([+=])?")
+_MOVE = regex(r"(\+?[A-Z])(?:([0-9][0-9a-i])?([-x*']))?([0-9][0-9a-i])?([+=])?")
 _IN_DIGITS = str.maketrans(LETTERS, DIGITS)
 
 

@@ -44,23 +44,20 @@ def why_illegal(game: Game, state: State, legal: Sequence[int], pattern: Pattern
 def gives_check(game: Game, state: State, code: int) -> bool:
     after = list(state)
     game.scalar.make_move(after, code)
-    return _in_check(game, after)
-
-
-def _in_check(game: Game, state: State) -> bool:
-    return game.scalar.in_check(state)
+    return game.scalar.in_check(after)
 
 
 def _must_answer_check(game: Game, state: State, legal: Sequence[int]) -> bool:
     """Whether the mover is in check, and no move that ignores it is legal."""
-    return _in_check(game, state) and not any(_exposes_lion(game, state, code) for code in legal)
+    ignoring = (code for code in legal if _exposes_lion(game, state, code))
+    return game.scalar.in_check(state) and not any(ignoring)
 
 
 def _exposes_lion(game: Game, state: State, code: int) -> bool:
     after = list(state)
     game.scalar.make_move(after, code)
     after[TURN] ^= 1
-    return _in_check(game, after)
+    return game.scalar.in_check(after)
 
 
 def _kind(game: Game, piece: int) -> str:
@@ -110,6 +107,11 @@ def _origins(game: Game, state: State, pattern: Pattern) -> list[int] | str:
 def _why_no_step(
     game: Game, state: State, legal: Sequence[int], pattern: Pattern, origin: int, target: int
 ) -> str:
+    """Why one piece cannot make the move, by the reason that is nearest to what was meant.
+
+    The step itself may be legal, and only described wrongly. If not, the game's own rules have
+    their say before check does, and the last resort is to list where the piece can go.
+    """
     name, piece, victim = game.board.name, state[origin], state[target]
     subject = f"the {_kind(game, piece)} on {name(origin)}"
     moves = [code for code in legal if origin_of(code) == origin]

@@ -4,12 +4,12 @@ KIF gives the origin, as in `２二ひよこ(23)`. Newspapers and Tanaka give a 
 where two like pieces could make the move: `▲B2きりん左`. `同` is the square of the move before.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 
 from retrozoo.core.board import Side
 from retrozoo.core.errors import InvalidMoveError
 from retrozoo.core.game import Game
+from retrozoo.core.regex import regex
 from retrozoo.core.scalar import moved_piece, origin_of, side_of, target_of
 from retrozoo.notation.base import DIGITS, LETTERS, Grid, Pattern
 from retrozoo.notation.hodges import GRID as NUMBERS
@@ -27,7 +27,7 @@ KANJI = {
 }  # fmt: skip
 
 SIDE_MARKS = dict.fromkeys("▲▼☗⛊", Side.FIRST) | dict.fromkeys("△▽☖⛉", Side.SECOND)
-_MOVE = re.compile(
+_MOVE = regex(
     rf"(?P<side>[{''.join(SIDE_MARKS)}])?\s*(?P<target>[同仝]|[0-9A-Za-z{NUMERALS}][0-9{NUMERALS}]同?|[0-9][a-i])\s*"
     r"(?P<name>[^\x00-\x7f]+?|\+?[A-Z](?=[成不打]|\+?\())(?P<bearing>[左右直]?(?:[上引寄入]|(?<!角)行)?)"
     r"(?:(?P<how>打|不成|生|成|\+(?=\())[ちつりるず]?)?\s*(?:\(←?(?P<origin>[0-9]{2})\))?"

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from retrozoo.core.board import Setup, Side
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
+from retrozoo.core.regex import regex
 from retrozoo.core.scalar import HAND, is_promotion, kind_of, moved_piece, origin_of, target_of
 from retrozoo.core.words import count
 from retrozoo.notation.base import Notation, Pattern
@@ -16,7 +17,7 @@ from retrozoo.notation.japanese import KANJI, NUMERALS, Names, read_japanese
 from retrozoo.notation.kif_diagram import read_diagram
 
 _WRITTEN = GRID._replace(files="１２３４５６７８９", ranks=NUMERALS)
-_ROW = re.compile(r"^[ \t]*\|(.*)\|", re.MULTILINE)
+_ROW = regex(r"^[ \t]*\|(.*)\|", re.MULTILINE)
 
 
 class Kif(Notation):

@@ -7,26 +7,24 @@
 後手番              the player to move; also △後手番 and 手番：後手
 """
 
-import re
 from typing import NamedTuple
 
 from retrozoo.core.board import Side
 from retrozoo.core.errors import InvalidPositionError, quote
+from retrozoo.core.regex import regex
 from retrozoo.notation.japanese import NUMERALS, SIDE_MARKS
 
 _MARK = f"[{''.join(SIDE_MARKS)}]"
 _PLAYER = rf"(?:{_MARK} ?)?[先下後上]手|{_MARK}"
-_SECOND = re.compile("[後上△▽☖⛉]")
+_SECOND = regex("[後上△▽☖⛉]")
 
-ROW = re.compile(rf"\|(.*)\| *[{NUMERALS}1-9]?")
-_HAND = re.compile(rf"({_PLAYER})? *の? *持ち?駒 *[: ]?(.*)")
-_TURN = re.compile(
-    rf"({_PLAYER}) *の?手?番(?:です)?。?|(?:手番|次の手番|次は) *[:は]? *({_PLAYER})番?"
-)
-_FRAME = re.compile(r"\+-+\+|(?:9 +)?(?:8 +)?(?:7 +)?(?:6 +)?(?:5 +)?(?:4 +)?3 +2 +1|A +B +C")
+ROW = regex(rf"\|(.*)\| *[{NUMERALS}1-9]?")
+_HAND = regex(rf"({_PLAYER})? *の? *持ち?駒 *[: ]?(.*)")
+_TURN = regex(rf"({_PLAYER}) *の?手?番(?:です)?。?|(?:手番|次の手番|次は) *[:は]? *({_PLAYER})番?")
+_FRAME = regex(r"\+-+\+|(?:9 +)?(?:8 +)?(?:7 +)?(?:6 +)?(?:5 +)?(?:4 +)?3 +2 +1|A +B +C")
 # A header with such a name would lose a hand or the turn if it were skipped as unknown.
-_MEANT_FOR_IT = re.compile(r"[|+]|[^:]*(?:駒 *(?::|$)|手の持(?!ち?時間)|手番)")
-_NO_PART = re.compile(r"[#*&]|手数[-=]|[^:0-9]{1,40}:")  # a remark, or a header of the game
+_MEANT_FOR_IT = regex(r"[|+]|[^:]*(?:駒 *(?::|$)|手の持(?!ち?時間)|手番)")
+_NO_PART = regex(r"[#*&]|手数[-=]|[^:0-9]{1,40}:")  # a remark, or a header of the game
 
 
 class Diagram(NamedTuple):

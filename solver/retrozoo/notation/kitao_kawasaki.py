@@ -3,16 +3,16 @@
 A capture on the square of the move before may leave that square out: `ぞうx`.
 """
 
-import re
 from collections.abc import Sequence
 
 from retrozoo.core.game import Game
+from retrozoo.core.regex import regex
 from retrozoo.core.scalar import HAND, captured_piece, kind_of, moved_piece, origin_of, target_of
 from retrozoo.notation.base import MoveNotation, Pattern
 from retrozoo.notation.hodges import GRID, origin_and_choice
 from retrozoo.notation.japanese import KANJI, SIDE_MARKS, Names
 
-_MOVE = re.compile(
+_MOVE = regex(
     rf"(?P<side>[{''.join(SIDE_MARKS)}])?(?P<name>\+?[^\x00-\x7f]+)(?:\((?P<origin>[0-9]{{2}})\))?"
     r"(?P<how>[-x*])(?P<target>[0-9]{2})?(?P<choice>[+=])?"
 )

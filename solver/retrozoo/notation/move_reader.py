@@ -86,7 +86,11 @@ def _patterns(game: Game, notations: Mapping[str, MoveNotation], text: str) -> d
 
 
 def _meant(game: Game, state: State, legal: Sequence[int], pattern: Pattern) -> list[int]:
-    """The moves that fit, less those that a writer would have had to spell out."""
+    """The moves that fit, less those that a writer would have had to spell out.
+
+    A text that fits both a step and a drop means the step. One that fits a step with and without
+    promotion means it without. What is left may still be several moves, from different squares.
+    """
     if pattern.side not in (None, SIDES[state[TURN]]):
         return []
     fitting = [code for code in legal if _fits(game, pattern, code)]

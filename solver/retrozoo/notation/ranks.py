@@ -11,9 +11,10 @@ from functools import cache, lru_cache
 from retrozoo.core.board import Setup
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
+from retrozoo.core.regex import regex
 from retrozoo.core.words import count
 
-_TOKEN = re.compile(r"\+?.", re.DOTALL)
+_TOKEN = regex(r"\+?.", re.DOTALL)
 _GAPS = ("", *"123456789")
 _LONGEST_RANK = 40  # of those worth remembering
 

@@ -1,11 +1,11 @@
 """Algebraic moves after Fairy-Stockfish: short (`Cxb3`, `E3b2`, `Cb4=H`) or long (`Lb1-c2`)."""
 
-import re
 from collections.abc import Sequence
 
 from retrozoo.core.errors import InvalidMoveError
 from retrozoo.core.game import Game
 from retrozoo.core.move import name_move
+from retrozoo.core.regex import regex
 from retrozoo.core.scalar import (
     HAND,
     captured_piece,
@@ -19,8 +19,8 @@ from retrozoo.notation.base import DIGITS, LETTERS, MoveNotation, Pattern, kinds
 from retrozoo.notation.fen import GRID
 
 _END = r"(?P<target>[a-z][0-9])(?:=(?P<promotion>\+?[A-Z]))?(?P<check>\+)?"
-_LONG = re.compile(r"(?P<letter>\+?[A-Z])(?P<file>[a-z])(?P<rank>[0-9])(?P<how>[-x])" + _END)
-_SHORT = re.compile(
+_LONG = regex(r"(?P<letter>\+?[A-Z])(?P<file>[a-z])(?P<rank>[0-9])(?P<how>[-x])" + _END)
+_SHORT = regex(
     r"(?P<letter>\+?[A-Z]|[a-z](?=x?[a-z][0-9]))(?P<file>[a-i])?(?P<rank>[1-9])?(?P<how>x)?" + _END
 )
 

@@ -11,6 +11,7 @@ from retrozoo.core.board import Setup, Side
 from retrozoo.core.counters import Counters, sfen_counters
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
+from retrozoo.core.regex import regex
 from retrozoo.core.scalar import HAND, is_promotion, kind_of, moved_piece, origin_of, target_of
 from retrozoo.notation.base import DIGITS, LETTERS, Grid, Notation, Pattern
 from retrozoo.notation.ranks import Alphabet, alphabet, read_ranks, write_ranks
@@ -19,10 +20,10 @@ GRID = Grid(DIGITS, LETTERS, from_right=True, from_top=True)
 
 _SIDES = {"b": Side.FIRST, "w": Side.SECOND}
 _HAND_ORDER = "KRBGSNLPkrbgsnlp"  # as USI prescribes it
-_HELD = re.compile(r"([1-9][0-9]?)?(\+?[^0-9])")
-_AFTER_BOARD = re.compile(r"\S+\s+\S+\s+(?:-|[0-9]*\+?[A-Za-z]\S*)(?:\s+[0-9]+)?")
-_STEP = re.compile(r"([0-9][a-z])([0-9][a-z])(\+)?")
-_DROP = re.compile(r"([A-Za-z])\*([0-9][a-z])")
+_HELD = regex(r"([1-9][0-9]?)?(\+?[^0-9])")
+_AFTER_BOARD = regex(r"\S+\s+\S+\s+(?:-|[0-9]*\+?[A-Za-z]\S*)(?:\s+[0-9]+)?")
+_STEP = regex(r"([0-9][a-z])([0-9][a-z])(\+)?")
+_DROP = regex(r"([A-Za-z])\*([0-9][a-z])")
 
 
 class Sfen(Notation):

@@ -104,10 +104,8 @@ def pack_states(states: Bytes, bounds: Bounds, state: MutableState, words: Ints)
                 sound &= state[entry] == states[row, entry]
             elif kind_of(entry - bounds.squares) == HEN:
                 sound &= states[row, entry] == 0
-        if not sound or (state[SWITCHES], state[TURN]) != (
-            states[row, SWITCHES],
-            states[row, TURN],
-        ):
+        sound &= state[SWITCHES] == states[row, SWITCHES] and state[TURN] == states[row, TURN]
+        if not sound:
             return row
     return -1
 

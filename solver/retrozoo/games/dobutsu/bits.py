@@ -8,6 +8,9 @@ A lion that is not on the board has been captured.
 That leaves no room for the three other switches. But two hands hold at most two of a kind, so
 their complements hold at least four, and cannot be mistaken for them. No-drops complements the
 numbers of chicks, no-try those of elephants, and no-promotion those of giraffes.
+
+No function here branches on what a position holds. So each also takes many positions at once: an
+array for each word, and for each slot of the state.
 """
 
 from typing import NamedTuple
@@ -41,6 +44,7 @@ _PLACES = {LION: 3, LION | 8: 4, HEN: 0, HEN | 8: 0}
 _PLACES |= {CHICK + kind | side: kind for kind in range(3) for side in (0, 8)}
 _ONE = np.array([0, *(1 << 8 * _PLACES.get(field, 5) for field in range(1, 16))])
 _TALLY = (_ONE[:, None] + _ONE).ravel()  # of two squares
+_A_LION_EACH = 1 | 1 << 8
 
 GROUP_SHAPE = (32, 3, 3, 3)  # the switches, then the material
 ILLEGAL = -1
@@ -60,9 +64,8 @@ def to_bits(state: State) -> tuple[int, int]:
     for square in range(min(squares_of(state), _LOW_SQUARES)):
         low |= (kind_of(state[square]) | side_of(state[square]) << 3) << 4 * square
     for square in range(_LOW_SQUARES, squares_of(state)):
-        high |= (kind_of(state[square]) | side_of(state[square]) << 3) << 4 * (
-            square - _LOW_SQUARES
-        )
+        field = kind_of(state[square]) | side_of(state[square]) << 3
+        high |= field << 4 * (square - _LOW_SQUARES)
     for kind in range(3):
         held = state[HANDS + CHICK + kind] | state[HANDS + piece_of(CHICK + kind, 1)] << 6
         low |= (held ^ _BOTH * (state[SWITCHES] >> 2 + kind & 1)) << _HANDS_AT + 2 * kind
@@ -73,43 +76,48 @@ def from_bits(low: int, high: int, state: MutableState) -> None:
     """Make a state of the right variant the legal position that two words hold."""
     first = second = TAKEN
     for square in range(squares_of(state)):
-        field = (
-            low >> 4 * square if square < _LOW_SQUARES else high >> 4 * square - _HANDS_AT
-        ) & 15
+        field = (low if square < _LOW_SQUARES else high) >> 4 * (square % _LOW_SQUARES) & 15
         state[square] = piece_of(field & 7, field >> 3)
-        first = square if field == LION else first
-        second = square if field == LION | 8 else second
+        first += (square - TAKEN) * (field == LION)
+        second += (square - TAKEN) * (field == LION | 8)
     hands, switches = _hands_and_switches(low)
     for hand in range(6):
         state[HANDS + piece_of(CHICK + hand % 3, hand // 3)] = hands >> 2 * hand & 3
     for side, (own, other) in enumerate(((first, second), (second, first))):
         state[LIONS + piece_of(0, side)] = own
-        state[HANDS + piece_of(LION, side)] = int(other == TAKEN and not switches & NO_DROPS)
+        state[HANDS + piece_of(LION, side)] = 1 * (other == TAKEN) * (switches & NO_DROPS == 0)
     state[TURN], state[SWITCHES] = low >> _TURN_AT & 1, switches
 
 
 def group_of(low: int, high: int, bounds: Bounds) -> int:
-    """The flat index in GROUP_SHAPE of the rules and material in two words, or ILLEGAL."""
+    """The flat index in GROUP_SHAPE of the rules and material in two words, or ILLEGAL.
+
+    The words may come from anywhere, and this is all that stands between them and a kernel's
+    arrays. So no bit may be set beyond the board, every field must be a piece, and the lions, the
+    switches and the number of each kind must be such as the variant allows.
+    """
     hands, switches = _hands_and_switches(low)
     tally = 0
     for byte in range(_LOW_SQUARES // 2):
-        tally += int(_TALLY[low >> 8 * byte & 255])
-    for byte in range(_HIGH_BYTES if high else 0):
-        tally += int(_TALLY[high >> 8 * byte & 255])
+        tally += _TALLY[low >> 8 * byte & 255]
+    for byte in range(_HIGH_BYTES if bounds.squares > _LOW_SQUARES else 0):
+        tally += _TALLY[high >> 8 * byte & 255]
     stray = (low & (1 << _HANDS_AT) - 1) >> 4 * min(bounds.squares, _LOW_SQUARES)
     stray |= high >> 4 * max(bounds.squares - _LOW_SQUARES, 0) | low >> _SWITCHES_AT + 2
-    sound = stray == 0 and tally >> 24 in (1, 1 << 8, 1 | 1 << 8)  # a lion or two
+    lions = tally >> 24
+    sound = (stray == 0) & (lions != 0) & (lions & ~_A_LION_EACH == 0)
     sound &= (switches & bounds.switches == bounds.switches) & (~switches & _BOTH_TRIES != 0)
-    sound &= hands == 0 or not switches & NO_DROPS
+    sound &= (hands == 0) | (switches & NO_DROPS == 0)
     group = switches
     for kind in range(3):
         number = (tally >> 8 * kind & 255) + (hands >> 2 * kind & 3) + (hands >> 2 * kind + 6 & 3)
         sound &= number <= bounds.most[kind]
         group = 3 * group + number
-    return group if sound else ILLEGAL
+    return ILLEGAL + (group - ILLEGAL) * sound
 
 
 def _hands_and_switches(low: int) -> tuple[int, int]:
+    """The twelve bits of the hands with no complement in them, and all five switches."""
     hands, switches = low >> _HANDS_AT & (1 << 12) - 1, low >> _SWITCHES_AT & 3
     for kind in range(3):
         complemented = (hands >> 2 * kind & 3) + (hands >> 2 * kind + 6 & 3) > 3

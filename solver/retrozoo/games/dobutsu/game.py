@@ -7,7 +7,7 @@ from retrozoo.core import position
 from retrozoo.core.board import SIDES, Board, PieceKind
 from retrozoo.core.errors import InvalidPositionError
 from retrozoo.core.game import Game, Repetition
-from retrozoo.core.scalar import FIRST, SECOND, SWITCHES, piece_of
+from retrozoo.core.scalar import SECOND, SWITCHES, piece_of
 from retrozoo.core.words import count
 from retrozoo.games.dobutsu import rules
 from retrozoo.games.dobutsu.material import NAMES, count_pieces
@@ -19,7 +19,13 @@ from retrozoo.games.dobutsu.rules import HANDS, LIONS, NO_DROPS, TAKEN
 from retrozoo.games.dobutsu.variant import RULE_BOOK, USUAL, Variant
 from retrozoo.notation.catalog import Catalog
 
-Kind = TypeVar("Kind", bound="type[VariantPosition]")
+Class = TypeVar("Class", bound="type[VariantPosition]")
+
+# Each player's lion, the slot that holds it once it is captured, and the slot of its square.
+_LIONS = [
+    (side, piece_of(LION, n), HANDS + piece_of(LION, 1 - n), LIONS + piece_of(0, n))
+    for n, side in enumerate(SIDES)
+]
 
 
 def _as_game(variant: Variant) -> Game:
@@ -50,7 +56,10 @@ GAME = _as_game(USUAL)
 
 
 class VariantPosition(position.Position):
-    """A position of the usual game. Those of each other variant are of a subclass."""
+    """A position of the usual game. Those of each other variant are of a subclass.
+
+    It is `Position` less the ways to name a variant, so that `variant_file` can check a start.
+    """
 
     __slots__ = ()
     _game = GAME
@@ -77,21 +86,20 @@ class VariantPosition(position.Position):
 def _find_lions(state: list[int]) -> None:
     """Note where the lions stand. Under no-drops a captured one has left the game."""
     board, leaves = state[:HANDS], state[SWITCHES] & NO_DROPS
-    for side in (FIRST, SECOND):
-        lion, held = piece_of(LION, side), HANDS + piece_of(LION, 1 - side)
+    for side, lion, held, where in _LIONS:
         lions = board.count(lion) + state[held]
         if lions > 1 or not (lions or leaves):
             raise InvalidPositionError(
-                f"the {SIDES[side]} player has {lions or 'no'} lions; each side has one, "
+                f"the {side} player has {lions or 'no'} lions; each side has one, "
                 "on the board or, once captured, in the other's hand"
             )
-        state[LIONS + piece_of(0, side)] = board.index(lion) if lion in board else TAKEN
+        state[where] = board.index(lion) if lion in board else TAKEN
         state[held] *= not leaves
-    if state[LIONS] == state[LIONS + piece_of(0, SECOND)]:
-        where = "gone" if leaves else "in hand"
-        raise InvalidPositionError(f"both lions are {where}; the game ends when one is captured")
+    if state[LIONS] == TAKEN == state[LIONS + piece_of(0, SECOND)]:
+        fate = "gone" if leaves else "in hand"
+        raise InvalidPositionError(f"both lions are {fate}; the game ends when one is captured")
 
 
-def subclass_for(base: Kind, variant: Variant) -> Kind:
+def subclass_for(base: Class, variant: Variant) -> Class:
     names = {"__slots__": (), "_game": _as_game(variant), "_variant": variant}
-    return cast(Kind, ABCMeta(base.__name__, (base,), names | {"__module__": base.__module__}))
+    return cast(Class, ABCMeta(base.__name__, (base,), names | {"__module__": base.__module__}))

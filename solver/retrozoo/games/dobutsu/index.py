@@ -54,7 +54,10 @@ def slot_of(slots: int, piece: int) -> int:
 def index_of(layout: Layout, state: State) -> int:
     """The index of a state of the layout's material.
 
-    It is NO_INDEX if a lion has been taken, or if the mover's has made a try.
+    The board is turned so that the mover sits at the bottom. The lions then decide whether it is
+    mirrored, since only one of the two images is a listed pair. With both on the middle file each
+    is, and the smaller index counts. It is NO_INDEX if a lion has been taken, or if the mover's has
+    made a try.
     """
     turn = state[TURN]
     mine, theirs = lion_square(state, turn), lion_square(state, 1 - turn)
@@ -72,7 +75,12 @@ def index_of(layout: Layout, state: State) -> int:
 
 
 def line_up_of(layout: Layout, state: State) -> int:
-    """The pieces of a state, on the squares where they really are."""
+    """The pieces of a state, on the squares where they really are.
+
+    One pass over the board gathers the squares of each kind. The two pieces of a kind then take
+    the lowest of them in turn. One that finds none is off the board, and is the opponent's for as
+    long as the opponent's hand has one left.
+    """
     turn, sets, line_up = state[TURN], 0, 0
     for square in range(layout.squares):
         sets |= int(_SET_OF[state[square]]) << square
@@ -98,7 +106,12 @@ def as_seen(layout: Layout, line_up: int, turn: int, mirrored: int) -> int:
 
 
 def word_of(layout: Layout, mine: int, theirs: int, line_up: int) -> int:
-    """An index without its lane, from the lions and the line-up as the mover sees them."""
+    """An index without its lane, from the lions and the line-up as the mover sees them.
+
+    Each kind is numbered on the squares that the lions and the earlier kinds have left. `skipped`
+    has a byte for each piece, which counts the taken squares below that piece's own. So one
+    subtraction closes the gaps for all six.
+    """
     squares = line_up >> 2 & 31 * EACH_PIECE
     skipped = _beyond(squares, mine) + _beyond(squares, theirs)
     placement = taken = 0
@@ -114,7 +127,12 @@ def word_of(layout: Layout, mine: int, theirs: int, line_up: int) -> int:
 
 
 def lane_of(line_up: int) -> int:
-    """Who owns the pieces, once each two like ones are in order. All kinds are sorted at once."""
+    """Who owns the pieces, once each two like ones are in order.
+
+    The three kinds are sorted at once, in 16 bits each. The second byte less the first borrows
+    just if they are out of order, and then their owners are exchanged. The last line gathers the
+    three pairs of bits into six.
+    """
     first, second = line_up & 255 * _EACH_KIND, line_up >> 8 & 255 * _EACH_KIND
     in_order = (second + 256 * _EACH_KIND - first) >> 8
     exchanged = (first ^ second) & ~in_order

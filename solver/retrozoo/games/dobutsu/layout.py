@@ -89,7 +89,7 @@ def layout_of(variant: Variant, material: Material, switches: int) -> Layout:
 
 
 def _lion_pairs(variant: Variant, mirror: list[int], tries: bool) -> tuple[Ints, int]:
-    """The (mover's, enemy's) squares, and how many pairs are live."""
+    """The (mover's, enemy's) squares, one of each two mirror images, and how many are live."""
     files, squares = variant.files, variant.squares
 
     def is_terminal(pair: tuple[int, int]) -> bool:
@@ -108,7 +108,11 @@ def _lion_pairs(variant: Variant, mirror: list[int], tries: bool) -> tuple[Ints,
 
 @lru_cache(maxsize=64)
 def _offsets(free: int, material: Material) -> tuple[NDArray[np.int32], int]:
-    """A layout's offsets, in which an absent piece counts as in hand, and its placements."""
+    """A layout's offsets, in which an absent piece counts as in hand, and its placements.
+
+    It goes from the last kind to the first. Each way to put a kind's two pieces stands for as many
+    placements as the later kinds then have, and its offset is the sum of those before it.
+    """
     offsets = np.zeros((KINDS, PIECES - 1, 2 * free + 1, 2 * free + 1), np.int32)
     ways = np.ones(PIECES + 1, np.int64)  # to place the later kinds, by squares taken
     for kind in reversed(range(KINDS)):
@@ -129,6 +133,7 @@ def placements_of(layout: Layout, material: Material) -> Placements:
 
 @lru_cache(maxsize=4)
 def _slots_by_placement(free: int, material: Material) -> Ints:
+    """Every placement in order: each way for the chicks, with those for the rest that avoid it."""
     slots, taken = [], []
     for kind in range(KINDS):
         first, second = _like_pieces(kind, material[kind], 2 * free)

@@ -11,6 +11,8 @@ from retrozoo.games.dobutsu.rules import HANDS
 
 NAMES = ("chick", "elephant", "giraffe")
 
+_KINDS = bytes(map(kind_of, range(256)))
+
 
 class Material(NamedTuple):
     """How many there are of each piece but the lions, between both players."""
@@ -54,13 +56,10 @@ def parse_ownership(text: str) -> tuple[Material, Material]:
 
 def count_pieces(state: State) -> tuple[int, int, int]:
     """The chicks (hens included), elephants and giraffes on the board and in both hands."""
-    chicks, elephants, giraffes = _held(state, CHICK), _held(state, ELEPHANT), _held(state, GIRAFFE)
-    for kind in map(kind_of, filter(None, state[:HANDS])):
-        chicks += (kind == CHICK) | (kind == HEN)
-        elephants += kind == ELEPHANT
-        giraffes += kind == GIRAFFE
-    return chicks, elephants, giraffes
-
-
-def _held(state: State, kind: int) -> int:
-    return int(state[HANDS + piece_of(kind, FIRST)] + state[HANDS + piece_of(kind, SECOND)])
+    kinds = bytes(state[:HANDS]).translate(_KINDS)
+    first, second = HANDS + piece_of(0, FIRST), HANDS + piece_of(0, SECOND)
+    return (
+        kinds.count(CHICK) + kinds.count(HEN) + state[first + CHICK] + state[second + CHICK],
+        kinds.count(ELEPHANT) + state[first + ELEPHANT] + state[second + ELEPHANT],
+        kinds.count(GIRAFFE) + state[first + GIRAFFE] + state[second + GIRAFFE],
+    )

@@ -6,7 +6,8 @@ named by the variant's whole definition. So an array keeps its meaning in a file
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from retrozoo.games.dobutsu.variant_file import variant_from
 from retrozoo.games.indexer import Successors, as_packed, not_a_position
 
 _WORDS = np.dtype(("<u8", 2))
+_FEW, _BLOCK = 32, 1 << 13  # positions: fewer are quicker one by one, and more go in blocks
 
 
 @lru_cache
@@ -68,13 +70,19 @@ def new_state(variant: Variant, switches: int = 0) -> Ints:
 
 def pack(positions: Iterable[Position]) -> Packed:
     """An array of positions of one variant, rules included."""
-    rest = iter(positions)
-    first = [position for _, position in zip(range(1), rest, strict=False)]
-    variant = first[0].variant if first and isinstance(first[0], Position) else USUAL
-    bits = map(to_bits, _states_of(chain(first, rest), variant))
-    if variant == USUAL:
-        return np.fromiter((low for low, _ in bits), np.uint64)
-    return np.fromiter(chain.from_iterable(bits), _WORDS.base).view(dtype_of(variant))
+    rest, blocks, variant = iter(positions), [], None
+    while block := list(islice(rest, _BLOCK)):
+        variant = variant or (block[0].variant if isinstance(block[0], Position) else USUAL)
+        states = list(_states_of(block, variant))
+        if len(states) < _FEW:
+            blocks.append(np.array([to_bits(state) for state in states]))
+        else:
+            rows = np.frombuffer(b"".join(map(bytes, states)), np.uint8).reshape(len(states), -1)
+            columns: Any = rows.T.astype(np.int64, order="C")
+            blocks.append(np.column_stack(np.broadcast_arrays(*to_bits(columns))))
+    dtype = dtype_of(variant or USUAL)
+    words = np.concatenate([np.empty((0, 2), np.int64), *blocks])
+    return np.ascontiguousarray(words[:, : dtype.itemsize // 8]).ravel().view(dtype)
 
 
 def _states_of(positions: Iterable[Position], variant: Variant) -> Iterator[tuple[int, ...]]:
@@ -92,14 +100,23 @@ def _states_of(positions: Iterable[Position], variant: Variant) -> Iterator[tupl
 
 def unpack(packed: Packed) -> list[Position]:
     """The positions in an array."""
-    variant, positions = variant_in(packed), []
-    kind, bounds, state = position_class(variant), bounds_of(variant), variant.new_state()
-    for row, words in enumerate(words_of(packed).tolist()):
-        low, high = words if len(words) > 1 else (words[0], 0)
-        if group_of(low, high, bounds) == ILLEGAL:
-            raise not_a_position(row)
-        from_bits(low, high, state)
-        positions.append(from_state(kind, state))
+    variant, words, positions = variant_in(packed), words_of(packed), list[Position]()
+    cls, bounds = position_class(variant), bounds_of(variant)
+    state: Any = variant.new_state()
+    if len(words) < _FEW:
+        for row, (low, high, *_) in enumerate((*each, 0) for each in words.tolist()):
+            if group_of(low, high, bounds) == ILLEGAL:
+                raise not_a_position(row)
+            from_bits(low, high, state)
+            positions.append(from_state(cls, state))
+        return positions
+    for first in range(0, len(words), _BLOCK):
+        low, high, *_ = *words[first : first + _BLOCK].T, 0
+        if np.any(illegal := group_of(low, high, bounds) == ILLEGAL):
+            raise not_a_position(first + int(np.argmax(illegal)))
+        columns: Any = np.repeat(np.array(state, np.uint8)[:, None], len(low), axis=1)
+        from_bits(low, high, columns)
+        positions += (from_state(cls, row) for row in columns.T.tolist())
     return positions
 
 

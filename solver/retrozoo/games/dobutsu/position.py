@@ -32,10 +32,14 @@ class Position(VariantPosition):
     def start(
         cls, rules: str = STANDARD, without: Iterable[str] = (), *, variant: VariantLike = None
     ) -> Self:
-        """The starting position. The first player lacks the pieces named, then the second."""
+        """The starting position, `without` some pieces in a handicap game.
+
+        A piece that is named is taken from the first player, or from the second if the first has
+        no more of it.
+        """
         chosen = cls._variant if variant is None else load_variant(variant)
-        kind, whole = cls._of(chosen), chosen.material
-        setup = setup_of(kind(chosen.start, rules))
+        own, whole = cls._of(chosen), chosen.material
+        setup = setup_of(own(chosen.start, rules))
         pieces, hands = dict(setup.pieces), list(setup.hands)
         for name in whole.without(without).missing_from(whole):
             letter = name[0].upper()
@@ -45,7 +49,7 @@ class Position(VariantPosition):
                 del pieces[min(squares)]
             else:
                 hands.remove(letter)
-        return from_setup(kind, setup._replace(pieces=pieces, hands=tuple(hands)), rules)
+        return from_setup(own, setup._replace(pieces=pieces, hands=tuple(hands)), rules)
 
     @property
     def variant(self) -> Variant:
@@ -84,7 +88,7 @@ def built_in_classes() -> list[type[Position]]:
 
 
 def variant_of(game: Game) -> Variant:
-    return next(variant for variant, kind in list(_classes.items()) if game_of(kind) is game)
+    return next(variant for variant, cls in list(_classes.items()) if game_of(cls) is game)
 
 
 def _restore(variant: Variant, state: tuple[int, ...], notation: str) -> Position:

@@ -62,6 +62,7 @@ TAG = Dobutsu()
 
 
 def _neighbours() -> tuple[np.ndarray, np.ndarray]:
+    """REACH and _SOURCES, for all boards at once. A step off the board stays where it was."""
     reach = np.zeros((len(BOARDS), 1 << len(DIRECTIONS), TAKEN + 1), np.int32)
     sources = np.zeros((len(BOARDS), TAKEN + 1, len(_AROUND)), np.uint8)
     files, ranks = np.array(BOARDS).T[:, :, None]
@@ -112,7 +113,11 @@ def lion_square(state: State, side: int) -> int:
 
 
 def attacks_lion(state: State, side: int) -> bool:
-    """Whether a player's pieces attack the other's lion."""
+    """Whether a player's pieces attack the other's lion.
+
+    It looks from the lion at its eight neighbours. An empty square has no steps, and one off the
+    board is the lion's own, so neither needs a test.
+    """
     lion, attacks = lion_square(state, 1 - side), 0
     if lion == TAKEN:
         return False
@@ -127,11 +132,18 @@ def has_arrived(state: State, side: int) -> bool:
     return is_far(state, lion_square(state, side), side) and not state[SWITCHES] & NO_TRY
 
 
-def is_safely_home(state: State, side: int) -> bool:
+def _is_safely_home(state: State, side: int) -> bool:
     return has_arrived(state, side) and not attacks_lion(state, 1 - side)
 
 
 def verdict(state: State) -> int:
+    """How the lions stand: taken, or home on the far rank.
+
+    A lion that arrives where nothing attacks it has won at once. One that arrives under attack
+    leaves the opponent a move. If it is still there afterwards it has won by Tanaka's rule, but by
+    safe-try only once the attack is lifted. One move can lift it and bring the other lion safely
+    home, and that is a draw.
+    """
     side = state[TURN]
     if lion_square(state, side) == TAKEN:
         return LOST
@@ -141,8 +153,8 @@ def verdict(state: State) -> int:
         if not state[SWITCHES] & SAFE_TRY:
             return WON
         if not in_check(state):
-            return TIED if is_safely_home(state, 1 - side) else WON
-    return LOST if is_safely_home(state, 1 - side) else UNDECIDED
+            return TIED if _is_safely_home(state, 1 - side) else WON
+    return LOST if _is_safely_home(state, 1 - side) else UNDECIDED
 
 
 def why_over(state: State) -> str:
@@ -198,7 +210,7 @@ def make_move(state: MutableState, move: int) -> None:
     state[target_of(move)] = piece + (HEN - CHICK) * is_promotion(move)
     _follow_lion(state, piece, target_of(move))
     if captured:
-        state[HANDS + as_held(captured)] += not state[SWITCHES] & NO_DROPS
+        state[HANDS + _as_held(captured)] += not state[SWITCHES] & NO_DROPS
         _follow_lion(state, captured, TAKEN)
     state[TURN] ^= 1
 
@@ -207,7 +219,7 @@ def unmake_move(state: MutableState, move: int) -> None:
     piece, captured = moved_piece(move), captured_piece(move)
     state[TURN] ^= 1
     if captured:
-        state[HANDS + as_held(captured)] -= not state[SWITCHES] & NO_DROPS
+        state[HANDS + _as_held(captured)] -= not state[SWITCHES] & NO_DROPS
         _follow_lion(state, captured, target_of(move))
     _follow_lion(state, piece, origin_of(move))
     state[target_of(move)] = captured
@@ -223,7 +235,7 @@ def _follow_lion(state: MutableState, piece: int, square: int) -> None:
     state[slot] += (square - state[slot]) * (kind_of(piece) == LION)
 
 
-def as_held(captured: int) -> int:
+def _as_held(captured: int) -> int:
     """What a captured piece becomes in its captor's hand."""
     kind = kind_of(captured)
     return piece_of(CHICK if kind == HEN else kind, 1 - side_of(captured))

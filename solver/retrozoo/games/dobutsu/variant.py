@@ -8,6 +8,8 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
+from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.game import Game
 from retrozoo.core.rule_sets import RuleBook
 from retrozoo.core.scalar import SWITCHES
 from retrozoo.games.dobutsu import rules
@@ -85,14 +87,18 @@ class Variant:
 
     def new_state(self, switches: int = 0) -> list[int]:
         """The state of its empty board."""
-        state = rules.empty_state(self.files, self.ranks, self.steps)
+        state = list(self._empty_state)
         state[SWITCHES] = switches | self.switches
         return state
 
     @cached_property
+    def _empty_state(self) -> list[int]:
+        return rules.empty_state(self.files, self.ranks, self.steps)
+
+    @cached_property
     def own_slots(self) -> list[tuple[int, int]]:
         """Where a state tells the variant, and what it holds there."""
-        return [(slot, entry) for slot, entry in enumerate(self.new_state()[:SWITCHES]) if entry]
+        return [(slot, entry) for slot, entry in enumerate(self._empty_state) if entry]
 
     def __hash__(self) -> int:
         return hash(self.start)  # every probe asks, and the steps are slow to hash
@@ -116,3 +122,13 @@ BUILT_IN = {
         Variant("3x6", "gle/1c1/3/3/1C1/ELG[] w"),
     )
 }
+
+
+def is_usual_board(game: Game) -> bool:
+    return (game.board.files, game.board.ranks) == (USUAL.files, USUAL.ranks)
+
+
+def insist_on_usual_board(game: Game, whose: str) -> None:
+    """For the notations of programs that know no other."""
+    if not is_usual_board(game):
+        raise InvalidInputError(f"{whose} notation spells only the 3x4 board; use fen or sfen")

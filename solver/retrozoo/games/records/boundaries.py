@@ -17,6 +17,7 @@ Replay = Callable[[Draft], Record | InvalidInputError]
 
 
 def games_of(drafts: Iterable[Draft], replay: Replay) -> Iterator[FoundGame]:
+    """Gather drafts from one certain cut to the next, and settle the doubtful cuts between."""
     parts: list[Draft] = []
     headed = False
     for draft in drafts:
@@ -31,7 +32,12 @@ def games_of(drafts: Iterable[Draft], replay: Replay) -> Iterator[FoundGame]:
 
 
 def _is_new_game(draft: Draft, before: Draft, headed: bool) -> bool:
-    """Whether a draft is a game of its own, be its moves legal or not."""
+    """Whether a draft is a game of its own, be its moves legal or not.
+
+    It takes two signs, since a slip can give one: a header and a start, two tags, a closing and
+    then a first move, or a header and a move numbered 1. In a text with no headers, the numbers 1
+    and 2 are enough. `headed` says whether the game so far has one.
+    """
     numbers = draft.numbers
     if draft.apart or (draft.headed and draft.starts):
         return True
@@ -67,6 +73,7 @@ def _settle(parts: list[Draft], replay: Replay) -> Iterator[FoundGame]:
 
 
 def _joined(parts: list[Draft]) -> Draft:
+    """Some drafts as one game. Moves after a closing or a header are then its `problem`."""
     first, *rest = parts
     if not rest:
         return first

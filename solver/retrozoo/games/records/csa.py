@@ -45,11 +45,8 @@ def read_line(drafts: Drafts, text: str, line: int) -> bool:
 def _is_statement(drafts: Drafts, text: str) -> bool:
     if text in ("+", "-"):
         return not drafts.current.moves
-    return (
-        bool(POSITION_LINE.match(text))
-        or any(form.fullmatch(text) for form in (_MOVE, _CLOSING))
-        or bool(_TIME.fullmatch(text))
-    )
+    forms = (_MOVE, _TIME, _CLOSING)
+    return bool(POSITION_LINE.match(text)) or any(form.fullmatch(text) for form in forms)
 
 
 def _add_statement(drafts: Drafts, text: str, line: int) -> None:

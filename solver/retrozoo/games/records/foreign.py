@@ -65,7 +65,11 @@ def beyond_tables(record: Record) -> InvalidInputError:
 
 
 def explain_misfit(draft: Draft, misfits: Sequence[Misfit]) -> InvalidInputError:
-    """The misfit that got furthest, with a word on the game that the moves seem to be of."""
+    """The error from the start that got furthest, with a word on what the record seems to be.
+
+    Moves that fail at once may be of a game that we do not play, or from another start. They may
+    also be Jungle's, though another game happened to take more of them.
+    """
     error, ply, game, from_usual_start = max(
         misfits, key=lambda misfit: (misfit.ply, isinstance(misfit.error, IllegalMoveError))
     )

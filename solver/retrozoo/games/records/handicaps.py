@@ -49,7 +49,7 @@ def _look_up(table: dict[str, str], name: str) -> str:
 
 
 def _shogi_without(squares: str) -> str:
-    kind = position_type("greenwood")
-    name, start = game_of(kind).board.name, setup_of(kind.start()).pieces
+    cls = position_type("greenwood")
+    name, start = game_of(cls).board.name, setup_of(cls.start()).pieces
     pieces = {at: piece for at, piece in start.items() if name(at) not in squares.split()}
-    return from_setup(kind, Setup(pieces, (), Side.SECOND)).fen()
+    return from_setup(cls, Setup(pieces, (), Side.SECOND)).fen()

@@ -95,6 +95,10 @@ class _Reader:
         return True
 
     def _read_unknown(self, line: str, written: str, number: int, was_comment: bool) -> None:
+        """A line of no fixed form: KI2's moves, a header of another name, or a wrapped comment.
+
+        A comment may hold a player's mark or a colon too, so below one those count for less.
+        """
         draft, header = self.drafts.current, _HEADER.match(line)
         is_ki2 = not draft.moves or draft.moves[-1].number is None
         if is_ki2 and re.search(f"[{MARKS}]", line) and (line[0] in MARKS or not was_comment):

@@ -64,12 +64,8 @@ class Movetext:
             line += part.count("\n")
 
     def add_comment(self, text: str) -> None:
-        moves = self._line.moves
-        if (
-            (time := _TIME_SPENT.fullmatch(" ".join(text.split())))
-            and moves
-            and moves[-1].seconds is None
-        ):
+        moves, time = self._line.moves, _TIME_SPENT.fullmatch(" ".join(text.split()))
+        if time and moves and moves[-1].seconds is None:
             moves[-1].seconds = 3600 * int(time[1]) + 60 * int(time[2]) + float(time[3])
         else:
             self._line.add_comment(text)

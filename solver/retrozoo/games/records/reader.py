@@ -30,7 +30,8 @@ def parse_records(
 ) -> list[Record]:
     """The games of a record in any format. Bytes may be in any usual encoding.
 
-    `start` is a position or a game's name, for the games that give neither.
+    `start` is a position or a game's name, for the games that give neither. The first game that
+    cannot be read raises its error.
     """
     text = text if isinstance(text, str) else decode(text, "the record")
     reading, records = Reading.of(rules, without, notation, variant)._replace(start=start), []

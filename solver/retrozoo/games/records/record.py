@@ -29,20 +29,25 @@ class Variation:
 
 @dataclass(frozen=True)
 class Record:
-    """A game. Its history has the main line and the counters; the mappings are as a variation's."""
+    """A game with all that its record says of it.
 
-    history: History
+    The mappings go by ply, counted from 1, and comments at 0 come before the first move. Each
+    variation has its own `moves`, `comments`, `glyphs`, `seconds` and `variations`.
+    """
+
+    history: History  # the main line, with the counters
     result: str  # as PGN writes it: what the moves decide, or else the stated one
-    tags: Mapping[str, str] = field(default_factory=dict)
+    tags: Mapping[str, str] = field(default_factory=dict)  # under PGN's names
     comments: Mapping[int, list[str]] = field(default_factory=dict)
-    glyphs: Mapping[int, list[int]] = field(default_factory=dict)
-    variations: Mapping[int, list[Variation]] = field(default_factory=dict)
-    seconds: Mapping[int, float] = field(default_factory=dict)
-    stated_result: str | None = None
+    glyphs: Mapping[int, list[int]] = field(default_factory=dict)  # PGN's numbers: 2 is "?"
+    variations: Mapping[int, list[Variation]] = field(default_factory=dict)  # instead of that ply
+    seconds: Mapping[int, float] = field(default_factory=dict)  # spent on that ply
+    stated_result: str | None = None  # the record's own, if it has one
     notes: Sequence[str] = ()  # sentences on how the record was read
 
     @property
     def start(self) -> Position:
+        """The position before the first move."""
         return self.history.start
 
     @property

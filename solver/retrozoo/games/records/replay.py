@@ -52,7 +52,12 @@ def _all_notes(draft: Draft, start: Start, record: Record) -> tuple[str, ...]:
 
 
 def _under_fitting_rules(draft: Draft, start: Start) -> Record | Misfit:
-    """Under the rules in force, unless the record needs the switch that the sites play with."""
+    """Under the rules in force, unless the record needs the switch that the sites play with.
+
+    The two rules part only where one of them ends the game. So the record is played again only if
+    they disagree on the last position that it reached, or if a variation was illegal. Where our
+    rule stands but theirs would give another result, a note says so.
+    """
     position, ours = start.history.start, _Replay(draft, start)
     switch = customs_of(position.game).switch
     if not switch or switch in position.rules.split(","):
@@ -72,10 +77,8 @@ def _under_fitting_rules(draft: Draft, start: Start) -> Record | Misfit:
         note = f"The game is read under {switch}, the rule of lishogi and pychess: {need}."
         return replace(theirs.outcome, notes=(note, *theirs.outcome.notes))
     assert isinstance(ours.outcome, Record)
-    if (
-        theirs.outcome.result not in (ours.outcome.result, NO_RESULT)
-        and not ours.outcome.stated_result
-    ):
+    differs = theirs.outcome.result not in (ours.outcome.result, NO_RESULT)
+    if differs and not ours.outcome.stated_result:
         note = f"Under {switch}, the rule of lishogi and pychess, it is {theirs.outcome.result}."
         return replace(ours.outcome, notes=(*ours.outcome.notes, note))
     return ours.outcome
@@ -136,9 +139,8 @@ class _Replay:
     ) -> Variation:
         """The moves of a line that were played as `steps`, with all that is said of them."""
         comments, variations = {0: list(line.comments)}, dict[int, list[Variation]]()
-        for ply, (written, (position, _, code)) in enumerate(
-            zip(line.moves, steps, strict=False), 1
-        ):
+        played = dict(enumerate(line.moves[: len(steps)], 1))
+        for (ply, written), (position, _, code) in zip(played.items(), steps, strict=True):
             comments[ply] = list(written.comments)
             for other in written.variations:
                 if variation := self._variation(other, position, reader, last_target):
@@ -148,7 +150,6 @@ class _Replay:
             last_target = target_of(code)
         if unplayed := line.moves[len(steps) :]:
             comments[len(steps)].append(str(WrittenLine(unplayed)))
-        played = dict(enumerate(line.moves[: len(steps)], 1))
         return Variation(
             [move for _, move, _ in steps],
             {ply: texts for ply, texts in comments.items() if texts},

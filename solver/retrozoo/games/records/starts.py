@@ -25,7 +25,10 @@ class Start(NamedTuple):
 
 
 def possible_starts(draft: Draft, reading: Reading) -> Iterator[Start | InvalidInputError]:
-    """The likeliest first. A record that does not name its game may be of any."""
+    """The likeliest first. A record that does not name its game may be of any.
+
+    A record's own position prevails over the user's `start`, and that over a mere name of a game.
+    """
     game = _variant(draft)
     given = reading.start or game
     named = len(draft.starts) == 1 and game_named(draft.starts[0].text)

@@ -40,12 +40,8 @@ def _boards() -> tuple[Ints, Ints, Flags, Flags]:
         for direction, (right, up) in enumerate(DIRECTIONS):
             for far in range(1, max(variant.files, variant.ranks) if direction < LINES else 2):
                 across, along = file + far * right, rank + far * up
-                on = (
-                    (across >= 0)
-                    & (across < variant.files)
-                    & (along >= 0)
-                    & (along < variant.ranks)
-                )
+                on = (across >= 0) & (across < variant.files)
+                on &= (along >= 0) & (along < variant.ranks)
                 targets = (along * variant.files + across)[on]
                 bearing[number, squares[on], targets] = direction
                 if far == 1:

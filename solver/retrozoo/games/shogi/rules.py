@@ -110,7 +110,11 @@ def _answers_check(state: State, checker: int, target: int) -> bool:
 
 
 def _free_directions(state: State, origin: int, checker: int) -> int:
-    """The directions in which a piece may go: only along the line, if it shields its lion."""
+    """The directions in which a piece may go: only along the line, if it shields its lion.
+
+    It does so if the lion would be attacked along that line with the piece gone, by another than
+    the piece that already gives check. A line's two directions are neighbouring bits.
+    """
     lion, ways = state[LIONS[state[TURN]]], int(MOVING[state[origin]])
     line = int(BEARING[state[VARIANT], lion, origin])
     if line == NOWHERE or line >= LINES:
@@ -132,6 +136,11 @@ def _is_own(state: State, square: int) -> bool:
 
 
 def generate_moves(state: MutableState, moves: Moves) -> int:
+    """Only legal moves are made, so none has to be tried and taken back.
+
+    The lion may step to any square that is not attacked. In double check nothing else may move.
+    Any other piece keeps to its line if it is pinned, and in check must take or block the checker.
+    """
     checker = _checker(state)
     count = _add_steps(state, checker, moves, 0)
     return count if checker == _DOUBLE_CHECK else _add_drops(state, checker, moves, count)

@@ -3,12 +3,12 @@
 S is the first player and G the second, R is the hen, and rank 1 is at the top.
 """
 
-import re
 from collections.abc import Sequence
 
 from retrozoo.core.board import Setup, Side
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
+from retrozoo.core.regex import regex
 from retrozoo.core.scalar import (
     HAND,
     captured_piece,
@@ -18,14 +18,14 @@ from retrozoo.core.scalar import (
     origin_of,
     target_of,
 )
-from retrozoo.games.dobutsu.notation.usual_board import insist_on_usual_board
+from retrozoo.games.dobutsu.variant import insist_on_usual_board
 from retrozoo.notation.base import DIGITS, LETTERS, Grid, Notation, Pattern
 from retrozoo.notation.ranks import alphabet
 
 _GRID = Grid(LETTERS, DIGITS, from_top=True)
 _HEN = (("+C", "R"),)
 _SIDES = {"S": Side.FIRST, "G": Side.SECOND}
-_MOVE = re.compile(r"([LGECR])(?:([a-z][0-9])([-x])|\*)([a-z][0-9])(\+)?")
+_MOVE = regex(r"([LGECR])(?:([a-z][0-9])([-x])|\*)([a-z][0-9])(\+)?")
 
 
 class Clausecker(Notation):

@@ -17,6 +17,7 @@ from collections.abc import Sequence
 from retrozoo.core.board import SIDES, Setup
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
+from retrozoo.core.regex import regex
 from retrozoo.core.scalar import (
     HAND,
     is_promotion,
@@ -27,7 +28,7 @@ from retrozoo.core.scalar import (
     target_of,
 )
 from retrozoo.games.dobutsu.notation.lishogi import ANIMALS
-from retrozoo.games.dobutsu.notation.usual_board import insist_on_usual_board, is_usual_board
+from retrozoo.games.dobutsu.variant import insist_on_usual_board, is_usual_board
 from retrozoo.notation import hodges
 from retrozoo.notation.base import DIGITS, LETTERS, Grid, MoveNotation, Notation, Pattern
 from retrozoo.notation.csa import SIGNS, signed_pattern, signed_squares
@@ -40,9 +41,9 @@ _CELLS |= {f"-{code}": symbol.lower() for symbol, code in _CODES.items()}
 _HANDS = "CEGceg"
 
 _CELL = r"[-+][A-Z]{2}|\."
-_FIRST_LINE = re.compile(rf"(?:(?:{_CELL})\s*){{3}}")
-_POSITION = re.compile(rf"((?:(?:{_CELL})\s*){{12}})([0-9]{{6}})\s*([-+])")
-_MOVE = re.compile(r"([-+])([0-9A-Z][0-9])([0-9A-Z][0-9])(HI|ZO|KI|LI|NI)")
+_FIRST_LINE = regex(rf"(?:(?:{_CELL})\s*){{3}}")
+_POSITION = regex(rf"((?:(?:{_CELL})\s*){{12}})([0-9]{{6}})\s*([-+])")
+_MOVE = regex(r"([-+])([0-9A-Z][0-9])([0-9A-Z][0-9])(HI|ZO|KI|LI|NI)")
 
 
 class Tanaka(Notation):
