@@ -1,6 +1,7 @@
 """Help, suggestions and completion."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import subprocess
 import pytest
 
 from retrozoo.cli.main import COMMANDS, command_parser
+from retrozoo.games.parse import notation_names, rule_names
 from support import COMMAND
 
 
@@ -20,6 +22,17 @@ def test_every_command_has_help_with_examples_that_parse(cli, name):
     for words in plain:
         end = next((n for n, word in enumerate(words) if word in ("|", ">", "<", "#")), None)
         assert command_parser(name).parse_known_intermixed_args(words[2:end])[1] == []
+
+
+def test_the_help_names_every_rule_and_notation(cli):
+    words = re.findall("[-a-z]+", cli("help", "convert").out)
+    assert {*rule_names(), *notation_names()} <= {*words}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_fits_a_terminal(cli, name, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert max(map(len, cli("help", name).out.partition("examples:")[0].splitlines())) <= 80
 
 
 @pytest.mark.parametrize(

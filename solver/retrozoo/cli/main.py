@@ -16,7 +16,7 @@ from retrozoo.core.version import __version__
 
 _GROUPS = {
     "start here": {
-        "solve": "build tables",
+        "solve": "solve the games, and save their tables",
         "probe": "look a position up",
         "play": "play a game in the terminal",
         "serve": "open the explorer in a browser",
@@ -32,7 +32,7 @@ _GROUPS = {
     "work with the tables": {
         "tables": "list the tables that are there",
         "stats": "count wins, losses and draws",
-        "export": "write positions and values as CSV or JSON Lines",
+        "export": "write positions and values as CSV, JSON Lines or arrays",
     },
     "check the results": {
         "verify": "prove tables from the rules",
@@ -71,7 +71,8 @@ def _overview() -> str:
     return "\n\n".join(
         [
             "usage: retrozoo COMMAND [options]",
-            "Solves Dōbutsu shōgi and Jungle endings, and looks positions up.",
+            "Solves Dōbutsu shōgi and Jungle endings, and looks positions up.\n"
+            "It plays dobutsu, jungle and the larger gorogoro and greenwood.",
             *groups,
             "examples:\n  retrozoo solve\n  retrozoo probe dobutsu\n  retrozoo probe --help",
         ]

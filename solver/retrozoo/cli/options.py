@@ -3,20 +3,16 @@
 import os
 import re
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import Any
 
-from retrozoo.cli.file_names import format_in_name
-from retrozoo.cli.output import saving
-from retrozoo.cli.parser import Joined
+from retrozoo.cli.parser import Joined, wrap
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.history import History
-from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.text_files import read_text
 from retrozoo.games.names import game_named
-from retrozoo.games.parse import Reading, read_history
-from retrozoo.games.registry import SOLVED_GAMES, selection_of
+from retrozoo.games.parse import Reading, check_notation, read_history, switches_by_game
+from retrozoo.games.registry import GAME_NAMES, SOLVED_GAMES, selection_of
 from retrozoo.games.selection import Selection
 from retrozoo.games.wrappings import is_link
 
@@ -27,7 +23,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "action": Joined,
         "const": ",",
         "default": STANDARD,
-        "help": "a rule set, and switches after commas: leiden, or standard,no-far-drop",
+        "help": "one or more of those, with commas between; default: standard",
     },
     "variant": {"metavar": "NAME", "help": "a Dōbutsu variant: 3x5, 3x6 or a TOML file"},
     "without": {
@@ -50,15 +46,21 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "to": {
         "metavar": "NOTATION",
-        "help": "the output's notation; see retrozoo convert --help",
+        "help": "the output's notation; retrozoo convert --help lists them",
     },
-    "svg": {"metavar": "FILE", "help": "draw the position in a file"},
-    "threads": {"metavar": "N", "type": int, "help": "default: the cores this process may use"},
+    "svg": {"metavar": "FILE", "help": "draw the position in an SVG file"},
+    "threads": {"metavar": "N", "type": int, "help": "how many to run; default: one for each core"},
     "tables": {
         "metavar": "DIR",
-        "help": "default: $RETROZOO_TABLES, ./tablebases, or the user's data folder",
+        "help": "the tables' folder; default: $RETROZOO_TABLES, ./tablebases or your data folder",
     },
 }
+# Spelt out, since asking the games would load them all for every command.
+_RULES = (
+    "Dōbutsu has the rules no-far-drop, safe-try, no-drops, no-try and no-promotion. Jungle has "
+    "leiden, elephant-takes-rat, elephant-never-takes-rat, rats-fight-across-bank, "
+    "tiger-lengthwise-only and trapped-cannot-capture."
+)
 # The fields of all games' selections.
 _SELECTING = ("materials", "pieces", "rules", "variant", "without", "dtz", "each")
 _ONE_A_POSITION = re.compile(  # a line that no position has twice; a date has two slashes too
@@ -68,8 +70,13 @@ _LONGEST_POSITION_FILE = 64_000
 
 
 def add_options(parser: ArgumentParser, *names: str) -> None:
+    """Those that change the game go below the command's own, where a newcomer can pass them by."""
+    others = (
+        parser.add_argument_group("other rules", wrap(_RULES, 2)) if "rules" in names else parser
+    )
     for name in names:
-        parser.add_argument(f"--{name}", **_OPTIONS[name])
+        group = others if name in ("rules", "variant", "without") else parser
+        group.add_argument(f"--{name}", **_OPTIONS[name])
 
 
 def add_position(parser: ArgumentParser, optional: bool = False) -> None:
@@ -77,7 +84,7 @@ def add_position(parser: ArgumentParser, optional: bool = False) -> None:
         "position",
         metavar="POSITION",
         nargs="?" if optional else None,
-        help="a position, a file that holds one, or a game's name for its start",
+        help=f"a FEN or other position, a file with one, or a game's name: {', '.join(GAME_NAMES)}",
     )
     add_options(parser, "moves", "from", "rules", "variant", "without")
 
@@ -89,6 +96,13 @@ def history_from(args: Namespace) -> History:
 
 def reading_from(args: Namespace) -> Reading:
     return Reading.of(args.rules, args.without, args.notation, args.variant)
+
+
+def check_for_many(args: Namespace, output: str | None) -> None:
+    """Refuse a wrong option once, and not for each position or game of a file."""
+    switches_by_game(args.rules)
+    check_notation(args.notation)
+    check_notation(output)
 
 
 def position_text(argument: str) -> str:
@@ -107,20 +121,16 @@ def position_text(argument: str) -> str:
     return "\n".join(lines).rstrip("\x1a")
 
 
-def save_svg(args: Namespace, position: Position) -> None:
-    """Obey --svg."""
-    if args.svg is not None:
-        format_in_name(args.svg, ["svg"])
-        with saving(args.svg):
-            Path(args.svg).write_text(position.svg(), encoding="utf-8")
-
-
 def add_selection(parser: ArgumentParser, pieces: str, optional: bool = False) -> None:
     parser.add_argument(
         "game", metavar="GAME", nargs="?" if optional else None, help=" or ".join(SOLVED_GAMES)
     )
     parser.add_argument(
-        "materials", metavar="MATERIAL", nargs="*", default=[], help="for Jungle, such as ERvLT"
+        "materials",
+        metavar="MATERIAL",
+        nargs="*",
+        default=[],
+        help="for Jungle: ERvLT is elephant and rat against lion and tiger; P is the leopard",
     )
     parser.add_argument("--pieces", metavar="N", type=int, help=f"for Jungle: {pieces}")
     add_options(parser, "rules", "variant", "without")

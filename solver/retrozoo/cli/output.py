@@ -5,37 +5,14 @@ import os
 import re
 import sys
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 
 from retrozoo.core.drawing.text import draw_with_legend
-from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.position import Position, game_of, setup_of
 
 _COLOURS = {"win": "32", "draw": "33", "loss": "31", "bold": "1", "dim": "2"}
 _FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 _COLOUR = re.compile("\x1b\\[[0-9;]*m")
-
-
-@contextmanager
-def saving(path: object) -> Iterator[None]:
-    """A context in which the system's errors are about a file that the user has named."""
-    try:
-        yield
-    except OSError as error:
-        cause = (error.strerror or str(error)).lower()
-        raise InvalidInputError(f"cannot write {quote(str(path), 300)}: {cause}") from None
-
-
-def save(path: str, data: bytes) -> None:
-    """Write a file that the user has named, where - is standard output."""
-    if path == "-":
-        sys.stdout.flush()
-        sys.stdout.buffer.write(data)
-        return
-    with saving(path):
-        Path(path).write_bytes(data)
 
 
 def print_json(data: object) -> None:

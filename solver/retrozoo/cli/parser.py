@@ -1,6 +1,8 @@
 """argparse, with errors in our own style, and with no option dropped in silence."""
 
 import re
+import shutil
+import textwrap
 from argparse import Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -46,7 +48,7 @@ class Parser(ArgumentParser):
     def __init__(self, command: str, description: str, examples: str) -> None:
         super().__init__(
             prog=f"retrozoo {command}",
-            description=description,
+            description=wrap(description),
             epilog=f"examples:{examples}",
             formatter_class=RawDescriptionHelpFormatter,
             allow_abbrev=False,  # or a later option could break a script
@@ -69,6 +71,15 @@ class Parser(ArgumentParser):
         raise InvalidInputError(
             f"{quote(' '.join(extra))} is left over; text with blanks needs quotes"
         )
+
+
+def wrap(text: str, indent: int = 0) -> str:
+    """Paragraphs at the width that argparse gives the options. One with indented lines stays."""
+    width = max(shutil.get_terminal_size().columns - 2 - indent, 20)
+    return "\n\n".join(
+        each if "\n " in each else textwrap.fill(each, width, break_on_hyphens=False)
+        for each in text.split("\n\n")
+    )
 
 
 def _attach_values(words: Sequence[str]) -> list[str]:

@@ -5,12 +5,12 @@ import sys
 import textwrap
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from datetime import date
 from itertools import count
 from pathlib import Path
 
-from retrozoo.cli.file_names import format_in_name
 from retrozoo.cli.output import paint, print_rows, show_board
-from retrozoo.cli.pgn import write_pgn
+from retrozoo.cli.saving import format_in_name
 from retrozoo.cli.thinking import assessment, warm_up
 from retrozoo.core.board import SIDES, Side
 from retrozoo.core.errors import InvalidInputError, InvalidMoveError, suggestion
@@ -19,6 +19,8 @@ from retrozoo.core.move import Move
 from retrozoo.core.position import state_of
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.engine import Engine
+from retrozoo.games.records.pgn_writer import format_pgn
+from retrozoo.games.records.record import NAME_TAGS, NO_RESULT, RESULTS, Record
 from retrozoo.games.registry import play_of
 from retrozoo.storage.folder import in_folder, user_path
 
@@ -78,12 +80,8 @@ class TerminalGame:
 
     def _show(self) -> None:
         position, ending = self._history.position, self._ending()
-        if (
-            ending
-            or position.to_move in self._people
-            or not self._people
-            or not self._history.moves
-        ):
+        engine_replies = self._people and position.to_move in self._engines and self._history.moves
+        if ending or not engine_replies:
             print(f"\n{show_board(position)}\n")
         if ending:
             print(paint(f"Game over; {ending}.", "bold"))
@@ -238,10 +236,14 @@ class TerminalGame:
 
     def _write(self, path: Path) -> None:
         format_in_name(path, ["pgn"])
-        engines = self._engines
-        names = [f"retrozoo {engines[s].level}" if s in engines else "person" for s in SIDES]
+        tags, ending = {"Date": f"{date.today():%Y.%m.%d}"}, self._ending()
+        for side, tag in NAME_TAGS.items():
+            engine = self._engines.get(side)
+            tags[tag] = f"retrozoo {engine.level}" if engine else "person"
+        text = format_pgn(
+            Record(self._history, RESULTS[ending.winner] if ending else NO_RESULT, tags)
+        )
         try:
-            text = write_pgn(self._history, self._ending(), names)
             user_path(path, "the record").write_text(text, "utf-8")
         except (OSError, ValueError) as error:
             raise InvalidInputError(

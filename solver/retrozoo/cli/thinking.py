@@ -17,9 +17,14 @@ _PATIENCE = 2  # seconds; loading a search that is already compiled takes less
 
 def add_engine_options(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--level", metavar="LEVEL", default="hard", help=f"{', '.join(LEVELS)}; default: hard"
+        "--level",
+        metavar="LEVEL",
+        default="hard",
+        help=f"the engine's: {', '.join(LEVELS)}; default: hard",
     )
-    parser.add_argument("--seed", metavar="N", type=int, help="makes the engine's choices repeat")
+    parser.add_argument(
+        "--seed", metavar="N", type=int, help="the same number gives the same choices"
+    )
     add_options(parser, "tables")
 
 

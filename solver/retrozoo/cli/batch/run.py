@@ -10,12 +10,12 @@ from collections.abc import Callable, Sequence
 
 from retrozoo.cli.batch.entries import Entry, read_entries
 from retrozoo.cli.batch.lines import Lines
-from retrozoo.cli.options import reading_from
+from retrozoo.cli.options import check_for_many, reading_from
 from retrozoo.cli.output import as_spreadsheet_text, note
 from retrozoo.cli.probe_text import RULE, is_drawn_by_the_rule
 from retrozoo.core.errors import InvalidInputError, RetrozooError, quote
 from retrozoo.core.position import Position
-from retrozoo.games.parse import check_notation, read_counted, switches_by_game
+from retrozoo.games.parse import read_counted
 from retrozoo.tablebase.bulk import BulkProber, Counted
 from retrozoo.tablebase.report import Report
 from retrozoo.tablebase.tablebase import Tablebase
@@ -29,9 +29,7 @@ class Batch:
     def __init__(
         self, tables: Tablebase, args: Namespace, build: Callable[[Position], object] | None
     ) -> None:
-        switches_by_game(args.rules)  # a wrong option is refused once, not on every line
-        check_notation(args.notation)
-        check_notation(args.to)
+        check_for_many(args, args.to)
         self._args, self._prober = args, BulkProber(tables, args.to or "fen", build)
         self._reading = reading_from(args)._replace(mixed=True)
         self._waiting: list[Entry] = []
@@ -73,10 +71,8 @@ class Batch:
     def _as_text(self, entries: Sequence[Entry], reports: Sequence[Report | RetrozooError]) -> str:
         """A line that fails has an answer too, so that the answers stay level with the input."""
         out = io.StringIO()
-        as_json, write_row = (
-            self._args.json,
-            csv.writer(out, "excel-tab", lineterminator="\n").writerow,
-        )
+        as_json = self._args.json
+        write_row = csv.writer(out, "excel-tab", lineterminator="\n").writerow
         for (number, text), report in zip(entries, reports, strict=True):
             if isinstance(report, RetrozooError):
                 self._exit_code = self._exit_code or report.exit_code

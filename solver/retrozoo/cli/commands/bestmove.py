@@ -20,7 +20,7 @@ from retrozoo.tablebase.tablebase import open_tablebase
 
 def configure(parser: ArgumentParser) -> None:
     add_position(parser)
-    add_time(parser, "search this long, in place of hard's usual budget")
+    add_time(parser, "search for this long")
     parser.add_argument("--depth", metavar="N", type=int, help="search no more plies than this")
     parser.add_argument("--nodes", metavar="N", type=int, help="search no more positions than this")
     add_engine_options(parser)

@@ -11,9 +11,9 @@ examples:
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
-from retrozoo.cli.file_names import check_output
 from retrozoo.cli.options import add_options, add_position, history_from
-from retrozoo.cli.output import note, paint, print_json, print_rows, save
+from retrozoo.cli.output import note, paint, print_json, print_rows
+from retrozoo.cli.saving import check_output, save
 from retrozoo.core.history import counters_of
 from retrozoo.core.words import count
 from retrozoo.research.book import Book, Node, in_words

@@ -10,9 +10,9 @@ examples:
 import gzip
 from argparse import ArgumentParser, Namespace
 
-from retrozoo.cli.file_names import check_output
 from retrozoo.cli.options import add_options, add_position, history_from
-from retrozoo.cli.output import print_json, save
+from retrozoo.cli.output import print_json
+from retrozoo.cli.saving import check_output, save
 from retrozoo.core.words import count
 from retrozoo.retrograde.progress import Progress
 from retrozoo.tablebase.tablebase import open_tablebase

@@ -1,8 +1,12 @@
 """Write a position, and any moves from it, in another notation.
 
-Positions: fen, sfen, kif and csa, and for Dōbutsu also lishogi, clausecker and tanaka.
-Moves: those, and san, lan, hodges, hosking, kitao-kawasaki and japanese.
-Jungle has fen, san and lan.
+notations:
+  positions and moves   fen, sfen, kif, csa
+    only in Dōbutsu     lishogi, clausecker, tanaka
+  moves alone           san, lan, hodges, hosking, kitao-kawasaki
+    only in Dōbutsu     japanese
+
+Jungle has only fen, san and lan.
 
 examples:
   retrozoo convert "rkb/1p1/1P1/BKR b - 1" --to fen
@@ -13,8 +17,9 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from retrozoo.cli.options import add_options, add_position, history_from, save_svg
+from retrozoo.cli.options import add_options, add_position, history_from
 from retrozoo.cli.output import print_json
+from retrozoo.cli.saving import save_svg
 from retrozoo.games.conversion import conversion_report
 
 
@@ -29,7 +34,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     history = history_from(args)
     report = conversion_report(history, args.to or "fen")
-    save_svg(args, history.position)
+    save_svg(args.svg, history.position)
     if args.json:
         print_json(report)
     else:

@@ -19,9 +19,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from retrozoo.cli.file_names import format_in_name
 from retrozoo.cli.options import add_options, selection_from
-from retrozoo.cli.output import saving
+from retrozoo.cli.saving import check_output, saving
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.value_code import MAX_PLIES
 from retrozoo.core.values import Outcome
@@ -33,8 +32,8 @@ _BINARY = ("npz", "parquet")
 _FORMATS = {form: form for form in ("csv", "tsv", "jsonl", *_BINARY)}  # by a name's ending
 _FORMATS["ndjson"] = "jsonl"
 _FLAGS = {
-    "--non-terminal": "not where the mover has lost, or can take the lion or (Jungle) win in 1",
-    "--zugzwang": "only where whoever is to move loses",
+    "--non-terminal": "leave out games that are over, or all but over",
+    "--zugzwang": "only where the player to move loses, and would win by passing",
     "--half-zugzwang": "only where a pass would turn a loss into a draw, or a draw into a win",
     "--changed": "for Jungle: only the wins and losses that the 30-move rule draws",
     "--with-moves": "add the best moves, and every legal move with its value",
@@ -45,14 +44,14 @@ _FLAGS = {
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("game", metavar="GAME", help=" or ".join(SOLVED_GAMES))
-    add("materials", metavar="MATERIAL", nargs="?", help="such as ERvLT")
+    add("materials", metavar="MATERIAL", nargs="?", help="such as ERvLT or GGEvECC")
     add(
         "--outcome",
         choices=list(map(str, Outcome)),
         action="append",
-        help="for the player to move; may be repeated",
+        help="only this, for the player to move; may be repeated",
     )
-    add("--plies", metavar="RANGE", help="such as 173, 10-20 or 100-")
+    add("--plies", metavar="RANGE", help="only wins and losses this long: 173, 10-20 or 100-")
     add("--reachable", action="store_const", const=True, help="only what the start can lead to")
     add("--unreachable", dest="reachable", action="store_const", const=False, help="only the rest")
     for flag, meaning in _FLAGS.items():
@@ -115,11 +114,7 @@ def _format(args: Namespace) -> str:
     """--format, --json and --output's name may each say it, and must agree."""
     if args.count and args.output:
         raise InvalidInputError("--count prints a number and writes no --output; keep one")
-    ending = None
-    if args.output:
-        with saving(args.output):
-            args.output.parent.stat()  # a missing folder is refused before any work
-        ending = format_in_name(args.output, _FORMATS)
+    ending = check_output(args.output and str(args.output), _FORMATS, has_json=False)
     said = {
         "--format": args.format,
         "--json": "jsonl" if args.json and not args.count else None,

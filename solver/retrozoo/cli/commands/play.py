@@ -30,12 +30,16 @@ _PLAYERS = (_PERSON, _ENGINE, *LEVELS)
 def configure(parser: ArgumentParser) -> None:
     add_position(parser)
     parser.add_argument(
-        "--first", metavar="PLAYER", help=f"who moves first: {', '.join(_PLAYERS)}; default: person"
+        "--first",
+        metavar="PLAYER",
+        help=f"the first player: {', '.join(_PLAYERS)}; default: person",
     )
     parser.add_argument(
-        "--second", metavar="PLAYER", help="default: the engine for a person, and a person for it"
+        "--second",
+        metavar="PLAYER",
+        help="the second player; default: engine if the first is a person, or else person",
     )
-    add_time(parser, "for each of the engine's moves, in place of hard's usual budget")
+    add_time(parser, "how long the engine may think about each move")
     parser.add_argument("--save", metavar="FILE", type=Path, help="keep a PGN record of the game")
     add_engine_options(parser)
 

@@ -1,6 +1,7 @@
 """Look a position up: its value, and every move from best to worst.
 
-In Jungle the FEN's count of plies since the last capture decides the 30-move rule.
+Lengths are in plies: one ply is a move of one player. In Jungle, the 30-move rule goes by the
+FEN's count of plies since the last capture.
 
 examples:
   retrozoo probe dobutsu
@@ -14,9 +15,10 @@ examples:
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
-from retrozoo.cli.options import add_options, add_position, history_from, save_svg
+from retrozoo.cli.options import add_options, add_position, history_from
 from retrozoo.cli.output import note, print_json
 from retrozoo.cli.probe_text import RULE, show_probe
+from retrozoo.cli.saving import save_svg
 from retrozoo.core.clock import MAX_DTZ
 from retrozoo.core.errors import InvalidInputError, MissingTableError
 from retrozoo.core.history import History, counters_of
@@ -29,9 +31,15 @@ def configure(parser: ArgumentParser) -> None:
     add_position(parser, optional=True)
     parser.add_argument("--line", action="store_true", help="add a perfect game from here")
     parser.add_argument("--solve", action="store_true", help="build the tables that are missing")
-    parser.add_argument("--batch", metavar="FILE", help="one position a line; - is standard input")
     parser.add_argument(
-        "--column", metavar="NAME", help="a batch's column, by heading or number; default: found"
+        "--batch",
+        metavar="FILE",
+        help="look up each position of a list or a CSV file; - is standard input",
+    )
+    parser.add_argument(
+        "--column",
+        metavar="NAME",
+        help="the batch's column of positions, by heading or number, if it is not found by itself",
     )
     add_options(parser, "to", "svg", "threads", "tables", "json")
 
@@ -55,7 +63,7 @@ def run(args: Namespace) -> int:
         if build:
             build(position)
         report = probe_report(tables, position, counters, line=args.line, notation=args.to or "fen")
-        save_svg(args, position)
+        save_svg(args.svg, position)
         if args.json:
             print_json(report)
         else:

@@ -4,11 +4,11 @@ Dōbutsu's can be reached from the start. Jungle's hold under the 30-move rule, 
 they come from all the built tables of up to four pieces.
 
 themes, each of which may have not- before it:
-  drop, capture, promotion, leap    what the winning move is
-  check                             it threatens the lion or the den
-  sacrifice                         it captures nothing, and the best defence takes the piece
-  try                               the line ends in a try
-  in-check                          the winner begins in check
+  drop, capture, promotion, leap   what the winning move is
+  check       it threatens the lion or the den
+  sacrifice   it captures nothing, and the best defence takes the piece
+  try         the line ends in a try
+  in-check    the winner begins in check
 
 examples:
   retrozoo puzzles dobutsu --plies 3 --output sheet.html
@@ -20,9 +20,9 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from retrozoo.cli.file_names import check_output
 from retrozoo.cli.options import add_options, selection_from
-from retrozoo.cli.output import note, print_json, print_rows, save, show_board
+from retrozoo.cli.output import note, print_json, print_rows, show_board
+from retrozoo.cli.saving import check_output, save
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.words import count
 from retrozoo.games.registry import SOLVED_GAMES
@@ -38,10 +38,16 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("game", metavar="GAME", help=" or ".join(SOLVED_GAMES))
     add("materials", metavar="MATERIAL", nargs="?", help="such as ERvLT; as for export")
-    add("--plies", metavar="N", type=int, required=True, help="of the win: 1, 3, 5 and so on")
-    add("--count", metavar="K", type=int, default=12, help="default: 12")
+    add("--plies", metavar="N", type=int, required=True, help="the length of the win: 1, 3, 5, ...")
+    add("--count", metavar="K", type=int, default=12, help="how many; default: 12")
     add("--seed", metavar="S", type=int, default=0, help="another gives other puzzles; default: 0")
-    add("--theme", metavar="NAME", action="append", default=[], help="may be repeated")
+    add(
+        "--theme",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="one of those above; may be repeated",
+    )
     add("--output", metavar="FILE", help="an HTML sheet to print, with a page of answers")
     add_options(parser, "to", "rules", "variant", "without", "tables", "json")
 

@@ -16,7 +16,7 @@ import os
 import re
 from argparse import ArgumentParser, Namespace
 
-from retrozoo.cli.options import add_options, position_text, reading_from
+from retrozoo.cli.options import add_options, check_for_many, position_text, reading_from
 from retrozoo.cli.output import note, print_json
 from retrozoo.cli.review_text import show_review
 from retrozoo.cli.thinking import add_time
@@ -24,7 +24,6 @@ from retrozoo.core.errors import InvalidInputError, RetrozooError
 from retrozoo.core.text_files import read_text
 from retrozoo.engine.review import USUAL_SECONDS, Review, check_time, is_searched, review_record
 from retrozoo.engine.review_pgn import annotated_pgn
-from retrozoo.games.parse import check_notation, switches_by_game
 from retrozoo.games.records.draft import LONGEST_RECORD
 from retrozoo.games.records.foreign import beyond_tables
 from retrozoo.games.records.reader import read_records
@@ -59,9 +58,7 @@ def run(args: Namespace) -> int:
     notation = "fen" if as_pgn else args.to or ("fen" if args.json else "san")
     seconds = USUAL_SECONDS if args.time is None else args.time
     check_time(seconds)
-    check_notation(notation)  # a wrong option is refused once, not for every game
-    check_notation(args.notation)
-    switches_by_game(args.rules)
+    check_for_many(args, notation)
     start = args.start and position_text(args.start)
     records = read_records(_text(args.record), reading_from(args)._replace(start=start))
     with open_tablebase(args.tables) as tables:

@@ -1,10 +1,12 @@
-"""Build tables. With no game: Dōbutsu, and Jungle up to four pieces with --dtz.
+"""Solve a game, and save its tables.
 
-An interrupted run goes on where it stopped, even in the middle of a long table.
+With no game named, it solves Dōbutsu, and Jungle up to four pieces with and without the 30-move
+rule. An interrupted run goes on where it stopped, even in the middle of a long table.
 
 examples:
   retrozoo solve
   retrozoo solve dobutsu --without elephant
+  retrozoo solve dobutsu --variant 3x5 --dry-run
   retrozoo solve dobutsu --memory 350M
   retrozoo solve jungle ERvLT --rules leiden
   retrozoo solve jungle EWRvPR --dtz

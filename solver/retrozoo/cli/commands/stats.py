@@ -17,7 +17,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from retrozoo.cli.options import add_options, add_selection, selection_from
-from retrozoo.cli.output import print_json, print_rows, saving
+from retrozoo.cli.output import print_json, print_rows
+from retrozoo.cli.saving import saving
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.games.registry import summary_of
 from retrozoo.storage.format import Statistics
@@ -33,7 +34,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--space",
         action="store_true",
-        help="for Dōbutsu: also count every position, and its mirror",
+        help="for Dōbutsu: also count all positions, reachable or not, and mirror images apart",
     )
     parser.add_argument("--format", choices=("text", "csv", "latex"), help="default: text")
     parser.add_argument(

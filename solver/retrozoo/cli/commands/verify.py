@@ -29,7 +29,9 @@ def configure(parser: ArgumentParser) -> None:
         "--dtz", action="store_true", help="for Jungle: also the tables under the 30-move rule"
     )
     parser.add_argument(
-        "--quick", action="store_true", help="only check digests, against files and catalogue"
+        "--quick",
+        action="store_true",
+        help="only check each file's digest, and compare it with the known one",
     )
     add_options(parser, "threads", "tables", "json")
 

@@ -1,11 +1,13 @@
-"""A file that we write is what its name says."""
+"""Writing the files that a user names. Each is what its name says."""
 
 import os
-from collections.abc import Collection
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from retrozoo.cli.output import saving
 from retrozoo.core.errors import InvalidInputError, quote
+from retrozoo.core.position import Position
 
 # Formats of data and of games that Python's own list lacks, or has only in some versions.
 _FORMATS = """
@@ -15,6 +17,34 @@ _FORMATS = """
     yml zarr zst
 """.split()  # noqa: SIM905 - a list would take a line for each
 _PLAIN = ("text/plain", "application/octet-stream")
+
+
+@contextmanager
+def saving(path: object) -> Iterator[None]:
+    """A context in which the system's errors are about a file that the user has named."""
+    try:
+        yield
+    except OSError as error:
+        cause = (error.strerror or str(error)).lower()
+        raise InvalidInputError(f"cannot write {quote(str(path), 300)}: {cause}") from None
+
+
+def save(path: str, data: bytes) -> None:
+    """Write a file that the user has named, where - is standard output."""
+    if path == "-":
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        return
+    with saving(path):
+        Path(path).write_bytes(data)
+
+
+def save_svg(path: str | None, position: Position) -> None:
+    """Obey --svg."""
+    if path is not None:
+        format_in_name(path, ["svg"])
+        with saving(path):
+            Path(path).write_text(position.svg(), encoding="utf-8")
 
 
 def format_in_name(path: str | os.PathLike[str], offered: Collection[str]) -> str | None:
