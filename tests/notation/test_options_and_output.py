@@ -18,8 +18,13 @@ def test_no_option_of_any_command_drops_its_first_value(command):
     needed = [min(a.choices or "1") for a in actions if a.required and not a.option_strings]
     for action in (each for each in actions if each.option_strings and each.nargs != 0):
         option, (first, second, *_) = action.option_strings[0], action.choices or ("71", "82")
+        required = [
+            f"{a.option_strings[0]}=1"
+            for a in actions
+            if a.required and a.option_strings and a is not action
+        ]
         try:
-            args = command_parser(command).read([*needed, option, first, option, second])
+            args = command_parser(command).read([*needed, *required, option, first, option, second])
         except InvalidInputError as error:
             assert "keep one" in str(error)
         else:

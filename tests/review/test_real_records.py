@@ -108,7 +108,8 @@ def test_a_result_that_the_moves_contradict_is_kept_and_explained(review, name, 
         ("sente resigned", "0-1"), ("Red resigns", "0-1"), ("Black wins on time", "0-1"),
         ("White lost", "0-1"), ("▲投了", "0-1"), ("△投了。", "1-0"), ("先手投了", "0-1"),
         ("まで3手で後手の勝ち。", "0-1"), ("まで先手勝ち", "1-0"), ("½-½", "1/2-1/2"),
-        ("Draw", "1/2-1/2"), ("*", None),
+        ("Draw", "1/2-1/2"), ("*", None), ("0.5-0.5", "1/2-1/2"), ("and White resigns", "0-1"),
+        ("draw by threefold repetition", "1/2-1/2"),
     ],
 )  # fmt: skip
 def test_an_ending_that_names_a_player_speaks_of_that_player(ending, result):
@@ -129,6 +130,12 @@ def test_an_ending_that_names_a_player_speaks_of_that_player(ending, result):
         ('[Result "first"]\n1. Gc2 *', "which is no result"),
         ('[SetUp "1"]\n1. Gc2 *', "announces a FEN tag"),
         ("1. Gc2 {lost\nGa3 {brace}", "is a } missing?"),
+        ('[White "Ann"]\nCxb3; Exb3; Gc2', '"; Exb3; Gc2" is taken for a remark'),
+        ('[White "Ann"]\n1. Gc2 Ga3\n% 2. Gc1 Ga4\n*', "is taken for a remark"),
+        (KIF + "1 ２二ひよこ(23)\n#2 同　ぞう(11)", "is taken for a remark"),
+        ('[PlyCount "4"]\n1. Gc2 Ga3 *', "the record has 2 moves"),
+        ('[Rules "leiden"]\n1. Cxb3 *', "are another game's"),
+        ('[FEN "gle/1c1/1C1/ELG[] w"]\n[SFEN "1k1/3/3/1K1 b -"]\n1. Cxb3 *', "only the FEN"),
         ("1. Gc2 (1. Gb4) Ga3", "A variation is kept as a comment: on line 1"),
     ],
 )
@@ -242,14 +249,26 @@ def test_games_that_only_their_numbers_part_are_parted_with_a_word():
 @pytest.mark.parametrize(
     "turn", ["後手番", "手番：後手", "△後手番", "上手番", "後手の番", "手番：△"]
 )
-@pytest.mark.parametrize("hand", ["先手の持駒：ひ", "先手の持ち駒：ひよこ", "▲持駒　ひよ子１"])
+@pytest.mark.parametrize(
+    "hand",
+    ["先手の持駒：ひ", "先手の持ち駒：ひよこ", "▲持駒　ひよ子１", "先手のもちごま：ひよこ 1"],
+)
 def test_a_kif_diagram_may_spell_its_hands_and_its_turn_in_many_ways(turn, hand):
     diagram = f"後手の持ち駒：なし\n{BOARD}{hand}\n{turn}\n"
     assert parse_position(diagram) == read(diagram + "2 同　ぞう(11)").start == START.play("b2b3")
 
 
 @pytest.mark.parametrize(
-    "line", ["先手の特駒：ひ", "後手板", "手番：どちら", "１ ２ ３", "先手番\n後手番"]
+    "line",
+    [
+        "先手の特駒：ひ",
+        "後手板",
+        "手番：どちら",
+        "１ ２ ３",
+        "先手番\n後手番",
+        "番：後手",
+        "Turn: gote",
+    ],
 )
 def test_a_line_of_a_kif_diagram_that_is_not_understood_is_an_error(line):
     for reader in (parse_position, parse_records):
@@ -307,6 +326,29 @@ def test_records_of_the_larger_games_are_read(text, start, moves, result):
 def test_a_foul_may_be_named_in_any_closing(closing):
     (game,) = parse_records(f"先手：Ann\n▲２二ひよこ △同ぞう ▲１一きりん\n{closing}")
     assert (game.moves, game.result, game.stated_result) == (["b2b3", "c4b3"], "0-1", "0-1")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[Variant "3x5"]\nb2b3',
+        '[Variant "Dōbutsu 3×5"]\nb2b3',
+        "http://localhost:8078/api/probe?position=dobutsu&variant=3x5&moves=b2b3",
+    ],
+)
+def test_a_tag_or_a_link_may_name_a_built_in_variant(text):
+    start = dobutsu.Position.start(variant="3x5")
+    assert read(text).start == start and parse_position(text) == start.play("b2b3")
+
+
+def test_a_link_to_another_game_is_refused():
+    with pytest.raises(InvalidInputError, match='unknown variant "minishogi"'):
+        read("https://example.org/?variant=minishogi&moves=b2b3")
+
+
+def test_the_toss_in_a_professional_games_header_is_no_hand():
+    record = read("振り駒：5,0,渡\n先手消費時間加算：0\n" + KIF + "1 ７六歩(77)")
+    assert (record.start.game, record.comments[0][0]) == ("greenwood", "振り駒: 5,0,渡")
 
 
 def test_the_explorers_link_gives_its_variant():

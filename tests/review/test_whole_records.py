@@ -102,7 +102,7 @@ def test_no_wrapped_or_garbled_line_shortens_a_game_without_a_word(name, data):
 
 def test_a_remark_that_may_be_a_garbled_move_is_skipped_with_a_word():
     (record,) = parse_records("c1c2 a4a3\n#2c1 a3a4\nb2b3")
-    assert "Line 2 is skipped" in record.notes[0]
+    assert 'On line 2, "#2c1 a3a4" is taken for a remark' in record.notes[0]
 
 
 KIF = """\

@@ -138,7 +138,8 @@ def add_selection(parser: ArgumentParser, pieces: str, optional: bool = False) -
 
 def selection_from(args: Namespace) -> Selection:
     """What a command's arguments select in the game that it names."""
-    return selection_of(args.game, **{name: getattr(args, name, None) for name in _SELECTING})
+    options: dict[str, Any] = {name: getattr(args, name, None) for name in _SELECTING}
+    return selection_of(args.game, **options)
 
 
 def selections_from(args: Namespace) -> dict[str, Selection]:

@@ -40,7 +40,7 @@ def detect_game(
             if notation := _recognised(each, _forms(each).others, text):
                 return each, notation
         cls = _nearest_game(text, variant)
-    return cls and (cls, _recognised(cls, _forms(cls).slashed, text))
+    return (cls, _recognised(cls, _forms(cls).slashed, text)) if cls else None
 
 
 def _recognised(cls: type[Position], notations: list[Notation], text: str) -> Notation | None:

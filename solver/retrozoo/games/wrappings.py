@@ -4,10 +4,10 @@ import re
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 
-from retrozoo.core.errors import InvalidPositionError, quote
+from retrozoo.core.errors import InvalidPositionError, quote, unknown_name
 from retrozoo.core.regex import regex
-from retrozoo.games.names import game_named
-from retrozoo.games.registry import GAME_NAMES
+from retrozoo.games.names import definition_named, game_named
+from retrozoo.games.registry import GAME_NAMES, GAME_WITH_VARIANTS
 
 START = "startpos"  # of whichever game the moves fit
 QUOTES = " \t\r\n\"'`“”‘’\ufeff\u200b"
@@ -85,12 +85,13 @@ def _read_tags(text: str) -> Wrapped:
             f"{quote(text, 40)} is a record with comments, variations or several games; "
             "use retrozoo review"
         )
+    built_in = definition_named(name := tags.get("variant", START))
     return Wrapped(
-        given[0] if given else tags.get("variant", START),
+        given[0] if given else GAME_WITH_VARIANTS if built_in else name,
         moves,
         tags.get("rules", ""),
         () if given else tuple(tags.get("handicap", "").lower().replace(",", " ").split()),
-        definition=re.sub(r"\\(.)", r"\1", tags.get("definition", "")),
+        definition=re.sub(r"\\(.)", r"\1", tags.get("definition", "")) or built_in,
     )
 
 
@@ -102,7 +103,11 @@ def _read_link(link: str) -> Wrapped:
     game, board = _in_path(path)
     for name in _POSITION_FIELDS:
         board = board or _position(fields.get(name, [""])[0], name)
-    game = game or game_named(unquote(fields.get("variant", [""])[0]))
+    name, definition = (unquote_plus(fields.get(key, [""])[0]) for key in ("variant", "definition"))
+    definition = definition or (name if name.startswith("{") else definition_named(name))
+    game = game or game_named(name) or (GAME_WITH_VARIANTS if definition else None)
+    if name not in ("", "standard") and not (game or board):
+        raise unknown_name("variant", name, GAME_NAMES)
     if not game and _HERE.fullmatch(path):
         game = None if board else GAME_NAMES[0]  # the explorer leaves its defaults out
     if not (board or game or "moves" in fields):
@@ -114,7 +119,7 @@ def _read_link(link: str) -> Wrapped:
         without=tuple(fields.get("without", ())),
         notation=fields.get("from", [None])[0],
         shown=_shown(fields, fragment, board),
-        definition=unquote_plus(fields.get("definition", [""])[0]),
+        definition=definition,
     )
 
 

@@ -27,7 +27,7 @@ class Kif(Notation):
         self._names = names
         any_name = "|".join(map(re.escape, sorted(names.symbols, key=len, reverse=True)))
         self._cell = rf"(?:([vV])|\^)?\s*({any_name}|\S)"
-        self._held = rf"({any_name}|[^\s,、])(?:[x×]?([1-9][0-9]?)|(十?)([{NUMERALS}]?))枚?"
+        self._held = rf"({any_name}|[^\s,、])(?: ?[x×]?([1-9][0-9]?)|(十?)([{NUMERALS}]?))枚?"
 
     def recognises(self, game: Game, text: str) -> bool:
         if "|" not in text or len(rows := _ROW.findall(text)) != game.board.ranks:
@@ -55,7 +55,7 @@ class Kif(Notation):
         hands = [
             self._symbol(game, name, second=owner is Side.SECOND)
             for owner, hand in held.items()
-            for name, *number in re.findall(self._held, re.sub("なし|無し", "", hand))
+            for name, *number in re.findall(self._held, re.sub("なし|無し?", "", hand))
             for _ in range(_number(*number))
         ]
         return Setup(pieces, tuple(hands), to_move)

@@ -45,7 +45,7 @@ _WORDS = {
     "千日手|%SENNICHITE|rep_draw": (DRAWN, "repetition"),
     "持将棋|%JISHOGI": (DRAWN, "impasse"),
     "最大手数|%MAX_MOVES": (DRAWN, "adjudication"),
-    "引き?分け|%HIKIWAKE|(?i:drawn?(?: agreed| by [a-z]+)?)": (DRAWN, ""),
+    "引き?分け|%HIKIWAKE|(?i:drawn?(?: agreed| by [a-z]+(?: repetition)?)?)": (DRAWN, ""),
     "中断|封じ手|%CHUDAN|%MATTA|%ERROR|break": (NO_RESULT, "unterminated"),
     "不詰|トライ(?:ルール|勝ち)?|%FUZUMI": (NO_RESULT, ""),
 }
@@ -53,7 +53,7 @@ _FIRST = "(?i:white|red|sente|(?:the )?first(?: player)?) |[先下]手[のが]?"
 _SECOND = "(?i:black|blue|gote|(?:the )?second(?: player)?) |[後上]手[のが]?"
 _WINS = r"(?i:wins|won)(?i: on time| by [a-z]+)?|(?:反則|入玉|トライ|不戦)?勝[ち利]?"
 _LOSES = r"(?i:loses|lost|forfeits)(?i: on time)?|負け"
-_RESULT = r"1 ?[-:] ?0|0 ?[-:] ?1|1[/⁄]2 ?[-:] ?1[/⁄]2|\*"
+_RESULT = r"1 ?[-:] ?0|0 ?[-:] ?1|1[/⁄]2 ?[-:] ?1[/⁄]2|0\.5 ?[-:] ?0\.5|\*"
 _AS_IN_PGN = str.maketrans("⁄:", "/-", " ")
 _SUM = r"まで、? ?[0-9]{1,6} ?手"
 
@@ -72,7 +72,7 @@ CLOSING = (
 def read_closing(text: str, line: int) -> Closing | None:
     """What some plain text says, if it is a closing. White and Red are the first player."""
     if re.fullmatch(_RESULT, text):
-        return Closing(text.translate(_AS_IN_PGN), text, line, is_result=True)
+        return Closing(text.translate(_AS_IN_PGN).replace("0.5", "1/2"), text, line, is_result=True)
     if text.startswith(("まで", "で")):
         closing = _summing_up(text, line)
         return closing if closing.plies is not None or closing.meaning != NO_RESULT else None

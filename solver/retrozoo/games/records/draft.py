@@ -1,5 +1,6 @@
 """A game as its record tells it, before any rule has been applied."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,6 +11,8 @@ from retrozoo.games.records.closings import Closing
 LONGEST_RECORD = 10_000_000  # bytes of a file, or characters of a text
 LONGEST_GAME = 10_000  # plies
 DEEPEST_VARIATION = 100
+
+_SQUARE = re.compile(r"[a-i][1-9]|[1-9][a-i]|\d[一二三四五六七八九]|\(\d\d\)")
 
 
 class Located(NamedTuple):
@@ -83,6 +86,11 @@ class Draft:
 
     def refuse(self, line: int, reason: object) -> None:
         self.problem = self.problem or InvalidInputError(f"line {line}: {reason}")
+
+    def note_remark(self, text: str, line: int) -> None:
+        """One stray character turns moves into a remark, so one that could be moves is noted."""
+        if self.moves and not self.closings and _SQUARE.search(text):
+            self.notes.append(f"On line {line}, {quote(text, 40)} is taken for a remark.")
 
     def add_tag(self, name: str, value: str, line: int) -> None:
         if (first := self.tags.setdefault(name, value)) != value:

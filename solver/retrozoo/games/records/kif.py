@@ -58,7 +58,9 @@ class _Reader:
         self._after_comment = line.startswith("*")
         if line.startswith(("*", "&")):  # a comment, or a bookmark
             self._line.add_comment(written[1:])
-        elif line and line[0] != "#" and not self._read_known(line, written, number):
+        elif line.startswith("#"):
+            self.drafts.current.note_remark(line, number)
+        elif line and not self._read_known(line, written, number):
             self._read_unknown(line, written, number, was_comment)
         return self.drafts.finished()
 

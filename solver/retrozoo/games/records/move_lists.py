@@ -26,7 +26,6 @@ _ENGINE_TALK = re.compile(
     r"ponderhit|gameover|quit)(?:\s|$)"
 )
 _POSITION = re.compile(r"(?!1/2-)[^\s/{;(]*(?:/[^\s/]*){3}")
-_SQUARE = re.compile("[a-i][1-9]|[1-9][a-i]")
 _MOVES = re.compile(r"(?:^|\s)moves\b:?")
 
 
@@ -68,9 +67,8 @@ class _Reader:
         line = " ".join(plain(written).strip(QUOTES).split())
         if chosen := _VARIANT.match(line):
             self._variant = chosen[1]
-        is_remark, draft = line.startswith(("#", "% ")), self._drafts.current
-        if is_remark and draft.moves and not draft.closings and _SQUARE.search(line):
-            draft.notes.append(f"Line {number} is skipped as a remark, though it names a square.")
+        if is_remark := line.startswith(("#", "% ")):
+            self._drafts.current.note_remark(line, number)
         if not line or is_remark or _ENGINE_TALK.match(line):
             return "", 1
         if is_link(line):

@@ -24,7 +24,7 @@ _TOKEN = re.compile(
     "|".join(
         [
             rf"(?P<closing>{CLOSING})",
-            rf"(?P<skipped>\s+|{SEPARATOR}|(?i:moves|result):)",
+            rf"(?P<skipped>\s+|{SEPARATOR}|(?i:moves|result):|and(?= ))",
             rf"(?P<glyph>\$[0-9]{{1,3}}|[!?]+|(?:{_SIGNS})(?![^\s()]))",
             r"(?P<open>\()|(?P<close>\))",
             rf"(?P<number>{NUMBER})",

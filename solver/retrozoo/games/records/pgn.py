@@ -37,6 +37,8 @@ def read_pgn(text: str) -> Iterator[Draft]:
             _add_tag(drafts, part["name"], part["value"], line, between.count("\n") > 1)
         elif part["comment"]:
             movetext.add_comment(part["comment"])
+        if part["skipped"] or (part["comment"] and between[-1:].strip()):  # as in "Cxb3; Exb3"
+            drafts.current.note_remark(part[0], line)
     movetext.read(text[end:], line)
     movetext.close()
     yield from drafts.all_left()
@@ -50,4 +52,7 @@ def _add_tag(drafts: Drafts, name: str, value: str, line: int, after_gap: bool) 
     draft = drafts.header(line)
     draft.add_tag(name, value, line)
     if name in ("FEN", "SFEN") and value.strip() not in ("", "?"):
-        draft.starts = [Located(f"{name.lower()} {value}", line)]
+        start = Located(f"{name.lower()} {value}", line)
+        if draft.starts and draft.starts[0].text != start.text:
+            draft.notes.append("There is a FEN tag and an SFEN tag; only the FEN is read.")
+        draft.starts = draft.starts if draft.starts and name == "SFEN" else [start]

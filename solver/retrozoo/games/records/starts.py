@@ -8,11 +8,11 @@ from retrozoo.core.errors import InvalidInputError, at_place, quote, unknown_nam
 from retrozoo.core.history import History, counters_of
 from retrozoo.core.position import Position, game_of
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.games.names import game_named
-from retrozoo.games.parse import Reading, read_history, with_rules
+from retrozoo.games.names import definition_named, game_named
+from retrozoo.games.parse import Reading, read_history, switches_by_game, with_rules
 from retrozoo.games.records.customs import customs_of
 from retrozoo.games.records.draft import Draft, Located
-from retrozoo.games.registry import GAME_NAMES, defined_type
+from retrozoo.games.registry import GAME_NAMES, GAME_WITH_VARIANTS, defined_type
 
 _NO_VARIANT = ("", "?", "standard", "from position", "normal")
 _GOROGORO_PLUS = re.compile(r"goro ?goro ?(?:plus|\+)", re.IGNORECASE)  # pychess's name for both
@@ -52,6 +52,8 @@ def _variant(draft: Draft) -> str | None:
                 "hand; retrozoo plays only the plain start"
             )
         return "gorogoro"
+    if definition_named(variant):
+        return GAME_WITH_VARIANTS
     if not (game := game_named(variant)) and variant.lower() not in _NO_VARIANT:
         raise at_place(unknown_name("variant", variant, GAME_NAMES), f"line {draft.line}")
     return game
@@ -62,7 +64,9 @@ def _set_up(text: str, game: str | None, draft: Draft, reading: Reading) -> Iter
     is_usual = bool(game_named(text))
     tagged = draft.tags.get("Handicap", "").lower().replace(",", " ").split()
     without = (reading.without or tagged) if is_usual else ()
-    tagged_variant = defined_type(draft.tags.get("Definition", ""))
+    tagged_variant = defined_type(
+        draft.tags.get("Definition") or definition_named(draft.tags.get("Variant", ""))
+    )
     notation, variant = reading.notation or draft.notation, reading.variant or tagged_variant
     given = read_history(text, Reading(STANDARD, tuple(without), notation, variant))
     if game not in (None, given.position.game):
@@ -86,8 +90,11 @@ def _set_up(text: str, game: str | None, draft: Draft, reading: Reading) -> Iter
 
 
 def _under_rules(start: Position, tagged: str, chosen: str) -> tuple[Position, tuple[str, ...]]:
+    """The rules that the user has chosen, if they are this game's, or else the record's own."""
     as_chosen = with_rules(start, chosen)
     if as_chosen.rules == start.rules:
+        if tagged != STANDARD and start.game not in switches_by_game(tagged):
+            return start, (f"The rules {quote(tagged)} are another game's, and are left aside.",)
         return with_rules(start, tagged), ()
     if tagged in (STANDARD, as_chosen.rules, chosen):
         return as_chosen, ()
