@@ -7,6 +7,7 @@ import pytest
 
 import retrozoo
 from retrozoo import DRAW, WIN, History, Value, dobutsu
+from retrozoo.core.position import successors
 from retrozoo.dobutsu import Position
 from support import without
 
@@ -23,13 +24,11 @@ def careless_game(seed):
     draw, position = random.Random(seed), Position.start(RULES)
     for _ in range(100):
         yield position
-        if not (moves := position.legal_moves()):
+        if not (moves := successors(position)):
             return
-        weights = [
-            0.02 if position.play(move).result() else 4 if position.san(move)[0] == "L" else 1
-            for move in moves
-        ]
-        position = position.play(draw.choices(moves, weights)[0])
+        lions = [square for square, piece in position.pieces().items() if piece in "Ll"]
+        weights = [0.02 if p.result() else 4 if move.origin in lions else 1 for move, p in moves]
+        position = draw.choices(moves, weights)[0][1]
 
 
 @pytest.fixture(scope="module")
@@ -38,10 +37,14 @@ def careless_positions():
 
 
 def test_games_go_on_and_end_as_in_pyffish(careless_positions):
+    """Only where a lion is on the far rank; elsewhere the rules are the standard ones."""
     ignored_tries = 0
-    for position in careless_positions:
+    for position in dict.fromkeys(careless_positions):
         fen, result = position.fen(), position.result()
-        if "L" in position.hand("first") + position.hand("second"):
+        top, *_, bottom = fen.partition("[")[0].split("/")
+        if "L" in position.hand("first") + position.hand("second") or not (
+            "L" in top or "l" in bottom
+        ):
             continue
         assert (result and result.outcome.sign) == pyffish_sign(fen), fen
         assert sorted(position.legal_moves()) == sorted(pyffish.legal_moves("dobutsu", fen, []))

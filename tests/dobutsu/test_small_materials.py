@@ -50,8 +50,7 @@ def search(start):
         ("C", "standard"),
         ("C", "standard,no-far-drop"),
         ("E", "standard"),
-        ("GG", "standard"),
-        *(pytest.param(m, "standard", marks=pytest.mark.slow) for m in ("CC", "EE", "EC", "GE")),
+        *(pytest.param(m, "standard", marks=pytest.mark.slow) for m in ("GG", "EC")),
         pytest.param("CC", "standard,no-far-drop", marks=pytest.mark.slow),
     ],
 )

@@ -32,11 +32,11 @@ def test_no_option_of_any_command_drops_its_first_value(command):
             assert second in str(getattr(args, action.dest)), option
 
 
-def test_lists_add_up_and_a_value_may_be_said_again(cli, folder):
+def test_lists_add_up_and_a_value_may_be_said_again(cli):
     words = ("--moves", "b2b3", "--to", "sfen", "--moves", "c4b3", "--to", "sfen")
     assert cli("convert", "dobutsu", *words).out == "gl1/1e1/3/ELG b Cc 1\n"
-    claims = cli("reproduce", "--claim", "start", "--claim", "wins", "--json", "--tables", folder)
-    assert [claim["name"] for claim in claims.json["claims"]] == ["start", "wins"]
+    claims = command_parser("reproduce").read(["--claim", "start", "--claim", "wins"]).claim
+    assert claims == ["start", "wins"]
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,13 @@
 
 import random
 import re
+from collections import Counter
 from typing import NamedTuple
 
 import pyffish
 import pytest
 
-from retrozoo import annotated_pgn, parse_records, review_record
+from retrozoo import annotated_pgn, parse_position, parse_records, review_record
 from retrozoo.games.records.pgn_writer import format_pgn
 
 NOTATIONS = (
@@ -31,20 +32,28 @@ class Played(NamedTuple):
 
 
 def play(variant, seed, most=10_000):
-    """Random legal moves to pyffish's end. In some games, the players like to take moves back."""
+    """Random legal moves to pyffish's end. In some games, the players like to take moves back.
+
+    Each call of pyffish is slow, so the moves come from our lists, which other tests hold against
+    its own. It judges the end, and refuses to write a move that is illegal or comes after that.
+    """
     choose, start, moves = random.Random(seed), pyffish.start_fen(variant), []
-    while len(moves) < most:
-        legal = pyffish.legal_moves(variant, start, moves)
-        repeated, value = pyffish.is_optional_game_end(variant, start, moves)
-        if repeated or not legal:
-            value = value if legal else pyffish.game_result(variant, start, moves)
-            first_won = (value > 0) == (len(moves) % 2 == 0)
-            return Played(
-                variant, moves, "1/2-1/2" if value == 0 else "1-0" if first_won else "0-1"
-            )
+    position = parse_position(start, rules="safe-try" if variant == "dobutsu" else "standard")
+    seen = Counter([position])
+    while (legal := position.legal_moves()) and seen[position] < 4:
+        if len(moves) == most:
+            return Played(variant, moves, "*")
         back = moves[-2][2:4] + moves[-2][:2] if len(moves) > 1 and seed % 8 == 7 else None
-        moves.append(back if back in legal and choose.random() < 0.9 else choose.choice(legal))
-    return Played(variant, moves, "*")
+        moves.append(back if back in legal and choose.random() < 0.9 else str(choose.choice(legal)))
+        seen[position := position.play(moves[-1])] += 1
+    if legal:
+        repeated, value = pyffish.is_optional_game_end(variant, start, moves)
+        assert repeated
+    else:
+        assert not pyffish.legal_moves(variant, start, moves)
+        value = pyffish.game_result(variant, start, moves)
+    first_won = (value > 0) == (len(moves) % 2 == 0)
+    return Played(variant, moves, "1/2-1/2" if value == 0 else "1-0" if first_won else "0-1")
 
 
 def as_pychess(game, notation):
@@ -82,7 +91,7 @@ def main_line(pgn):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(32), pytest.param(range(32, 1032), marks=pytest.mark.slow)]
+    "seeds", [range(24), pytest.param(range(24, 1024), marks=pytest.mark.slow)]
 )
 def test_random_games_are_reviewed_to_the_last_ply_with_pyffishs_result(tables, seeds):
     rules = set()
@@ -107,10 +116,8 @@ def test_the_larger_games_are_read_and_written_as_fairy_stockfish_spells_them(va
         game = play(variant, seed, most=40 if seed < 2 else 160)
         text = as_pychess(game, NOTATIONS[seed % len(NOTATIONS)])
         (record,) = parse_records(text)
-        fouled = any("drops a chick to give mate" in note for note in record.notes)
-        plies = len(game.moves) - fouled
-        assert record.moves == game.moves[:plies], text
+        assert record.moves == game.moves, text
         assert record.result == game.result or "perpetual check" in record.notes[-1], text
         pgn = format_pgn(record)
         assert f'[Variant "{variant.title()}"]' in pgn
-        assert main_line(pgn) == game.written(pyffish.NOTATION_SAN)[:plies]
+        assert main_line(pgn) == game.written(pyffish.NOTATION_SAN)

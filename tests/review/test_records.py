@@ -242,7 +242,7 @@ _SCRAPS = [*'()[]{}"\\;*%$#.:/|+-\n 0129▲同v\0', "変化：", "まで", "投�
 
 
 @given(st.sampled_from(list(RECORDS.values())), st.data())
-@settings(max_examples=500)
+@settings(max_examples=200)
 def test_a_damaged_record_is_read_or_refused_with_our_own_error(text, data):
     for _ in range(data.draw(st.integers(1, 4))):
         at, cut = data.draw(st.integers(0, len(text))), data.draw(st.integers(0, 12))

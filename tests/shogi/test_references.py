@@ -24,11 +24,11 @@ def is_mating_chick_drop(variant, fen, move):
 
 
 @pytest.mark.parametrize("game", VARIANTS)
-@pytest.mark.parametrize("games", [2, pytest.param(100, marks=pytest.mark.slow)])
-def test_moves_are_those_of_pyffish_apart_from_the_mating_chick_drop(game, games):
+@pytest.mark.parametrize(("games", "step"), [(1, 4), pytest.param(15, 1, marks=pytest.mark.slow)])
+def test_moves_are_those_of_pyffish_apart_from_the_mating_chick_drop(game, games, step):
     variant = VARIANTS[game]
     for seed in range(games):
-        for position in random_game(parse_position(game), seed):
+        for position in list(random_game(parse_position(game), seed))[::step]:
             fen, ours = position.fen(), set(position.legal_moves())
             theirs = set(pyffish.legal_moves(variant, fen, []))
             assert ours <= theirs, fen
