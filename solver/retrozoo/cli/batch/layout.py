@@ -38,7 +38,11 @@ _WITH_MOVES = re.compile(r"[^\t;,\"]*\bmoves[= ]")
 class Layout(NamedTuple):
     delimiter: str = ""  # none in a list
     column: int = 0
-    has_header: bool = False
+    headings: tuple[str, ...] = ()  # in lower case
+
+    @property
+    def has_header(self) -> bool:
+        return bool(self.headings)
 
 
 class _FirstRow(NamedTuple):
@@ -63,7 +67,7 @@ def skip_heading(lines: Lines, chosen: str | None, reading: Reading) -> Layout:
     if names and not {*names} & {*_HEADINGS, (chosen or "").lower()}:
         number, text = above[header][0]
         note(f"line {number} is taken for a heading: {quote(text, 60)}")
-    return Layout(delimiter, _column(names, first, chosen), bool(names))
+    return Layout(delimiter, _column(names, first, chosen), tuple(names))
 
 
 def _down_to_a_position(lines: Lines, reading: Reading) -> tuple[list[list[Line]], _FirstRow]:

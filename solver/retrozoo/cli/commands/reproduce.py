@@ -1,11 +1,13 @@
 """Compute each published result on Dōbutsu anew, and set it beside the published figure.
 
-It builds the tables that it lacks. docs/verification.md has the definitions, and so has --json.
+--claim and --json give each one's definition. --outcomes checks a file of positions with published
+outcomes instead, in either game. The tables that are missing are built.
 
 examples:
   retrozoo reproduce
   retrozoo reproduce --claim zugzwangs
   retrozoo reproduce --claim far-drop-needed --list
+  retrozoo reproduce --outcomes jungle_chess_2pcs_raw_endgame_complete.arff --rules leiden
 """
 
 import sys
@@ -19,6 +21,7 @@ from retrozoo.cli.commands.verify import DIFFERENCE
 from retrozoo.cli.options import add_options
 from retrozoo.cli.output import paint, print_json, print_rows
 from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.words import count
 from retrozoo.tablebase.tablebase import Tablebase, open_tablebase
 
@@ -35,22 +38,45 @@ def configure(parser: ArgumentParser) -> None:
         help="only this one; may be repeated",
     )
     parser.add_argument("--list", action="store_true", help="print the positions that it counts")
-    add_options(parser, "threads", "tables", "json")
+    parser.add_argument(
+        "--outcomes",
+        metavar="FILE",
+        help="a sheet with the columns position, outcome and perhaps plies, or OpenML's 41027",
+    )
+    parser.add_argument(
+        "--column", metavar="NAME", help="its column of positions, by heading or number"
+    )
+    add_options(parser, "from", "rules", "variant", "without", "threads", "tables", "json")
 
 
 def run(args: Namespace) -> int:
-    from retrozoo.research.reproduce import reproduce
-
+    _refuse_needless_options(args)
     with open_tablebase(args.tables) as tables:
+        if args.outcomes is not None:
+            from retrozoo.cli.batch.comparison import compare_outcomes
+
+            return compare_outcomes(tables, args)
         if args.list:
             _list(tables, args)
             return 0
+        from retrozoo.research.reproduce import reproduce
+
         report = reproduce(tables, *dict.fromkeys(args.claim), threads=args.threads)
     if args.json:
         print_json(report)
     else:
         _show(report, explained=bool(args.claim))
     return 0 if all(claim["matches"] for claim in report["claims"]) else DIFFERENCE
+
+
+def _refuse_needless_options(args: Namespace) -> None:
+    if args.outcomes is not None:
+        if args.claim or args.list:
+            raise InvalidInputError("--claim and --list are not for --outcomes; run each alone")
+    elif args.rules != STANDARD or any((args.variant, args.without, args.notation, args.column)):
+        raise InvalidInputError(
+            "--rules, --variant, --without, --from and --column are only for --outcomes FILE"
+        )
 
 
 def _list(tables: Tablebase, args: Namespace) -> None:
