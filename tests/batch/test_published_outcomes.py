@@ -31,7 +31,12 @@ def check(cli, folder, tmp_path):
 
 @pytest.mark.parametrize(
     "text",
-    [ARFF + ROWS, CSV + ROWS, (CSV + ROWS).replace(",", ";"), ARFF.upper() + "%\n" + ROWS],
+    [
+        ARFF + ROWS,
+        CSV + ROWS,
+        (CSV + ROWS).replace(",", ";").replace("_", " "),
+        ARFF.upper() + "%\n" + ROWS,
+    ],
     ids=["arff", "csv", "semicolons", "upper-case"],
 )
 def test_openml_rows_match_under_leiden_rules(check, own_tables, text):

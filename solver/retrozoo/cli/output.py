@@ -10,6 +10,8 @@ from collections.abc import Iterable, Sequence
 from retrozoo.core.drawing.text import draw_with_legend
 from retrozoo.core.position import Position, game_of, setup_of
 
+DIFFERENCE = 1  # the exit code of a check that finds one
+
 _COLOURS = {"win": "32", "draw": "33", "loss": "31", "bold": "1", "dim": "2"}
 _FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 _COLOUR = re.compile("\x1b\\[[0-9;]*m")

@@ -8,9 +8,8 @@ from itertools import islice
 from retrozoo.cli.batch import openml
 from retrozoo.cli.batch.lines import Lines
 from retrozoo.cli.batch.published import Published, Row, read_rows, sheet_of_positions
-from retrozoo.cli.commands.verify import DIFFERENCE
 from retrozoo.cli.options import reading_from
-from retrozoo.cli.output import note, print_json
+from retrozoo.cli.output import DIFFERENCE, note, print_json
 from retrozoo.core.errors import InvalidInputError, RetrozooError, quote
 from retrozoo.core.words import count
 from retrozoo.games.parse import Reading, check_notation, read_counted, switches_by_game

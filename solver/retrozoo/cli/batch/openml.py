@@ -36,7 +36,7 @@ def openml_sheet(lines: Lines) -> Sheet | None:
         text = line.strip(BLANKS).lower()
         if text.startswith("@relation"):
             return _sheet(",", _attributes(lines))
-        if re.search(r"white_piece0_strength\b", text) and not text.startswith(("%", "#")):
+        if re.search(r"white.piece0.strength\b", text) and not text.startswith(("%", "#")):
             delimiter = max(",;\t", key=text.count)
             return _sheet(delimiter, read_row(line.lower(), delimiter, lines)[0])
         if len(seen) == _MOST_ABOVE:
@@ -47,7 +47,7 @@ def openml_sheet(lines: Lines) -> Sheet | None:
 
 def _attributes(lines: Lines) -> list[str]:
     """The names of an ARFF file's columns."""
-    names = []
+    names: list[str] = []
     for number, line in lines:
         text = line.strip(BLANKS).lower()
         if text.startswith("@data"):
@@ -60,6 +60,7 @@ def _attributes(lines: Lines) -> list[str]:
 
 
 def _sheet(delimiter: str, headings: list[str]) -> Sheet:
+    headings = [heading.replace(" ", "_") for heading in headings]
     columns = {name: column_of(name, headings) for name in (*_NUMBERS, "class")}
     return Sheet(delimiter, partial(_published, columns), comment=("%",))
 

@@ -9,6 +9,7 @@ from retrozoo.cli.batch.layout import skip_heading
 from retrozoo.cli.batch.lines import LONGEST_LINE, Lines
 from retrozoo.cli.batch.rows import BLANKS, is_empty, looks_like_comment, read_row
 from retrozoo.core.errors import InvalidInputError, quote
+from retrozoo.core.text_files import plain
 from retrozoo.core.values import DRAW, Outcome
 from retrozoo.games.parse import Reading
 
@@ -68,7 +69,7 @@ def column_of(name: str, headings: Sequence[str]) -> int:
 
 
 def cell_at(column: int | None, cells: Sequence[str]) -> str:
-    return cells[column] if column is not None and column < len(cells) else ""
+    return plain(cells[column]) if column is not None and column < len(cells) else ""
 
 
 def whole_number(name: str, cell: str) -> int:

@@ -17,9 +17,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from retrozoo.cli.commands.verify import DIFFERENCE
 from retrozoo.cli.options import add_options
-from retrozoo.cli.output import paint, print_json, print_rows
+from retrozoo.cli.output import DIFFERENCE, paint, print_json, print_rows
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.words import count

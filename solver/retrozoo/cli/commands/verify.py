@@ -12,15 +12,13 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from retrozoo.cli.options import add_options, add_selection, selections_from
-from retrozoo.cli.output import paint, print_json
+from retrozoo.cli.output import DIFFERENCE, paint, print_json
 from retrozoo.core.errors import MissingTableError
 from retrozoo.core.words import count
 from retrozoo.games.registry import selected_tables
 from retrozoo.games.tables import Table
 from retrozoo.storage.folder import in_folder, table_files, tables_folder
 from retrozoo.tablebase.files import TableFiles
-
-DIFFERENCE = 1
 
 
 def configure(parser: ArgumentParser) -> None:
