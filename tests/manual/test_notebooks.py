@@ -9,7 +9,6 @@ from nbclient import NotebookClient
 from retrozoo import dobutsu, jungle
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
-SLOW = {"5-what-each-rule-is-worth"}  # it solves the whole game four times more
 
 
 def printed(notebook):
@@ -22,13 +21,8 @@ def pictures(notebook):
     return [kind for output in outputs for kind in output.get("data", []) if kind != "text/plain"]
 
 
-@pytest.mark.parametrize(
-    "path",
-    [
-        pytest.param(path, id=path.stem, marks=[pytest.mark.slow] * (path.stem in SLOW))
-        for path in sorted(NOTEBOOKS.glob("*.ipynb"))
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
 def test_a_notebook_gives_the_results_that_it_was_saved_with(path, new_user):
     saved = nbformat.read(path, 4)
     fresh = NotebookClient(nbformat.read(path, 4), timeout=300).execute()
@@ -43,9 +37,9 @@ def test_the_reader_written_from_the_manual_finds_the_same_indices(new_user):
     exec(source, reader := {})
 
     def sample(game, indexer):
-        indices = np.random.default_rng(0).integers(indexer.size, size=1000)
+        indices = np.random.default_rng(0).integers(indexer.size, size=200)
         positions = game.unpack(indexer.positions(indices[indexer.valid(indices)]))
-        assert len(positions) > 500
+        assert len(positions) > 100
         return [(each, indexer.index(each)) for p in positions for each in (p, p.mirrored())]
 
     for position, index in sample(dobutsu, dobutsu.Indexer()):

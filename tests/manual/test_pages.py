@@ -1,13 +1,16 @@
 """The README and the manual say what is true."""
 
 import doctest
+import io
 import re
+import shlex
 import subprocess
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pytest
 
-from retrozoo.cli.main import COMMANDS
+from retrozoo.cli.main import COMMANDS, run
 from retrozoo.research.reproduce import CLAIMS
 
 ROOT = Path(__file__).parents[2]
@@ -23,19 +26,30 @@ def examples(page):
     return re.findall(r"^```(console|pycon)\n(.*?)^```$", text_of(page), re.M | re.S)
 
 
+def run_line(command):
+    """Its exit code and all that it prints. Only what needs a shell pays for a process."""
+    if command.startswith("retrozoo ") and "|" not in command:
+        both = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)
+        with redirect_stdout(both), redirect_stderr(both):
+            return run(shlex.split(command)[1:]), both.buffer.getvalue().decode()
+    done = subprocess.run(
+        ["bash", "-c", command.replace("\n> ", "\n")],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        timeout=300,
+    )
+    return done.returncode, done.stdout
+
+
 def check_console(block):
     for command, shown in re.findall(r"^\$ (.*(?:\n> .*)*)\n((?:(?!\$ ).*\n)*)", block, re.M):
-        printed = subprocess.run(
-            ["bash", "-c", command.replace("\n> ", "\n")],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            timeout=300,
+        code, printed = run_line(command)
+        assert doctest.OutputChecker().check_output(shown, printed, FLAGS), (
+            f"$ {command}\n{printed}"
         )
-        same = doctest.OutputChecker().check_output(shown, printed.stdout, FLAGS)
-        assert same, f"$ {command}\n{printed.stdout}"
-        assert printed.returncode == 0 or "error" in shown, f"$ {command}\n{printed.stdout}"
+        assert code == 0 or "error" in shown, f"$ {command}\n{printed}"
 
 
 @pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
