@@ -20,8 +20,8 @@ INTRODUCTION = """\
 
 <!-- Made from the docstrings by `make docs`. Edit those, and not this page. -->
 
-[The guide](python.md) has examples. This page has every public name but `__version__`. A class marked
-*(returned)* is public through its attributes, but cannot be imported from `retrozoo`.
+[The guide](python.md) has examples. This page has every public name but `__version__`. A class
+marked *(returned)* is public through its attributes, but cannot be imported from `retrozoo`.
 
 `Packed` is an array of positions from a game's `pack`. `Ints`, `Bytes` and `Flags` are numpy arrays
 of integers, `uint8` and `bool`. Many functions share these arguments:

@@ -12,8 +12,8 @@ from support import run_process
 
 pytestmark = pytest.mark.slow
 
-# Times differ from run to run.
-MAY_DIFFER = {"seconds"}
+# Times differ from run to run, and a report names the release that made it.
+MAY_DIFFER = {"seconds", "version"}
 
 
 @pytest.fixture(scope="module")

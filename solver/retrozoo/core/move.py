@@ -21,6 +21,7 @@ class Move(str):
 
     @property
     def target(self) -> str:
+        """The square that the piece goes to."""
         return self[2:4]
 
     @property
