@@ -15,6 +15,7 @@ from retrozoo.research.reproduce import CLAIMS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SLOW = {"learning.md", "variants.md"}  # they go through the whole of Dōbutsu
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -52,7 +53,13 @@ def check_console(block):
         assert code == 0 or "error" in shown, f"$ {command}\n{printed}"
 
 
-@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.name in SLOW))
+        for page in filter(examples, PAGES)
+    ],
+)
 def test_examples_print_what_the_page_shows(page, new_user):
     names = {"__name__": "__main__"}
     for language, block in examples(page):
