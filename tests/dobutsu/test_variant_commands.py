@@ -113,6 +113,8 @@ def test_a_variant_too_large_is_refused_at_once_with_what_it_needs(cli, tmp_path
 
 def test_other_games_and_boards_say_what_is_wrong(cli):
     assert "takes no --variant" in cli("stats", "jungle", "EvL", "--variant", "3x5").err
+    assert "write: dobutsu --variant 3x5" in cli("probe", "3x5").err
+    assert cli("stats", "dobutsu", "--dtz").err.endswith("takes no --dtz\n")
     assert "this is Jungle" in cli("perft", "jungle", 1, "--variant", "3x5").err
     assert "4x4, give --variant" in cli("probe", "1le1/4/4/1EL1[] w").err
     assert "3x5 board has 5" in cli("probe", "gle/1c1/1C1/ELG[] w", "--variant", "3x5").err

@@ -24,8 +24,14 @@ from retrozoo.core.position import (
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.text_files import plain
 from retrozoo.games.detect import detect_game, undecided, variant_hint
-from retrozoo.games.names import game_named
-from retrozoo.games.registry import GAME_NAMES, defined_type, position_type, variant_type
+from retrozoo.games.names import definition_named, game_named
+from retrozoo.games.registry import (
+    GAME_NAMES,
+    GAME_WITH_VARIANTS,
+    defined_type,
+    position_type,
+    variant_type,
+)
 from retrozoo.games.wrappings import QUOTES, START, Wrapped, unwrap
 from retrozoo.notation.base import Notation
 from retrozoo.notation.catalog import canonical_name, find_notation, notations_of
@@ -187,10 +193,7 @@ def _start(wrapped: Wrapped, reading: Reading) -> tuple[Position, Counters]:
     if wrapped.without or (reading.without and not reading.mixed):
         raise InvalidInputError("a handicap goes with a game's name; a position shows its pieces")
     if not (found := detect_game(text, variant)):
-        example = game_of(position_type(GAME_NAMES[0])).start
-        advice = f'give one such as "{example}", or one of {", ".join(GAME_NAMES)}'
-        hint = suggestion(text, GAME_NAMES) or advice + variant_hint(text)
-        raise InvalidPositionError(f"{quote(text)} is no position; {hint}")
+        raise InvalidPositionError(f"{quote(text)} is no position; {_advice(text)}")
     cls, notation = found
     _insist_on_variant(cls, reading)
     game = game_of(cls)
@@ -207,6 +210,15 @@ def _start(wrapped: Wrapped, reading: Reading) -> tuple[Position, Counters]:
         cls, setup, _rules(game.name, wrapped, reading), (chosen or notation).name
     )
     return position, notation.read_counters(text, setup.to_move)
+
+
+def _advice(text: str) -> str:
+    """For a text that is no position of any game."""
+    if definition_named(text):
+        return f"for that board's start, write: {GAME_WITH_VARIANTS} --variant {text[-3:]}"
+    example = game_of(position_type(GAME_NAMES[0])).start
+    advice = f'give one such as "{example}", or one of {", ".join(GAME_NAMES)}'
+    return suggestion(text, GAME_NAMES) or advice + variant_hint(text)
 
 
 def _insist_on_variant(cls: type[Position], reading: Reading) -> None:

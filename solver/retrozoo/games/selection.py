@@ -18,7 +18,7 @@ class Selection:
     """
 
     game: ClassVar[Game]
-    advice: ClassVar[str]  # for someone who gives another game's option
+    advice: ClassVar[str]  # for someone who asks for fewer pieces in another game's way
 
     rules: str = STANDARD
     materials: tuple[str, ...] = ()
@@ -34,7 +34,8 @@ class Selection:
             if given is None or given is False or given == ():
                 continue
             if name not in defaults:
-                raise InvalidInputError(f"{cls.game.title} takes no --{name}; {cls.advice}")
+                advice = f"; {cls.advice}" if name in ("pieces", "without") else ""
+                raise InvalidInputError(f"{cls.game.title} takes no --{name}{advice}")
             own[name] = (given,) if defaults[name] == () and isinstance(given, str) else given
         return cls(**own)  # type: ignore[arg-type]
 

@@ -28,7 +28,7 @@ def _of_table(selection: DobutsuSelection, stored: Stored) -> Statistics:
 
 def headline(selection: DobutsuSelection, stored: Stored) -> str:
     found = _of_table(selection, stored)
-    return f"{found['title']}: {found['reachable']:,} reachable positions; {_opening(found)}"
+    return f"{found['title']}: {count(found['reachable'], 'reachable position')}; {_opening(found)}"
 
 
 def figures(statistics: Statistics) -> list[Statistics]:
