@@ -195,6 +195,6 @@ def test_a_journal_cut_or_flipped_anywhere_gives_back_only_what_was_kept(
     stored[at] ^= 1 << data.draw(st.integers(0, 7))
     path.write_bytes(stored[:at] if data.draw(st.booleans()) else stored)
     second = Journal(path, "owner", Allowance(0))
-    found = [second.recall((0, task)).tolist() for task in range(7) if (0, task) in second]
-    assert len(found) <= len(kept) and found == [[7], *kept][: len(found)]
+    found = {task: second.recall((0, task)).tolist() for task in range(7) if (0, task) in second}
+    assert len(found) <= len(kept) and all([[7], *kept][task] == found[task] for task in found)
     second.close(delete=True)

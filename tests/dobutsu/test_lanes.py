@@ -38,10 +38,11 @@ def _apply_all(quad, kinds, operation, out):
     store_quad(out, 1, turn(given, kinds))
     store_quad(out, 2, forwards(move, given))
     store_quad(out, 3, backwards(move, given))
+    store_quad(out, 4, lanes.backwards_unbranched(operation, given))
 
 
 def results(quad, kinds=0, operation=0):
-    _apply_all(quad, kinds, operation, out := np.empty((4, 4), np.int64))
+    _apply_all(quad, kinds, operation, out := np.empty((5, 4), np.int64))
     return [members(each) for each in out]
 
 
@@ -63,9 +64,12 @@ def test_a_move_of_a_quad_is_the_move_of_each_position(quad, piece, captured, tw
         if (owners | 64) >> piece & 1 and not owners >> captured & 1 and (stays or changes):
             after = hens ^ changes << piece, (owners | 1 << captured) & 63
             moves[hens, owners] = tuple(exchanged(number, twins) for number in after)
-    *_, after, before = results(quad, 0, lanes.encode_operation(piece, promotions, captured, twins))
-    assert after == {moves[position] for position in members(quad) & moves.keys()}
-    assert before == {position for position, target in moves.items() if target in members(quad)}
+    operation = lanes.encode_operation(piece, promotions, captured, twins)
+    *_, after, before, unbranched = results(quad, 0, operation)
+    assert unbranched == before
+    given = members(quad)
+    assert after == {moves[position] for position in given & moves.keys()}
+    assert before == {position for position, target in moves.items() if target in given}
 
 
 @kernel

@@ -51,7 +51,8 @@ def test_words_and_lanes_are_counted_and_found(words, word):
 
 @kernel
 def _paint_and_copy(codes, word, copied):
-    tiles.paint_lanes(codes, 3, word, 255)
+    tiles.paint_lanes(codes, 3, word, 250)
+    tiles.add_to_lanes(codes, 3, word, 5)
     tiles.copy_bytes(copied, 1, codes, 5)
 
 
@@ -69,14 +70,15 @@ def _on_small_vectors(words, lane, marks, out):
     strips.store_strip(out, 0, strips.words_with_lane(strip, lane))
     quads.store_quad(out, 2, quads.reverse_quad(quad))
     quads.add_to_quad(out, 3, quad)
+    quads.flip_in_quad(out, 4, quad)
     return strips.occupied_in_strip(strip), quads.has_lanes(quad), quads.marked_quads(marks, 1)
 
 
 @given(TILE, LANE, st.lists(st.sampled_from([0, 1, 128]), min_size=17, max_size=17))
 def test_strips_are_indexed_in_words_and_quads_in_quads(words, lane, marks):
-    out, strip, quad = np.full(16, 6, np.int64), words[5:13], words[8:12]
+    out, strip, quad = np.full(20, 6, np.int64), words[5:13], words[8:12]
     occupied, has_lanes, marked = _on_small_vectors(words, lane, np.array(marks, np.uint8), out)
-    assert (out[:8] == -(strip >> lane & 1)).all() and (out[12:] == quad | 6).all()
+    assert (out[:8] == -(strip >> lane & 1)).all() and (out[12:] == [*quad | 6, *quad ^ 6]).all()
     assert [lanes_of(w) for w in out[8:12]] == [[63 - n for n in lanes_of(w)][::-1] for w in quad]
     assert (lanes_of(occupied), has_lanes) == (np.flatnonzero(strip).tolist(), quad.any())
     assert lanes_of(marked) == [word for word in range(64) if marks[1 + word // 4]]

@@ -40,7 +40,6 @@ class _Cache(NullCache):  # type: ignore[misc]
         self._sources = source_digest(function.__module__)  # now, while they are what was imported
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         with suppress(Exception):
             stored = self._path(signature, context.codegen()).read_bytes()
             checksum, data = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]

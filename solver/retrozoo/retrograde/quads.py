@@ -49,6 +49,12 @@ def add_to_quad(builder: Any, array: Any, number: Any, quad: Any) -> None:
 
 
 @instruction(types.void)
+def flip_in_quad(builder: Any, array: Any, number: Any, quad: Any) -> None:
+    pointer = _quad_at(builder, array, number)
+    builder.store(builder.xor(builder.load(pointer, align=8), quad), pointer, align=8)
+
+
+@instruction(types.void)
 def prefetch_quad(builder: Any, array: Any, number: Any) -> None:
     fetch(builder, _quad_at(builder, array, number))
 

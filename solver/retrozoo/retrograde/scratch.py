@@ -31,15 +31,21 @@ class Scratch:
     def __init__(
         self, folder: Path, name: str, owner: str, allowance: int, deflate: bool = False
     ) -> None:
-        shared = Allowance(allowance)
-        self.store = Store(folder, shared)
-        self.journal = Journal(folder / (name + _SUFFIX), owner, shared, deflate)
+        self.allowance = Allowance(allowance)
+        self._folder, self._stores = folder, list[Store]()
+        self.journal = Journal(folder / (name + _SUFFIX), owner, self.allowance, deflate)
+
+    def store(self, size: int) -> "Store":
+        """A store with up to `size` bytes of the allowance, which the journal never gets back."""
+        self._stores.append(Store(self._folder, Allowance(self.allowance.take(0, size) or 0)))
+        return self._stores[-1]
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
-        self.store.clear()
+        for store in self._stores:
+            store.clear()
         self.journal.close(delete=failure in (None, TooLongError) or self.journal.is_young)
 
 
@@ -69,7 +75,7 @@ class Store:
     """
 
     def __init__(self, folder: Path, allowance: Allowance) -> None:
-        self._folder, self._allowance = folder, allowance
+        self._folder, self.allowance = folder, allowance
         self._held: dict[Hashable, Pages] = {}
         self._places: dict[Hashable, tuple[int, int]] = {}  # offset in the file, and words
         self._file: FileIO | None = None
@@ -78,10 +84,10 @@ class Store:
     def put(self, key: Hashable, words: Ints) -> None:
         """Keep an array. A key may be put again, with the first words of what `get` gave."""
         if held := self._held.get(key):
-            self._allowance.give_back(held.words.nbytes - words.nbytes)
+            self.allowance.give_back(held.words.nbytes - words.nbytes)
             held.shorten(words.size)
             return
-        if self._allowance.take(words.nbytes) is not None:
+        if self.allowance.take(words.nbytes) is not None:
             self._held[key] = Pages(words)
             self._places.pop(key, None)
             return
@@ -109,7 +115,7 @@ class Store:
 
     def clear(self) -> None:
         with self._lock:
-            self._allowance.give_back(sum(held.words.nbytes for held in self._held.values()))
+            self.allowance.give_back(sum(held.words.nbytes for held in self._held.values()))
             self._held, self._places = {}, {}
             if self._file:
                 self._file.close()

@@ -122,6 +122,15 @@ def paint_lanes(builder: Any, array: Any, start: Any, word: Any, byte: Any) -> N
 
 
 @instruction(types.void)
+def add_to_lanes(builder: Any, array: Any, start: Any, word: Any, byte: Any) -> None:
+    """Of 64 bytes, one a lane, add a value to those of a word's set lanes."""
+    pointer = address(builder, array, start, _BYTES)
+    step = builder.trunc(_as_vector(builder, byte), _BYTES)
+    steps = builder.select(builder.bitcast(word, _BITS), step, _BYTES(None))
+    builder.store(builder.add(builder.load(pointer, align=1), steps), pointer, align=1)
+
+
+@instruction(types.void)
 def copy_bytes(builder: Any, target: Any, at: Any, source: Any, start: Any) -> None:
     """Copy COPIED bytes from an offset into one array to an offset into another."""
     piece = ir.VectorType(ir.IntType(8), COPIED)

@@ -23,6 +23,7 @@ Key: TypeAlias = tuple[int, int]
 _FIELDS = struct.Struct("<qqq?")  # the key, the bytes of data, and whether they are deflated
 _CRC = struct.Struct("<I")
 _HEADER_BYTES = _FIELDS.size + _CRC.size
+_SMALL = 1 << 17  # bytes that are quicker to copy than to write apart
 
 
 class _Entry(NamedTuple):
@@ -61,8 +62,11 @@ class Log:
         header = fields + _CRC.pack(isal_zlib.crc32(data, isal_zlib.crc32(fields)))
         with self._lock, writing(self.path):
             offset = self._file.seek(self._end)
-            write_all(self._file, header)
-            write_all(self._file, data)
+            if data.nbytes < _SMALL:
+                write_all(self._file, header + data)
+            else:
+                write_all(self._file, header)
+                write_all(self._file, data)
             self._end = self._file.tell()
         return offset
 

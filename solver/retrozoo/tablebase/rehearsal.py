@@ -36,7 +36,8 @@ def _build_and_discard(keys: Iterable[TableKey]) -> None:
     keep_heap_small()
     with tempfile.TemporaryDirectory() as name, Job() as job:
         for key in keys:
-            build_one(table_family(key.game).table(key), Path(name, "table"), job, Path(name), 0)
+            table = table_family(key.game).table(key)
+            build_one(table, Path(name, "table"), job, Path(name), table.cost().useful)
 
 
 if __name__ == "__main__":

@@ -109,7 +109,7 @@ class DobutsuTable(Table):
         return cost_of(self.layout, self.material)
 
     def rehearsal(self) -> Table:
-        return table_for(Material(chicks=1, elephants=1, giraffes=0), 0)
+        return table_for(Material(chicks=2, elephants=1, giraffes=1), 0)  # long enough for a tail
 
     def solve(self, job: "Job", scratch: "Scratch") -> "Solution":
         from retrozoo.games.dobutsu.solver.phases import solve

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.games.dobutsu.solver.edges import AHEAD, Edges, source_of, target_of
+from retrozoo.games.dobutsu.solver.edges import AHEAD, EVERY_PAIR, Edges, source_of, target_of
 from retrozoo.retrograde.jit import inline, kernel
 
-EVERY_PAIR = -1
 _GROUP = 8
 
 

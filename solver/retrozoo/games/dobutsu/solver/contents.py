@@ -1,26 +1,21 @@
-"""From the journal to a table: its two datasets, a span at a time, and their statistics."""
+"""A solved table: its two datasets, a span at a time, and their statistics."""
 
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.value_code import (
     ALREADY_LOST,
-    DRAWN,
-    NO_POSITION,
     WIN_IN_1,
-    code_of,
     decode_value,
 )
 from retrozoo.games.dobutsu.layout import LANES
 from retrozoo.games.dobutsu.solver.cells import Span
 from retrozoo.games.dobutsu.solver.graph import Graph
+from retrozoo.games.dobutsu.solver.painting import paint
+from retrozoo.games.dobutsu.solver.planes import Planes
 from retrozoo.games.dobutsu.solver.reachability import REACHED
-from retrozoo.games.dobutsu.solver.spellings import smallest_lanes
 from retrozoo.games.dobutsu.solver.terminal import capturing_lanes
-from retrozoo.retrograde.jit import kernel
 from retrozoo.retrograde.journal import Journal
-from retrozoo.retrograde.news import HEADING
-from retrozoo.retrograde.tiles import WORDS, count_word, lowest_lane, paint_lanes
 from retrozoo.storage.format import REACHABLE, VALUES, Statistics
 from retrozoo.storage.writer import Dataset, Solution
 
@@ -28,8 +23,10 @@ from retrozoo.storage.writer import Dataset, Solution
 class Contents:
     """The counts are taken as the pieces are produced, so the statistics are ready only after."""
 
-    def __init__(self, graph: Graph, journal: Journal, plies: int, start: int) -> None:
-        self._graph, self._journal, self._start = graph, journal, start
+    def __init__(
+        self, graph: Graph, journal: Journal, planes: Planes | None, plies: int, start: int
+    ) -> None:
+        self._graph, self._journal, self._planes, self._start = graph, journal, planes, start
         spans = [span for spans in graph.spans for span in spans]
         self._spans = {self._first_word(span): span for span in spans}
         self._reachable, self._captures = np.zeros((2, len(spans)), np.int64)
@@ -58,20 +55,15 @@ class Contents:
         return words.astype("<i8", copy=False).view(np.uint8)
 
     def _values(self, start: int, stop: int) -> Bytes:
-        """Begin with draws, paint each ply's news over them, and blank the larger spellings."""
         span = self._spans[start // LANES]
-        codes = np.full(stop - start + LANES, DRAWN, np.uint8)  # with a last word for the copies
-        reachable = np.append(self._journal.recall((REACHED, span.number)), 0)
-        placements = self._graph.cells.placements[span.cells].ravel() - span.placements.start
-        placements = np.minimum(placements, reachable.size - 1)
-        for ply in range(self._by_plies.shape[1]):
-            if (news := self._journal.recall((ply, span.number))).size:
-                counted = _paint(news, code_of(ply), placements, reachable, codes)
-                self._by_plies[span.number, ply] = counted
-        _blank(smallest_lanes(self._graph, span), codes)
+        reachable, counts = (
+            self._journal.recall((REACHED, span.number)),
+            self._by_plies[span.number],
+        )
+        codes = paint(self._graph, span, self._planes, self._journal, reachable, counts)
         if start <= self._start < stop:
             self._start_code = int(codes[self._start - start])
-        return codes[:-LANES]
+        return codes
 
     def _statistics(self) -> Statistics:
         live = len(self._by_plies)
@@ -104,27 +96,3 @@ class Contents:
 
 def _count(words: Ints) -> int:
     return int(np.bitwise_count(words.view(np.uint64)).sum(dtype=np.int64))
-
-
-@kernel
-def _paint(news: Ints, code: int, placements: Ints, reachable: Ints, codes: Bytes) -> int:
-    """Give the positions of some news a code, and count the reachable ones."""
-    at = counted = 0
-    while at < news.size:
-        first, words = news[at] * WORDS, news[at + 1]
-        at += HEADING
-        while words:
-            placement = np.uint64(placements[np.uint64(first + lowest_lane(words))])
-            lanes = news[np.uint64(at)]
-            paint_lanes(codes, placement * np.uint64(LANES), lanes, code)
-            counted += count_word(lanes & reachable[placement])
-            words &= words - 1
-            at += 1
-    return counted
-
-
-@kernel
-def _blank(smallest: Ints, codes: Bytes) -> None:
-    for placement, lanes in enumerate(smallest):
-        if ~lanes:
-            paint_lanes(codes, placement * LANES, ~lanes, NO_POSITION)

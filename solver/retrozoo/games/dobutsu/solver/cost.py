@@ -9,11 +9,15 @@ from retrozoo.games.tables import Cost
 
 SPAN_CELLS = 1 << 16  # a span has no more, unless one square of the first chick has
 
+PLANES = 4  # see `planes`
+
 # Measured on the boards 3x4 to 3x6, for each cell of a live pair.
 _SECONDS, _DISK, _JOURNAL = 6e-6, 90, 450
-_SETS = 2 * 32 + 3 + 2  # two quads, three marks, and a share of the runs
-_EDGES = 90
-_TO_SPARE_THE_DISK = 20_000_000  # for the journal, which is all that a small table needs
+_SETS = 2 * 32 + 5 + 2  # two quads, five marks, and a share of the runs
+EDGE_BYTES, PLANE_BYTES = 90, 32 * PLANES
+_TO_SPARE_THE_DISK = 5_000_000  # for the journal, which is all that a small table needs
+
+SHORT_SOLVE = 2_000_000  # cells. With no more it takes seconds, and is not worth resuming
 
 
 def cost_of(layout: Layout, material: Material) -> Cost:
@@ -25,14 +29,14 @@ def cost_of(layout: Layout, material: Material) -> Cost:
     )
     span = max(min(cells, SPAN_CELLS), with_first_square if material.chicks else cells)
     numbering = 8 * layout.placements + 20 * cells + 4 * math.comb(free + 3, 2) ** 3
-    piece = span * 4 * LANES  # of the values
+    piece = span * 4 * LANES  # of the values; the news that paints them takes as much again
     return Cost(
         seconds=_SECONDS * live,
         memory=numbering + _SETS * live,
         disk=_DISK * live,
-        per_thread=piece + 32 * cells,
-        scratch=(_JOURNAL + _EDGES) * live,
-        useful=_EDGES * live + _TO_SPARE_THE_DISK,
+        per_thread=2 * piece + 32 * cells,
+        scratch=(_JOURNAL + EDGE_BYTES) * live,
+        useful=(EDGE_BYTES + PLANE_BYTES * (live <= SHORT_SOLVE)) * live + _TO_SPARE_THE_DISK,
     )
 
 

@@ -23,7 +23,7 @@ from retrozoo.games.dobutsu.solver.cells import (
     with_place,
 )
 from retrozoo.games.dobutsu.solver.geometry import Moves
-from retrozoo.games.dobutsu.solver.lanes import NOBODY, UNCHANGED, encode_operation
+from retrozoo.games.dobutsu.solver.lanes import EFFECTS, NOBODY, UNCHANGED, encode_operation
 from retrozoo.retrograde.jit import inline, kernel
 from retrozoo.retrograde.quads import prefetch_quad
 from retrozoo.retrograde.tiles import lowest_lane
@@ -33,6 +33,8 @@ PAGE_BITS = 32 - BLOCK_BITS
 BLOCK = 1 << BLOCK_BITS
 
 AHEAD = 64  # edges between fetching a target and using it; `ends` has so many to spare
+
+EVERY_PAIR = -1  # where a kernel could take the edges into just one
 
 RUN = np.dtype(
     [
@@ -46,8 +48,8 @@ RUN = np.dtype(
 
 # Edges are sorted by a key: (page, mover, captured, twins). The *mover* stands for a piece and what
 # the move can do to a chick, or for one of the lion's routes.
-_EFFECTS, _ROUTES = 10, 8
-_MOVERS = PIECES * _EFFECTS + _ROUTES
+_ROUTES = 8
+_MOVERS = PIECES * EFFECTS + _ROUTES
 _KEYS_A_PAGE = _MOVERS << 6
 
 
@@ -158,13 +160,13 @@ def _list_moves(cells: Cells, moves: Moves, source: int, places: int, out: Ints,
             captured = occupants >> 3 * target & 7 ^ NOBODY
             after = with_place(turned, piece, moves.turned[0, np.uint64(target)])
             after = with_place(after, captured, cells.hand)
-            mover = piece * _EFFECTS + moves.promotions[piece >> 1, origin, np.uint64(target)]
+            mover = piece * EFFECTS + moves.promotions[piece >> 1, origin, np.uint64(target)]
             out[np.uint64(found)] = _edge(cells, source, after, mover, captured)
             found += 1
 
     for route in range(1, moves.pairs.size):
         captured = occupants >> 3 * moves.landings[route] & 7 ^ NOBODY
-        after, mover = relabel(places, moves.turned[route]), PIECES * _EFFECTS + route - 1
+        after, mover = relabel(places, moves.turned[route]), PIECES * EFFECTS + route - 1
         out[np.uint64(found)] = _edge(cells, source, after, mover, captured)
         found += 1
     return found
@@ -180,7 +182,7 @@ def _edge(cells: Cells, source: int, after: int, mover: int, captured: int) -> i
 @inline
 def _describe_run(moves: Moves, key: int, block: int, stop: int, run: Any) -> None:
     page, mover = divmod(key >> 6, _MOVERS)
-    piece, promotions = divmod(mover, _EFFECTS)
+    piece, promotions = divmod(mover, EFFECTS)
     route = 0
     if piece == NOBODY:
         route, promotions = promotions + 1, UNCHANGED

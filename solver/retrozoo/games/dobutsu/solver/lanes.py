@@ -31,6 +31,7 @@ CHICKS = 2  # they are the first pieces
 # What a move can do to a chick, a bit each. The moves of other pieces have the first two.
 STAYS_CHICK, STAYS_HEN, PROMOTES, UNPROMOTES = 1, 2, 4, 8
 UNCHANGED, DROPPED = STAYS_CHICK | STAYS_HEN, STAYS_CHICK | UNPROMOTES
+EFFECTS = DROPPED + 1  # no move has a greater number
 
 
 def _words(members: np.ndarray) -> Ints:
@@ -81,7 +82,12 @@ def swap_twins(quad: Quad, kinds: int) -> Quad:
 @inline
 def turn(quad: Quad, kinds: int) -> Quad:
     """Turn a quad, or turn it back. `kinds` are those whose two pieces change their order."""
-    quad = reverse_quad(quad)  # `kinds` changes from cell to cell, so there is no branch on it
+    return _swap_twins_unbranched(reverse_quad(quad), kinds)
+
+
+@inline
+def _swap_twins_unbranched(quad: Quad, kinds: int) -> Quad:
+    """For loops in which `kinds` changes each time, so that a branch would be mispredicted."""
     quad ^= (quad ^ _swap_hens(quad)) & load_quad(_TWIN_MASKS, (KINDS + 1) * kinds + KINDS)
     for kind in range(KINDS):
         quad = _delta_swap(quad, load_quad(_TWIN_MASKS, (KINDS + 1) * kinds + kind), 1 << 2 * kind)
@@ -112,25 +118,34 @@ class Operation(NamedTuple):
     changes_words: bool
 
 
+OPERATION_BITS = 13
+
+
 @inline
 def encode_operation(piece: int, promotions: int, captured: int, twins: int) -> int:
     return promotions << 9 | piece << 6 | captured << 3 | twins
 
 
+def _masks(promotions: Ints, piece: Ints, captured: Ints) -> Ints:
+    """The `stays` and `changes` of each operation. Twins make no difference to them."""
+    owners = ~WITH_BIT[captured] & np.where(piece == NOBODY, ALL, WITH_BIT[piece])
+    hens = AS_HEN[piece & 1]
+    masks = np.empty((*piece.shape, 2, QUAD), np.int64)
+    for row, effects in enumerate([(STAYS_CHICK, STAYS_HEN), (PROMOTES, UNPROMOTES)]):
+        of_chicks, of_hens = (owners * (promotions & effect != 0) for effect in effects)
+        masks[..., row, :] = ~hens & of_chicks[..., None] | hens & of_hens[..., None]
+    return masks.ravel()
+
+
+# [operation >> 3]. No operation has a piece's number above NOBODY.
+_MASKS = _masks(*np.meshgrid(range(EFFECTS), *[np.minimum(range(8), NOBODY)] * 2, indexing="ij"))
+
+
 @inline
 def decode_operation(code: int) -> Operation:
-    promotions, piece, captured = code >> 9, code >> 6 & 7, code >> 3 & 7
-    owners = ~WITH_BIT[captured] & (ALL if piece == NOBODY else WITH_BIT[piece])
-    hens = load_quad(AS_HEN, piece & 1)
-    stays = ~hens & _all_if(promotions & STAYS_CHICK) | hens & _all_if(promotions & STAYS_HEN)
-    changes = ~hens & _all_if(promotions & PROMOTES) | hens & _all_if(promotions & UNPROMOTES)
-    shift, changes_words = 1 << captured & LANES - 1, promotions & (PROMOTES | UNPROMOTES) != 0
-    return Operation(stays & owners, changes & owners, piece, shift, code & 7, changes_words)
-
-
-@inline
-def _all_if(condition: int) -> int:
-    return ALL if condition else 0
+    stays, changes = load_quad(_MASKS, 2 * (code >> 3)), load_quad(_MASKS, 2 * (code >> 3) + 1)
+    shift, changes_words = 1 << (code >> 3 & 7) & LANES - 1, code >> 9 & (PROMOTES | UNPROMOTES)
+    return Operation(stays, changes, code >> 6 & 7, shift, code & 7, changes_words != 0)
 
 
 @inline
@@ -156,3 +171,13 @@ def backwards(move: Operation, after: Quad) -> Quad:
     if move.changes_words:
         before |= other_promotion(after, move.piece) & move.changes
     return before
+
+
+@inline
+def backwards_unbranched(code: int, after: Quad) -> Quad:
+    """`backwards` for a loop in which each move has an operation of its own."""
+    move = decode_operation(code)
+    after = _swap_twins_unbranched(after, move.twins) >> move.shift
+    other = _other_first(after)
+    other ^= (other ^ _other_second(after)) & -(move.piece & 1)
+    return after & move.stays | other & move.changes

@@ -2,6 +2,7 @@
 
 from retrozoo.games.dobutsu.layout import Placements
 from retrozoo.games.dobutsu.solver.contents import Contents
+from retrozoo.games.dobutsu.solver.cost import PLANE_BYTES, SHORT_SOLVE
 from retrozoo.games.dobutsu.solver.graph import Graph
 from retrozoo.games.dobutsu.solver.plies import Plies
 from retrozoo.games.dobutsu.solver.reachability import REACHED, Reachability
@@ -22,7 +23,12 @@ def solve(
     """
     journal = scratch.journal
     with job.phase("moves", 0.1):
-        (graph,) = job.run(lambda _: Graph(table, variant, switches, scratch.store), [None])
+        (graph,) = job.run(lambda _: Graph(table, variant, switches, scratch), [None])
+        has_planes = (
+            graph.live_cells <= SHORT_SOLVE
+            and journal.is_young
+            and scratch.allowance.take(PLANE_BYTES * graph.live_cells) is not None
+        )
         is_known = all((REACHED, span.number) in journal for own in graph.spans for span in own)
         for _ in job.stream(graph.twins, [] if is_known else graph.live_spans):
             pass
@@ -30,7 +36,7 @@ def solve(
         if not is_known:
             Reachability(graph, start, journal, job).run()
     with job.phase("plies", 0.5):
-        plies = Plies(graph, journal, job)
+        plies = Plies(graph, journal, job, has_planes)
         run_plies(plies.step, job)
     graph.forget_edges()
-    return Contents(graph, journal, plies.taken, start).solution()
+    return Contents(graph, journal, plies.planes, plies.taken, start).solution()

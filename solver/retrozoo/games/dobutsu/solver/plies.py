@@ -1,4 +1,9 @@
-"""The plies of a Dōbutsu solve. Each span's news goes to the journal, under (ply, span)."""
+"""The plies of a Dōbutsu solve: which way each one is run, and where its result is kept.
+
+A span's news goes to the journal, under (ply, span), and a sweep is all that a solve needs to find
+it. Two things make it quicker where there is memory for them: the `planes` take the place of the
+early plies' news, and the `tail` that of the late plies' sweeps.
+"""
 
 import threading
 from functools import partial
@@ -12,6 +17,9 @@ from retrozoo.games.dobutsu.solver.cells import Span
 from retrozoo.games.dobutsu.solver.edges import BLOCK, Edges, trimmed
 from retrozoo.games.dobutsu.solver.graph import Graph
 from retrozoo.games.dobutsu.solver.ledger import Ledger
+from retrozoo.games.dobutsu.solver.neighbours import bytes_to_list
+from retrozoo.games.dobutsu.solver.planes import EARLY_PLIES, Planes
+from retrozoo.games.dobutsu.solver.tail import Tail
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.journal import Journal
 from retrozoo.retrograde.news import MOST_NEWS
@@ -20,6 +28,7 @@ from retrozoo.retrograde.tiles import ALL, zeroed
 
 # Picking out edges pays once a ply has changed less than this share of the cells.
 _FEW_LOSSES, _FEW_WINS = 0.4, 0.1
+_TAIL_BEGINS = 0.25  # when that share, times the edges that a cell has left, is less than this
 
 
 class _Workspace(threading.local):
@@ -37,7 +46,7 @@ class _Workspace(threading.local):
 class Plies:
     """The two sets, and the step that `run_plies` takes with them."""
 
-    def __init__(self, graph: Graph, journal: Journal, job: Job) -> None:
+    def __init__(self, graph: Graph, journal: Journal, job: Job, has_planes: bool) -> None:
         self._graph, self._journal, self._job = graph, journal, job
         shape = len(graph.live_pairs), graph.cells.places.size
         self._ledger = Ledger(zeroed(*shape, QUAD), zeroed(*shape, QUAD))
@@ -49,24 +58,56 @@ class Plies:
         largest = max((span.size for span in graph.live_spans), default=0)
         self._work = _Workspace(largest, graph.layout.squares)
         job.run(lambda pair: self._ledger.unwon[pair].fill(ALL), graph.live_pairs)
+        self._tail: Tail | None = None
+        self._last_pruning = -1
+        self.planes = Planes(self._ledger) if has_planes else None
         self.taken = 0
 
     def step(self, ply: int) -> bool:
         changed = sum(self._job.run(partial(self._settle, ply), self._order))
         self._share_changed, self.taken = changed / max(self._changed[0].size, 1), ply + 1
+        if ply == self._last_pruning and changed and not self._is_early(ply):
+            self._begin_tail(ply)
         return changed > 0 or ply == 1  # a loss in 2 may have all its moves into terminal pairs
+
+    def _is_early(self, ply: int) -> bool:
+        return self.planes is not None and ply < EARLY_PLIES
+
+    def _begin_tail(self, ply: int) -> None:
+        """Change to the tail's lists, if that pays and there is room for them."""
+        graph, size = self._graph, bytes_to_list(self._graph)
+        is_worth_it = self._share_changed * graph.count_edges() < _TAIL_BEGINS * graph.live_cells
+        if is_worth_it and size and graph.store.allowance.take(size):
+            self._tail = Tail(graph, self._ledger, ply + 1, self._job)
+            graph.forget_edges()
 
     def _settle(self, ply: int, span: Span) -> int:
         """Run a ply on a span, and say how many cells it changed."""
-        news = self._journal.remember((ply, span.number), partial(self._find_news, ply, span))
-        changed = self._changed[ply % 2, span.pair, span.cells]
-        changed[:] = 0
-        sweep.enter_news(self._ledger.changed_by(ply)[span.pair, span.cells].ravel(), news, changed)
-        return int(np.count_nonzero(changed)) if news.size else 0
-
-    def _find_news(self, ply: int, span: Span) -> Ints:
-        work, edges = self._work, self._graph.edges(span)
+        work, key = self._work, (ply, span.number)
+        if self._tail:
+            cells, size = self._tail.settle(ply, span, work.still_open, work.news)
+            self._journal.remember(key, lambda: work.news[:size])
+            return cells
         own = Ledger(*(positions[span.pair, span.cells] for positions in self._ledger))
+        changed = self._changed[ply % 2, span.pair, span.cells]
+        if self.planes and self._is_early(ply):
+            self._pull(ply, span, own)
+            changed[:], work.due[: span.size] = work.due[: span.size], 0
+            self.planes.settle(ply, span, self._graph.twins(span), own, work.can_reach, changed)
+        else:
+            news = self._journal.remember(key, partial(self._find_news, ply, span, own))
+            changed[:] = 0
+            sweep.enter_news(own.changed_by(ply).ravel(), news, changed)
+        return int(np.count_nonzero(changed))
+
+    def _find_news(self, ply: int, span: Span, own: Ledger) -> Ints:
+        work, twins = self._work, self._graph.twins(span)
+        self._pull(ply, span, own)
+        return work.news[: sweep.list_news(twins, own, work.can_reach, work.due, ply, work.news)]
+
+    def _pull(self, ply: int, span: Span, own: Ledger) -> None:
+        """Fill in `can_reach` for the cells that can change, and mark those in `due`."""
+        work, edges = self._work, self._graph.edges(span)
         if ply < 2:
             self._see_the_end(ply, span, edges)
         elif not wins_in(ply) and ply >= self._next_pruning[span.number]:
@@ -76,8 +117,6 @@ class Plies:
         else:
             sweep.pull(edges, self._ledger.targets(ply), work.can_reach)
             work.due[: span.size] = 1
-        size = sweep.list_news(edges.twins, own, work.can_reach, work.due, ply, work.news)
-        return work.news[:size]
 
     def _see_the_end(self, ply: int, span: Span, edges: Edges) -> None:
         """Ply 0 settles the positions with no move, and ply 1 the wins in one."""
@@ -98,7 +137,8 @@ class Plies:
         sweep.find_open(edges.twins, own, work.still_open, work.due)
         runs = sweep.pull_and_prune(edges, unwon, work.still_open, work.can_reach, work.useful)
         self._graph.replace(span, trimmed(edges, runs))
-        self._next_pruning[span.number] = ply + 4 + ply**2 // 100  # edges die ever more slowly
+        self._last_pruning = ply
+        self._next_pruning[span.number] = ply + 4 + ply**2 // 130  # edges die ever more slowly
 
     def _follow_changes(self, ply: int, edges: Edges) -> None:
         """Only a cell with a move into one that the last ply changed can change now.

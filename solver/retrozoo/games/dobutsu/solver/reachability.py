@@ -43,10 +43,6 @@ class Reachability:
         self._grown = np.zeros(shape, np.uint8)  # a bit for each of a cell's last two sweeps
         self._recent = [0] * shape[0]  # how many of a pair's cells have such a bit
         self._is_new = True  # no sweep has yet seen the positions that it starts from
-        self._sources = [
-            [source for source in graph.live_pairs if pair in graph.moves[source].pairs]
-            for pair in range(len(graph.spans))
-        ]
 
     def run(self) -> None:
         graph, job = self._graph, self._job
@@ -83,7 +79,7 @@ class Reachability:
         """Bring a live pair up to date, and say whether it grew."""
         graph, grown = self._graph, self._grown[pair]
         touched = np.full(grown.size, self._is_new, np.uint8)  # the cells that may have more now
-        for source in self._sources[pair]:
+        for source in self._graph.sources[pair]:
             if self._recent[source] >= _FEW * grown.size:
                 self._push_all(source, pair, self._reached[pair])
                 touched[:] = 1
@@ -110,7 +106,7 @@ class Reachability:
             reached = self._reached[pair]
         else:
             self._add_start(pair, reached := zeroed(self._graph.cells.places.size, QUAD))
-            for source in self._sources[pair]:
+            for source in self._graph.sources[pair]:
                 self._push_all(source, pair, reached)
         for span, words in as_stored(self._graph, pair, reached):
             self._journal.keep((REACHED, span.number), words)

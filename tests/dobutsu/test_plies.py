@@ -1,0 +1,50 @@
+"""The planes and the tail only save time: with or without them, a table is the same."""
+
+import pytest
+
+import retrozoo
+from retrozoo.games.dobutsu.solver import phases, plies
+from retrozoo.games.dobutsu.solver.planes import Planes
+from retrozoo.games.dobutsu.solver.tail import Tail
+from retrozoo.games.registry import selected_tables, selection_of
+
+LONG, SHORT = ["elephant", "giraffe"], ["chick", "elephant", "giraffe", "giraffe"]
+SPARSE = ["chick", "elephant", "giraffe"]  # its plies look at few cells even while they are early
+
+
+def solve(folder, without, planes=True, tail_begins=plies._TAIL_BEGINS):
+    """The digest, and the first ply that the planes and the tail each ran."""
+    firsts = {}
+
+    def watch(kind):
+        def settle(self, ply, *rest, run=kind.settle):
+            firsts.setdefault(kind, ply)
+            return run(self, ply, *rest)
+
+        patch.setattr(kind, "settle", settle)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(plies, "_TAIL_BEGINS", tail_begins)
+        patch.setattr(phases, "SHORT_SOLVE", phases.SHORT_SOLVE * planes)
+        patch.setattr("retrozoo.retrograde.journal.SECONDS_IN_MEMORY", 10**6)
+        patch.setattr("retrozoo.games.dobutsu.solver.graph.EDGE_BYTES", 90 if planes else 10**4)
+        watch(Planes), watch(Tail)
+        (built,) = retrozoo.solve("dobutsu", without=without, folder=folder, force=True)
+    return built.digest, firsts
+
+
+@pytest.mark.parametrize("without", [LONG, SHORT, SPARSE], ids=["long", "short", "sparse"])
+def test_sweeps_alone_give_the_table_that_the_planes_and_the_tail_do(tmp_path, without):
+    plain, helpers = solve(tmp_path, without, planes=False, tail_begins=0)
+    assert not helpers
+    digest, helpers = solve(tmp_path, without)
+    assert digest == plain and helpers[Planes] == 0
+    digest, helpers = solve(tmp_path, without, planes=False, tail_begins=100)
+    assert digest == plain and helpers[Tail] < 20 and Planes not in helpers
+
+
+def test_the_rehearsal_is_long_enough_to_compile_the_tail(tmp_path):
+    (usual,) = selected_tables(selection_of("dobutsu"))
+    (long,) = selected_tables(selection_of("dobutsu", without=LONG))
+    assert usual.rehearsal().key == long.key
+    assert set(solve(tmp_path, LONG)[1]) == {Planes, Tail}
