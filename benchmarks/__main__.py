@@ -3,6 +3,7 @@
 Times are fairly compared only within one run. To set two runs side by side, see benchmarks.report.
 """
 
+import compileall
 import json
 import multiprocessing
 import sys
@@ -13,6 +14,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import retrozoo
 from benchmarks.hardware import circumstances, hardware
 from benchmarks.report import Report, table
 from benchmarks.stopwatch import RETROZOO, timed
@@ -27,6 +29,7 @@ def main() -> None:
     print(*(table(*section) for section in report.items()), sep="\n")
     if args.quick:
         print("A trial, with smaller games and samples: these are not the real figures.\n")
+    compileall.compile_dir(Path(retrozoo.__file__).parent, quiet=1)  # as an installation does
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.tables or Path(scratch)
         timed([*RETROZOO, "solve", "--tables", folder])  # which also fills the JIT cache

@@ -1,6 +1,5 @@
 """How quickly positions are looked up: singly, in a fresh process, from a file, and in arrays."""
 
-import compileall
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-import retrozoo
 from benchmarks.stopwatch import RETROZOO, median_run, timed
 from retrozoo import dobutsu, jungle, open_tablebase
 from retrozoo.games.jungle.material import materials
@@ -19,7 +17,6 @@ _SLICE = 50_000
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
-    compileall.compile_dir(Path(retrozoo.__file__).parent, quiet=1)  # as an installation does
     lines = 50_000 if quick else 1_000_000
     figures: dict[str, float] = {"positions": lines}
     for title, game in GAMES.items():

@@ -3,6 +3,7 @@
 The two take turns, so that a change in the machine's load falls on both alike.
 """
 
+import compileall
 import io
 import json
 import os
@@ -27,6 +28,7 @@ def unpack_release(folder: Path) -> dict[str, str]:
     archive = subprocess.check_output(["git", "archive", RELEASE], cwd=Path(__file__).parents[1])
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder, filter="data")
+    compileall.compile_dir(folder / "solver", quiet=1)  # as an installation does
     return {**os.environ, "PYTHONPATH": str(folder / "solver")}
 
 

@@ -19,7 +19,6 @@ def measure(folder: Path, quick: bool) -> dict[str, float | str]:
         run = timed([*RETROZOO, "solve", "jungle", material, "--tables", scratch, "--json"])
         table = json.loads(run.out)["built"][-1]
         size = Path(table["path"]).stat().st_size
-        proof = timed([*RETROZOO, "verify", "jungle", material, "--tables", scratch])
     if table["digest"] != committed_digests()[table["name"]]:
         raise RuntimeError("the table's digest is not the catalogue's")
     return {
@@ -28,5 +27,4 @@ def measure(folder: Path, quick: bool) -> dict[str, float | str]:
         "file_mb": size / 1e6,
         "one_piece_fewer_s": one_smaller,
         "times_as_long_as_one_piece_fewer": run.wall / one_smaller,
-        **proof.figures("verify"),
     }

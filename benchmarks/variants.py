@@ -23,5 +23,4 @@ def measure(folder: Path, quick: bool) -> dict[str, float | str]:
             "times_as_long": solve.wall / yardstick.wall,
             "file_mb": Path(table["path"]).stat().st_size / 1e6,
             "digest": table["digest"],
-            **timed([*RETROZOO, "verify", *taller]).figures("verify"),
         }
