@@ -30,3 +30,16 @@ def test_a_selections_command_selects_the_same(game, options):
 def test_another_games_option_is_refused(game, name, value):
     with pytest.raises(retrozoo.InvalidInputError, match=f"takes no --{name}"):
         selection_of(game, **{name: value})
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("pieces", "4"), ("pieces", 2.5), ("materials", [5]), ("materials", b"EvL"),
+        ("materials", [["EvL", "LvT"]]), ("rules", 3), ("rules", ["leiden"]), ("game", None),
+        ("game", ["jungle"]),
+    ],
+)  # fmt: skip
+def test_an_option_of_the_wrong_type_is_refused_by_its_name(name, value):
+    with pytest.raises(retrozoo.InvalidInputError, match=f"^{name} "):
+        selection_of(**{"game": "jungle", name: value})

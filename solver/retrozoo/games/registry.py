@@ -81,6 +81,10 @@ def selection_of(
     **options: object,
 ) -> "Selection":
     """A game's selection. Other `options` are such as `pieces`, and any may be left unset."""
+    if not isinstance(game, str):
+        raise InvalidInputError(
+            f"game takes a name, {' or '.join(SOLVED_GAMES)}, not {game!r:.100}"
+        )
     options |= {"materials": materials, "rules": rules, "without": without, "variant": variant}
     return cast("Selection", _tables(game).selection.of(**options))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from typing import ClassVar, Self
 
-from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.errors import InvalidInputError, whole_number
 from retrozoo.core.game import Game
 from retrozoo.core.rule_sets import STANDARD
 
@@ -14,7 +14,7 @@ class Selection:
     """Some tables of one game. With nothing filled in, it is the game's usual set.
 
     Each game's subclass adds its own options as fields, named as on the command line. A field is
-    a flag if it defaults to False, and may be repeated if it defaults to ().
+    a flag if it defaults to False, a number if to None, and may be repeated if to ().
     """
 
     game: ClassVar[Game]
@@ -29,14 +29,14 @@ class Selection:
         defaults = {field.name: field.default for field in fields(cls)}
         own = {}
         for name, given in options.items():
-            if isinstance(given, Iterable) and not isinstance(given, str):
+            if isinstance(given, Iterable) and not isinstance(given, str | bytes):
                 given = tuple(given)
             if given is None or given is False or given == ():
                 continue
             if name not in defaults:
                 advice = f"; {cls.advice}" if name in ("pieces", "without") else ""
                 raise InvalidInputError(f"{cls.game.title} takes no --{name}{advice}")
-            own[name] = (given,) if defaults[name] == () and isinstance(given, str) else given
+            own[name] = _checked(name, given, defaults[name])
         return cls(**own)  # type: ignore[arg-type]
 
     @classmethod
@@ -54,3 +54,16 @@ class Selection:
             if (value := getattr(self, field.name)) != field.default:
                 for each in value if isinstance(value, tuple) else [value]:
                     yield f"--{field.name}" if each is True else f"--{field.name} {each}"
+
+
+def _checked(name: str, given: object, default: object) -> object:
+    """A caller's option, which must be of the type that its field's default shows."""
+    if default is None:
+        return whole_number(name, given)
+    if not isinstance(default, str | tuple):
+        return given
+    parts = given if default == () and isinstance(given, tuple) else (given,)
+    for part in parts:
+        if not isinstance(part, str):
+            raise InvalidInputError(f"{name} takes text, not {part!r:.100}")
+    return parts if default == () else given
