@@ -51,12 +51,8 @@ async def puzzle(
         if not found:
             length = count(query.plies, "ply", "plies")
             raise InvalidInputError(f"the tables have no puzzle that is won in {length}")
-        position, move, plies, line = (
-            found[0].position,
-            found[0].move,
-            found[0].plies,
-            found[0].line,
-        )
-        return Puzzle(position=position.fen(), move=move, plies=plies, line=list(line))
+        (only,) = found
+        fen = only.position.fen()
+        return Puzzle(position=fen, move=only.move, plies=only.plies, line=list(only.line))
 
     return await _workers.run(request, find)

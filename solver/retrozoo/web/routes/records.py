@@ -8,25 +8,21 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 from pydantic import Field
 
-from retrozoo.core.errors import InvalidInputError, RetrozooError
+from retrozoo.core.errors import RetrozooError
 from retrozoo.core.text_files import decode
-from retrozoo.engine.review import USUAL_SECONDS, Review, is_searched, review_record
+from retrozoo.engine.review import USUAL_SECONDS, Review, review_record
 from retrozoo.engine.review_pgn import annotated_pgn
 from retrozoo.games.parse import Reading
 from retrozoo.games.records.boundaries import FoundGame
 from retrozoo.games.records.foreign import beyond_tables
-from retrozoo.games.records.reader import read_records
 from retrozoo.games.records.record import Record
 from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.web import answers
-from retrozoo.web.limits import REVIEW_PLIES, REVIEW_SECONDS, THINKING_SECONDS
+from retrozoo.web.limits import REVIEW_SECONDS, THINKING_SECONDS
 from retrozoo.web.queries import NotationQuery, Tables
-from retrozoo.web.workers import Workers
+from retrozoo.web.records import TEXT_BODY, read_games, seconds_a_move, sound, workers
 
 router = APIRouter()
-workers = Workers(2)  # few, since a review by the tables is plain Python and slows the lookups
-
-TEXT_BODY = {"required": True, "content": {"text/plain": {"schema": {"type": "string"}}}}
 
 
 class ReviewQuery(NotationQuery):
@@ -63,7 +59,7 @@ async def review(
             return review_record(tables, record, time=seconds, stop=stop)
 
         if query.format == "pgn":
-            records = [_legal(record) for _, record in games]
+            records = [sound(record) for _, record in games]
             return PlainTextResponse(
                 "\n".join(annotated_pgn(each, judge(each)) for each in records)
             )
@@ -72,45 +68,12 @@ async def review(
     return await workers.run(request, answer)
 
 
-def read_games(text: str, reading: Reading) -> list[FoundGame]:
-    """A record's games, unless they are too many for one request."""
-    games, plies = [], 0
-    for line, record in read_records(text, reading):
-        games.append((line, record))
-        plies += max(len(record.history.moves), 1) if isinstance(record, Record) else 1
-        if plies > REVIEW_PLIES:
-            raise InvalidInputError(
-                f"the record has over {REVIEW_PLIES:,} moves; use retrozoo review for so long a one"
-            )
-    return games
-
-
-def seconds_a_move(records: list[Record | InvalidInputError], asked: float | None) -> float:
-    """The search's time, such that it fits in one request even if no table covers any move."""
-    plies = sum(
-        len(each.moves) for each in records if isinstance(each, Record) and is_searched(each)
-    )
-    most = REVIEW_SECONDS / max(plies, 1)
-    if asked is not None and asked > most:
-        raise InvalidInputError(
-            f"{plies:,} moves at {asked:g} seconds each would take over {REVIEW_SECONDS} seconds; "
-            "ask for less time, or use retrozoo review"
-        )
-    return min(USUAL_SECONDS, most) if asked is None else asked
-
-
-def _legal(record: Record | InvalidInputError) -> Record:
-    if isinstance(record, InvalidInputError):
-        raise record
-    return record
-
-
 def _reviews(games: list[FoundGame], judge: Callable[[Record], Review]) -> list[dict[str, Any]]:
     """A game that fails does not lose the others. If all do, the request fails with the first."""
     reviews, errors = [], []
     for line, record in games:
         try:
-            reviews.append(judge(_legal(record)))
+            reviews.append(judge(sound(record)))
         except RetrozooError as error:
             errors.append(error)
             reviews.append({"line_number": line, "error": str(error)})

@@ -28,15 +28,17 @@ class SearchQuery(PositionQuery):
         return self.time or THINKING_SECONDS
 
 
-class BestMoveQuery(SearchQuery):
+class EngineQuery(SearchQuery):
     level: str = Field("hard", description=", ".join(LEVELS))
+
+
+class BestMoveQuery(EngineQuery):
     depth: int | None = Field(None, description="The most plies to search")
     nodes: int | None = Field(None, description="The most positions to search")
     seed: int | None = Field(None, description="Makes the choice repeat")
 
 
-class DrawQuery(SearchQuery):
-    level: str = Field("hard", description=", ".join(LEVELS))
+class DrawQuery(EngineQuery):
     side: Side | None = Field(None, description="The engine's; by default, the player to move")
 
 

@@ -24,7 +24,7 @@ from retrozoo.games.records.record import Record
 from retrozoo.games.registry import variant_type
 from retrozoo.web import answers
 from retrozoo.web.queries import RulesQuery, Tables
-from retrozoo.web.routes.records import TEXT_BODY, read_games, seconds_a_move, workers
+from retrozoo.web.records import TEXT_BODY, read_games, seconds_a_move, sound, workers
 from retrozoo.web.sheets import Sheet, record_of, salvage, sheet_of
 
 router = APIRouter()
@@ -127,11 +127,11 @@ def _key(record: Record) -> Hashable:
 
 def _mended(games: list[FoundGame], others: list[FoundGame]) -> list[FoundGame]:
     """A game that failed, and names no rules, gives way to a sound reading among the `others`."""
-    sound = {
+    readings = {
         line: game for line, game in others if isinstance(game, Record) and "Rules" not in game.tags
     }
     return [
-        (line, game if isinstance(game, Record) or line not in sound else _noted(sound[line]))
+        (line, game if isinstance(game, Record) or line not in readings else _noted(readings[line]))
         for line, game in games
     ]
 
@@ -144,8 +144,6 @@ def _noted(record: Record) -> Record:
 
 def _sheet_or_failure(line: int, game: Record | InvalidInputError) -> Sheet | answers.FailedGame:
     try:
-        if isinstance(game, InvalidInputError):
-            raise game
-        return sheet_of(game)
+        return sheet_of(sound(game))
     except InvalidInputError as error:
         return answers.FailedGame(line_number=line, error=str(error))

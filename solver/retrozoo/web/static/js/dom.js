@@ -70,8 +70,21 @@ export const smallButton = (label, onclick) =>
 
 export const quiet = (...text) => html("p", { class: "quiet" }, text);
 
-/** For a list that is drawn anew after a click: the second of a double click would hit another row. */
-export const onSingleClick = (action) => (event) => event.detail > 1 || action();
+/**
+ * A click may put another button under the pointer: the opponent's move in a list, or "Accept" in
+ * place of "Offer a draw". The second half of a double click is not meant for that one.
+ */
+export function ignoreStrayClicks() {
+  let first = null;
+  const check = (event) => {
+    const button = event.target.closest("button:not([data-place])");
+    if (event.detail === 1) first = button;
+    if (event.detail < 2 || !button || button === first) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  addEventListener("click", check, { capture: true });
+}
 
 /** Scroll a list, and not the page, so that one of its items is in the middle. */
 export function centreIn(list, item) {

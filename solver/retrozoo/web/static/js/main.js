@@ -4,7 +4,7 @@
 // It may have entry(), the changes that come with choosing it.
 
 import { listenToGestures } from "./board/gestures.js";
-import { byId } from "./dom.js";
+import { byId, ignoreStrayClicks } from "./dom.js";
 import { showHeader } from "./header.js";
 import * as explore from "./modes/explore.js";
 import * as play from "./modes/play.js";
@@ -12,6 +12,7 @@ import * as puzzles from "./modes/puzzles.js";
 import * as review from "./modes/review.js";
 import * as setup from "./modes/setup.js";
 import { showPositionForm } from "./position-form.js";
+import { showRulesForm } from "./rules-form.js";
 import { followAddress, go, onChange, shown } from "./store.js";
 import { showToolbar } from "./toolbar.js";
 
@@ -42,10 +43,12 @@ onChange(() => {
   showHeader();
   showToolbar();
   showPositionForm();
+  showRulesForm();
   MODES[state.mode].show();
 });
 
 for (const button of modeButtons)
   button.addEventListener("click", () => switchTo(button.dataset.mode));
+ignoreStrayClicks();
 addEventListener("popstate", followAddress);
 followAddress();

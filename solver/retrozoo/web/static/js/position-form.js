@@ -1,12 +1,12 @@
-// The position as text, to copy or to paste over, and the rules that it is played under.
+// The position as text, to copy or to paste over.
 
 import { Latest, Refusal, ask } from "./api.js";
-import { byId, fill, html, onClick, segments } from "./dom.js";
+import { byId, fill, html, onClick } from "./dom.js";
 import { begin } from "./game/actions.js";
+import { startOf } from "./game/lines.js";
 import { copy, explainIn } from "./notices.js";
 import { keep, recall } from "./preferences.js";
-import { catalogue, go, shown } from "./store.js";
-import { capital } from "./words.js";
+import { catalogue, shown } from "./store.js";
 
 const [field, notation] = [byId("position"), byId("notation")];
 const converting = new Latest();
@@ -83,7 +83,6 @@ export function showPositionForm() {
   );
   notation.hidden = board.notations.length < 2;
   showPositionText(now.position);
-  showRules();
 }
 
 export function showPositionText(text) {
@@ -94,42 +93,7 @@ export function showPositionText(text) {
   fill(byId("position-error"));
   converting.cancel();
   if (notation.value === "fen") return;
-  const question = {
-    position: fen,
-    variant: shown.state.game.variant,
-    rules: shown.state.game.rules,
-    to: notation.value,
-  };
+  const question = { ...startOf(shown.state.game, fen), to: notation.value };
   const convert = async (signal) => write((await ask("convert", question, { signal })).position);
   converting.run(convert, () => {}); // a set-up that is no position yet stays in FEN
-}
-
-function showRules() {
-  const { presets, switches } = shown.board;
-  const { rules } = shown.state.game;
-  const [preset, ...extras] = rules.split(",");
-  const active = [...presets[preset], ...extras];
-  const change = (names) =>
-    go(
-      { game: { ...shown.state.game, rules: names.join(",") }, puzzle: null, unchecked: {} },
-      { refused: (refusal) => (showRules(), refused(refusal)) },
-    );
-  const toggle = (name) => {
-    const others = active.filter((other) => other !== name);
-    const onchange = ({ target }) =>
-      change(["standard", ...others, ...(target.checked ? [name] : [])]);
-    const box = html("input", { type: "checkbox", checked: active.includes(name), onchange });
-    return html("label", {}, box, capital(name.replaceAll("-", " ")));
-  };
-  const names = Object.keys(presets);
-  fill(byId("rules-name"), rules);
-  segments(
-    byId("presets"),
-    names.map((name) => [name, capital(name)]),
-    rules,
-    (name) => change([name]),
-  );
-  byId("presets").hidden = names.length < 2;
-  byId("rules").hidden = !switches.length;
-  fill(byId("switches"), switches.map(toggle));
 }

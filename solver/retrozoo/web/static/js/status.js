@@ -99,7 +99,7 @@ export function showVerdict() {
 
 const sentences = (...texts) => texts.filter(Boolean).join(" ");
 
-const position = () => ({ ...startOf(shown.state.game), position: shown.now.position });
+const position = () => startOf(shown.state.game, shown.now.position);
 
 function showUnvalued(remarks) {
   const { board, now, refusal } = shown;

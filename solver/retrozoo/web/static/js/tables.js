@@ -25,6 +25,11 @@ export function offerTables(key, message, subject) {
   return panels.get(key).show(message, subject);
 }
 
+/**
+ * While a panel is on the page, it keeps asking what is missing, and so sees a build from a terminal
+ * as it sees its own. Once nothing is, the page is drawn again. That happens only once, or a table
+ * that is there but does not help would have it drawn for ever.
+ */
 class Panel {
   #element = html("div", { class: "missing" });
   #asking = new Latest();

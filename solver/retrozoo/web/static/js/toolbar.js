@@ -1,12 +1,12 @@
-// The buttons under the board, their keys, and the guide to the pieces.
+// The buttons under the board, and their keys.
 
-import { drawPiece } from "./board/pieces.js";
-import { byId, enable, fill, html, onClick } from "./dom.js";
+import { byId, enable, fill, onClick } from "./dom.js";
 import { goToPly, step } from "./game/actions.js";
+import { guideName, openGuide } from "./guide.js";
 import { playBest } from "./modes/explore.js";
 import { copy } from "./notices.js";
 import { go, shown, upcoming } from "./store.js";
-import { capital, opponentOf } from "./words.js";
+import { opponentOf } from "./words.js";
 
 const KEYS = {
   Home: "to-start",
@@ -35,8 +35,6 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-const guideName = () => (shown.board.kinds[0].rank ? "Ranks" : "Rules");
-
 export function showToolbar() {
   const { ply, moves, mode } = shown.state;
   const hasGame = !["setup", "puzzles"].includes(mode);
@@ -45,23 +43,3 @@ export function showToolbar() {
   enable("flip", mode !== "puzzles");
   fill(byId("open-guide"), guideName());
 }
-
-function openGuide() {
-  const { board } = shown;
-  fill(byId("guide-title"), `${board.title}: ${guideName().toLowerCase()}`);
-  fill(
-    byId("guide-pieces"),
-    board.kinds.map((kind) => html("li", {}, drawPiece(board, kind.symbol), capital(kind.name))),
-  );
-  fill(
-    byId("guide-rules"),
-    board.primer.map((text) => html("li", {}, inPageTerms(text))),
-  );
-  byId("guide").showModal();
-}
-
-/** The sentences are also the terminal's, where terrain is a sign and a move is typed. */
-const inPageTerms = (text) =>
-  text
-    .replace(/ \((?:[~#@]|\w@\w\d)\)/g, "")
-    .replace("To promote, add + to", "A piece may promote on");

@@ -101,14 +101,18 @@ function buildBoard() {
   main.classList.toggle("with-hands", board.has_hands);
   const focused = byId("board").querySelector(":focus")?.dataset.place;
   const square = (name, x, y) =>
-    html("div", {
-      role: "gridcell",
-      tabindex: x === 0 && y === board.ranks - 1 ? 0 : -1,
-      "data-place": name,
-      "data-rank": x === 0 && name[1],
-      "data-file": y === board.ranks - 1 && name[0],
-      class: "square",
-    });
+    html(
+      "div",
+      {
+        role: "gridcell",
+        tabindex: x === 0 && y === board.ranks - 1 ? 0 : -1,
+        "data-place": name,
+        "data-rank": x === 0 && name[1],
+        "data-file": y === board.ranks - 1 && name[0],
+        class: "square",
+      },
+      board.terrain[name] && icon(board.terrain[name]),
+    );
   const rows = rowsOf(board, view).map((row, y) =>
     html(
       "div",
@@ -120,6 +124,7 @@ function buildBoard() {
   if (focused) elementAt(focused)?.focus();
 }
 
+/** A piece that stays is not drawn again, since a large board has forty. */
 function drawSquare(square) {
   const { board, pieces, last, warnings: [threatened, intruder] = [] } = scene;
   const place = square.dataset.place;
@@ -145,14 +150,17 @@ function drawSquare(square) {
   ];
   square.className = classes.filter(Boolean).join(" ");
   square.setAttribute("aria-label", words.filter(Boolean).join(", "));
-  setAttribute(square, "data-piece", symbol);
-  fill(
-    square,
-    terrain && icon(terrain),
-    symbol && drawPieceAt(place),
+  if (symbol !== square.dataset.piece) {
+    square.querySelector(".piece")?.remove();
+    if (symbol) square.append(drawPieceAt(place));
+    setAttribute(square, "data-piece", symbol);
+  }
+  for (const mark of square.querySelectorAll("span")) mark.remove();
+  const marks = [
     isWarned && html("span", { class: "warning" }, "!"),
     badge(option || best) || (option && html("span", { class: "spot" })),
-  );
+  ];
+  square.append(...marks.filter(Boolean));
 }
 
 function drawPlayer(bar, side) {

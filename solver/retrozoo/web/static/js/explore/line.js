@@ -1,7 +1,7 @@
 // The perfect line from the position on the board.
 
 import { Latest, ask, pause } from "../api.js";
-import { byId, enable, fill, html, onClick, onSingleClick, roveWithin } from "../dom.js";
+import { byId, enable, fill, html, onClick, roveWithin } from "../dom.js";
 import { tryMoves } from "../game/actions.js";
 import { startOf } from "../game/lines.js";
 import { explainIn } from "../notices.js";
@@ -34,13 +34,13 @@ function setLine(moves) {
 async function load(signal) {
   await pause(DELAY_MS, signal);
   const { state, now } = shown;
-  const from = { ...startOf(state.game), position: now.position };
+  const from = startOf(state.game, now.position);
   const found = await ask("probe", { ...from, line: true }, { signal });
   const moves = found.clock?.line ?? found.line;
   setLine((await ask("game", { ...from, moves }, { signal })).moves);
   const button = ({ san }, at) => {
     const isNumbered = at === 0 || turnAt(now.position, at).mover === "first";
-    const attributes = { tabindex: at ? -1 : 0, onclick: onSingleClick(() => follow(at + 1)) };
+    const attributes = { tabindex: at ? -1 : 0, onclick: () => follow(at + 1) };
     return html(
       "button",
       attributes,

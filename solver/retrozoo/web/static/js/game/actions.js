@@ -14,7 +14,6 @@ export const entriesSoFar = ({ game, moves, ply } = shown.state) =>
 
 /** Put another game on the board, and offer to undo that if there was anything to lose. */
 export function begin(fields, changes = {}, options = {}) {
-  const { game, draft } = shown.state;
   const fresh = {
     ...atEndOf(newGame(fields)),
     file: null,
@@ -22,10 +21,14 @@ export function begin(fields, changes = {}, options = {}) {
     puzzle: null,
     unchecked: null,
   };
-  const left = game.moves.length
-    ? `a game of ${count(game.moves.length, "move")}`
-    : draft && "a set-up";
+  const left = whatIsLeft(shown.state);
   return go({ ...fresh, ...changes }, { undo: left && `You have left ${left}.`, ...options });
+}
+
+function whatIsLeft({ game, file, draft }) {
+  if (file?.games.length > 1) return `a record of ${file.games.length} games`;
+  if (game.moves.length) return `a game of ${count(game.moves.length, "move")}`;
+  return draft && "a set-up";
 }
 
 /** Try some moves from the board, and show the first `shownCount`. The game keeps its own. */

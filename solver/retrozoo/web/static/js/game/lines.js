@@ -6,8 +6,12 @@
 
 export const newGame = (fields) => ({ rules: "standard", tags: {}, moves: [], ...fields });
 
-/** Only what says where a game starts, as the routes take it. */
-export const startOf = ({ position, variant, rules }) => ({ position, variant, rules });
+/** A game's start as the routes take it, or another position of the same variant and rules. */
+export const startOf = ({ variant, rules, ...game }, position = game.position) => ({
+  position,
+  variant,
+  rules,
+});
 
 export const mainPath = (game) => game.moves.map(({ move }) => move);
 
@@ -44,7 +48,10 @@ export function entriesOf(game, path) {
 export const bare = ({ move, san }) => ({ move, san });
 
 /**
- * The game with a line of these moves, and the path that has them. If the main line `isClosed`,
+ * The game with a line of these moves, and the path that has them.
+ *
+ * Moves that the game has already are followed. The rest lengthen the line that ends there, or
+ * else fork from it. A side line can only stand in place of a move, so if the main line `isClosed`,
  * moves beyond its end become a side line that repeats its last move.
  */
 export function withLine(given, entries, isClosed) {
@@ -64,7 +71,13 @@ export function withLine(given, entries, isClosed) {
   return { game, moves: path };
 }
 
-/** The game with a side line as its main line. What was the main line becomes a side line. */
+/**
+ * The game with a side line as its main line.
+ *
+ * From the innermost fork outwards, the line changes places with the rest of its parent, and takes
+ * over the other side lines of that fork. The main line has no room for a comment before a move in
+ * its middle, so the line's opening comment goes after its first move.
+ */
 export function promoted(given, path) {
   if (isSamePath(mainPath(given), path)) return given;
   const game = structuredClone(given);

@@ -10,7 +10,13 @@ const PROBING_MODES = ["explore", "review"];
 const boards = new Map();
 let known = { question: null }; // the latest main line that was asked about, and its `ending`
 
-/** All that `shown` holds, and the `losses` of a game that was not sound. */
+/**
+ * All that `shown` holds, and the `losses` of a game that was not sound.
+ *
+ * The server keeps no game, so each question carries the moves. The board may stand anywhere in any
+ * line, and the result belongs to the end of the main line: that takes a second question, whose
+ * answer is kept until the main line changes.
+ */
 export async function lookUp(given, signal) {
   const { losses, ...state } = given.unchecked ? await checked(given, signal) : given;
   const main = { ...startOf(state.game), moves: mainPath(state.game), draw: state.game.draw };
@@ -26,8 +32,7 @@ export async function lookUp(given, signal) {
   const ending = known.ending ?? statedEnding(state.game);
   if (now.start === board.start) state.game = { ...state.game, position: board.position };
   const isProbed = board.has_tables && PROBING_MODES.includes(state.mode);
-  const values =
-    isProbed && (await probed({ ...startOf(state.game), position: now.position }, signal));
+  const values = isProbed && (await probed(startOf(state.game, now.position), signal));
   return {
     state,
     board,

@@ -4,7 +4,7 @@ import { Latest, ask } from "../api.js";
 import { pick, preview } from "../board/board.js";
 import { drawPiece } from "../board/pieces.js";
 import { endsOf, pieceAt } from "../board/places.js";
-import { byId, fill, html, onClick, onSingleClick, quiet, roveWithin } from "../dom.js";
+import { byId, fill, html, onClick, quiet, roveWithin } from "../dom.js";
 import { bestMove, describeChoice } from "../engine.js";
 import { showLine, stopLine } from "../explore/line.js";
 import { begin, tryMoves } from "../game/actions.js";
@@ -76,7 +76,7 @@ function moveButton(entry, at = 0) {
     tabindex: at ? -1 : 0,
     "data-move": move,
     title: capital(moveInWords(board, entry)),
-    onclick: onSingleClick(() => isSettled() && tryMoves([entry])),
+    onclick: () => isSettled() && tryMoves([entry]),
     onpointermove: point,
     onfocus: point,
     onpointerleave: () => preview(null),

@@ -36,7 +36,7 @@ const OPPONENTS = {
 const thinking = new Latest();
 const advise = (work) => thinking.run(work, explainIn("advice"));
 
-onClick("new-game", () => begin({ ...startOf(shown.state.game), position: shown.board.position }));
+onClick("new-game", () => begin(startOf(shown.state.game, shown.board.position)));
 onClick("review-game", () => reviewGame());
 onClick("hint", () => advise(hint));
 onClick("take-back", takeBack);
@@ -110,17 +110,19 @@ function showControls(waiting) {
 
 function think() {
   const { state, now } = shown;
+  const refused = (refusal) => {
+    refusal.retry ??= think;
+    showStatus(now.to_move, "The engine could not move", null, explain(refusal));
+  };
   const reply = async (signal) => {
     showStatus(now.to_move, "The engine is thinking…", isLive() && news(), countLine());
     await pause(PAUSE_MS, signal);
     const choice = await bestMove(state.opponent, signal);
     while (!isSettled()) await pause(PAUSE_MS, signal); // a change that is refused leaves it our turn
-    if (await playOn(choice, { replace: true })) fill(byId("advice"), choice.notes.join(" "));
+    if (await playOn(choice, { replace: true, refused }))
+      fill(byId("advice"), choice.notes.join(" "));
   };
-  thinking.run(reply, (refusal) => {
-    refusal.retry ??= think;
-    showStatus(now.to_move, "The engine could not move", null, explain(refusal));
-  });
+  thinking.run(reply, refused);
 }
 
 async function hint(signal) {

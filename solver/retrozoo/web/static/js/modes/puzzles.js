@@ -7,7 +7,7 @@ import { byId, enable, fill, html, onClick, segments } from "../dom.js";
 import { begin } from "../game/actions.js";
 import { startOf } from "../game/lines.js";
 import { keep, recall } from "../preferences.js";
-import { GOALS, goalInWords, hintFor, whyNot } from "../puzzles/coach.js";
+import { goalInWords, hintFor, whyNot } from "../puzzles/coach.js";
 import { showPosition } from "../scene.js";
 import { showStatus } from "../status.js";
 import { amend, catalogue, go, shown } from "../store.js";
@@ -15,8 +15,10 @@ import { explainOrOffer } from "../tables.js";
 import { SIDES, count, opponentOf } from "../words.js";
 
 const [REPLY_MS, LOOK_MS] = [600, 1400];
+const GOALS = ["1", "2", "3", "4"]; // the moves in which a puzzle is won
 const MOST_SEED = 2 ** 31;
 const JUNGLE_PIECES = 3;
+const EMPTY_BOARD = { pieces: {}, hands: { first: "", second: "" }, ending: {} };
 
 const working = new Latest();
 let solver = null; // the child's side
@@ -28,23 +30,14 @@ onClick("puzzle-hint", () => offerTurn({ ...turn, hints: turn.hints + 1 }));
 onClick("puzzle-next", () => go({ puzzle: null }));
 onClick("puzzle-explore", () => begin(start(), { mode: "explore", view: solver }));
 
-const start = () => ({ ...startOf(shown.state.game), position: shown.state.puzzle });
+const start = () => startOf(shown.state.game, shown.state.puzzle);
 
 export function show() {
   const { state, board } = shown;
-  segments(byId("goals"), Object.entries(GOALS), state.goal, (goal) => go({ goal, puzzle: null }));
+  const goals = GOALS.map((goal) => [goal, goal]);
+  segments(byId("goals"), goals, state.goal, (goal) => go({ goal, puzzle: null }));
   setStage("waiting");
-  draw(
-    {
-      ...shown.now,
-      pieces: {},
-      hands: { first: "", second: "" },
-      threatened: null,
-      intruder: null,
-      ending: {},
-    },
-    [],
-  );
+  draw(EMPTY_BOARD, []);
   if (board.has_tables) return run(open);
   const [{ position, title }] = catalogue.boards;
   const other = html(
@@ -65,23 +58,23 @@ function run(work) {
   const wanted = state.puzzle
     ? start()
     : {
-        ...startOf(state.game),
-        position: board.position,
+        ...startOf(state.game, board.position),
         pieces: board.has_hands ? null : JUNGLE_PIECES,
       };
-  working.run(work, (refusal) =>
-    showStatus("first", "No puzzle yet", null, explainOrOffer(refusal, wanted)),
-  );
+  working.run(work, (refusal) => {
+    const headline = shown.state.puzzle ? "The puzzle cannot go on" : "No puzzle yet";
+    showStatus(solver ?? "first", headline, null, explainOrOffer(refusal, wanted));
+  });
 }
 
 async function open(signal) {
   const { state, board } = shown;
-  showStatus("first", "Looking for a puzzle…");
+  showStatus("first", "Looking for a puzzle…", !asked && "The first one can take a while.");
   if (!state.puzzle) {
-    const seed = state.seed ? Number(state.seed) + asked++ : Math.floor(Math.random() * MOST_SEED);
+    const seed = state.seed ? Number(state.seed) + asked : Math.floor(Math.random() * MOST_SEED);
+    asked++;
     const question = {
-      ...startOf(state.game),
-      position: board.position,
+      ...startOf(state.game, board.position),
       plies: 2 * state.goal - 1,
       seed,
     };

@@ -24,7 +24,7 @@ onClick("setup-cancel", () => cancel("explore"));
 onClick("setup-clear", () => edit({ ...draft, pieces: {}, hands: { first: "", second: "" } }));
 onClick("setup-start", () =>
   loading.run(async (signal) => {
-    const start = { ...startOf(shown.state.game), position: shown.board.position };
+    const start = startOf(shown.state.game, shown.board.position);
     edit(draftOf(await ask("game", start, { signal })));
   }, explainIn("setup-error")),
 );
@@ -48,6 +48,7 @@ export function show() {
     title: "Remove the picked piece",
   };
   byId("palette").style.setProperty("--kinds", Math.min(board.kinds.length, 10));
+  byId("palette").classList.toggle("many", board.kinds.length > 10);
   fill(byId("palette"), html("button", bin, icon("bin")), tools);
   edit(given || draftOf(now));
 }
@@ -66,7 +67,7 @@ function finish(mode, entry, refused) {
   if (!position) return go({ mode, ...entry });
   const undo = game.moves.length > 0 && "The set-up has taken the place of the game.";
   const changes = { mode, side: draft.toMove, unchecked: {} };
-  begin({ ...startOf(game), position }, changes, { refused, undo });
+  begin(startOf(game, position), changes, { refused, undo });
 }
 
 async function cancel(mode, entry = {}, message = "The set-up is cancelled.") {

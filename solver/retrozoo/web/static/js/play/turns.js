@@ -35,16 +35,16 @@ function handedOver(game, settings) {
 }
 
 /** Make a move, which becomes the game's last. A reply shares the person's place in the history. */
-export function playOn(move, { replace = false } = {}) {
+export function playOn(move, { replace = false, refused } = {}) {
   const { state } = shown;
   if (isOthers()) {
     const game = newGame({ ...startOf(state.game), moves: [...entriesSoFar(), move].map(bare) });
     const undo = "This is a new game, from that position of the record.";
-    return go({ ...atEndOf(seated(game, state)), file: null }, { undo });
+    return go({ ...atEndOf(seated(game, state)), file: null }, { undo, refused });
   }
   const game = handedOver(endingWith(promoted(state.game, state.moves), state.ply, move), state);
   const undo = !shown.isAtEnd && "The game goes on from here. Its former moves are a side line.";
-  return go(atEndOf(game), { replace: replace && !undo, undo });
+  return go(atEndOf(game), { replace: replace && !undo, undo, refused });
 }
 
 /** New settings. A game that has ended keeps its players, and they are for the next one. */
@@ -66,9 +66,10 @@ export function plyAfterTakingBack() {
 export function takeBack() {
   const { game } = shown.state;
   const [ply, lost] = [plyAfterTakingBack(), game.moves.length - plyAfterTakingBack()];
-  const isMore = !shown.isAtEnd || game.moves.slice(ply).some((entry) => entry.variations);
+  const isMore =
+    !shown.isAtEnd || game.moves.slice(ply).some((entry) => entry.variations || entry.comments);
   const shorter = reopened({ ...game, moves: game.moves.slice(0, ply) });
-  const undo = isMore && `That took back ${count(lost, "move")}, with any side lines.`;
+  const undo = isMore && `That took back ${count(lost, "move")}, with any comments and side lines.`;
   go(atEndOf(hasNames(game) ? handedOver(shorter, shown.state) : shorter), { undo });
 }
 

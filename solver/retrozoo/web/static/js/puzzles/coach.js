@@ -3,9 +3,6 @@
 import { kindOf } from "../board/pieces.js";
 import { endsOf, pieceAt } from "../board/places.js";
 
-/** By the moves in which a puzzle is won. */
-export const GOALS = { 1: "1 move", 2: "2 moves", 3: "3 moves", 4: "4 moves" };
-
 export function goalInWords(board, side) {
   const colour = side === "first" ? "white" : "blue";
   const aim = board.has_hands

@@ -69,9 +69,7 @@ function load(body) {
 /** The changes that show one of a record's games. One that failed shows an empty board. */
 function gameAt(games, at) {
   const { board, state } = shown;
-  const game = newGame(
-    games[at].error ? { ...startOf(state.game), position: board.position } : games[at],
-  );
+  const game = newGame(games[at].error ? startOf(state.game, board.position) : games[at]);
   opened();
   return { ...atEndOf(game), ply: 0, file: { games, at } };
 }

@@ -52,7 +52,7 @@ function moreTables({ to_cover_more: command, covered_from: from, moves, start }
   if (!command) return null;
   const position = moves[(from ?? moves.length + 1) - 3]?.position ?? start;
   const message = from ? "Another table would cover more of it." : "A table would cover its end.";
-  return offerTables(command, message, { ...startOf(shown.state.game), position });
+  return offerTables(command, message, startOf(shown.state.game, position));
 }
 
 function tally({ players, searched }) {

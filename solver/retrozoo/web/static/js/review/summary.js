@@ -5,15 +5,20 @@ import { shown } from "../store.js";
 import { count, numberAt, opponentOf } from "../words.js";
 import { isMistake, judgementOf } from "./judgements.js";
 
+const HOPELESS = -500; // a search's score
+
 export const titleOf = (move) => `${numberAt(shown.now.start, move.ply - 1)} ${move.san}`;
 
-/** The move after which the outcome never changed again, or failing that the loser's last blunder. */
+/**
+ * The move after which the outcome never changed again. Where the tables know of none, it is the
+ * loser's last blunder by the engine's estimate, if possible from a position that still had hope.
+ */
 export function turningPoint({ moves, last_blunder }) {
   if (last_blunder) return moves[last_blunder - 1];
   const winner = shown.ending?.winner;
   const isFatal = (move) => move.engine?.mark === "blunder" && move.player !== winner;
   const blunders = winner ? moves.filter(isFatal) : [];
-  const fromPlayable = blunders.findLast((move) => move.engine.best_score > -500);
+  const fromPlayable = blunders.findLast((move) => move.engine.best_score > HOPELESS);
   return fromPlayable ?? blunders.at(-1) ?? null;
 }
 
@@ -50,7 +55,7 @@ export function coverage({ moves, covered_from: from }, isSearching) {
   const exact = moves.filter((move) => move.mark).length;
   if (exact === moves.length) return "";
   const tables = from
-    ? `The tables cover this game from move ${numberAt(shown.now.start, from - 1).slice(0, -1)}: ${exact} of ${count(moves.length, "ply", "plies")}.`
+    ? `The tables cover this game from ${titleOf(moves[from - 1])}: ${exact} of ${count(moves.length, "ply", "plies")}.`
     : "No table covers this game.";
   if (isSearching) return `${tables} The engine is estimating the other moves…`;
   const isEstimated = moves.some((move) => move.engine);
