@@ -1,15 +1,18 @@
 """The real server in a process of its own, and a real browser to look at it."""
 
+import asyncio
 import os
 import shutil
+from contextlib import contextmanager
 
 import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from web.driving import PATIENCE_MS, Explorer, serving
+from web.driving import LAPTOP, PATIENCE_MS, Explorer, serving
 
-_BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# The first is Chromium without its windows and menus, which take a third of the time.
+_BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 _IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium has no sandbox for root
 # The first three would cost every new window a process. This list replaces Playwright's own, so
 # the rest repeat its entries that keep the browser off the network and quick to take input.
@@ -25,6 +28,7 @@ _QUIET = [
     "--disable-sync",
     f"--disable-features={_UNUSED}",
 ]
+_CLIPBOARD = ["clipboard-read", "clipboard-write"]
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -35,36 +39,65 @@ def address(folder):
         yield server.address
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def client(address):
     with httpx.Client(base_url=address, timeout=PATIENCE_MS / 1000, trust_env=False) as opened:
         yield opened
 
 
-@pytest.fixture(scope="module")  # Playwright keeps an event loop running, which others would meet
-def browser():
+@contextmanager
+def _running(loop):
+    """Playwright leaves its event loop marked as running, and other tests may want to run one."""
+    asyncio._set_running_loop(loop)
+    try:
+        yield
+    finally:
+        asyncio._set_running_loop(None)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The browser, its event loop, and the pages that stay open."""
     path = os.environ.get("RETROZOO_CHROMIUM") or next(filter(shutil.which, _BROWSERS), None)
     if path is None:
         pytest.skip("no Chromium on PATH or in RETROZOO_CHROMIUM, so the page is not tested")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
+    with _running(None):
+        playwright = sync_playwright().start()
+        browser = playwright.chromium.launch(
             executable_path=shutil.which(path) or path, args=_QUIET, chromium_sandbox=not _IS_ROOT
         )
+        loop = asyncio.get_running_loop()
+    yield browser, loop, {}
+    with _running(loop):
+        playwright.stop()
 
 
 @pytest.fixture
-def visit(browser, address):
-    """Opens the page with a state in its address. No visit may throw, or leave the server."""
+def visit(chromium, address):
+    """Opens the page with a state in its address. No visit may throw, or leave the server.
+
+    Loading the page costs as much as ten clicks. So each device keeps its page from test to test,
+    and follows a link within it. A test that needs a page of its own asks for a `fresh` one.
+    """
+    browser, loop, kept = chromium
     visits = []
 
-    def open_page(device=None, at=address, **state):
-        options = {"viewport": {"width": 1280, "height": 800}, "reduced_motion": "reduce"}
-        context = browser.new_context(**options | (device or {}))
-        visits.append(explorer := Explorer(context.new_page(), at))
+    def open_page(device=LAPTOP, at=address, fresh=False, **state):
+        key = None if fresh or at != address else str(device)
+        if explorer := kept.get(key):
+            explorer.tidy()
+        else:
+            context = browser.new_context(**device, reduced_motion="reduce", permissions=_CLIPBOARD)
+            explorer = Explorer(context.new_page(), at)
+        if key:
+            kept[key] = explorer
+        visits.append(explorer)
         explorer.open(**state)
         return explorer
 
-    yield open_page
-    for explorer in visits:
-        explorer.page.context.close()
-    assert [fault for explorer in visits for fault in explorer.faults] == []
+    with _running(loop):
+        yield open_page
+        faults = [explorer.faults.pop() for explorer in visits for _ in explorer.faults[:]]
+        for explorer in set(visits) - set(kept.values()):
+            explorer.page.context.close()
+    assert faults == []

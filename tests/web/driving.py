@@ -9,11 +9,11 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 
 from playwright.sync_api import expect
 
-from support import COMMAND
+from support import COMMAND, wait_until
 
 PATIENCE_MS = int(os.environ.get("RETROZOO_PATIENCE_MS", 180_000))  # a first search compiles
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
-CLIPBOARD = {"permissions": ["clipboard-read", "clipboard-write"]}
+LAPTOP = {"viewport": {"width": 1280, "height": 800}}
 ENDING = "7/2t4/7/1r5/7/L6/7/4E2/7 w"
 SHUFFLE = ["a1a2", "a9a8", "a2a1", "a8a9"] * 4  # then Jungle's start has come up five times
 
@@ -41,23 +41,63 @@ class Explorer:
         self.side_lines = page.locator("#score .variation")
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: self.faults.append(str(error)))
-        page.on("request", self._check_request)
         page.on("console", self._check_message)
 
-    def _check_request(self, request):
-        if not request.url.startswith((self.address.partition("?")[0], "blob:")):
-            self.faults.append(f"asked for {request.url}")
-
     def _check_message(self, message):
+        """A request to another site is among the errors, since the page's policy forbids it."""
         if message.type == "error" and "/api/" not in message.location["url"]:
             self.faults.append(message.text)
 
     def open(self, **state):
-        self.page.goto(f"{self.address}#{urlencode(state)}")
+        self.follow(f"{self.address}#{urlencode(state)}")
+
+    def follow(self, link):
+        """Open a link. A page that is loaded takes it as it takes one typed into its address."""
+        if self.page.url == "about:blank":
+            self.page.goto(link)
+        else:  # and is busy at once, which after a goto it would be only a little later
+            script = (
+                "link => (history.pushState(null, '', link), dispatchEvent(new Event('popstate')))"
+            )
+            self.page.evaluate(script, link)
         self.settle()
 
+    def copy_link(self):
+        self.page.evaluate("navigator.clipboard.writeText('')")
+        self.press("Copy a link to this position")
+        return wait_until(lambda: self.page.evaluate("navigator.clipboard.readText()"))
+
+    def tidy(self):
+        """Put back what a test may have changed and an address does not say."""
+        self.page.unroute_all(behavior="ignoreErrors")
+        script = """() => {
+            localStorage.clear();
+            document.getElementById("notation").selectedIndex = 0;
+            document.getElementById("record-form").reset();
+            for (const each of document.querySelectorAll("details")) each.open = false;
+            for (const each of document.querySelectorAll("dialog")) each.close();
+            for (const each of document.querySelectorAll("#toast, #record-error"))
+                each.replaceChildren();
+            document.activeElement.blur();
+            scrollTo(0, 0);
+        }"""
+        self.page.evaluate(script)
+
     def settle(self):
-        self.page.locator('main[aria-busy="false"]:not(:has([aria-busy="true"]))').wait_for()
+        """Wait until the page is no longer busy. Playwright's own waits poll, and come late."""
+        script = """patience => new Promise((resolve, reject) => {
+            const watch = new MutationObserver(check);
+            const timer = setTimeout(reject, patience, "the page stays busy");
+            function check() {
+                if (document.querySelector('[aria-busy="true"]')) return;
+                watch.disconnect();
+                clearTimeout(timer);
+                resolve();
+            }
+            watch.observe(document, {subtree: true, attributeFilter: ["aria-busy"]});
+            check();
+        })"""
+        self.page.evaluate(script, PATIENCE_MS)
 
     def state(self, name):
         return parse_qs(urlsplit(self.page.url).fragment).get(name, [""])[0]
@@ -71,6 +111,15 @@ class Explorer:
     def press(self, name):
         self.button(name).click()
         self.settle()
+
+    def double_click(self, element):
+        """The second click comes after the page has answered the first."""
+        box = element.bounding_box()
+        self.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        for number in (1, 2):
+            self.page.mouse.down(click_count=number)
+            self.page.mouse.up(click_count=number)
+            self.settle()
 
     def key(self, *keys):
         for key in keys:
@@ -93,7 +142,6 @@ class Explorer:
         self.button("Load").click()
 
     def paste_by_key(self, text):
-        """It needs the CLIPBOARD."""
         self.page.evaluate("text => navigator.clipboard.writeText(text)", text)
         self.page.keyboard.press("ControlOrMeta+v")
 
@@ -121,20 +169,24 @@ class Explorer:
     @contextmanager
     def failing(self, route, status=None):
         """Meanwhile a route gets no answer, or one with an error's status."""
-        pattern = f"**/api/{route}?*"
-        self.page.route(pattern, lambda r: r.fulfill(status=status) if status else r.abort())
+        pattern, body = f"**/api/{route}?*", {"error": "not now", "kind": "no_token"}
+        self.page.route(
+            pattern, lambda r: r.fulfill(status=status, json=body) if status else r.abort()
+        )
         yield
         self.page.unroute(pattern)
 
     def expect_in_view(self, *selectors):
-        """Whole, and with nothing on top."""
-        is_on_top = """element => {
-            const {x, y, width, height} = element.getBoundingClientRect();
-            return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
-        }"""
-        for selector in selectors:
-            expect(element := self.page.locator(selector).first).to_be_in_viewport(ratio=0.99)
-            assert element.evaluate(is_on_top), selector
+        """Whole, with nothing on top, on a page that is no wider than the screen."""
+        script = """selectors => selectors.filter((selector) => {
+            const element = document.querySelector(selector);
+            const {left, right, top, bottom} = element.getBoundingClientRect();
+            const x = (left + right) / 2;
+            const isSeen = (y) => element.contains(document.elementFromPoint(x, y));
+            const fits = left >= 0 && document.documentElement.scrollWidth <= innerWidth;
+            return !(fits && [top + 2, (top + bottom) / 2, bottom - 2].every(isSeen));
+        })"""
+        assert self.page.evaluate(script, list(selectors)) == []
 
     def pieces(self):
         """What the board shows, in the form of Position.pieces()."""

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 import retrozoo
 from retrozoo import greenwood, parse_position, parse_records
+from retrozoo.web.boards import definition_of
 from web.driving import serving
 
 OWN = 'name = "sidestep"\nstart = "gl1/3/3/1LG[] w"\n\n[steps]\ngiraffe = "fsW"\n'
@@ -66,7 +67,21 @@ def test_game_is_played_against_the_engine_and_saved(visit, start, move):
     assert (saved.start, saved.moves) == (parse_position(start), explorer.state("moves").split())
 
 
-def test_variant_given_to_serve_is_drawn_valued_reviewed_and_linked(visit, tmp_path):
+def test_own_variant_in_a_link_is_drawn_and_saved_with_its_definition(visit, tmp_path):
+    (path := tmp_path / "own.toml").write_text(OWN)
+    start = parse_position("dobutsu", variant=path)
+    explorer = visit(position=start.fen(), definition=definition_of(start), mode="review")
+    expect(explorer.place("c1").locator(".step")).to_have_count(3)
+    explorer.move("c1c2")
+    assert parse_position(explorer.page.url) == start.play("c1c2")
+    saved = explorer.save()
+    explorer.open(mode="review")
+    explorer.load(saved)
+    expect(explorer.page).to_have_title("Dōbutsu sidestep · retrozoo")
+
+
+@pytest.mark.slow
+def test_variant_given_to_serve_is_offered_valued_and_reviewed(visit, tmp_path):
     (path := tmp_path / "own.toml").write_text(OWN)
     retrozoo.solve("dobutsu", variant=path, folder=tmp_path)
     start = parse_position("dobutsu", variant=path)
@@ -77,15 +92,9 @@ def test_variant_given_to_serve_is_drawn_valued_reviewed_and_linked(visit, tmp_p
         assert parse_position(link) == start
         explorer = visit(at=link.partition("#")[0])
         choose(explorer, "Dōbutsu sidestep")
-        expect(explorer.place("c1").locator(".step")).to_have_count(3)
         outcomes = [value.outcome.title() for _, value in tables.rank_moves(start)]
         expect(explorer.page.locator("#moves .badge")).to_contain_text(outcomes)
         explorer.move("c1c2")
         explorer.press("Review")
         expect(explorer.page.locator(".chart .bar")).to_have_count(1)
-        saved, link = explorer.save(), explorer.page.url
         explorer.page.close()
-    assert parse_position(link) == start.play("c1c2")
-    other = visit(mode="review")  # whose server was given no variant
-    other.load(saved)
-    expect(other.page).to_have_title("Dōbutsu sidestep · retrozoo")

@@ -10,7 +10,6 @@ from support import wait_until
 from web.driving import serving
 
 DUEL = "7/2t4/7/7/7/L6/7/7/7 w"
-SIX = "7/2t4/c6/1r5/7/L6/D6/4E2/7 w"
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +19,7 @@ def bare(tmp_path_factory):
         yield server, folder
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def client(bare):
     with httpx.Client(base_url=bare[0].address, timeout=180, trust_env=False) as opened:
         yield opened
@@ -65,10 +64,10 @@ def test_only_our_own_page_may_start_or_cancel_a_build(client, method, headers):
 
 def test_long_job_is_left_to_the_terminal(client):
     ours = {"Origin": str(client.base_url).rstrip("/")}
-    offer = client.get("api/build", params={"position": SIX, "pieces": 6}).json()
+    offer = client.get(job := "api/build?position=jungle&pieces=5").json()
     assert "a job for a terminal" in offer["obstacle"]
-    assert offer["command"].startswith("retrozoo solve jungle --pieces 6")
-    refused = client.post("api/build", params={"position": SIX, "pieces": 6}, headers=ours)
+    assert offer["command"].startswith("retrozoo solve jungle --pieces 5")
+    refused = client.post(job, headers=ours)
     assert (refused.status_code, refused.json()["error"]) == (400, offer["obstacle"])
 
 

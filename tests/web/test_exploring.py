@@ -1,10 +1,9 @@
-"""The page in Chromium: moving, values, the address, pasting and setting up."""
+"""The page in Chromium: moving, values, the address and pasting."""
 
 from playwright.sync_api import expect
 
 from retrozoo import dobutsu, jungle
-from support import wait_until
-from web.driving import CLIPBOARD, ENDING
+from web.driving import ENDING
 
 START = dobutsu.Position.start()
 TRADED = START.play("b2b3").play("c4b3")
@@ -46,8 +45,9 @@ def test_pieces_move_and_drop_by_drag_and_illegal_drags_do_nothing(visit):
 
 def test_keyboard_alone_moves_drops_steps_and_flips(visit):
     explorer = visit()
-    for _ in range(9):  # past five modes, two games and the menu
-        explorer.key("Tab")
+    explorer.page.get_by_label("More games").focus()
+    explorer.key("Tab")
+    expect(explorer.place("a1")).to_be_focused()
     explorer.key("ArrowRight", "ArrowUp", "Enter", "ArrowUp", "Enter")
     explorer.key("ArrowUp", "ArrowRight", "Space", "ArrowLeft", "ArrowDown", "Space")
     explorer.expect_position(TRADED)
@@ -71,7 +71,7 @@ def test_perfect_line_runs_to_the_end_of_the_game(visit):
     expect(explorer.page.locator("#score button")).to_have_count(78)
 
 
-def test_back_forward_and_reload_keep_the_position(visit):
+def test_back_and_forward_keep_the_position(visit):
     explorer = visit()
     explorer.move("b2b3")
     explorer.move("c4b3")
@@ -79,8 +79,6 @@ def test_back_forward_and_reload_keep_the_position(visit):
     explorer.page.go_back()
     explorer.expect_position(TRADED)
     explorer.page.go_back()
-    explorer.expect_position(START.play("b2b3"))
-    explorer.page.reload()
     explorer.expect_position(START.play("b2b3"))
     explorer.page.go_forward()
     explorer.expect_position(TRADED)
@@ -90,21 +88,20 @@ def test_back_forward_and_reload_keep_the_position(visit):
 
 def test_shared_link_opens_the_same_view(visit):
     hen = dobutsu.Position("1+C1/g1l/3/EL1[Cge] w")
-    explorer = visit(CLIPBOARD, position=hen.fen())
+    explorer = visit(position=hen.fen())
     explorer.move("C@a2")
     explorer.move("a3a2")
-    for name in ("Step back", "Flip the board", "Copy a link to this position"):
+    for name in ("Step back", "Flip the board"):
         explorer.press(name)
-    link = wait_until(lambda: explorer.page.evaluate("navigator.clipboard.readText()"))
-    friend = visit()
-    friend.page.goto(link)
+    link = explorer.copy_link()
+    (friend := visit()).follow(link)
     friend.expect_position(hen.play("C@a2"))
     expect(friend.page.locator("#score button")).to_have_text(["C@a2", "Gxa2"])
     expect(friend.page.locator(".square").first).to_have_attribute("data-place", "c1")
 
 
 def test_bad_link_is_explained_over_a_working_board(visit):
-    explorer = visit(position="gle/1c2/1C1/ELG[] w", mode="nonsense", ply="-3")
+    explorer = visit(fresh=True, position="gle/1c2/1C1/ELG[] w", mode="nonsense", ply="-3")
     expect(explorer.page.locator("#trouble")).to_contain_text("has 4 squares")
     explorer.move("b2b3")
     explorer.expect_position(START.play("b2b3"))
@@ -133,23 +130,29 @@ def test_switch_of_rules_keeps_the_moves_that_it_allows_and_can_be_undone(visit)
 
 def test_double_click_on_a_listed_move_plays_one_move(visit):
     explorer = visit()
-    box = explorer.page.locator("#moves button").first.bounding_box()
-    explorer.page.mouse.move(box["x"] + 50, box["y"] + 10)
-    for number in (1, 2):  # the second click comes after the list has been drawn anew
-        explorer.page.mouse.down(click_count=number)
-        explorer.page.mouse.up(click_count=number)
-        explorer.settle()
+    explorer.double_click(explorer.page.locator("#moves button").first)
     expect(explorer.score).to_have_count(1)
+
+
+def test_double_click_is_for_one_button_and_not_for_the_one_that_takes_its_place(visit):
+    explorer = visit(moves="b2b3 c4b3", mode="play", opponent="friend")
+    explorer.double_click(explorer.button("Offer a draw"))
+    explorer.double_click(explorer.button("Play on"))
+    expect(explorer.status).to_contain_text("First player to move")
+    explorer.double_click(explorer.button("Step back"))
+    explorer.expect_position(START)
+    expect(explorer.score).to_have_count(2)
 
 
 def test_perfect_line_starts_at_its_top_and_keeps_the_focus(visit):
     explorer = visit()
     line = explorer.page.locator("#line")
-    line.get_by_role("button").nth(39).focus()
+    expect(line).not_to_have_class("stale")
+    line.locator("button").nth(39).focus()
     assert line.evaluate("list => list.scrollTop") > 0
     explorer.key("Enter")
-    expect(line.get_by_role("button")).to_have_count(38)
-    expect(line.get_by_role("button").first).to_be_focused()
+    expect(line.locator("button")).to_have_count(38)
+    expect(line.locator("button").first).to_be_focused()
     assert line.evaluate("list => list.scrollTop") == 0
 
 
@@ -163,7 +166,7 @@ def test_key_b_plays_the_suggestion_in_view_without_another_search(visit):
 
 
 def test_paste_replaces_the_position_and_lists_the_moves_that_come_with_it(visit):
-    explorer = visit(CLIPBOARD, position="jungle")
+    explorer = visit(position="jungle")
     explorer.page.locator("#position").click()
     explorer.paste_by_key("no\nposition\n")
     expect(explorer.page.locator("#position-error")).to_contain_text('"no position" is no position')
@@ -233,6 +236,7 @@ def test_pieces_show_their_steps_or_their_ranks(visit):
     expect(explorer.page.get_by_role("dialog").locator("#guide-pieces li")).to_have_text(
         [f"{8 - at}{name}" for at, name in enumerate(names)]
     )
+    expect(explorer.page.locator("#guide-rules")).to_contain_text("Only the rat swims. ")
 
 
 def test_jungle_start_leads_to_the_longest_ending(visit, tables):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from real_records import INPUTS
 from retrozoo import parse_records
 from web.driving import ENDING
-from web.sites import LISHOGI, PYCHESS, PYCHESS_TRY
+from web.sites import LISHOGI, PYCHESS, PYCHESS_ANALYSIS
 
 RESIGNED = INPUTS["resigned.pgn"]
 
@@ -21,34 +21,41 @@ def said_in(line):
 
 @pytest.mark.parametrize(
     "record",
-    [LISHOGI, f"{PYCHESS}\n{RESIGNED}\n{PYCHESS_TRY}"],
-    ids=["lishogi", "three games as pychess writes them"],
+    ["\n\n\n".join(LISHOGI), "\n".join([*PYCHESS, RESIGNED])],
+    ids=["lishogi", "pychess"],
 )
 def test_load_save_and_load_again_keeps_tags_comments_variations_and_result(
     visit, cli, folder, record
 ):
     explorer = visit(mode="review")
     explorer.load(record)
-    for mode in ("Explore", "Play", "Set up", "Review"):
-        explorer.press(mode)
-    explorer.page.reload()
     saved = explorer.save()
     assert saved.strip() == cli("review", record, "--pgn", "--tables", folder).out.strip()
     explorer.load(saved)
     again = explorer.save()
     assert again == saved
-    assert said_in(parse_records(record)[0])
+    assert any(map(said_in, parse_records(record)))
     for given, kept in zip(parse_records(record), parse_records(again), strict=True):
         assert (kept.moves, kept.result, kept.seconds) == (given.moves, given.result, given.seconds)
         assert given.tags.items() <= kept.tags.items()
         assert said_in(given) <= said_in(kept)
 
 
+def test_record_outlasts_every_mode_and_a_reload(visit):
+    explorer = visit(mode="review")
+    explorer.load(f"{RESIGNED}\n{PYCHESS_ANALYSIS}")
+    saved = explorer.save()
+    for mode in ("Explore", "Play", "Puzzles", "Set up", "Review"):
+        explorer.press(mode)
+    explorer.page.reload()
+    assert explorer.save() == saved
+
+
 def test_result_comments_tags_and_notes_are_shown_and_are_in_the_link(visit):
     explorer = visit(mode="review")
     explorer.load(RESIGNED)
-    friend = visit()
-    friend.page.goto(explorer.page.url)
+    link = explorer.page.url
+    (friend := visit()).follow(link)
     expect(friend.page.locator("#result")).to_have_text("0-1 B wins.")
     expect(friend.page.locator("#score .comment")).to_have_text(
         ["Final", "short of time", "worth a try", "White resigns"]
@@ -120,7 +127,7 @@ def test_each_record_is_judged_by_its_own_rules(visit):
 
 def test_game_that_fails_is_told_at_once_and_shows_no_other_games_review(visit):
     explorer = visit(mode="review")
-    explorer.load(f'{RESIGNED}\n[White "C"]\n\n1. Lc2 La1 *\n\n{PYCHESS}')
+    explorer.load(f'{RESIGNED}\n[White "C"]\n\n1. Lc2 La1 *\n\n{PYCHESS_ANALYSIS}')
     expect(explorer.page.locator("#failed-games")).to_contain_text("Game 2 cannot be read: line")
     explorer.expect_in_view("#board", "#failed-games", "#record-games")
     chooser = explorer.page.get_by_label("Game of the record")
@@ -134,6 +141,10 @@ def test_game_that_fails_is_told_at_once_and_shows_no_other_games_review(visit):
         expect(chooser.locator(":checked")).to_contain_text(name)
     assert len(parse_records(explorer.save())) == 2
     expect(explorer.page.locator("#record-error")).to_contain_text("without 1 game")
+    chooser.select_option(index=1)
+    explorer.settle()
+    explorer.press("Jungle")
+    expect(explorer.notice).to_contain_text("You have left a record of 3 games.Undo")
 
 
 def test_dropped_file_that_is_no_record_is_explained_in_view(visit):

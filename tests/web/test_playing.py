@@ -38,6 +38,7 @@ def perform(explorer, game):
     expect(explorer.status).to_contain_text("You win")
 
 
+@pytest.mark.slow
 def test_whole_dobutsu_game_against_the_engine_with_a_drop_and_a_promotion(visit, tables):
     def show_off(history):
         ranked = tables.rank_moves(history.position)
@@ -51,13 +52,12 @@ def test_whole_dobutsu_game_against_the_engine_with_a_drop_and_a_promotion(visit
 
     games = ((seed, rehearse(dobutsu.Position.start(), seed, show_off)) for seed in range(500))
     seed, game = next((seed, game) for seed, game in games if is_complete(game))
-    explorer = visit(seed=seed)
+    explorer = visit(seed=seed, opponent="easy")
     explorer.press("Play")
-    explorer.press("Easy")
-    expect(explorer.page.locator("#stage .badge")).to_have_count(0)
     perform(explorer, game)
 
 
+@pytest.mark.slow
 def test_whole_jungle_game_against_the_engine(visit):
     def search(history):
         return Engine(seed=0).choose(history, nodes=20_000).move
@@ -68,6 +68,19 @@ def test_whole_jungle_game_against_the_engine(visit):
     games = ((seed, rehearse(jungle.Position.start(), seed, search)) for seed in range(100))
     seed, game = next((seed, game) for seed, game in games if is_brisk(game))
     perform(visit(position="jungle", mode="play", opponent="easy", seed=seed), game)
+
+
+def test_won_position_is_played_out_against_the_engine(visit, tables):
+    position = dobutsu.Position.start().play("b2b3")
+    for move in tables.best_line(position)[:-3]:
+        position = position.play(move)
+    explorer = visit(position=position.fen(), mode="play", opponent="hard", side=position.to_move)
+    expect(explorer.page.locator("#stage .badge")).to_have_count(0)
+    explorer.move(first := tables.best_line(position)[0])
+    expect(explorer.score).to_have_count(2)
+    reply = explorer.state("moves").split()[1]
+    explorer.move(tables.best_line(position.play(first).play(reply))[0])
+    expect(explorer.status).to_contain_text("You win")
 
 
 def test_engine_opens_for_a_second_player_who_may_take_a_hint_and_take_back(visit, tables):
@@ -104,7 +117,7 @@ def test_declined_jungle_draw_offer_stays_declined_and_the_counts_start_again(vi
     explorer.move(SHUFFLE[-1])
     expect(offer).to_contain_text("come up 5 times")
     explorer.press("Play on")
-    explorer.page.reload()
+    explorer.follow(explorer.page.url)
     expect(explorer.status).to_contain_text("First player to move")
     for move in SHUFFLE[:4]:
         explorer.move(move)
@@ -150,7 +163,7 @@ def test_finished_game_keeps_its_players_and_its_result(visit):
         for name in steps:
             explorer.press(name)
         expect(explorer.status).to_contain_text("Engine (easy) wins")
-    explorer.page.reload()
+    explorer.follow(explorer.page.url)
     expect(explorer.status).to_contain_text("Engine (easy) wins")
     explorer.press("New game")
     expect(explorer.page.locator("#far .name")).to_have_text("Engine (hard)")
@@ -160,7 +173,7 @@ def test_finished_game_keeps_its_players_and_its_result(visit):
 def test_game_that_nobody_played_here_is_not_given_to_the_engine(visit):
     explorer = visit(moves=LOST)
     explorer.press("Play")
-    explorer.page.reload()
+    explorer.follow(explorer.page.url)
     expect(explorer.status).to_contain_text("Second player wins")
 
 
@@ -257,7 +270,7 @@ def test_hinted_drop_is_put_in_words_and_marked_in_the_hand(visit, tables):
 
 
 def test_slow_search_is_not_blamed_on_compiling_once_the_engine_has_answered(visit):
-    explorer, held = visit(position="jungle", mode="play", opponent="easy"), []
+    explorer, held = visit(fresh=True, position="jungle", mode="play", opponent="easy"), []
     explorer.move("g3g4")
     expect(explorer.score).to_have_count(2)
     explorer.page.evaluate("document.getElementById('toast').replaceChildren()")

@@ -8,25 +8,29 @@ from retrozoo import dobutsu
 OPENED = dobutsu.Position.start().play("b2b3")
 
 
-@pytest.mark.parametrize("route", ["game", "probe"])
-def test_move_outlasts_an_outage_and_a_reload(visit, route):
+@pytest.mark.parametrize(("route", "status"), [("game", None), ("probe", 500)])
+def test_move_waits_in_the_address_until_the_server_is_back(visit, route, status):
     explorer = visit()
-    with explorer.failing(route):
+    with explorer.failing(route, status):
         explorer.move("b2b3")
-        expect(explorer.page.locator("#trouble")).to_contain_text("does not answer")
+        expect(explorer.page.locator("#trouble")).to_contain_text("The server")
         assert explorer.state("moves") == "b2b3"
+    if status:  # a server that did not answer at all is asked again unbidden
+        explorer.press("Try again")
     explorer.expect_position(OPENED)
     expect(explorer.page.locator("#trouble")).to_be_empty()
 
 
 def test_page_starts_whichever_request_fails_first(visit):
     explorer = visit(moves="b2b3")
+    go_on = explorer.page.reload
     for route in ("games", "sheet", "game", "board"):
-        with explorer.failing(route, 500):
-            explorer.page.reload()
-            expect(explorer.page.locator("#trouble")).to_contain_text("The server failed")
-        explorer.press("Try again")
-        explorer.expect_position(OPENED)
+        with explorer.failing(route, 500), explorer.page.expect_response(f"**/api/{route}?*"):
+            go_on()
+        explorer.settle()
+        go_on = explorer.button("Try again").click
+    go_on()
+    explorer.expect_position(OPENED)
 
 
 def test_engine_moves_after_its_request_has_failed_and_after_its_reply_has(visit):
@@ -40,6 +44,17 @@ def test_engine_moves_after_its_request_has_failed_and_after_its_reply_has(visit
     explorer.press("Try again")
     expect(explorer.status).to_contain_text("Your move")
     expect(explorer.score).to_have_count(2)
+
+
+def test_reply_that_is_refused_does_not_leave_the_engine_thinking(visit):
+    explorer = visit(mode="play", opponent="hard", moves="c1c2")
+    expect(explorer.score).to_have_count(2)
+    explorer.press("Step back")
+    with explorer.failing("game", 403):
+        explorer.press("Play on from here")
+        expect(explorer.status).to_contain_text("The engine could not move")
+    explorer.press("Try again")
+    expect(explorer.status).to_contain_text("Your move")
 
 
 @pytest.mark.parametrize(
@@ -59,10 +74,10 @@ def test_reading_reviewing_and_saving_each_recover(visit):
     explorer = visit(mode="review")
     with explorer.failing("sheet/review"):
         with explorer.failing("sheets", 500):
-            explorer.load("b2b3 c4b3")
+            explorer.load("b2b3 c4b3 c1c2 b4a3")
         explorer.press("Try again")
         expect(explorer.page.locator("#review-state")).to_contain_text("does not answer")
-    expect(explorer.page.locator("#mistakes li")).to_have_count(1)
+    expect(explorer.page.locator(".chart .bar")).to_have_count(4)
     with explorer.failing("sheet/pgn", 500):
         explorer.press("Save as PGN")
         expect(explorer.page.locator("#record-error")).to_contain_text("The server failed")

@@ -5,18 +5,17 @@ from playwright.sync_api import expect
 from real_records import INPUTS
 from retrozoo import dobutsu, jungle
 from support import wait_until
-from web.driving import CLIPBOARD
 
 # The second player throws the win away with Lc4, and the first hands it back with Gc1.
 MOVES = "1. Lc2 Cxb2 2. Exb2 Eb3 3. Lb1 Lc4 4. Gc2 Lb4 5. Gc1 Ga3"
 
 
-def test_blunders_are_listed_and_shown_on_the_board_also_after_a_reload(visit):
+def test_blunders_are_listed_and_shown_on_the_board_also_from_a_link(visit):
     explorer = visit(mode="review")
     explorer.load(MOVES)
     blunders = explorer.page.locator("#mistakes .move.blunder")
     expect(blunders).to_contain_text(["3… Lc4", "5. Gc1"])
-    explorer.page.reload()
+    explorer.follow(explorer.page.url)
     blunders.first.click()
     expect(explorer.page.locator("#remark")).to_contain_text("Lc4 (dashed) was played here")
     expect(explorer.page.locator("#arrows .played")).to_have_attribute("data-move", "b4c4")
@@ -67,12 +66,12 @@ def test_jungle_review_says_where_the_tables_begin(visit):
     explorer = visit(position="6t/7/7/7/7/7/7/cd5/L5E w", moves="a1a2 g9g8 a2b2", mode="play")
     explorer.press("Review game")
     findings = explorer.page.locator("#findings")
-    expect(findings).to_contain_text("The tables cover this game from move 1")
+    expect(findings).to_contain_text("The tables cover this game from 1… Tg8")
     expect(findings.locator("code")).to_contain_text("retrozoo solve jungle ELvTDC --tables ")
 
 
 def test_review_opens_at_the_move_that_lost_the_game(visit):
-    explorer = visit(CLIPBOARD, mode="review")
+    explorer = visit(mode="review")
     explorer.paste_by_key(INPUTS["resigned.pgn"])  # outside the box
     expect(explorer.page.locator("#headline")).to_contain_text("5. Gc1 lost the game")
     expect(explorer.page.locator("#mistakes [aria-current]")).to_contain_text("5. Gc1")
@@ -87,9 +86,8 @@ def test_partial_review_claims_and_charts_only_the_moves_that_it_judged(visit, t
     for move in (moves := ["e2f2", "c8b8", "f2e2", "b8c8", "a4a3"]):  # the last leaves four pieces
         position = position.play(move)
     explorer = visit(position=start.fen(), moves=" ".join(moves + tables.best_line(position)[:2]))
-    explorer.page.route(
-        "**/api/sheet/review?", lambda route: route.fulfill(status=500)
-    )  # the search
+    with_search = "**/api/sheet/review?"
+    explorer.page.route(with_search, lambda route: route.fulfill(status=500))
     explorer.press("Review")
     expect(explorer.page.locator("#headline")).to_have_text(
         "Every judged move (2 of 7) was the best."

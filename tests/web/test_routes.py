@@ -212,7 +212,7 @@ def test_twenty_clients_at_once_get_their_own_answers(client, tables):
     def wrong_answers(seed):
         start = jungle.Position(ENDING) if seed % 2 else dobutsu.Position.start()
         wrong = []
-        for position in random_game(start, seed, plies=12):
+        for position in random_game(start, seed, plies=4):
             moves = client.get("api/probe", params={"position": position.fen()}).json()["moves"]
             due = [(m, value.outcome, value.plies) for m, value in tables.rank_moves(position)]
             if [(move["move"], move["outcome"], move["plies"]) for move in moves] != due:

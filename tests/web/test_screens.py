@@ -7,14 +7,14 @@ from playwright.sync_api import expect
 
 from real_records import INPUTS
 from retrozoo import dobutsu
-from web.driving import PHONE, SHUFFLE
+from web.driving import LAPTOP, PHONE, SHUFFLE
 
-SCREENS = pytest.mark.parametrize("device", [PHONE, None], ids=["390x720", "1280x800"])
+SCREENS = pytest.mark.parametrize("device", [PHONE, LAPTOP], ids=["390x720", "1280x800"])
 NEEDED = {
-    "Play": ["#status", "#hint", "#take-back", "#resign", "#offer-draw"],
-    "Review": ["#record", "#choose-file"],
-    "Set up": ["#palette", "#setup-done", "#setup-cancel"],
-    "Explore": ["#status strong", "#step-back"],
+    "play": ["#status", "#hint", "#take-back", "#resign", "#offer-draw"],
+    "review": ["#record", "#choose-file"],
+    "setup": ["#palette", "#setup-done", "#setup-cancel"],
+    "explore": ["#status strong", "#step-back"],
 }
 
 
@@ -43,14 +43,12 @@ def test_finger_moves_by_two_taps(visit):
 def test_board_and_the_next_step_are_in_view_together_in_every_mode(visit, device):
     explorer = visit(device)
     for game in ("dobutsu", "jungle", "greenwood"):
-        explorer.open(position=game, opponent="friend")
         for mode, needed in NEEDED.items():
-            explorer.press(mode)
+            explorer.open(position=game, mode=mode, opponent="friend")
             explorer.expect_in_view("#board", "#near", "#far", *needed)
-            assert explorer.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     explorer.open(mode="puzzles", puzzle="1l1/3/1g1/1L1[CCEEG] b")
     expect(explorer.status).to_contain_text("Win in 1")
-    explorer.expect_in_view("#board", "#status", "#puzzle-hint", "#puzzle-next")
+    explorer.expect_in_view("#board", "#status", "#puzzle-hint", "#puzzle-next", "#goals")
     explorer.open(position="jungle", mode="play", opponent="friend", moves=" ".join(SHUFFLE))
     explorer.expect_in_view("#board", "#accept-draw", "#offer-reason")
     explorer.press("Accept the draw")

@@ -3,8 +3,7 @@
 from playwright.sync_api import expect
 
 from retrozoo import dobutsu
-from support import wait_until
-from web.driving import CLIPBOARD, ENDING
+from web.driving import ENDING
 
 TRADED = dobutsu.Position.start().play("b2b3").play("c4b3")
 
@@ -51,22 +50,21 @@ def test_every_way_out_but_a_new_position_keeps_the_game(visit):
 
 
 def test_history_and_links_keep_the_draft(visit):
-    explorer = visit(CLIPBOARD, moves="b2b3 c4b3")
+    explorer = visit(moves="b2b3 c4b3")
     explorer.press("Set up")
     place(explorer, "b4", "bin", "new:+c", "a2")
     draft, text = explorer.pieces(), explorer.page.locator("#position").input_value()
-    explorer.press("Copy a link to this position")
-    link = wait_until(lambda: explorer.page.evaluate("navigator.clipboard.readText()"))
+    link = explorer.copy_link()
     explorer.page.go_back()
     explorer.expect_position(TRADED)
     explorer.page.go_forward()
     expect(explorer.page.locator("#position")).to_have_value(text)
     for name in ("Jungle", "Undo"):
         explorer.press(name)
-    friend = visit()
-    friend.page.goto(link)
+    assert explorer.pieces() == draft
+    (friend := visit()).follow(link)
     expect(friend.page.locator("#position")).to_have_value(text)
-    assert explorer.pieces() == friend.pieces() == draft
+    assert friend.pieces() == draft
 
 
 def test_reset_returns_to_this_games_start(visit):

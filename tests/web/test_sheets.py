@@ -21,7 +21,7 @@ def readable(text):
 
 @pytest.mark.parametrize(
     "record",
-    [each for text in (*INPUTS.values(), LISHOGI, PYCHESS, FOUL) for each in readable(text)],
+    [each for text in (*INPUTS.values(), *LISHOGI, *PYCHESS, FOUL) for each in readable(text)],
 )
 def test_record_is_the_same_after_a_trip_through_json(record):
     back = record_of(

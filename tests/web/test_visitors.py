@@ -28,7 +28,8 @@ def ask(server, path, method="GET", host=HOST, token=None, **headers):
     root = str(httpx.URL(server.address).copy_with(host=host, query=None))
     headers |= {"Authorization": f"token {token}"} if token else {}
     headers = {"Origin": root.rstrip("/")} | headers
-    return httpx.request(method, root + path, headers=headers, trust_env=False, timeout=180)
+    options = {"trust_env": False, "timeout": 180, "verify": False}  # no certificates to load
+    return httpx.request(method, root + path, headers=headers, **options)
 
 
 def token_of(server):
