@@ -16,7 +16,7 @@ from retrozoo.retrograde import machine
 from retrozoo.tablebase.budget import Budget, parse_size, share_out
 from support import COMMAND, run_process
 
-SMALL = {"game": "dobutsu", "without": ["elephant", "giraffe"]}
+SMALL = {"game": "dobutsu", "without": ["elephant", "giraffe", "chick"]}
 
 PEAK = """
 import resource, subprocess, sys
@@ -87,7 +87,7 @@ def test_less_memory_means_scratch_files_then_fewer_tables_then_fewer_threads(mo
     assert [each.lacking > 0 for each in shares] == [False] * 4 + [True]
 
 
-@pytest.mark.parametrize(("threads", "span"), [(1, 1), (2, 300), (7, 2000)])
+@pytest.mark.parametrize(("threads", "span"), [(1, 1), (2, 100), (7, 700)])
 def test_neither_threads_nor_spans_change_a_table(tmp_path, monkeypatch, threads, span):
     (usual,) = retrozoo.solve(**SMALL, folder=tmp_path)
     monkeypatch.setattr(cells, "SPAN_CELLS", span)

@@ -1,9 +1,9 @@
 """A real scheduler and real workers, on loopback."""
 
-import json
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -11,6 +11,7 @@ import distributed
 import pytest
 
 import retrozoo
+from retrozoo.research.catalogue import committed_digests
 from retrozoo.tablebase.worker import Terms, build_on_worker
 from support import COMMAND, wait_until
 
@@ -31,42 +32,38 @@ def start(tmp_path):
 
 
 @pytest.fixture
-def cluster(start, tmp_path):
+def cluster():
     """A running scheduler's address, and the command that starts a worker for it."""
-    contact = tmp_path / "contact"
-    start(*DASK, "scheduler", "--port", "0", "--scheduler-file", contact, *LOOPBACK)
-    wait_until(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
-    address = json.loads(contact.read_text())["address"]
-    return address, (*DASK, "worker", address, "--nthreads", "1", "--no-nanny", *LOOPBACK)
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=0, scheduler_port=0, **options) as running:
+        address = running.scheduler_address
+        yield address, (*DASK, "worker", address, "--nthreads", "1", "--no-nanny", *LOOPBACK)
+
+
+DIE_AT_THE_SECOND_TABLE = """
+import os, pathlib
+def replace(path, to):
+    if str(to).endswith(".h5") and list(to.parents[1].rglob("*.h5")):
+        os._exit(9)
+    os.replace(path, to)
+pathlib.Path.replace = replace
+"""
 
 
 def test_a_cluster_that_loses_a_worker_builds_the_same_tables(start, cluster, tmp_path):
     (address, worker), shared = cluster, tmp_path / "shared"
-    doomed = start(*worker)
-    solve = (
-        "solve",
-        "jungle",
-        "ELRvT",
-        "ERvLT",
-        "--dtz",
-        "--scheduler",
-        address,
-        "--tables",
-        shared,
-    )
-    client = start(*COMMAND, *solve, "--json", stdout=subprocess.PIPE)
-    wait_until(lambda: list(shared.rglob("*.h5")))
-    doomed.kill()
-    assert client.poll() is None
+    (tmp_path / "doom.py").write_text(DIE_AT_THE_SECOND_TABLE)
+    doomed = start(*worker, "--preload", tmp_path / "doom.py")
+    options = {"dtz": True, "scheduler": address, "folder": shared}
+    solving = ThreadPoolExecutor(1).submit(retrozoo.solve, "jungle", "ERvL", **options)
+    assert doomed.wait(timeout=300) == 9
     start(*worker)
-
-    built = json.loads(client.communicate(timeout=300)[0])["built"]
-    local = retrozoo.solve("jungle", "ELRvT", "ERvLT", dtz=True, folder=tmp_path / "local")
-    assert [table["digest"] for table in built] == [table.digest for table in local]
+    built = solving.result(timeout=300)
+    assert [table.digest for table in built] == [committed_digests()[each.name] for each in built]
     with retrozoo.open_tablebase(shared) as tables:
-        results = retrozoo.verify(tables, "jungle", "ELRvT", "ERvLT", dtz=True, quick=True)
-    assert [result.failures for result in results] == [0] * len(local)
-    assert len(list(shared.rglob("*.*"))) == len(local)
+        results = retrozoo.verify(tables, "jungle", "ERvL", dtz=True, quick=True)
+    assert [result.failures for result in results] == [0] * 6
+    assert len(list(shared.rglob("*.*"))) == 6
 
 
 LATE_WORKERS = {
@@ -99,7 +96,8 @@ def test_every_task_checks_the_folder_and_the_version(tmp_path, monkeypatch):
             build_on_worker(None, tmp_path / "table.h5", tmp_path, terms)
 
 
-def test_a_scheduler_that_is_not_there_is_named(cli, tmp_path):
+def test_a_scheduler_that_is_not_there_is_named(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("retrozoo.tablebase.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"

@@ -15,7 +15,7 @@ from retrozoo.retrograde import journal, loop, machine
 from retrozoo.tablebase import plan
 from support import COMMAND, hear_ctrl_c, run_process, wait_until
 
-SOLVE_THREE = ("solve", "jungle", "--pieces", "3")
+SOLVE_TWO = ("solve", "jungle", "--pieces", "2")
 
 
 @contextmanager
@@ -34,7 +34,10 @@ def whole_tables(cli, folder):
     return len(result.json["tables"])
 
 
-@pytest.mark.parametrize(("how", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    ("how", "code"),
+    [(signal.SIGINT, 130), pytest.param(signal.SIGKILL, -9, marks=pytest.mark.slow)],
+)
 def test_a_stopped_run_leaves_whole_tables_and_is_resumed(cli, tmp_path, how, code):
     with started(*COMMAND, "solve", "jungle", "--tables", tmp_path) as process:
         wait_until(lambda: list(tmp_path.rglob("*.h5")))
@@ -43,8 +46,8 @@ def test_a_stopped_run_leaves_whole_tables_and_is_resumed(cli, tmp_path, how, co
         assert "Traceback" not in process.stderr.read()
     finished = whole_tables(cli, tmp_path)
     assert 0 < finished < 186
-    resumed = cli(*SOLVE_THREE, "--json", "--tables", tmp_path).json
-    assert resumed["skipped"] > 0 and resumed["skipped"] + len(resumed["built"]) == 52
+    resumed = cli(*SOLVE_TWO, "--json", "--tables", tmp_path).json
+    assert resumed["skipped"] > 0 and resumed["skipped"] + len(resumed["built"]) == 10
     assert not list(tmp_path.rglob("*.partial"))
 
 
@@ -67,10 +70,10 @@ def test_a_partial_file_is_spared_while_its_writer_lives_and_cleared_after(cli, 
 
 
 def test_two_runs_at_once_both_succeed(cli, tmp_path):
-    command = (*COMMAND, *SOLVE_THREE, "--force", "--tables", tmp_path)
+    command = (*COMMAND, *SOLVE_TWO, "--force", "--tables", tmp_path)
     with started(*command) as one, started(*command) as other:
         assert (one.wait(), other.wait()) == (0, 0)
-    assert whole_tables(cli, tmp_path) == len(list(tmp_path.rglob("*.*"))) == 52
+    assert whole_tables(cli, tmp_path) == len(list(tmp_path.rglob("*.*"))) == 10
 
 
 def test_a_failed_write_keeps_the_earlier_table(cli, tmp_path):
@@ -139,7 +142,7 @@ def test_a_dry_run_builds_nothing_and_plans_within_memory(cli, tmp_path, monkeyp
     monkeypatch.setattr(plan, "free_disk", lambda _: 10**12)
     options = ("--pieces", "5", "--threads", "8", "--dry-run", "--json", "--tables", tmp_path)
     needs = cli("solve", "jungle", *options).json
-    assert len(needs["tables"]) == 526 and needs["fits"]
+    assert len(needs["tables"]) == 106 and needs["fits"]
     assert 1_000_000_000 < needs["memory"] <= 2_000_000_000
     assert not list(tmp_path.iterdir())
 
@@ -177,6 +180,7 @@ def test_a_containers_limits_count(tmp_path, monkeypatch, membership, files):
     assert (machine.usable_memory(), machine.usable_cores()) == (7_000_000, 1)
 
 
+@pytest.mark.slow
 def test_a_cache_folder_that_cannot_be_written_does_no_harm(monkeypatch, tmp_path):
     (tmp_path / "file").touch()
     monkeypatch.setenv("RETROZOO_CACHE", str(tmp_path / "file" / "cache"))

@@ -71,7 +71,8 @@ def test_the_line_can_be_played_out_under_the_rule(probe, fen, winner):
         assert not history.draw_offer()
         history.push(move)
     assert history.ending().winner == winner if winner else history.draw_offer()
-    assert probe(fen, "--line").out.endswith(f": {' '.join(line)}\n")
+    numbered = probe(fen, "--line").out.splitlines()[-1].rpartition(": ")[2]
+    assert [word for word in numbered.split() if word[0].isalpha()] == line
 
 
 def test_the_route_gives_and_describes_the_same(probe, tables):

@@ -22,31 +22,28 @@ TOTALS = {
     ("leiden", 3): (54_355_896, 30_297_857, 23_371_032, 687_007, 67),
     ("leiden", 4): (9_685_376_064, 5_468_841_113, 4_001_592_383, 214_942_568, 118),
 }
-SWITCHED = [
-    "standard",
-    "leiden",
-    "elephant-takes-rat",
-    "rats-fight-across-bank",
-    "tiger-lengthwise-only",
-    "elephant-never-takes-rat",
-    "trapped-cannot-capture",
-]
+SWITCHED = {  # each with the duels that it changes
+    "standard": ("RvR", "EvR", "TvL"),
+    "leiden": ("RvR",),
+    "elephant-takes-rat": ("EvR",),
+    "rats-fight-across-bank": ("RvR",),
+    "tiger-lengthwise-only": ("TvL",),
+    "elephant-never-takes-rat": ("EvR",),
+    "trapped-cannot-capture": ("TvL",),
+}
 
 
-@pytest.fixture(scope="module")
-def folders(folder, tmp_path_factory):
-    leiden = tmp_path_factory.mktemp("leiden")
-    retrozoo.solve("jungle", pieces=4, rules="leiden", folder=leiden)
-    return {"standard": folder, "leiden": leiden}
-
-
-@pytest.mark.parametrize(("rules", "pieces"), TOTALS)
-def test_totals(cli, folders, rules, pieces):
-    options = ("--pieces", pieces, "--rules", rules, "--tables", folders[rules], "--json")
+@pytest.mark.parametrize(
+    ("rules", "pieces"), [*list(TOTALS)[:-1], pytest.param("leiden", 4, marks=pytest.mark.slow)]
+)
+def test_totals(cli, folder, tmp_path, rules, pieces):
+    if rules != "standard":
+        retrozoo.solve("jungle", pieces=pieces, rules=rules, folder=(folder := tmp_path))
+    options = ("--pieces", pieces, "--rules", rules, "--tables", folder, "--json")
     stats = cli("stats", "jungle", *options).json
     assert tuple(stats[field] for field in FIELDS) == TOTALS[rules, pieces]
     win = stats["longest_win"]
-    with retrozoo.open_tablebase(folders[rules]) as tables:
+    with retrozoo.open_tablebase(folder) as tables:
         assert len(tables.best_line(jungle.Position(win["position"], rules))) == win["plies"]
 
 
@@ -84,19 +81,16 @@ def all_positions(material, rules):
 
 
 @pytest.mark.parametrize("rules", SWITCHED)
-@pytest.mark.parametrize(
-    "materials",
-    [("RvR", "EvR", "TvL"), pytest.param(("TRvR",), marks=pytest.mark.slow)],
-    ids="-".join,
-)
-def test_every_position_equals_the_plain_solvers(tmp_path, materials, rules):
+@pytest.mark.parametrize("pieces", [2, pytest.param(3, marks=pytest.mark.slow)])
+def test_every_position_equals_the_plain_solvers(tmp_path, pieces, rules):
+    materials = SWITCHED[rules] if pieces == 2 else ("TRvR",)
     retrozoo.solve("jungle", *materials, rules=rules, folder=tmp_path)
     with retrozoo.open_tablebase(tmp_path) as tables:
         for material in materials:
             assert_equal_to_plain_solver(tables, jungle, all_positions(material, rules))
 
 
-@pytest.mark.parametrize("rules", SWITCHED[1:])
+@pytest.mark.parametrize("rules", list(SWITCHED)[1:])
 def test_outer_animals_follow_every_switch_too(tmp_path, rules):
     materials = ("ETvR", "TRvR", "ERvR", "LTvT")
     retrozoo.solve("jungle", *materials, rules=rules, folder=tmp_path)

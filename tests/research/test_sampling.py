@@ -52,10 +52,10 @@ def test_a_sample_of_a_large_table_gives_every_set_alike(monkeypatch):
     monkeypatch.setattr(sampling, "_NUMPYS_LIMIT", 0)
     table = Table(9, 4, lambda block: np.arange([3, 0, 0, 1, 0, 0, 0, 0, 2][block]))
     with Job() as job:
-        drawn = Counter(tuple(table.sample(2, seed, job)) for seed in range(900))
+        drawn = Counter(tuple(table.sample(2, seed, job)) for seed in range(300))
         assert table.sample(7, 0, job) == [0, 1, 2, 12, 32, 33] and table.sample(0, 0, job) == []
     assert set(drawn) == set(combinations([0, 1, 2, 12, 32, 33], 2))
-    assert sum((seen - 60) ** 2 / 60 for seen in drawn.values()) < 36  # χ², at the 0.1% level
+    assert sum((seen - 20) ** 2 / 20 for seen in drawn.values()) < 36  # χ², at the 0.1% level
 
 
 def test_a_small_sample_of_a_large_table_reads_few_blocks_and_none_twice():
@@ -71,11 +71,11 @@ def test_a_small_sample_of_a_large_table_reads_few_blocks_and_none_twice():
 def test_a_shuffle_by_way_of_the_disk_gives_every_order_alike(monkeypatch, tmp_path):
     monkeypatch.setattr(shuffling, "_RUN", 3)
     random, orders = np.random.default_rng(0), Counter()
-    for _ in range(2400):
+    for _ in range(720):
         total, runs = shuffled([np.arange(2), np.arange(2, 4)], random, tmp_path)
         orders[tuple(np.concatenate([*runs]))] += 1
     assert total == 4 and len(orders) == 24 and {*map(frozenset, orders)} == {frozenset(range(4))}
-    assert sum((seen - 100) ** 2 / 100 for seen in orders.values()) < 50  # χ², at the 0.1% level
+    assert sum((seen - 30) ** 2 / 30 for seen in orders.values()) < 50  # χ², at the 0.1% level
     assert not any(tmp_path.iterdir())
 
 

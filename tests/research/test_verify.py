@@ -9,6 +9,7 @@ import pytest
 import retrozoo
 from retrozoo import dobutsu, jungle
 from retrozoo.games.jungle import layout as layouts
+from retrozoo.research.catalogue import committed_digests
 from retrozoo.research.proof import jungle as jungle_proof
 from support import forge, without, without_options
 
@@ -125,8 +126,9 @@ def test_quick_finds_an_edit_by_the_files_digest_or_by_the_committed_one(cli, co
 
 
 def test_the_usual_tables_have_their_committed_digests(cli, folder):
-    result = cli("verify", "--quick", "--json", "--tables", folder)
-    assert result.code == 0 and sum(table["catalogued"] for table in result.json["tables"]) >= 187
+    listed = cli("tables", "--json", "--tables", folder).json["tables"]
+    digests = {table["name"]: table["digest"] for table in listed}
+    assert len(digests) >= 187 and digests.items() <= committed_digests().items()
 
 
 def test_nothing_to_verify_is_no_success(cli):

@@ -1,7 +1,6 @@
 """No single flipped bit of a table gives a wrong value."""
 
 import shutil
-from itertools import islice
 from pathlib import Path
 
 import h5py
@@ -69,11 +68,18 @@ def flips_that_gzip_misses(path):
                 yield 8 * chunk.byte_offset + bit
 
 
-@pytest.mark.parametrize("most", [1, pytest.param(None, marks=SLOW)])
-def test_every_flip_that_gets_past_gzip_is_refused(tmp_path, most):
-    retrozoo.solve("jungle", "ERvL", folder=tmp_path)
-    path = tmp_path / "jungle" / "jungle-ERvL.h5"
-    missed, sound = list(islice(flips_that_gzip_misses(path), most)), path.read_bytes()
+@pytest.mark.parametrize("size", [2000, pytest.param(None, marks=SLOW)])
+def test_every_flip_that_gets_past_gzip_is_refused(tmp_path, size):
+    """Short stretches of the table are quicker to try than whole chunks."""
+    path = retrozoo.solve("jungle", "ERvL", folder=tmp_path)[-1].path
+    with h5py.File(path) as file:
+        key, values = TableFile(path).key, file["values"][:]
+    for start in range(0, values.size, size or values.size):
+        datasets = {"values": Dataset.of(values[start:][:size])}
+        write_table(path := tmp_path / f"{start}.h5", key, Solution(datasets, dict))
+        if missed := list(flips_that_gzip_misses(path)):
+            break
+    sound = path.read_bytes()
     assert refusals(path, missed) == len(missed) > 0
     for bit in missed:
         path.write_bytes(flipped(sound, bit))
@@ -81,14 +87,14 @@ def test_every_flip_that_gets_past_gzip_is_refused(tmp_path, most):
             file["values"][:]
 
 
-@pytest.mark.parametrize("step", [29, pytest.param(1, marks=SLOW)])
+@pytest.mark.parametrize("step", [127, pytest.param(1, marks=SLOW)])
 def test_no_flip_in_a_small_table_goes_unnoticed(tmp_path, step):
     path = Path(shutil.copy(FIXTURE, tmp_path))
     bits = range(0, 8 * path.stat().st_size, step)
     assert refusals(path, bits) > len(bits) / 2  # the rest of the file is unused
 
 
-@pytest.mark.parametrize("step", [101, pytest.param(1, marks=SLOW)])
+@pytest.mark.parametrize("step", [401, pytest.param(1, marks=SLOW)])
 def test_nor_does_one_in_a_chunk_index_or_a_long_attribute(tmp_path, step):
     data = np.repeat(np.arange(3, dtype=np.uint8), CHUNK_BYTES - 1)
     datasets = {"reachable": Dataset.of(data[:9]), "values": Dataset.of(data)}

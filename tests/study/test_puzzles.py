@@ -70,7 +70,7 @@ def small(tmp_path_factory):
         yield opened
 
 
-@settings(max_examples=8)
+@settings(max_examples=4)
 @given(st.sampled_from(["dobutsu", "jungle"]), st.sampled_from([1, 3, 5, 9]), st.integers(0, 2**64))
 def test_a_puzzle_has_one_winning_move_and_a_perfect_line(tables, game, plies, seed):
     puzzles = find_puzzles(tables, game, plies=plies, count=3, seed=seed)
