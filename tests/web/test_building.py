@@ -45,12 +45,14 @@ def test_build_shows_progress_and_cancel_leaves_no_process_and_no_table(visit, b
     assert not [*folder.glob("dobutsu.h5"), *folder.rglob("*.partial")]
 
 
-def test_table_that_is_built_elsewhere_is_found_while_the_page_is_open(visit, bare):
+def test_table_that_is_built_elsewhere_is_found_while_the_page_is_open(visit, bare, client, cli):
     explorer = visit(at=bare[0].address, position="1l1/3/3/1L1[] w", moves="b1a1", mode="review")
     expect(explorer.status).to_contain_text("No table for")
     retrozoo.solve("dobutsu", without=["chick", "elephant", "giraffe"] * 2, folder=bare[1])
     expect(explorer.status).to_contain_text("With perfect play")
     expect(explorer.page.locator(".chart .bar")).to_have_count(1)
+    listed = client.get("api/tables").json()
+    assert listed == cli("tables", "--json", "--tables", bare[1]).json
 
 
 @pytest.mark.parametrize("method", ["POST", "DELETE"])

@@ -31,7 +31,7 @@ def test_wrong_move_takes_itself_back_and_hints_lead_to_the_win(visit, tables):
 
 
 def test_puzzle_in_a_link_is_turned_to_its_solver_and_outlasts_an_outage(visit):
-    explorer = visit(mode="puzzles", puzzle="1l1/3/1g1/1L1[CCEEG] b")
+    explorer = visit(fresh=True, mode="puzzles", puzzle="1l1/3/1g1/1L1[CCEEG] b")
     expect(explorer.status).to_contain_text("You are blue")
     expect(explorer.page.locator(".square").first).to_have_attribute("data-place", "c1")
     with explorer.failing("probe", 500):

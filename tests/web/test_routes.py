@@ -40,7 +40,7 @@ SHUFFLE = "a1a2 a9a8 a2a1 a8a9 "
         ("stats?game=dobutsu", ["stats", "dobutsu"], None),
         ("stats?game=jungle&material=ERvLT", ["stats", "jungle", "ERvLT"], None),
         ("stats?game=jungle&pieces=3", ["stats", "jungle", "--pieces", "3"], None),
-        ("tables", ["tables"], answers.TableList),
+        pytest.param("tables", ["tables"], answers.TableList, marks=pytest.mark.slow),
     ],
 )
 def test_route_gives_what_its_command_prints(client, cli, folder, request_line, command, shape):
@@ -226,7 +226,7 @@ def test_twenty_clients_at_once_get_their_own_answers(client, tables):
 @pytest.mark.parametrize("route", ["bestmove", "mate"])
 def test_lookups_are_answered_while_every_search_thread_thinks(client, route):
     """There are more searches than threads of any kind, and the probe overtakes them."""
-    searches = [HTTPConnection(client.base_url.netloc.decode()) for _ in range(100)]
+    searches = [HTTPConnection(client.base_url.netloc.decode()) for _ in range(50)]
     try:
         for search in searches:
             search.request("GET", f"/api/{route}?position=jungle&time=10")

@@ -9,7 +9,7 @@ import { playerName } from "./status.js";
 import { isSettled, shown } from "./store.js";
 import { SIDES, opponentOf } from "./words.js";
 
-let before = null; // the start and the ply that the board showed last
+let before = {}; // the start and the ply that the board showed last
 
 /**
  * Show an answer of /api/game, after the moves `played`. `onMove` gets whichever of the `moves` is
@@ -38,7 +38,7 @@ export function showPosition({ now, played, moves, onMove, ...rest }) {
     },
     ...rest,
   });
-  const stepped = before?.start === now.start && before.ply === played.length - 1;
+  const stepped = before.start === now.start && before.ply === played.length - 1;
   if (!takeDragged() && stepped) slide(last, lastMover);
   before = { start: now.start, ply: played.length };
 }
