@@ -10,6 +10,7 @@ import pkgutil
 import re
 import textwrap
 from collections.abc import Iterator
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -69,8 +70,9 @@ def reference() -> str:
         constants = [f"`{name}`" for name, thing in things if not callable(thing)]
         blocks += [f"Constants: {', '.join(constants)}."] if constants else []
         for thing in dict.fromkeys(thing for _, thing in things if callable(thing)):
-            blocks.append("### " + ", ".join(name for name, each in things if each is thing))
-            blocks += _class(thing) if inspect.isclass(thing) else _function(thing)
+            titles = [name for name, each in things if each is thing]
+            blocks.append("### " + ", ".join(titles))
+            blocks += _class(thing, titles[0]) if inspect.isclass(thing) else _function(thing)
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -92,14 +94,15 @@ def _function(function: Any) -> Iterator[str]:
     yield inspect.getdoc(function) or ""
 
 
-def _class(kind: type) -> Iterator[str]:
+def _class(kind: type, title: str) -> Iterator[str]:
     node, lines = _source(kind)
-    methods = {each.name: each for each in node.body if isinstance(each, ast.FunctionDef)}
     if issubclass(kind, Exception):
         yield _code(f"class {node.name}({', '.join(map(ast.unparse, node.bases))})")
-    elif "__init__" in methods and not inspect.isabstract(kind):
-        yield _code(_signature(node.name, methods["__init__"], returns=False))
+    elif _is_ours(kind.__init__) and not (inspect.isabstract(kind) or is_dataclass(kind)):
+        yield _code(_signature(title, _source(kind.__init__)[0], returns=False))
     yield ast.get_docstring(node) or ""
+    if (bases := list(filter(_is_ours, kind.__mro__[1:]))) and not issubclass(kind, Exception):
+        yield f"It has all that `{bases[-1].__name__}` has."
     members = []
     for each in node.body:
         if isinstance(each, ast.FunctionDef) and not each.name.startswith("_"):
@@ -110,6 +113,10 @@ def _class(kind: type) -> Iterator[str]:
             comment = lines[each.lineno - 1].partition("  # ")[2]
             members += [] if field.startswith("_") else [_member(field, comment)]
     yield "\n".join(members)
+
+
+def _is_ours(thing: Any) -> bool:
+    return getattr(thing, "__module__", "").startswith("retrozoo.")
 
 
 def _method(node: ast.FunctionDef) -> str:
