@@ -18,6 +18,7 @@ TAKE_A_POSITION = {
     "best_line": lambda tables, given: tables.best_line(given),
     "is_reachable": lambda tables, given: tables.is_reachable(given),
     "choose": lambda tables, given: retrozoo.Engine(tables).choose(given),
+    "index": lambda _, given: retrozoo.jungle.Indexer("EvL").index(given),
     "History": lambda _, given: retrozoo.History(given),
     "perft": lambda _, given: retrozoo.perft(given, 2),
     "find_mate": lambda _, given: retrozoo.find_mate(given),
@@ -29,6 +30,21 @@ TAKE_A_POSITION = {
 def test_what_is_no_position_is_refused_with_what_to_pass(call, given):
     with pytest.raises(retrozoo.InvalidInputError, match=r"pass retrozoo\.parse_position\("):
         call(retrozoo.open_tablebase(), given)
+
+
+OF_THE_WRONG_KIND = {
+    "threads is '2'": lambda: retrozoo.solve("jungle", "EvL", threads="2"),
+    "threads is 2.5": lambda: retrozoo.solve("jungle", "EvL", threads=2.5),
+    "a material is text": lambda: retrozoo.jungle.Indexer(5),
+    "list of positions, not Position": lambda: retrozoo.jungle.pack(retrozoo.parse_position(FEN)),
+    "list of positions, not str": lambda: retrozoo.dobutsu.pack(FEN),
+}
+
+
+@pytest.mark.parametrize("words", OF_THE_WRONG_KIND)
+def test_an_argument_of_the_wrong_kind_is_named(words):
+    with pytest.raises(retrozoo.InvalidInputError, match=words):
+        OF_THE_WRONG_KIND[words]()
 
 
 @pytest.mark.parametrize("function", ["scan", "verify"])

@@ -1,6 +1,7 @@
 import csv
 import json
 import subprocess
+import sys
 from collections import Counter
 
 import numpy as np
@@ -129,6 +130,14 @@ def test_arrays_show_boards_and_hands(small):
 )
 def test_a_bad_filter_is_refused_before_any_output(cli, folder, arguments):
     assert cli("export", *arguments, "--tables", folder)[:2] == (2, "")
+
+
+def test_a_terminal_shows_progress_until_the_first_row(cli, folder, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", sys.stdout)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    shown = cli("export", "jungle", "EvL", "--sample", 2, "--tables", folder).out
+    before, rows = shown.split("position,outcome,plies\n")
+    assert "Exporting" in before and rows.count("\n") == 2 and "\r" not in rows
 
 
 def test_a_closed_pipe_ends_it_quietly(folder):

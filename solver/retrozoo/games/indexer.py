@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from retrozoo.core.arrays import Flags, Ints, Packed
 from retrozoo.core.errors import InvalidInputError, InvalidPositionError
-from retrozoo.core.position import Position, game_of, state_of
+from retrozoo.core.position import Position, game_of, insist_on_position, state_of
 
 Indexed = TypeVar("Indexed", bound=Position, covariant=True)
 
@@ -27,6 +27,7 @@ class Indexer(ABC, Generic[Indexed]):
 
     def index(self, position: Position) -> int:
         """The number of a position."""
+        insist_on_position(position)
         if (found := self._index(position)) == NO_INDEX:
             raise InvalidPositionError(
                 f"{position.fen()} has no index here: it has other pieces, or the game is over"
@@ -104,9 +105,16 @@ def not_a_position(row: int) -> BadRowError:
     return error
 
 
+def each_of(positions: Iterable[Indexed]) -> Iterator[Indexed]:
+    """For `pack`, which is often given one position or its text."""
+    if isinstance(positions, str) or not isinstance(positions, Iterable):
+        raise InvalidPositionError(f"expected a list of positions, not {type(positions).__name__}")
+    return iter(positions)
+
+
 def states_of(positions: Iterable[Position], expected: type[Position]) -> Iterator[tuple[int, ...]]:
     """The states of positions that must all be of one game."""
-    for position in positions:
+    for position in each_of(positions):
         if not isinstance(position, expected):
             raise InvalidPositionError(f"{position!r} is no {game_of(expected).title} position")
         yield state_of(position)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.errors import InvalidInputError, whole_number
 
 _MOST_THREADS = 1024
 _MACHINE_CODE_BYTES = 10_000_000  # ample for any solver
@@ -18,7 +18,7 @@ _MEMBERSHIP = Path("/proc/self/cgroup")
 
 def thread_count(chosen: int | None = None) -> int:
     """The number of threads asked for, or else one for each usable core."""
-    if chosen is not None and not 1 <= chosen <= _MOST_THREADS:
+    if chosen is not None and not 1 <= whole_number("threads", chosen) <= _MOST_THREADS:
         raise InvalidInputError(f"threads is {chosen}; it must be from 1 to {_MOST_THREADS}")
     return chosen or usable_cores()
 

@@ -15,6 +15,7 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -78,14 +79,15 @@ def run(args: Namespace) -> None:
     form, path = _format(args), None if str(args.output) == "-" else args.output
     if form in _BINARY and not (path or args.count) and sys.stdout.isatty():
         raise InvalidInputError(f"{form} is not for a terminal; give --output FILE")
-    shown = args.count or path is not None or not sys.stdout.isatty()
-    with open_tablebase(args.tables) as tables, Progress("Exporting", 1, shown) as bar:
+    with open_tablebase(args.tables) as tables, ExitStack() as showing:
+        bar = showing.enter_context(Progress("Exporting", 1))
         draw, listener = Draw(args.sample, args.shuffle, args.seed), bar.listener(args.game, 1)
         scanner = Scanner(tables, selection_from(args), filters, draw, args.threads, listener)
         if args.count:
             total = scanner.count()
         elif path is None:
-            exporter(scanner, form, args.with_moves, None)(sys.stdout.buffer)
+            end_wait = showing.close if sys.stdout.isatty() else lambda: None  # rows need the line
+            exporter(scanner, form, args.with_moves, None, end_wait)(sys.stdout.buffer)
         else:
             with saving(path):
                 _save(path, partial(exporter, scanner, form, args.with_moves))

@@ -22,7 +22,7 @@ from retrozoo.games.dobutsu.position import Position, position_class, variant_of
 from retrozoo.games.dobutsu.rules import HANDS
 from retrozoo.games.dobutsu.variant import USUAL, Variant
 from retrozoo.games.dobutsu.variant_file import variant_from
-from retrozoo.games.indexer import Successors, as_packed, not_a_position
+from retrozoo.games.indexer import Successors, as_packed, each_of, not_a_position
 
 _WORDS = np.dtype(("<u8", 2))
 _FEW, _BLOCK = 32, 1 << 13  # positions: fewer are quicker one by one, and more go in blocks
@@ -70,7 +70,7 @@ def new_state(variant: Variant, switches: int = 0) -> Ints:
 
 def pack(positions: Iterable[Position]) -> Packed:
     """An array of positions of one variant, rules included."""
-    rest, blocks, variant = iter(positions), [], None
+    rest, blocks, variant = each_of(positions), [], None
     while block := list(islice(rest, _BLOCK)):
         variant = variant or (block[0].variant if isinstance(block[0], Position) else USUAL)
         states = list(_states_of(block, variant))

@@ -26,6 +26,8 @@ class Material(NamedTuple):
         def refuse(reason: str) -> InvalidInputError:
             return InvalidInputError(f"the material {quote(text)} {reason}")
 
+        if not isinstance(text, str):
+            raise InvalidInputError(f'a material is text such as "ERvLT", not {text!r:.100}')
         sides = text.strip().upper().split("V")
         if len(sides) != 2 or not all(sides):
             raise refuse("needs animals on both sides of one v, as in ERvLT")
