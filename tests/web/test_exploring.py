@@ -153,6 +153,7 @@ def test_perfect_line_starts_at_its_top_and_keeps_the_focus(visit):
     explorer.key("Enter")
     expect(line.locator("button")).to_have_count(38)
     expect(line.locator("button").first).to_be_focused()
+    expect(line.locator("small").first).to_have_text("21.")
     assert line.evaluate("list => list.scrollTop") == 0
 
 

@@ -1,5 +1,7 @@
 """The page in Chromium: a request that fails leaves a way on, and loses no move."""
 
+from itertools import count
+
 import pytest
 from playwright.sync_api import expect
 
@@ -83,3 +85,51 @@ def test_reading_reviewing_and_saving_each_recover(visit):
         expect(explorer.page.locator("#record-error")).to_contain_text("The server failed")
     with explorer.page.expect_download():
         explorer.press("Try again")
+
+
+def _fail_once(explorer, number):
+    asked = count()
+    explorer.page.route(
+        "**/api/**", lambda r: r.fulfill(status=500) if next(asked) == number else r.continue_()
+    )
+
+
+def _play(explorer):
+    explorer.move("c1c2")
+
+
+def _paste(explorer):
+    explorer.paste("position sfen rkb/1p1/1P1/BKR b - 1 moves 2c2b 1a2b")
+
+
+def _set_up(explorer):
+    explorer.drag("b3", "bin")
+    explorer.press("Look it up")
+
+
+def _review(explorer):
+    explorer.drop("1. Lc2 Cxb2 2. Exb2 Eb3 3. Lb1 Lc4 0-1")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("state", "act", "outcome"),
+    [
+        ({"mode": "play", "opponent": "hard"}, _play, "#score button ~ button"),
+        ({"position": "jungle"}, _paste, "#line-card:visible #line:not(.stale) button"),
+        ({"mode": "setup"}, _set_up, "[data-mode=explore] #status .missing button.primary"),
+        ({"mode": "review"}, _review, "#mistakes [aria-current]"),
+    ],
+    ids=["play", "paste", "set up", "review"],
+)
+def test_whichever_request_of_an_action_fails_trying_again_completes_it(visit, state, act, outcome):
+    for failing in count():
+        _fail_once(explorer := visit(**state), failing)
+        act(explorer)
+        done, again = explorer.page.locator(outcome), explorer.button("Try again")
+        expect(done.or_(again).filter(visible=True).first).to_be_visible()
+        if not again.count():
+            break
+        again.first.click()
+        expect(done.first).to_be_visible()
+    assert failing >= 3

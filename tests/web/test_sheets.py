@@ -77,3 +77,4 @@ def test_unfit_game_is_refused_with_its_cause(client, changes, cause):
 def test_body_that_is_no_game_is_refused(client, body):
     answer = client.post("api/sheet", content=body, headers={"Content-Type": "application/json"})
     assert (answer.status_code, answer.json()["kind"]) == (400, "invalid_input")
+    assert "the body" in answer.json()["error"]

@@ -1,6 +1,7 @@
 """Every error as a 4xx answer that names its cause."""
 
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -35,10 +36,7 @@ def add_refusals(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> JSONResponse:
-        causes = [
-            f"{_place(*cause['loc'])}: {_reason(cause['type'], cause['msg'])}"
-            for cause in error.errors()[:3]
-        ]
+        causes = [_cause(each["type"], each["loc"], each["msg"]) for each in error.errors()[:3]]
         return refusal(HTTPStatus.BAD_REQUEST, "invalid_input", "; ".join(causes))
 
     @app.exception_handler(HTTPException)
@@ -48,6 +46,12 @@ def add_refusals(app: FastAPI) -> None:
         response = refusal(error.status_code, kind, message)
         response.headers.update(error.headers or {})
         return response
+
+
+def _cause(kind: str, place: tuple[Any, ...], message: str) -> str:
+    if kind == "json_invalid":
+        return f"the body is not JSON, from character {place[-1] + 1}"
+    return f"{_place(*place)}: {_reason(kind, message)}"
 
 
 def _place(part: str, *path: object) -> str:

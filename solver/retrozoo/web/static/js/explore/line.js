@@ -39,12 +39,12 @@ async function load(signal) {
   const moves = found.clock?.line ?? found.line;
   setLine((await ask("game", { ...from, moves }, { signal })).moves);
   const button = ({ san }, at) => {
-    const isNumbered = at === 0 || turnAt(now.position, at).mover === "first";
+    const isNumbered = at === 0 || turnAt(now.start, state.ply + at).mover === "first";
     const attributes = { tabindex: at ? -1 : 0, onclick: () => follow(at + 1) };
     return html(
       "button",
       attributes,
-      isNumbered && html("small", {}, numberAt(now.position, at)),
+      isNumbered && html("small", {}, numberAt(now.start, state.ply + at)),
       san,
     );
   };
