@@ -30,9 +30,12 @@ def folder(tmp_path_factory):
     run = tmp_path_factory.getbasetemp()
     run = run.parent if "PYTEST_XDIST_WORKER" in os.environ else run  # the workers share one
     path = Path(os.environ.get("RETROZOO_TEST_TABLES") or run / "tables")
-    with FileLock(run / "tables.lock"):
-        retrozoo.solve("dobutsu", folder=path)
-        retrozoo.solve("jungle", pieces=4, dtz=True, folder=path)
+    games = [("dobutsu", {}), ("jungle", {"pieces": 4, "dtz": True})]
+    if os.environ.get("PYTEST_XDIST_WORKER") == "gw1":  # so that the two compile side by side
+        games.reverse()
+    for game, options in games:
+        with FileLock(run / f"{game}.lock"):
+            retrozoo.solve(game, **options, folder=path)
     return path
 
 
