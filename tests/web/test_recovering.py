@@ -18,7 +18,7 @@ def test_move_waits_in_the_address_until_the_server_is_back(visit, route, status
         expect(explorer.page.locator("#trouble")).to_contain_text("The server")
         assert explorer.state("moves") == "b2b3"
     if status:  # a server that did not answer at all is asked again unbidden
-        explorer.press("Try again")
+        explorer.page.locator("#trouble button").click()  # the perfect line may have one too
     explorer.expect_position(OPENED)
     expect(explorer.page.locator("#trouble")).to_be_empty()
 
