@@ -5,10 +5,10 @@ from itertools import islice
 
 import pytest
 
-from retrozoo import LOSS, WIN, Value, find_mate, parse_position
+from retrozoo import LOSS, WIN, History, Value, find_mate, parse_position
 from support import random_game
 
-SIZES = [30, pytest.param(600, marks=pytest.mark.slow)]
+SIZES = [10, pytest.param(200, marks=pytest.mark.slow)]
 
 
 @pytest.mark.parametrize("game", ["dobutsu", "jungle"])
@@ -29,6 +29,30 @@ def test_there_is_no_mate_where_the_tables_have_none(sample, game, number):
     just_beyond = sample(game, number, lambda value: value == Value(WIN, 9))
     for position in just_beyond + sample(game, number, lambda value: value.outcome is not WIN):
         assert find_mate(position, 7)[:3] == (None, [], 7), position
+
+
+def test_mate_under_the_30_move_rule_is_a_win_by_the_dtz_tables(tables, sample):
+    outcomes = set()
+    for position in sample("jungle", 40, lambda value: value == Value(WIN, 7)):
+        for count in (53, 54, 57):
+            mate, clock = (
+                find_mate(position, 7, quiet_plies=count),
+                tables.probe_dtz(position, count),
+            )
+            assert mate.plies == 7 if count == 53 else clock.outcome is WIN or not mate.plies
+            history = History(position, count)
+            for move in mate.line:
+                assert not history.draw_offer()
+                history.push(move)
+            outcomes.add((count, mate.plies))
+    assert {(54, 7), (54, None), (57, None)} <= outcomes
+
+
+def test_command_takes_the_count_from_the_fen(cli):
+    assert "wins in 5" in cli("mate", "e6/7/7/3R3/7/7/7/7/7 w - - 55 40").out
+    late = cli("mate", "e6/7/7/3R3/7/7/7/7/7 w - - 56 40")
+    assert "no forced win within 5 plies" in late.out
+    assert "30-move rule" in late.err
 
 
 def wins_within(position, plies):

@@ -4,13 +4,12 @@ import threading
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from retrozoo.core.history import History
 from retrozoo.core.move import Move, name_move
 from retrozoo.core.position import (
     Position,
-    after_move,
     find_move,
     game_of,
-    insist_on_position,
     move_codes,
 )
 from retrozoo.core.values import WIN
@@ -24,13 +23,17 @@ USUAL_PLIES = 5
 
 
 class Mate(NamedTuple):
-    """What a search for a forced win has proved."""
+    """What a search for a forced win has proved.
 
-    plies: int | None  # of the shortest win, or None if there is none within `proved_plies`
-    line: list[Move]  # that win, against the longest defence
-    proved_plies: int  # every way of playing has been covered this far
+    `plies` is the length of the shortest win, or None if there is none within `proved_plies`, and
+    `line` is that win against the longest defence. `complete` is False if the search was cut short.
+    """
+
+    plies: int | None
+    line: list[Move]
+    proved_plies: int
     nodes: int
-    complete: bool = True  # False if the search was cut short
+    complete: bool = True
 
     def report(self) -> dict[str, Any]:
         """What `retrozoo mate --json` prints."""
@@ -44,14 +47,18 @@ def find_mate(
     time: float | None = None,
     stop: threading.Event | None = None,
     moves: Iterable[str] | None = None,
+    quiet_plies: int = 0,
 ) -> Mate:
     """The shortest win that the player to move can force within some plies. It need not check.
 
     After `time` seconds, or once `stop` is set, the search ends with fewer plies proved. If `plies`
     is not given, it goes as far as the time allows, or else to 5 plies. If `moves` are given, the
-    win begins with one of them.
+    win begins with one of them. In Jungle it also comes before the 30-move rule, whose count stands
+    at `quiet_plies`. Repetition is left out of account.
     """
-    insist_on_position(position)
+    history = History(position, quiet_plies)
+    if history.draw_offer():
+        history.decline_draw()
     if plies is None:
         plies = USUAL_PLIES if time is None else MAX_DEPTH
     limits = Limits(time, plies, stop=stop)
@@ -65,23 +72,23 @@ def find_mate(
         searcher = Searcher(position)
     searcher.begin(limits)
     for depth in range(1, plies + 1, 2):  # the winner moves last
-        found = searcher.prove(position, codes, depth, MATE - depth)
+        found = searcher.prove(history, codes, depth, MATE - depth)
         if not found.complete:
             return Mate(None, [], depth - 1, searcher.nodes, complete=False)
         if found.line:
             searcher.limits = Limits()  # the proof is done, and its line mostly remembered
-            line = _line(searcher, position, found.line[0], depth)
+            line = _line(searcher, history, found.line[0], depth)
             return Mate(depth, line, depth, searcher.nodes)
     return Mate(None, [], plies, searcher.nodes)
 
 
-def _line(searcher: "Searcher", position: Position, code: int, plies: int) -> list[Move]:
+def _line(searcher: "Searcher", history: History, code: int, plies: int) -> list[Move]:
     """A shortest win: the winner keeps to it, and the loser avoids all that lose sooner."""
     line = []
     for left in reversed(range(plies)):
-        line.append(name_move(game_of(position), code))
-        position = after_move(position, code)
+        line.append(history.push(name_move(game_of(history.position), code)))
+        history = History(history.position, history.quiet_plies)  # which forgets repetition
         if left:
             depth, goal = (left, MATE - left) if left % 2 else (max(left - 2, 1), left - MATE)
-            code = searcher.prove(position, move_codes(position), depth, goal).line[0]
+            code = searcher.prove(history, move_codes(history.position), depth, goal).line[0]
     return line

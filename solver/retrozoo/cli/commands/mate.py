@@ -38,14 +38,14 @@ def run(args: Namespace) -> None:
     position = history.position
     Limits(args.time, args.plies)  # refuse bad values before any compiling
     warm_up(Engine(), position)
-    mate = find_mate(position, args.plies, time=args.time)
+    mate = find_mate(position, args.plies, time=args.time, quiet_plies=history.quiet_plies)
     if args.json:
         print_json(mate.report())
     else:
         print(_in_words(position, mate))
     limit, so_far = game_of(position).repetition.quiet_plies, history.quiet_plies
-    if limit and mate.plies and so_far + mate.plies > limit:
-        note(f"At a count of {so_far}, the {limit // 2}-move rule may draw the game before that.")
+    if limit and so_far < limit < so_far + mate.proved_plies:
+        note(f"At a count of {so_far}, only wins that beat the {limit // 2}-move rule are counted.")
 
 
 def _in_words(position: Position, mate: Mate) -> str:

@@ -119,9 +119,14 @@ class Go(threading.Thread):
         return [m for m in captures if position.play(m).result() == Value(LOSS, 0)] or moves or None
 
     def _find_mate(self, moves: list[Move] | None) -> Mate:
-        position, order = self._history.position, self._order
-        seconds = None if order.is_endless else order.seconds
-        return find_mate(position, order.mate_plies, time=seconds, stop=self._halt, moves=moves)
+        return find_mate(
+            self._history.position,
+            self._order.mate_plies,
+            time=None if self._order.is_endless else self._order.seconds,
+            stop=self._halt,
+            moves=moves,
+            quiet_plies=self._history.quiet_plies,
+        )
 
     def _proved_mate(self, moves: list[Move] | None) -> Choice | None:
         if not self._order.mate_plies:

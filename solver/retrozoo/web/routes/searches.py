@@ -86,6 +86,9 @@ async def mate(query: Annotated[MateQuery, Query()], request: Request) -> JSONRe
     plies = USUAL_PLIES if query.plies is None and query.time is None else query.plies
 
     def prove(stop: Event) -> Mate:
-        return find_mate(query.history().position, plies, time=query.seconds(), stop=stop)
+        game, seconds = query.history(), query.seconds()
+        return find_mate(
+            game.position, plies, time=seconds, stop=stop, quiet_plies=game.quiet_plies
+        )
 
     return JSONResponse((await _workers.run(request, prove)).report())
