@@ -49,7 +49,9 @@ class Voice(NamedTuple):
     notation: str
 
     def moves(self, line: Iterable[Move]) -> str:
-        return " ".join(write_moves(self.position, line, self.notation))
+        """Coordinates need no replay of the line, which takes as long as a quick search."""
+        is_plain = self.notation == "fen"
+        return " ".join(line if is_plain else write_moves(self.position, line, self.notation))
 
     def inform(self, choice: Choice) -> None:
         nodes = choice.nodes or 0
