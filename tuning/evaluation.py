@@ -1,16 +1,18 @@
 """Fitting the weights of Jungle's evaluation to games and to the tables."""
 
-from collections.abc import Sequence
+from pathlib import Path
 
 import numba
 import numpy as np
 
+import retrozoo
 from retrozoo import Tablebase, jungle
 from retrozoo.core import scalar
 from retrozoo.core.position import state_of
 from retrozoo.games.jungle import evaluation, rules, weights
+from retrozoo.games.jungle.weights import CELLS
 from retrozoo.retrograde.jit import allow_in_kernels
-from tuning.fit import expectation, refit_terms
+from tuning.fit import expectation, fit_weights
 
 # The stronger animal is on either side.
 MATERIALS = ("ERvLT", "LTvEW", "EWvPR", "LRvLR", "PDvPC", "TWvLD", "ECvTR", "ELWvT", "PDCvL")
@@ -20,14 +22,25 @@ _TRUST = 0.8  # in the rest of the game, as against the position's own search
 allow_in_kernels(scalar, rules, weights, evaluation)
 
 
-def refit(plies: np.ndarray, tables: Tablebase) -> np.ndarray:
-    calm, cells = plies["calm"], weights.cells_of(range(weights.SPARE))
-    known, outcomes = calm_positions(tables, MATERIALS, int(_TABLE_SHARE * calm.sum()))
+def refit(plies: np.ndarray, folder: Path | None) -> None:
+    """Rewrite the weights, from the plies of recorded games and from the tables in a folder."""
+    calm = plies["calm"]
+    retrozoo.solve("jungle", *MATERIALS, folder=folder)
+    with retrozoo.open_tablebase(folder) as tables:
+        known, outcomes = _calm_positions(tables, int(_TABLE_SHARE * calm.sum()))
     positions = [*jungle.unpack(plies["position"][calm]), *known]
     states = np.array([state_of(position) for position in positions], np.int16)
-    counts = np.zeros((len(states), cells.sum()), np.int8)
-    _count(states, np.flatnonzero(cells), counts)
-    return refit_terms(cells, counts, np.concatenate([_points(plies)[calm], outcomes]))
+    counts = np.zeros((len(states), CELLS.sum()), np.int8)
+    _count(states, np.flatnonzero(CELLS), counts)
+    _write(fit_weights(counts, np.concatenate([_points(plies)[calm], outcomes])))
+
+
+def _write(fitted: np.ndarray) -> None:
+    lines = ["# Written by `python -m tuning`. weights.py explains the rows and columns."]
+    for term, (name, (rows, columns)) in enumerate(weights.SHAPES.items()):
+        lines += [f"{name} = [", *(f"  {row}," for row in fitted[term, :rows, :columns].tolist())]
+        lines += ["]"]
+    weights.FILE.write_text("\n".join(lines) + "\n", "utf-8")
 
 
 def _points(plies: np.ndarray) -> np.ndarray:
@@ -38,13 +51,11 @@ def _points(plies: np.ndarray) -> np.ndarray:
     return points
 
 
-def calm_positions(
-    tables: Tablebase, materials: Sequence[str], tries: int
-) -> tuple[list[jungle.Position], np.ndarray]:
+def _calm_positions(tables: Tablebase, tries: int) -> tuple[list[jungle.Position], np.ndarray]:
     """Random positions with their points, but none in which a capture or a den is at hand."""
     chance, positions = np.random.default_rng(0), []
-    for indexer in map(jungle.Indexer, materials):
-        indices = chance.integers(indexer.size, size=tries // len(materials))
+    for indexer in map(jungle.Indexer, MATERIALS):
+        indices = chance.integers(indexer.size, size=tries // len(MATERIALS))
         for index in indices[indexer.valid(indices)].tolist():
             state = state_of(position := indexer.position(index))
             at_den = evaluation.wins_next(state) or rules.in_check(state)

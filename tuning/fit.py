@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from retrozoo.games.jungle.weights import WEIGHTS, WORTH
+from retrozoo.games.jungle.weights import CELLS, WEIGHTS, WORTH
 
 SCALE = 250  # the score at which the odds are e to 1
 _STIFFNESS = 30.0  # pulls a weight towards 0, so that one of a rare cell does not follow noise
@@ -15,12 +15,12 @@ def expectation(scores: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(scores / (2 * SCALE))
 
 
-def refit_terms(cells: np.ndarray, counts: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """All the weights, with those of some cells fitted anew. `counts` has a column for each."""
-    stiffness, fitted = np.full(cells.shape, _STIFFNESS), WEIGHTS.copy()
+def fit_weights(counts: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The weights, fitted anew. `counts` has a column for each of their cells."""
+    stiffness, fitted = np.full(CELLS.shape, _STIFFNESS), WEIGHTS.copy()
     stiffness[WORTH] = 0.01
-    fitted[cells] = _fit(counts, points, WEIGHTS[cells], stiffness[cells]).round()
-    before, after = (_error(counts[::10], points[::10], each[cells]) for each in (WEIGHTS, fitted))
+    fitted[CELLS] = _fit(counts, points, WEIGHTS[CELLS], stiffness[CELLS]).round()
+    before, after = (_error(counts[::10], points[::10], each[CELLS]) for each in (WEIGHTS, fitted))
     print(f"{len(points):,} positions: the error goes from {before:.4f} to {after:.4f}")
     return fitted
 

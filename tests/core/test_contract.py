@@ -8,7 +8,7 @@ import pytest
 from retrozoo.core.position import game_of, state_of
 from retrozoo.core.scalar import ScalarRules
 from retrozoo.games import registry
-from retrozoo.games.contract import Actions, Endings, Evaluation, Packing, Summary
+from retrozoo.games.contract import Actions, Evaluation, Lookup, Packing, Summary
 from retrozoo.research.verify import PROVERS
 
 
@@ -32,7 +32,7 @@ def test_a_game_has_all_that_it_takes_to_play(name):
     assert game.name == name
     assert breaches(game.scalar, ScalarRules) == []
     assert breaches(play.evaluation, Evaluation) == []
-    assert breaches(play.endings, Endings) == []
+    assert breaches(play.lookup, Lookup) == []
     assert set(game.kinds) <= set(play.evaluation.WORTH)
     assert play.primer(state_of(start))
 

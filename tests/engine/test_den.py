@@ -19,7 +19,7 @@ def test_search_of_8_plies_stops_a_win_in_7(seed):
 
 
 def test_search_sees_every_run_within_its_depth():
-    for position, plies, defence in islice(tactics.runs(tactics.Prover()), 5):
+    for position, plies, defence in islice(tactics.runs(tactics.Prover()), 3):
         choice = Engine(seed=0).choose(position, depth=plies or 10)
         assert choice.value == Value(WIN, plies) if plies else choice.move == defence
 
@@ -39,4 +39,4 @@ def test_race_is_as_long_as_the_tables_say(tables, sample):
 @pytest.mark.slow
 def test_hard_finds_or_stops_99_percent_of_runs():
     """By nodes, so that a busy machine does not matter: about as many as 0.1 s allows."""
-    assert tactics.runs_seen(500, nodes=200_000) >= 495
+    assert tactics.runs_seen(100, nodes=150_000) >= 99

@@ -1,5 +1,7 @@
 """Draw offers: those that the rules bring, a person's, and the engine's own."""
 
+import random
+
 import pytest
 from benchmarks import tactics
 
@@ -7,6 +9,7 @@ from retrozoo import Engine, History, InvalidInputError, Side, find_mate, parse_
 
 THREATENED = "7/1dlc3/r1petL1/3wR2/7/3W3/1E5/2C1DP1/1T5 b"
 LION_UP = "6t/1d3c1/r1p1w1e/7/7/7/E1W1P1R/1C3D1/T5L w"
+WAITING_ROOM = {"a9", "a8", "b9", "g9", "g8", "f9"}
 
 
 @pytest.mark.parametrize("count", [55, 58, 59])
@@ -44,6 +47,19 @@ def test_engine_judges_an_offer_by_the_tables_and_the_count(tables):
     won = parse_position("7/7/7/7/7/7/3t3/7/2L4 w")
     limit = 60 - tables.probe_dtz(won).dtz
     assert [engine.accepts_draw(History(won, limit + n)) for n in (0, 1)] == [False, True]
+
+
+def test_hard_presses_an_opponent_who_only_waits():
+    history, engine = History(parse_position("jungle")), Engine(seed=0)
+    choose = random.Random(0).choice
+    while len(history.position.pieces()) == 16 and not (history.ending() or history.draw_offer()):
+        history.push(engine.choose(history, nodes=10_000).move)
+        if not history.ending():
+            moves = history.position.legal_moves()
+            waits = [move for move in moves if {move.origin, move.target} <= WAITING_ROOM]
+            history.push(choose(waits or moves))
+    assert not history.draw_offer()
+    assert sum(map(str.isupper, history.position.pieces().values())) == 8
 
 
 def test_offer_is_judged_for_one_of_the_two_sides():

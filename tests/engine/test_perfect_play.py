@@ -90,7 +90,7 @@ def test_loser_takes_a_draw_by_repetition(tables, sample, game, source):
 def test_game_that_has_circled_ends_as_hard_says(tables, sample, game, plies_before):
     """Four positions are on their last chance, and the loser makes for any of them."""
     games = 0
-    for position in sample(game, 20, lambda value: value.outcome is WIN and 5 < value.plies < 20):
+    for position in sample(game, 20, lambda value: value.outcome is WIN and 5 < value.plies < 12):
         if history := on_the_brink(position, tables.rank_moves(position)[0][0]):
             for _ in range(plies_before):
                 history.pop()

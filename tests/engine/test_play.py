@@ -1,21 +1,22 @@
-"""`retrozoo play` as a process, with a person's lines on its input."""
+"""`retrozoo play`, with a person's lines on its input."""
 
+import io
 import re
 
 import pytest
 
 from retrozoo import Engine, History, parse_position
-from support import run_process
 
 JUNGLE_SHUFFLE = ["a1a2", "a9a8", "a2a1", "a8a9"]
 TWO_PEOPLE = ("--second", "person")
 
 
 @pytest.fixture
-def play(folder, tmp_path):
+def play(cli, folder, tmp_path, monkeypatch):
     def run(*arguments, typed=(), tables=folder):
-        text = "".join(f"{line}\n" for line in typed)
-        result = run_process("play", *arguments, "--tables", tables, input=text, cwd=tmp_path)
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in typed)))
+        result = cli("play", *arguments, "--tables", tables)
         assert (result.code, result.err) == (0, "")
         return result.out
 

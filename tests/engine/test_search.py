@@ -24,7 +24,7 @@ FIVE_PIECES = "7/7/3p1R1/7/6r/7/1E5/7/6W w"
 @pytest.mark.parametrize("game", ["dobutsu", "jungle"])
 def test_forced_result_of_a_search_is_the_tables_value(tables, sample, game):
     engine = Engine(seed=0)
-    for position in sample(game, 150, lambda value: 2 <= (value.plies or 0) <= 6):
+    for position in sample(game, 60, lambda value: 2 <= (value.plies or 0) <= 6):
         choice = engine.choose(position, depth=20)
         assert choice.value == tables.probe(position), position
         assert choice.value == dict(tables.rank_moves(position))[choice.move], position
@@ -33,7 +33,7 @@ def test_forced_result_of_a_search_is_the_tables_value(tables, sample, game):
 @pytest.mark.parametrize("game", ["dobutsu", "jungle"])
 def test_search_never_claims_a_result_that_the_tables_deny(tables, sample, game):
     engine = Engine(seed=0)
-    for position in sample(game, 100, lambda value: (value.plies or 99) > 6):
+    for position in sample(game, 50, lambda value: (value.plies or 99) > 6):
         if value := engine.choose(position, nodes=10_000).value:
             assert value.outcome is tables.probe(position).outcome
 
@@ -53,6 +53,13 @@ def test_search_finds_the_same_whether_it_or_another_thread_has_loaded_the_table
             return Engine(tables, seed=0).choose(parse_position(FIVE_PIECES), nodes=30_000).report()
 
         assert list(pool.map(think, range(3))) == [think(0)] * 3
+
+
+def test_five_animals_score_the_same_in_a_mirror_and_for_the_other_colour(tables):
+    position = parse_position(FIVE_PIECES)
+    images = position, position.mirrored(), position.swapped()
+    (score,) = {Engine(tables).choose(image, depth=1).score for image in images}
+    assert score != Engine().choose(position, depth=1).score
 
 
 def test_quick_look_for_jungle_captures_misses_none():

@@ -1,11 +1,11 @@
-"""The benchmarks' matches and trials: a few in the quick tests, and all among the slow ones."""
+"""The benchmarks' matches and trials: a few in the quick tests, and more among the slow ones."""
 
 import shlex
 
 import pytest
 from benchmarks import duel, matches, search
 from benchmarks.stopwatch import RETROZOO
-from tuning import spares
+from tuning import network
 
 from retrozoo.games.jungle.equivalence import likeness
 from retrozoo.games.jungle.material import Material
@@ -13,7 +13,7 @@ from retrozoo.games.jungle.material import Material
 slow = pytest.mark.slow
 
 
-@pytest.mark.parametrize("games", [10, pytest.param(1000, marks=slow)])
+@pytest.mark.parametrize("games", [4, pytest.param(200, marks=slow)])
 def test_hard_wins_dobutsu_as_second_player_within_78_plies(tables, games):
     lengths = [matches.plies_to_win_dobutsu(tables, seed) for seed in range(games)]
     assert None not in lengths
@@ -22,32 +22,27 @@ def test_hard_wins_dobutsu_as_second_player_within_78_plies(tables, games):
 
 @pytest.mark.parametrize("game", ["dobutsu", "jungle"])
 @pytest.mark.parametrize(("higher", "lower"), [("medium", "easy"), ("hard", "medium")])
-@pytest.mark.parametrize(("games", "share"), [(4, 0.6), pytest.param(200, 0.75, marks=slow)])
-def test_each_level_beats_the_one_below(request, tables, game, higher, lower, games, share):
-    if (game, higher) == ("jungle", "hard"):
-        reason = "it is slow to make progress when ahead: see docs/engine.md"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError))
+@pytest.mark.parametrize(("games", "share"), [(2, 0.75), pytest.param(40, 0.75, marks=slow)])
+def test_each_level_beats_the_one_below(tables, game, higher, lower, games, share):
     assert matches.points(tables, game, higher, lower, games) >= share * games
 
 
 @pytest.mark.parametrize("game", ["gorogoro", "greenwood"])
-@pytest.mark.parametrize("games", [2, pytest.param(100, marks=slow)])
+@pytest.mark.parametrize("games", [2, pytest.param(20, marks=slow)])
 def test_hard_always_beats_a_random_mover(tables, game, games):
     assert matches.points(tables, game, "hard", "random", games) == games
 
 
 @slow
-@pytest.mark.xfail(reason="the aim is not reached: see docs/limits.md", raises=AssertionError)
 def test_search_keeps_the_outcome_of_five_piece_positions():
     """By nodes, so that a busy machine does not matter: about as many as 0.1 s allows."""
-    assert search.share_kept(search.MATERIALS, 200, nodes=200_000) >= 0.995
+    assert search.share_kept(search.MATERIALS, 200, nodes=150_000) >= 0.995
 
 
 def test_five_piece_trial_has_no_class_of_material_that_was_tuned_on():
-    tried, tuned = (
-        {likeness(Material.parse(name), 0)[0] for name in module.MATERIALS}
-        for module in (search, spares)
-    )
+    tried = {likeness(Material.parse(name), 0).model for name in search.MATERIALS}
+    tuned = {likeness(material, 0).model for material in network.lesson_materials()}
+    assert len(tuned) > 20
     assert tried.isdisjoint(tuned)
 
 

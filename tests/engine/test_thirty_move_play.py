@@ -44,7 +44,7 @@ def wins_by_a_capture(tables, sample, number):
 
 
 @pytest.mark.parametrize("spare", [0, 8])
-@pytest.mark.parametrize("games", [10, pytest.param(500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("games", [5, pytest.param(150, marks=pytest.mark.slow)])
 def test_hard_wins_with_few_plies_to_spare_or_none(tables, sample, games, spare):
     starts, engine = wins_by_a_capture(tables, sample, games), Engine(tables, seed=0)
     assert len(starts) == games

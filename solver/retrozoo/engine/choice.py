@@ -9,16 +9,22 @@ from retrozoo.core.values import Value
 
 @dataclass(frozen=True)
 class Choice:
-    """Values and scores are the mover's. `score`, `depth` and `nodes` come only from a search."""
+    """A move from `Engine.choose`, and what is known of it for the player who makes it.
+
+    `value` is None unless a table gives it or the search has found it forced, and has plies only if
+    they are exact. `score`, `depth` and `nodes` come only from a search: the least piece is worth
+    about 100, and a win in n plies 30,000 - n. `line` is the play that is expected, from `move` on,
+    and `notes` are sentences for the user.
+    """
 
     move: Move
     source: Literal["table", "search"]
-    value: Value | None = None  # if known; a forced result has plies only if they are exact
-    score: int | None = None  # the least piece is worth about 100; a win in n plies is 30,000 - n
+    value: Value | None = None
+    score: int | None = None
     depth: int | None = None
     nodes: int | None = None
-    notes: tuple[str, ...] = ()  # sentences for the user
-    line: tuple[Move, ...] = ()  # the play that is expected, from `move` on
+    notes: tuple[str, ...] = ()
+    line: tuple[Move, ...] = ()
     seconds: float = 0.0
 
     def report(self) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from retrozoo.engine.perfect import table_choice
 from retrozoo.engine.scores import score_of
 from retrozoo.games.registry import SOLVED_GAMES, selection_of
 from retrozoo.games.tables import file_stem
-from retrozoo.storage.folder import in_folder, table_files
+from retrozoo.storage.folder import in_folder, table_names
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 if TYPE_CHECKING:
@@ -77,6 +77,9 @@ class Engine:
         `time` in seconds, `depth` in plies and `nodes` limit a search. They replace the usual
         budget of "hard", and never take a lower level beyond its own. Setting `stop` ends the
         search, even before it begins. The listener hears of each depth that is completed.
+
+        In a Jungle game with no capture for some moves, "hard" may take a bolder move than the best
+        by its score. With `moves` it never does.
         """
         history = _history_of(game)
         if ending := history.ending():
@@ -93,7 +96,7 @@ class Engine:
             limits = Limits(time, depth, nodes, stop)
             limits.depth = min(limits.depth, self._level.depth or MAX_DEPTH)
             self._stop = limits.stop
-            search, missing = partial(self._search, history, limits, listener), None
+            search, missing = partial(self._search, history, limits, listener, moves is None), None
             if self._tables and position.game in SOLVED_GAMES:
                 try:
                     return table_choice(
@@ -156,16 +159,17 @@ class Engine:
         history: History,
         limits: Limits,
         listener: Callable[[Choice], None] | None,
+        presses: bool,
         allowed: Collection[Move],
     ) -> Choice:
         with limits.paused():
-            from retrozoo.engine.offers import best_move
+            from retrozoo.engine.lulls import best_move
 
             searcher = self._searcher(history.position)
         searcher.begin(limits, self._tables, self._level, self._salt)
         codes = [code for move, code in named_moves(history.position).items() if move in allowed]
         self._random.shuffle(codes)
-        return best_move(searcher, history, codes, listener)
+        return best_move(searcher, history, codes, listener, presses)
 
     def _on_missing_tables(
         self, position: Position, error: MissingTableError | None
@@ -178,7 +182,7 @@ class Engine:
         if self._tables is None:
             return ("Playing by search alone, with no tables.",)
         stem, folder = file_stem(position.game, position.rules), self._tables.folder
-        if any(path.name.startswith(stem) for path in table_files(folder)):
+        if any(name.startswith(stem) for name in table_names(folder)):
             return ()
         solve = selection_of(position.game, rules=position.rules).command("solve")
         command = in_folder(solve, folder)

@@ -31,7 +31,8 @@ def estimate(
     """
     position = history.position
     history = History(position) if history.ending() else history  # the players went on
-    best = played = engine.choose(history, time=_SHARE_FOR_BEST * seconds, stop=stop)
+    every = position.legal_moves()  # naming them asks for the best, where play might be bolder
+    best = played = engine.choose(history, moves=every, time=_SHARE_FOR_BEST * seconds, stop=stop)
     if best.move != move:
         depth = None if best.value else max(best.depth or 0, 1)
         left = max(seconds - best.seconds, (1 - _SHARE_FOR_BEST) * seconds)

@@ -10,13 +10,13 @@ from retrozoo.core.value_code import plies_of, sign_of
 from retrozoo.engine.scores import MATE, NOT_LOADED, UNKNOWN
 from retrozoo.engine.workspace import PROOF, Workspace
 from retrozoo.games import directory
-from retrozoo.games.compiled import evaluate, informed_guess, table_code
+from retrozoo.games.compiled import evaluate, evaluate_boldly, informed_guess, table_code
 from retrozoo.games.directory import DTZ, NO_TABLE, PLIES, REQUESTED
 from retrozoo.retrograde.jit import allow_in_kernels, inline
 
 allow_in_kernels(value_code, dtz_code, directory)
 
-_LONG_WIN = 1000  # less its plies
+_LONG_WIN = 2000  # less its plies
 _LATE_WIN = 10  # a draw, but the better one if play goes on
 
 
@@ -47,14 +47,16 @@ def guess_score(game: NamedTuple, space: Workspace, ply: int) -> int:
     An advantage fades to half as the limit of quiet plies comes near. So the player who is ahead
     looks for a capture long before the search can see the draw.
     """
-    control, frame = space.control[0], space.frames[ply]
+    control, frame, state = space.control[0], space.frames[ply], space.state
     if control.style >= PROOF:
         return 0
     kept = space.guesses[np.int64(frame.key) & space.guesses.size - 1]
     if kept.key != frame.key:
-        guess = informed_guess(game, space.state, space.directory, evaluate(game, space.state))
+        guess = informed_guess(game, state, space.directory)
         if guess == REQUESTED:
             return NOT_LOADED
+        if guess == NO_TABLE:
+            guess = evaluate_boldly(game, state) if control.bold else evaluate(game, state)
         kept.key, kept.score = frame.key, guess
     noise = ((np.int64(frame.key) >> 48) * control.noise) >> 15  # the same whenever it comes up
     fading: float = 1 - frame.quiet / (2 * control.quiet_limit)

@@ -8,7 +8,7 @@ from retrozoo.core.value_code import NO_POSITION
 from retrozoo.games.directory import ABSENT, DTZ, ROWS, UNSEEN, Directory
 from retrozoo.games.registry import play_of, table_family
 from retrozoo.storage.cache import PAGE_BITS, Pages
-from retrozoo.storage.folder import table_files
+from retrozoo.storage.folder import table_names
 from retrozoo.storage.format import VALUES
 from retrozoo.storage.reader import TableFile
 from retrozoo.tablebase.tablebase import Tablebase, files_of
@@ -22,7 +22,7 @@ class Loader:
 
     def __init__(self, directory: Directory, tables: Tablebase | None, root: Position) -> None:
         self._directory, self._tables, self._root = directory, tables, root
-        self._endings = play_of(root.game).endings
+        self._lookup = play_of(root.game).lookup
         self._files: dict[int, TableFile] = {}  # by row
         self._pages: dict[int, Pages] = {}
         self._loads = count(1)
@@ -46,8 +46,8 @@ class Loader:
     @cached_property
     def _built(self) -> set[str]:
         """The names of the files. Most searches end without needing to know them."""
-        names = {path.name for path in table_files(self._tables.folder)} if self._tables else set()
-        self._directory.most_pieces[0] = self._endings.most_pieces(names)
+        names = table_names(self._tables.folder) if self._tables else set()
+        self._directory.most_pieces[0] = self._lookup.most_pieces(names)
         return names
 
     def _enter(self, metric: int) -> int:
@@ -58,8 +58,8 @@ class Loader:
         if not (table and self._tables) or table.path.name not in self._built or row == ROWS:
             return ABSENT
         self._files[row] = file = files_of(self._tables).open(table)
-        guide = self._endings.guide(state_of(position))
-        self._directory.guides[row, : guide.size] = guide
+        layout = self._lookup.flat_layout(state_of(position))
+        self._directory.layouts[row, : layout.size] = layout
         self._point(row, file.datasets[VALUES].pages)
         return row
 

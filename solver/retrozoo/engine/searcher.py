@@ -54,10 +54,16 @@ class Searcher:
         self, limits: Limits, tables: Tablebase | None = None, level: Level = HARD, salt: int = 0
     ) -> None:
         """Start on a new task. The salt decides how the level's noise falls."""
-        self.limits, self.level, self._salt = limits, level, salt
-        control = self._space.control[0]
-        control["nodes"], control["noise"], control["contempt"] = 0, level.noise, level.contempt
+        self.limits, self._salt = limits, salt
+        self._space.control[0]["nodes"] = 0
         self._loader = Loader(self._space.directory, tables, self._start)
+        self.judge_as(level)
+
+    def judge_as(self, level: Level) -> None:
+        """Go on with the same task and limits, by the judgement of a level."""
+        control, self.level = self._space.control[0], level
+        control["bold"], control["noise"] = level.bold, level.noise
+        control["contempt"] = level.contempt
         self._set_for: tuple[Root, int] | None = None
 
     def search(
@@ -114,7 +120,7 @@ class Searcher:
         self._space = space._replace(last_chances=np.array(rows, LAST_CHANCE))
 
     def _key(self, position: Position, style: int) -> int:
-        """Entries hold for one rule set and style, and with contempt for one player's search."""
+        """Entries hold for one rule set, style and judgement, and with contempt for one player."""
         player = self._state[TURN] if self.level.contempt else 0
-        setting = hash((self._state[SWITCHES], style, player, self._salt))
+        setting = hash((self._state[SWITCHES], style, player, self.level.bold, self._salt))
         return (key_of(self._space.keys, game_of(position), state_of(position)) + setting) % 2**64

@@ -29,6 +29,7 @@ def _record(*names: str) -> np.dtype:
 
 CONTROL = _record(
     "style",
+    "bold",  # 1 to guess by the game's `evaluate_boldly`
     "noise",  # a guess is off by up to this much
     "contempt",  # a draw by the history is this much worse than even, for the root's mover
     "quiet_limit",  # plies without a capture that draw
@@ -105,7 +106,7 @@ def new_workspace(game: Game, play: Play) -> Workspace:
         np.zeros(_GUESSES, GUESS),
         np.zeros(0, LAST_CHANCE),
         _keys(game),
-        new_directory(play.endings.GUIDE_SIZE, slots),
+        new_directory(play.lookup.LAYOUT_SIZE, slots),
     )
 
 

@@ -19,7 +19,7 @@ from numba.extending import overload
 from retrozoo.core import scalar
 from retrozoo.core.position import Position, game_of
 from retrozoo.core.scalar import ScalarRules
-from retrozoo.games.contract import Endings, Evaluation, Play
+from retrozoo.games.contract import Evaluation, Lookup, Play
 from retrozoo.games.registry import play_of
 from retrozoo.retrograde.jit import OPTIONS, allow_in_kernels, kernel
 
@@ -43,7 +43,7 @@ def _specialise(function: Callable[..., int], rules: Any, play: Play) -> Callabl
     parts: dict[type, Any] = {
         ScalarRules: rules,
         Evaluation: play.evaluation,
-        Endings: play.endings,
+        Lookup: play.lookup,
     }
     _modules[type(rules.TAG)] = parts
     used = (
@@ -81,6 +81,7 @@ unmake_move = _by_tag(ScalarRules.unmake_move)
 in_check = _by_tag(ScalarRules.in_check)
 
 evaluate = _by_tag(Evaluation.evaluate)
+evaluate_boldly = _by_tag(Evaluation.evaluate_boldly)
 wins_next = _by_tag(Evaluation.wins_next)
 surely_has_move = _by_tag(Evaluation.surely_has_move)
 may_capture = _by_tag(Evaluation.may_capture)
@@ -88,5 +89,5 @@ moving_helps = _by_tag(Evaluation.moving_helps)
 moves_to_win = _by_tag(Evaluation.moves_to_win)
 is_urgent = _by_tag(Evaluation.is_urgent)
 
-table_code = _by_tag(Endings.table_code)
-informed_guess = _by_tag(Endings.informed_guess)
+table_code = _by_tag(Lookup.table_code)
+informed_guess = _by_tag(Lookup.informed_guess)

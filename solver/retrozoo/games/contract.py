@@ -35,6 +35,9 @@ class Evaluation(Protocol):
     def evaluate(self, state: State) -> int:
         """A guess at the mover's advantage, in the units of WORTH."""
 
+    def evaluate_boldly(self, state: State) -> int:
+        """A guess that favours attack. It is `evaluate`, unless that is content to wait."""
+
     def wins_next(self, state: State) -> bool:
         """True only if the mover has a move that ends the game in a win."""
 
@@ -54,14 +57,14 @@ class Evaluation(Protocol):
         """Whether a move may decide the game, though it captures nothing."""
 
 
-class Endings(Protocol):
-    """How a compiled search finds a state in the tables. `no_endings` is for one that need not."""
+class Lookup(Protocol):
+    """How a compiled search finds a state in the tables. `no_lookup` is for one that need not."""
 
     @property
-    def GUIDE_SIZE(self) -> int:  # noqa: N802 - a module's constant
-        """The greatest length of a `guide`."""
+    def LAYOUT_SIZE(self) -> int:  # noqa: N802 - a module's constant
+        """The greatest length of a `flat_layout`."""
 
-    def guide(self, state: State) -> Ints:
+    def flat_layout(self, state: State) -> Ints:
         """What `table_code` needs to know of a state's material. Only Python calls this."""
 
     def most_pieces(self, names: Iterable[str]) -> int:
@@ -70,8 +73,8 @@ class Endings(Protocol):
     def table_code(self, state: State, directory: "Directory", metric: int) -> int:
         """An undecided state's byte in its table of PLIES or DTZ; or NO_TABLE, or REQUESTED."""
 
-    def informed_guess(self, state: MutableState, directory: "Directory", guess: int) -> int:
-        """A guess improved by what the tables hold of similar states, or REQUESTED."""
+    def informed_guess(self, state: MutableState, directory: "Directory") -> int:
+        """A guess from what the tables hold of similar states; or NO_TABLE, or REQUESTED."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ class Play:
     """What it takes to play a game."""
 
     evaluation: Evaluation
-    endings: Endings
+    lookup: Lookup
     primer: Callable[[State], list[str]]  # the rules in a few sentences
 
 

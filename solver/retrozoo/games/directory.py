@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
 
 from retrozoo.core.arrays import Ints
 from retrozoo.core.scalar import State
@@ -24,21 +26,21 @@ ROWS = 2048  # tables in one search
 class Directory(NamedTuple):
     """Where the tables that a search has met lie in memory. Each has a row."""
 
-    rows: Ints  # [PLIES or DTZ, ending number]
-    guides: Ints  # [row]: what the game needs to compute an index
+    rows: Ints  # [PLIES or DTZ, number of the material]
+    layouts: Ints  # [row]: what the game needs to compute an index
     pages: Ints  # [row]: the address of the addresses of its pages
     most_pieces: Ints  # one: no table has more
-    request: Ints  # PLIES or DTZ, the ending number and the index
+    request: Ints  # PLIES or DTZ, the number of the material and the index
     wanted: Ints  # the state that the request is for
 
 
-def new_directory(guide_size: int, state_size: int) -> Directory:
-    sizes = (ROWS, guide_size), ROWS, 1, 3, state_size
+def new_directory(layout_size: int, state_size: int) -> Directory:
+    sizes = (ROWS, layout_size), ROWS, 1, 3, state_size
     return Directory(np.zeros((2, 1 << 16), np.int16), *(np.zeros(n, np.int64) for n in sizes))
 
 
 def stored_code(directory: Directory, state: State, metric: int, number: int, index: int) -> int:
-    """The byte at an index of an ending's table, or else REQUESTED."""
+    """The byte at an index of a material's table, or else REQUESTED."""
     row, code = directory.rows[metric, number], NO_POSITION
     if row != UNSEEN:
         page = _read(directory.pages[row], index >> PAGE_BITS, np.int64)
@@ -61,3 +63,19 @@ def _read(_: Any, address: Any, number: Any, element: Any) -> Any:
         return context.cast(builder, value, element.dtype, types.int64)
 
     return types.int64(types.int64, types.int64, element), emit
+
+
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def room(_: Any, size: Any, element: Any) -> Any:
+    """An array of a constant size on the caller's stack, unset. A kernel cannot allocate."""
+    kind = types.Array(element.dtype, 1, "C")
+
+    def emit(context: Any, builder: Any, *_: Any) -> Any:
+        item = context.get_data_type(element.dtype)
+        data = cgutils.alloca_once(builder, item, size.literal_value)
+        array, step = context.make_array(kind)(context, builder), context.get_abi_sizeof(item)
+        shape, strides = [cgutils.intp_t(size.literal_value)], [cgutils.intp_t(step)]
+        populate_array(array, data, shape, strides, step, None)
+        return array._getvalue()  # noqa: SLF001 - numba's own idiom
+
+    return kind(size, element), emit

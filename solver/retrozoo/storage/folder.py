@@ -49,7 +49,13 @@ def find_file(folder: Path, usual: Path) -> Path | None:
     """A table in its usual place, or under the same name in any subfolder."""
     if os.path.isfile(folder / usual):
         return folder / usual
-    return next((path for path in table_files(folder) if path.name == usual.name), None)
+    alike = files_under(folder, usual.name)
+    return min((path for path in alike if path.name == usual.name), default=None)
+
+
+def table_names(folder: Path) -> set[str]:
+    """The names of the `table_files`, which take a fraction of the time of their paths."""
+    return {entry.name for entry in _entries(folder, ".h5") if not entry.name.startswith(".")}
 
 
 def table_files(folder: Path) -> list[Path]:
@@ -58,6 +64,10 @@ def table_files(folder: Path) -> list[Path]:
 
 def files_under(folder: Path, suffix: str) -> Iterator[Path]:
     """The plain files whose names end so. Links are followed, but no folder is entered twice."""
+    return (Path(entry.path) for entry in _entries(folder, suffix))
+
+
+def _entries(folder: Path, suffix: str) -> Iterator[os.DirEntry[str]]:
     seen, pending = set(), [os.fspath(folder)]
     while pending:
         if (real := os.path.realpath(parent := pending.pop())) in seen:
@@ -73,6 +83,6 @@ def files_under(folder: Path, suffix: str) -> Iterator[Path]:
                 if entry.is_dir():  # a folder's own name is preferred to that of a link to it
                     pending.insert(0 if entry.is_symlink() else len(pending), entry.path)
                 elif entry.name.endswith(suffix) and entry.is_file():
-                    yield Path(entry.path)
+                    yield entry
             except OSError:  # a link that leads back to itself
                 continue

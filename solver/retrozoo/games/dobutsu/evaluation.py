@@ -28,6 +28,9 @@ def evaluate(state: State) -> int:
     return total if state[TURN] == FIRST else -total
 
 
+evaluate_boldly = evaluate
+
+
 def wins_next(state: State) -> bool:
     return attacks_lion(state, state[TURN])
 

@@ -6,11 +6,11 @@ from retrozoo.games.contract import Play, Tables
 
 
 def play() -> Play:
-    from retrozoo.games import no_endings
+    from retrozoo.games import no_lookup
     from retrozoo.games.dobutsu import evaluation
     from retrozoo.games.dobutsu.primer import primer
 
-    return Play(evaluation, no_endings, primer)
+    return Play(evaluation, no_lookup, primer)
 
 
 def tables() -> Tables[Any]:

@@ -5,7 +5,18 @@ It takes no account of house rules. `weights` lists its terms.
 
 from typing import Any
 
-from retrozoo.core.scalar import FIRST, SECOND, TURN, State, moved_piece, piece_of, target_of
+import numpy as np
+
+from retrozoo.core.scalar import (
+    FIRST,
+    SECOND,
+    TURN,
+    State,
+    kind_of,
+    moved_piece,
+    piece_of,
+    target_of,
+)
 from retrozoo.games.jungle import weights
 from retrozoo.games.jungle.rules import (
     ALIVE,
@@ -30,25 +41,39 @@ from retrozoo.games.jungle.terrain import (
 )
 from retrozoo.games.jungle.weights import weight
 
-# Roughly what the terms add up to, from the rat to the elephant. It only orders the captures.
+# Roughly what the terms add up to, from the rat to the elephant.
 WORTH = dict(enumerate((210, 80, 100, 120, 190, 360, 480, 630), RAT))
 
-_NEAR, _FAR = 3, 9  # moves from a den
+_NEAR, _FAR, _FURTHEST = 3, 9, 12  # moves from a den
 _CLEAR_LEAD, _STEPS_TO_DOUBLE = 300, 16
+
+# [piece, square]: its worth, and for each move towards the den a little more than its rank.
+_KINDS = kind_of(np.arange(len(TO_DEN)))[:, None]
+_BOLD = np.vectorize(WORTH.get)(_KINDS, 0) + (_FURTHEST - TO_DEN) * (2 + _KINDS)
+_BOLD[:, CAPTURED] = 0
 
 
 def evaluate(state: State) -> int:
-    """The fitted terms, and a reward for the leader's advance, which grows with the lead.
-
-    An attack on a closed position takes more moves than a search can see, and passes through
-    squares that are poor in themselves. Without the reward the leader would wait at home.
-    """
+    """The fitted terms, and a reward for the leader's advance, which grows with the lead."""
     score = judge(state, None, None)
     leader, advance = state[TURN] ^ (score < 0), 0
     for kind in (RAT, TIGER, LION, ELEPHANT):
         advance += max(_FAR - TO_DEN[piece_of(kind, leader), _square(state, kind, leader)], 0)
     reward = min(abs(score), _CLEAR_LEAD) * advance // _STEPS_TO_DOUBLE
     return int(score + reward if score > 0 else score - reward)
+
+
+def evaluate_boldly(state: State) -> int:
+    """The animals, and how far they have come.
+
+    The fitted terms know that an animal is safest at home, and an attack takes more moves than a
+    search can see. So by them alone both players would wait for the 30-move rule.
+    """
+    total = 0
+    for kind in range(RAT, ELEPHANT + 1):
+        total += _BOLD[piece_of(kind, FIRST), _square(state, kind, FIRST)]
+        total -= _BOLD[piece_of(kind, SECOND), _square(state, kind, SECOND)]
+    return -total if state[TURN] else total
 
 
 def judge(state: State, my_tally: Any, their_tally: Any) -> int:

@@ -6,10 +6,10 @@ from retrozoo.games.contract import Play, Tables
 
 
 def play() -> Play:
-    from retrozoo.games.jungle import endings, evaluation
+    from retrozoo.games.jungle import evaluation, lookup
     from retrozoo.games.jungle.primer import primer
 
-    return Play(evaluation, endings, primer)
+    return Play(evaluation, lookup, primer)
 
 
 def tables() -> Tables[Any]:

@@ -1,16 +1,13 @@
-"""The terms of Jungle's evaluation. `python -m tuning` fits their weights, in weights.toml.
+"""The terms of Jungle's evaluation. `python -m tuning games` fits their weights, in weights.toml.
 
 A term is a table, and a position scores the sum of the cells that describe it.
 """
 
 import tomllib
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-
-from retrozoo.core.arrays import Flags
 
 FILE = Path(__file__).with_name("weights.toml")
 
@@ -29,27 +26,15 @@ SHAPES = {
     "siege": (4, 4),  # the attackers and the defenders that are near a den
     "race": (1, 12),  # the moves of the animal that no superior can stop, if it is first
     "armies": (8, 8),  # a player's number of animals, and the opponent's
-    # The rest replace those where the tables lack only one animal.
-    "spare": (6, 20),  # waiting and a player's number of animals, and its moves left without one
-    "best_spare": (6, 20),  # likewise, for the animal that is missed least
-    "trust": (1, 1),  # the percentage of the usual score that is added
 }
 WORTH, PLACE, SUPERIORS, FREEDOM, ATTACKED, RUN, HUNT, RIVALS, OPEN, SIEGE, RACE, ARMIES = range(12)
-SPARE, BEST_SPARE, TRUST = range(12, len(SHAPES))
 
-
-def cells_of(terms: Iterable[int]) -> Flags:
-    """Which cells of WEIGHTS belong to some terms."""
-    shapes = list(SHAPES.values())
-    cells = np.zeros((len(shapes), *np.max(shapes, axis=0)), np.bool_)
-    for term in terms:
-        cells[term, : shapes[term][0], : shapes[term][1]] = True
-    return cells
-
-
-_stored, _cells = tomllib.loads(FILE.read_text(encoding="utf-8")), cells_of(range(len(SHAPES)))
-WEIGHTS = np.zeros(_cells.shape, np.int16)  # [term, row, column]
-WEIGHTS[_cells] = np.concatenate([np.ravel(_stored[name]) for name in SHAPES])
+WEIGHTS = np.zeros((len(SHAPES), *np.max([*SHAPES.values()], axis=0)), np.int16)
+CELLS = np.zeros(WEIGHTS.shape, np.bool_)  # [term, row, column]: those that the term has
+for _term, (_rows, _columns) in enumerate(SHAPES.values()):
+    CELLS[_term, :_rows, :_columns] = True
+_stored = tomllib.loads(FILE.read_text(encoding="utf-8"))
+WEIGHTS[CELLS] = np.concatenate([np.ravel(_stored[name]) for name in SHAPES])
 
 
 def weight(tally: Any, term: int, row: int, column: int) -> int:

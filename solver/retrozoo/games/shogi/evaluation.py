@@ -69,6 +69,9 @@ def evaluate(state: State) -> int:
     return total if state[TURN] == FIRST else -total
 
 
+evaluate_boldly = evaluate
+
+
 def surely_has_move(state: State) -> bool:
     for direction in range(LINES):  # noqa: SIM110 - numba compiles no generator
         if can_flee(state, direction):

@@ -4,8 +4,8 @@ from retrozoo.games.contract import Play
 
 
 def play() -> Play:
-    from retrozoo.games import no_endings
+    from retrozoo.games import no_lookup
     from retrozoo.games.shogi import evaluation
     from retrozoo.games.shogi.primer import primer
 
-    return Play(evaluation, no_endings, primer)
+    return Play(evaluation, no_lookup, primer)

@@ -1,4 +1,4 @@
-"""The `Endings` of a game whose search reads no tables."""
+"""The `Lookup` of a game whose search reads no tables."""
 
 from collections.abc import Iterable
 
@@ -8,11 +8,11 @@ from retrozoo.core.arrays import Ints
 from retrozoo.core.scalar import State
 from retrozoo.games.directory import NO_TABLE, Directory
 
-GUIDE_SIZE = 0
+LAYOUT_SIZE = 0
 
 
-def guide(state: State) -> Ints:
-    return np.zeros(GUIDE_SIZE, np.int64)
+def flat_layout(state: State) -> Ints:
+    return np.zeros(LAYOUT_SIZE, np.int64)
 
 
 def most_pieces(names: Iterable[str]) -> int:
@@ -23,5 +23,5 @@ def table_code(state: State, directory: Directory, metric: int) -> int:
     return NO_TABLE
 
 
-def informed_guess(state: State, directory: Directory, guess: int) -> int:
-    return guess
+def informed_guess(state: State, directory: Directory) -> int:
+    return NO_TABLE
