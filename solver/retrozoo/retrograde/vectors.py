@@ -2,7 +2,7 @@
 
 Such a value is an LLVM vector, so `a & b | c >> 7` becomes whatever SIMD instructions the processor
 has. The operators are & | ^ ~ << >>; an integer beside a vector stands for a copy of itself in each
-word, and >> brings in zeros. Only these four modules speak to LLVM, and only kernels call them.
+word, and >> brings in zeros. Only kernels can call these functions.
 """
 
 import operator
