@@ -142,7 +142,7 @@ def test_a_dry_run_builds_nothing_and_plans_within_memory(cli, tmp_path, monkeyp
     monkeypatch.setattr(plan, "free_disk", lambda _: 10**12)
     options = ("--pieces", "5", "--threads", "8", "--dry-run", "--json", "--tables", tmp_path)
     needs = cli("solve", "jungle", *options).json
-    assert len(needs["tables"]) == 106 and needs["fits"]
+    assert len(needs["tables"]) == 526 and needs["fits"]
     assert 1_000_000_000 < needs["memory"] <= 2_000_000_000
     assert not list(tmp_path.iterdir())
 
