@@ -2,17 +2,18 @@
 
 import random
 from collections.abc import Iterator
+from functools import cache
 from itertools import count, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import retrozoo
-from retrozoo import Engine, History, Position, Tablebase, find_mate
+from retrozoo import Engine, History, Position, Tablebase
 from retrozoo.core.position import after_move, find_move, named_moves
 from retrozoo.engine.limits import Limits
 from retrozoo.engine.scores import MATE
 from retrozoo.engine.searcher import Searcher
-from retrozoo.engine.workspace import RACE
+from retrozoo.engine.workspace import PROOF, RACE
 
 RUNS, BLUNDERS, SECONDS_A_MOVE = 500, 100, 0.1
 _SHORTEST, _LONGEST = 5, 9  # plies of a run
@@ -52,13 +53,14 @@ class Run(NamedTuple):
 class Prover:
     """Finds wins by trying every move that could matter, with no guesses."""
 
-    def __init__(self) -> None:
-        self._searcher = Searcher(retrozoo.parse_position("jungle"))
+    def __init__(self, game: str = "jungle") -> None:
+        self._searcher = Searcher(retrozoo.parse_position(game))
         self._searcher.begin(Limits())
 
     def wins(self, position: Position, plies: int, move: str | None = None) -> bool:
         codes = [find_move(position, move)[1]] if move else [*named_moves(position).values()]
-        return bool(self._searcher.prove(position, codes, plies, MATE - plies, RACE).line)
+        style = RACE if self._searcher.has_races else PROOF
+        return bool(self._searcher.prove(position, codes, plies, MATE - plies, style).line)
 
     def shortest(self, position: Position) -> int | None:
         return next((n for n in range(1, _LONGEST + 1, 2) if self.wins(position, n)), None)
@@ -98,12 +100,12 @@ def runs_seen(number: int, **limits: Any) -> int:
 
 def planted(game: str) -> Iterator[tuple[Position, str]]:
     """From each game an even position, and a move that needlessly loses a piece or the game."""
-    judge = Engine(level="medium", seed=0)
+    judge = Engine(seed=0)
     for seed in count():
         chance, positions = random.Random(seed), casual_game(game, seed)[:-1]
         spoils = _loses_game if seed % 2 else _loses_piece
         for position in chance.sample(positions, len(positions)):
-            if abs(judge.choose(position).score or 0) > _EVEN:
+            if abs(judge.choose(position, depth=4).score or 0) > _EVEN:
                 continue
             moves = position.legal_moves()
             bad = [move for move in moves if spoils(position, move)]
@@ -114,7 +116,12 @@ def planted(game: str) -> Iterator[tuple[Position, str]]:
 
 def _loses_game(position: Position, move: str) -> bool:
     after = position.play(move)
-    return not after.result() and find_mate(after, 3).plies is not None
+    return not after.result() and _prover(position.game).wins(after, 3)
+
+
+@cache
+def _prover(game: str) -> Prover:
+    return Prover(game)
 
 
 def _loses_piece(position: Position, move: Any) -> bool:

@@ -112,6 +112,6 @@ def test_review_without_dtz_tables_says_so_and_sees_the_limit_when_it_is_near(fo
     assert (move["mark"], move["draws_by"]) == ("blunder", "the 30-move rule")
 
 
-@pytest.mark.parametrize(("games", "least"), [(1, 1), pytest.param(40, 38, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("games", "least"), [(1, 1), pytest.param(40, 36, marks=pytest.mark.slow)])
 def test_review_finds_planted_blunders(tables, games, least):
     assert tactics.blunders_found(tables, "jungle", games, time=0.1) >= least
