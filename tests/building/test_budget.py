@@ -53,6 +53,11 @@ def test_all_of_dobutsu_is_solved_in_350_megabytes(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["dobutsu.h5"]
 
 
+def test_finished_tables_take_no_memory_from_the_budget(folder):
+    few, many = (solve_and_weigh("jungle", "--pieces", n, "--tables", folder) for n in (2, 4))
+    assert many[0]["skipped"] == 186 and many[1] - few[1] < 30_000_000
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("what", ["dobutsu", "jungle ELRvTW --dtz", "jungle --pieces 4"])
 def test_the_least_budget_that_is_named_works_from_a_cold_cache(tmp_path, monkeypatch, what):

@@ -56,7 +56,11 @@ class TableFiles:
         return table
 
     def statistics(self, table: Table) -> Statistics:
-        return self.open(table).statistics
+        """It leaves no more files open, since HDF5 takes over half a megabyte for each."""
+        if table in self._open:
+            return self.open(table).statistics
+        (file := self._load(table)).close()
+        return file.statistics
 
     def close(self) -> None:
         """Let go of the files and their bytes. Readers that are under way can finish."""

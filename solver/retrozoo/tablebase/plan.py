@@ -36,7 +36,7 @@ class Plan(NamedTuple):
 def make_plan(files: TableFiles, tables: Sequence[Table], budget: Budget, force: bool) -> Plan:
     """Sort tables into finished and to build. A damaged one is an error unless `force` is set."""
     present = set() if force else files.present(tables)
-    finished = [table for table in tables if table in present and files.open(table)]
+    finished = [table for table in tables if table in present and files.statistics(table)]
     to_build = [table for table in tables if table not in present]
     costs = [table.cost() for table in to_build]
     shares = share_out(costs, budget)
