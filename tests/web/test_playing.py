@@ -102,10 +102,11 @@ def test_engine_opens_for_a_second_player_who_may_take_a_hint_and_take_back(visi
 
 
 def test_medium_engine_is_the_usual_opponent(visit):
-    opened = jungle.Position.start().play("g3g4")
+    game = History(jungle.Position.start())  # the engine's choice depends on the count too
+    game.push("g3g4")
     explorer = visit(position="jungle", mode="play", seed=3)
     explorer.move("g3g4")
-    explorer.expect_position(opened.play(Engine(level="medium", seed=3).choose(opened).move))
+    explorer.expect_position(game.position.play(Engine(level="medium", seed=3).choose(game).move))
     expect(explorer.page.locator("#far .name")).to_have_text("Engine (medium)")
 
 
