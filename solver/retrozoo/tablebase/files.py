@@ -9,7 +9,7 @@ from retrozoo.games.registry import table_family
 from retrozoo.games.tables import HISTOGRAM, Table
 from retrozoo.retrograde.machine import usable_memory
 from retrozoo.storage.cache import Cache
-from retrozoo.storage.folder import find_file, in_folder, table_files
+from retrozoo.storage.folder import find_file, in_folder, table_names
 from retrozoo.storage.format import OWN_GAME, Statistics
 from retrozoo.storage.reader import TableFile
 
@@ -35,7 +35,7 @@ class TableFiles:
 
     def present(self, tables: Iterable[Table]) -> set[Table]:
         """Those of some tables that have been built."""
-        names = {path.name for path in table_files(self.folder)}
+        names = table_names(self.folder)
         return {table for table in tables if table.path.name in names}
 
     def open(self, table: Table) -> TableFile:
