@@ -8,7 +8,7 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 import retrozoo
-from support import run_command
+from support import run_command, without
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
@@ -42,6 +42,15 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tables(folder):
     with retrozoo.open_tablebase(folder) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    """The tables of a handicap game, small enough to go through by single probes."""
+    path = tmp_path_factory.mktemp("small")
+    retrozoo.solve("dobutsu", without=without("GC"), folder=path)
+    with retrozoo.open_tablebase(path) as opened:
         yield opened
 
 

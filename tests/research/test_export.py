@@ -14,14 +14,6 @@ from support import COMMAND, without, without_options
 SMALL = ("dobutsu", *without_options("GC"))
 
 
-@pytest.fixture(scope="module")
-def small(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("small")
-    retrozoo.solve("dobutsu", without=without("GC"), folder=folder)
-    with retrozoo.open_tablebase(folder) as tables:
-        yield tables
-
-
 @pytest.fixture
 def export(cli):
     def rows(tables, *arguments):

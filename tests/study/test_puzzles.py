@@ -61,15 +61,6 @@ def symmetric(position):
     )
 
 
-@pytest.fixture(scope="module")
-def small(tmp_path_factory):
-    """A handicap game, small enough to go through by single probes."""
-    folder = tmp_path_factory.mktemp("small")
-    retrozoo.solve("dobutsu", without=without("GC"), folder=folder)
-    with retrozoo.open_tablebase(folder) as opened:
-        yield opened
-
-
 @settings(max_examples=4)
 @given(st.sampled_from(["dobutsu", "jungle"]), st.sampled_from([1, 3, 5, 9]), st.integers(0, 2**64))
 def test_a_puzzle_has_one_winning_move_and_a_perfect_line(tables, game, plies, seed):
