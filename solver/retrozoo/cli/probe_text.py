@@ -48,7 +48,7 @@ def _verdict(position: Position, report: Report) -> str:
     if plies == 0:
         winner = mover if report["outcome"] == WIN else mover.opponent
         return f"The game is over: the {winner} player has won."
-    length = count(plies, "ply", "plies")
+    length = count(plies, "ply")
     if is_drawn_by_the_rule(report):
         verb = "win" if report["outcome"] == WIN else "lose"
         return f"The {mover} player is to move, and would {verb} in {length}."
@@ -63,7 +63,7 @@ def _changes_by_the_rule(report: Report) -> Iterator[str]:
     if is_drawn_by_the_rule(report) and clock["dtz"] is None:
         yield f"But {RULE} draws it, whatever the count."
     elif is_drawn_by_the_rule(report):
-        needed = count(clock["dtz"], "ply", "plies")
+        needed = count(clock["dtz"], "ply")
         yield f"But {RULE} draws it: a capture or the end takes {needed}, with {left} left."
     elif late := [
         move["move"] for move in report["moves"] if move["best"] and is_drawn_by_the_rule(move)

@@ -88,9 +88,9 @@ def _conclusions(review: Review) -> Iterator[str]:
 
 def _tally(marks: dict[str, Any]) -> str:
     lost = marks.get("plies_lost")
-    cost = f" that cost {count(lost, 'ply', 'plies')}" if lost else ""
+    cost = f" that cost {count(lost, 'ply')}" if lost else ""
     return (
         f"{marks['best']} of {count(marks['moves'], 'move')} best, "
-        f"{count(marks['inaccuracies'], 'inaccuracy', 'inaccuracies')} (?!){cost}, "
+        f"{count(marks['inaccuracies'], 'inaccuracy')} (?!){cost}, "
         f"{count(marks['blunders'], 'blunder')} (??)."
     )

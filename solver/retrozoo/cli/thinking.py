@@ -52,5 +52,5 @@ def assessment(choice: Choice) -> str:
     verdict = f"score {choice.score:+}"
     if choice.value:
         verdict = f"forced {choice.value}" if choice.value.plies is None else str(choice.value)
-    depth, nodes = count(choice.depth or 0, "ply", "plies"), count(choice.nodes or 0, "node")
+    depth, nodes = count(choice.depth or 0, "ply"), count(choice.nodes or 0, "node")
     return f"{verdict}, from a search of {depth} and {nodes}"

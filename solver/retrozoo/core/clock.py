@@ -27,7 +27,7 @@ class Clock:
             return str(self.outcome)
         distance = f"DTZ {self.dtz}"
         if self.outcome is DRAW:
-            late = count(self.count + self.dtz - MAX_DTZ, "ply", "plies")
+            late = count(self.count + self.dtz - MAX_DTZ, "ply")
             return f"draw (a {self.outcome_at_zero} with {distance}, {late} too late)"
         return f"{self.outcome} with {distance}"
 

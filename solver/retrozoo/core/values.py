@@ -38,7 +38,7 @@ class Value:
     def __str__(self) -> str:
         if self.plies is None:
             return str(self.outcome)
-        return f"{self.outcome} in {count(self.plies, 'ply', 'plies')}"
+        return f"{self.outcome} in {count(self.plies, 'ply')}"
 
     def __lt__(self, other: "Value") -> bool:
         return self._preference() < other._preference()

@@ -49,5 +49,5 @@ def better(move: dict[str, Any]) -> str:
 
 def _score(score: int) -> str:
     if value := forced_value(score):
-        return f"{PROVED} {value.outcome} within {count(value.plies or 0, 'ply', 'plies')}"
+        return f"{PROVED} {value.outcome} within {count(value.plies or 0, 'ply')}"
     return f"{ESTIMATE} {score:+}"

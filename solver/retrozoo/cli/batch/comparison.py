@@ -95,4 +95,4 @@ def _show(total: Report) -> None:
 
 
 def _in_words(outcome: str, plies: int | None) -> str:
-    return outcome if plies is None else f"{outcome} in {count(plies, 'ply', 'plies')}"
+    return outcome if plies is None else f"{outcome} in {count(plies, 'ply')}"

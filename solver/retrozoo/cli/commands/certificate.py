@@ -39,6 +39,6 @@ def run(args: Namespace) -> None:
         print_json({"position": position.fen(), **fields})
     elif args.output != "-":
         print(
-            f"{args.output}: the {winner} player wins within {count(plies, 'ply', 'plies')}, "
+            f"{args.output}: the {winner} player wins within {count(plies, 'ply')}, "
             f"by a move for each of {count(positions, 'position')}"
         )

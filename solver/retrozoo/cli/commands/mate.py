@@ -56,6 +56,6 @@ def _in_words(position: Position, mate: Mate) -> str:
         winner = position.to_move if mate.plies == 0 else position.to_move.opponent
         return f"The game is over: the {winner} player has won."
     if mate.plies is not None:
-        return f"{mover} wins in {count(mate.plies, 'ply', 'plies')}: {' '.join(mate.line)}"
-    proved = f"{mover} has no forced win within {count(mate.proved_plies, 'ply', 'plies')}."
+        return f"{mover} wins in {count(mate.plies, 'ply')}: {' '.join(mate.line)}"
+    proved = f"{mover} has no forced win within {count(mate.proved_plies, 'ply')}."
     return proved if mate.complete else f"{proved} The time ran out before more was proved."

@@ -67,8 +67,7 @@ def run(args: Namespace) -> None:
     if not puzzles:
         others = "fewer themes" if args.theme else "another material"
         raise InvalidInputError(
-            f"there is no such puzzle of {count(args.plies, 'ply', 'plies')}; "
-            f"try other plies or {others}"
+            f"there is no such puzzle of {count(args.plies, 'ply')}; try other plies or {others}"
         )
     if len(puzzles) < args.count:
         note(f"The tables hold only {count(len(puzzles), 'such puzzle')}.")

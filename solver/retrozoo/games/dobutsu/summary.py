@@ -50,7 +50,7 @@ def describe(statistics: Statistics) -> list[tuple[str, ...]]:
         (f"{statistics['title']} ({statistics['rules']} rules): {_opening(statistics)}",),
         ("", "positions", "wins", "losses", "draws"),
         *((indent + kind, *(f"{n:,}" for n in numbers)) for indent, (kind, *numbers) in rows),
-        (f"The longest win or loss takes {count(statistics['longest'], 'ply', 'plies')}.",),
+        (f"The longest win or loss takes {count(statistics['longest'], 'ply')}.",),
     ]
 
 
@@ -60,4 +60,4 @@ def _opening(statistics: Statistics) -> str:
         return "the game is a draw"
     winner = Side(statistics.get("to_move", Side.FIRST))
     winner = winner if outcome == WIN else winner.opponent
-    return f"the {winner} player wins in {count(plies, 'ply', 'plies')}"
+    return f"the {winner} player wins in {count(plies, 'ply')}"

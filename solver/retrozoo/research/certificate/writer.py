@@ -61,7 +61,7 @@ def make_certificate(tables: Tablebase, position: Position) -> Certificate:
     winner = position.to_move if wins else position.to_move.opponent
     strategy = _strategy(files_of(tables), place.table, start if wins else successors(start).after)
     lines = [line for packed, moves in strategy for line in _lines(packed, moves)]
-    length = count(value.plies, "ply", "plies")
+    length = count(value.plies, "ply")
     head = _REMARKS.format(title=game_of(position).title, winner=winner, plies=length)
     text = f"{head}{position.fen()}\n".encode() + b"".join(lines)
     return Certificate(winner, value.plies, len(lines), text)

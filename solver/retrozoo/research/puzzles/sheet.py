@@ -57,7 +57,7 @@ def puzzle_sheet(puzzles: Sequence[Puzzle], notation: str) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>{title}</title>\n<style>{_STYLE}</style>",
         f'<section id="puzzles" style="--width: {96 // across}%">\n<h1>{title}</h1>',
-        f"<p>Find the only move that wins. The win takes {count(plies, 'ply', 'plies')}, counting "
+        f"<p>Find the only move that wins. The win takes {count(plies, 'ply')}, counting "
         "both players' moves. The first player has the light pieces and plays up the page.</p>",
         f'<p class="rules">{escape(" ".join(_rules(puzzles[0])))}</p>',
         *(f'<div class="row">{row}</div>' for row in rows),
