@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 
 from retrozoo.cli.output import paint, print_rows, show_board
-from retrozoo.core.clock import MAX_DTZ
+from retrozoo.core.clock import MAX_DTZ, THIRTY_MOVES
 from retrozoo.core.counters import Counters
+from retrozoo.core.history import History
 from retrozoo.core.position import Position
 from retrozoo.core.values import DRAW, WIN, Outcome, Value
 from retrozoo.core.words import count
 from retrozoo.notation.move_list import number_moves
 from retrozoo.tablebase.report import Report
-
-RULE = f"the {MAX_DTZ // 2}-move rule"
 
 
 def show_probe(position: Position, counters: Counters, report: Report) -> None:
@@ -32,22 +31,27 @@ def show_probe(position: Position, counters: Counters, report: Report) -> None:
     if line := report.get("line"):
         played = report["clock"]["line"] if report.get("clock") else line
         moves = number_moves(played, position.to_move, counters) or "none; the count has run out"
-        print(f"\nPerfect play{f' under {RULE}' * (played != line)}: {moves}")
+        print(f"\nPerfect play{f' under {THIRTY_MOVES}' * (played != line)}: {moves}")
 
 
 def is_drawn_by_the_rule(report: Report) -> bool:
     return bool(report.get("clock")) and report["clock"]["outcome"] != report["outcome"]
 
 
+def game_over(position: Position) -> str:
+    """How a finished game stands."""
+    ending = History(position).ending()
+    if ending and ending.winner:
+        return f"The game is over: the {ending.winner} player has won."
+    return "The game is over: it is drawn."
+
+
 def _verdict(position: Position, report: Report) -> str:
     mover, plies = position.to_move, report["plies"]
-    if plies is None and position.result():
-        return "The game is over: it is drawn."
+    if position.result():
+        return game_over(position)
     if plies is None:
         return f"The {mover} player is to move, and it is a draw."
-    if plies == 0:
-        winner = mover if report["outcome"] == WIN else mover.opponent
-        return f"The game is over: the {winner} player has won."
     length = count(plies, "ply")
     if is_drawn_by_the_rule(report):
         verb = "win" if report["outcome"] == WIN else "lose"
@@ -61,14 +65,15 @@ def _changes_by_the_rule(report: Report) -> Iterator[str]:
         return
     left = max(MAX_DTZ - clock["count"], 0)
     if is_drawn_by_the_rule(report) and clock["dtz"] is None:
-        yield f"But {RULE} draws it, whatever the count."
+        yield f"But {THIRTY_MOVES} draws it, whatever the count."
     elif is_drawn_by_the_rule(report):
         needed = count(clock["dtz"], "ply")
-        yield f"But {RULE} draws it: a capture or the end takes {needed}, with {left} left."
+        yield f"But {THIRTY_MOVES} draws it: a capture or the end takes {needed}, with {left} left."
     elif late := [
         move["move"] for move in report["moves"] if move["best"] and is_drawn_by_the_rule(move)
     ]:
-        yield f"{RULE.capitalize()} changes the best move: {' or '.join(late)} would only draw."
+        rule = THIRTY_MOVES.capitalize()
+        yield f"{rule} changes the best move: {' or '.join(late)} would only draw."
 
 
 def _row(move: Report) -> tuple[str, ...]:

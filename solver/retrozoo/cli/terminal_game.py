@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from retrozoo.cli.output import paint, print_rows, show_board
-from retrozoo.cli.saving import format_in_name
+from retrozoo.cli.saving import format_in_name, saving
 from retrozoo.cli.thinking import assessment, warm_up
 from retrozoo.core.board import SIDES, Side
 from retrozoo.core.errors import InvalidInputError, InvalidMoveError, suggestion
@@ -243,12 +243,8 @@ class TerminalGame:
         text = format_pgn(
             Record(self._history, RESULTS[ending.winner] if ending else NO_RESULT, tags)
         )
-        try:
+        with saving(path):
             user_path(path, "the record").write_text(text, "utf-8")
-        except (OSError, ValueError) as error:
-            raise InvalidInputError(
-                f"cannot write {path}: {getattr(error, 'strerror', error)}"
-            ) from None
 
 
 def _prepare_input() -> None:

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from retrozoo.core.errors import MissingTableError
 from retrozoo.core.values import DRAW, LOSS, WIN, Outcome
 from retrozoo.core.words import count
 
 MAX_DTZ = 60  # the count at which the game is drawn
+THIRTY_MOVES = f"the {MAX_DTZ // 2}-move rule"  # for messages
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,3 +58,8 @@ def clock_of_move(after: Clock, count: int, captures: bool) -> Clock:
         return clock_at(count, DRAW, None)
     outcome = LOSS if after.outcome_at_zero is WIN else WIN
     return clock_at(count, outcome, 1 if captures else after.dtz + 1)
+
+
+def may_be_drawn(missing: MissingTableError) -> str:
+    """The warning for a win that is long enough to need a DTZ table, which has not been built."""
+    return f"{THIRTY_MOVES.capitalize()} may draw this, but there is {missing}"

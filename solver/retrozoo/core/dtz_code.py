@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from retrozoo.core.arrays import Bytes
 from retrozoo.core.clock import MAX_DTZ, Clock, clock_at
-from retrozoo.core.value_code import ALREADY_WON, CODES, DRAWN, NO_PLIES, Numbers
+from retrozoo.core.scalar import Numbers
+from retrozoo.core.value_code import ALREADY_WON, CODES, DRAWN, NO_PLIES
 from retrozoo.core.values import DRAW, LOSS, WIN
 
 

@@ -186,10 +186,15 @@ def write_start(history: History, notation: str = "fen") -> str:
     return history._at_start.put_into(history.start.write(notation), history.start.to_move)
 
 
-def advance(history: History, move: Move, code: int) -> None:
-    """Play a move that is known to be legal."""
+def play_on(history: History) -> None:
+    """Decline the draw offer, if one stands."""
     if history.draw_offer():
         history.decline_draw()
+
+
+def advance(history: History, move: Move, code: int) -> None:
+    """Play a move that is known to be legal."""
+    play_on(history)
     last = history._plies[-1]
     after, checks = after_move(last.position, code), 0
     if history._rule.perpetual_check_loses and history._referee.in_check(state_of(after)):

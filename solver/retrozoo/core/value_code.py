@@ -10,15 +10,14 @@ A user's own game may be too long for a byte, and may end in a win, so that the 
 the outcome. Its solver works with a *wide code*: twice the plies, plus 1 for a win.
 """
 
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from retrozoo.core.arrays import Bytes
+from retrozoo.core.scalar import Numbers
 from retrozoo.core.values import DRAW, LOSS, WIN, Value
-
-Numbers = TypeVar("Numbers", int, NDArray[Any])
 
 CODES = 256  # how many there are
 MAX_PLIES = 252

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from retrozoo.core.board import SIDES, Side
 from retrozoo.core.errors import InvalidInputError, MissingTableError, unknown_name
 from retrozoo.core.game import Game
-from retrozoo.core.history import History
+from retrozoo.core.history import History, play_on
 from retrozoo.core.move import Move
 from retrozoo.core.position import Position, game_of, insist_on_position, named_moves
 from retrozoo.core.values import DRAW
@@ -84,8 +84,7 @@ class Engine:
         history = _history_of(game)
         if ending := history.ending():
             raise InvalidInputError(f"there is no move to choose; {ending}")
-        if history.draw_offer():
-            history.decline_draw()
+        play_on(history)
         position = history.position
         allowed = position.legal_moves() if moves is None else [*map(position.parse_move, moves)]
         if not allowed:

@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from retrozoo.core.clock import MAX_DTZ
+from retrozoo.core.clock import MAX_DTZ, THIRTY_MOVES
 from retrozoo.core.errors import MissingTableError
 from retrozoo.core.history import History
 from retrozoo.core.move import Move
@@ -13,7 +13,7 @@ from retrozoo.engine.detours import Detours, Ranked
 from retrozoo.engine.limits import Limits
 from retrozoo.tablebase.tablebase import Tablebase
 
-REPETITION, THIRTY_MOVES = "repetition", f"the {MAX_DTZ // 2}-move rule"
+REPETITION = "repetition"
 
 _SLACK = 10  # plies that a winner might waste
 _FORESEEN = 5  # plies in which the count's limit is seen without a DTZ table

@@ -4,14 +4,9 @@ import threading
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from retrozoo.core.history import History
+from retrozoo.core.history import History, play_on
 from retrozoo.core.move import Move, name_move
-from retrozoo.core.position import (
-    Position,
-    find_move,
-    game_of,
-    move_codes,
-)
+from retrozoo.core.position import Position, find_move, game_of, move_codes
 from retrozoo.core.values import WIN
 from retrozoo.engine.limits import MAX_DEPTH, Limits
 from retrozoo.engine.scores import MATE
@@ -57,8 +52,7 @@ def find_mate(
     at `quiet_plies`. Repetition is left out of account.
     """
     history = History(position, quiet_plies)
-    if history.draw_offer():
-        history.decline_draw()
+    play_on(history)
     if plies is None:
         plies = USUAL_PLIES if time is None else MAX_DEPTH
     limits = Limits(time, plies, stop=stop)

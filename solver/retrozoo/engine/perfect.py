@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
-from retrozoo.core.clock import MAX_DTZ
+from retrozoo.core.clock import MAX_DTZ, THIRTY_MOVES
 from retrozoo.core.history import History
 from retrozoo.core.move import Move
 from retrozoo.core.position import Position
 from retrozoo.core.values import DRAW, WIN, Value
 from retrozoo.engine.choice import Choice
-from retrozoo.engine.foresight import REPETITION, THIRTY_MOVES, Foresight, Valued
+from retrozoo.engine.foresight import REPETITION, Foresight, Valued
 from retrozoo.engine.limits import Limits
 from retrozoo.tablebase.tablebase import Tablebase
 

@@ -5,19 +5,21 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from retrozoo.core.clock import THIRTY_MOVES
 from retrozoo.core.errors import InvalidInputError, MissingTableError
 from retrozoo.core.history import (
     History,
     advance,
     counters_at_start,
     draws_played_past,
+    play_on,
     write_start,
 )
 from retrozoo.core.move import Move
 from retrozoo.core.position import Position, find_move
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.estimates import estimate
-from retrozoo.engine.foresight import THIRTY_MOVES, Foresight, Valued
+from retrozoo.engine.foresight import Foresight, Valued
 from retrozoo.engine.limits import Limits
 from retrozoo.engine.verdicts import BEST, BLUNDER, INACCURACY
 from retrozoo.games.records.record import NAME_TAGS, Record
@@ -117,8 +119,7 @@ def _judge_moves(
     unlimited = max((ply for ply, _ in draws_played_past(record.history)), default=0)
     doubts: list[str] = []
     for ply, move in enumerate(record.moves, 1):
-        if history.draw_offer():
-            history.decline_draw()
+        play_on(history)
         position, ranked = history.position, list[Valued]()
         try:
             if position.game in SOLVED_GAMES and ply > unlimited:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from retrozoo.core.clock import MAX_DTZ
+from retrozoo.core.clock import MAX_DTZ, THIRTY_MOVES, may_be_drawn
 from retrozoo.core.counters import Counters
 from retrozoo.core.errors import InvalidInputError, MissingTableError
 from retrozoo.core.move import Move
@@ -16,8 +16,6 @@ from retrozoo.notation.move_list import number_moves
 from retrozoo.tablebase.tablebase import Tablebase
 
 MOST_MOVES = 20_000  # in one book
-
-_RULE = f"the {MAX_DTZ // 2}-move rule"
 
 
 @dataclass(eq=False)
@@ -45,7 +43,7 @@ class Node:
     def remarks(self, notation: str) -> Iterator[str]:
         """What there is to say of it, beside its value."""
         if self.is_too_late:
-            yield f"drawn by {_RULE}"
+            yield f"drawn by {THIRTY_MOVES}"
         if (other := self.same_as) is None:
             return
         own, is_mirrored = self.path(), other.position != self.position
@@ -125,5 +123,5 @@ class Book:
         try:
             return self._tables.probe_dtz(node.position, quiet).outcome is DRAW
         except MissingTableError as error:
-            self.note = self.note or f"{_RULE.capitalize()} may draw this, but there is {error}"
+            self.note = self.note or may_be_drawn(error)
             return False

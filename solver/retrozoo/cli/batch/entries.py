@@ -6,7 +6,15 @@ from typing import TypeAlias
 from retrozoo.cli.batch.diagrams import with_following
 from retrozoo.cli.batch.layout import Layout, skip_heading
 from retrozoo.cli.batch.lines import LONGEST_LINE, Lines
-from retrozoo.cli.batch.rows import BLANKS, is_empty, looks_like_comment, read_row, without_remark
+from retrozoo.cli.batch.rows import (
+    BLANKS,
+    is_empty,
+    line_too_long,
+    looks_like_comment,
+    no_position_in,
+    read_row,
+    without_remark,
+)
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.games.parse import Reading
 
@@ -20,8 +28,7 @@ def read_entries(lines: Lines, column: str | None, reading: Reading) -> Iterator
     layout = skip_heading(lines, column, reading)
     for number, line in lines:
         if len(line) > LONGEST_LINE:
-            limit = f"the line is over {LONGEST_LINE:,} characters, the limit"
-            yield number, InvalidInputError(limit)
+            yield number, line_too_long()
         elif is_empty(text := line.strip(BLANKS)):
             continue
         elif text[0] == '"' or (layout.delimiter and (layout.delimiter in line or '"' in line)):
@@ -52,4 +59,4 @@ def _cell(cells: list[str], column: int) -> str | InvalidInputError:
         return cells[column]
     if len(cells) == 1 and ("/" in cells[0] or "\n" in cells[0]):  # it lacks the cells before it
         return cells[0]
-    return InvalidInputError(f"column {column + 1}, where the positions are, is empty")
+    return no_position_in(column)

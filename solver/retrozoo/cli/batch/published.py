@@ -7,7 +7,14 @@ from typing import NamedTuple, TypeAlias
 
 from retrozoo.cli.batch.layout import skip_heading
 from retrozoo.cli.batch.lines import LONGEST_LINE, Lines
-from retrozoo.cli.batch.rows import BLANKS, is_empty, looks_like_comment, read_row
+from retrozoo.cli.batch.rows import (
+    BLANKS,
+    is_empty,
+    line_too_long,
+    looks_like_comment,
+    no_position_in,
+    read_row,
+)
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.text_files import plain
 from retrozoo.core.values import DRAW, Outcome
@@ -56,7 +63,7 @@ def read_rows(lines: Lines, sheet: Sheet) -> Iterator[Row]:
             continue
         try:
             if len(line) > LONGEST_LINE:
-                raise InvalidInputError(f"the line is over {LONGEST_LINE:,} characters, the limit")
+                raise line_too_long()
             yield number, sheet.read(read_row(line, sheet.delimiter, lines)[0])
         except InvalidInputError as error:
             yield number, error
@@ -82,7 +89,7 @@ def whole_number(name: str, cell: str) -> int:
 def _published(position: int, outcome: int, plies: int | None, cells: Sequence[str]) -> Published:
     text, word, distance = (cell_at(column, cells) for column in (position, outcome, plies))
     if not text:
-        raise InvalidInputError(f"column {position + 1}, where the positions are, is empty")
+        raise no_position_in(position)
     try:
         said = Outcome(word.lower())
     except ValueError:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from retrozoo.cli.batch.lines import LONGEST_LINE, Line, Lines
+from retrozoo.core.errors import InvalidInputError
 from retrozoo.games.wrappings import is_link
 
 BLANKS = " \t\u00a0\u3000\ufeff\u200b\x0c\x1a"
@@ -14,6 +15,14 @@ _FAILED_FORMULA = re.compile(r"""["']?#(?:N/[AD]|NV|[¡¿]?[A-ZÀ-Ý/0]+[!?])"?(
 _COMMENT = re.compile(r'"?(?:#(?! ?[0-9]+"?[\t;,])|//|```)')  # but #12 may be a row's name
 _REMARK = re.compile(r"\s(?:#|//).*")
 _TALLEST_ROW = 10_000  # lines of a row with line breaks in its cells
+
+
+def line_too_long() -> InvalidInputError:
+    return InvalidInputError(f"the line is over {LONGEST_LINE:,} characters, the limit")
+
+
+def no_position_in(column: int) -> InvalidInputError:
+    return InvalidInputError(f"column {column + 1}, where the positions are, is empty")
 
 
 def is_empty(text: str) -> bool:

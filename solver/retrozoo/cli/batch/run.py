@@ -12,7 +12,8 @@ from retrozoo.cli.batch.entries import Entry, read_entries
 from retrozoo.cli.batch.lines import Lines
 from retrozoo.cli.options import check_for_many, reading_from
 from retrozoo.cli.output import as_spreadsheet_text, note
-from retrozoo.cli.probe_text import RULE, is_drawn_by_the_rule
+from retrozoo.cli.probe_text import is_drawn_by_the_rule
+from retrozoo.core.clock import THIRTY_MOVES
 from retrozoo.core.errors import InvalidInputError, RetrozooError, quote
 from retrozoo.core.position import Position
 from retrozoo.games.parse import read_counted
@@ -46,8 +47,8 @@ class Batch:
         if entry is None:
             note(f"{quote(self._args.batch, 300)} holds no position")
         if self._drawn_by_the_rule:
-            number = f"{self._drawn_by_the_rule:,}"
-            note(f"{RULE.capitalize()} draws {number} of these wins and losses; --json says which.")
+            rule, number = THIRTY_MOVES.capitalize(), self._drawn_by_the_rule
+            note(f"{rule} draws {number:,} of these wins and losses; --json says which.")
         return self._exit_code
 
     def _answer(self) -> None:

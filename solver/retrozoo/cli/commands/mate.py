@@ -12,6 +12,7 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from retrozoo.cli.options import add_options, add_position, history_from
 from retrozoo.cli.output import note, print_json
+from retrozoo.cli.probe_text import game_over
 from retrozoo.cli.thinking import add_time, warm_up
 from retrozoo.core.position import Position, game_of
 from retrozoo.core.words import count
@@ -50,11 +51,8 @@ def run(args: Namespace) -> None:
 
 def _in_words(position: Position, mate: Mate) -> str:
     mover = f"The {position.to_move} player"
-    if result := position.result():
-        if result.plies is None:
-            return "The game is over: it is drawn."
-        winner = position.to_move if mate.plies == 0 else position.to_move.opponent
-        return f"The game is over: the {winner} player has won."
+    if position.result():
+        return game_over(position)
     if mate.plies is not None:
         return f"{mover} wins in {count(mate.plies, 'ply')}: {' '.join(mate.line)}"
     proved = f"{mover} has no forced win within {count(mate.proved_plies, 'ply')}."

@@ -17,9 +17,9 @@ from functools import partial
 
 from retrozoo.cli.options import add_options, add_position, history_from
 from retrozoo.cli.output import note, print_json
-from retrozoo.cli.probe_text import RULE, show_probe
+from retrozoo.cli.probe_text import show_probe
 from retrozoo.cli.saving import save_svg
-from retrozoo.core.clock import MAX_DTZ
+from retrozoo.core.clock import MAX_DTZ, may_be_drawn
 from retrozoo.core.errors import InvalidInputError, MissingTableError
 from retrozoo.core.history import History, counters_of
 from retrozoo.core.position import Position
@@ -83,4 +83,4 @@ def _warn_of_missing_dtz(tables: Tablebase, history: History, report: Report) ->
         try:
             tables.probe_dtz(history.position)
         except MissingTableError as error:
-            note(f"{RULE.capitalize()} may draw this, but there is {error}")
+            note(may_be_drawn(error))
