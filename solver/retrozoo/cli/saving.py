@@ -48,14 +48,14 @@ def save_svg(path: str | None, position: Position) -> None:
 
 
 def format_in_name(path: str | os.PathLike[str], offered: Collection[str]) -> str | None:
-    """Which of the `offered` endings, such as "csv", a name has. Another format's is refused.
+    """Which of the `offered` suffixes, such as "csv", a name has. Another format's is refused.
 
     A name that promises no format, such as out.txt or /dev/stdout, gives None.
     """
-    ending = Path(path).suffix[1:].lower()
-    if ending in offered:
-        return ending
-    if ending in _FORMATS or _is_registered(ending):
+    suffix = Path(path).suffix[1:].lower()
+    if suffix in offered:
+        return suffix
+    if suffix in _FORMATS or _is_registered(suffix):
         *others, last = (f".{each}" for each in offered)
         choices = f"{', '.join(others)} or {last}" if others else last
         raise InvalidInputError(
@@ -78,7 +78,7 @@ def check_output(path: str | None, offered: Collection[str], has_json: bool) -> 
     return format_in_name(path, offered)
 
 
-def _is_registered(ending: str) -> bool:
+def _is_registered(suffix: str) -> bool:
     from mimetypes import MimeTypes
 
-    return MimeTypes().types_map[True].get(f".{ending}", _PLAIN[0]) not in _PLAIN
+    return MimeTypes().types_map[True].get(f".{suffix}", _PLAIN[0]) not in _PLAIN

@@ -31,7 +31,7 @@ _FIRST_RARE_ROW = 0x99  # Shift_JIS has signs, kana and the everyday kanji befor
 _DASHES = str.maketrans(dict.fromkeys("‐‑‒–−", "-") | {"—": "--"})
 
 
-def plain(text: str) -> str:
+def normalized(text: str) -> str:
     """Text without full-width forms, or the dashes that a word processor makes of hyphens."""
     return unicodedata.normalize("NFKC", text).translate(_DASHES)
 

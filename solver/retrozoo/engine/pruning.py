@@ -5,7 +5,7 @@ from typing import NamedTuple
 from retrozoo.core.scalar import TURN, captured_piece, target_of
 from retrozoo.engine.ordering import is_quiet
 from retrozoo.engine.scores import FORCED, MATE, UNKNOWN
-from retrozoo.engine.workspace import MAX_PLY, RACE, SELECTIVE, Record, Workspace
+from retrozoo.engine.workspace import MAX_PLY, RACE, SELECTIVE, Frame, Workspace
 from retrozoo.games.compiled import is_urgent, moves_to_win, moving_helps
 from retrozoo.retrograde.jit import inline
 
@@ -51,13 +51,13 @@ def may_cut(space: Workspace, ply: int) -> bool:
 
 
 @inline
-def _reaches_beta(frame: Record, score: int) -> bool:
+def _reaches_beta(frame: Frame, score: int) -> bool:
     """It never does on the expected line, whose window is wide, or as an escape from a loss."""
     return bool(frame.beta - frame.alpha == 1 and -FORCED < frame.beta <= score)
 
 
 @inline
-def is_far_ahead(frame: Record, guess: int) -> bool:
+def is_far_ahead(frame: Frame, guess: int) -> bool:
     """Whether the mover is so far above beta that the plies left are unlikely to change that."""
     return _reaches_beta(frame, guess - _SAFE_MARGIN * frame.depth)
 
@@ -72,7 +72,7 @@ def may_pass(game: NamedTuple, space: Workspace, ply: int, guess: int) -> bool:
 
 
 @inline
-def depth_after_pass(frame: Record) -> int:
+def depth_after_pass(frame: Frame) -> int:
     return int(max(frame.depth - 3 - frame.depth // 5, 0))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from retrozoo.core.scalar import captured_piece, is_promotion, moved_piece, origin_of, target_of
 from retrozoo.engine.scores import FORCED, MATE, UNKNOWN
-from retrozoo.engine.workspace import PROOF, Keys, Record, Workspace
+from retrozoo.engine.workspace import PROOF, Frame, Keys, Workspace
 from retrozoo.retrograde.jit import inline
 
 _AT_LEAST, _AT_MOST = 1, 2
@@ -23,7 +23,7 @@ def key_after(keys: Keys, key: Any, move: int) -> Any:
 
 
 @inline
-def _entry_key(space: Workspace, frame: Record) -> int:
+def _entry_key(space: Workspace, frame: Frame) -> int:
     """The count of quiet plies is part of it once their limit is within the depth."""
     is_near = frame.quiet + frame.depth >= space.control[0].quiet_limit
     return int(np.int64(frame.key) + (frame.quiet if is_near else 0))

@@ -11,8 +11,8 @@ from retrozoo.core.scalar import HAND, MAX_MOVES, TURN, kind_of, piece_of, side_
 from retrozoo.games.contract import Play
 from retrozoo.games.directory import Directory, new_directory
 
-Records: TypeAlias = NDArray[Any]
-Record: TypeAlias = Any
+Structs: TypeAlias = NDArray[Any]  # with named fields
+Frame: TypeAlias = Any  # one element of an array of FRAME
 
 MAX_PLY = 128
 
@@ -23,11 +23,11 @@ PROOF = 2  # like PLAIN, but all that is not won or lost scores 0
 RACE = 3  # a PROOF that overlooks any win in fewer moves than the game's `moves_to_win`
 
 
-def _record(*names: str) -> np.dtype:
+def _struct(*names: str) -> np.dtype:
     return np.dtype([(name, np.uint64 if name == "key" else np.int64) for name in names])
 
 
-CONTROL = _record(
+CONTROL = _struct(
     "style",
     "bold",  # 1 to guess by the game's `evaluate_boldly`
     "noise",  # a guess is off by up to this much
@@ -39,7 +39,7 @@ CONTROL = _record(
     "ply",  # where to go on
     "nodes",
 )
-FRAME = _record(
+FRAME = _struct(
     "key",
     "depth",
     "alpha",
@@ -60,9 +60,9 @@ FRAME = _record(
     "enemy_checks",  # likewise against the opponent, one ply ago
     "line_length",
 )
-LAST_CHANCE = _record("key", "age")  # a position of the game that draws if it comes up again
+LAST_CHANCE = _struct("key", "age")  # a position of the game that draws if it comes up again
 ENTRY = np.dtype([("key", "i8"), ("move", "i4"), ("score", "i2"), ("depth", "i1"), ("bound", "i1")])
-GUESS = _record("key", "score")
+GUESS = _struct("key", "score")
 _ENTRIES, _GUESSES = 1 << 20, 1 << 16
 
 
@@ -77,16 +77,16 @@ class Keys(NamedTuple):
 
 class Workspace(NamedTuple):
     state: Ints
-    control: Records  # one
-    frames: Records  # [ply]
+    control: Structs  # one
+    frames: Structs  # [ply]
     moves: Ints  # [ply, number]
     promise: Ints  # [ply, number]: the higher, the sooner that move is tried
     lines: Ints  # [ply]: the best moves from there
     successes: Ints  # [piece, target]: how well that quiet move has done
     worth: Ints  # [kind]
-    entries: Records  # the transposition table
-    guesses: Records  # the latest ones, since most positions come up by several orders of moves
-    last_chances: Records
+    entries: Structs  # the transposition table
+    guesses: Structs  # the latest ones, since most positions come up by several orders of moves
+    last_chances: Structs
     keys: Keys
     directory: Directory
 

@@ -22,7 +22,7 @@ from retrozoo.core.position import (
     setup_of,
 )
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.text_files import plain
+from retrozoo.core.text_files import normalized
 from retrozoo.games.detect import detect_game, undecided, variant_hint
 from retrozoo.games.names import definition_named, game_named
 from retrozoo.games.registry import (
@@ -145,7 +145,7 @@ def switches_by_game(rules: str) -> Mapping[str, int]:
 
 def _unwrapped(text: str) -> Wrapped:
     if len(text) <= LONGEST_WITH_MOVES:
-        wrapped = unwrap((text if text.isascii() else plain(text)).strip(QUOTES))
+        wrapped = unwrap((text if text.isascii() else normalized(text)).strip(QUOTES))
         if len(wrapped.position) <= LONGEST_POSITION:
             return wrapped
     raise InvalidPositionError(

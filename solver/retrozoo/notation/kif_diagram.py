@@ -40,7 +40,7 @@ class Diagram(NamedTuple):
 
 
 def belongs_to_diagram(line: str) -> bool:
-    """Whether a line in plain characters is meant as a part of one, be it sound or not."""
+    """Whether a normalized line is meant as a part of one, be it sound or not."""
     return bool(_MEANT_FOR_IT.match(line) or _is_part(line))
 
 

@@ -9,7 +9,7 @@ from retrozoo.core.errors import InvalidInputError, at_place
 from retrozoo.core.move import Move, name_move
 from retrozoo.core.position import AnyPosition, Position, after_move, game_of, match_move
 from retrozoo.core.scalar import target_of
-from retrozoo.core.text_files import plain
+from retrozoo.core.text_files import normalized
 from retrozoo.notation.japanese import SIDE_MARKS
 
 MARKS = "".join(SIDE_MARKS)
@@ -38,7 +38,7 @@ MOVE = f"{_IN_PROSE}|{_WORD}"
 
 
 def split_moves(text: str) -> list[str]:
-    found = re.findall(rf"{SEPARATOR}|{NUMBER}|({MOVE}|\S)", plain(text))
+    found = re.findall(rf"{SEPARATOR}|{NUMBER}|({MOVE}|\S)", normalized(text))
     return [move for move in found if move]
 
 

@@ -23,7 +23,7 @@ from retrozoo.core.scalar import (
     origin_of,
     target_of,
 )
-from retrozoo.core.text_files import plain
+from retrozoo.core.text_files import normalized
 from retrozoo.notation.base import MoveNotation, Pattern
 from retrozoo.notation.illegal import gives_check, why_illegal
 from retrozoo.notation.japanese import with_bearing
@@ -70,7 +70,7 @@ def read_move(
 
 def _patterns(game: Game, notations: Mapping[str, MoveNotation], text: str) -> dict[str, Pattern]:
     """What the text says in each notation whose form it has."""
-    bare = plain(text).translate(_LOOKALIKES).strip().rstrip("!?#")
+    bare = normalized(text).translate(_LOOKALIKES).strip().rstrip("!?#")
     patterns, problem = {}, ""
     for name, notation in notations.items() if len(bare) <= _LONGEST_MOVE else ():
         try:

@@ -23,7 +23,7 @@ def keep_heap_small() -> None:
         library.mallopt(_M_ARENA_MAX, 1)
 
 
-class Pages:
+class ShrinkingArray:
     """A copy of some words, in memory that goes back to the system as they become fewer."""
 
     def __init__(self, words: Ints) -> None:

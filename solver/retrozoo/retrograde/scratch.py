@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from retrozoo.core.arrays import Ints
-from retrozoo.retrograde.heap import Pages
+from retrozoo.retrograde.heap import ShrinkingArray
 from retrozoo.retrograde.journal import Allowance, Journal
 from retrozoo.retrograde.loop import TooLongError
 from retrozoo.storage.atomic import read_all, remove_unclaimed, write_all, writing
@@ -76,7 +76,7 @@ class Store:
 
     def __init__(self, folder: Path, allowance: Allowance) -> None:
         self._folder, self.allowance = folder, allowance
-        self._held: dict[Hashable, Pages] = {}
+        self._held: dict[Hashable, ShrinkingArray] = {}
         self._places: dict[Hashable, tuple[int, int]] = {}  # offset in the file, and words
         self._file: FileIO | None = None
         self._lock = threading.Lock()
@@ -88,7 +88,7 @@ class Store:
             held.shorten(words.size)
             return
         if self.allowance.take(words.nbytes) is not None:
-            self._held[key] = Pages(words)
+            self._held[key] = ShrinkingArray(words)
             self._places.pop(key, None)
             return
         with self._lock, writing(self._folder):

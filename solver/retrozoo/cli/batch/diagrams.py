@@ -4,7 +4,7 @@ import re
 
 from retrozoo.cli.batch.lines import Lines
 from retrozoo.cli.batch.rows import BLANKS, looks_like_comment
-from retrozoo.core.text_files import plain
+from retrozoo.core.text_files import normalized
 from retrozoo.games.detect import lines_from
 
 _JAPANESE = "[▲△☗☖\u3040-\u30ff\u4e00-\u9fff]"
@@ -18,12 +18,12 @@ _TALLEST = 60  # lines of a KIF diagram with its header
 
 
 def begins_diagram(text: str) -> bool:
-    return lines_from(text) > 1 or bool(_KIF_START.match(plain(text)))
+    return lines_from(text) > 1 or bool(_KIF_START.match(normalized(text)))
 
 
 def with_following(text: str, lines: Lines) -> str:
     """All of the position whose first line this is."""
-    if _KIF_START.match(plain(text)):
+    if _KIF_START.match(normalized(text)):
         return _kif_diagram(text, lines)
     parts, wanted = [text], lines_from(text.lstrip("\"'"))
     while len(parts) < wanted and (line := next(lines, None)):
@@ -39,9 +39,9 @@ def _kif_diagram(first: str, lines: Lines) -> str:
 
     So it ends at a blank line there, or before a line that is no KIF or that begins the next one.
     """
-    parts = [plain(first)]
+    parts = [normalized(first)]
     for number, line in lines:
-        text = plain(line).strip(BLANKS)
+        text = normalized(line).strip(BLANKS)
         ranks = sum(part[0] == "|" for part in parts)
         past_the_board = ranks > 0 and parts[-1][0] != "|"
         if not text:

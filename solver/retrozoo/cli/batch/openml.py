@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from retrozoo.cli.batch.lines import Line, Lines
-from retrozoo.cli.batch.published import Published, Sheet, cell_at, column_of, whole_number
+from retrozoo.cli.batch.published import Published, Sheet, cell_at, column_of, number_in
 from retrozoo.cli.batch.rows import BLANKS, is_empty, read_row
 from retrozoo.core.errors import InvalidInputError, InvalidPositionError, quote
 from retrozoo.core.values import DRAW, LOSS, WIN
@@ -69,7 +69,7 @@ def _published(columns: dict[str, int], cells: Sequence[str]) -> Published:
     row = {name: cell_at(column, cells).strip("'") for name, column in columns.items()}
     numbers = []
     for name, bound in _NUMBERS.items():
-        numbers.append(number := whole_number(name, row[name]))
+        numbers.append(number := number_in(name, row[name]))
         if number >= bound:
             raise InvalidInputError(f"{name} is {number}; it must be from 0 to {bound - 1}")
     if (outcome := _CLASSES.get(row["class"].lower())) is None:

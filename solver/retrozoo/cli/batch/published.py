@@ -16,7 +16,7 @@ from retrozoo.cli.batch.rows import (
     read_row,
 )
 from retrozoo.core.errors import InvalidInputError, quote
-from retrozoo.core.text_files import plain
+from retrozoo.core.text_files import normalized
 from retrozoo.core.values import DRAW, Outcome
 from retrozoo.games.parse import Reading
 
@@ -76,10 +76,10 @@ def column_of(name: str, headings: Sequence[str]) -> int:
 
 
 def cell_at(column: int | None, cells: Sequence[str]) -> str:
-    return plain(cells[column]) if column is not None and column < len(cells) else ""
+    return normalized(cells[column]) if column is not None and column < len(cells) else ""
 
 
-def whole_number(name: str, cell: str) -> int:
+def number_in(name: str, cell: str) -> int:
     """A column with gaps comes back from pandas or a spreadsheet as 78.0 or 78,00."""
     if not (found := re.fullmatch(r"([0-9]{1,9})(?:[.,]0{1,2})?", cell)):
         raise InvalidInputError(f"{name} is {quote(cell, 30)}; it must be a whole number")
@@ -97,4 +97,4 @@ def _published(position: int, outcome: int, plies: int | None, cells: Sequence[s
             f"the outcome is {quote(word, 30)}; write win, draw or loss, for the player to move"
         ) from None
     has_plies = distance and said is not DRAW
-    return Published(text, said, whole_number("plies", distance) if has_plies else None)
+    return Published(text, said, number_in("plies", distance) if has_plies else None)

@@ -30,10 +30,10 @@ def run(args: Namespace) -> None:
     from retrozoo.research.certificate.writer import make_certificate
 
     position = history_from(args).position
-    ending = check_output(args.output, ["txt", "tsv", "gz"], args.json)
+    suffix = check_output(args.output, ["txt", "tsv", "gz"], args.json)
     with open_tablebase(args.tables) as tables, Progress("Choosing the winner's moves", None):
         winner, plies, positions, text = make_certificate(tables, position)
-    save(args.output, gzip.compress(text, compresslevel=6, mtime=0) if ending == "gz" else text)
+    save(args.output, gzip.compress(text, compresslevel=6, mtime=0) if suffix == "gz" else text)
     if args.json:
         fields = {"winner": winner, "plies": plies, "positions": positions}
         print_json({"position": position.fen(), **fields})

@@ -30,12 +30,12 @@ from retrozoo.retrograde.progress import Progress
 from retrozoo.tablebase.tablebase import open_tablebase
 
 _BINARY = ("npz", "parquet")
-_FORMATS = {form: form for form in ("csv", "tsv", "jsonl", *_BINARY)}  # by a name's ending
+_FORMATS = {form: form for form in ("csv", "tsv", "jsonl", *_BINARY)}  # by a name's suffix
 _FORMATS["ndjson"] = "jsonl"
 _FLAGS = {
     "--non-terminal": "leave out games that are over, or all but over",
     "--zugzwang": "only where the player to move loses, and would win by passing",
-    "--half-zugzwang": "only where a pass would turn a loss into a draw, or a draw into a win",
+    "--half-zugzwang": "only where a pass would turn a loss into a chance, or a draw into a win",
     "--changed": "for Jungle: only the wins and losses that the 30-move rule draws",
     "--with-moves": "add the best moves, and every legal move with its value",
     "--shuffle": "in random order, not in order of index",
@@ -71,7 +71,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from retrozoo.research.export.formats import exporter
-    from retrozoo.research.scan import Draw, Scanner
+    from retrozoo.research.scan import Chance, Scanner
     from retrozoo.research.scanning.sieve import Filters
 
     plies = None if args.plies is None else _range(args.plies)
@@ -81,8 +81,8 @@ def run(args: Namespace) -> None:
         raise InvalidInputError(f"{form} is not for a terminal; give --output FILE")
     with open_tablebase(args.tables) as tables, ExitStack() as showing:
         bar = showing.enter_context(Progress("Exporting", 1))
-        draw, listener = Draw(args.sample, args.shuffle, args.seed), bar.listener(args.game, 1)
-        scanner = Scanner(tables, selection_from(args), filters, draw, args.threads, listener)
+        chance, listener = Chance(args.sample, args.shuffle, args.seed), bar.listener(args.game, 1)
+        scanner = Scanner(tables, selection_from(args), filters, chance, args.threads, listener)
         if args.count:
             total = scanner.count()
         elif path is None:
@@ -116,11 +116,11 @@ def _format(args: Namespace) -> str:
     """--format, --json and --output's name may each say it, and must agree."""
     if args.count and args.output:
         raise InvalidInputError("--count prints a number and writes no --output; keep one")
-    ending = check_output(args.output and str(args.output), _FORMATS, has_json=False)
+    suffix = check_output(args.output and str(args.output), _FORMATS, has_json=False)
     said = {
         "--format": args.format,
         "--json": "jsonl" if args.json and not args.count else None,
-        "the name of --output": _FORMATS.get(ending or ""),
+        "the name of --output": _FORMATS.get(suffix or ""),
     }
     given = {form: option for option, form in said.items() if form}
     if len(given) > 1:

@@ -132,17 +132,17 @@ def has_arrived(state: State, side: int) -> bool:
     return is_far(state, lion_square(state, side), side) and not state[SWITCHES] & NO_TRY
 
 
-def _is_safely_home(state: State, side: int) -> bool:
+def _has_arrived_safely(state: State, side: int) -> bool:
     return has_arrived(state, side) and not attacks_lion(state, 1 - side)
 
 
 def verdict(state: State) -> int:
-    """How the lions stand: taken, or home on the far rank.
+    """How the lions stand: taken, or arrived on the far rank.
 
     A lion that arrives where nothing attacks it has won at once. One that arrives under attack
     leaves the opponent a move. If it is still there afterwards it has won by Tanaka's rule, but by
     safe-try only once the attack is lifted. One move can lift it and bring the other lion safely
-    home, and that is a draw.
+    to its own far rank, and that is a draw.
     """
     side = state[TURN]
     if lion_square(state, side) == TAKEN:
@@ -153,8 +153,8 @@ def verdict(state: State) -> int:
         if not state[SWITCHES] & SAFE_TRY:
             return WON
         if not in_check(state):
-            return TIED if _is_safely_home(state, 1 - side) else WON
-    return LOST if _is_safely_home(state, 1 - side) else UNDECIDED
+            return TIED if _has_arrived_safely(state, 1 - side) else WON
+    return LOST if _has_arrived_safely(state, 1 - side) else UNDECIDED
 
 
 def why_over(state: State) -> str:

@@ -70,7 +70,7 @@ CLOSING = (
 
 
 def read_closing(text: str, line: int) -> Closing | None:
-    """What some plain text says, if it is a closing. White and Red are the first player."""
+    """What some normalized text says, if it is a closing. White and Red are the first player."""
     if re.fullmatch(_RESULT, text):
         return Closing(text.translate(_AS_IN_PGN).replace("0.5", "1/2"), text, line, is_result=True)
     if text.startswith(("まで", "で")):

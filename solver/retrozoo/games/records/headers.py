@@ -2,7 +2,7 @@
 
 import re
 
-from retrozoo.core.text_files import plain
+from retrozoo.core.text_files import normalized
 from retrozoo.games.records.draft import Drafts
 
 _NAMES = {
@@ -31,7 +31,7 @@ def add_header(drafts: Drafts, key: str, value: str, line: int) -> None:
     if not (value := value.strip()):
         return
     tags = {TAGS[key]: value} if key in TAGS else {}
-    if "Date" in TAGS.get(key, "") and (date := _DATE.fullmatch(plain(value))):
+    if "Date" in TAGS.get(key, "") and (date := _DATE.fullmatch(normalized(value))):
         tags = {TAGS[key]: f"{date[1]}.{date[2]:0>2}.{date[3]:0>2}"}
         if date[4]:
             tags[TAGS[key].replace("Date", "Time")] = date[4]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from retrozoo.core.errors import InvalidInputError, quote
-from retrozoo.core.text_files import plain
+from retrozoo.core.text_files import normalized
 from retrozoo.games.records.closings import Closing, read_closing
 from retrozoo.games.records.draft import (
     Draft,
@@ -54,7 +54,7 @@ class _Reader:
         self._after_comment = False
 
     def read(self, written: str, number: int) -> Iterator[Draft]:
-        line, was_comment = " ".join(plain(written).split()), self._after_comment
+        line, was_comment = " ".join(normalized(written).split()), self._after_comment
         self._after_comment = line.startswith("*")
         if line.startswith(("*", "&")):  # a comment, or a bookmark
             self._line.add_comment(written[1:])

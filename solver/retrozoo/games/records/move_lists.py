@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from urllib.parse import parse_qsl
 
 from retrozoo.core.errors import InvalidInputError
-from retrozoo.core.text_files import plain
+from retrozoo.core.text_files import normalized
 from retrozoo.games.detect import lines_from
 from retrozoo.games.names import game_named
 from retrozoo.games.records import csa
@@ -64,7 +64,7 @@ class _Reader:
         written, number = self._lines[index].strip(), index + 1
         if csa.read_line(self._drafts, written, number):
             return "", 1
-        line = " ".join(plain(written).strip(QUOTES).split())
+        line = " ".join(normalized(written).strip(QUOTES).split())
         if chosen := _VARIANT.match(line):
             self._variant = chosen[1]
         if is_remark := line.startswith(("#", "% ")):

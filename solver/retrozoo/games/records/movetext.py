@@ -6,7 +6,7 @@ Move lists, blogs and KI2 are read as PGN is, with their own punctuation.
 import re
 
 from retrozoo.core.errors import quote
-from retrozoo.core.text_files import plain
+from retrozoo.core.text_files import normalized
 from retrozoo.games.records.closings import CLOSING, read_closing
 from retrozoo.games.records.draft import Drafts, WrittenLine, WrittenMove, check_depth
 from retrozoo.notation.japanese import NUMERALS
@@ -82,7 +82,7 @@ class Movetext:
         return self._open[-1][0] if self._open else self._drafts.current.main
 
     def _read_words(self, text: str, first_line: int) -> None:
-        for line, words in enumerate(plain(text).split("\n"), first_line):
+        for line, words in enumerate(normalized(text).split("\n"), first_line):
             if not self._open and _BRACKETED_NUMBER.match(words.lstrip()):
                 words = _BRACKETED_NUMBER.sub(r"\1.", words)
             for token in _TOKEN.finditer(words):

@@ -4,7 +4,7 @@ from retrozoo.core.board import Side
 from retrozoo.core.errors import IllegalMoveError, MatingDropError, quote
 from retrozoo.core.history import Ending, History, draws_played_past, perpetual_checker
 from retrozoo.core.position import Position
-from retrozoo.core.text_files import plain
+from retrozoo.core.text_files import normalized
 from retrozoo.games.records.closings import DECLARED, FOUL, FOULED, LOST, WON, Closing, read_closing
 from retrozoo.games.records.customs import customs_of
 from retrozoo.games.records.draft import Draft
@@ -49,7 +49,7 @@ def _stated(draft: Draft, history: History, foul: bool, notes: list[str]) -> str
     """A result after the moves prevails over the tag, and both over words such as "resigns"."""
     closings = sorted(draft.closings, key=lambda closing: not closing.is_result)
     if (tag := draft.tags.get("Result", "").strip()) not in ("", "?"):
-        if closing := read_closing(plain(tag), draft.line):
+        if closing := read_closing(normalized(tag), draft.line):
             closings.insert(
                 sum(c.is_result for c in closings), closing._replace(words=f"Result {tag}")
             )

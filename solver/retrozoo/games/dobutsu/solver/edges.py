@@ -46,11 +46,11 @@ RUN = np.dtype(
     ]
 )
 
-# Edges are sorted by a key: (page, mover, captured, twins). The *mover* stands for a piece and what
-# the move can do to a chick, or for one of the lion's routes.
+# Edges are sorted by a key: (page, motion, captured, twins). A *motion* is a piece with what its
+# move can do to a chick, or else one of the lion's routes.
 _ROUTES = 8
-_MOVERS = PIECES * EFFECTS + _ROUTES
-_KEYS_A_PAGE = _MOVERS << 6
+_MOTIONS = PIECES * EFFECTS + _ROUTES
+_KEYS_A_PAGE = _MOTIONS << 6
 
 
 class Edges(NamedTuple):
@@ -160,29 +160,29 @@ def _list_moves(cells: Cells, moves: Moves, source: int, places: int, out: Ints,
             captured = occupants >> 3 * target & 7 ^ NOBODY
             after = with_place(turned, piece, moves.turned[0, np.uint64(target)])
             after = with_place(after, captured, cells.hand)
-            mover = piece * EFFECTS + moves.promotions[piece >> 1, origin, np.uint64(target)]
-            out[np.uint64(found)] = _edge(cells, source, after, mover, captured)
+            motion = piece * EFFECTS + moves.promotions[piece >> 1, origin, np.uint64(target)]
+            out[np.uint64(found)] = _edge(cells, source, after, motion, captured)
             found += 1
 
     for route in range(1, moves.pairs.size):
         captured = occupants >> 3 * moves.landings[route] & 7 ^ NOBODY
-        after, mover = relabel(places, moves.turned[route]), PIECES * EFFECTS + route - 1
-        out[np.uint64(found)] = _edge(cells, source, after, mover, captured)
+        after, motion = relabel(places, moves.turned[route]), PIECES * EFFECTS + route - 1
+        out[np.uint64(found)] = _edge(cells, source, after, motion, captured)
         found += 1
     return found
 
 
 @inline
-def _edge(cells: Cells, source: int, after: int, mover: int, captured: int) -> int:
+def _edge(cells: Cells, source: int, after: int, motion: int, captured: int) -> int:
     target, twins = cell_of(cells, after)
-    key = (target >> PAGE_BITS) * _KEYS_A_PAGE + (mover << 6 | captured << 3 | twins)
+    key = (target >> PAGE_BITS) * _KEYS_A_PAGE + (motion << 6 | captured << 3 | twins)
     return key << 32 | (target & (1 << PAGE_BITS) - 1) << BLOCK_BITS | source
 
 
 @inline
 def _describe_run(moves: Moves, key: int, block: int, stop: int, run: Any) -> None:
-    page, mover = divmod(key >> 6, _MOVERS)
-    piece, promotions = divmod(mover, EFFECTS)
+    page, motion = divmod(key >> 6, _MOTIONS)
+    piece, promotions = divmod(motion, EFFECTS)
     route = 0
     if piece == NOBODY:
         route, promotions = promotions + 1, UNCHANGED
