@@ -46,16 +46,12 @@ class Table(ABC):
     path: Path  # its usual place in the tables folder
     label: str  # for messages: "ERvLT"
     selection: Selection  # what selects it
-    refusal = ""  # why it cannot be built on any machine
     statistics_shape: ClassVar[Statistics]  # the type of each stored statistic
     unstored_codes: ClassVar[tuple[int, ...]] = ()  # of the indices beyond the stored values
 
     @property
     def name(self) -> str:
         return self.path.stem
-
-    def command(self, verb: str = "solve") -> str:
-        return self.selection.command(verb)
 
     @property
     @abstractmethod

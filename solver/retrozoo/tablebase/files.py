@@ -69,12 +69,13 @@ class TableFiles:
                 self._open.popitem()[1].close()
 
     def _load(self, table: Table) -> TableFile:
+        command = table.selection.command("solve")
         if (path := self.path(table)) is None:
             raise MissingTableError(
                 f"no table for {table.label} ({table.key.rules} rules) in {self.folder}/",
-                in_folder(table.command(), self.folder),
+                in_folder(command, self.folder),
             )
-        file = TableFile(path, in_folder(f"{table.command()} --force", self.folder))
+        file = TableFile(path, in_folder(f"{command} --force", self.folder))
         return _checked(table, file)
 
 

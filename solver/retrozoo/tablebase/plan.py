@@ -55,9 +55,7 @@ def make_plan(files: TableFiles, tables: Sequence[Table], budget: Budget, force:
 
 def obstacle(files: TableFiles, plan: Plan) -> str | None:
     """Why a plan cannot be carried out."""
-    reasons = list(dict.fromkeys(table.refusal for table in plan.to_build if table.refusal))
-    if plan.shares.lacking:
-        reasons.append(_lack_of_memory(plan))
+    reasons = [_lack_of_memory(plan)] if plan.shares.lacking else []
     for folder, needed in _disk_needs(files, plan).items():
         if needed > (free := free_disk(folder)):
             reasons.append(f"only {words.size(free)} is free in {folder}/")

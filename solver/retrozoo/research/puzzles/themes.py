@@ -1,4 +1,4 @@
-"""What a puzzle is about. Users filter by these, and a sheet names them in its answers."""
+"""What a puzzle is about. `retrozoo puzzles --help` says what each theme means."""
 
 from collections.abc import Callable, Iterable
 from itertools import combinations
@@ -24,7 +24,6 @@ _NOT = "not-"
 
 
 class Theme(NamedTuple):
-    meaning: str
     test: Callable[[Solutions], Flags]
     needs_line: bool = False  # or else the first move tells
     game: str | None = None  # the only one that has it
@@ -54,29 +53,23 @@ def _gives_check(found: Solutions) -> Flags:
     return np.asarray(in_check(found.after) & (found.lines.shape[1] > 1))
 
 
+def _drops(found: Solutions) -> Flags:
+    return np.asarray(origin_of(found.lines[:, 0]) == HAND)
+
+
+def _promotes(found: Solutions) -> Flags:
+    return np.asarray(is_promotion(found.lines[:, 0]) != 0)
+
+
 THEMES = {
-    "drop": Theme(
-        "the winning move is a drop",
-        lambda found: origin_of(found.lines[:, 0]) == HAND,
-        game="dobutsu",
-        switch="no-drops",
-    ),
-    "capture": Theme("it captures", lambda found: captured_piece(found.lines[:, 0]) != 0),
-    "promotion": Theme(
-        "it makes a hen",
-        lambda found: is_promotion(found.lines[:, 0]) != 0,
-        game="dobutsu",
-        switch="no-promotion",
-    ),
-    "leap": Theme("it leaps a river", _is_leap, game="jungle"),
-    "check": Theme("it threatens the lion or the den", _gives_check, needs_line=True),
-    "sacrifice": Theme(
-        "it captures nothing, and the best defence takes the piece", _is_sacrifice, needs_line=True
-    ),
-    "try": Theme(
-        "the line ends in a try", _ends_in_try, needs_line=True, game="dobutsu", switch="no-try"
-    ),
-    "in-check": Theme("the winner begins in check", lambda found: in_check(found.packed)),
+    "drop": Theme(_drops, game="dobutsu", switch="no-drops"),
+    "capture": Theme(lambda found: captured_piece(found.lines[:, 0]) != 0),
+    "promotion": Theme(_promotes, game="dobutsu", switch="no-promotion"),
+    "leap": Theme(_is_leap, game="jungle"),
+    "check": Theme(_gives_check, needs_line=True),
+    "sacrifice": Theme(_is_sacrifice, needs_line=True),
+    "try": Theme(_ends_in_try, needs_line=True, game="dobutsu", switch="no-try"),
+    "in-check": Theme(lambda found: in_check(found.packed)),
 }
 _AT_ODDS = ({"drop", "capture"}, {"drop", "promotion"}, {"capture", "sacrifice"})
 
