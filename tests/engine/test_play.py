@@ -124,7 +124,7 @@ def test_record_from_a_position_is_reviewed_as_played(play, cli, folder, tmp_pat
 
 def test_file_that_cannot_be_written_does_not_end_the_game(play):
     output = play("dobutsu", typed=["save no/such/folder.pgn", "b2b3"])
-    assert "cannot write no/such/folder.pgn" in output
+    assert 'cannot write "no/such/folder.pgn": no such file' in output
     assert moves_in(output)[0] == "b2b3"
 
 

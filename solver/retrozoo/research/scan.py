@@ -92,13 +92,13 @@ def scan(
     """
     selection = selection_of(game, material or None, rules, without, variant)
     filters = Filters(outcome, plies, reachable, non_terminal, zugzwang, half_zugzwang, changed)
-    scanner = Scanner(tables, selection, filters, Chance(sample, shuffle, seed), threads)
+    scanner = Scanner(tables, selection, filters, Lottery(sample, shuffle, seed), threads)
     if with_moves:
         scanner.insist_on_endings()
     return scanner.stream(scanner.with_moves if with_moves else lambda rows: rows)
 
 
-class Chance(NamedTuple):
+class Lottery(NamedTuple):
     """What chance does to the rows that pass the filters."""
 
     sample: int | None = None
@@ -114,14 +114,14 @@ class Scanner:
         tables: Tablebase,
         selection: Selection,
         filters: Filters,
-        chance: Chance,
+        lottery: Lottery,
         threads: int | None = None,
         listener: Listener | None = None,
     ) -> None:
-        if chance.sample is not None:
-            whole_number("the sample", chance.sample)
-        whole_number("the seed", chance.seed)
-        self.files, self._chance = files_of(tables), chance
+        if lottery.sample is not None:
+            whole_number("the sample", lottery.sample)
+        whole_number("the seed", lottery.seed)
+        self.files, self._lottery = files_of(tables), lottery
         self._threads, self._listener = thread_count(threads), listener
         self._sieve = Sieve(self.files, selection, filters)
 
@@ -141,7 +141,7 @@ class Scanner:
         """How many rows there will be."""
         with Job(self._threads, self._listener) as job:
             total = sum(job.stream(self._sieve.count, self._sieve.starts))
-        return total if self._chance.sample is None else min(total, self._chance.sample)
+        return total if self._lottery.sample is None else min(total, self._lottery.sample)
 
     def stream(
         self, convert: Callable[[Rows], Result], scratch: Path | None = None
@@ -156,10 +156,10 @@ class Scanner:
                 yield from job.stream(lambda batch: convert(self._rows(batch)), wave, quiet=True)
 
     def _entries(self, job: Job, scratch: Path | None) -> Iterator[Ints]:
-        if not self._chance.shuffle:
+        if not self._lottery.shuffle:
             yield from self._in_order(job, 1)
             return
-        random = np.random.default_rng([self._chance.seed, 0, 1])
+        random = np.random.default_rng([self._lottery.seed, 0, 1])
         total, runs = shuffled(self._in_order(job, 0.5), random, scratch)
         with job.phase("shuffling", 0.5):
             for number, batch in enumerate(in_batches(runs, _BATCH)):
@@ -167,8 +167,8 @@ class Scanner:
                 yield batch
 
     def _in_order(self, job: Job, share: float) -> Iterator[Ints]:
-        if self._chance.sample is not None:
-            yield from sampled(self._sieve, self._chance.sample, self._chance.seed, job, share)
+        if self._lottery.sample is not None:
+            yield from sampled(self._sieve, self._lottery.sample, self._lottery.seed, job, share)
             return
         with job.phase("reading", share):
             yield from job.stream(self._sieve.entries, self._sieve.starts)

@@ -35,7 +35,7 @@ _FORMATS["ndjson"] = "jsonl"
 _FLAGS = {
     "--non-terminal": "leave out games that are over, or all but over",
     "--zugzwang": "only where the player to move loses, and would win by passing",
-    "--half-zugzwang": "only where a pass would turn a loss into a chance, or a draw into a win",
+    "--half-zugzwang": "only where a pass would turn a loss into a draw, or a draw into a win",
     "--changed": "for Jungle: only the wins and losses that the 30-move rule draws",
     "--with-moves": "add the best moves, and every legal move with its value",
     "--shuffle": "in random order, not in order of index",
@@ -71,7 +71,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from retrozoo.research.export.formats import exporter
-    from retrozoo.research.scan import Chance, Scanner
+    from retrozoo.research.scan import Lottery, Scanner
     from retrozoo.research.scanning.sieve import Filters
 
     plies = None if args.plies is None else _range(args.plies)
@@ -81,8 +81,9 @@ def run(args: Namespace) -> None:
         raise InvalidInputError(f"{form} is not for a terminal; give --output FILE")
     with open_tablebase(args.tables) as tables, ExitStack() as showing:
         bar = showing.enter_context(Progress("Exporting", 1))
-        chance, listener = Chance(args.sample, args.shuffle, args.seed), bar.listener(args.game, 1)
-        scanner = Scanner(tables, selection_from(args), filters, chance, args.threads, listener)
+        lottery = Lottery(args.sample, args.shuffle, args.seed)
+        listener = bar.listener(args.game, 1)
+        scanner = Scanner(tables, selection_from(args), filters, lottery, args.threads, listener)
         if args.count:
             total = scanner.count()
         elif path is None:
