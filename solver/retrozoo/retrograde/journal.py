@@ -18,8 +18,9 @@ from pathlib import Path
 import numpy as np
 
 from retrozoo.core.arrays import Ints
-from retrozoo.storage.atomic import claim, writing
+from retrozoo.storage.atomic import claim
 from retrozoo.storage.log import Key, Log
+from retrozoo.storage.raw import writing
 
 SECONDS_IN_MEMORY = 20  # a solve that lasts longer moves its journal to disk
 SECONDS_TO_SYNC = 60  # the most work that a power cut can undo

@@ -15,7 +15,8 @@ from retrozoo.core.arrays import Ints
 from retrozoo.retrograde.heap import ShrinkingArray
 from retrozoo.retrograde.journal import Allowance, Journal
 from retrozoo.retrograde.loop import TooLongError
-from retrozoo.storage.atomic import read_all, remove_unclaimed, write_all, writing
+from retrozoo.storage.atomic import remove_unclaimed
+from retrozoo.storage.raw import read_all, write_all, writing
 
 _SUFFIX = ".retrozoo-scratch"
 _PRECIOUS_BYTES = 10**9  # a journal this large took minutes

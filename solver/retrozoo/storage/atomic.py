@@ -15,8 +15,8 @@ from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
 
-from retrozoo.core.errors import ResourceError
 from retrozoo.storage.folder import files_under
+from retrozoo.storage.raw import writing
 
 _PARTIAL = ".partial"
 _DIGITS = 12  # hexadecimal, before it in a name
@@ -37,15 +37,6 @@ else:
         return True
 
 
-@contextmanager
-def writing(path: Path) -> Iterator[None]:
-    """A context in which a failure of the system is reported as a failure to write `path`."""
-    try:
-        yield
-    except OSError as error:
-        raise ResourceError(f"cannot write to {path}: {error.strerror or error}") from error
-
-
 def prepare_folder(folder: Path) -> None:
     """Make a folder, and find out before any long work whether files can be written there."""
     with writing(folder):
@@ -57,7 +48,7 @@ def prepare_folder(folder: Path) -> None:
 def whole_file(path: Path) -> Iterator[FileIO]:
     """A file to fill, which then appears at `path`. On any failure, what was there before stays.
 
-    It has no buffer, so that a write fails where it is made: see `write_all` and `writing`.
+    It has no buffer, so that a write fails where it is made: see `raw`.
     """
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -85,23 +76,6 @@ def _claim_partial(path: Path) -> tuple[Path, FileIO]:
         if _lock(file, alone=False) and partial.exists():
             return partial, file
         file.close()  # another run took it for a leftover before the lock was on
-
-
-def write_all(file: FileIO, data: bytes | bytearray | memoryview) -> None:
-    """One write may take only some of the bytes, and the next then says why."""
-    rest = memoryview(data).cast("B") if len(data) else memoryview(b"")
-    while rest:
-        rest = rest[file.write(rest) :]
-
-
-def read_all(file: FileIO, offset: int, room: memoryview) -> None:
-    """Fill `room` with the bytes from an offset."""
-    file.seek(offset)
-    rest = room.cast("B") if room.nbytes else room
-    while rest.nbytes:
-        if not (size := file.readinto(rest)):
-            raise ResourceError("a scratch file was cut short while in use; run the command again")
-        rest = rest[size:]
 
 
 def _sync_folder(folder: Path) -> None:

@@ -16,7 +16,7 @@ from isal import isal_zlib
 
 from retrozoo.core.arrays import Ints
 from retrozoo.core.errors import ResourceError
-from retrozoo.storage.atomic import read_all, write_all, writing
+from retrozoo.storage.raw import read_all, write_all, writing
 
 Key: TypeAlias = tuple[int, int]
 

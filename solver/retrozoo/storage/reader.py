@@ -1,7 +1,7 @@
 """Reading a table file."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -57,16 +57,22 @@ class TableFile:
             for dataset in self.datasets.values()
             for start in range(0, dataset.size, _BLOCK_BYTES)
         ]
-        digest = Digest()
-        for done, (dataset, start) in enumerate(blocks, 1):
-            digest.add(dataset.read(start, start + _BLOCK_BYTES))
-            report(done / len(blocks))
-        return digest.finish(self.key, self._handle.header.statistics)
+
+        def read() -> Iterator[Bytes]:
+            for done, (dataset, start) in enumerate(blocks, 1):
+                yield dataset.read(start, start + _BLOCK_BYTES)
+                report(done / len(blocks))
+
+        return _digest_of(self._handle, read())
+
+
+def _digest_of(handle: Handle, blocks: Iterable[Bytes]) -> str:
+    digest = Digest()
+    for data in blocks:
+        digest.add(data)
+    return digest.finish(handle.header.key, handle.header.statistics)
 
 
 def _check_digest(handle: Handle, *datasets: Bytes) -> None:
-    digest, header = Digest(), handle.header
-    for data in datasets:
-        digest.add(data)
-    if digest.finish(header.key, header.statistics) != header.digest:
+    if _digest_of(handle, datasets) != handle.header.digest:
         raise handle.damaged("its values do not match its digest")

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from io import FileIO
 
-from retrozoo.storage.atomic import write_all
+from retrozoo.storage.raw import write_all
 
 
 class Spool:

@@ -18,7 +18,7 @@ import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
 from retrozoo.core.errors import ResourceError
-from retrozoo.storage.atomic import whole_file, writing
+from retrozoo.storage.atomic import whole_file
 from retrozoo.storage.chunks import pack_chunk
 from retrozoo.storage.format import (
     CHUNK_BYTES,
@@ -28,6 +28,7 @@ from retrozoo.storage.format import (
     Statistics,
     TableKey,
 )
+from retrozoo.storage.raw import writing
 from retrozoo.storage.spool import Spool
 
 BLOCK_BYTES = 32 * CHUNK_BYTES  # what is worth a task of its own

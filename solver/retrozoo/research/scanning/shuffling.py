@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from retrozoo.core.arrays import Ints
 from retrozoo.research.scanning.sampling import draw_quotas
-from retrozoo.storage.atomic import read_all, write_all, writing
+from retrozoo.storage.raw import read_all, write_all, writing
 
 _RUN = 1 << 22  # rows that are shuffled in memory
 
