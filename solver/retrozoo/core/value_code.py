@@ -34,7 +34,7 @@ def wins_in(plies: Numbers) -> Any:
 
 
 def code_of(plies: Numbers) -> Any:
-    """The code of the win or loss that takes so many plies."""
+    """The code of the win or loss that takes so many plies. Each further ply adds one to it."""
     return plies + 1
 
 

@@ -33,20 +33,18 @@ class Scratch:
         self, folder: Path, name: str, owner: str, allowance: int, deflate: bool = False
     ) -> None:
         self.allowance = Allowance(allowance)
-        self._folder, self._stores = folder, list[Store]()
+        self.store = Store(folder)
         self.journal = Journal(folder / (name + _SUFFIX), owner, self.allowance, deflate)
 
-    def store(self, size: int) -> "Store":
-        """A store with up to `size` bytes of the allowance, which the journal never gets back."""
-        self._stores.append(Store(self._folder, Allowance(self.allowance.take(0, size) or 0)))
-        return self._stores[-1]
+    def lend_to_store(self, size: int) -> None:
+        """Let the store have up to `size` bytes of the allowance, which the journal then lacks."""
+        self.store.allowance.give_back(self.allowance.take(0, size) or 0)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
-        for store in self._stores:
-            store.clear()
+        self.store.clear()
         self.journal.close(delete=failure in (None, TooLongError) or self.journal.is_young)
 
 
@@ -75,15 +73,19 @@ class Store:
     Threads may share the store, but not a key.
     """
 
-    def __init__(self, folder: Path, allowance: Allowance) -> None:
-        self._folder, self.allowance = folder, allowance
+    def __init__(self, folder: Path) -> None:
+        self._folder, self.allowance = folder, Allowance(0)
         self._held: dict[Hashable, ShrinkingArray] = {}
         self._places: dict[Hashable, tuple[int, int]] = {}  # offset in the file, and words
         self._file: FileIO | None = None
         self._lock = threading.Lock()
 
     def put(self, key: Hashable, words: Ints) -> None:
-        """Keep an array. A key may be put again, with the first words of what `get` gave."""
+        """Keep an array. A key may be put again, with the first words of what `get` gave.
+
+        So an array only shrinks. In memory it gives back what it no longer needs, and that may let
+        another come in from the file. In the file it is written over its old self.
+        """
         if held := self._held.get(key):
             self.allowance.give_back(held.words.nbytes - words.nbytes)
             held.shorten(words.size)

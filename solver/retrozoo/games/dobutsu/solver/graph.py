@@ -37,7 +37,8 @@ class Graph(Positions):
             [source for source in self.live_pairs if pair in self.moves[source].pairs]
             for pair in range(len(self.spans))
         ]
-        self.store = scratch.store(EDGE_BYTES * self.live_cells)
+        scratch.lend_to_store(EDGE_BYTES * self.live_cells)
+        self.store = scratch.store
         self._outlines: dict[int, Edges] = {}  # all but the `ends`, which are nearly all the bytes
 
     def edges(self, span: Span) -> Edges:

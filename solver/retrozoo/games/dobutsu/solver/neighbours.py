@@ -24,10 +24,9 @@ class Neighbours(NamedTuple):
     codes: NDArray[np.uint16]  # the source's twins << OPERATION_BITS | operation
 
 
-def bytes_to_list(graph: Graph) -> int | None:
+def bytes_to_list(cells: int, edges: int) -> int | None:
     """The size of both lists, or None if their numbers would not fit in 32 bits."""
-    cells, edges = graph.live_cells + 1, graph.count_edges() + 1
-    return 2 * (4 * cells + 6 * edges) if max(cells, edges) < 2**32 else None
+    return 2 * (4 * (cells + 1) + 6 * (edges + 1)) if max(cells, edges) + 1 < 2**32 else None
 
 
 def first_cell(graph: Graph, span: Span) -> int:

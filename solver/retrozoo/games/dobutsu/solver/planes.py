@@ -21,6 +21,7 @@ from retrozoo.retrograde.tiles import ALL, add_to_lanes, count_word, paint_lanes
 
 _OLDEST = 2**PLANES - 1  # the age of a position that outlasts the planes
 EARLY_PLIES = 2 * _OLDEST - 1
+assert PLANES == 4  # `_paint` undoes the Gray code bit by bit
 
 
 class Planes:
@@ -74,7 +75,12 @@ def _paint(
     codes: Bytes,
     counts: Ints,
 ) -> None:
-    """Under the bits of the age, `lost` makes one more. Together they spell the plies + 1."""
+    """Write the codes of 64 positions at a time, from `lost` and the four planes in `sets`.
+
+    Each bit of the age is the xor of the Gray code's bits from there up. With `lost` as one more
+    bit below them, they spell the plies + 1, which is added to the code of -1 plies a bit at a
+    time. A position of the `oldest` age is still open, and stays a draw until later news paints it.
+    """
     for word, placement in enumerate(placements):
         eights = sets[4][word]
         fours = eights ^ sets[3][word]

@@ -75,8 +75,9 @@ class Plies:
 
     def _begin_tail(self, ply: int) -> None:
         """Change to the tail's lists, if that pays and there is room for them."""
-        graph, size = self._graph, bytes_to_list(self._graph)
-        is_worth_it = self._share_changed * graph.count_edges() < _TAIL_BEGINS * graph.live_cells
+        graph, edges = self._graph, self._graph.count_edges()
+        size = bytes_to_list(graph.live_cells, edges)
+        is_worth_it = self._share_changed * edges < _TAIL_BEGINS * graph.live_cells
         if is_worth_it and size and graph.store.allowance.take(size):
             self._tail = Tail(graph, self._ledger, ply + 1, self._job)
             graph.forget_edges()
@@ -106,7 +107,12 @@ class Plies:
         return work.news[: sweep.list_news(twins, own, work.can_reach, work.due, ply, work.news)]
 
     def _pull(self, ply: int, span: Span, own: Ledger) -> None:
-        """Fill in `can_reach` for the cells that can change, and mark those in `due`."""
+        """Fill in `can_reach` for the cells that can change, and mark those in `due`.
+
+        All four ways give the same result, and differ in the edges that they follow. The first two
+        plies need those into terminal pairs. Every few plies of losses, all are followed and the
+        dead ones dropped. Otherwise it is only those near the last ply's news, if that was little.
+        """
         work, edges = self._work, self._graph.edges(span)
         if ply < 2:
             self._see_the_end(ply, span, edges)
