@@ -19,8 +19,9 @@ _RACES = range(4, 11)
 class Deepening:
     """The search for the best of some moves. Of equal moves it takes the earlier.
 
-    A selective search can miss a forced win that begins with quiet moves. So in a game that has
-    races, each depth also runs one for either player, which leaves out no move that could matter.
+    A selective search can miss a forced win that begins with quiet moves, such as a run to Jungle's
+    den. So each depth also runs a *race* for either player: a proof that leaves out no move, and is
+    quick because it drops a line as soon as the den is too far to reach in time.
     """
 
     def __init__(self, searcher: Searcher, history: History, moves: list[int]) -> None:
@@ -74,6 +75,11 @@ class Deepening:
         return True
 
     def _score(self, move: int, depth: int) -> Found:
+        """A move's score and line at one depth.
+
+        The opponent's race comes first. A move that loses it is lost for good, and is not searched
+        again.
+        """
         plies = min(depth, _RACES[-1]) // 2 * 2
         if self._searcher.has_races and plies in _RACES and self._best.score < FORCED:
             race = self._searcher.prove(self._history, [move], plies, plies - MATE + 1, RACE)
@@ -82,6 +88,7 @@ class Deepening:
         return self._searcher.search(self._history, [move], depth)
 
     def _try_to_win_race(self, plies: int) -> None:
+        """Run our own race. Only an odd depth has a new one, since the winner moves last."""
         if self._searcher.has_races and plies in _RACES and plies % 2:
             race = self._searcher.prove(self._history, self._moves, plies, MATE - plies, RACE)
             if race.line and race.score > self._best.score:
@@ -89,12 +96,17 @@ class Deepening:
 
     def _prefer(self, found: Found) -> None:
         """A forced win stays, though a deeper search may miss it."""
-        if not found.score < self._best.score >= FORCED:
+        if self._best.score < FORCED or found.score >= self._best.score:
             move = found.line[0]
             self._best, self._moves = found, [move, *(m for m in self._moves if m != move)]
 
     def _shorten(self) -> bool:
-        """Find the exact length of a forced result, and say whether the limits allowed that."""
+        """Find the exact length of a forced result, and say whether the limits allowed that.
+
+        A selective search finds some win or loss, which need not be the quickest. So it is proved
+        again, two plies shorter each time. A win is exact when no move wins that soon. A loss is
+        exact when some move holds out that long, and that move is then the one to play.
+        """
         while (value := forced_value(self._best.score)) and (plies := value.plies or 0) > 2:
             shorter, line = score_of(replace(value, plies=plies - 2)), self._best.line
             goal = shorter if value.outcome is WIN else shorter + 1

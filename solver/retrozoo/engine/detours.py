@@ -38,7 +38,12 @@ class Detours:
     def value(
         self, position: Position, move: Move, stored: Value, left: float, plies: int = _HORIZON
     ) -> Value:
-        """A move's value, if the game is also drawn after `left` more plies without a capture."""
+        """A move's value, if the game is also drawn after `left` more plies without a capture.
+
+        The `stored` value stands unless a draw lies within `plies`: a barred position that is
+        nearer the end and few enough moves away, or the limit of the count. Only then are the
+        replies searched, which is seldom.
+        """
         if not (self.barred or left < plies) or stored.plies in (None, 1):
             return stored
         after, rest = position.play(move), (stored.plies or 0) - 1

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from retrozoo.engine.searcher import Searcher
 
 _EVEN = 25  # a score that is not worth playing on for
-_LULL = 15  # moves each without a capture
+_MOVES_TO_OFFER = 15  # by each player, without a capture
 
 
 class Engine:
@@ -125,8 +125,9 @@ class Engine:
     def offers_draw(self, game: History, choice: Choice) -> bool:
         """Whether it offers a draw with the move that it has chosen: once, in a long even lull."""
         is_even = choice.value.outcome is DRAW if choice.value else abs(choice.score or 0) <= _EVEN
-        is_due = game.quiet_plies // 2 == _LULL and choice.move.target not in game.position.pieces()
-        return is_even and is_due and not self._level.contempt
+        is_due = game.quiet_plies // 2 == _MOVES_TO_OFFER
+        captures = choice.move.target in game.position.pieces()
+        return is_even and is_due and not captures and not self._level.contempt
 
     def stop(self) -> None:
         """Make the `choose` that is under way on another thread return its best move so far."""

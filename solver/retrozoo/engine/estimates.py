@@ -1,7 +1,7 @@
 """Judging a move by search, where no table knows its value."""
 
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 
 from retrozoo.core.history import History
 from retrozoo.core.move import Move
@@ -11,8 +11,16 @@ from retrozoo.engine.engine import Engine
 from retrozoo.engine.scores import FORCED
 from retrozoo.engine.verdicts import BEST, BLUNDER, INACCURACY
 
-# What an inaccuracy and a blunder cost. Where a captured piece changes sides, it counts twice.
-_COSTS, _COSTS_WITH_HANDS = (35, 70), (120, 300)
+
+class _Costs(NamedTuple):
+    """How much of the score a move must lose to earn each mark."""
+
+    inaccuracy: int
+    blunder: int
+
+
+# Where a captured piece changes sides, it counts twice.
+_COSTS, _COSTS_WITH_HANDS = _Costs(35, 70), _Costs(120, 300)
 _DECISIVE = 1000  # a score beyond which more makes no difference
 _SHARE_FOR_BEST = 0.7  # of the time
 
@@ -51,17 +59,17 @@ def estimate(
     }
 
 
-def _mark(best: Choice, played: Choice, costs: tuple[int, int]) -> str:
+def _mark(best: Choice, played: Choice, costs: _Costs) -> str:
     """A forced loss that could have been avoided is a blunder, however bad things were."""
     most, got = best.score or 0, played.score or 0
-    if got <= -FORCED < most:
+    if got <= -FORCED and most > -FORCED:
         return BLUNDER
     cost = _bounded(most) - _bounded(got)
-    if cost >= costs[1]:
+    if cost >= costs.blunder:
         return BLUNDER
     are_exact = all(each.value and each.value.plies for each in (best, played))
-    is_worse_end = got < FORCED <= most or (are_exact and got < most)
-    return INACCURACY if cost >= costs[0] or is_worse_end else BEST
+    is_worse_end = (most >= FORCED and got < FORCED) or (are_exact and got < most)
+    return INACCURACY if cost >= costs.inaccuracy or is_worse_end else BEST
 
 
 def _bounded(score: int) -> int:

@@ -64,6 +64,7 @@ class Foresight:
         return sorted(found, key=lambda each: each.rank, reverse=True)
 
     def _by_distance(self, move: Move) -> Valued:
+        """A move's value by the plain tables. If a DTZ table is lacking, it sees a near limit too."""
         plain = self.plain[move]
         left = self._left() if self.lacks and self._left() <= _FORESEEN else math.inf
         value = self._by_plies.value(self._history.position, move, plain, left)
@@ -86,8 +87,9 @@ class Foresight:
         else:
             by_dtz = self.is_count_in_sight(usual, _SLACK)
         rank = (value.outcome.sign, plain.outcome.sign, *((dtz, plain) if by_dtz else (plain, dtz)))
-        rule = None if value == plain else THIRTY_MOVES if dtz == stored else REPETITION
-        return Valued(move, value, rule, rank, dtz if self.is_count_in_sight(usual) else None)
+        rule = THIRTY_MOVES if dtz == stored else REPETITION
+        draws_by = None if value == plain else rule
+        return Valued(move, value, draws_by, rank, dtz if self.is_count_in_sight(usual) else None)
 
     def _left(self) -> int:
         return MAX_DTZ - self._history.quiet_plies

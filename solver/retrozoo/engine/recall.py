@@ -39,9 +39,8 @@ def remember(space: Workspace, ply: int) -> None:
         entry.move = frame.best_move
     entry.key, entry.depth = key, min(frame.depth, 127)
     entry.score = _further(frame.best, -ply)
-    entry.bound = _AT_LEAST * (frame.best > frame.first_alpha) | _AT_MOST * (
-        frame.best < frame.beta
-    )
+    beat_alpha, missed_beta = frame.best > frame.first_alpha, frame.best < frame.beta
+    entry.bound = _AT_LEAST * beat_alpha | _AT_MOST * missed_beta
 
 
 @inline
@@ -67,12 +66,18 @@ def recall(space: Workspace, ply: int) -> int:
 
 @inline
 def _further(score: int, plies: int) -> int:
+    """The score of the same forced end, so many plies further off. A guess stays as it is."""
     return score - plies * (int(score >= FORCED) - int(score <= -FORCED))
 
 
 @inline
 def history_score(space: Workspace, ply: int) -> int:
-    """The score if the moves that led here end the game, or return to a position of the search."""
+    """The score if the moves that led here end the game, or return to a position of the search.
+
+    A return within the search counts as a draw at once, since the same moves could be repeated. A
+    position of the game itself draws only if it is on its last chance. Where perpetual check loses,
+    a player who has checked all the way round the cycle is given a bad score in place of the draw.
+    """
     control, frame = space.control[0], space.frames[ply]
     draw: int = control.contempt if ply % 2 else -control.contempt
     if frame.quiet >= control.quiet_limit:

@@ -162,7 +162,11 @@ def _judge(position: Position, move: Move, ranked: list[Valued], notation: str) 
 
 
 def _best(ranked: list[Valued]) -> list[Valued]:
-    """The moves of the best value, and then those that do best by the count, where it matters."""
+    """The moves of the best value, and then those that do best by the count, where it matters.
+
+    Near the limit of the 30-move rule, the quickest way to a capture may not be the quickest win. A
+    player who takes either has made no mistake.
+    """
     top = max((each.value for each in ranked), default=None)
     alike = [each for each in ranked if top and each.value.outcome is top.outcome]
     by_count = max((each.dtz for each in alike if each.dtz), default=None)
