@@ -96,7 +96,12 @@ def _read_tags(text: str) -> Wrapped:
 
 
 def _read_link(link: str) -> Wrapped:
-    """lishogi's, pychess's, our explorer's, and their like. A link is never fetched."""
+    """lishogi's, pychess's, our explorer's, and their like. A link is never fetched.
+
+    The position and the game may each be in the path, as lishogi has them, or in a field of the
+    query or the fragment. A link with neither stands for a start: Dōbutsu's if it is our
+    explorer's, and otherwise that of whichever game its moves fit.
+    """
     address, _, fragment = link.replace("&amp;", "&").partition("#")
     path, _, query = address.partition("?")
     fields = _fields(f"{query}&{fragment}", link)

@@ -76,7 +76,12 @@ def share_out(costs: Sequence[Cost], budget: Budget) -> Shares:
 
 
 def _share_out(costs: Sequence[Cost], budget: Budget, threads: int, apart: bool) -> Shares:
-    """As many threads as asked for and as fit, then as many tables at once, then the allowance."""
+    """As many threads as asked for and as fit, then as many tables at once, then the allowance.
+
+    The peak is numba, the sets of the largest tables that are under way together, and each thread's
+    buffers. Under `ulimit -v`, stacks and libraries count as well. What is left is shared among
+    those tables, to spare their scratch files.
+    """
     largest = sorted((cost.memory for cost in costs), reverse=True)
     per_thread, useful = max(cost.per_thread for cost in costs), max(cost.useful for cost in costs)
     importing = "numba" not in sys.modules

@@ -24,7 +24,12 @@ _NO_DELIMITER = "\x1f"  # the csv module needs one
 
 
 def read_entries(lines: Lines, column: str | None, reading: Reading) -> Iterator[Entry]:
-    """The text of each position. `column` is a heading, or a number from 1."""
+    """The text of each position. `column` is a heading, or a number from 1.
+
+    Sheets and lists get mixed, so each line is judged by itself. One with a quote or the delimiter
+    is a row, and is never a comment. One with a slash is a whole position. Any other may begin a
+    diagram.
+    """
     layout = skip_heading(lines, column, reading)
     for number, line in lines:
         if len(line) > LONGEST_LINE:

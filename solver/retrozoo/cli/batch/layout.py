@@ -52,7 +52,11 @@ class _FirstRow(NamedTuple):
 
 
 def skip_heading(lines: Lines, chosen: str | None, reading: Reading) -> Layout:
-    """Find the layout, and leave `lines` at the first that is neither title nor header."""
+    """Find the layout, and leave `lines` at the first that is neither title nor header.
+
+    If no position turns up, the rows above still show a delimiter, so that each gets its own error.
+    A header without a usual name in it could be a wrong row, so the user is told of it.
+    """
     above, first = _down_to_a_position(lines, reading)
     delimiter = first.delimiter
     if not first.cells:
@@ -71,7 +75,12 @@ def skip_heading(lines: Lines, chosen: str | None, reading: Reading) -> Layout:
 
 
 def _down_to_a_position(lines: Lines, reading: Reading) -> tuple[list[list[Line]], _FirstRow]:
-    """The lines of each row above the first position. That one's row stays in `lines`."""
+    """The lines of each row above the first position. That one's row stays in `lines`.
+
+    On the way it keeps the likeliest header so far, whose delimiter helps to split the next line. A
+    row may take several lines if a quoted cell has a line break. It gives up after _MOST_ABOVE
+    rows.
+    """
     above: list[list[Line]] = []
     header, others = "", 0  # the last of them that could be one, and how many are no comments
     for number, line in lines:
@@ -123,7 +132,12 @@ def _cells(row: list[Line], delimiter: str, lines: Lines) -> list[str]:
 
 
 def _positions_on(line: str, lines: Lines, reading: Reading, header: str) -> _FirstRow | None:
-    """A link or a list of moves may have commas of its own. They part cells only under a header."""
+    """A line as the first row of positions, or None if it has none.
+
+    The line is tried whole first, since a link or a list of moves may have commas of its own. They
+    part cells only under a header or after a quoted cell. Then each delimiter is tried: first for a
+    cell that is a position, and then for one that only looks like it.
+    """
     text = line.strip(BLANKS)
     rows = [(d, peek_row(line, d, lines)) for d in _DELIMITERS if d in line or '"' in line]
     rows.sort(key=lambda row: len(row[1]) == 1)
@@ -163,7 +177,11 @@ def _resembles_position(text: str) -> bool:
 
 
 def _header_among(rows: Sequence[list[str]], chosen: str | None, width: int) -> int:
-    """The last of the rows that are a title or a header, or -1."""
+    """The last of the rows that are a title or a header, or -1.
+
+    A row with a known heading is the header. Failing that, it is the first row of several cells,
+    unless that looks like data: a number, a failed formula or a slash.
+    """
     known = {*_HEADINGS, (chosen or _HEADINGS[0]).lower()}
     filled = [sum(map(bool, cells)) for cells in rows]
     named = [n for n, row in enumerate(rows) if {cell.lower().lstrip("# ") for cell in row} & known]
@@ -178,6 +196,11 @@ def _header_among(rows: Sequence[list[str]], chosen: str | None, width: int) -> 
 
 
 def _column(names: list[str], first: _FirstRow, chosen: str | None) -> int:
+    """The column of positions: the one `chosen`, or else the one that the first row shows.
+
+    Among several with a position, one with a usual heading is taken. With no such heading, the user
+    must choose.
+    """
     if chosen is not None:
         if chosen.lower() in names:
             return names.index(chosen.lower())

@@ -105,7 +105,11 @@ def _joined(parts: list[Draft]) -> Draft:
 
 
 def _as_several(draft: Draft, replay: Replay) -> list[FoundGame]:
-    """Bare moves that are not one game may be a game a paragraph, or else a game a line."""
+    """Bare moves that are not one game may be a game a paragraph, or else a game a line.
+
+    A division is taken only if every part is a legal game of two moves or more. If neither is, it
+    gives nothing, and the error of the whole stands.
+    """
     if draft.headed or draft.numbers or draft.problem:
         return []
     lines = [list(moves) for _, moves in groupby(draft.moves, lambda move: move.line)]

@@ -60,7 +60,11 @@ class _Reader:
         yield from self._drafts.all_left()
 
     def _read_line(self, index: int) -> tuple[str, int]:
-        """Take in all of a line but its moves, and give those, and how many lines it spans."""
+        """Take in all of a line but its moves, and give those, and how many lines it spans.
+
+        The forms are tried from the most particular to the least: CSA, an engine's talk, a link, a
+        command, a position or a name, and a diagram. What is none of these is moves.
+        """
         written, number = self._lines[index].strip(), index + 1
         if csa.read_line(self._drafts, written, number):
             return "", 1

@@ -137,7 +137,11 @@ class _Replay:
         reader: MoveList,
         last_target: int | None,
     ) -> Variation:
-        """The moves of a line that were played as `steps`, with all that is said of them."""
+        """The moves of a line that were played as `steps`, with all that is said of them.
+
+        What cannot be played is kept as a comment: a variation with an illegal move, and a foul at
+        the end.
+        """
         comments, variations = {0: list(line.comments)}, dict[int, list[Variation]]()
         played = dict(enumerate(line.moves[: len(steps)], 1))
         for (ply, written), (position, _, code) in zip(played.items(), steps, strict=True):

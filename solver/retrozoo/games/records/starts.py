@@ -60,7 +60,12 @@ def _variant(draft: Draft) -> str | None:
 
 
 def _set_up(text: str, game: str | None, draft: Draft, reading: Reading) -> Iterator[Start]:
-    """What a position or a game's name stands for in a draft."""
+    """What a position or a game's name stands for in a draft.
+
+    The user's handicap, variant and rules prevail over the record's tags. A name can give several
+    starts, the likeliest first: KIF has the giver of a handicap at the top, and some sites mirror
+    Jungle's start.
+    """
     is_usual = bool(game_named(text))
     tagged = draft.tags.get("Handicap", "").lower().replace(",", " ").split()
     without = (reading.without or tagged) if is_usual else ()

@@ -55,7 +55,12 @@ class Geometry:
         }
 
     def moves(self, pair: int) -> Moves:
-        """A piece that can take the lion is given no other move, since the game ends there."""
+        """The moves from one live pair.
+
+        Every step and drop is entered in `promotions`, and `reach` is read off from that. A piece
+        that can take the lion is given no move, since the game ends there. Each route then gets the
+        pair and the places that the opponent sees afterwards.
+        """
         (mine, theirs), free = self._layout.lions[pair].tolist(), self._layout.free[pair].tolist()
         promotions = np.zeros((KINDS, PLACES, PLACES), np.int64)
         for origin, square in enumerate(free):
@@ -65,11 +70,8 @@ class Geometry:
                     promotions[kind, origin, free.index(target)] |= self._effect(piece, target)
             if not self._switches & NO_DROPS:
                 is_banned = self._switches & NO_FAR_DROP and square >= self._far
-                promotions[:, self._hand, origin] = (
-                    0 if is_banned else DROPPED,
-                    UNCHANGED,
-                    UNCHANGED,
-                )
+                promotions[0, self._hand, origin] = 0 if is_banned else DROPPED
+                promotions[1:, self._hand, origin] = UNCHANGED
         stops = [mine, *self._steps[LION][mine]]
         views = [self._opponents_view(stop, theirs) for stop in stops]
         return Moves(
