@@ -165,8 +165,6 @@ class Journal:
 def _code() -> bytes:
     """A digest of the solvers' source, which alone says what a task's result means."""
     package, digest = Path(__file__).parents[1], hashlib.sha256()
-    for path in sorted(
-        p for name in ("retrograde", "games") for p in (package / name).rglob("*.py")
-    ):
+    for path in sorted([*package.glob("retrograde/**/*.py"), *package.glob("games/**/*.py")]):
         digest.update(path.read_bytes())
     return digest.digest()

@@ -26,9 +26,8 @@ def thread_count(chosen: int | None = None) -> int:
 def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     for group in _groups("cpu"):
-        quota = _numbers(group, "cpu.max") or _numbers(
-            group, "cpu.cfs_quota_us", "cpu.cfs_period_us"
-        )
+        quota = _numbers(group, "cpu.max")
+        quota = quota or _numbers(group, "cpu.cfs_quota_us", "cpu.cfs_period_us")
         if len(quota) == 2 and quota[0] > 0:
             cores = min(cores, math.ceil(quota[0] / quota[1]))
     return cores
@@ -64,9 +63,9 @@ def free_addresses() -> int | None:
     import psutil
 
     limit, _ = resource.getrlimit(resource.RLIMIT_AS)
-    return (
-        None if limit == resource.RLIM_INFINITY else limit - int(psutil.Process().memory_info().vms)
-    )
+    if limit == resource.RLIM_INFINITY:
+        return None
+    return limit - int(psutil.Process().memory_info().vms)
 
 
 def cache_folder() -> Path:

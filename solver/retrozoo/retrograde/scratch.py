@@ -99,9 +99,8 @@ class Store:
                 self._folder.mkdir(parents=True, exist_ok=True)
                 self._file = tempfile.TemporaryFile(buffering=0, dir=self._folder)  # noqa: SIM115
             offset, room = self._places.get(key, (0, 0))
-            offset = (
-                self._file.seek(offset) if words.size <= room else self._file.seek(0, os.SEEK_END)
-            )
+            fits = words.size <= room
+            offset = self._file.seek(offset) if fits else self._file.seek(0, os.SEEK_END)
             write_all(self._file, words.data)
             self._places[key] = offset, words.size
 

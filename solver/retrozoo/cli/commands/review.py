@@ -50,12 +50,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    """A game that fails does not stop the others. The exit code is that of the first to fail."""
     as_pgn, code = args.pgn or args.to == "pgn", 0
-    if as_pgn and args.json:
-        raise InvalidInputError("choose one of --pgn and --json")
-    if args.pgn and args.to not in (None, "pgn", "san"):
-        raise InvalidInputError("PGN has its own notation; choose one of --pgn and --to")
-    notation = "fen" if as_pgn else args.to or ("fen" if args.json else "san")
+    notation = _notation(args, as_pgn)
     seconds = USUAL_SECONDS if args.time is None else args.time
     check_time(seconds)
     check_for_many(args, notation)
@@ -83,6 +80,14 @@ def run(args: Namespace) -> int:
             else:
                 show_review(number, record, review)
     return code
+
+
+def _notation(args: Namespace, as_pgn: bool) -> str:
+    if as_pgn and args.json:
+        raise InvalidInputError("choose one of --pgn and --json")
+    if args.pgn and args.to not in (None, "pgn", "san"):
+        raise InvalidInputError("PGN has its own notation; choose one of --pgn and --to")
+    return "fen" if as_pgn else args.to or ("fen" if args.json else "san")
 
 
 def _text(record: str) -> str:

@@ -15,6 +15,7 @@ examples:
 
 import time
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 
 from retrozoo.cli.options import add_options, add_selection, selections_from
 from retrozoo.cli.output import print_json, print_rows
@@ -99,23 +100,20 @@ def _show_plan(files: TableFiles, plan: Plan, args: Namespace) -> None:
             }
         )
     else:
-        names = [table.name for table in plan.to_build]
-        more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-        print_rows(
-            [
-                ("to build", f"{words.count(len(names), 'table')} in {files.folder}/"),
-                *([("", ", ".join(names[:_LISTED]) + more)] if names else []),
-                ("finished", words.count(len(plan.finished), "table")),
-                ("time", plan.time()),
-                ("memory", words.size(plan.shares.memory)),
-                ("disk", words.size(plan.disk)),
-                *(
-                    [("scratch", f"{words.size(plan.scratch)} more, for a time")]
-                    if plan.scratch
-                    else []
-                ),
-            ],
-            "<<",
-        )
+        print_rows(_plan_in_words(files, plan), "<<")
     if not args.scheduler:
         insist_on_room(files, plan)
+
+
+def _plan_in_words(files: TableFiles, plan: Plan) -> Iterator[tuple[str, str]]:
+    names = [table.name for table in plan.to_build]
+    yield "to build", f"{words.count(len(names), 'table')} in {files.folder}/"
+    if names:
+        more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+        yield "", ", ".join(names[:_LISTED]) + more
+    yield "finished", words.count(len(plan.finished), "table")
+    yield "time", plan.time()
+    yield "memory", words.size(plan.shares.memory)
+    yield "disk", words.size(plan.disk)
+    if plan.scratch:
+        yield "scratch", f"{words.size(plan.scratch)} more, for a time"

@@ -10,6 +10,7 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from retrozoo.cli.options import add_options, add_selection, selections_from
 from retrozoo.cli.output import DIFFERENCE, paint, print_json
@@ -19,6 +20,9 @@ from retrozoo.games.registry import selected_tables
 from retrozoo.games.tables import Table
 from retrozoo.storage.folder import in_folder, table_files, tables_folder
 from retrozoo.tablebase.files import TableFiles
+
+if TYPE_CHECKING:
+    from retrozoo.research.proof.findings import Verification
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -39,16 +43,20 @@ def run(args: Namespace) -> int:
 
     files = TableFiles(tables_folder(args.tables))
     results = verify_tables(files, _chosen(files, args), args.quick, args.threads)
-    failed = [result for result in results if result.failures]
-    unlisted = [result.name for result in results if not result.catalogued]
     if args.json:
         entries = [
             asdict(result) | {"first_failures": [each._asdict() for each in result.first_failures]}
             for result in results
         ]
         print_json({"tables": entries})
-        return DIFFERENCE if failed else 0
+    else:
+        _show(results, args.quick)
+    return DIFFERENCE if any(result.failures for result in results) else 0
 
+
+def _show(results: list["Verification"], quick: bool) -> None:
+    failed = [result for result in results if result.failures]
+    unlisted = [result.name for result in results if not result.catalogued]
     for result in failed:
         print(f"{result.name}: {paint(count(result.failures, 'failure'), 'loss')}")
         for subject, stored, due in result.first_failures:
@@ -56,17 +64,16 @@ def run(args: Namespace) -> int:
     tables = count(len(results), "table")
     if failed:
         print(f"{len(failed):,} of {tables} failed.")
-    elif args.quick and (listed := len(results) - len(unlisted)):
+    elif quick and (listed := len(results) - len(unlisted)):
         print(f"{paint('The digests match', 'win')} in {count(listed, 'table')}.")
-    elif not args.quick:
+    elif not quick:
         positions = count(sum(result.positions for result in results), "position")
         print(f"{paint('Proved', 'win')} {tables} from the rules: {positions}, no failures.")
     if unlisted:
         which = unlisted[0] if len(unlisted) == 1 else count(len(unlisted), "table")
         print(f"No committed digest exists for {which}, so there is nothing to compare with.")
-        if args.quick and not failed:
+        if quick and not failed:
             print("Such a file is only known to be undamaged; to prove it, leave out --quick.")
-    return DIFFERENCE if failed else 0
 
 
 def _chosen(files: TableFiles, args: Namespace) -> list[Table]:

@@ -67,10 +67,8 @@ class Settings(NamedTuple):
 
     def history(self, position: str | None = None, moves: str = "") -> History:
         """A game from a position or from the start, by the safe try if it can have that rule."""
-        text, reading = (
-            position or self.game,
-            Reading(self.rules, variant=variant_type(self.variant)),
-        )
+        text = position or self.game
+        reading = Reading(self.rules, variant=variant_type(self.variant))
         with suppress(InvalidInputError):
             as_clients_play = reading._replace(rules=f"{self.rules},safe-try")
             read_counted(text, as_clients_play)

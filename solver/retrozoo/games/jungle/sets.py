@@ -76,8 +76,7 @@ def copy_ending(tiles: Tiles, into: Ints, ending: Tiles, source: Ints, lane_anim
         home = ending.homes[tiles.turns[tile], arrangement >> SQUARE_BITS]
         word = source[(home >> 1) * WORDS + (arrangement & CAPTURED)]
         if lane_animal:
-            store(
-                into, start, load(into, start) & ~CAPTURED_BIT | lanes_as_words(word) & CAPTURED_BIT
-            )
+            others = load(into, start) & ~CAPTURED_BIT
+            store(into, start, others | lanes_as_words(word) & CAPTURED_BIT)
         else:
             into[start + CAPTURED] = word

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from retrozoo.core.board import SIDES
 from retrozoo.core.errors import InvalidInputError, MissingTableError, with_command
-from retrozoo.games.jungle.material import materials
+from retrozoo.games.jungle.material import Material, materials
 from retrozoo.games.jungle.position import GAME
 from retrozoo.games.jungle.selection import JungleSelection
 from retrozoo.games.jungle.tables import JungleTable, read_selection, table_for
@@ -34,19 +34,12 @@ def statistics(selection: JungleSelection, stored: Stored) -> Statistics:
     heading |= {"pieces": pieces, "materials": len(tables)}
     try:
         if selection.each:
-            return heading | {
-                "each": [_of_material(table, selection.dtz, stored) for table in tables]
-            }
-        views = {(table.model, table.swapped): table for table in reversed(tables)}
-        shares = Counter(views[table.model, table.swapped].material for table in tables)
-        firsts = [
-            (_sides(table_for(material, switches), selection.dtz, stored)["first"], share)
-            for material, share in shares.items()
-        ]
+            each = [_of_material(table, selection.dtz, stored) for table in tables]
+            return heading | {"each": each}
+        return heading | _of_all(tables, selection.dtz, stored)
     except MissingTableError as error:
         command = JungleSelection(rules, pieces=pieces, dtz=selection.dtz).command("solve")
         raise with_command(error, command) from None
-    return heading | _total(firsts)
 
 
 def headline(selection: JungleSelection, stored: Stored) -> str:
@@ -85,6 +78,18 @@ def describe(statistics: Statistics) -> list[tuple[str, ...]]:
 
 def _of_material(table: JungleTable, dtz: bool, stored: Stored) -> Statistics:
     return {"material": table.label, **_sides(table, dtz, stored)}
+
+
+def _of_all(tables: list[JungleTable], dtz: bool, stored: Stored) -> Statistics:
+    """The total of many materials, with the first player to move.
+
+    Materials that see one table from the same side have the same figures. So only the first of
+    them is read, and it is counted once for each.
+    """
+    alike: dict[tuple[Material, bool], list[JungleTable]] = {}
+    for table in tables:
+        alike.setdefault((table.model, table.swapped), []).append(table)
+    return _total([(_sides(each[0], dtz, stored)["first"], len(each)) for each in alike.values()])
 
 
 def _sides(table: JungleTable, dtz: bool, stored: Stored) -> Statistics:

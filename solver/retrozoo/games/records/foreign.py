@@ -90,11 +90,9 @@ def explain_misfit(draft: Draft, misfits: Sequence[Misfit]) -> InvalidInputError
             f"{error}. The moves seem to be Jungle's, but fit neither its start nor the mirror "
             f"image; {advice}, and if it had house rules, name them with --rules"
         )
-    return (
-        type(error)(f"{error}; {advice}")
-        if ply == 1 and isinstance(error, IllegalMoveError)
-        else error
-    )
+    if ply == 1 and isinstance(error, IllegalMoveError):
+        return type(error)(f"{error}; {advice}")
+    return error
 
 
 def _other_game(draft: Draft, opening: list[str]) -> str | None:

@@ -41,9 +41,8 @@ def check_numbers(draft: Draft, from_the_start: bool) -> list[str]:
 def _check_sum(draft: Draft, first_number: int) -> list[str]:
     """Notes where a record gives another length than its moves have."""
     moves, tag = count(plies := len(draft.moves), "move"), draft.tags.get("PlyCount", "").strip()
-    is_wrong = tag.isdigit() and tag != str(plies)
-    return [f"The PlyCount tag says {quote(tag, 40)}, but the record has {moves}."] * is_wrong + [
-        f"Line {closing.line} says {quote(closing.words, 40)}, but the record has {moves}."
-        for closing in draft.closings
-        if closing.plies not in (None, plies, plies + first_number - 1)
-    ]
+    wrong = [("The PlyCount tag", tag)] if tag.isdigit() and tag != str(plies) else []
+    for closing in draft.closings:
+        if closing.plies not in (None, plies, plies + first_number - 1):
+            wrong.append((f"Line {closing.line}", closing.words))
+    return [f"{place} says {quote(said, 40)}, but the record has {moves}." for place, said in wrong]

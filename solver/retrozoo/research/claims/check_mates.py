@@ -73,9 +73,8 @@ def _link(work: Work, indices: Ints, depths: Bytes, links: _Links) -> tuple[int,
                     checks = _append(links.checks, checks, at, after)
             elif outcome < 0 and not attacks_lion(state, SECOND):
                 # A safe try would have won, so this leads to a position that is counted.
-                replies = _append(
-                    links.replies, replies, at, index_of(work.placements.layout, state)
-                )
+                after = index_of(work.placements.layout, state)
+                replies = _append(links.replies, replies, at, after)
             unmake_move(state, move)
     return checks, replies
 

@@ -80,9 +80,8 @@ def _exchange_giraffe(work: Work, indices: Ints, counts: Ints) -> None:
                     _replace(work, ours, weaker, giraffe)
                     _replace(work, theirs, stronger, elephant)
                     if is_counted(work, other):
-                        counts[
-                            _compared(sign_of(work.values[at]), sign_of(work.values[other]))
-                        ] += 1
+                        change = _compared(sign_of(work.values[at]), sign_of(work.values[other]))
+                        counts[change] += 1
 
 
 @kernel

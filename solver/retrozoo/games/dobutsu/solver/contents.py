@@ -3,11 +3,7 @@
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.core.value_code import (
-    ALREADY_LOST,
-    WIN_IN_1,
-    decode_value,
-)
+from retrozoo.core.value_code import ALREADY_LOST, WIN_IN_1, decode_value
 from retrozoo.games.dobutsu.layout import LANES
 from retrozoo.games.dobutsu.solver.cells import Span
 from retrozoo.games.dobutsu.solver.graph import Graph
@@ -56,10 +52,8 @@ class Contents:
 
     def _values(self, start: int, stop: int) -> Bytes:
         span = self._spans[start // LANES]
-        reachable, counts = (
-            self._journal.recall((REACHED, span.number)),
-            self._by_plies[span.number],
-        )
+        reachable = self._journal.recall((REACHED, span.number))
+        counts = self._by_plies[span.number]
         codes = paint(self._graph, span, self._planes, self._journal, reachable, counts)
         if start <= self._start < stop:
             self._start_code = int(codes[self._start - start])

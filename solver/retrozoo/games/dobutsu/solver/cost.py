@@ -24,9 +24,8 @@ def cost_of(layout: Layout, material: Material) -> Cost:
     free = layout.squares - 2
     cells = _count_cells(free, material)
     live = layout.live_pairs * cells
-    with_first_square = _count_cells(
-        free - 1, material._replace(chicks=max(material.chicks - 1, 0))
-    )
+    others = material._replace(chicks=max(material.chicks - 1, 0))
+    with_first_square = _count_cells(free - 1, others)
     span = max(min(cells, SPAN_CELLS), with_first_square if material.chicks else cells)
     numbering = 8 * layout.placements + 20 * cells + 4 * math.comb(free + 3, 2) ** 3
     piece = span * 4 * LANES  # of the values; the news that paints them takes as much again

@@ -80,10 +80,8 @@ def fetch_ahead(quads: Ints, ends: Ints, number: int) -> None:
 def find_edges(cells: Cells, moves: Moves, span: Span) -> Edges:
     # These are upper bounds. The pages of memory that stay unused are never touched.
     most = PIECES * max(cells.hand, _ROUTES) + _ROUTES
-    ends, unsorted = (
-        np.empty(span.size * most + 2 * AHEAD, np.uint32),
-        np.empty(BLOCK * most, np.int64),
-    )
+    ends = np.empty(span.size * most + 2 * AHEAD, np.uint32)
+    unsorted = np.empty(BLOCK * most, np.int64)
     counts = np.zeros(((cells.places.size >> PAGE_BITS) + 1) * _KEYS_A_PAGE, np.int32)
     runs = np.empty(-(-span.size // BLOCK) * counts.size, RUN)
     edges = Edges(ends, runs, np.empty(span.size, np.uint8))
@@ -131,9 +129,8 @@ def _find(
 def _exchange(places: int, kinds: int) -> int:
     """Swap the places of two like pieces, for each of a set of kinds."""
     for kind in range(KINDS):
-        differing = (place_of(places, 2 * kind) ^ place_of(places, 2 * kind + 1)) * (
-            kinds >> kind & 1
-        )
+        differing = place_of(places, 2 * kind) ^ place_of(places, 2 * kind + 1)
+        differing *= kinds >> kind & 1
         places ^= (differing | differing << PLACE_BITS) << 2 * PLACE_BITS * kind
     return places
 

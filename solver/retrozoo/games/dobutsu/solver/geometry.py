@@ -122,9 +122,8 @@ class Geometry:
     def _effect(self, piece: int, target: int) -> int:
         if piece != CHICK:
             return STAYS_HEN if piece == HEN else UNCHANGED
-        return (
-            PROMOTES if target >= self._far and not self._switches & NO_PROMOTION else STAYS_CHICK
-        )
+        promotes = target >= self._far and not self._switches & NO_PROMOTION
+        return PROMOTES if promotes else STAYS_CHICK
 
     def _opponents_view(self, mine: int, theirs: int) -> tuple[int, Ints]:
         """The lion pair that the opponent sees, and where it sees each square."""

@@ -120,11 +120,8 @@ def _push(edges: Edges, pair: int, frontier: Ints, reached: Ints) -> None:
         ends, start = edges.ends[start : run.stop], run.stop
         if run.pair != pair:
             continue
-        move, before, after = (
-            decode_operation(run.operation),
-            frontier[run.block :],
-            reached[run.page :],
-        )
+        move = decode_operation(run.operation)
+        before, after = frontier[run.block :], reached[run.page :]
         if is_simple(move):
             for number, edge in enumerate(ends):
                 fetch_ahead(after, ends, number)
@@ -133,9 +130,8 @@ def _push(edges: Edges, pair: int, frontier: Ints, reached: Ints) -> None:
         else:
             for number, edge in enumerate(ends):
                 fetch_ahead(after, ends, number)
-                add_to_quad(
-                    after, target_of(edge), forwards(move, load_quad(before, source_of(edge)))
-                )
+                found = forwards(move, load_quad(before, source_of(edge)))
+                add_to_quad(after, target_of(edge), found)
 
 
 @kernel
@@ -164,9 +160,8 @@ def _advance(
         grown[cell] = grown[cell] << 1 & _LAST_TWO
     for cell in range(twins.size):
         if touched[cell]:
-            quad = turn(
-                load_quad(reached, cell) & ~lion_captures(attacks, places[cell]), twins[cell]
-            )
+            going_on = load_quad(reached, cell) & ~lion_captures(attacks, places[cell])
+            quad = turn(going_on, twins[cell])
             has_grown = has_lanes(quad ^ load_quad(frontier, cell))
             store_quad(frontier, cell, quad)
             grown[cell] |= has_grown

@@ -91,10 +91,8 @@ def _find_smallest(
                 smallest &= ~WITH_BIT[piece]
         image, twins = cell_of(cells, relabel(places, mirrored))
         for hens in range(QUAD):
-            own, other = (
-                cells.placements[cell, hens],
-                cells.placements[image, _image_of(hens, twins)],
-            )
+            own = cells.placements[cell, hens]
+            other = cells.placements[image, _image_of(hens, twins)]
             if own != COPY:
                 kept = NOT_ABOVE_TWIN[twins] if own == other else ALL * (own < other)
                 words[own - cells.placements[start, 0]] = smallest & kept
@@ -110,7 +108,5 @@ def _keep_members(
         for hens in range(QUAD):
             placement = cells.placements[cell, hens]
             if placement != COPY:
-                lanes = members[cell, hens] | swap_owners(
-                    members[image, _image_of(hens, twins)], twins
-                )
-                words[placement - cells.placements[start, 0]] &= lanes
+                images = swap_owners(members[image, _image_of(hens, twins)], twins)
+                words[placement - cells.placements[start, 0]] &= members[cell, hens] | images
