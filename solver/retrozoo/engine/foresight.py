@@ -64,7 +64,7 @@ class Foresight:
         return sorted(found, key=lambda each: each.rank, reverse=True)
 
     def _by_distance(self, move: Move) -> Valued:
-        """A move's value by the plain tables. If a DTZ table is lacking, it sees a near limit too."""
+        """By the plain tables. If a DTZ table is lacking, it looks ahead to a near limit too."""
         plain = self.plain[move]
         left = self._left() if self.lacks and self._left() <= _FORESEEN else math.inf
         value = self._by_plies.value(self._history.position, move, plain, left)
