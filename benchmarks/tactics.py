@@ -2,14 +2,14 @@
 
 import random
 from collections.abc import Iterator
-from functools import cache
 from itertools import count, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import retrozoo
 from retrozoo import Engine, History, Position, Tablebase
-from retrozoo.core.position import after_move, find_move, named_moves
+from retrozoo.core.position import after_move, find_move, game_of, move_codes, named_moves
+from retrozoo.core.scalar import captured_piece, is_promotion, kind_of, moved_piece, target_of
 from retrozoo.engine.limits import Limits
 from retrozoo.engine.scores import MATE
 from retrozoo.engine.searcher import Searcher
@@ -56,11 +56,15 @@ class Prover:
     def __init__(self, game: str = "jungle") -> None:
         self._searcher = Searcher(retrozoo.parse_position(game))
         self._searcher.begin(Limits())
+        self._style = RACE if self._searcher.has_races else PROOF
 
     def wins(self, position: Position, plies: int, move: str | None = None) -> bool:
         codes = [find_move(position, move)[1]] if move else [*named_moves(position).values()]
-        style = RACE if self._searcher.has_races else PROOF
-        return bool(self._searcher.prove(position, codes, plies, MATE - plies, style).line)
+        return bool(self._searcher.prove(position, codes, plies, MATE - plies, self._style).line)
+
+    def loses_soon(self, position: Position, code: int) -> bool:
+        """Whether the opponent wins within two moves of this one."""
+        return not self._searcher.prove(position, [code], 4, 4 - MATE + 1, self._style).line
 
     def shortest(self, position: Position) -> int | None:
         return next((n for n in range(1, _LONGEST + 1, 2) if self.wins(position, n)), None)
@@ -100,42 +104,28 @@ def runs_seen(number: int, **limits: Any) -> int:
 
 def planted(game: str) -> Iterator[tuple[Position, str]]:
     """From each game an even position, and a move that needlessly loses a piece or the game."""
-    judge = Engine(seed=0)
+    judge, prover = Engine(seed=0), Prover(game)
     for seed in count():
         chance, positions = random.Random(seed), casual_game(game, seed)[:-1]
-        spoils = _loses_game if seed % 2 else _loses_piece
+        spoils = prover.loses_soon if seed % 2 else _loses_piece
         for position in chance.sample(positions, len(positions)):
             if abs(judge.choose(position, depth=4).score or 0) > _EVEN:
                 continue
-            moves = position.legal_moves()
-            bad = [move for move in moves if spoils(position, move)]
+            moves = named_moves(position)
+            bad = [move for move, code in moves.items() if spoils(position, code)]
             if 0 < len(bad) < len(moves):
                 yield position, chance.choice(bad)
                 break
 
 
-def _loses_game(position: Position, move: str) -> bool:
-    after = position.play(move)
-    return not after.result() and _prover(position.game).wins(after, 3)
-
-
-@cache
-def _prover(game: str) -> Prover:
-    return Prover(game)
-
-
-def _loses_piece(position: Position, move: Any) -> bool:
+def _loses_piece(position: Position, code: int) -> bool:
     """The piece that moved is taken, and nothing can be taken in return. A chick is too little."""
-    after = position.play(move)
-    is_chick = position.game != "jungle" and after.pieces()[move.target] in "Pp"
-    if _captures(position, [move]) or is_chick:
+    kind = game_of(position).kinds[kind_of(moved_piece(code))]
+    if captured_piece(code) or (kind.name == "chick" and not is_promotion(code)):
         return False
-    takes = (after.play(reply) for reply in after.legal_moves() if reply.target == move.target)
-    return any(not _captures(each, each.legal_moves()) for each in takes)
-
-
-def _captures(position: Position, moves: list[Any]) -> bool:
-    return not position.pieces().keys().isdisjoint(move.target for move in moves)
+    after = after_move(position, code)
+    takes = (after_move(after, r) for r in move_codes(after) if target_of(r) == target_of(code))
+    return any(not any(map(captured_piece, move_codes(each))) for each in takes)
 
 
 def blunders_found(tables: Tablebase, game: str, number: int, **options: Any) -> int:
