@@ -134,6 +134,26 @@ def test_a_kif_ending_speaks_of_the_player_to_move(ending, result):
     assert outline(f"1 ２二ひよこ(23)\n2 {ending}") == [(START, ["b2b3"], result)]
 
 
+@pytest.mark.parametrize("start", ["1 ２二ひよこ(23)\n* ", "PI\n+\n+7776FU\n'"], ids=["kif", "csa"])
+@pytest.mark.parametrize(
+    ("comment", "result"),
+    [("Sente resigns.", "0-1"), ("Gote wins.", "0-1"), ("Sente wins by try rule.", "1-0"),
+     ("Sente wins by capturing all royal pieces.", "1-0"), ("Gote made an illegal move.", "1-0"),
+     ("The game is a draw.", "1/2-1/2"), ("Game was adjourned.", None), ("Cheat detected.", None),
+     ("Sente wins a chick.", None)],
+)  # fmt: skip
+def test_lishogi_gives_some_endings_only_as_the_last_comment(start, comment, result):
+    (game,) = parse_records(start + comment)
+    assert (game.stated_result, game.comments) == (result, {1: [comment]})
+    assert [comment in note for note in game.notes] == [True] * bool(result)
+
+
+@pytest.mark.parametrize(("rest", "result"), [("2 投了", "1-0"), ("2 同　ぞう(11)", "*")])
+def test_no_other_comment_is_an_ending(rest, result):
+    (game,) = parse_records(f"1 ２二ひよこ(23)\n* Gote wins.\n{rest}")
+    assert (game.result, game.notes) == (result, ())
+
+
 def test_a_kif_win_by_foul_drops_the_illegal_move_before_it():
     record = "1 ２二ひよこ(23)\n2 １四ぞう(11)\n3 反則勝ち"
     assert outline(record) == [(START, ["b2b3"], "1-0")]

@@ -60,6 +60,9 @@ _SUM = r"まで、? ?[0-9]{1,6} ?手"
 _NAMED = rf"(?:({_FIRST})|({_SECOND}))"
 _WORD = re.compile(rf"([{MARKS}])? ?{_NAMED}?(.*)")
 _WINNER = re.compile(rf"{_NAMED}(?:({_WINS})|{_LOSES}|(?:反則|切れ)負け|投了)")
+_LISHOGI = re.compile(
+    r"(Sente|Gote) (?:(wins(?: by [a-z ]+)?)|resigns|made an illegal move)\.|The game is a draw\."
+)
 
 # Any of them, within a list of moves.
 CLOSING = (
@@ -85,6 +88,19 @@ def read_closing(text: str, line: int) -> Closing | None:
                 meaning = RESULTS[named if meaning == WON else named.opponent]
             return Closing(meaning, text, line, termination=termination)
     return _summing_up(text, line) if _WINNER.fullmatch(text) else None
+
+
+def closing_in_comment(comment: str, line: int) -> Closing | None:
+    """Where KIF or CSA has no word for an ending, lishogi writes a comment on the last move.
+
+    That is so for a try, a captured lion, an agreed draw, and a resignation out of turn.
+    """
+    if not (said := _LISHOGI.fullmatch(comment)):
+        return None
+    if not said[1]:
+        return Closing(DRAWN, comment, line)
+    named = Side.FIRST if said[1] == "Sente" else Side.SECOND
+    return Closing(RESULTS[named if said[2] else named.opponent], comment, line)
 
 
 def _summing_up(text: str, line: int) -> Closing:

@@ -8,6 +8,7 @@ from retrozoo.core.move import Move
 from retrozoo.core.position import Position, after_move, game_of, notation_of
 from retrozoo.core.scalar import target_of
 from retrozoo.games.parse import Reading, with_rules
+from retrozoo.games.records.closings import closing_in_comment
 from retrozoo.games.records.customs import customs_of
 from retrozoo.games.records.draft import Draft, WrittenLine
 from retrozoo.games.records.foreign import Misfit, explain_misfit
@@ -27,7 +28,7 @@ def replay(draft: Draft, reading: Reading) -> Record | InvalidInputError:
         draft.refuse(draft.closings[0].line, f"{quote(draft.closings[0].words)} ends no game")
     if draft.problem:
         return draft.problem
-    misfits = []
+    draft, misfits = _closed_by_comment(draft), []
     try:
         for start in possible_starts(draft, reading):
             if isinstance(start, InvalidInputError):
@@ -39,6 +40,17 @@ def replay(draft: Draft, reading: Reading) -> Record | InvalidInputError:
     except InvalidInputError as error:
         return error
     return explain_misfit(draft, misfits)
+
+
+def _closed_by_comment(draft: Draft) -> Draft:
+    """A record that says nothing else of its result may give it in its last comment."""
+    if draft.closings or "Result" in draft.tags or not (draft.moves and draft.moves[-1].comments):
+        return draft
+    last = draft.moves[-1]
+    if not (closing := closing_in_comment(last.comments[-1], last.line)):
+        return draft
+    note = f"The last comment, {quote(closing.words, 60)}, is taken to state the result."
+    return replace(draft, closings=[closing], notes=[*draft.notes, note])
 
 
 def _all_notes(draft: Draft, start: Start, record: Record) -> tuple[str, ...]:
