@@ -9,26 +9,29 @@ from typing import Any, NamedTuple
 import retrozoo
 from retrozoo import Engine, History, Position, Tablebase
 from retrozoo.core.position import after_move, find_move, game_of, move_codes, named_moves
-from retrozoo.core.scalar import captured_piece, is_promotion, kind_of, moved_piece, target_of
+from retrozoo.core.scalar import captured_piece, kind_of, moved_piece, target_of
 from retrozoo.engine.limits import Limits
 from retrozoo.engine.scores import MATE
 from retrozoo.engine.searcher import Searcher
 from retrozoo.engine.workspace import PROOF, RACE
 
-RUNS, BLUNDERS, SECONDS_A_MOVE = 500, 100, 0.1
+RUNS, SECONDS_A_MOVE = 500, 0.1
+BLUNDERS = {"jungle": 100, "gorogoro": 100, "greenwood": 40}  # whose games take longest to play
+_NODES = 20_000  # for a casual move, or a glance at a position
 _SHORTEST, _LONGEST = 5, 9  # plies of a run
 _DETOUR = 4  # plies by which a win may be longer than the shortest
 _EVEN = 300  # the most that a position may score, to have a blunder planted in it
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
-    runs, blunders = (10, 4) if quick else (RUNS, BLUNDERS)
+    runs = 10 if quick else RUNS
     seen = runs_seen(runs, time=SECONDS_A_MOVE)
-    figures = {"runs": runs, "runs_seen_percent": 100 * seen / runs, "planted_blunders": blunders}
+    figures = {"runs": runs, "runs_seen_percent": 100 * seen / runs}
     with retrozoo.open_tablebase(folder) as tables:
-        for game in ("jungle", "gorogoro", "greenwood"):
-            found = blunders_found(tables, game, blunders)
-            figures[f"{game}_blunders_found_percent"] = 100 * found / blunders
+        for game, number in BLUNDERS.items():
+            figures[f"{game}_blunders"] = number = 2 if quick else number
+            found = blunders_found(tables, game, number)
+            figures[f"{game}_blunders_found_percent"] = 100 * found / number
     return figures
 
 
@@ -39,7 +42,7 @@ def casual_game(game: str, seed: int) -> list[Position]:
     history = History(retrozoo.parse_position(game))
     positions = [history.position]
     while not history.ending() and not history.draw_offer():
-        history.push(engines[len(history.moves) % 2].choose(history).move)
+        history.push(engines[len(history.moves) % 2].choose(history, nodes=_NODES).move)
         positions.append(history.position)
     return positions
 
@@ -109,7 +112,7 @@ def planted(game: str) -> Iterator[tuple[Position, str]]:
         chance, positions = random.Random(seed), casual_game(game, seed)[:-1]
         spoils = prover.loses_soon if seed % 2 else _loses_piece
         for position in chance.sample(positions, len(positions)):
-            if abs(judge.choose(position, depth=4).score or 0) > _EVEN:
+            if abs(judge.choose(position, depth=4, nodes=_NODES).score or 0) > _EVEN:
                 continue
             moves = named_moves(position)
             bad = [move for move, code in moves.items() if spoils(position, code)]
@@ -119,9 +122,12 @@ def planted(game: str) -> Iterator[tuple[Position, str]]:
 
 
 def _loses_piece(position: Position, code: int) -> bool:
-    """The piece that moved is taken, and nothing can be taken in return. A chick is too little."""
+    """The piece that moved is taken, and nothing can be taken in return.
+
+    A chick is too little, even if it promotes on the way, since its captor gets only a chick.
+    """
     kind = game_of(position).kinds[kind_of(moved_piece(code))]
-    if captured_piece(code) or (kind.name == "chick" and not is_promotion(code)):
+    if captured_piece(code) or kind.name == "chick":
         return False
     after = after_move(position, code)
     takes = (after_move(after, r) for r in move_codes(after) if target_of(r) == target_of(code))
