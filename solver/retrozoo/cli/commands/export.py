@@ -117,7 +117,9 @@ def _format(args: Namespace) -> str:
     """--format, --json and --output's name may each say it, and must agree."""
     if args.count and args.output:
         raise InvalidInputError("--count prints a number and writes no --output; keep one")
-    suffix = check_output(args.output and str(args.output), _FORMATS, has_json=False)
+    # JSON Lines often go in a .json file. That name alone would promise one JSON value, though.
+    offered = [*_FORMATS, *["json"] * (args.json or args.format == "jsonl")]
+    suffix = check_output(args.output and str(args.output), offered, has_json=False)
     said = {
         "--format": args.format,
         "--json": "jsonl" if args.json and not args.count else None,
