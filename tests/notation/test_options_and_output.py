@@ -44,7 +44,7 @@ def test_lists_add_up_and_a_value_may_be_said_again(cli):
     [
         ("export jungle EvL --output x.xlsx", "promises another format"),
         ("export jungle EvL --output x.csv.gz", "promises another format"),
-        ("export jungle EvL --output x.json --json", "promises another format"),
+        ("export jungle EvL --output x.json", "promises another format"),
         ("export jungle EvL --output x.csv --json", "asks for jsonl, but"),
         ("export jungle EvL --output x.jsonl --format csv", "asks for csv, but"),
         ("export jungle EvL --output x.csv --count", "writes no --output"),
@@ -117,3 +117,15 @@ def test_the_overview_begins_with_what_a_newcomer_needs(cli):
     assert [line.split()[0] for line in cli().out.splitlines() if line[:2] == "  "][:3] == [
         "solve", "probe", "play",
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize("options", [["--json"], ["--format", "jsonl"]])
+def test_json_lines_that_are_asked_for_may_go_in_a_json_file(cli, folder, tmp_path, options):
+    export = ("export", "jungle", "EvL", "--plies", 17, "--tables", folder, *options)
+    assert cli(*export, "--output", tmp_path / "x.json").code == 0
+    assert (tmp_path / "x.json").read_text() == cli(*export).out != ""
+
+
+def test_a_build_times_each_phase_of_a_jungle_table(cli, tmp_path):
+    (built,) = cli("solve", "jungle", "EvL", "--json", "--tables", tmp_path).json["built"]
+    assert list(built["seconds"]) == ["moves", "plies", "writing"]

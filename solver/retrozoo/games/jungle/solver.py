@@ -16,12 +16,17 @@ from retrozoo.retrograde.tiles import ALL
 from retrozoo.storage.format import VALUES
 from retrozoo.storage.writer import Dataset, Solution
 
+_MOVES_SHARE = 0.05
+
 
 def solve(model: Material, switches: int, dtz: bool, job: Job, journal: Journal) -> Solution:
     """The table of a material that is its class's model: under the 30-move rule if `dtz`."""
     pieces = tuple(layout(model, switches).pieces.tolist())
-    with job.phase("plies", 1 - WRITING_SHARE):
-        solver = (solve_layers if dtz else _solve_to_the_end)(pieces, switches, job, journal)
+    if dtz:
+        with job.phase("plies", 1 - WRITING_SHARE):
+            solver = solve_layers(pieces, switches, job, journal)
+    else:
+        solver = _solve_to_the_end(pieces, switches, job, journal)
     contents = Contents(model, switches, dtz, solver, journal)
     values = Dataset(contents.size, contents.values, contents.cuts)
     return Solution({VALUES: values}, contents.statistics)
@@ -29,7 +34,8 @@ def solve(model: Material, switches: int, dtz: bool, job: Job, journal: Journal)
 
 def _solve_to_the_end(pieces: tuple[int, ...], switches: int, job: Job, journal: Journal) -> Solver:
     """Each ply takes one step, on the material and on its endings alike."""
-    solver = Solver(pieces, switches, job)
+    with job.phase("moves", _MOVES_SHARE):
+        solver = Solver(pieces, switches, job)
     spans = spans_of(0, solver.graph.tiles.turns.size)
 
     def take_step(ply: int) -> bool:
@@ -37,5 +43,6 @@ def _solve_to_the_end(pieces: tuple[int, ...], switches: int, job: Job, journal:
         goal = Goal(WINS if wins_in(ply) else LOSSES, ply <= 1, ALL)
         return solver.settle(goal, spans, journal, code_of(ply))
 
-    run_plies(take_step, job)
+    with job.phase("plies", 1 - _MOVES_SHARE - WRITING_SHARE):
+        run_plies(take_step, job)
     return solver
