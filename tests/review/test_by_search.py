@@ -57,7 +57,9 @@ def test_text_says_how_sure_each_value_is(cli, folder):
     game = "7/1Lc4/7/7/7/7/w6/7/R5d w\nb8c8 a3a4"
     out = cli("review", game, "--tables", folder).out
     assert "proved win within 5 plies" in out and "exact loss in 4 plies" in out
-    assert "estimate" in cli("review", "a3a4", "--start", "jungle", "--time", 0.02).out
+    assert "forced ends" in out
+    out = cli("review", "a3a4", "--start", "jungle", "--time", 0.02).out
+    assert "estimate" in out and "forced ends" not in out
 
 
 def test_annotated_pgn_has_the_estimates_once_however_often_it_is_reviewed(tables):

@@ -63,9 +63,10 @@ def _coverage(review: Review) -> Iterator[str]:
         yield "The values are exact: they come from the tables."
     if review["to_cover_more"]:
         yield f"To begin earlier, run: {review['to_cover_more']}"
-    if is_searched:
+    if any(move["engine"] and move["engine"]["proved"] for move in moves):
         yield "A search has proved the forced ends, though there may be quicker ones."
-        yield "Its estimates, and the marks that rest on them, can be wrong. 100 is a small piece."
+    if is_searched:
+        yield "Estimates, and the marks that rest on them, can be wrong. 100 is a small piece."
 
 
 def _conclusions(review: Review) -> Iterator[str]:
