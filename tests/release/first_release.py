@@ -38,6 +38,7 @@ WITH_TABLES = [
     "stats dobutsu",
     "export jungle EvL --outcome draw",
     "export dobutsu --plies 173 --reachable",
+    "export jungle EvL --sample 3 --seed 7",
     "probe nonsense",
     "probe '7/2l4/6E/7/4R2/7/7/7/t6 b'",
 ]
