@@ -25,7 +25,8 @@ class Access(NamedTuple):
         return cls(secrets.token_hex(_TOKEN_BYTES), builds)
 
     def link(self, address: str, port: int) -> str:
-        return f"http://{address}:{port}/" + f"?token={self.token}" * bool(self.token)
+        query = f"?token={self.token}" if self.token else ""
+        return f"http://{address}:{port}/{query}"
 
     def has_token(self, scope: Scope) -> bool:
         request = HTTPConnection(scope)
@@ -40,7 +41,10 @@ class Access(NamedTuple):
         return {"Set-Cookie": f"{_cookie_name(scope)}={self.token}; Path=/; HttpOnly; SameSite=Lax"}
 
     def admitted(self, scope: Scope) -> Scope:
-        """A request as the routes see it: without the token, and with what it may do."""
+        """A request as the routes see it: without the token, and with whether it may build.
+
+        It may only if it comes from 127.0.0.1, arrives there, and names that host too.
+        """
         ends = (scope["client"][0], scope["server"][0])
         is_local = ends == (HOME, HOME) and is_addressed_home(scope)
         fields = scope["query_string"].split(b"&")

@@ -42,21 +42,23 @@ def board_of(position: Position) -> Board:
         position=_choice(type(position)).position,
         has_tables=game.name in SOLVED_GAMES,
         quiet_limit=game.repetition.quiet_plies,
-        primer=[*play_of(game.name).primer(list(state_of(position))), _on_repetition(game)],
+        primer=[*play_of(game.name).primer(state_of(position)), _on_repetition(game)],
     )
 
 
 def board_choices(served: type[Position] | None) -> list[BoardChoice]:
     """Every built-in board, and then a user's own variant."""
-    kinds = [kind for name in GAME_NAMES for kind in built_in_types(name)]
-    return [_choice(kind) for kind in dict.fromkeys([*kinds, *filter(None, [served])])]
+    classes = [cls for name in GAME_NAMES for cls in built_in_types(name)]
+    if served and served not in classes:
+        classes.append(served)
+    return [_choice(cls) for cls in classes]
 
 
-def fragment_for(kind: type[Position] | None) -> str:
+def fragment_for(variant: type[Position] | None) -> str:
     """The end of a link that opens the page at a variant's start."""
-    if kind is None:
+    if variant is None:
         return ""
-    choice = _choice(kind)
+    choice = _choice(variant)
     own = {"definition": choice.variant} if choice.variant else {}
     return f"#{urlencode({'position': choice.position} | own, safe='/')}"
 
@@ -64,11 +66,11 @@ def fragment_for(kind: type[Position] | None) -> str:
 def definition_of(position: Position | type[Position]) -> str | None:
     """What must be said beside a position's text, if its board does not tell the variant."""
     game = game_of(position)
-    is_built_in = any(game is game_of(kind) for kind in built_in_types(game.name))
+    is_built_in = any(game is game_of(cls) for cls in built_in_types(game.name))
     return None if is_built_in else game.definition
 
 
-def prize_of(position: Position) -> str:
+def guarded_square(position: Position) -> str:
     """The square that the player to move must guard: the den, or where there is none the lion's."""
     board, player = game_of(position).board, SIDES.index(position.to_move)
     if dens := sorted(square for square, ground in board.terrain.items() if ground == "den"):
@@ -79,7 +81,7 @@ def prize_of(position: Position) -> str:
 def intruder_in(position: Position) -> str | None:
     """The square of the other player's lion, if it has reached the far rank and is about to win."""
     other = SIDES.index(position.to_move.opponent)
-    if position.game == GAME_WITH_VARIANTS and has_arrived(list(state_of(position)), other):
+    if position.game == GAME_WITH_VARIANTS and has_arrived(state_of(position), other):
         return _lion_square(position, other)
     return None
 
@@ -92,22 +94,18 @@ def _lion_square(position: Position, player: int) -> str:
     )
 
 
-def _choice(kind: type[Position]) -> BoardChoice:
-    game = game_of(kind)
+def _choice(cls: type[Position]) -> BoardChoice:
+    game = game_of(cls)
     position = game.start if game.definition else game.name
-    return BoardChoice(title=game.title, position=position, variant=definition_of(kind))
+    return BoardChoice(title=game.title, position=position, variant=definition_of(cls))
 
 
 def _on_repetition(game: Game) -> str:
     rule = game.repetition
-    lull = (
-        f", or after {rule.quiet_plies // 2} moves each without a capture"
-        if rule.quiet_plies
-        else ""
-    )
-    effect = "a draw is offered" if rule.by_offer else "the game is drawn"
-    checks = ", unless a player has checked with every move, and so loses"
-    return (
-        f"When a position has come up {rule.occurrences} times{lull}, "
-        f"{effect}{checks * rule.perpetual_check_loses}."
-    )
+    clauses = [f"When a position has come up {rule.occurrences} times"]
+    if rule.quiet_plies:
+        clauses.append(f"or after {rule.quiet_plies // 2} moves each without a capture")
+    clauses.append("a draw is offered" if rule.by_offer else "the game is drawn")
+    if rule.perpetual_check_loses:
+        clauses.append("unless a player has checked with every move, and so loses")
+    return f"{', '.join(clauses)}."

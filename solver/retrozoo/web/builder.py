@@ -69,7 +69,11 @@ class Builder:
                 clear_leftovers(self._folder)
 
     def _follow(self, build: Build, tables: Sequence[Table]) -> None:
-        process, last_words = build.process, ""
+        """Give the process its tables, and note its progress until it ends.
+
+        A line of digits is a percent. The last of any other lines is the error, should it fail.
+        """
+        process, last_line = build.process, ""
         assert process.stdin and process.stdout
         with suppress(OSError), process:  # its input is broken if it has been cancelled already
             print(json.dumps([table.key for table in tables]), file=process.stdin, flush=True)
@@ -77,13 +81,13 @@ class Builder:
                 if line.isdecimal():
                     build.percent = int(line)
                 else:
-                    last_words = line or last_words
+                    last_line = line or last_line
         with self._lock:
-            if build.state == "running" and (code := process.wait()):
-                build.error = last_words or f"the build ended with exit code {code}"
-                build.state = "failed"
-            elif build.state == "running":
-                build.state = "done"
+            if build.state == "cancelled":
+                return
+            if code := process.wait():
+                build.error = last_line or f"the build ended with exit code {code}"
+            build.state = "failed" if code else "done"
 
 
 def work(folder: str) -> None:

@@ -36,10 +36,10 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS | cookie)
             await send(message)
 
-        objection = self._objection_to_sender(scope) or _objection(scope)
-        await (objection or self._app)(self._access.admitted(scope), receive, send_with_headers)
+        refused = self._refusal_of_sender(scope) or _refusal_of_request(scope)
+        await (refused or self._app)(self._access.admitted(scope), receive, send_with_headers)
 
-    def _objection_to_sender(self, scope: Scope) -> Response | None:
+    def _refusal_of_sender(self, scope: Scope) -> Response | None:
         if not self._access.token and not is_addressed_home(scope):
             message = f"the explorer answers only at {' and '.join(HOME_NAMES)}"
             return refusal(HTTPStatus.FORBIDDEN, "foreign_site", message)
@@ -51,7 +51,7 @@ class Guard:
         return None
 
 
-def _objection(scope: Scope) -> Response | None:
+def _refusal_of_request(scope: Scope) -> Response | None:
     headers = Headers(scope=scope)
     if scope["path"].startswith("/api/") and _is_foreign(headers):
         return refusal(HTTPStatus.FORBIDDEN, "foreign_site", "other sites' pages may not ask")

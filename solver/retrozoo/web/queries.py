@@ -11,7 +11,6 @@ from retrozoo.core.history import History
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.dobutsu.variant import BUILT_IN
 from retrozoo.games.parse import Reading, read_history
-from retrozoo.games.registry import variant_type
 from retrozoo.notation.move_list import split_moves
 from retrozoo.tablebase.tablebase import Tablebase
 from retrozoo.web.limits import GAME_PLIES
@@ -41,9 +40,11 @@ VariantText = Annotated[str, AfterValidator(_no_file)]
 DrawAnswer = Literal["accepted", "declined"]
 
 
-class RulesQuery(BaseModel):
+class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a mistyped name must not pass for the default
 
+
+class RulesQuery(Strict):
     rules: str = Field(STANDARD, description="A rule set, and switches after commas")
     variant: VariantText | None = Field(None, description="A Dōbutsu variant's name or definition")
     without: list[str] = Field([], description="A Dōbutsu handicap piece; may be repeated")
@@ -51,6 +52,9 @@ class RulesQuery(BaseModel):
 
 class NotationQuery(RulesQuery):
     notation: str | None = Field(None, alias="from", description="Overrides the guess")
+
+    def reading(self) -> Reading:
+        return Reading.of(self.rules, self.without, self.notation, self.variant)
 
 
 class PositionQuery(NotationQuery):
@@ -68,11 +72,8 @@ class PositionQuery(NotationQuery):
         return moves
 
     def history(self) -> History:
-        reading = Reading(
-            self.rules, tuple(self.without), self.notation, variant=variant_type(self.variant)
-        )
-        history = read_history(self.position, reading, self.moves)
-        insist_on_length(len(history.moves))  # a link or a command may bring its own
+        history = read_history(self.position, self.reading(), self.moves)
+        insist_on_length(len(history.moves))  # a link or a command may bring moves of its own
         return history
 
 

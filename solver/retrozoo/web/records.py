@@ -1,6 +1,7 @@
 """A record in a request: how much of it is read, and how long it may be searched."""
 
 from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.text_files import decode
 from retrozoo.engine.review import USUAL_SECONDS, is_searched
 from retrozoo.games.parse import Reading
 from retrozoo.games.records.boundaries import FoundGame
@@ -14,12 +15,12 @@ workers = Workers(2)  # few, since a review by the tables is plain Python and sl
 TEXT_BODY = {"required": True, "content": {"text/plain": {"schema": {"type": "string"}}}}
 
 
-def read_games(text: str, reading: Reading) -> list[FoundGame]:
+def read_games(data: bytes, reading: Reading) -> list[FoundGame]:
     """A record's games, unless they are too many for one request."""
     games, plies = [], 0
-    for line, record in read_records(text, reading):
+    for line, record in read_records(decode(data, "the record"), reading):
         games.append((line, record))
-        plies += max(len(record.history.moves), 1) if isinstance(record, Record) else 1
+        plies += max(len(record.moves), 1) if isinstance(record, Record) else 1
         if plies > REVIEW_PLIES:
             raise InvalidInputError(
                 f"the record has over {REVIEW_PLIES:,} moves; use retrozoo review for so long a one"
@@ -41,8 +42,8 @@ def seconds_a_move(records: list[Record | InvalidInputError], asked: float | Non
     return min(USUAL_SECONDS, most) if asked is None else asked
 
 
-def sound(record: Record | InvalidInputError) -> Record:
-    """A game that was found, or else its error."""
+def readable(record: Record | InvalidInputError) -> Record:
+    """A game that could be read. For one that could not, this raises its error."""
     if isinstance(record, InvalidInputError):
         raise record
     return record

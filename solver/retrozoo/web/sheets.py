@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.history import History, advance, counters_at_start, write_start
@@ -15,17 +15,15 @@ from retrozoo.games.records.record import NO_RESULT, RESULTS, Record, Variation,
 from retrozoo.games.registry import variant_type
 from retrozoo.notation.move_list import MoveList, split_moves
 from retrozoo.web.boards import definition_of
-from retrozoo.web.queries import DrawAnswer, VariantText, insist_on_length
+from retrozoo.web.queries import DrawAnswer, Strict, VariantText, insist_on_length
 
 
-class Entry(BaseModel):
+class Entry(Strict):
     """A move, and what is said of it."""
-
-    model_config = ConfigDict(extra="forbid")
 
     move: str
     san: str = Field(default="", description="Ignored in a request")
-    comments: list[str] = []
+    comments: list[str] = Field(default=[], description="After the move")
     glyphs: list[Annotated[int, Field(ge=0)]] = Field(
         default=[], description="PGN's numbers: 2 is ?"
     )
@@ -33,9 +31,7 @@ class Entry(BaseModel):
     variations: list["Line"] = Field(default=[], description="Each begins instead of this move")
 
 
-class Line(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Line(Strict):
     comments: list[str] = Field(default=[], description="Before the first move")
     moves: list[Entry]
 
@@ -48,7 +44,7 @@ class Sheet(Line):
         default=None, description="Its definition, unless it is built in"
     )
     rules: str = STANDARD
-    tags: dict[Annotated[str, Field(pattern=r'^[^\s"\[\]]+$')], str] = {}
+    tags: dict[Annotated[str, Field(pattern=r'^[^\s"\[\]]+$')], str] = Field(default={})
     result: Literal["1-0", "0-1", "1/2-1/2"] | None = Field(
         default=None, description="The stated one"
     )
@@ -59,12 +55,16 @@ class Sheet(Line):
 
 
 def sheet_of(record: Record) -> Sheet:
+    """A record as a sheet.
+
+    A sheet says only as much of the result as its moves do not. `result` is the stated one, or that
+    of a foul, which ends a game with no move to show for it. `draw` says that the rules' offer
+    after the last move was taken.
+    """
     history = record.history
     insist_on_length(len(record.moves))
     line, ending = _line_of(main_line(record), record.start), history.ending()
-    result = record.stated_result or (
-        None if ending or record.result == NO_RESULT else record.result
-    )
+    by_foul = None if ending or record.result == NO_RESULT else record.result
     is_agreed = (
         ending and not history.position.result() and game_of(record.start).repetition.by_offer
     )
@@ -75,7 +75,7 @@ def sheet_of(record: Record) -> Sheet:
             "variant": definition_of(record.start),
             "rules": record.start.rules,
             "tags": record.tags,
-            "result": result,
+            "result": record.stated_result or by_foul,
             "draw": "accepted" if is_agreed else None,
             "notes": record.notes,
         }
@@ -99,9 +99,10 @@ def _line_of(variation: Variation, position: Position) -> Line:
 
 
 def salvage(sheet: Sheet, more_moves: str = "") -> tuple[Record, list[str]]:
-    """A sheet's game as far as it is sound, and a sentence for each part that is not.
+    """A sheet's game as far as its moves are legal, and a sentence for each part that is left out.
 
-    Any moves that come with the position's text are played first, and `more_moves` last.
+    Any moves that come with the position's text are played first, and `more_moves` last. The result
+    and the answer to a draw offer belong to the last move, so a game that is cut short loses both.
     """
     reading = Reading(sheet.rules, whole=True, variant=variant_type(sheet.variant))
     given, losses = read_history(sheet.position, reading), list[str]()
@@ -112,7 +113,7 @@ def salvage(sheet: Sheet, more_moves: str = "") -> tuple[Record, list[str]]:
     ]
     insist_on_length(len(entries))
     history = History(given.start, *counters_at_start(given))
-    line = _sound_part(Line(comments=sheet.comments, moves=entries), given.start, losses, history)
+    line = _legal_part(Line(comments=sheet.comments, moves=entries), given.start, losses, history)
     is_whole = len(line.moves) == len(entries)
     if sheet.draw and is_whole and not history.draw_offer():
         losses.append(f"No draw is on offer at the end, so none is {sheet.draw}.")
@@ -125,14 +126,14 @@ def salvage(sheet: Sheet, more_moves: str = "") -> tuple[Record, list[str]]:
 
 
 def record_of(sheet: Sheet) -> Record:
-    """A sheet's game, all of which must be sound."""
+    """A sheet's game, of which nothing may be left out."""
     record, losses = salvage(sheet)
     if losses:
         raise InvalidInputError(losses[0])
     return record
 
 
-def _sound_part(
+def _legal_part(
     line: Line, position: Position, losses: list[str], history: History | None = None
 ) -> Variation:
     """A line up to its first bad move. The main line is also played into the `history`."""
@@ -147,7 +148,7 @@ def _sound_part(
             losses.append(f"{place} {ply}: {error}. That leaves out {lost}.")
             break
         moves.append(move)
-        others = (_sound_part(each, position, losses) for each in entry.variations)
+        others = (_legal_part(each, position, losses) for each in entry.variations)
         comments[ply], glyphs[ply] = entry.comments, entry.glyphs
         variations[ply] = [each for each in others if each.moves]
         if entry.seconds is not None:

@@ -1,1 +1,1 @@
-"""The routes under /api. Each gives what the command of its name prints with --json."""
+"""The routes under /api. One that has a command's name gives what that prints with --json."""

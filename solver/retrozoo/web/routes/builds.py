@@ -50,7 +50,8 @@ def _own_page(request: Request) -> None:
 @router.get("/build")
 def offer(query: Annotated[BuildQuery, Query()], tables: Tables, request: Request) -> BuildOffer:
     """What it would take to build a position's missing tables, and how far that has come."""
-    plan = _plan(query, tables)
+    selection = _selection(query)
+    plan = _plan(selection, tables)
     build, job = _builder(request).latest, None
     if build and not build.tables.isdisjoint(plan.to_build):
         job = BuildJob(state=build.state, percent=build.percent, error=build.error)
@@ -58,7 +59,6 @@ def offer(query: Annotated[BuildQuery, Query()], tables: Tables, request: Reques
         why_not: str | None = "tables are built only at the computer that runs the explorer"
     else:
         why_not = None if job and job.state == "running" else _obstacle(tables, plan)
-    selection = _selection(query)
     return BuildOffer(
         missing=len(plan.to_build),
         seconds=plan.seconds,
@@ -71,7 +71,7 @@ def offer(query: Annotated[BuildQuery, Query()], tables: Tables, request: Reques
 @router.post("/build", dependencies=[Depends(_own_page)])
 def start(query: Annotated[BuildQuery, Query()], tables: Tables, request: Request) -> BuildOffer:
     """Start that build. Only the page on this computer may."""
-    plan = _plan(query, tables)
+    plan = _plan(_selection(query), tables)
     if plan.to_build:
         if reason := _obstacle(tables, plan):
             raise ResourceError(reason)
@@ -90,13 +90,13 @@ def _builder(request: Request) -> Builder:
     return cast(Builder, request.app.state.builder)
 
 
-def _plan(query: BuildQuery, tables: Tablebase) -> Plan:
-    wanted = selected_tables(selection) if (selection := _selection(query)) else []
+def _plan(selection: Selection | None, tables: Tablebase) -> Plan:
+    wanted = selected_tables(selection) if selection else []
     return make_plan(files_of(tables), wanted, Budget(), force=False)
 
 
 def _selection(query: BuildQuery) -> Selection | None:
-    """A finished game needs no table."""
+    """The tables that a query asks for, or None if its game is over or beyond every table."""
     position = query.history().position
     if query.pieces is not None:
         return selection_of(position.game, rules=position.rules, pieces=query.pieces, dtz=query.dtz)

@@ -9,10 +9,8 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from pydantic import Field
 
 from retrozoo.core.errors import RetrozooError
-from retrozoo.core.text_files import decode
 from retrozoo.engine.review import USUAL_SECONDS, Review, review_record
 from retrozoo.engine.review_pgn import annotated_pgn
-from retrozoo.games.parse import Reading
 from retrozoo.games.records.boundaries import FoundGame
 from retrozoo.games.records.foreign import beyond_tables
 from retrozoo.games.records.record import Record
@@ -20,7 +18,7 @@ from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.web import answers
 from retrozoo.web.limits import REVIEW_SECONDS, THINKING_SECONDS
 from retrozoo.web.queries import NotationQuery, Tables
-from retrozoo.web.records import TEXT_BODY, read_games, seconds_a_move, sound, workers
+from retrozoo.web.records import TEXT_BODY, read_games, readable, seconds_a_move, workers
 
 router = APIRouter()
 
@@ -49,8 +47,7 @@ async def review(
     data = await request.body()
 
     def answer(stop: Event) -> Response:
-        reading = Reading.of(query.rules, query.without, query.notation, query.variant)
-        games = read_games(decode(data, "the record"), reading._replace(start=query.start))
+        games = read_games(data, query.reading()._replace(start=query.start))
         seconds = seconds_a_move([record for _, record in games], query.time)
 
         def judge(record: Record) -> Review:
@@ -59,7 +56,7 @@ async def review(
             return review_record(tables, record, time=seconds, stop=stop)
 
         if query.format == "pgn":
-            records = [sound(record) for _, record in games]
+            records = [readable(record) for _, record in games]
             return PlainTextResponse(
                 "\n".join(annotated_pgn(each, judge(each)) for each in records)
             )
@@ -73,7 +70,7 @@ def _reviews(games: list[FoundGame], judge: Callable[[Record], Review]) -> list[
     reviews, errors = [], []
     for line, record in games:
         try:
-            reviews.append(judge(sound(record)))
+            reviews.append(judge(readable(record)))
         except RetrozooError as error:
             errors.append(error)
             reviews.append({"line_number": line, "error": str(error)})

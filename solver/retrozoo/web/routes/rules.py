@@ -15,7 +15,7 @@ from retrozoo.games.conversion import conversion_report
 from retrozoo.games.registry import SOLVED_GAMES, position_type
 from retrozoo.notation.move_list import write_moves
 from retrozoo.web.answers import Board, Catalogue, Conversion, Ending, GameState, NamedMove
-from retrozoo.web.boards import board_choices, board_of, entry_of, intruder_in, prize_of
+from retrozoo.web.boards import board_choices, board_of, entry_of, guarded_square, intruder_in
 from retrozoo.web.queries import DrawAnswer, PositionQuery
 
 router = APIRouter()
@@ -79,7 +79,7 @@ def game(query: Annotated[GameQuery, Query()]) -> GameState:
         pieces=position.pieces(),
         hands={side: position.hand(side) for side in SIDES},
         legal_moves=[NamedMove(move=move, san=position.san(move)) for move in legal],
-        threatened=prize_of(position) if not ending and history.in_check() else None,
+        threatened=guarded_square(position) if not ending and history.in_check() else None,
         intruder=None if ending else intruder_in(position),
         quiet_plies=history.quiet_plies,
         ending=Ending(**ending._asdict()) if ending else None,

@@ -56,6 +56,7 @@ async def bestmove(
 ) -> JSONResponse:
     """The engine's move. It knows the game's history from `moves`."""
     is_usual = (query.time, query.depth, query.nodes) == (None, None, None)
+    # The engine uses its level's usual budget only if it gets no limit, and here it gets a time.
     nodes = level_named(query.level).nodes if is_usual else query.nodes
 
     def choose(stop: Event) -> Choice:

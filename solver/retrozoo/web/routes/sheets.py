@@ -9,12 +9,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from retrozoo.core.errors import InvalidInputError, MissingTableError
 from retrozoo.core.history import counters_at_start
 from retrozoo.core.position import game_of
-from retrozoo.core.text_files import decode
 from retrozoo.engine.review import Review, review_record
 from retrozoo.engine.review_pgn import annotated_pgn
 from retrozoo.games.parse import Reading, read_history
@@ -23,8 +22,8 @@ from retrozoo.games.records.pgn_writer import format_pgn
 from retrozoo.games.records.record import Record
 from retrozoo.games.registry import variant_type
 from retrozoo.web import answers
-from retrozoo.web.queries import RulesQuery, Tables
-from retrozoo.web.records import TEXT_BODY, read_games, seconds_a_move, sound, workers
+from retrozoo.web.queries import RulesQuery, Strict, Tables
+from retrozoo.web.records import TEXT_BODY, read_games, readable, seconds_a_move, workers
 from retrozoo.web.sheets import Sheet, record_of, salvage, sheet_of
 
 router = APIRouter()
@@ -34,15 +33,11 @@ _REMEMBERED = 32
 _latest_reviews: OrderedDict[Hashable, Review] = OrderedDict()
 
 
-class CheckQuery(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class CheckQuery(Strict):
     moves: str = Field("", description="More moves for the main line, in any notation")
 
 
-class JudgeQuery(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class JudgeQuery(Strict):
     search: bool = Field(True, description="Estimate the moves that no table covers")
 
 
@@ -62,12 +57,11 @@ async def sheets(
     data = await request.body()
 
     def read(_: Event) -> list[Sheet | answers.FailedGame]:
-        text = decode(data, "the record")
-        games = read_games(text, Reading())
+        games = read_games(data, Reading())
         errors = [game for _, game in games if isinstance(game, InvalidInputError)]
         if errors and query.model_dump(exclude_defaults=True):
             fallback = Reading.of(query.rules, query.without, None, query.variant)
-            games = _mended(games, read_games(text, fallback))
+            games = _with_fallbacks(games, read_games(data, fallback))
         if not any(isinstance(game, Record) for _, game in games):
             raise errors[0]
         return [_sheet_or_failure(*game) for game in games]
@@ -77,7 +71,7 @@ async def sheets(
 
 @router.post("/sheet", response_model_exclude_defaults=True)
 def sheet(game: Sheet, query: Annotated[CheckQuery, Query()]) -> CheckedSheet:
-    """A game in its one spelling, as far as its moves are legal."""
+    """A game as far as its moves are legal, with each in coordinates and in SAN."""
     record, losses = salvage(game, query.moves)
     shown = read_history(game.position, Reading(game.rules, variant=variant_type(game.variant)))
     checked = sheet_of(record)
@@ -96,7 +90,7 @@ async def sheet_review(
         record = record_of(game)
         time = seconds_a_move([record], None) if query.search else 0
         review = review_record(tables, record, time=time, stop=stop)
-        _latest_reviews.pop(key := _key(record), None)
+        _latest_reviews.pop(key := _review_key(record), None)
         if query.search and not stop.is_set():
             _latest_reviews[key] = review
         if len(_latest_reviews) > _REMEMBERED:
@@ -112,7 +106,7 @@ async def sheet_pgn(game: Sheet, tables: Tables, request: Request) -> Response:
 
     def write(stop: Event) -> str:
         record = record_of(game)
-        review, time = _latest_reviews.get(_key(record)), seconds_a_move([record], None)
+        review, time = _latest_reviews.get(_review_key(record)), seconds_a_move([record], None)
         with suppress(MissingTableError):
             review = review or review_record(tables, record, time=time, stop=stop)
         return annotated_pgn(record, review) if review else format_pgn(record)
@@ -120,23 +114,29 @@ async def sheet_pgn(game: Sheet, tables: Tables, request: Request) -> Response:
     return PlainTextResponse(await workers.run(request, write))
 
 
-def _key(record: Record) -> Hashable:
+def _review_key(record: Record) -> Hashable:
     """All that a review's marks and notes depend on."""
     return record.start, counters_at_start(record.history), (*record.moves,), (*record.notes,)
 
 
-def _mended(games: list[FoundGame], others: list[FoundGame]) -> list[FoundGame]:
-    """A game that failed, and names no rules, gives way to a sound reading among the `others`."""
-    readings = {
-        line: game for line, game in others if isinstance(game, Record) and "Rules" not in game.tags
+def _with_fallbacks(games: list[FoundGame], reread: list[FoundGame]) -> list[FoundGame]:
+    """Replace each game that failed by the same game as it was `reread` under other rules.
+
+    The two readings are matched by the line where a game begins. A game that names its own rules
+    keeps its error.
+    """
+    fallbacks = {
+        line: _with_note_on_rules(game)
+        for line, game in reread
+        if isinstance(game, Record) and "Rules" not in game.tags
     }
     return [
-        (line, game if isinstance(game, Record) or line not in readings else _noted(readings[line]))
+        (line, game if isinstance(game, Record) else fallbacks.get(line, game))
         for line, game in games
     ]
 
 
-def _noted(record: Record) -> Record:
+def _with_note_on_rules(record: Record) -> Record:
     title, rules = game_of(record.start).title, record.start.rules
     note = f"The record does not fit the usual game, so it is read as {title}, {rules} rules."
     return replace(record, notes=(note, *record.notes))
@@ -144,6 +144,6 @@ def _noted(record: Record) -> Record:
 
 def _sheet_or_failure(line: int, game: Record | InvalidInputError) -> Sheet | answers.FailedGame:
     try:
-        return sheet_of(sound(game))
+        return sheet_of(readable(game))
     except InvalidInputError as error:
         return answers.FailedGame(line_number=line, error=str(error))

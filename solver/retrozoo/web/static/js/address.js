@@ -4,7 +4,8 @@
 // last field, `record`, has what else the game holds, if there is anything.
 
 import { isSamePath, mainPath, newGame, writeGame } from "./game/lines.js";
-import { NAME_TAGS, personIn, seated } from "./game/players.js";
+import { NAME_TAGS, personIn, withPlayers } from "./game/players.js";
+import { SIDES } from "./words.js";
 
 const SETTINGS = {
   mode: "explore",
@@ -18,6 +19,16 @@ const SETTINGS = {
 };
 const USUAL = { position: "dobutsu", rules: "standard", moves: "", ...SETTINGS };
 
+/** What some fields may be. Any other value in a link counts as the usual one. */
+export const CHOICES = {
+  mode: ["explore", "play", "review", "puzzles", "setup"],
+  draw: ["accepted", "declined"],
+  opponent: ["easy", "medium", "hard", "friend"],
+  side: SIDES,
+  view: SIDES,
+  goal: ["1", "2", "3", "4"],
+};
+
 export const DEFAULTS = Object.freeze({
   game: newGame({ position: USUAL.position }),
   moves: [], // the path of the line on the board
@@ -30,13 +41,20 @@ export const DEFAULTS = Object.freeze({
 const impliesPlayers = ({ mode, opponent }, hasMoves) =>
   mode === "play" && opponent !== "friend" && hasMoves;
 
+/**
+ * The address of a state, without the fields that have their usual values.
+ *
+ * `record` gets the moves only if the line on the board is not the whole of them: if there are side
+ * lines, comments or the like. Where a link would imply players that the game does not have, even
+ * an empty `record` is written, to deny them.
+ */
 export function writeAddress(state) {
   const { position, variant, rules, draw, tags, moves, ...more } = state.game;
   const { White, Black, ...otherTags } = tags;
   const isPlain = moves.every(({ move, san, ...said }) => !Object.keys(said).length);
   if (!isPlain || !isSamePath(mainPath(state.game), state.moves)) more.moves = moves;
   if (Object.keys(otherTags).length) more.tags = otherTags;
-  const saysOtherwise = impliesPlayers(state, moves.length) && !personIn(state.game);
+  const deniesPlayers = impliesPlayers(state, moves.length) && !personIn(state.game);
   const fields = {
     position,
     definition: variant,
@@ -47,7 +65,7 @@ export function writeAddress(state) {
     ...Object.fromEntries(Object.keys(SETTINGS).map((name) => [name, state[name]])),
     first: White,
     second: Black,
-    record: Object.keys(more).length || saysOtherwise ? writeGame(more) : null,
+    record: Object.keys(more).length || deniesPlayers ? writeGame(more) : null,
   };
   const given = Object.entries(fields).filter(
     ([name, value]) => value != null && value !== USUAL[name],
@@ -55,12 +73,17 @@ export function writeAddress(state) {
   return `#${new URLSearchParams(given)}`.replace(/%(2F|40|2C)/g, decodeURIComponent);
 }
 
-/** The state in an address. `choices` lists what some fields may be; the server checks the game. */
-export function readAddress(hash, choices) {
+/**
+ * The state in an address, with its game still `unchecked` by the server.
+ *
+ * If `record` has the moves, the field `moves` only picks the line to show. Otherwise it is the
+ * game, and may be in any notation, so it goes to the server as text.
+ */
+export function readAddress(hash) {
   const query = new URLSearchParams(hash.slice(1));
   const field = (name) => {
     const value = query.get(name);
-    return value && (choices[name]?.includes(value) ?? true) ? value : (USUAL[name] ?? null);
+    return value && (CHOICES[name]?.includes(value) ?? true) ? value : (USUAL[name] ?? null);
   };
   const state = Object.fromEntries(Object.keys(SETTINGS).map((name) => [name, field(name)]));
   const [record, losses] = readRecord(field("record"));
@@ -72,9 +95,8 @@ export function readAddress(hash, choices) {
   let game = newGame({ ...record, ...start, draw: field("draw"), tags: { ...record?.tags } });
   for (const [side, tag] of Object.entries(NAME_TAGS))
     if (field(side)) game.tags[tag] = field(side);
-  const isTheirs = !record && impliesPlayers(state, field("moves"));
-  if (isTheirs && !personIn(game)) game = seated(game, state);
   const moves = field("moves");
+  if (!record && impliesPlayers(state, moves) && !personIn(game)) game = withPlayers(game, state);
   return {
     ...state,
     game,

@@ -6,12 +6,15 @@ const RETRY_MS = 2000;
  * A refusal, with the server's `kind` of error and the `command` that cures it, if one does.
  * After an outage, the same request may yet succeed, and `retry` makes it again.
  */
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor({ error, kind, command }) {
     super(error);
     Object.assign(this, { kind, command, isOutage: ["no_answer", "failure"].includes(kind) });
   }
 }
+
+/** Whether the server has answered, and said no. */
+export const isRefused = (error) => error instanceof Refusal && !error.isOutage;
 
 /** Ask a route. Lists are sent as words. An aborted request rejects with its signal's reason. */
 export async function ask(route, parameters = {}, options = {}) {
@@ -79,5 +82,5 @@ export class Latest {
 /** Wait, unless the work is aborted meanwhile. */
 export async function pause(milliseconds, signal) {
   await new Promise((resolve) => setTimeout(resolve, milliseconds));
-  signal?.throwIfAborted();
+  signal.throwIfAborted();
 }

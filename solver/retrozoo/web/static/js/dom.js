@@ -1,5 +1,7 @@
 // Building elements. Text only ever becomes text nodes, so nothing that a user brings is markup.
 
+import { capital } from "./words.js";
+
 export const byId = (id) => document.getElementById(id);
 
 /** An element. Attributes named on… are listeners; null, undefined and false are left out. */
@@ -36,14 +38,12 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** A row of buttons of which one is pressed. `choices` are [value, label] pairs. */
+/** A row of buttons of which one is pressed. */
 export function segments(element, choices, chosen, choose) {
-  const button = ([value, label]) =>
-    html(
-      "button",
-      { type: "button", "aria-pressed": `${value === chosen}`, onclick: () => choose(value) },
-      label,
-    );
+  const button = (value) => {
+    const attributes = { "aria-pressed": `${value === chosen}`, onclick: () => choose(value) };
+    return html("button", { type: "button", ...attributes }, capital(value));
+  };
   fill(element, choices.map(button));
 }
 
@@ -55,7 +55,7 @@ export function onClick(id, action) {
 }
 
 /** Make a list one stop for Tab, with the up and down arrows moving within it. */
-export function roveWithin(list) {
+export function moveFocusByArrows(list) {
   list.addEventListener("keydown", (event) => {
     const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
     if (!step) return;
@@ -67,6 +67,8 @@ export function roveWithin(list) {
 
 export const smallButton = (label, onclick) =>
   html("button", { type: "button", class: "small", onclick }, label);
+
+export const small = (text) => text && html("small", {}, text);
 
 export const quiet = (...text) => html("p", { class: "quiet" }, text);
 

@@ -8,15 +8,16 @@ import { plies } from "./words.js";
 
 const [SLOW_MS, SLOW_NOTICE_MS] = [4000, 5000];
 
-const [prepared, ready] = [new Set(), new Set()]; // games' names
+const prepared = new Set(); // the games for which the engine has been asked to get ready
+const ready = new Set(); // and those in which it has finished a search
 
 /** A route's answer about the game so far. Only a game's first search may have to be compiled. */
 async function consult(route, parameters, signal) {
   const { state, board } = shown;
-  const notice = () =>
-    ready.has(board.name) ||
-    signal.aborted ||
-    toast("The engine's first search of a game can take longer.", SLOW_NOTICE_MS);
+  const notice = () => {
+    if (!ready.has(board.name) && !signal.aborted)
+      toast("The engine's first search of a game can take longer.", SLOW_NOTICE_MS);
+  };
   const slow = setTimeout(notice, SLOW_MS);
   const question = { ...startOf(state.game), moves: state.moves.slice(0, state.ply) };
   const asking = ask(route, { ...question, ...parameters }, { signal });

@@ -10,14 +10,10 @@ export const guideName = () => (shown.board.kinds[0].rank ? "Ranks" : "Rules");
 export function openGuide() {
   const { board } = shown;
   fill(byId("guide-title"), `${board.title}: ${guideName().toLowerCase()}`);
-  fill(
-    byId("guide-pieces"),
-    board.kinds.map((kind) => html("li", {}, drawPiece(board, kind.symbol), capital(kind.name))),
-  );
-  fill(
-    byId("guide-rules"),
-    board.primer.map((text) => html("li", {}, inPageTerms(text))),
-  );
+  const piece = ({ symbol, name }) => html("li", {}, drawPiece(board, symbol), capital(name));
+  const rule = (text) => html("li", {}, inPageTerms(text));
+  fill(byId("guide-pieces"), board.kinds.map(piece));
+  fill(byId("guide-rules"), board.primer.map(rule));
   byId("guide").showModal();
 }
 

@@ -6,25 +6,26 @@ import { catalogue, shown } from "./store.js";
 
 const menu = byId("more-games");
 
-const isCommon = ({ title }) => catalogue.games.some((game) => game.title === title);
+const hasButton = ({ title }) => catalogue.games.some((game) => game.title === title);
 
 function switchTo(chosen) {
+  if (chosen === shown.board.title) return;
   const { position, variant } = catalogue.boards.find(({ title }) => title === chosen);
-  if (chosen !== shown.board.title) begin({ position, variant });
+  begin({ position, variant });
 }
 
 menu.addEventListener("change", () => switchTo(menu.value));
 
 export function showHeader() {
   const { title } = shown.board;
-  const common = catalogue.boards.filter(isCommon).map((board) => [board.title, board.title]);
-  segments(byId("games"), common, title, switchTo);
-  const others = [...catalogue.boards, shown.board].filter((board) => !isCommon(board));
+  const titles = catalogue.boards.filter(hasButton).map((board) => board.title);
+  segments(byId("games"), titles, title, switchTo);
+  const others = [...catalogue.boards, shown.board].filter((board) => !hasButton(board));
   const options = [...new Set(others.map((board) => board.title))].map((name) =>
     html("option", {}, name),
   );
   fill(menu, html("option", { value: "", disabled: "" }, "More games"), options);
-  menu.value = isCommon(shown.board) ? "" : title;
-  menu.classList.toggle("chosen", !isCommon(shown.board));
+  menu.value = hasButton(shown.board) ? "" : title;
+  menu.classList.toggle("chosen", !hasButton(shown.board));
   document.title = `${title} · retrozoo`;
 }

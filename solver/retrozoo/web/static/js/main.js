@@ -1,7 +1,7 @@
 // Starts the page, and hands each new state to its mode.
 //
 // A mode has show() and leave(), which stops whatever show() began; both run at every change.
-// It may have entry(), the changes that come with choosing it.
+// It may have onEnter(), which gives the changes that come with choosing it.
 
 import { listenToGestures } from "./board/gestures.js";
 import { byId, ignoreStrayClicks } from "./dom.js";
@@ -23,8 +23,9 @@ const modeButtons = byId("modes").querySelectorAll("button");
 function switchTo(mode) {
   if (!shown.board || mode === shown.state.mode) return;
   scrollTo(0, 0);
-  if (shown.state.mode === "setup") setup.leaveFor(mode, MODES[mode].entry?.());
-  else go({ mode, ...MODES[mode].entry?.() });
+  const changes = { mode, ...MODES[mode].onEnter?.() };
+  if (shown.state.mode === "setup") setup.leaveWith(changes);
+  else go(changes);
 }
 
 onChange(() => {

@@ -31,7 +31,7 @@ function copyBySelection(text) {
   return isCopied;
 }
 
-export const commandLine = (command) =>
+export const commandBox = (command) =>
   html(
     "p",
     { class: "command" },
@@ -45,20 +45,12 @@ export function plainMessage({ message, command }) {
   return capital(text.replace(/(\\[nrt])+/g, " "));
 }
 
-/** A refusal, with its command set apart for copying, and a way on after an outage. */
-export const explain = (refusal) =>
-  html(
-    "div",
-    { class: "problem" },
-    html(
-      "p",
-      {},
-      plainMessage(refusal),
-      " ",
-      refusal.retry && smallButton("Try again", refusal.retry),
-    ),
-    refusal.command && commandLine(refusal.command),
-  );
+/** A refusal, with its command set apart for copying, and with "Try again" if that may help. */
+export function explain(refusal) {
+  const { retry, command } = refusal;
+  const words = html("p", {}, plainMessage(refusal), " ", retry && smallButton("Try again", retry));
+  return html("div", { class: "problem" }, words, command && commandBox(command));
+}
 
 /** A handler that shows a refusal in the element with this id, and brings that into view. */
 export const explainIn = (id) => (refusal) => {
@@ -69,7 +61,7 @@ export const explainIn = (id) => (refusal) => {
 
 export const clearTrouble = () => fill(byId("trouble"));
 
-/** An outage's notice stays, since it holds the way on. */
+/** The notice of an outage cannot be closed, since "Try again" is in it. */
 export const showTrouble = (refusal) =>
   fill(byId("trouble"), explain(refusal), !refusal.retry && smallButton("Close", clearTrouble));
 

@@ -1,6 +1,6 @@
 // The position as text, to copy or to paste over.
 
-import { Latest, Refusal, ask } from "./api.js";
+import { Latest, ask, isRefused } from "./api.js";
 import { byId, fill, html, onClick } from "./dom.js";
 import { begin } from "./game/actions.js";
 import { startOf } from "./game/lines.js";
@@ -12,7 +12,7 @@ const [field, notation] = [byId("position"), byId("notation")];
 const converting = new Latest();
 const refused = explainIn("position-error");
 let fen = "";
-let isOurs = true; // whether the text is the page's, or one that it has been asked to load
+let isTyping = false; // whether the text has been edited since it was last shown or loaded
 
 onClick("copy-position", () => copy(field.value, "Position"));
 notation.addEventListener("change", () => {
@@ -20,7 +20,7 @@ notation.addEventListener("change", () => {
   showPositionText(fen);
 });
 field.addEventListener("input", () => {
-  isOurs = false;
+  isTyping = true;
   converting.cancel();
 });
 field.addEventListener("keydown", (event) => {
@@ -32,22 +32,26 @@ field.form.addEventListener("submit", (event) => {
   event.preventDefault();
   load(field.value);
 });
-// A paste replaces the position, unless it is part of an edit: over a selection, or after typing.
 addEventListener("paste", (event) => {
-  const isInField = event.target === field;
-  const isEdit =
-    !isOurs ||
-    field.value.slice(field.selectionStart, field.selectionEnd).length % field.value.length;
-  const isOthers = event.target.closest?.("textarea") || shown.state.mode === "review";
   const text = event.clipboardData.getData("text").trim();
-  if (!shown.board || !text || (isInField ? isEdit : isOthers)) return;
+  if (!shown.board || !text || !replacesPosition(event.target)) return;
   event.preventDefault();
   load((field.value = text));
 });
 
+/**
+ * A paste into the box replaces the position, unless it is part of an edit: after typing, or over
+ * some of the text. So does a paste anywhere else, except in Review, where it is a record.
+ */
+function replacesPosition(target) {
+  if (target !== field) return shown.state.mode !== "review";
+  const selected = field.selectionEnd - field.selectionStart;
+  return !isTyping && (selected === 0 || selected === field.value.length);
+}
+
 /** House rules stay for a position of the same game. */
 function load(position) {
-  isOurs = true;
+  isTyping = false;
   converting.run(async (signal) => {
     const { variant, found } = await identify(position, signal);
     const { game, mode } = shown.state;
@@ -67,7 +71,7 @@ async function identify(position, signal) {
     try {
       return { variant, found: await ask("game", { position, variant }, { signal }) };
     } catch (refusal) {
-      if (!(refusal instanceof Refusal) || refusal.isOutage) throw refusal;
+      if (!isRefused(refusal)) throw refusal;
       refusals.push(refusal);
     }
   }
@@ -77,10 +81,8 @@ async function identify(position, signal) {
 export function showPositionForm() {
   const { board, now } = shown;
   const chosen = recall("notation") ?? notation.value;
-  fill(
-    notation,
-    board.notations.map((name) => html("option", { selected: name === chosen }, name)),
-  );
+  const option = (name) => html("option", { selected: name === chosen }, name);
+  fill(notation, board.notations.map(option));
   notation.hidden = board.notations.length < 2;
   showPositionText(now.position);
 }
@@ -88,8 +90,9 @@ export function showPositionForm() {
 export function showPositionText(text) {
   const write = (value) =>
     Object.assign(field, { value, rows: Math.max(2, value.split("\n").length) });
-  write((fen = text));
-  isOurs = true;
+  fen = text;
+  write(fen);
+  isTyping = false;
   fill(byId("position-error"));
   converting.cancel();
   if (notation.value === "fen") return;

@@ -29,12 +29,7 @@ export function showRulesForm() {
   };
   const names = Object.keys(presets);
   fill(byId("rules-name"), rules);
-  segments(
-    byId("presets"),
-    names.map((name) => [name, capital(name)]),
-    rules,
-    (name) => change([name]),
-  );
+  segments(byId("presets"), names, rules, (name) => change([name]));
   byId("presets").hidden = names.length < 2;
   byId("rules").hidden = !switches.length;
   fill(byId("switches"), switches.map(toggle));

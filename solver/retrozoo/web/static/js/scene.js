@@ -38,8 +38,8 @@ export function showPosition({ now, played, moves, onMove, ...rest }) {
     },
     ...rest,
   });
-  const stepped = before.start === now.start && before.ply === played.length - 1;
-  if (!takeDragged() && stepped) slide(last, lastMover);
+  const isNextPly = before.start === now.start && before.ply === played.length - 1;
+  if (!takeDragged() && isNextPly) slide(last, lastMover);
   before = { start: now.start, ply: played.length };
 }
 

@@ -1,36 +1,28 @@
 // The card that says how the game stands.
 
 import { drawPiece, symbolOf } from "./board/pieces.js";
-import { byId, fill, html } from "./dom.js";
+import { byId, fill, html, quiet } from "./dom.js";
 import { startOf } from "./game/lines.js";
-import { RESULTS, YOU, hasNames, nameIn, seated } from "./game/players.js";
+import { RESULTS, hasNames, nameIn, withPlayers } from "./game/players.js";
+import { buildPanel, explainWithBuild } from "./missing-tables.js";
 import { shown } from "./store.js";
-import { explainOrOffer, offerTables } from "./tables.js";
-import { capital, does, opponentOf, plies, shortValue } from "./words.js";
+import { YOU, does, opponentOf, plies, shortValue, sideName } from "./words.js";
 
 /** A game's own names prevail. In Play, one that has none yet shows who is about to play it. */
 export function playerName(side) {
   const { state, ending } = shown;
   const isOpen = state.mode === "play" && !ending && !hasNames(state.game);
-  return nameIn(isOpen ? seated(state.game, state) : state.game, side) || `${capital(side)} player`;
+  return nameIn(isOpen ? withPlayers(state.game, state) : state.game, side) || sideName(side);
 }
 
-/** `sign` is a side or a value. */
+/** `sign` is the picture beside the words: a side for its lion, or a value for its badge. */
 export function showStatus(sign, headline, detail, ...more) {
   const lion = shown.board.kinds.find(({ name }) => name === "lion");
+  const badge = { class: `badge ${sign.outcome}`, "aria-hidden": "true" };
   const figure = sign.outcome
-    ? html(
-        "span",
-        { class: `badge ${sign.outcome}`, "aria-hidden": "true" },
-        sign.text ?? shortValue(sign),
-      )
+    ? html("span", badge, sign.text ?? shortValue(sign))
     : drawPiece(shown.board, symbolOf(lion, sign));
-  const words = html(
-    "div",
-    {},
-    html("strong", {}, headline),
-    html("span", { class: "quiet" }, detail),
-  );
+  const words = html("div", {}, html("strong", {}, headline), quiet(detail));
   fill(byId("status"), html("div", { class: "verdict" }, figure, words), more);
 }
 
@@ -50,17 +42,21 @@ export function showEnding() {
   showStatus(endingHere().winner ?? { outcome: "draw" }, headline, `${scope}: ${reason}.`);
 }
 
-/** The game's result, wherever the board stands. */
+/** The game's result, wherever the board stands, and the notes on how its record was read. */
 export function describeResult() {
-  const { ending } = shown;
-  if (!ending) return null;
+  const { state, ending } = shown;
+  return [ending && resultInWords(ending), state.game.notes?.map((note) => quiet(note))];
+}
+
+function resultInWords(ending) {
   const [headline, reason] = endingInWords(ending);
   const cause = reason === `the record says ${RESULTS[ending.winner]}` ? "" : `: ${reason}`;
   return html("p", {}, html("b", {}, RESULTS[ending.winner]), ` ${headline}${cause}.`);
 }
 
 /** What the player to move must see to, or "". */
-export function danger({ intruder, threatened } = shown.now) {
+export function danger() {
+  const { intruder, threatened } = shown.now;
   if (intruder) return `The other lion has reached the far rank, on ${intruder}. Capture it!`;
   return threatened
     ? `The ${shown.board.terrain[threatened] ?? "lion"} on ${threatened} is in danger.`
@@ -68,14 +64,17 @@ export function danger({ intruder, threatened } = shown.now) {
 }
 
 /** Jungle's count, and what is to be said of it. */
-export function countLine(...said) {
+export function countNote(...said) {
   const { board, now } = shown;
   if (!board.quiet_limit) return null;
   const figure = html("b", {}, `${now.quiet_plies} of ${board.quiet_limit}`);
   return html("p", { id: "count", class: "quiet" }, "30-move count: ", figure, " plies. ", said);
 }
 
-/** The tables' verdict, or why there is none. */
+/**
+ * The tables' verdict, or why there is none. After a resignation or an agreed draw the position
+ * still has a value, so that is shown beside the ending.
+ */
 export function showVerdict() {
   const { now, probe } = shown;
   if (now.ending || (endingHere() && !probe)) return showEnding();
@@ -85,16 +84,12 @@ export function showVerdict() {
   if (!probe) return showUnvalued(remarks);
   const verb = { win: "win", loss: "lose" }[probe.outcome];
   const distance = probe.plies == null ? "" : ` in ${plies(probe.plies)}`;
-  const draw = probe.ifUnlimited ? "A draw by the 30-move rule" : "A draw";
+  const draw = probe.withoutRule ? "A draw by the 30-move rule" : "A draw";
   const headline = verb ? does(playerName(now.to_move), verb) + distance : draw;
   const unreachable =
     probe.reachable === false && "Not reachable from the start, as Tanaka counts.";
-  const detail = sentences(
-    over ? "If play went on." : "With perfect play by both.",
-    unreachable,
-    ...remarks,
-  );
-  showStatus(probe, headline, detail, underCount(probe));
+  const premise = over ? "If play went on." : "With perfect play by both.";
+  showStatus(probe, headline, sentences(premise, unreachable, ...remarks), explainCount(probe));
 }
 
 const sentences = (...texts) => texts.filter(Boolean).join(" ");
@@ -107,28 +102,24 @@ function showUnvalued(remarks) {
   const why = !refusal
     ? `${board.title} is too big for tables.`
     : isBeyond && `No table reaches ${Object.keys(now.pieces).length} pieces.`;
-  const turn = `${playerName(now.to_move)} to move`;
-  showStatus(
-    now.to_move,
-    turn,
-    sentences(why, ...remarks),
-    !why && explainOrOffer(refusal, position()),
-    countLine(),
-  );
+  const headline = `${playerName(now.to_move)} to move`;
+  const remedy = !why && explainWithBuild(refusal, position());
+  showStatus(now.to_move, headline, sentences(why, ...remarks), remedy, countNote());
 }
 
-function underCount({ clock, outcome, ifUnlimited }) {
+/** What the 30-move rule makes of a value, or the way to the table that would tell. */
+function explainCount({ clock, outcome, withoutRule }) {
   const { state, board, now } = shown;
   if (!board.quiet_limit) return null;
   if (!clock) {
     const key = `${Object.values(now.pieces).sort()} ${state.game.rules}`;
     const message = "The value above ignores the count: its own table is missing.";
-    return [countLine(), offerTables(key, message, { ...position(), dtz: true })];
+    return [countNote(), buildPanel(key, message, { ...position(), dtz: true })];
   }
   const next = clock.dtz != null && `The next capture or the end is ${plies(clock.dtz)} away`;
-  if (ifUnlimited) {
-    const plain = `Without the rule it is a ${ifUnlimited.outcome} in ${plies(ifUnlimited.plies)}.`;
-    return countLine(sentences(next && `${next}, which is too late.`, plain));
+  if (withoutRule) {
+    const plain = `Without the rule it is a ${withoutRule.outcome} in ${plies(withoutRule.plies)}.`;
+    return countNote(sentences(next && `${next}, which is too late.`, plain));
   }
-  return countLine(outcome !== "draw" && `${next}, which is in time.`);
+  return countNote(outcome !== "draw" && `${next}, which is in time.`);
 }

@@ -1,11 +1,11 @@
 // The buttons under the board, and their keys.
 
 import { byId, enable, fill, onClick } from "./dom.js";
-import { goToPly, step } from "./game/actions.js";
+import { goToPly } from "./game/actions.js";
 import { guideName, openGuide } from "./guide.js";
 import { playBest } from "./modes/explore.js";
 import { copy } from "./notices.js";
-import { go, shown, upcoming } from "./store.js";
+import { go, shown, wantedState } from "./store.js";
 import { opponentOf } from "./words.js";
 
 const KEYS = {
@@ -18,10 +18,10 @@ const KEYS = {
 };
 
 onClick("to-start", () => goToPly(0));
-onClick("step-back", () => step(-1));
-onClick("step-forward", () => step(1));
+onClick("step-back", () => goToPly(wantedState().ply - 1));
+onClick("step-forward", () => goToPly(wantedState().ply + 1));
 onClick("to-end", () => goToPly(Infinity));
-onClick("flip", () => go({ view: opponentOf(upcoming().view) }, { replace: true }));
+onClick("flip", () => go({ view: opponentOf(wantedState().view) }, { replace: true }));
 onClick("share", () => copy(location.href, "Link"));
 onClick("open-guide", openGuide);
 

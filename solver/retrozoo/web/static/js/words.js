@@ -1,10 +1,13 @@
 // Values, moves and players in words.
 
 export const SIDES = ["first", "second"];
+export const YOU = "You";
 
 export const opponentOf = (side) => (side === "first" ? "second" : "first");
 
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
+export const sideName = (side) => `${capital(side)} player`;
 
 export const count = (number, one, many = `${one}s`) => `${number} ${number === 1 ? one : many}`;
 
@@ -15,13 +18,13 @@ export const shortValue = (value) =>
   `${value.outcome[0].toUpperCase()} ${value.plies ?? ""}`.trim();
 
 /** "Win in 5", "Loss in 78" or "Draw". */
-export function longValue({ outcome, plies, ifUnlimited }) {
-  if (ifUnlimited) return `${capital(outcome)} by count`;
+export function longValue({ outcome, plies, withoutRule }) {
+  if (withoutRule) return `${capital(outcome)} by count`;
   return capital(outcome) + (plies == null ? "" : ` in ${plies}`);
 }
 
 /** "You win", or "Ann wins". */
-export const does = (name, verb) => `${name} ${verb}${name === "You" ? "" : "s"}`;
+export const does = (name, verb) => `${name} ${verb}${name === YOU ? "" : "s"}`;
 
 /** The number and the mover of a ply, counted from 0, in a game from a FEN. */
 export function turnAt(start, ply) {
@@ -35,6 +38,10 @@ export function numberAt(start, ply) {
   const { number, mover } = turnAt(start, ply);
   return `${number}${mover === "first" ? "." : "…"}`;
 }
+
+/** In running text, only a line's opening move and the first player's moves have a number. */
+export const numberInLine = (start, ply, isOpening) =>
+  (isOpening || turnAt(start, ply).mover === "first") && numberAt(start, ply);
 
 /** A move for someone who reads no notation: "the giraffe from the hand to b3". */
 export function moveInWords(board, { move, san }) {

@@ -1,8 +1,8 @@
 // Arrows over the board, in units of one square. A drop is a ring around a small piece.
 
 import { byId, fill, svg } from "../dom.js";
-import { drawPiece, symbolOf } from "./pieces.js";
-import { rowsOf } from "./places.js";
+import { drawPiece } from "./pieces.js";
+import { endsOf, pieceAt, rowsOf } from "./places.js";
 
 const [SHAFT, HEAD, HEAD_LENGTH, TAIL_GAP, TIP_GAP] = [0.055, 0.15, 0.22, 0.33, 0.12];
 
@@ -13,9 +13,10 @@ export function drawArrows({ board, view, toMove }, arrows) {
     rows.flatMap((row, y) => row.map((square, x) => [square, [x + 0.5, y + 0.5]])),
   );
   const draw = ({ move, style }) => {
-    const to = centres.get(move.slice(2, 4));
-    const dropped = () => drawPiece(board, symbolOf({ symbol: move[0] }, toMove), view);
-    const shape = move[1] === "@" ? ring(to, dropped()) : arrow(centres.get(move.slice(0, 2)), to);
+    const { from, to } = endsOf(move, toMove);
+    const shape = centres.has(from)
+      ? arrow(centres.get(from), centres.get(to))
+      : ring(centres.get(to), drawPiece(board, pieceAt({}, from), view));
     return svg("g", { class: style, "data-move": move }, shape);
   };
   byId("arrows").setAttribute("viewBox", `0 0 ${board.files} ${board.ranks}`);

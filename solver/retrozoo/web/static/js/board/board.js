@@ -56,7 +56,7 @@ export function pick(place) {
   preview(null);
 }
 
-/** Put the picked piece on a place, if it may go there. Returns whether it might. */
+/** Put the picked piece on a place, if it may go there. Returns whether it did. */
 export function putDown(place) {
   const from = picked;
   if (!from || from === place || !(scene.editing || optionFor(place))) return false;
@@ -113,18 +113,15 @@ function buildBoard() {
       },
       board.terrain[name] && icon(board.terrain[name]),
     );
-  const rows = rowsOf(board, view).map((row, y) =>
-    html(
-      "div",
-      { role: "row" },
-      row.map((name, x) => square(name, x, y)),
-    ),
-  );
+  const rows = rowsOf(board, view).map((row, y) => {
+    const squares = row.map((name, x) => square(name, x, y));
+    return html("div", { role: "row" }, squares);
+  });
   Object.assign(fill(byId("board"), rows).dataset, { game: board.name, view });
   if (focused) elementAt(focused)?.focus();
 }
 
-/** A piece that stays is not drawn again, since a large board has forty. */
+/** Bring a square up to date. Its piece is drawn only if it has changed: a board may have forty. */
 function drawSquare(square) {
   const { board, pieces, last, warnings: [threatened, intruder] = [] } = scene;
   const place = square.dataset.place;

@@ -32,6 +32,7 @@ function press(event) {
   }
 }
 
+/** A press becomes a drag once the pointer has gone a few pixels. A `ghost` then follows it. */
 function move({ clientX, clientY, isPrimary }) {
   if (!drag || !isPrimary) return;
   if (!drag.ghost) {

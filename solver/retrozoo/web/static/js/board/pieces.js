@@ -28,24 +28,17 @@ export function drawPiece(board, symbol, view = ownerOf(symbol)) {
 
 /** A blank piece that stands for a player. */
 export function drawEmblem(board, side) {
-  return frame(
-    side,
-    svg("path", { class: "tile", d: board.kinds[0].rank ? TOKENS[side] : POINTED_TILE }),
-  );
+  const outline = board.kinds[0].rank ? TOKENS[side] : POINTED_TILE;
+  return frame(side, svg("path", { class: "tile", d: outline }));
 }
 
 const frame = (side, parts) =>
   svg("svg", { class: `piece ${side}`, viewBox: "0 0 100 100", "aria-hidden": "true" }, parts);
 
-const face = (kind, x, y, size) =>
-  svg("use", {
-    class: "face",
-    href: `static/art/animals.svg#${kind.name.replace("promoted ", "")}`,
-    x,
-    y,
-    width: size,
-    height: size,
-  });
+function face(kind, x, y, size) {
+  const href = `static/art/animals.svg#${kind.name.replace("promoted ", "")}`;
+  return svg("use", { class: "face", href, x, y, width: size, height: size });
+}
 
 /** A step is a dot, a slide a pointer, and the rabbit's jump a ring. */
 function stepMark(kind, [right, forward]) {

@@ -3,6 +3,8 @@
 
 import { symbolOf } from "./pieces.js";
 
+export const NO_PIECES = { pieces: {}, hands: { first: "", second: "" } };
+
 /** The places that a move in coordinates joins. */
 export function endsOf(move, side) {
   const from = move[1] === "@" ? `hand:${symbolOf({ symbol: move[0] }, side)}` : move.slice(0, 2);

@@ -1,5 +1,6 @@
-// A game's moves. It is the server's "sheet": a line is {comments?, moves}, and each of its moves is
-// {move, san, comments?, glyphs?, seconds?, variations?}, with lines to play instead of that move.
+// A game's moves, as in the server's "sheet". A line is {comments?, moves}. Each of its moves is an
+// entry: {move, san, comments?, glyphs?, seconds?, variations?}. The variations are side lines, to
+// play instead of that move. A game is its main line, with a start, rules, tags and any result.
 //
 // A path is all the moves of one line from the game's start, in coordinates. No function here
 // changes the game that it is given.
@@ -7,18 +8,16 @@
 export const newGame = (fields) => ({ rules: "standard", tags: {}, moves: [], ...fields });
 
 /** A game's start as the routes take it, or another position of the same variant and rules. */
-export const startOf = ({ variant, rules, ...game }, position = game.position) => ({
-  position,
-  variant,
-  rules,
-});
+export function startOf(game, position = game.position) {
+  return { position, variant: game.variant, rules: game.rules };
+}
 
 export const mainPath = (game) => game.moves.map(({ move }) => move);
 
 export const isSamePath = (one, other) => `${one}` === `${other}`;
 
 /** Each line with its `path`, the `offset` of its first move there, and its `parent`. */
-export function* linesOf(line, before = [], parent = null) {
+function* linesOf(line, before = [], parent = null) {
   const found = { line, path: [...before, ...mainPath(line)], offset: before.length, parent };
   yield found;
   for (const [at, { variations = [] }] of line.moves.entries())
@@ -26,7 +25,7 @@ export function* linesOf(line, before = [], parent = null) {
       yield* linesOf(other, found.path.slice(0, found.offset + at), found);
 }
 
-/** The line that follows a path furthest, with the number of moves that they `share`. */
+/** Which of `linesOf` follows a path furthest, and how many moves they `share`. */
 export function nearestLine(game, path) {
   let nearest = { share: -1 };
   for (const found of linesOf(game)) {
@@ -45,16 +44,17 @@ export function entriesOf(game, path) {
   return entries;
 }
 
+/** A move without what is said of it. */
 export const bare = ({ move, san }) => ({ move, san });
 
 /**
  * The game with a line of these moves, and the path that has them.
  *
  * Moves that the game has already are followed. The rest lengthen the line that ends there, or
- * else fork from it. A side line can only stand in place of a move, so if the main line `isClosed`,
- * moves beyond its end become a side line that repeats its last move.
+ * else fork from it. A side line can only stand in place of a move, so with `keepsEnd`, moves
+ * beyond the main line's end become a side line that repeats its last move.
  */
-export function withLine(given, entries, isClosed) {
+export function withLine(given, entries, keepsEnd) {
   const game = structuredClone(given);
   const path = entries.map(({ move }) => move);
   const nearest = nearestLine(game, path);
@@ -62,9 +62,9 @@ export function withLine(given, entries, isClosed) {
   const goesOn = (each) => each.parent && isSamePath(each.path, path.slice(0, nearest.share));
   const { line, offset, parent } = [...linesOf(game)].find(goesOn) ?? nearest;
   const isAtEnd = nearest.share === offset + line.moves.length;
-  if (isAtEnd && (parent || !isClosed || !line.moves.length)) {
+  if (isAtEnd && (parent || !keepsEnd || !line.moves.length)) {
     line.moves.push(...entries.slice(nearest.share).map(bare));
-    return { game: parent ? game : reopened(game), moves: path };
+    return { game: parent ? game : withoutResult(game), moves: path };
   }
   const fork = nearest.share - (isAtEnd ? 1 : 0);
   (line.moves[fork - offset].variations ??= []).push({ moves: entries.slice(fork).map(bare) });
@@ -78,7 +78,7 @@ export function withLine(given, entries, isClosed) {
  * over the other side lines of that fork. The main line has no room for a comment before a move in
  * its middle, so the line's opening comment goes after its first move.
  */
-export function promoted(given, path) {
+export function asMainLine(given, path) {
   if (isSamePath(mainPath(given), path)) return given;
   const game = structuredClone(given);
   for (let at = nearestLine(game, path); at.parent; at = at.parent) {
@@ -90,7 +90,7 @@ export function promoted(given, path) {
     if (line.comments) first.comments = [...line.comments, ...(first.comments ?? [])];
     parent.line.moves.push(...line.moves);
   }
-  return reopened(game);
+  return withoutResult(game);
 }
 
 /** The game without a side line, the path of the line that it left, and the ply where it did. */
@@ -103,15 +103,15 @@ export function withoutLine(given, path) {
   return { game, moves: parent.path, ply: offset };
 }
 
-/** The game with a move at `ply` as its last. The moves that stood from there become a side line. */
-export function endingWith(game, ply, entry) {
+/** The game with a move at `ply` as its last. The moves that it replaces become a side line. */
+export function withLastMove(game, ply, entry) {
   const [former, ...rest] = game.moves.slice(ply);
   const last = bare(entry);
   if (former) {
     const { variations = [], ...replaced } = former;
     last.variations = [{ moves: [replaced, ...rest] }, ...variations];
   }
-  return reopened({ ...game, moves: [...game.moves.slice(0, ply), last] });
+  return withoutResult({ ...game, moves: [...game.moves.slice(0, ply), last] });
 }
 
 /** The game with a comment after its last move. */
@@ -122,7 +122,8 @@ export function withComment(game, text) {
 }
 
 /** What was said of a game's end no longer holds once its main line changes. */
-export function reopened({ result, draw, notes, tags: { Result, Termination, ...tags }, ...game }) {
+export function withoutResult({ result, draw, notes, ...game }) {
+  const { Result, Termination, ...tags } = game.tags;
   return { ...game, tags };
 }
 

@@ -1,17 +1,17 @@
 // What the server says of a state.
 
-import { Refusal, ask, send } from "../api.js";
+import { ask, isRefused, send } from "../api.js";
 import { isSamePath, mainPath, nearestLine, newGame, startOf, writeGame } from "./lines.js";
 import { statedEnding } from "./players.js";
-import { underTheCount } from "./values.js";
+import { underThirtyMoveRule } from "./values.js";
 
 const PROBING_MODES = ["explore", "review"];
 
 const boards = new Map();
-let known = { question: null }; // the latest main line that was asked about, and its `ending`
+let mainLine = { question: null }; // the latest that was asked about, and its `ending`
 
 /**
- * All that `shown` holds, and the `losses` of a game that was not sound.
+ * All that `shown` holds, and the `losses` of a game that had illegal moves.
  *
  * The server keeps no game, so each question carries the moves. The board may stand anywhere in any
  * line, and the result belongs to the end of the main line: that takes a second question, whose
@@ -25,29 +25,22 @@ export async function lookUp(given, signal) {
   const now = await ask("game", { ...line, ply: state.ply }, { signal });
   const board = await boardOf(now, state.game, signal);
   const isAtEnd = isMain && state.ply === state.moves.length;
-  if (known.question !== JSON.stringify(main)) {
+  if (mainLine.question !== JSON.stringify(main)) {
     const { ending } = isAtEnd ? now : await ask("game", main, { signal });
-    known = { question: JSON.stringify(main), ending };
+    mainLine = { question: JSON.stringify(main), ending };
   }
-  const ending = known.ending ?? statedEnding(state.game);
+  const ending = mainLine.ending ?? statedEnding(state.game);
   if (now.start === board.start) state.game = { ...state.game, position: board.position };
   const isProbed = board.has_tables && PROBING_MODES.includes(state.mode);
-  const values = isProbed && (await probed(startOf(state.game, now.position), signal));
-  return {
-    state,
-    board,
-    now,
-    ending,
-    isMain,
-    isAtEnd,
-    probe: null,
-    refusal: null,
-    ...values,
-    losses,
-  };
+  const here = startOf(state.game, now.position);
+  const { probe, refusal } = isProbed ? await probed(here, signal) : {};
+  return { state, board, now, probe, refusal, ending, isMain, isAtEnd, losses };
 }
 
-/** A game from a link, a paste or under new rules is the server's to read. */
+/**
+ * A state whose game the server has read: one from a link, a paste, or under new rules. The board
+ * keeps as much of its line as is still there. A `ply` of null is taken from the position's text.
+ */
 async function checked({ unchecked, ...state }, signal) {
   const answer = await send("sheet", writeGame(state.game), { moves: unchecked.moves }, signal);
   const game = newGame(answer.game);
@@ -67,9 +60,9 @@ async function boardOf(now, game, signal) {
 
 async function probed(question, signal) {
   try {
-    return { probe: underTheCount(await ask("probe", question, { signal })) };
+    return { probe: underThirtyMoveRule(await ask("probe", question, { signal })) };
   } catch (refusal) {
-    if (!(refusal instanceof Refusal) || refusal.isOutage) throw refusal;
+    if (!isRefused(refusal)) throw refusal;
     return { refusal };
   }
 }

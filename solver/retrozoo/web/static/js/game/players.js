@@ -1,10 +1,9 @@
 // Who plays a game, and how it ended. The names are in its tags, so that they stay with it.
 
-import { SIDES, opponentOf } from "../words.js";
+import { SIDES, YOU, opponentOf } from "../words.js";
 
 export const NAME_TAGS = { first: "White", second: "Black" };
 export const RESULTS = { first: "1-0", second: "0-1", null: "1/2-1/2" }; // by the winner
-export const YOU = "You";
 
 /** A player's name, or "" if the game gives none. */
 export const nameIn = (game, side) => (game.tags[NAME_TAGS[side]] ?? "").replace(/^\?$/, "");
@@ -18,7 +17,7 @@ export const personIn = (game) =>
   );
 
 /** The game with the players that Play's settings give it. Two friends go without names. */
-export function seated(game, { opponent, side }) {
+export function withPlayers(game, { opponent, side }) {
   const { White, Black, ...tags } = game.tags;
   if (opponent === "friend") return personIn(game) ? { ...game, tags } : game;
   tags[NAME_TAGS[side]] = YOU;
@@ -27,7 +26,7 @@ export function seated(game, { opponent, side }) {
 }
 
 /** Whether the moves are somebody's game, to which a move that is only tried must not be added. */
-export const isClosed = ({ game, file }) =>
+export const isSomeonesGame = ({ game, file }) =>
   Boolean(file || game.result || game.draw || hasNames(game));
 
 export const endedBy = (game, winner, Termination) => ({

@@ -4,29 +4,29 @@ import { Latest, ask } from "../api.js";
 import { pick, preview } from "../board/board.js";
 import { drawPiece } from "../board/pieces.js";
 import { endsOf, pieceAt } from "../board/places.js";
-import { byId, fill, html, onClick, quiet, roveWithin } from "../dom.js";
+import { byId, fill, html, moveFocusByArrows, onClick, quiet, small } from "../dom.js";
 import { bestMove, describeChoice } from "../engine.js";
-import { showLine, stopLine } from "../explore/line.js";
+import { showPerfectLine, stopPerfectLine } from "../explore/perfect-line.js";
 import { begin, tryMoves } from "../game/actions.js";
 import { startOf } from "../game/lines.js";
+import { explainWithBuild } from "../missing-tables.js";
 import { explainIn } from "../notices.js";
 import { bestArrows, showGame } from "../scene.js";
 import { showScore } from "../score.js";
 import { showVerdict } from "../status.js";
 import { isSettled, shown } from "../store.js";
-import { explainOrOffer } from "../tables.js";
 import { capital, longValue, moveInWords } from "../words.js";
 
-const ENDING_SIZES = [2, 3, 4];
+const ENDGAME_PIECES = [2, 3, 4];
 
 const engineRequest = new Latest();
 let suggestion = null;
 
-roveWithin(byId("moves"));
+moveFocusByArrows(byId("moves"));
 onClick("ask-engine", suggest);
 
-byId("endings").append(
-  ...ENDING_SIZES.map((pieces) =>
+byId("endgames").append(
+  ...ENDGAME_PIECES.map((pieces) =>
     html("button", { class: "small", onclick: () => showLongestWin(pieces) }, `${pieces} pieces`),
   ),
 );
@@ -41,19 +41,17 @@ export function show() {
   byId("moves-card").querySelector("small").hidden = !valued;
   byId("line-card").hidden = !valued;
   byId("search-card").hidden = valued || Boolean(now.ending);
-  byId("endings").hidden = board.name !== "jungle";
+  byId("endgames").hidden = board.name !== "jungle";
   const moves = probe?.moves ?? now.legal_moves;
-  fill(
-    byId("moves"),
-    moves.map((move, at) => html("li", {}, moveButton(move, at))),
-  ).scrollTop = 0;
+  const rows = moves.map((move, at) => html("li", {}, moveButton(move, at)));
+  fill(byId("moves"), rows).scrollTop = 0;
   fill(byId("suggestion"), quiet("Without a table, a move is an opinion, not a proof."));
-  if (valued) showLine();
+  if (valued) showPerfectLine();
 }
 
 export function leave() {
   suggestion = null;
-  stopLine();
+  stopPerfectLine();
   engineRequest.cancel();
 }
 
@@ -68,7 +66,7 @@ export function playBest() {
 
 function moveButton(entry, at = 0) {
   const { board, now } = shown;
-  const { move, san, outcome, best, ifUnlimited } = entry;
+  const { move, san, outcome, best, withoutRule } = entry;
   const { from, to } = endsOf(move, now.to_move);
   const point = () => preview({ move, style: outcome });
   const attributes = {
@@ -82,18 +80,14 @@ function moveButton(entry, at = 0) {
     onpointerleave: () => preview(null),
     onblur: () => preview(null),
   };
-  const remark = best ? "best" : ifUnlimited && `else ${longValue(ifUnlimited).toLowerCase()}`;
+  const way = from in now.pieces ? `${from}–${to}` : `hand to ${to}`;
+  const remark = best ? "best" : withoutRule && `else ${longValue(withoutRule).toLowerCase()}`;
   return html(
     "button",
     attributes,
     drawPiece(board, pieceAt(now.pieces, from)),
     html("b", {}, san),
-    html(
-      "small",
-      {},
-      from in now.pieces ? `${from}–${to}` : `hand to ${to}`,
-      remark && ` · ${remark}`,
-    ),
+    small(remark ? `${way} · ${remark}` : way),
     outcome && html("span", { class: "badge" }, longValue(entry)),
   );
 }
@@ -106,7 +100,7 @@ function showLongestWin(pieces) {
       const { longest_win } = await ask("stats", question, { signal });
       begin({ ...start, position: longest_win.position });
     },
-    (refusal) => fill(byId("suggestion"), explainOrOffer(refusal, { ...start, pieces })),
+    (refusal) => fill(byId("suggestion"), explainWithBuild(refusal, { ...start, pieces })),
   );
 }
 

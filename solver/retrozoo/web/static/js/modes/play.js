@@ -1,5 +1,6 @@
 // Play: against the engine or a friend, with the values hidden.
 
+import { CHOICES } from "../address.js";
 import { Latest, pause } from "../api.js";
 import { SLIDE_MS, pick } from "../board/board.js";
 import { byId, enable, fill, onClick, segments, smallButton } from "../dom.js";
@@ -8,21 +9,21 @@ import { atEndOf, begin } from "../game/actions.js";
 import { startOf } from "../game/lines.js";
 import { personIn } from "../game/players.js";
 import { explain, explainIn } from "../notices.js";
-import { hideOffer, offerDraw, showRulesOffer } from "../play/offers.js";
 import {
   changePlayers,
-  finish,
+  endGame,
   isEngine,
   isLive,
   playOn,
   plyAfterTakingBack,
   takeBack,
-} from "../play/turns.js";
+} from "../play/actions.js";
+import { hideOffer, offerDraw, showRulesOffer } from "../play/offers.js";
 import { showGame } from "../scene.js";
 import { showScore } from "../score.js";
-import { countLine, danger, endingHere, playerName, showEnding, showStatus } from "../status.js";
-import { catalogue, isSettled, shown } from "../store.js";
-import { SIDES, capital, moveInWords, opponentOf } from "../words.js";
+import { countNote, danger, endingHere, playerName, showEnding, showStatus } from "../status.js";
+import { isSettled, shown } from "../store.js";
+import { SIDES, moveInWords, opponentOf } from "../words.js";
 import { reviewGame } from "./review.js";
 
 const PAUSE_MS = 2 * SLIDE_MS; // the person's piece lands before the engine's moves
@@ -37,17 +38,17 @@ const thinking = new Latest();
 const advise = (work) => thinking.run(work, explainIn("advice"));
 
 onClick("new-game", () => begin(startOf(shown.state.game, shown.board.position)));
-onClick("review-game", () => reviewGame());
+onClick("review-game", reviewGame);
 onClick("hint", () => advise(hint));
 onClick("take-back", takeBack);
 onClick("offer-draw", () => advise(offerDraw));
 onClick("resign", () => {
   const { state, now } = shown;
-  finish(opponentOf(state.opponent === "friend" ? now.to_move : state.side), "resignation");
+  endGame(opponentOf(state.opponent === "friend" ? now.to_move : state.side), "resignation");
 });
 
 /** A game with the engine goes on from its end. In any other, the person takes the side to move. */
-export function entry() {
+export function onEnter() {
   const { state, now, ending } = shown;
   const side = !state.file && personIn(state.game);
   if (side) return ending ? {} : { side, ...atEndOf(state.game) };
@@ -56,19 +57,19 @@ export function entry() {
 
 export function show() {
   const { state, now } = shown;
-  const waiting = isEngine(now.to_move);
-  showGame({ movable: !waiting && !endingHere(), onMove: playOn });
+  const isEnginesTurn = isEngine(now.to_move);
+  showGame({ movable: !isEnginesTurn && !endingHere(), onMove: playOn });
   showScore();
-  showControls(waiting);
+  showControls(isEnginesTurn);
   if (state.opponent !== "friend") prepareEngine();
   if (endingHere()) {
     showEnding();
   } else if (isLive() && now.draw_offer) {
     showStatus({ outcome: "draw" }, "A draw is on offer");
     showRulesOffer();
-  } else if (!waiting) {
+  } else if (!isEnginesTurn) {
     const turn = state.opponent === "friend" ? `${playerName(now.to_move)} to move` : "Your move";
-    showStatus(now.to_move, turn, danger() || news(), countLine());
+    showStatus(now.to_move, turn, danger() || lastMoveNote(), countNote());
   } else if (isLive()) {
     think();
   } else {
@@ -81,28 +82,25 @@ export function leave() {
   hideOffer();
 }
 
-function news() {
+function lastMoveNote() {
   const { state, board, now } = shown;
   if (!isLive()) return "If you move, the game goes on from here.";
   const last = now.moves[state.ply - 1];
   return last ? `Last move: ${moveInWords(board, last)} (${last.san}).` : "The game begins.";
 }
 
-function showControls(waiting) {
+function showControls(isEnginesTurn) {
   const { opponent, side, game } = shown.state;
-  const labelled = (names) => names.map((name) => [name, capital(name)]);
-  segments(byId("opponents"), labelled([...catalogue.levels, "friend"]), opponent, (chosen) =>
+  segments(byId("opponents"), CHOICES.opponent, opponent, (chosen) =>
     changePlayers({ opponent: chosen }),
   );
   fill(byId("opponent-note"), shown.ending && "For the next game. ", OPPONENTS[opponent]);
-  segments(byId("sides"), labelled(SIDES), side, (chosen) =>
-    changePlayers({ side: chosen, view: chosen }),
-  );
+  segments(byId("sides"), SIDES, side, (chosen) => changePlayers({ side: chosen, view: chosen }));
   byId("side-choice").hidden = opponent === "friend";
   byId("play").classList.toggle("over", Boolean(endingHere()));
-  enable("hint", !endingHere() && !waiting);
+  enable("hint", !endingHere() && !isEnginesTurn);
   enable("take-back", plyAfterTakingBack() >= 0);
-  enable("offer-draw", isLive() && !waiting);
+  enable("offer-draw", isLive() && !isEnginesTurn);
   enable("resign", isLive());
   enable("review-game", game.moves.length > 0);
   fill(byId("advice"));
@@ -115,10 +113,11 @@ function think() {
     showStatus(now.to_move, "The engine could not move", null, explain(refusal));
   };
   const reply = async (signal) => {
-    showStatus(now.to_move, "The engine is thinking…", isLive() && news(), countLine());
+    showStatus(now.to_move, "The engine is thinking…", isLive() && lastMoveNote(), countNote());
     await pause(PAUSE_MS, signal);
     const choice = await bestMove(state.opponent, signal);
-    while (!isSettled()) await pause(PAUSE_MS, signal); // a change that is refused leaves it our turn
+    // Another change is under way. If it is made it aborts this, and if not, the move stands.
+    while (!isSettled()) await pause(PAUSE_MS, signal);
     if (await playOn(choice, { replace: true, refused }))
       fill(byId("advice"), choice.notes.join(" "));
   };

@@ -1,32 +1,32 @@
-// Puzzles: find the winning moves. The game waits, untouched, until another mode is chosen.
+// Puzzles: find the winning moves. They leave the game of the other modes as it is.
 //
-// It is for a child alone: few words, no notation, and a wrong move that takes itself back.
+// A child should need no help: few words, no notation, and a wrong move that takes itself back.
 
+import { CHOICES } from "../address.js";
 import { Latest, ask, pause } from "../api.js";
+import { NO_PIECES } from "../board/places.js";
 import { byId, enable, fill, html, onClick, segments } from "../dom.js";
 import { begin } from "../game/actions.js";
 import { startOf } from "../game/lines.js";
+import { explainWithBuild } from "../missing-tables.js";
 import { keep, recall } from "../preferences.js";
 import { goalInWords, hintFor, whyNot } from "../puzzles/coach.js";
 import { showPosition } from "../scene.js";
 import { showStatus } from "../status.js";
 import { amend, catalogue, go, shown } from "../store.js";
-import { explainOrOffer } from "../tables.js";
-import { SIDES, count, opponentOf } from "../words.js";
+import { SIDES, YOU, count } from "../words.js";
 
 const [REPLY_MS, LOOK_MS] = [600, 1400];
-const GOALS = ["1", "2", "3", "4"]; // the moves in which a puzzle is won
-const MOST_SEED = 2 ** 31;
-const JUNGLE_PIECES = 3;
-const EMPTY_BOARD = { pieces: {}, hands: { first: "", second: "" }, ending: {} };
+const SEEDS = 2 ** 31;
+const JUNGLE_PIECES = 3; // of the tables to build, if there are none to take puzzles from
 
 const working = new Latest();
 let solver = null; // the child's side
 let turn = null; // {moves, now, probe, hints}, while it is the child's
-let asked = 0;
+let asked = 0; // how many puzzles this page has asked for
 let solved = Number(recall("puzzles")) || 0;
 
-onClick("puzzle-hint", () => offerTurn({ ...turn, hints: turn.hints + 1 }));
+onClick("puzzle-hint", () => awaitMove({ ...turn, hints: turn.hints + 1 }));
 onClick("puzzle-next", () => go({ puzzle: null }));
 onClick("puzzle-explore", () => begin(start(), { mode: "explore", view: solver }));
 
@@ -34,17 +34,13 @@ const start = () => startOf(shown.state.game, shown.state.puzzle);
 
 export function show() {
   const { state, board } = shown;
-  const goals = GOALS.map((goal) => [goal, goal]);
-  segments(byId("goals"), goals, state.goal, (goal) => go({ goal, puzzle: null }));
+  segments(byId("goals"), CHOICES.goal, state.goal, (goal) => go({ goal, puzzle: null }));
   setStage("waiting");
-  draw(EMPTY_BOARD, []);
+  showBoard(NO_PIECES, []);
   if (board.has_tables) return run(open);
   const [{ position, title }] = catalogue.boards;
-  const other = html(
-    "button",
-    { class: "primary", onclick: () => begin({ position }) },
-    `${title} puzzles`,
-  );
+  const onclick = () => begin({ position });
+  const other = html("button", { class: "primary", onclick }, `${title} puzzles`);
   showStatus("first", `${board.title} has no puzzles`, null, other);
 }
 
@@ -55,15 +51,12 @@ export function leave() {
 
 function run(work) {
   const { state, board } = shown;
-  const wanted = state.puzzle
+  const subject = state.puzzle
     ? start()
-    : {
-        ...startOf(state.game, board.position),
-        pieces: board.has_hands ? null : JUNGLE_PIECES,
-      };
+    : { ...startOf(state.game, board.position), pieces: board.has_hands ? null : JUNGLE_PIECES };
   working.run(work, (refusal) => {
     const headline = shown.state.puzzle ? "The puzzle cannot go on" : "No puzzle yet";
-    showStatus(solver ?? "first", headline, null, explainOrOffer(refusal, wanted));
+    showStatus(solver ?? "first", headline, null, explainWithBuild(refusal, subject));
   });
 }
 
@@ -71,18 +64,14 @@ async function open(signal) {
   const { state, board } = shown;
   showStatus("first", "Looking for a puzzle…", !asked && "The first one can take a while.");
   if (!state.puzzle) {
-    const seed = state.seed ? Number(state.seed) + asked : Math.floor(Math.random() * MOST_SEED);
+    const seed = state.seed ? Number(state.seed) + asked : Math.floor(Math.random() * SEEDS);
     asked++;
-    const question = {
-      ...startOf(state.game, board.position),
-      plies: 2 * state.goal - 1,
-      seed,
-    };
+    const question = { ...startOf(state.game, board.position), plies: 2 * state.goal - 1, seed };
     amend({ puzzle: (await ask("puzzle", question, { signal })).position });
   }
   const first = await turnAfter([], signal);
   solver = first.now.to_move;
-  if (first.probe.outcome === "win" && !first.now.ending) offerTurn(first);
+  if (first.probe.outcome === "win" && !first.now.ending) awaitMove(first);
   else showStatus(solver, "This is no puzzle", "The player to move cannot win it. Take the next.");
 }
 
@@ -92,58 +81,58 @@ async function turnAfter(moves, signal) {
   return { moves, now, probe, hints: 0 };
 }
 
-function offerTurn(next, remark = null) {
+function awaitMove(next, remark = null) {
   const { moves, now, probe, hints } = (turn = next);
   const hint = hints > 0 && hintFor(shown.board, now, probe.moves[0], hints);
-  draw(now, moves, { moves: now.legal_moves, arrows: hint.arrows ?? [], pointed: hint.place });
-  const left = Math.ceil(probe.plies / 2);
-  const headline = moves.length
-    ? `Good! Now win in ${count(left, "move")}`
-    : `Win in ${count(left, "move")}`;
+  showBoard(now, moves, { moves: now.legal_moves, arrows: hint.arrows ?? [], pointed: hint.place });
+  const left = count(Math.ceil(probe.plies / 2), "move");
+  const headline = moves.length ? `Good! Now win in ${left}` : `Win in ${left}`;
   showStatus(solver, headline, hint.words ?? remark ?? goalInWords(shown.board, solver));
   setStage("thinking");
 }
 
+/**
+ * Judge the child's move. A wrong one is shown for a moment, with the reply that punishes it, and
+ * then taken back. A right one is answered by the longest defence.
+ */
 function attempt({ move }) {
   const before = turn;
   const value = before.probe.moves.find((each) => each.move === move);
   turn = null;
-  draw(before.now, before.moves);
+  showBoard(before.now, before.moves);
   setStage("waiting");
   run(async (signal) => {
     const after = await turnAfter([...before.moves, move], signal);
     const answer = after.probe.moves[0]?.move;
     if (!value.best) {
       const isPunished = value.outcome !== "win" && answer;
-      draw(after.now, after.moves, { arrows: isPunished ? [{ move: answer, style: "loss" }] : [] });
+      const arrows = isPunished ? [{ move: answer, style: "loss" }] : [];
+      showBoard(after.now, after.moves, { arrows });
       showStatus({ outcome: "loss", text: "✗" }, "Not that one", whyNot(value));
       await pause(LOOK_MS, signal);
-      return offerTurn(before, `${whyNot(value)} Try again!`);
+      return awaitMove(before, `${whyNot(value)} Try again!`);
     }
-    draw(after.now, after.moves);
+    showBoard(after.now, after.moves);
     if (after.now.ending) return celebrate();
     showStatus({ outcome: "win", text: "✓" }, "Yes!");
     await pause(REPLY_MS, signal);
     const next = await turnAfter([...after.moves, answer], signal);
-    if (!next.now.ending) return offerTurn(next, "It is your move again.");
-    draw(next.now, next.moves);
+    if (!next.now.ending) return awaitMove(next, "It is your move again.");
+    showBoard(next.now, next.moves);
     celebrate();
   });
 }
 
 function celebrate() {
   keep("puzzles", ++solved);
-  showStatus(
-    { outcome: "win", text: "★" },
-    "You did it!",
-    `You have solved ${count(solved, "puzzle")}.`,
-  );
+  const tally = `You have solved ${count(solved, "puzzle")}.`;
+  showStatus({ outcome: "win", text: "★" }, "You did it!", tally);
   setStage("solved");
 }
 
-function draw(now, played, options = {}) {
+function showBoard(now, played, options = {}) {
   const view = solver ?? "first";
-  const names = SIDES.map((side) => (side === opponentOf(view) ? "Opponent" : "You"));
+  const names = SIDES.map((side) => (side === view ? YOU : "Opponent"));
   showPosition({ now, played, moves: [], onMove: attempt, view, names, arrows: [], ...options });
 }
 

@@ -3,20 +3,21 @@
 import { byId, fill, html, quiet } from "../dom.js";
 import { goToMainPly } from "../game/actions.js";
 import { startOf } from "../game/lines.js";
+import { explainWithBuild } from "../missing-tables.js";
 import { leaveFile, onOpen, showFile } from "../review/files.js";
 import { showFindings } from "../review/findings.js";
 import { describeMistake, isMistake, judgementOf, markOf } from "../review/judgements.js";
 import { forget, judge, known } from "../review/judging.js";
-import { turningPoint } from "../review/summary.js";
+import { decidingMove } from "../review/summary.js";
 import { bestArrows, showGame } from "../scene.js";
-import { commentsOf, currentEntry, showScore } from "../score.js";
+import { commentOn, entryOnBoard, showScore } from "../score.js";
 import { describeResult, showVerdict } from "../status.js";
 import { go, isSettled, shown } from "../store.js";
-import { explainOrOffer } from "../tables.js";
 
-// A game opens where it was decided, unless the user has moved on before the review has come.
+// A game opens at the move that decided it. That is known only when its review comes, so the jump
+// is made only if the page still shows the state in which the game was opened.
 let isOpening = false;
-let openedAt = null; // the state
+let openedState = null;
 
 onOpen(() => (isOpening = true));
 
@@ -26,10 +27,10 @@ export function reviewGame() {
 }
 
 export function show() {
-  if (isOpening) [openedAt, isOpening] = [shown.state, false];
+  if (isOpening) [openedState, isOpening] = [shown.state, false];
   showFile();
-  judge(shown.state.game, () => shown.state.mode === "review" && draw());
-  draw();
+  judge(shown.state.game, () => shown.state.mode === "review" && showReview());
+  showReview();
 }
 
 export function leave() {
@@ -38,7 +39,7 @@ export function leave() {
   byId("findings").setAttribute("aria-busy", false);
 }
 
-function draw() {
+function showReview() {
   const { state, now, probe, isMain } = shown;
   const { review, refusal, awaits } = known;
   const next = isMain ? review?.moves[state.ply] : null;
@@ -50,28 +51,23 @@ function draw() {
   byId("judged").hidden = !hasMoves;
   byId("findings").setAttribute("aria-busy", Boolean(awaits));
   showFindings(review, awaits === "search");
-  const said = commentsOf(currentEntry() ?? state.game).join(" · ");
   fill(
     byId("remark"),
     isMistake(next) && html("p", {}, describeMistake(next)),
-    said && html("p", { class: "comment" }, said),
+    commentOn(entryOnBoard() ?? state.game, "p"),
   );
-  fill(
-    byId("review-result"),
-    describeResult(),
-    state.game.notes?.map((note) => quiet(note)),
-  );
-  const isTold = refusal?.command && refusal.command === shown.refusal?.command; // by the status
+  fill(byId("review-result"), describeResult());
+  const isInStatus = refusal?.command && refusal.command === shown.refusal?.command;
   fill(
     byId("review-state"),
     awaits && !review && "Reviewing…",
     refusal &&
-      (isTold
+      (isInStatus
         ? quiet("The review needs the missing table.")
-        : explainOrOffer(refusal, startOf(state.game))),
+        : explainWithBuild(refusal, startOf(state.game))),
   );
-  const turn = review && turningPoint(review);
-  if (turn && openedAt === state && isSettled()) goToMainPly(turn.ply - 1);
+  const decider = review && decidingMove(review);
+  if (decider && openedState === state && isSettled()) goToMainPly(decider.ply - 1);
 }
 
 function arrowsFor(next, probe) {

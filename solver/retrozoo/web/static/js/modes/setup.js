@@ -5,7 +5,7 @@
 import { Latest, ask } from "../api.js";
 import { showScene } from "../board/board.js";
 import { drawPiece, pieceName, symbolOf } from "../board/pieces.js";
-import { pieceAt } from "../board/places.js";
+import { NO_PIECES, pieceAt } from "../board/places.js";
 import { byId, fill, html, icon, onClick, segments } from "../dom.js";
 import { begin } from "../game/actions.js";
 import { startOf } from "../game/lines.js";
@@ -14,14 +14,14 @@ import { showPositionText } from "../position-form.js";
 import { draftOf, moved, readDraft, writeDraft } from "../setup/draft.js";
 import { showStatus } from "../status.js";
 import { amend, go, shown } from "../store.js";
-import { SIDES, capital } from "../words.js";
+import { SIDES, sideName } from "../words.js";
 
 const loading = new Latest();
 let draft = null;
 
-onClick("setup-done", () => finish("explore", {}, explainIn("setup-error")));
-onClick("setup-cancel", () => cancel("explore"));
-onClick("setup-clear", () => edit({ ...draft, pieces: {}, hands: { first: "", second: "" } }));
+onClick("setup-done", () => finish({ mode: "explore" }, explainIn("setup-error")));
+onClick("setup-cancel", () => cancel({ mode: "explore" }, "The set-up is cancelled."));
+onClick("setup-clear", () => edit({ ...draft, ...NO_PIECES }));
 onClick("setup-start", () =>
   loading.run(async (signal) => {
     const start = startOf(shown.state.game, shown.board.position);
@@ -41,12 +41,8 @@ export function show() {
       drawPiece(board, symbol),
     );
   const tools = SIDES.map((side) => board.kinds.map((kind) => tool(symbolOf(kind, side))));
-  const bin = {
-    class: "bin",
-    "data-place": "bin",
-    "aria-label": "Remove the picked piece",
-    title: "Remove the picked piece",
-  };
+  const title = "Remove the picked piece";
+  const bin = { class: "bin", "data-place": "bin", "aria-label": title, title };
   byId("palette").style.setProperty("--kinds", Math.min(board.kinds.length, 10));
   byId("palette").classList.toggle("many", board.kinds.length > 10);
   fill(byId("palette"), html("button", bin, icon("bin")), tools);
@@ -56,35 +52,37 @@ export function show() {
 export const leave = () => loading.cancel();
 
 /** Go to another mode: with the draft if it is a position, and otherwise with the game. */
-export function leaveFor(mode, entry) {
-  finish(mode, entry, (refusal) =>
-    cancel(mode, entry, `The set-up was no position, so the game stays. ${plainMessage(refusal)}.`),
+export function leaveWith(changes) {
+  finish(changes, (refusal) =>
+    cancel(changes, `The set-up was no position, so the game stays. ${plainMessage(refusal)}.`),
   );
 }
 
-function finish(mode, entry, refused) {
+function finish(changes, refused) {
   const { game, draft: position } = shown.state;
-  if (!position) return go({ mode, ...entry });
+  if (!position) return go(changes);
   const undo = game.moves.length > 0 && "The set-up has taken the place of the game.";
-  const changes = { mode, side: draft.toMove, unchecked: {} };
-  begin(startOf(game, position), changes, { refused, undo });
+  const fresh = { mode: changes.mode, side: draft.toMove, unchecked: {} };
+  begin(startOf(game, position), fresh, { refused, undo });
 }
 
-async function cancel(mode, entry = {}, message = "The set-up is cancelled.") {
+async function cancel(changes, message) {
   const left = shown.state;
-  if ((await go({ mode, draft: null, ...entry })) && left.draft)
+  if ((await go({ ...changes, draft: null })) && left.draft)
     announce(message, { "Back to it": () => go(left) });
 }
 
+/** Show a draft. One that is the same as the game's position stays out of the address. */
 function edit(next) {
   const { state, board, now } = shown;
-  const text = writeDraft(board, (draft = next));
+  draft = next;
+  const text = writeDraft(board, draft);
   amend({ draft: text === writeDraft(board, draftOf(now)) ? null : text });
   showScene({
     ...draft,
     board,
     view: state.view,
-    names: SIDES.map((side) => `${capital(side)} player`),
+    names: SIDES.map(sideName),
     arrows: [],
     options: (place) => (pieceAt(draft.pieces, place) ? [] : null),
     put: (from, to) => edit(moved(draft, from, to)),
@@ -95,12 +93,7 @@ function edit(next) {
     "Set up a position",
     "Pick a piece, then its squares. Drag a piece off the board to remove it.",
   );
-  segments(
-    byId("turns"),
-    SIDES.map((side) => [side, capital(side)]),
-    draft.toMove,
-    (toMove) => edit({ ...draft, toMove }),
-  );
+  segments(byId("turns"), SIDES, draft.toMove, (toMove) => edit({ ...draft, toMove }));
   showPositionText(text);
   fill(byId("setup-error"));
 }

@@ -5,7 +5,7 @@ import { acceptsDraw } from "../engine.js";
 import { playerName } from "../status.js";
 import { go, shown } from "../store.js";
 import { capital, does, opponentOf } from "../words.js";
-import { finish } from "./turns.js";
+import { endGame } from "./actions.js";
 
 let answer = null; // takes whether the offer in view is accepted
 
@@ -32,7 +32,7 @@ export function showRulesOffer() {
 /** Offer a draw to the friend or the engine. */
 export async function offerDraw(signal) {
   const { state, now } = shown;
-  const agree = () => finish(null, "agreement");
+  const agree = () => endGame(null, "agreement");
   if (state.opponent === "friend") {
     const question = `${does(playerName(now.to_move), "offer")} a draw.`;
     return showOffer(question, (isAccepted) => (isAccepted ? agree() : hideOffer()));

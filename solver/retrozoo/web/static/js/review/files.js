@@ -7,7 +7,7 @@ import { newGame, startOf, writeGame } from "../game/lines.js";
 import { nameIn } from "../game/players.js";
 import { explain, explainIn, showTrouble } from "../notices.js";
 import { catalogue, go, shown } from "../store.js";
-import { count } from "../words.js";
+import { SIDES, count } from "../words.js";
 
 const [picker, chooser] = [byId("record-file"), byId("record-games")];
 const working = new Latest();
@@ -27,10 +27,9 @@ picker.addEventListener("change", () => {
   picker.value = ""; // so that the same file can be chosen again
 });
 chooser.addEventListener("change", () => go(gameAt(allGames(), chooser.selectedIndex)));
-addEventListener(
-  "dragover",
-  (event) => event.dataTransfer.types.includes("Files") && event.preventDefault(),
-);
+addEventListener("dragover", (event) => {
+  if (event.dataTransfer.types.includes("Files")) event.preventDefault();
+});
 addEventListener("drop", (event) => {
   if (!event.dataTransfer.files.length || !shown.board) return;
   event.preventDefault();
@@ -47,19 +46,17 @@ const refused = (refusal) =>
 
 const report = (text) => fill(byId("record-error"), text ? quiet(text) : null);
 
-/** A game that says no rules and fails under the standard ones is tried under the board's. */
+/**
+ * A game that names no rules, and fails under the standard ones, is tried under the board's rules
+ * and variant. The catalogue's last board has the variant that the server was given, if any.
+ */
 function load(body) {
   const { rules, variant = catalogue.boards.at(-1).variant } = shown.state.game;
   working.run(async (signal) => {
     report("Reading…");
     const games = await ask("sheets", { rules, variant }, { method: "POST", body, signal });
-    const { game, ...changes } = gameAt(
-      games,
-      Math.max(
-        games.findIndex((each) => !each.error),
-        0,
-      ),
-    );
+    const firstReadable = games.findIndex((each) => !each.error);
+    const { game, ...changes } = gameAt(games, Math.max(firstReadable, 0));
     report(null);
     scrollTo(0, 0);
     begin(game, { ...changes, mode: "review" }, { refused });
@@ -75,7 +72,8 @@ function gameAt(games, at) {
 }
 
 /** The record's games, with the side lines that have been added to them. */
-function allGames({ game, file } = shown.state) {
+function allGames() {
+  const { game, file } = shown.state;
   if (!file) return [game];
   return file.games.map((each, at) => (at === file.at && !each.error ? game : each));
 }
@@ -85,7 +83,7 @@ export function showFile() {
   const games = allGames();
   const title = (game) => {
     if (game.error) return "cannot be read";
-    const names = ["first", "second"].map((side) => nameIn(newGame(game), side) || "?");
+    const names = SIDES.map((side) => nameIn(newGame(game), side) || "?");
     return `${names.join(" – ")} ${game.result ?? ""}`;
   };
   fill(
@@ -95,10 +93,10 @@ export function showFile() {
   chooser.selectedIndex = file?.at ?? 0;
   chooser.hidden = games.length < 2;
   const failures = games.flatMap((game, at) => (game.error ? [{ ...game, at }] : []));
-  const told = failures.find(({ at }) => at === file.at) ?? failures[0];
+  const failure = failures.find(({ at }) => at === file.at) ?? failures[0];
   const more = failures.length > 1 ? ` In all, ${failures.length} games cannot.` : "";
-  const message = told && `Game ${told.at + 1} cannot be read: ${told.error}.${more}`;
-  fill(byId("failed-games"), told && explain({ message }));
+  const message = failure && `Game ${failure.at + 1} cannot be read: ${failure.error}.${more}`;
+  fill(byId("failed-games"), failure && explain({ message }));
   enable("save", file || shown.state.game.moves.length);
 }
 
@@ -106,21 +104,24 @@ export function leaveFile() {
   if (shown.state.mode !== "review") report(null);
 }
 
+function download(name, text) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/x-chess-pgn" }));
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000); // Safari reads it only later
+}
+
 function save() {
   const [games, { name }] = [allGames(), shown.board];
-  const sound = games.filter((game) => !game.error);
+  const readable = games.filter((game) => !game.error);
   working.run(async (signal) => {
     const texts = [];
-    for (const game of sound) {
-      report(sound.length > 1 ? `Saving game ${texts.length + 1} of ${sound.length}…` : "Saving…");
+    for (const game of readable) {
+      const which = readable.length > 1 ? ` game ${texts.length + 1} of ${readable.length}` : "";
+      report(`Saving${which}…`);
       texts.push(await send("sheet/pgn", writeGame(game), {}, signal));
     }
-    const href = URL.createObjectURL(
-      new Blob([texts.join("\n")], { type: "application/x-chess-pgn" }),
-    );
-    html("a", { href, download: `${name}.pgn` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000); // Safari reads it only later
-    const left = games.length - sound.length;
+    download(`${name}.pgn`, texts.join("\n"));
+    const left = games.length - readable.length;
     report(left && `Saved without ${count(left, "game")} that cannot be read.`);
   }, refused);
 }

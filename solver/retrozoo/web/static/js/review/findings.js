@@ -1,15 +1,15 @@
 // What a review found: the move that decided the game, the mistakes, and each player's tally.
 
-import { byId, centreIn, enable, fill, html, onClick, quiet } from "../dom.js";
+import { byId, centreIn, enable, fill, html, onClick, quiet, small } from "../dom.js";
 import { goToMainPly } from "../game/actions.js";
 import { startOf } from "../game/lines.js";
+import { buildPanel } from "../missing-tables.js";
 import { playerName } from "../status.js";
 import { shown } from "../store.js";
-import { offerTables } from "../tables.js";
 import { SIDES } from "../words.js";
 import { chart } from "./chart.js";
 import { isMistake, judgementOf, markOf } from "./judgements.js";
-import { coverage, headline, titleOf, turningPoint } from "./summary.js";
+import { coverage, decidingMove, headline, numberedMove } from "./summary.js";
 
 const TALLIES = { best: "Best", inaccuracies: "Inaccurate", blunders: "Blunders" };
 
@@ -27,16 +27,15 @@ export function showFindings(review, isSearching) {
   enable("earlier-mistake", earlier());
   enable("later-mistake", later());
   const isJudged = review?.moves.some(judgementOf);
-  const turn = review && turningPoint(review);
+  const decider = review && decidingMove(review);
   const sentence = isJudged && headline(review);
   const link =
-    turn && html("button", { class: "link", onclick: () => goToMainPly(turn.ply - 1) }, sentence);
+    decider &&
+    html("button", { class: "link", onclick: () => goToMainPly(decider.ply - 1) }, sentence);
   fill(byId("headline"), link || sentence);
-  const list = fill(
-    byId("mistakes"),
-    mistakes.map((move) => mistakeRow(move, turn)),
-  );
-  centreIn(list, list.querySelector("[aria-current]") ?? list.querySelector(".turn"));
+  const rows = mistakes.map((move) => mistakeRow(move, decider));
+  const list = fill(byId("mistakes"), rows);
+  centreIn(list, list.querySelector("[aria-current]") ?? list.querySelector(".decider"));
   const notes = review?.notes.filter((note) => !shown.state.game.notes?.includes(note));
   fill(byId("coverage"), review && coverage(review, isSearching));
   fill(
@@ -47,12 +46,16 @@ export function showFindings(review, isSearching) {
   );
 }
 
-/** The table that is missed last is that of the position before the first move covered. */
+/**
+ * A panel for the table that would cover one more move. That is the last move not covered, and it
+ * was played in the position after the move before it.
+ */
 function moreTables({ to_cover_more: command, covered_from: from, moves, start }) {
   if (!command) return null;
-  const position = moves[(from ?? moves.length + 1) - 3]?.position ?? start;
+  const uncovered = from ? moves.slice(0, from - 1) : moves;
+  const position = uncovered.at(-2)?.position ?? start;
   const message = from ? "Another table would cover more of it." : "A table would cover its end.";
-  return offerTables(command, message, startOf(shown.state.game, position));
+  return buildPanel(command, message, startOf(shown.state.game, position));
 }
 
 function tally({ players, searched }) {
@@ -72,17 +75,13 @@ function tally({ players, searched }) {
   return html("table", {}, html("thead", {}, html("tr", {}, heads)), html("tbody", {}, rows));
 }
 
-function mistakeRow(move, turn) {
+function mistakeRow(move, decider) {
   const { mark, before, after } = judgementOf(move);
   const attributes = {
-    class: `move ${mark}${move === turn ? " turn" : ""}`,
+    class: `move ${mark}${move === decider ? " decider" : ""}`,
     "aria-current": shown.isMain && move.ply - 1 === shown.state.ply && "true",
     onclick: () => goToMainPly(move.ply - 1),
   };
-  const parts = [
-    markOf(move),
-    html("b", {}, titleOf(move)),
-    html("small", {}, `${before} → ${after}`),
-  ];
+  const parts = [markOf(move), html("b", {}, numberedMove(move)), small(`${before} → ${after}`)];
   return html("li", {}, html("button", attributes, parts));
 }

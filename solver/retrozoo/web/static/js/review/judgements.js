@@ -4,8 +4,8 @@ import { html } from "../dom.js";
 import { longValue, plies } from "../words.js";
 
 const SIGNS = { blunder: "??", inaccuracy: "?!" };
-const [WON, FORCED] = [30000, 29000]; // a search's scores
-const CLEAR_LEAD = 400;
+const [WON, FORCED] = [30000, 29000]; // a search scores a win in n plies as WON - n
+const CLEAR_LEAD = 400; // the score at which a bar in the chart has three quarters of its length
 
 /**
  * Null for a move that is not judged. `before` and `after` are the values of the best move and of
@@ -21,7 +21,7 @@ export function judgementOf(move) {
     before: value(move.before, move.best_plies),
     after: move.draws_by ? `draw by ${move.draws_by}` : value(move.after, move.plies),
     best: { move: move.best[0], san: move.best_san[0] },
-    lead: sign * (0.3 + 0.7 * 0.96 ** move.plies),
+    lead: sign * (0.3 + 0.7 * 0.96 ** move.plies), // a near win counts for more than a far one
   };
 }
 
@@ -57,5 +57,6 @@ export function markOf(move) {
 export function describeMistake(move) {
   const { before, after, best, isExact } = judgementOf(move);
   const source = isExact ? "" : " That is the engine's estimate.";
-  return `${move.san} (dashed) was played here, a ${after}. ${best.san} keeps a ${before}.${source}`;
+  const played = `${move.san} (dashed) was played here, a ${after}.`;
+  return `${played} ${best.san} keeps a ${before}.${source}`;
 }

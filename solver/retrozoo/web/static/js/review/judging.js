@@ -2,7 +2,7 @@
 
 import { Latest, send } from "../api.js";
 import { bare, writeGame } from "../game/lines.js";
-import { onNewTables } from "../tables.js";
+import { onNewTables } from "../missing-tables.js";
 
 const asking = new Latest();
 
@@ -16,25 +16,29 @@ export function forget() {
   known = { question: null };
 }
 
-/** See that `known` is of this game. `arrived` is called whenever it has changed. */
+/**
+ * See that `known` is of this game. `arrived` is called whenever it has changed.
+ *
+ * Tags, comments and side lines do not bear on a review, so a change to them asks for no new one.
+ * If the tables cover no move, the first answer is a refusal, and the search may still judge them.
+ */
 export function judge({ tags, comments, ...game }, arrived) {
   const question = writeGame({ ...game, moves: game.moves.map(bare) });
   if (known.question === question) return;
   forget();
-  const mine = (known = { question, awaits: game.moves.length ? "tables" : null });
+  known = { question, awaits: game.moves.length ? "tables" : null };
   const learn = (news) => {
-    Object.assign(mine, { refusal: null, awaits: null }, news);
+    Object.assign(known, { refusal: null, awaits: null }, news);
     arrived();
   };
   const work = async (signal) => {
-    const review = await send("sheet/review", question, { search: false }, signal).catch(
-      (error) => {
-        if (error.kind !== "missing_table") throw error;
-      },
-    );
+    const byTables = send("sheet/review", question, { search: false }, signal);
+    const review = await byTables.catch((error) => {
+      if (error.kind !== "missing_table") throw error;
+    });
     if (review?.moves.every((move) => move.mark)) return learn({ review });
     learn({ review, awaits: "search" });
     learn({ review: await send("sheet/review", question, {}, signal) });
   };
-  if (mine.awaits) asking.run(work, (refusal) => learn({ refusal }));
+  if (known.awaits) asking.run(work, (refusal) => learn({ refusal }));
 }

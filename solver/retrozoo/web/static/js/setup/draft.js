@@ -1,6 +1,6 @@
 // A draft: {pieces, hands, toMove}, which no rule has checked, and its FEN.
 
-import { ownerOf } from "../board/pieces.js";
+import { kindOf, ownerOf } from "../board/pieces.js";
 import { pieceAt, rowsOf } from "../board/places.js";
 
 export const draftOf = ({ pieces, hands, to_move }) => ({ pieces, hands, toMove: to_move });
@@ -9,9 +9,9 @@ export const draftOf = ({ pieces, hands, to_move }) => ({ pieces, hands, toMove:
 export function moved(draft, from, to) {
   const [pieces, hands] = [{ ...draft.pieces }, { ...draft.hands }];
   const symbol = pieceAt(pieces, from);
-  const [source, [target, detail]] = [from.split(":")[0], (to ?? "bin").split(":")];
+  const [target, detail] = (to ?? "bin").split(":");
   const letter = symbol.at(-1).toUpperCase();
-  if (source === "hand") hands[ownerOf(symbol)] = hands[ownerOf(symbol)].replace(letter, "");
+  if (from.startsWith("hand:")) hands[ownerOf(symbol)] = hands[ownerOf(symbol)].replace(letter, "");
   else delete pieces[from];
   if (target === "tray") hands[detail] += letter;
   else if (target === "hand") hands[ownerOf(detail)] += letter;
@@ -37,12 +37,12 @@ export function readDraft(board, text) {
   if (!ranks) return null;
   const symbols = ranks.replace(/\d/g, (run) => ".".repeat(run)).match(/\+?[^/]/g) ?? [];
   const squares = rowsOf(board, "first").flat();
-  const isPiece = (symbol) => board.kinds.some((kind) => kind.symbol === symbol.toUpperCase());
   const placed = squares
     .map((square, at) => [square, symbols[at]])
     .filter(([, each]) => each !== ".");
   if (symbols.length !== squares.length) return null;
-  if (![...placed.map(([, symbol]) => symbol), ...held].every(isPiece)) return null;
+  if (![...placed.map(([, each]) => each), ...held].every((each) => kindOf(board, each)))
+    return null;
   const hands = {
     first: held.replace(/[a-z]/g, ""),
     second: held.replace(/[A-Z]/g, "").toUpperCase(),
