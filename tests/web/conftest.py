@@ -5,11 +5,10 @@ import os
 import shutil
 from contextlib import contextmanager
 
-import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from web.driving import LAPTOP, PATIENCE_MS, Explorer, serving
+from web.driving import LAPTOP, PATIENCE_MS, Explorer, client_for, serving
 
 # The first is Chromium without its windows and menus, which take a third of the time.
 _BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
@@ -41,7 +40,7 @@ def address(folder):
 
 @pytest.fixture(scope="session")
 def client(address):
-    with httpx.Client(base_url=address, timeout=PATIENCE_MS / 1000, trust_env=False) as opened:
+    with client_for(address) as opened:
         yield opened
 
 

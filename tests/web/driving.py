@@ -7,15 +7,21 @@ from contextlib import contextmanager
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlencode, urlsplit
 
+import httpx
 from playwright.sync_api import expect
 
+from retrozoo import dobutsu
 from support import COMMAND, wait_until
 
 PATIENCE_MS = int(os.environ.get("RETROZOO_PATIENCE_MS", 180_000))  # a first search compiles
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
 LAPTOP = {"viewport": {"width": 1280, "height": 800}}
+START = dobutsu.Position.start()
+OPENED = START.play("b2b3")
+TRADED = OPENED.play("c4b3")
 ENDING = "7/2t4/7/1r5/7/L6/7/4E2/7 w"
-SHUFFLE = ["a1a2", "a9a8", "a2a1", "a8a9"] * 4  # then Jungle's start has come up five times
+SHUFFLE = "a1a2 a9a8 a2a1 a8a9 "  # back to Jungle's start
+FIVEFOLD = (SHUFFLE * 4).strip()  # then it has come up five times
 
 
 class Server(NamedTuple):
@@ -24,13 +30,18 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def serving(folder, *arguments, **options):
-    command = [*COMMAND, "serve", "--port", "0", "--tables", str(folder), *map(str, arguments)]
+def serving(folder, *arguments, program=COMMAND, **options):
+    command = [*program, "serve", "--port", "0", "--tables", str(folder), *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
         try:
             yield Server(process, process.stdout.readline().strip())
         finally:
             process.kill()
+
+
+def client_for(address):
+    options = {"trust_env": False, "verify": False}  # no proxy, and no certificates to load
+    return httpx.Client(base_url=address, timeout=PATIENCE_MS / 1000, **options)
 
 
 class Explorer:
@@ -110,6 +121,11 @@ class Explorer:
 
     def press(self, name):
         self.button(name).click()
+        self.settle()
+
+    def try_again(self, where):
+        """Each request that fails has a button of its own, so a test must say which it means."""
+        self.page.locator(where).get_by_role("button", name="Try again").click()
         self.settle()
 
     def double_click(self, element):

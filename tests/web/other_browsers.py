@@ -9,12 +9,11 @@ import socket
 import subprocess
 from contextlib import contextmanager, suppress
 
-import httpx
 import psutil
 import pytest
 
 from support import wait_until
-from web.driving import PATIENCE_MS
+from web.driving import PATIENCE_MS, client_for
 
 _SECONDS = PATIENCE_MS / 1000
 _PATHS = {"Navigate": "url", "ExecuteScript": "execute/sync", "PerformActions": "actions"}
@@ -106,9 +105,7 @@ def webkit(_folder):
     screen = [_found("xvfb-run"), "-a", "-s", "-screen 0 1400x1000x24"]
     with (
         _running(*screen, _found("WebKitWebDriver"), f"--port={port}") as process,
-        httpx.Client(
-            base_url=f"http://127.0.0.1:{port}", timeout=_SECONDS, trust_env=False
-        ) as client,
+        client_for(f"http://127.0.0.1:{port}") as client,
     ):
 
         def is_listening():

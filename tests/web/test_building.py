@@ -1,13 +1,14 @@
 """Building a missing table from the page, and who may."""
 
-import httpx
+import sys
+
 import psutil
 import pytest
 from playwright.sync_api import expect
 
 import retrozoo
 from support import wait_until
-from web.driving import serving
+from web.driving import client_for, serving
 
 DUEL = "7/2t4/7/7/7/L6/7/7/7 w"
 
@@ -21,7 +22,7 @@ def bare(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def client(bare):
-    with httpx.Client(base_url=bare[0].address, timeout=180, trust_env=False) as opened:
+    with client_for(bare[0].address) as opened:
         yield opened
 
 
@@ -73,12 +74,26 @@ def test_long_job_is_left_to_the_terminal(client):
     assert (refused.status_code, refused.json()["error"]) == (400, offer["obstacle"])
 
 
+def test_build_imports_nothing_from_the_folder_where_the_server_was_started(tmp_path):
+    (tmp_path / "retrozoo.py").write_text("raise SystemExit('a script of the user')")
+    installed = (sys.executable, "-P", "-m", "retrozoo")  # as the installed command starts
+    with (
+        serving(tmp_path, program=installed, cwd=tmp_path) as (_, address),
+        client_for(address) as client,
+    ):
+        job = f"api/build?position={DUEL}"
+        client.post(job, headers={"Origin": address.rstrip("/")})
+
+        def outcome():
+            offer = client.get(job).json()
+            return offer["job"]["error"] if offer["missing"] else "built"
+
+        assert wait_until(outcome) == "built"
+
+
 def test_build_does_not_outlive_its_server(tmp_path):
-    with serving(tmp_path) as (process, address):
-        ours = {"Origin": address.rstrip("/")}
-        httpx.post(
-            f"{address}api/build?position=dobutsu", headers=ours, trust_env=False, timeout=180
-        )
+    with serving(tmp_path) as (process, address), client_for(address) as client:
+        client.post("api/build?position=dobutsu", headers={"Origin": address.rstrip("/")})
         (child,) = psutil.Process(process.pid).children()
 
     def has_ended():

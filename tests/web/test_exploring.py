@@ -1,12 +1,13 @@
 """The page in Chromium: moving, values, the address and pasting."""
 
+import json
+
+import pytest
 from playwright.sync_api import expect
 
 from retrozoo import dobutsu, jungle
-from web.driving import ENDING
+from web.driving import ENDING, OPENED, START, TRADED
 
-START = dobutsu.Position.start()
-TRADED = START.play("b2b3").play("c4b3")
 TOO_LONG = "7/7/7/7/3e3/p6/7/5E1/5P1 w"  # a win in 93 that no count allows
 ONE_WAY = "7/2p4/5e1/7/3P3/7/7/3E3/7 w - - 12 7"  # of two wins in 49, only d5d4 is in time
 
@@ -54,7 +55,7 @@ def test_keyboard_alone_moves_drops_steps_and_flips(visit):
     explorer.key("Tab", "Enter", "Shift+Tab", "ArrowLeft", "Enter")
     explorer.expect_position(TRADED.play("C@a3"))
     explorer.key("Tab", "Home", "ArrowRight")
-    explorer.expect_position(START.play("b2b3"))
+    explorer.expect_position(OPENED)
     explorer.key("f")
     expect(explorer.page.locator(".square").first).to_have_attribute("data-place", "c1")
 
@@ -68,7 +69,7 @@ def test_perfect_line_runs_to_the_end_of_the_game(visit):
     explorer.press("Go to the end")
     expect(explorer.status).to_contain_text("Game over")
     expect(explorer.status).to_contain_text("Second player wins")
-    expect(explorer.page.locator("#score button")).to_have_count(78)
+    expect(explorer.score).to_have_count(78)
 
 
 def test_back_and_forward_keep_the_position(visit):
@@ -79,7 +80,7 @@ def test_back_and_forward_keep_the_position(visit):
     explorer.page.go_back()
     explorer.expect_position(TRADED)
     explorer.page.go_back()
-    explorer.expect_position(START.play("b2b3"))
+    explorer.expect_position(OPENED)
     explorer.page.go_forward()
     explorer.expect_position(TRADED)
     explorer.page.go_forward()
@@ -96,7 +97,7 @@ def test_shared_link_opens_the_same_view(visit):
     link = explorer.copy_link()
     (friend := visit()).follow(link)
     friend.expect_position(hen.play("C@a2"))
-    expect(friend.page.locator("#score button")).to_have_text(["C@a2", "Gxa2"])
+    expect(friend.score).to_have_text(["C@a2", "Gxa2"])
     expect(friend.page.locator(".square").first).to_have_attribute("data-place", "c1")
 
 
@@ -104,7 +105,7 @@ def test_bad_link_is_explained_over_a_working_board(visit):
     explorer = visit(fresh=True, position="gle/1c2/1C1/ELG[] w", mode="nonsense", ply="-3")
     expect(explorer.page.locator("#trouble")).to_contain_text("has 4 squares")
     explorer.move("b2b3")
-    explorer.expect_position(START.play("b2b3"))
+    explorer.expect_position(OPENED)
 
 
 def test_link_keeps_the_moves_before_a_bad_one_and_says_so(visit):
@@ -114,7 +115,7 @@ def test_link_keeps_the_moves_before_a_bad_one_and_says_so(visit):
     expect(explorer.notice).to_contain_text("leaves out 2 moves")
     explorer.open(moves="b2b3", record='{"tags":{"Ev')
     expect(explorer.notice).to_contain_text("cut short")
-    explorer.expect_position(START.play("b2b3"))
+    explorer.expect_position(OPENED)
 
 
 def test_switch_of_rules_keeps_the_moves_that_it_allows_and_can_be_undone(visit):
@@ -126,6 +127,14 @@ def test_switch_of_rules_keeps_the_moves_that_it_allows_and_can_be_undone(visit)
     explorer.press("Undo")
     expect(explorer.score).to_have_count(4)
     expect(explorer.page.get_by_label("No far drop")).not_to_be_checked()
+
+
+@pytest.mark.parametrize("ending", [{}, {"result": "0-1"}], ids=["open", "resigned"])
+def test_drop_is_shown_with_the_movers_piece(visit, ending):
+    explorer = visit(moves="b2b3 c4b3", record=json.dumps(ending))
+    explorer.page.locator('#moves [data-move="C@a2"]').focus()
+    expect(explorer.page.locator("#arrows .piece")).to_have_class("piece first")
+    expect(explorer.page.locator(".pointed")).to_have_attribute("data-place", "hand:C")
 
 
 def test_double_click_on_a_listed_move_plays_one_move(visit):

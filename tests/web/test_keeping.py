@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from real_records import INPUTS
 from retrozoo import parse_records
+from retrozoo.web.limits import GAME_PLIES
 from web.driving import ENDING
 from web.sites import LISHOGI, PYCHESS, PYCHESS_ANALYSIS
 
@@ -153,3 +154,18 @@ def test_dropped_file_that_is_no_record_is_explained_in_view(visit):
     expect(explorer.page.locator("#record-error")).to_contain_text("a PDF document")
     explorer.expect_in_view("#board", "#record-error")
     expect(explorer.score).to_have_count(6)
+
+
+def test_file_that_is_refused_in_another_mode_leaves_review_reading_nothing(visit):
+    explorer = visit()
+    explorer.drop("%PDF-1.7")
+    expect(explorer.page.locator("#trouble")).to_contain_text("a PDF document")
+    explorer.press("Review")
+    assert explorer.page.locator("#record-error").text_content() == ""
+
+
+def test_record_whose_only_game_is_too_long_has_nothing_to_save(visit):
+    explorer = visit(mode="review")
+    explorer.load("c1c2 a4a3 c2c1 a3a4 " * (GAME_PLIES // 4 + 1))
+    expect(explorer.page.locator("#failed-games")).to_contain_text(f"takes {GAME_PLIES:,}")
+    assert explorer.button("Save as PGN").is_disabled()

@@ -5,10 +5,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from retrozoo import dobutsu, jungle, parse_records
+from retrozoo import jungle, parse_records
 from retrozoo.core.history import History
 from retrozoo.engine.engine import Engine
-from web.driving import ENDING, SHUFFLE
+from web.driving import ENDING, FIVEFOLD, OPENED, SHUFFLE, START
 
 LOST = "b2b3 c4b3 b1a2 b3a2"  # the second player captures the lion
 
@@ -50,7 +50,7 @@ def test_whole_dobutsu_game_against_the_engine_with_a_drop_and_a_promotion(visit
         varied = any(move.drop for move in ours) and any(move.promotes for move in ours)
         return varied and game.ending().winner == "first" and len(ours) < 16
 
-    games = ((seed, rehearse(dobutsu.Position.start(), seed, show_off)) for seed in range(500))
+    games = ((seed, rehearse(START, seed, show_off)) for seed in range(500))
     seed, game = next((seed, game) for seed, game in games if is_complete(game))
     explorer = visit(seed=seed, opponent="easy")
     explorer.press("Play")
@@ -71,7 +71,7 @@ def test_whole_jungle_game_against_the_engine(visit):
 
 
 def test_won_position_is_played_out_against_the_engine(visit, tables):
-    position = dobutsu.Position.start().play("b2b3")
+    position = OPENED
     for move in tables.best_line(position)[:-3]:
         position = position.play(move)
     explorer = visit(position=position.fen(), mode="play", opponent="hard", side=position.to_move)
@@ -86,8 +86,8 @@ def test_won_position_is_played_out_against_the_engine(visit, tables):
 def test_engine_opens_for_a_second_player_who_may_take_a_hint_and_take_back(visit, tables):
     explorer = visit(mode="play", opponent="hard")
     explorer.press("Second")
-    expect(explorer.page.locator("#score button")).to_have_count(1)
-    opened = dobutsu.Position.start().play(explorer.state("moves"))
+    expect(explorer.score).to_have_count(1)
+    opened = START.play(explorer.state("moves"))
     assert tables.probe(opened).plies == 77
     explorer.press("Hint")
     expect(explorer.page.locator("#advice")).to_contain_text("From the tables")
@@ -95,7 +95,7 @@ def test_engine_opens_for_a_second_player_who_may_take_a_hint_and_take_back(visi
     assert tables.probe(opened.play(hint)).plies == 76
     for undo in (lambda: explorer.press("Take back"), explorer.page.go_back):
         explorer.move(hint)
-        expect(explorer.page.locator("#score button")).to_have_count(3)
+        expect(explorer.score).to_have_count(3)
         undo()
         explorer.expect_position(opened)
         expect(explorer.status).to_contain_text("Your move")
@@ -111,31 +111,30 @@ def test_medium_engine_is_the_usual_opponent(visit):
 
 
 def test_declined_jungle_draw_offer_stays_declined_and_the_counts_start_again(visit):
-    explorer = visit(
-        position="jungle", mode="play", opponent="friend", moves=" ".join(SHUFFLE[:-1])
-    )
+    before, last = FIVEFOLD.rsplit(maxsplit=1)
+    explorer = visit(position="jungle", mode="play", opponent="friend", moves=before)
     offer = explorer.page.locator("#offer")
-    explorer.move(SHUFFLE[-1])
+    explorer.move(last)
     expect(offer).to_contain_text("come up 5 times")
     explorer.press("Play on")
     explorer.follow(explorer.page.url)
     expect(explorer.status).to_contain_text("First player to move")
-    for move in SHUFFLE[:4]:
+    for move in SHUFFLE.split():
         explorer.move(move)
-    expect(explorer.page.locator("#score button")).to_have_count(20)
+    expect(explorer.score).to_have_count(20)
     expect(offer).to_be_hidden()
 
 
 def test_engine_waits_for_the_answer_to_an_offer(visit):
     state = {"position": "jungle", "mode": "play", "opponent": "easy", "side": "second"}
-    explorer = visit(**state, moves=" ".join(SHUFFLE))
+    explorer = visit(**state, moves=FIVEFOLD)
     explorer.press("Accept the draw")
     expect(explorer.status).to_contain_text("Drawn")
-    explorer.open(**state, moves=" ".join(SHUFFLE))
+    explorer.open(**state, moves=FIVEFOLD)
     explorer.key("Escape")
     explorer.expect_in_view("#board", "#decline-draw")
     explorer.press("Play on")
-    expect(explorer.page.locator("#score button")).to_have_count(17)
+    expect(explorer.score).to_have_count(17)
     expect(explorer.status).to_contain_text("Your move")
 
 
@@ -259,7 +258,7 @@ def test_player_with_no_move_is_named(visit):
 
 
 def test_hinted_drop_is_put_in_words_and_marked_in_the_hand(visit, tables):
-    position = dobutsu.Position.start()
+    position = START
     while not (ranked := tables.rank_moves(position))[0][0].drop or ranked[0][1] == ranked[1][1]:
         position = position.play(ranked[0][0])
     drop = ranked[0][0]

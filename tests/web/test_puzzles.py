@@ -3,7 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from retrozoo import dobutsu, parse_position
+from retrozoo import parse_position, solve
+from support import without
+from web.driving import ENDING, OPENED, serving
 
 
 def test_wrong_move_takes_itself_back_and_hints_lead_to_the_win(visit, tables):
@@ -27,7 +29,7 @@ def test_wrong_move_takes_itself_back_and_hints_lead_to_the_win(visit, tables):
     expect(explorer.status).to_contain_text("Win in 2 moves")
     assert explorer.state("puzzle") != puzzle.fen()
     explorer.press("Explore")
-    explorer.expect_position(dobutsu.Position.start().play("b2b3"))
+    explorer.expect_position(OPENED)
 
 
 def test_puzzle_in_a_link_is_turned_to_its_solver_and_outlasts_an_outage(visit):
@@ -37,8 +39,25 @@ def test_puzzle_in_a_link_is_turned_to_its_solver_and_outlasts_an_outage(visit):
     with explorer.failing("probe", 500):
         explorer.move("b2b1")
         expect(explorer.status).to_contain_text("The puzzle cannot go onThe server failed")
-    explorer.press("Try again")
+    explorer.try_again("#status")
     expect(explorer.status).to_contain_text("You did it!")
+
+
+def test_link_whose_puzzle_is_of_another_game_says_so(visit):
+    explorer = visit(mode="puzzles", puzzle=ENDING)
+    expect(explorer.status).to_contain_text("This is no puzzle")
+    assert explorer.pieces() == {}
+
+
+@pytest.mark.parametrize(("rules", "has_try"), [("standard", True), ("no-try", False)])
+def test_goal_is_told_as_the_rules_have_it(visit, tmp_path, rules, has_try):
+    solve("dobutsu", rules=rules, without=without("G"), folder=tmp_path)
+    with serving(tmp_path) as server:
+        puzzle = "1l1/1G1/3/1L1[] w"
+        explorer = visit(at=server.address, mode="puzzles", puzzle=puzzle, rules=rules)
+        expect(explorer.status).to_contain_text("Catch the other lion")
+        assert ("top row" in explorer.status.text_content()) == has_try
+        explorer.page.close()
 
 
 def test_game_without_tables_leads_to_one_with_puzzles(visit):

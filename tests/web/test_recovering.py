@@ -1,13 +1,12 @@
 """The page in Chromium: a request that fails leaves a way on, and loses no move."""
 
+from functools import partial
 from itertools import count
 
 import pytest
 from playwright.sync_api import expect
 
-from retrozoo import dobutsu
-
-OPENED = dobutsu.Position.start().play("b2b3")
+from web.driving import OPENED
 
 
 @pytest.mark.parametrize(("route", "status"), [("game", None), ("probe", 500)])
@@ -18,7 +17,7 @@ def test_move_waits_in_the_address_until_the_server_is_back(visit, route, status
         expect(explorer.page.locator("#trouble")).to_contain_text("The server")
         assert explorer.state("moves") == "b2b3"
     if status:  # a server that did not answer at all is asked again unbidden
-        explorer.page.locator("#trouble button").click()  # the perfect line may have one too
+        explorer.try_again("#trouble")
     explorer.expect_position(OPENED)
     expect(explorer.page.locator("#trouble")).to_be_empty()
 
@@ -30,7 +29,7 @@ def test_page_starts_whichever_request_fails_first(visit):
         with explorer.failing(route, 500), explorer.page.expect_response(f"**/api/{route}?*"):
             go_on()
         explorer.settle()
-        go_on = explorer.button("Try again").click
+        go_on = partial(explorer.try_again, "#trouble")
     go_on()
     explorer.expect_position(OPENED)
 
@@ -41,9 +40,9 @@ def test_engine_moves_after_its_request_has_failed_and_after_its_reply_has(visit
         explorer.move("b2b3")
         expect(explorer.status).to_contain_text("The engine could not move")
     with explorer.failing("game", 500):
-        explorer.press("Try again")
+        explorer.try_again("#status")
         expect(explorer.page.locator("#trouble")).to_contain_text("The server failed")
-    explorer.press("Try again")
+    explorer.try_again("#trouble")
     expect(explorer.status).to_contain_text("Your move")
     expect(explorer.score).to_have_count(2)
 
@@ -55,7 +54,7 @@ def test_reply_that_is_refused_does_not_leave_the_engine_thinking(visit):
     with explorer.failing("game", 403):
         explorer.press("Play on from here")
         expect(explorer.status).to_contain_text("The engine could not move")
-    explorer.press("Try again")
+    explorer.try_again("#status")
     expect(explorer.status).to_contain_text("Your move")
 
 
@@ -68,7 +67,7 @@ def test_question_to_the_engine_can_be_asked_again(visit, route, name, words):
     with explorer.failing(route, 500):
         explorer.press(name)
         expect(explorer.page.locator("#advice")).to_contain_text("The server failed")
-    explorer.press("Try again")
+    explorer.try_again("#advice")
     expect(explorer.page.locator("#advice")).to_contain_text(words)
 
 
@@ -77,21 +76,28 @@ def test_reading_reviewing_and_saving_each_recover(visit):
     with explorer.failing("sheet/review"):
         with explorer.failing("sheets", 500):
             explorer.load("b2b3 c4b3 c1c2 b4a3")
-        explorer.press("Try again")
+        explorer.try_again("#record-error")
         expect(explorer.page.locator("#review-state")).to_contain_text("does not answer")
     expect(explorer.page.locator(".chart .bar")).to_have_count(4)
     with explorer.failing("sheet/pgn", 500):
         explorer.press("Save as PGN")
         expect(explorer.page.locator("#record-error")).to_contain_text("The server failed")
     with explorer.page.expect_download():
-        explorer.press("Try again")
+        explorer.try_again("#record-error")
 
 
 def _fail_once(explorer, number):
-    asked = count()
-    explorer.page.route(
-        "**/api/**", lambda r: r.fulfill(status=500) if next(asked) == number else r.continue_()
-    )
+    """Let one request fail, counted from 0. The list that is returned gets it when it does."""
+    asked, failed = count(), []
+
+    def answer(route):
+        if next(asked) != number:
+            return route.continue_()
+        failed.append(route.request.url)
+        return route.fulfill(status=500)
+
+    explorer.page.route("**/api/**", answer)
+    return failed
 
 
 def _play(explorer):
@@ -124,12 +130,12 @@ def _review(explorer):
 )
 def test_whichever_request_of_an_action_fails_trying_again_completes_it(visit, state, act, outcome):
     for failing in count():
-        _fail_once(explorer := visit(**state), failing)
+        failed = _fail_once(explorer := visit(**state), failing)
         act(explorer)
-        done, again = explorer.page.locator(outcome), explorer.button("Try again")
-        expect(done.or_(again).filter(visible=True).first).to_be_visible()
-        if not again.count():
+        done = explorer.page.locator(outcome).filter(visible=True)
+        while not done.count():  # finding and pressing are one step, since a redraw may intervene
+            expect(done.or_(again := explorer.button("Try again")).first).to_be_visible()
+            again.evaluate_all("buttons => buttons[0]?.click()")
+        if not failed:
             break
-        again.first.click()
-        expect(done.first).to_be_visible()
     assert failing >= 3

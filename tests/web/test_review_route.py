@@ -1,10 +1,34 @@
-"""The review route, where it has to search."""
+"""The review route."""
 
 import pytest
 
 from retrozoo.web import answers
+from retrozoo.web.limits import REVIEW_PLIES
+from web.driving import SHUFFLE
 
-SHUFFLE = "a1a2 a9a8 a2a1 a8a9 "
+
+def test_review_gives_what_its_command_prints_and_keeps_the_good_games(client, cli, folder):
+    good, bad = "1. Lc2 Cxb2 2. Exb2 *\n", "1. Lc2 La1 *\n"
+    review, failure = client.post("api/review", content=good + bad).json()
+    assert review == cli("review", good, "--json", "--tables", folder).json
+    assert answers.Review(**review).model_dump(mode="json") == review
+    assert answers.FailedGame(**failure).line_number == 2
+    assert client.post("api/review", content=bad).json()["kind"] == "illegal_move"
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (b"", "holds no game"),
+        (b"PK\3\4" + bytes(range(256)), "is not text"),
+        (b"c1c2 a4a3 c2c1 a3a4 " * (REVIEW_PLIES // 4 + 1), f"over {REVIEW_PLIES:,} moves"),
+    ],
+    ids=["empty", "archive", "endless"],
+)
+def test_unfit_record_is_refused(client, body, cause):
+    answer = client.post("api/review", content=body)
+    assert answer.status_code == 400
+    assert cause in answer.json()["error"]
 
 
 @pytest.mark.parametrize("record", ["jungle\na3a4 g7g6", "gorogoro\nc3c4"])
@@ -12,6 +36,17 @@ def test_every_move_is_searched(client, record):
     (review,) = client.post("api/review?time=0.02", content=record).json()
     assert all(move["engine"]["best"] for move in review["moves"])
     assert answers.Review(**review).model_dump(mode="json") == review
+
+
+@pytest.mark.parametrize("tag", ["", '[Variant "gorogoro"]'], ids=["guessed", "named"])
+def test_game_with_no_tables_and_no_search_fares_as_in_the_command(client, cli, tag):
+    record = f"{tag}\n1. c3c4 b4b3 *"
+    answer = client.post("api/review?time=0", content=record).json()
+    printed = cli("review", record, "--time", "0", "--json").json
+    if tag:
+        assert answer == [printed]
+    else:
+        assert answer["error"] == printed["error"]
 
 
 def test_time_may_be_0_but_no_more_than_fits_in_a_request(client):

@@ -3,8 +3,9 @@
 from playwright.sync_api import expect
 
 from real_records import INPUTS
-from retrozoo import dobutsu, jungle
+from retrozoo import jungle
 from support import wait_until
+from web.driving import TRADED
 
 # The second player throws the win away with Lc4, and the first hands it back with Gc1.
 MOVES = "1. Lc2 Cxb2 2. Exb2 Eb3 3. Lb1 Lc4 4. Gc2 Lb4 5. Gc1 Ga3"
@@ -56,7 +57,7 @@ def test_shift_jis_file_is_opened_and_saved_as_annotated_pgn(visit):
     expect(explorer.page.locator("#near .name")).to_have_text("山田")
     explorer.settle()
     explorer.press("Go to the end")
-    explorer.expect_position(dobutsu.Position.start().play("b2b3").play("c4b3"))
+    explorer.expect_position(TRADED)
     saved = explorer.save()
     assert '[White "山田"]' in saved
     assert "1. Cxb3 $6 {loss in 76 plies}" in saved

@@ -6,13 +6,11 @@ from select import select
 
 import pytest
 
-from retrozoo import dobutsu, jungle
+from retrozoo import jungle
 from retrozoo.web import answers
-from retrozoo.web.limits import BODY_BYTES, GAME_PLIES, QUERY_BYTES, REVIEW_PLIES
+from retrozoo.web.limits import BODY_BYTES, GAME_PLIES, QUERY_BYTES
 from support import random_game
-
-ENDING = "7/2t4/7/1r5/7/L6/7/4E2/7 w"
-SHUFFLE = "a1a2 a9a8 a2a1 a8a9 "
+from web.driving import ENDING, SHUFFLE, START
 
 
 @pytest.mark.parametrize(
@@ -55,30 +53,6 @@ def test_convert_gives_what_its_command_prints(client, cli):
     answer = client.get("api/convert?position=dobutsu&moves=b2b3 c4b3&to=sfen").json()
     assert answer == cli("convert", "dobutsu", "--moves=b2b3 c4b3", "--to=sfen", "--json").json
     assert answer["moves"] == ["2c2b", "1a2b"]
-
-
-def test_review_gives_what_its_command_prints_and_keeps_the_good_games(client, cli, folder):
-    good, bad = "1. Lc2 Cxb2 2. Exb2 *\n", "1. Lc2 La1 *\n"
-    review, failure = client.post("api/review", content=good + bad).json()
-    assert review == cli("review", good, "--json", "--tables", folder).json
-    assert answers.Review(**review).model_dump(mode="json") == review
-    assert answers.FailedGame(**failure).line_number == 2
-    assert client.post("api/review", content=bad).json()["kind"] == "illegal_move"
-
-
-@pytest.mark.parametrize(
-    ("body", "cause"),
-    [
-        (b"", "holds no game"),
-        (b"PK\3\4" + bytes(range(256)), "is not text"),
-        (b"c1c2 a4a3 c2c1 a3a4 " * (REVIEW_PLIES // 4 + 1), f"over {REVIEW_PLIES:,} moves"),
-    ],
-    ids=["empty", "archive", "endless"],
-)
-def test_unfit_record_is_refused(client, body, cause):
-    answer = client.post("api/review", content=body)
-    assert answer.status_code == 400
-    assert cause in answer.json()["error"]
 
 
 @pytest.mark.parametrize(
@@ -127,7 +101,7 @@ def test_refusal_names_its_cause(client, request_line, status, kind, cause):
 
 
 def test_request_cannot_name_a_file(client, tmp_path):
-    (path := tmp_path / "position").write_text(dobutsu.Position.start().fen())
+    (path := tmp_path / "position").write_text(START.fen())
     assert client.get("api/probe", params={"position": str(path)}).status_code == 400
     assert client.post("api/review", content=str(path)).status_code == 400
     assert client.get("api/probe?position=dobutsu&tables=/").status_code == 400
@@ -199,7 +173,7 @@ def test_search_without_an_end_is_stopped_by_its_time(client):
 
 
 def test_bestmove_and_mate_agree_with_the_table(client, tables):
-    position = dobutsu.Position.start()
+    position = START
     for move in tables.best_line(position)[:-3]:
         position = position.play(move)
     mate = client.get("api/mate", params={"position": position.fen()}).json()
@@ -210,7 +184,7 @@ def test_bestmove_and_mate_agree_with_the_table(client, tables):
 
 def test_twenty_clients_at_once_get_their_own_answers(client, tables):
     def wrong_answers(seed):
-        start = jungle.Position(ENDING) if seed % 2 else dobutsu.Position.start()
+        start = jungle.Position(ENDING) if seed % 2 else START
         wrong = []
         for position in random_game(start, seed, plies=4):
             moves = client.get("api/probe", params={"position": position.fen()}).json()["moves"]

@@ -6,8 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from real_records import INPUTS
-from retrozoo import dobutsu
-from web.driving import LAPTOP, PHONE, SHUFFLE
+from web.driving import FIVEFOLD, LAPTOP, PHONE, TRADED
 
 SCREENS = pytest.mark.parametrize("device", [PHONE, LAPTOP], ids=["390x720", "1280x800"])
 NEEDED = {
@@ -28,7 +27,7 @@ def test_finger_drags_a_piece_on_the_board_and_one_from_the_hand(visit):
             screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [centre]})
         screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
         expect(explorer.score).to_have_count(ply)
-    explorer.expect_position(dobutsu.Position.start().play("b2b3").play("c4b3").play("C@a2"))
+    explorer.expect_position(TRADED.play("C@a2"))
     assert explorer.page.evaluate("scrollY") == 0
 
 
@@ -49,7 +48,7 @@ def test_board_and_the_next_step_are_in_view_together_in_every_mode(visit, devic
     explorer.open(mode="puzzles", puzzle="1l1/3/1g1/1L1[CCEEG] b")
     expect(explorer.status).to_contain_text("Win in 1")
     explorer.expect_in_view("#board", "#status", "#puzzle-hint", "#puzzle-next", "#goals")
-    explorer.open(position="jungle", mode="play", opponent="friend", moves=" ".join(SHUFFLE))
+    explorer.open(position="jungle", mode="play", opponent="friend", moves=FIVEFOLD)
     explorer.expect_in_view("#board", "#accept-draw", "#offer-reason")
     explorer.press("Accept the draw")
     explorer.expect_in_view("#board", "#status", "#new-game", "#review-game")

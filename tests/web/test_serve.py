@@ -5,19 +5,18 @@ import socket
 import subprocess
 import sys
 
-import httpx
 import psutil
 import pytest
 
 from support import hear_ctrl_c
-from web.driving import serving
+from web.driving import client_for, serving
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_server_on_loopback_tells_missing_from_damaged_and_ends_quietly_on_ctrl_c(tmp_path):
     with serving(tmp_path, stderr=subprocess.PIPE, preexec_fn=hear_ctrl_c) as (process, address):
         listening = psutil.Process(process.pid).net_connections()
-        with httpx.Client(base_url=address, trust_env=False, timeout=180) as client:
+        with client_for(address) as client:
             missing = client.get("api/probe?position=dobutsu")
             (tmp_path / "dobutsu.h5").write_bytes(b"no table")
             damaged = client.get("api/probe?position=dobutsu")

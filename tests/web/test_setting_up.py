@@ -3,9 +3,7 @@
 from playwright.sync_api import expect
 
 from retrozoo import dobutsu
-from web.driving import ENDING
-
-TRADED = dobutsu.Position.start().play("b2b3").play("c4b3")
+from web.driving import ENDING, TRADED
 
 
 def place(explorer, *places):

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from retrozoo.web.server import addresses_for_visitors
-from web.driving import PHONE, serving
+from web.driving import PHONE, client_for, serving
 
 pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="only 127.0.0.1 is on loopback")
 
@@ -28,8 +28,8 @@ def ask(server, path, method="GET", host=HOST, token=None, **headers):
     root = str(httpx.URL(server.address).copy_with(host=host, query=None))
     headers |= {"Authorization": f"token {token}"} if token else {}
     headers = {"Origin": root.rstrip("/")} | headers
-    options = {"trust_env": False, "timeout": 180, "verify": False}  # no certificates to load
-    return httpx.request(method, root + path, headers=headers, **options)
+    with client_for(root) as client:
+        return client.request(method, root + path, headers=headers)
 
 
 def token_of(server):

@@ -16,6 +16,15 @@ _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
 
 
+def module_command(module: str, *arguments: str) -> tuple[list[str], dict[str, str]]:
+    """The command and the environment that run one of our modules in a process of its own.
+
+    That process imports from where this one does, and not from the user's working folder.
+    """
+    paths = os.pathsep.join(map(os.path.abspath, sys.path))
+    return [sys.executable, "-P", "-m", module, *arguments], os.environ | {"PYTHONPATH": paths}
+
+
 def thread_count(chosen: int | None = None) -> int:
     """The number of threads asked for, or else one for each usable core."""
     if chosen is not None and not 1 <= whole_number("threads", chosen) <= _MOST_THREADS:

@@ -5,7 +5,6 @@ After a rehearsal the machine code is in the cache, and the build only has to lo
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -17,15 +16,14 @@ from retrozoo.games.registry import table_family
 from retrozoo.games.tables import Table
 from retrozoo.retrograde.heap import keep_heap_small
 from retrozoo.retrograde.job import Job
+from retrozoo.retrograde.machine import module_command
 from retrozoo.storage.format import TableKey
 from retrozoo.tablebase.one_table import build_one
 
 
 def rehearse(tables: Iterable[Table]) -> None:
-    """That process imports from where this one does, and not from the user's working folder."""
     keys = json.dumps(sorted({table.rehearsal().key for table in tables}))
-    command, paths = [sys.executable, "-P", "-m", __name__, keys], map(os.path.abspath, sys.path)
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+    command, environment = module_command(__name__, keys)
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2] or f"exit code {done.returncode}"

@@ -19,12 +19,11 @@ from typing import Literal
 from retrozoo.core.errors import ResourceError, RetrozooError
 from retrozoo.games.registry import table_family
 from retrozoo.games.tables import Table
+from retrozoo.retrograde.machine import module_command
 from retrozoo.storage.atomic import clear_leftovers
 from retrozoo.storage.format import TableKey
 from retrozoo.tablebase.budget import Budget
 from retrozoo.tablebase.files import TableFiles
-
-_PROGRAM = "import sys; from retrozoo.web.builder import work; work(sys.argv[1])"
 
 
 @dataclass
@@ -47,8 +46,10 @@ class Builder:
                 if self.latest.tables >= set(tables):
                     return
                 raise ResourceError("another table is being built; wait for it, or cancel it")
+            command, environment = module_command(__name__, os.fspath(self._folder))
             process = subprocess.Popen(
-                [sys.executable, "-c", _PROGRAM, os.fspath(self._folder)],
+                command,
+                env=environment,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -90,7 +91,7 @@ class Builder:
             build.state = "failed" if code else "done"
 
 
-def work(folder: str) -> None:
+def _work(folder: str) -> None:
     """What the process runs."""
     from retrozoo.tablebase.build import build
 
@@ -112,3 +113,7 @@ def _report(fraction: float) -> None:
 def _end_with_the_server() -> None:
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
+
+
+if __name__ == "__main__":
+    _work(sys.argv[1])

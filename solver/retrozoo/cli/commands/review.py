@@ -25,10 +25,9 @@ from retrozoo.core.text_files import read_text
 from retrozoo.engine.review import USUAL_SECONDS, Review, check_time, is_searched, review_record
 from retrozoo.engine.review_pgn import annotated_pgn
 from retrozoo.games.records.draft import LONGEST_RECORD
-from retrozoo.games.records.foreign import beyond_tables
+from retrozoo.games.records.foreign import insist_on_reviewable
 from retrozoo.games.records.reader import read_records
 from retrozoo.games.records.record import Record
-from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.games.wrappings import is_link
 from retrozoo.retrograde.progress import Progress
 from retrozoo.tablebase.tablebase import Tablebase, open_tablebase
@@ -63,9 +62,8 @@ def run(args: Namespace) -> int:
             try:
                 if isinstance(record, RetrozooError):
                     raise record
-                is_judged = seconds > 0 or record.start.game in SOLVED_GAMES
-                if not (is_judged or as_pgn or "Variant" in record.tags):
-                    raise beyond_tables(record)
+                if not as_pgn:
+                    insist_on_reviewable(record, seconds)
                 review = _review(tables, number, record, notation, seconds)
             except RetrozooError as error:
                 code = code or error.exit_code

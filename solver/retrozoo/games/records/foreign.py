@@ -12,6 +12,7 @@ from retrozoo.games.names import game_named
 from retrozoo.games.records.customs import customs_of
 from retrozoo.games.records.draft import Draft
 from retrozoo.games.records.record import Record
+from retrozoo.games.registry import SOLVED_GAMES
 
 _FILES = {
     r"<(?:\?xml[^>]*>\s*<)?(?:!DOCTYPE )?svg": "a picture",
@@ -51,13 +52,15 @@ def check_kind_of_text(text: str) -> None:
             )
 
 
-def beyond_tables(record: Record) -> InvalidInputError:
-    """The error for a sound record of a game that has no tables to review it by."""
+def insist_on_reviewable(record: Record, seconds: float) -> None:
+    """Refuse a game that neither tables nor a search would judge, unless its record names it."""
+    if seconds > 0 or record.start.game in SOLVED_GAMES or "Variant" in record.tags:
+        return
     title = game_of(record.start).title
     if other_name := customs_of(record.start.game).pgn_name:
         title = f"{other_name.lower()} ({title})"
     said = "".join(f" {note}" for note in record.notes)
-    return InvalidInputError(
+    raise InvalidInputError(
         f"this seems to be a game of {title}, with {count(len(record.moves), 'move')} and the "
         f"result {record.result}; it has no tables, so only a search can review it, and that "
         f"needs a time above 0.{said}"

@@ -49,7 +49,7 @@ async def puzzle(
             variant=game_of(start).definition or None,
         )
         if not found:
-            length = count(query.plies, "ply", "plies")
+            length = count(query.plies, "ply")
             raise InvalidInputError(f"the tables have no puzzle that is won in {length}")
         (only,) = found
         fen = only.position.fen()

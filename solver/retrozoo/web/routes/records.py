@@ -12,9 +12,8 @@ from retrozoo.core.errors import RetrozooError
 from retrozoo.engine.review import USUAL_SECONDS, Review, review_record
 from retrozoo.engine.review_pgn import annotated_pgn
 from retrozoo.games.records.boundaries import FoundGame
-from retrozoo.games.records.foreign import beyond_tables
+from retrozoo.games.records.foreign import insist_on_reviewable
 from retrozoo.games.records.record import Record
-from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.web import answers
 from retrozoo.web.limits import REVIEW_SECONDS, THINKING_SECONDS
 from retrozoo.web.queries import NotationQuery, Tables
@@ -51,8 +50,8 @@ async def review(
         seconds = seconds_a_move([record for _, record in games], query.time)
 
         def judge(record: Record) -> Review:
-            if not seconds and record.start.game not in SOLVED_GAMES and query.format != "pgn":
-                raise beyond_tables(record)
+            if query.format == "json":
+                insist_on_reviewable(record, seconds)
             return review_record(tables, record, time=seconds, stop=stop)
 
         if query.format == "pgn":

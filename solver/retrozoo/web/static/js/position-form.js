@@ -4,6 +4,7 @@ import { Latest, ask, isRefused } from "./api.js";
 import { byId, fill, html, onClick } from "./dom.js";
 import { begin } from "./game/actions.js";
 import { startOf } from "./game/lines.js";
+import { isSameKind } from "./game/lookup.js";
 import { copy, explainIn } from "./notices.js";
 import { keep, recall } from "./preferences.js";
 import { catalogue, shown } from "./store.js";
@@ -55,8 +56,8 @@ function load(position) {
   converting.run(async (signal) => {
     const { variant, found } = await identify(position, signal);
     const { game, mode } = shown.state;
-    const isAlike = found.game === shown.now.game && found.variant === shown.now.variant;
-    const rules = isAlike && found.rules === "standard" ? game.rules : found.rules;
+    const keepsRules = isSameKind(found, shown.now) && found.rules === "standard";
+    const rules = keepsRules ? game.rules : found.rules;
     const changes = { mode: mode === "play" ? mode : "explore", ply: null, unchecked: {} };
     const side = found.to_move;
     begin({ position, variant, rules }, { ...changes, side }, { refused });

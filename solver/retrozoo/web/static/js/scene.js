@@ -5,7 +5,7 @@ import { takeDragged } from "./board/gestures.js";
 import { endsOf } from "./board/places.js";
 import { choosePromotion } from "./board/promotion.js";
 import { tryMoves } from "./game/actions.js";
-import { playerName } from "./status.js";
+import { endingHere, playerName } from "./status.js";
 import { isSettled, shown } from "./store.js";
 import { SIDES, opponentOf } from "./words.js";
 
@@ -23,7 +23,8 @@ export function showPosition({ now, played, moves, onMove, ...rest }) {
     board: shown.board,
     pieces: now.pieces,
     hands: now.hands,
-    toMove: now.ending ? null : now.to_move,
+    toMove: now.to_move,
+    isOver: Boolean(now.ending),
     last: last ? [last.from, last.to] : [],
     warnings: [now.threatened, now.intruder],
     options(place) {
@@ -58,7 +59,7 @@ export function showGame({
     view: state.view,
     names: SIDES.map(playerName),
     arrows,
-    ...(shown.ending && shown.isAtEnd && { toMove: null }),
+    isOver: Boolean(endingHere()),
   });
 }
 

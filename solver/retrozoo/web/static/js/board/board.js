@@ -1,6 +1,7 @@
 // The board and the hands. They show a scene, which each mode supplies:
 //
 //   board, view, pieces, hands, toMove, names  what stands where
+//   isOver                                     whether the game has ended here
 //   last                                       the places of the last move
 //   warnings                                   the squares of a lion or den in danger, and of a
 //                                              lion that has reached the far rank
@@ -161,7 +162,7 @@ function drawSquare(square) {
 }
 
 function drawPlayer(bar, side) {
-  const { board, hands, names, toMove, editing } = scene;
+  const { board, hands, names, toMove, isOver, editing } = scene;
   const held = (kind) => {
     const [symbol, count] = [symbolOf(kind, side), hands[side].split(kind.symbol).length - 1];
     const place = `hand:${symbol}`;
@@ -181,7 +182,7 @@ function drawPlayer(bar, side) {
     "data-place": `tray:${side}`,
     "aria-label": `Put in the ${side} player's hand`,
   };
-  bar.classList.toggle("to-move", side === toMove);
+  bar.classList.toggle("to-move", side === toMove && !isOver);
   fill(
     bar,
     drawEmblem(board, side),

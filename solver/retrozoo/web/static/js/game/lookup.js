@@ -52,6 +52,9 @@ async function checked({ unchecked, ...state }, signal) {
   return { ...state, game, moves: path, ply: Math.min(state.ply ?? answer.ply, last), losses };
 }
 
+/** Whether two answers of /api/game are of the same game and variant. */
+export const isSameKind = (one, other) => one.game === other.game && one.variant === other.variant;
+
 async function boardOf(now, game, signal) {
   const key = [now.game, now.variant, game.variant, now.rules].join();
   if (!boards.has(key)) boards.set(key, await ask("board", startOf(game), { signal }));

@@ -8,6 +8,7 @@ import { NO_PIECES } from "../board/places.js";
 import { byId, enable, fill, html, onClick, segments } from "../dom.js";
 import { begin } from "../game/actions.js";
 import { startOf } from "../game/lines.js";
+import { isSameKind } from "../game/lookup.js";
 import { explainWithBuild } from "../missing-tables.js";
 import { keep, recall } from "../preferences.js";
 import { goalInWords, hintFor, whyNot } from "../puzzles/coach.js";
@@ -71,8 +72,10 @@ async function open(signal) {
   }
   const first = await turnAfter([], signal);
   solver = first.now.to_move;
-  if (first.probe.outcome === "win" && !first.now.ending) awaitMove(first);
-  else showStatus(solver, "This is no puzzle", "The player to move cannot win it. Take the next.");
+  const reject = (why) => showStatus(solver, "This is no puzzle", `${why} Take the next.`);
+  if (!isSameKind(first.now, shown.now)) reject(`It is no position of ${board.title}.`);
+  else if (first.probe.outcome !== "win" || first.now.ending) reject("The mover cannot win it.");
+  else awaitMove(first);
 }
 
 async function turnAfter(moves, signal) {
@@ -87,7 +90,7 @@ function awaitMove(next, remark = null) {
   showBoard(now, moves, { moves: now.legal_moves, arrows: hint.arrows ?? [], pointed: hint.place });
   const left = count(Math.ceil(probe.plies / 2), "move");
   const headline = moves.length ? `Good! Now win in ${left}` : `Win in ${left}`;
-  showStatus(solver, headline, hint.words ?? remark ?? goalInWords(shown.board, solver));
+  showStatus(solver, headline, hint.words ?? remark ?? goalInWords(shown.board, now));
   setStage("thinking");
 }
 

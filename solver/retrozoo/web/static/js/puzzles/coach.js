@@ -3,10 +3,11 @@
 import { kindOf } from "../board/pieces.js";
 import { endsOf, pieceAt } from "../board/places.js";
 
-export function goalInWords(board, side) {
-  const colour = side === "first" ? "white" : "blue";
+export function goalInWords(board, { to_move, rules }) {
+  const colour = to_move === "first" ? "white" : "blue";
+  const byTry = rules.includes("no-try") ? "" : ", or walk yours safely to the top row";
   const aim = board.has_hands
-    ? "Catch the other lion, or walk yours safely to the top row."
+    ? `Catch the other lion${byTry}.`
     : "Get into the den at the top, or catch all the others.";
   return `You are ${colour}. ${aim}`;
 }

@@ -41,8 +41,11 @@ addEventListener("paste", ({ target, clipboardData }) => {
     load((byId("record").value = text));
 });
 
-const refused = (refusal) =>
-  (shown.state.mode === "review" ? explainIn("record-error") : showTrouble)(refusal);
+function refused(refusal) {
+  if (shown.state.mode === "review") return explainIn("record-error")(refusal);
+  report(null);
+  showTrouble(refusal);
+}
 
 const report = (text) => fill(byId("record-error"), text ? quiet(text) : null);
 
@@ -97,7 +100,7 @@ export function showFile() {
   const more = failures.length > 1 ? ` In all, ${failures.length} games cannot.` : "";
   const message = failure && `Game ${failure.at + 1} cannot be read: ${failure.error}.${more}`;
   fill(byId("failed-games"), failure && explain({ message }));
-  enable("save", file || shown.state.game.moves.length);
+  enable("save", file ? failures.length < games.length : games[0].moves.length);
 }
 
 export function leaveFile() {
