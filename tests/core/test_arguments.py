@@ -38,6 +38,15 @@ OF_THE_WRONG_KIND = {
     "a material is text": lambda: retrozoo.jungle.Indexer(5),
     "list of positions, not Position": lambda: retrozoo.jungle.pack(retrozoo.parse_position(FEN)),
     "list of positions, not str": lambda: retrozoo.dobutsu.pack(FEN),
+    "read must be text, not Position": lambda: retrozoo.parse_history(retrozoo.parse_position(FEN)),
+    "rules must be text": lambda: retrozoo.parse_position(FEN, rules=["leiden"]),
+    "notation must be text": lambda: retrozoo.parse_position(FEN, notation=1),
+    "a FEN must be text": lambda: retrozoo.jungle.Position(None),
+    "a move must be text, not int": lambda: retrozoo.parse_position(FEN).play(3),
+    "record must be text, not list": lambda: retrozoo.parse_records(["b2b3"]),
+    "start must be text": lambda: retrozoo.parse_records(
+        "a1a2", start=retrozoo.jungle.Position(FEN)
+    ),
 }
 
 

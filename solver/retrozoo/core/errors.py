@@ -90,6 +90,12 @@ def whole_number(name: str, given: object) -> int:
     return int(given)
 
 
+def insist_on_text(what: str, given: object) -> None:
+    """For an argument in whose place a path, a file, a number or a position is easily given."""
+    if not isinstance(given, str):
+        raise InvalidInputError(f"{what} must be text, not {type(given).__name__}")
+
+
 def missing_extra(extra: str, purpose: str) -> ResourceError:
     """The error for a feature whose optional packages are not installed."""
     return ResourceError(

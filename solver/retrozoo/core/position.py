@@ -7,7 +7,7 @@ from typing import ClassVar, Self, TypeVar
 
 from retrozoo.core.board import SIDES, Setup, Side
 from retrozoo.core.drawing.text import draw_text
-from retrozoo.core.errors import InvalidInputError, InvalidPositionError
+from retrozoo.core.errors import InvalidInputError, InvalidPositionError, insist_on_text
 from retrozoo.core.game import USUAL_NOTATION, Game, Turn
 from retrozoo.core.move import Move, name_move
 from retrozoo.core.rule_sets import STANDARD
@@ -30,6 +30,7 @@ class Position(ABC):
     _notation: str
 
     def __init__(self, fen: str, rules: str = STANDARD) -> None:
+        insist_on_text("a FEN", fen)
         setup = self._game.notations.read_fen(self._game, fen)
         self._state, self._notation = _build_state(type(self), setup, rules), USUAL_NOTATION
 
@@ -210,6 +211,7 @@ def match_move(
     position: Position, text: str, familiar: Collection[str] = (), last_target: int | None = None
 ) -> tuple[int, list[str]]:
     """The move that a text names, and the notations in which it does."""
+    insist_on_text("a move", text)
     legal = named_moves(position)
     if text in legal:
         return legal[Move(text)], [USUAL_NOTATION]

@@ -8,6 +8,7 @@ from retrozoo.core.counters import NEW_GAME, Counters
 from retrozoo.core.errors import (
     InvalidInputError,
     InvalidPositionError,
+    insist_on_text,
     quote,
     suggestion,
     unknown_name,
@@ -57,6 +58,9 @@ class Reading(NamedTuple):
         cls, rules: str, without: Iterable[str], notation: str | None, variant: object
     ) -> "Reading":
         """From a caller's arguments, in which one piece's name needs no list."""
+        insist_on_text("rules", rules)
+        if notation is not None:
+            insist_on_text("notation", notation)
         handicap = (without,) if isinstance(without, str) else tuple(without)
         return cls(rules, handicap, notation, variant_type(variant))
 
@@ -144,6 +148,7 @@ def switches_by_game(rules: str) -> Mapping[str, int]:
 
 
 def _unwrapped(text: str) -> Wrapped:
+    insist_on_text("the position to read", text)
     if len(text) <= LONGEST_WITH_MOVES:
         wrapped = unwrap((text if text.isascii() else normalized(text)).strip(QUOTES))
         if len(wrapped.position) <= LONGEST_POSITION:

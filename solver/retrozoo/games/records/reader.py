@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.errors import InvalidInputError, insist_on_text
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.text_files import decode
 from retrozoo.games.parse import Reading
@@ -33,7 +33,10 @@ def parse_records(
     `start` is a position or a game's name, for the games that give neither. The first game that
     cannot be read raises its error.
     """
-    text = text if isinstance(text, str) else decode(text, "the record")
+    text = decode(text, "the record") if isinstance(text, bytes | bytearray) else text
+    insist_on_text("the record", text)
+    if start is not None:
+        insist_on_text("start", start)
     reading, records = Reading.of(rules, without, notation, variant)._replace(start=start), []
     for _, record in read_records(text, reading):
         if isinstance(record, InvalidInputError):
