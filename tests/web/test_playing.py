@@ -125,6 +125,12 @@ def test_declined_jungle_draw_offer_stays_declined_and_the_counts_start_again(vi
     expect(offer).to_be_hidden()
 
 
+def test_declined_offer_does_not_end_the_main_line(visit):
+    explorer = visit(position="jungle", moves=FIVEFOLD, draw="declined")
+    explorer.move("g3g4")
+    expect(explorer.score).to_have_count(17)
+
+
 def test_engine_waits_for_the_answer_to_an_offer(visit):
     state = {"position": "jungle", "mode": "play", "opponent": "easy", "side": "second"}
     explorer = visit(**state, moves=FIVEFOLD)

@@ -42,7 +42,7 @@ def test_every_way_out_but_a_new_position_keeps_the_game(visit):
             explorer.press(name)
         explorer.expect_position(TRADED)
         expect(explorer.score).to_have_count(2)
-    expect(explorer.notice).to_contain_text("The set-up was no position")
+    expect(explorer.notice).to_contain_text("The set-up is not legal")
     explorer.press("Back to it")
     assert explorer.pieces() == {}
 

@@ -31,12 +31,13 @@ function copyBySelection(text) {
   return isCopied;
 }
 
-export const commandBox = (command) =>
+export const commandBox = (command, button) =>
   html(
     "p",
     { class: "command" },
     html("code", {}, command),
     smallButton("Copy", () => copy(command, "Command")),
+    button,
   );
 
 /** A refusal's message without its command, and with blanks for the line breaks that it quotes. */
@@ -48,8 +49,9 @@ export function plainMessage({ message, command }) {
 /** A refusal, with its command set apart for copying, and with "Try again" if that may help. */
 export function explain(refusal) {
   const { retry, command } = refusal;
-  const words = html("p", {}, plainMessage(refusal), " ", retry && smallButton("Try again", retry));
-  return html("div", { class: "problem" }, words, command && commandBox(command));
+  const again = retry && smallButton("Try again", retry);
+  const words = html("p", {}, plainMessage(refusal), " ", !command && again);
+  return html("div", { class: "problem" }, words, command && commandBox(command, again));
 }
 
 /** A handler that shows a refusal in the element with this id, and brings that into view. */

@@ -80,7 +80,7 @@ export function showVerdict() {
   if (now.ending || (endingHere() && !probe)) return showEnding();
   const over = endingHere() && `${endingInWords(endingHere()).join(": ")}.`;
   const offer = !over && now.draw_offer && `A draw is on offer: ${now.draw_offer}.`;
-  const remarks = [over && `Game over. ${over}`, offer, now.intruder && danger()];
+  const remarks = [over && `The game is over. ${over}`, offer, now.intruder && danger()];
   if (!probe) return showUnvalued(remarks);
   const verb = { win: "win", loss: "lose" }[probe.outcome];
   const distance = probe.plies == null ? "" : ` in ${plies(probe.plies)}`;
@@ -88,7 +88,7 @@ export function showVerdict() {
   const headline = verb ? does(playerName(now.to_move), verb) + distance : draw;
   const unreachable =
     probe.reachable === false && "Not reachable from the start, as Tanaka counts.";
-  const premise = over ? "If play went on." : "With perfect play by both.";
+  const premise = `With perfect play by both${over ? ", if play went on" : ""}.`;
   showStatus(probe, headline, sentences(premise, unreachable, ...remarks), explainCount(probe));
 }
 

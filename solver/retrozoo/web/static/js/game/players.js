@@ -27,7 +27,7 @@ export function withPlayers(game, { opponent, side }) {
 
 /** Whether the moves are somebody's game, to which a move that is only tried must not be added. */
 export const isSomeonesGame = ({ game, file }) =>
-  Boolean(file || game.result || game.draw || hasNames(game));
+  Boolean(file || game.result || game.draw === "accepted" || hasNames(game));
 
 export const endedBy = (game, winner, Termination) => ({
   ...game,

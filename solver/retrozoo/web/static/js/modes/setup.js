@@ -54,7 +54,7 @@ export const leave = () => loading.cancel();
 /** Go to another mode: with the draft if it is a position, and otherwise with the game. */
 export function leaveWith(changes) {
   finish(changes, (refusal) =>
-    cancel(changes, `The set-up was no position, so the game stays. ${plainMessage(refusal)}.`),
+    cancel(changes, `The set-up is not legal, so your game is kept. ${plainMessage(refusal)}.`),
   );
 }
 

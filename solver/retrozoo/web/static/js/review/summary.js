@@ -44,7 +44,7 @@ function withoutDecidingMove({ moves }) {
       : `The engine finds no fault with any ${scope}.`;
   }
   const first = moves.find((move) => move.mark);
-  if (!first) return "The engine finds no one move that decided the game.";
+  if (!first) return "The engine finds no single move that decided the game.";
   const favoured = { win: first.player, loss: opponentOf(first.player) }[first.before];
   const outcome = favoured ? `a win for ${playerName(favoured)}` : "a draw";
   const since = first.ply === 1 ? "the start" : numberedMove(first);
