@@ -1,9 +1,9 @@
 """Numbers in words, for messages."""
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
+def count(number: int, noun: str) -> str:
     """For instance "1 ply" or "2,352 positions"."""
-    plural = plural or (f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s")
+    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
     return f"{number:,} {noun if number == 1 else plural}"
 
 
