@@ -33,7 +33,7 @@ class Cost(NamedTuple):
     per_thread: int = 0  # more memory, for the buffers of each thread that works on it
     scratch: int = 0  # the size of its journal and store, as they would be on disk
     useful: int = 0  # the memory that is worth giving those, to spare the disk
-    deflated: bool = False  # whether `scratch` counts on their being compressed
+    deflated: bool = False  # whether the journal is to be compressed, which `scratch` counts on
 
 
 HISTOGRAM = object()  # in a statistics_shape: counts by plies

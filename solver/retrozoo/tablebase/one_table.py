@@ -11,8 +11,6 @@ from retrozoo.retrograde.loop import TooLongError
 from retrozoo.retrograde.scratch import Scratch
 from retrozoo.storage.writer import write_table
 
-_WORTH_DEFLATING = 10**10  # bytes of scratch; less is likely to stay in the system's file cache
-
 
 class Built(NamedTuple):
     """A table that a build made."""
@@ -25,7 +23,7 @@ class Built(NamedTuple):
 
 def build_one(table: Table, path: Path, job: Job, scratch_folder: Path, allowance: int) -> Built:
     """Solve and write a table, with `allowance` bytes of memory in place of scratch files."""
-    deflate = (cost := table.cost()).deflated or cost.scratch > _WORTH_DEFLATING
+    deflate = table.cost().deflated
     try:
         with Scratch(scratch_folder, table.name, repr(table.key), allowance, deflate) as scratch:
             solution = table.solve(job, scratch)

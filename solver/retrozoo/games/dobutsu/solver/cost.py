@@ -12,12 +12,14 @@ SPAN_CELLS = 1 << 16  # a span has no more, unless one square of the first chick
 PLANES = 4  # see `planes`
 
 # Measured on the boards 3x4 to 3x6, for each cell of a live pair.
-_SECONDS, _DISK, _JOURNAL = 6e-6, 90, 450
+_SECONDS, _SECONDS_WITHOUT_PLANES = 6e-6, 16e-6
+_DISK, _JOURNAL, _DEFLATED_JOURNAL = 90, 450, 170  # bytes
 _SETS = 2 * 32 + 5 + 2  # two quads, five marks, and a share of the runs
 EDGE_BYTES, PLANE_BYTES = 90, 32 * PLANES
 _TO_SPARE_THE_DISK = 5_000_000  # for the journal, which is all that a small table needs
 
 SHORT_SOLVE = 2_000_000  # cells. With no more it takes seconds, and is not worth resuming
+_WORTH_DEFLATING = 10**10  # bytes of scratch; less is likely to stay in the system's file cache
 
 
 def cost_of(layout: Layout, material: Material) -> Cost:
@@ -29,13 +31,15 @@ def cost_of(layout: Layout, material: Material) -> Cost:
     span = max(min(cells, SPAN_CELLS), with_first_square if material.chicks else cells)
     numbering = 8 * layout.placements + 20 * cells + 4 * math.comb(free + 3, 2) ** 3
     piece = span * 4 * LANES  # of the values; the news that paints them takes as much again
+    is_short, is_large = live <= SHORT_SOLVE, (_JOURNAL + EDGE_BYTES) * live > _WORTH_DEFLATING
     return Cost(
-        seconds=_SECONDS * live,
+        seconds=(_SECONDS if is_short else _SECONDS_WITHOUT_PLANES) * live,
         memory=numbering + _SETS * live,
         disk=_DISK * live,
         per_thread=2 * piece + 32 * cells,
-        scratch=(_JOURNAL + EDGE_BYTES) * live,
-        useful=(EDGE_BYTES + PLANE_BYTES * (live <= SHORT_SOLVE)) * live + _TO_SPARE_THE_DISK,
+        scratch=((_DEFLATED_JOURNAL if is_large else _JOURNAL) + EDGE_BYTES) * live,
+        useful=(EDGE_BYTES + PLANE_BYTES * is_short) * live + _TO_SPARE_THE_DISK,
+        deflated=is_large,
     )
 
 
