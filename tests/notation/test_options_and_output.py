@@ -113,6 +113,19 @@ def test_one_name_is_enough_to_tell_shift_jis_from_windows_1252(encoding, names)
         assert decode(text.encode(encoding), "a file") == text
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding", "warned"),
+    [
+        ("张三", "gbk", True), ("王小明", "gbk", True), ("Иван", "cp1251", True),
+        ("山田", "euc_jp", True), ("김철수", "cp949", True), ("山田", "cp932", False),
+        ("齋藤", "cp932", False), ("Größe", "cp1252", False), ("张三", "utf-8", False),
+    ],
+)  # fmt: skip
+def test_a_name_in_a_third_encoding_is_not_garbled_in_silence(caplog, name, encoding, warned):
+    decode(f'[White "{name}"]\n'.encode(encoding), "a file")
+    assert ("save it as UTF-8" in caplog.text) == warned
+
+
 def test_the_overview_begins_with_what_a_newcomer_needs(cli):
     assert [line.split()[0] for line in cli().out.splitlines() if line[:2] == "  "][:3] == [
         "solve", "probe", "play",

@@ -105,7 +105,32 @@ def _narrow(sample: bytes) -> str:
     if 4 * text.count("\ufffd") <= sum(map(len, _BEYOND_ASCII.findall(text))):
         return "utf-8"
     words = list(_BEYOND_ASCII.finditer(sample.decode("cp932", "replace")))
-    return "cp932" if 2 * sum(map(_is_japanese, words)) > len(words) else "cp1252"
+    encoding = "cp932" if 2 * sum(map(_is_japanese, words)) > len(words) else "cp1252"
+    if _looks_garbled(sample.decode(encoding, "replace"), encoding):
+        import logging
+
+        logging.getLogger("retrozoo").warning(
+            "The text may not be in UTF-8, Shift_JIS or Windows-1252, so its letters beyond ASCII "
+            "may be misread; save it as UTF-8."
+        )
+    return encoding
+
+
+def _looks_garbled(text: str, encoding: str) -> bool:
+    """Whether most of what is beyond ASCII is unusual, as it is if the text has a third encoding.
+
+    Such a text turns into rare kanji and half-width kana, or into long runs of accented letters.
+    """
+    words = _BEYOND_ASCII.findall(text)
+    if encoding == "cp932":
+        unusual = sum(not _is_everyday(character) for character in "".join(words))
+    else:
+        unusual = sum(len(word) for word in words if len(word) > 2)
+    return 2 * unusual > sum(map(len, words))
+
+
+def _is_everyday(character: str) -> bool:
+    return character != "\ufffd" and character.encode("cp932")[0] < _FIRST_RARE_ROW
 
 
 def _is_japanese(word: re.Match[str]) -> bool:
@@ -117,6 +142,6 @@ def _is_japanese(word: re.Match[str]) -> bool:
     text, start, end = word.string, word.start(), word.end()
     if re.search("[\x80\ue000-\uf8ff\ufffd]", word[0]):
         return False
-    everyday = sum(character.encode("cp932")[0] < _FIRST_RARE_ROW for character in word[0])
+    everyday = sum(map(_is_everyday, word[0]))
     apart = not re.search("[A-Za-z]", text[start - 1 : start] + text[end : end + 1])
     return (end - start > 1) + apart + (2 * everyday > end - start) >= 2
