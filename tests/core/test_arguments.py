@@ -44,6 +44,11 @@ OF_THE_WRONG_KIND = {
     "a FEN must be text": lambda: retrozoo.jungle.Position(None),
     "a move must be text, not int": lambda: retrozoo.parse_position(FEN).play(3),
     "record must be text, not list": lambda: retrozoo.parse_records(["b2b3"]),
+    "the depth is '3'": lambda: retrozoo.perft(retrozoo.parse_position(FEN), "3"),
+    "the time is '1'": lambda: retrozoo.find_mate(retrozoo.parse_position(FEN), time="1"),
+    "the level must be text": lambda: retrozoo.Engine(level=3),
+    "notation must be text, not NoneType": lambda: retrozoo.parse_position(FEN).write(None),
+    "expected a Record, not str": lambda: retrozoo.annotated_pgn("1. b2b3", {}),
     "start must be text": lambda: retrozoo.parse_records(
         "a1a2", start=retrozoo.jungle.Position(FEN)
     ),

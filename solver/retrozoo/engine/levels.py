@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from retrozoo.core.errors import unknown_name
+from retrozoo.core.errors import insist_on_text, unknown_name
 
 
 class Level(NamedTuple):
@@ -24,6 +24,7 @@ HARD = LEVELS["hard"]
 
 
 def level_named(name: str) -> Level:
+    insist_on_text("the level", name)
     if name not in LEVELS:
         raise unknown_name("level", name, LEVELS)
     return LEVELS[name]

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Real
 
 from retrozoo.core.errors import InvalidInputError
 
@@ -21,6 +22,9 @@ class Limits:
         nodes: int | None = None,
         stop: threading.Event | None = None,
     ) -> None:
+        for name, given in (("time", seconds), ("depth", depth), ("limit of nodes", nodes)):
+            if not isinstance(given, Real | None):
+                raise InvalidInputError(f"the {name} is {given!r:.100}; it must be a number")
         if seconds is not None and not 0 < seconds <= math.inf:
             raise InvalidInputError(f"the time is {seconds:g} seconds; it must be more than 0")
         if depth is not None and not 1 <= depth <= MAX_DEPTH:

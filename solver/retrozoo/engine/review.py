@@ -22,7 +22,7 @@ from retrozoo.engine.estimates import estimate
 from retrozoo.engine.foresight import Foresight, Valued
 from retrozoo.engine.limits import Limits
 from retrozoo.engine.verdicts import BEST, BLUNDER, INACCURACY
-from retrozoo.games.records.record import NAME_TAGS, Record
+from retrozoo.games.records.record import NAME_TAGS, Record, insist_on_record
 from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.tablebase.tablebase import Tablebase
 
@@ -47,11 +47,7 @@ def review_record(
     After each such search the listener hears how many plies are done, and how many there are.
     """
     check_time(time)
-    if not isinstance(record, Record):
-        raise InvalidInputError(
-            f"expected a Record, not {type(record).__name__}; "
-            "pass one from retrozoo.parse_records(text)"
-        )
+    insist_on_record(record)
     engine, stop = Engine(tables, seed=0), stop or threading.Event()
     searches = time > 0 and is_searched(record)
 

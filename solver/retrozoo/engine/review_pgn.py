@@ -7,7 +7,7 @@ from retrozoo.core.position import Position
 from retrozoo.engine.review import Review
 from retrozoo.engine.verdicts import BLUNDER, INACCURACY, VERDICT, better, mark_of, verdict
 from retrozoo.games.records.pgn_writer import Annotation, format_pgn
-from retrozoo.games.records.record import Record, Variation
+from retrozoo.games.records.record import Record, Variation, insist_on_record
 
 _GLYPHS: dict[str | None, int] = {BLUNDER: 4, INACCURACY: 6}  # ?? and ?!
 _US = "retrozoo"
@@ -15,6 +15,7 @@ _US = "retrozoo"
 
 def annotated_pgn(record: Record, review: Review) -> str:
     """All that the record has, each move's value, and a better move where there was one."""
+    insist_on_record(record)
     annotations, position = {}, record.start
     for move, judged in zip(record.moves, review["moves"], strict=True):
         if mark_of(judged):

@@ -1,5 +1,6 @@
 """Counting the move sequences from a position: the usual check of a game's rules."""
 
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
@@ -28,8 +29,8 @@ class _Walk(NamedTuple):
 def perft(position: Position, depth: int, *, threads: int | None = None) -> list[int]:
     """How many sequences of 1, 2, ... `depth` legal moves there are. A finished game has none."""
     insist_on_position(position)
-    if not 1 <= depth <= MAX_DEPTH:
-        raise InvalidInputError(f"the depth is {depth}; it must be from 1 to {MAX_DEPTH}")
+    if not isinstance(depth, Integral) or not 1 <= depth <= MAX_DEPTH:
+        raise InvalidInputError(f"the depth is {depth!r}; it must be from 1 to {MAX_DEPTH}")
     advance = for_game(_advance, position)
     children = [child for _, child in successors(position)]
     counts = np.zeros((len(children), depth - 1), np.int64)

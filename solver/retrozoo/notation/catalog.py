@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import cast
 
 from retrozoo.core.board import Setup
-from retrozoo.core.errors import unknown_name
+from retrozoo.core.errors import insist_on_text, unknown_name
 from retrozoo.core.game import Game, Turn
 from retrozoo.notation.base import MoveNotation, Notation
 from retrozoo.notation.fen import FEN
@@ -53,6 +53,7 @@ def canonical_name(name: str) -> str:
 
 
 def find_notation(game: Game, name: str) -> MoveNotation:
+    insist_on_text("notation", name)
     known = notations_of(game)
     if found := known.get(name.lower()) or known.get(canonical_name(name)):
         return found

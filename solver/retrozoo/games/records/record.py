@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from retrozoo.core.board import Side
+from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.history import History
 from retrozoo.core.move import Move
 from retrozoo.core.position import Position
@@ -54,6 +55,14 @@ class Record:
     def moves(self) -> list[Move]:
         """The main line."""
         return self.history.moves
+
+
+def insist_on_record(given: object) -> None:
+    if not isinstance(given, Record):
+        raise InvalidInputError(
+            f"expected a Record, not {type(given).__name__}; "
+            "pass one from retrozoo.parse_records(text)"
+        )
 
 
 def main_line(record: Record) -> Variation:
