@@ -29,11 +29,13 @@ def comparison(before: Report, after: Report) -> Iterator[str]:
     for section in dict.fromkeys([*before, *after]):
         old, new = before.get(section, {}), after.get(section, {})
         keys = [k for k in {**old, **new} if section not in _CONDITIONS or old.get(k) != new.get(k)]
-        width = max(map(len, keys), default=0)
-        yield from [section] * bool(keys)
+        width = max(map(len, [section, *keys]))
+        if keys:
+            ratio = "" if section in _CONDITIONS else f"{'ratio':>8}"
+            yield f"{section:<{width + 2}}  {'before':>12}  {'after':>12}{ratio}"
         for key in keys:
             one, other = old.get(key, "-"), new.get(key, "-")
-            has_ratio = one and not (isinstance(one, str) or isinstance(other, str))
+            has_ratio = one and section not in _CONDITIONS and str not in (type(one), type(other))
             ratio = f"{other / one:8.2f}" if has_ratio else ""
             yield f"  {key:<{width}}  {_text(one):>12}  {_text(other):>12}{ratio}"
 
@@ -45,7 +47,10 @@ def _text(figure: Any) -> str:
 
 
 def _read(name: str) -> Report:
-    report = json.loads(Path(name).read_text("utf-8"))
+    try:
+        report = json.loads(Path(name).read_text("utf-8"))
+    except ValueError:
+        report = None
     if not (isinstance(report, dict) and "run" in report):
         raise ValueError(f"{name} is no result of make bench")
     return report
