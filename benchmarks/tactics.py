@@ -18,6 +18,7 @@ from retrozoo.engine.workspace import PROOF, RACE
 RUNS, SECONDS_A_MOVE = 500, 0.1
 BLUNDERS = {"jungle": 100, "gorogoro": 100, "greenwood": 40}  # whose games take longest to play
 _NODES = 20_000  # for a casual move, or a glance at a position
+_MOST_PLIES = {"greenwood": 300}  # where two weak engines can shuffle on without end
 _SHORTEST, _LONGEST = 5, 9  # plies of a run
 _DETOUR = 4  # plies by which a win may be longer than the shortest
 _EVEN = 300  # the most that a position may score, to have a blunder planted in it
@@ -36,7 +37,7 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
 
 
 def casual_game(game: str, seed: int) -> list[Position]:
-    """The positions of a whole game between two engines that look 2 or 4 plies ahead."""
+    """The positions of a game between two engines that look 2 or 4 plies ahead."""
     levels = random.Random(seed).choices(("easy", "medium", "medium"), k=2)
     engines = [Engine(level=level, seed=seed) for level in levels]
     history = History(retrozoo.parse_position(game))
@@ -44,6 +45,8 @@ def casual_game(game: str, seed: int) -> list[Position]:
     while not history.ending() and not history.draw_offer():
         history.push(engines[len(history.moves) % 2].choose(history, nodes=_NODES).move)
         positions.append(history.position)
+        if len(history.moves) == _MOST_PLIES.get(game):
+            break
     return positions
 
 
