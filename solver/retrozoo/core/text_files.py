@@ -51,13 +51,13 @@ def open_input(name: str) -> Iterator[io.BufferedIOBase]:
         yield file
 
 
-def read_text(name: str, limit: int, what: str) -> str:
+def read_text(name: str, limit: int, what: str, encoding: str | None = None) -> str:
     """All of a file that holds `what`, which has no need for more than `limit` bytes."""
     with open_input(name) as file:
         data = file.read(limit + 1)
     if len(data) > limit:
         raise InvalidInputError(f"{quote(name, 300)} is over {size(limit)}, the limit for {what}")
-    return decode(data, name)
+    return data.decode(encoding, "replace") if encoding else decode(data, name)
 
 
 def decode(data: bytes, name: str) -> str:
