@@ -51,13 +51,13 @@ class Shares(NamedTuple):
     compiles_apart: bool = False  # see `rehearsal`
 
 
-def parse_size(size: str | int) -> int:
+def parse_size(size: str | int, noun: str = "memory") -> int:
     """Bytes from text such as "350M", "8G" or "1.5GiB". M is 1000², and Mi is 1024²."""
     if isinstance(size, int) and not isinstance(size, bool) and size > 0:
         return size
     if not (match := _SIZE.fullmatch(str(size).strip())) or not float(match[1]):
         raise InvalidInputError(
-            f"the memory {quote(str(size))} should be a size such as 350M or 8G"
+            f"the {noun} {quote(str(size))} should be a size such as 350M or 8G"
         )
     power = " kmgt".index((match[2] or " ").lower())
     return round(float(match[1]) * math.pow(1024 if match[3] else 1000, power))

@@ -12,15 +12,19 @@ from retrozoo.storage.cache import Cache
 from retrozoo.storage.folder import find_file, in_folder, table_names
 from retrozoo.storage.format import OWN_GAME, Statistics
 from retrozoo.storage.reader import TableFile
+from retrozoo.tablebase.budget import parse_size
 
+DEFAULT_CACHE = 512_000_000  # bytes, which hold all of Dōbutsu
 CACHE = Cache(usable_memory)  # memory belongs to the process, so all its folders share one
 
 
 class TableFiles:
     """Opens tables on demand, and again when their files change. Threads may share it."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, cache: int | str | None = None) -> None:
+        """`cache` bounds the memory for unpacked pages: bytes, or a size such as "200M"."""
         self.folder = folder
+        self.cache_bytes = DEFAULT_CACHE if cache is None else parse_size(cache, "cache")
         self._open: dict[Table, TableFile] = {}
         self._adopted: dict[Table, Path] = {}
         self._lock = threading.Lock()
