@@ -1,4 +1,4 @@
-"""The numbers at the end of a FEN or an SFEN. They belong to a game, and not to its positions."""
+"""The numbers at the end of a FEN or an SFEN."""
 
 from typing import NamedTuple
 
@@ -17,6 +17,11 @@ class Counters(NamedTuple):
     def move_number(self, to_move: Side) -> int:
         """FEN's number, which grows after each move of the second player."""
         return self.ply // 2 + 1 if to_move is Side.FIRST else (self.ply + 1) // 2
+
+    def after_move(self, captures: bool, limit: int | None) -> "Counters":
+        """At the rule's `limit` a draw is on offer. Moving declines it, and restarts the count."""
+        before = 0 if limit and self.quiet_plies >= limit else self.quiet_plies
+        return Counters(0 if captures else before + 1, self.ply + 1)
 
     def put_into(self, written: str, to_move: Side) -> str:
         """A written position with these counters in place of a new game's, if it has any."""

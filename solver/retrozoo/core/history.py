@@ -11,10 +11,12 @@ from retrozoo.core.move import Move
 from retrozoo.core.position import (
     Position,
     after_move,
+    counters_in,
     find_move,
     game_of,
     insist_on_position,
     state_of,
+    with_counters,
 )
 from retrozoo.core.scalar import ScalarRules, captured_piece
 from retrozoo.core.values import LOSS, WIN
@@ -43,19 +45,23 @@ class _Ply(NamedTuple):
 class History:
     """A start and the moves played from it. `quiet_plies` were played before it, with no capture.
 
-    `first_ply` is the number of the first move, counted in plies as SFEN does. Where the rules
-    bring a draw offer, playing on declines it.
+    `first_ply` is the number of the first move, counted in plies as SFEN does. Both default to the
+    counters of the start's FEN. Where the rules bring a draw offer, playing on declines it.
     """
 
-    def __init__(self, start: Position, quiet_plies: int = 0, first_ply: int = 1) -> None:
+    def __init__(
+        self, start: Position, quiet_plies: int | None = None, first_ply: int | None = None
+    ) -> None:
         insist_on_position(start)
+        quiet_plies = start.quiet_plies if quiet_plies is None else quiet_plies
+        first_ply = counters_in(start).ply if first_ply is None else first_ply
         if quiet_plies < 0:
             raise InvalidInputError(f"quiet_plies is {quiet_plies}; it cannot be negative")
         if first_ply < 1:
             raise InvalidInputError(f"first_ply is {first_ply}; plies are numbered from 1")
         self._rule = game_of(start).repetition
         self._at_start = Counters(quiet_plies, first_ply)
-        self._plies = [_Ply(start, quiet_plies, 0)]
+        self._plies = [_Ply(with_counters(start, self._at_start), quiet_plies, 0)]
         self._moves: list[Move] = []
         self._agreed: str | None = None
 
@@ -133,7 +139,10 @@ class History:
     def decline_draw(self) -> None:
         """Play on. Both counts start again."""
         self._standing_offer()
-        self._plies[-1] = self._plies[-1]._replace(quiet=0, since=len(self._moves))
+        position = with_counters(self.position, counters_of(self)._replace(quiet_plies=0))
+        self._plies[-1] = self._plies[-1]._replace(
+            position=position, quiet=0, since=len(self._moves)
+        )
 
     def __repr__(self) -> str:
         return f"<History of {self.start!r}: {' '.join(self._moves) or 'no moves'}>"
@@ -200,6 +209,8 @@ def advance(history: History, move: Move, code: int) -> None:
     if history._rule.perpetual_check_loses and history._referee.in_check(state_of(after)):
         checks = 1 + unbroken_checks(history, 1)
     quiet = 0 if captured_piece(code) else last.quiet + 1
+    if history._rule.quiet_plies:
+        after = with_counters(after, Counters(quiet, counters_of(history).ply + 1))
     history._plies.append(_Ply(after, quiet, last.since, checks))
     history._moves.append(move)
 

@@ -6,12 +6,22 @@ from itertools import compress
 from typing import ClassVar, Self, TypeVar
 
 from retrozoo.core.board import SIDES, Setup, Side
+from retrozoo.core.counters import NEW_GAME, Counters, fen_counters
 from retrozoo.core.drawing.text import draw_text
 from retrozoo.core.errors import InvalidInputError, InvalidPositionError, insist_on_text
 from retrozoo.core.game import USUAL_NOTATION, Game, Turn
 from retrozoo.core.move import Move, name_move
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.scalar import EMPTY, MAX_MOVES, SWITCHES, TIED, TURN, WON, state_size
+from retrozoo.core.scalar import (
+    EMPTY,
+    MAX_MOVES,
+    SWITCHES,
+    TIED,
+    TURN,
+    WON,
+    captured_piece,
+    state_size,
+)
 from retrozoo.core.values import DRAW, LOSS, WIN, Value
 
 AnyPosition = TypeVar("AnyPosition", bound="Position")
@@ -21,18 +31,21 @@ class Position(ABC):
     """A board, the hands, the player to move and the rules in force. It has no history.
 
     It remembers the notation that it was read from, but only to settle a move that two notations
-    would read differently. Equality takes no notice of that.
+    would read differently. It also keeps the counters of its FEN, which the 30-move rule needs.
+    Equality takes no notice of either.
     """
 
-    __slots__ = ("_notation", "_state")
+    __slots__ = ("_counters", "_notation", "_state")
     _game: ClassVar[Game]
     _state: tuple[int, ...]
     _notation: str
+    _counters: Counters
 
     def __init__(self, fen: str, rules: str = STANDARD) -> None:
         insist_on_text("a FEN", fen)
         setup = self._game.notations.read_fen(self._game, fen)
         self._state, self._notation = _build_state(type(self), setup, rules), USUAL_NOTATION
+        self._counters = fen_counters(fen.strip(), setup.to_move)
 
     @classmethod
     def start(cls, rules: str = STANDARD, without: Iterable[str] = ()) -> Self:
@@ -56,8 +69,16 @@ class Position(ABC):
         """The player whose turn it is."""
         return SIDES[self._state[TURN]]
 
+    @property
+    def quiet_plies(self) -> int:
+        """The plies since the last capture: the FEN's halfmove clock, which `play` advances.
+
+        A position that came with no counters, or with "0 1", stays at 0. A `History` always counts.
+        """
+        return self._counters.quiet_plies
+
     def fen(self) -> str:
-        """The position as FEN. It always ends in "0 1", since counters belong to a `History`."""
+        """The position as FEN. It always ends in "0 1"; `History(position).fen()` has counters."""
         return self.write(USUAL_NOTATION)
 
     def write(self, notation: str) -> str:
@@ -110,7 +131,7 @@ class Position(ABC):
         files = self._game.board.files
         pieces, hands, side = setup_of(self)
         flipped = {at + files - 1 - 2 * (at % files): piece for at, piece in pieces.items()}
-        return from_setup(type(self), Setup(flipped, hands, side), self.rules)
+        return self._with_setup(Setup(flipped, hands, side))
 
     def swapped(self) -> Self:
         """The position with the board turned and the players exchanged: the same value again."""
@@ -118,7 +139,10 @@ class Position(ABC):
         pieces, hands, side = setup_of(self)
         turned = {last - at: piece.swapcase() for at, piece in pieces.items()}
         hands = tuple(piece.swapcase() for piece in hands)
-        return from_setup(type(self), Setup(turned, hands, side.opponent), self.rules)
+        return self._with_setup(Setup(turned, hands, side.opponent))
+
+    def _with_setup(self, setup: Setup) -> Self:
+        return with_counters(from_setup(type(self), setup, self.rules), self._counters)
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and self._state == other._state
@@ -128,7 +152,8 @@ class Position(ABC):
 
     def __repr__(self) -> str:
         rules = f", rules={self.rules!r}" if self._state[SWITCHES] else ""
-        return f"{self.game}.Position({self.fen()!r}{rules})"
+        fen = self._counters.put_into(self.fen(), self.to_move)
+        return f"{self.game}.Position({fen!r}{rules})"
 
     def __str__(self) -> str:
         return draw_text(self._game, setup_of(self))
@@ -160,12 +185,23 @@ def notation_of(position: Position) -> str:
 
 
 def from_state(
-    cls: type[AnyPosition], state: Iterable[int], notation: str = USUAL_NOTATION
+    cls: type[AnyPosition],
+    state: Iterable[int],
+    notation: str = USUAL_NOTATION,
+    counters: Counters = NEW_GAME,
 ) -> AnyPosition:
     """The position of a state that is known to be legal."""
     position = object.__new__(cls)
-    position._state, position._notation = tuple(state), notation
+    position._state, position._notation, position._counters = tuple(state), notation, counters
     return position
+
+
+def counters_in(position: Position) -> Counters:
+    return position._counters
+
+
+def with_counters(position: AnyPosition, counters: Counters) -> AnyPosition:
+    return from_state(type(position), position._state, position._notation, counters)
 
 
 def from_setup(
@@ -178,7 +214,7 @@ def from_setup(
 def read_in(position: AnyPosition, notation: str | None) -> AnyPosition:
     """The same position, as if it had been read from a notation."""
     name = position._game.notations.usual_name(position._game, notation or USUAL_NOTATION)
-    return from_state(type(position), position._state, name)
+    return from_state(type(position), position._state, name, position._counters)
 
 
 def setup_of(position: Position) -> Setup:
@@ -232,7 +268,10 @@ def insist_on_position(given: object) -> None:
 def after_move(position: AnyPosition, code: int) -> AnyPosition:
     state = list(position._state)
     position._game.scalar.make_move(state, code)
-    return from_state(type(position), state, position._notation)
+    if (counters := position._counters) != NEW_GAME:
+        limit = position._game.repetition.quiet_plies
+        counters = counters.after_move(bool(captured_piece(code)), limit)
+    return from_state(type(position), state, position._notation, counters)
 
 
 def successors(position: AnyPosition) -> list[tuple[Move, AnyPosition]]:

@@ -1,5 +1,6 @@
 """What a position is worth to the player to move. `value_code` has the byte that stores it."""
 
+import sys
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -27,7 +28,7 @@ WIN, DRAW, LOSS = Outcome.WIN, Outcome.DRAW, Outcome.LOSS
 
 @dataclass(frozen=True, slots=True)
 class Value:
-    """An outcome, and the plies until the game ends (None in a draw).
+    """An outcome, and the plies until the game ends (None in a draw, or if unknown).
 
     Values compare by the mover's preference: a quick win is greatest and a quick loss least.
     """
@@ -47,10 +48,11 @@ class Value:
         return self._preference() <= other._preference()
 
     def _preference(self) -> tuple[int, int]:
-        return self.outcome.sign, -self.outcome.sign * (self.plies or 0)
+        """A win or loss of unknown length counts as longer than any of known length."""
+        plies = sys.maxsize if self.plies is None else self.plies
+        return self.outcome.sign, -self.outcome.sign * plies
 
     def one_ply_earlier(self) -> "Value":
         """The value of a move that leads to a position of this value."""
-        if self.plies is None:
-            return self
-        return Value(LOSS if self.outcome is WIN else WIN, self.plies + 1)
+        outcome = {WIN: LOSS, LOSS: WIN}.get(self.outcome, DRAW)
+        return Value(outcome, None if self.plies is None else self.plies + 1)

@@ -46,7 +46,7 @@ def best_move(
 
     if plies <= _NEAR and score == draw:
         drawing = _reaching(searcher, history, moves, choice, int(min(depth, plies + 2)), draw)
-        other = Deepening(searcher, History(history.position), drawing).run()
+        other = Deepening(searcher, History(history.position, 0), drawing).run()
     elif presses and not choice.value and score >= -_RISK:
         sound = _reaching(searcher, history, moves, choice, max(depth - 1, 1), score - _RISK)
         searcher.judge_as(searcher.level._replace(bold=True))

@@ -42,14 +42,14 @@ def find_mate(
     time: float | None = None,
     stop: threading.Event | None = None,
     moves: Iterable[str] | None = None,
-    quiet_plies: int = 0,
+    quiet_plies: int | None = None,
 ) -> Mate:
     """The shortest win that the player to move can force within some plies. It need not check.
 
     After `time` seconds, or once `stop` is set, the search ends with fewer plies proved. If `plies`
     is not given, it goes as far as the time allows, or else to 5 plies. If `moves` are given, the
     win begins with one of them. In Jungle it also comes before the 30-move rule, whose count stands
-    at `quiet_plies`. Repetition is left out of account.
+    at `quiet_plies`, by default the position's own. Repetition is left out of account.
     """
     history = History(position, quiet_plies)
     play_on(history)

@@ -16,11 +16,13 @@ from retrozoo.core.errors import (
 from retrozoo.core.history import History, advance, counters_of
 from retrozoo.core.position import (
     Position,
+    counters_in,
     from_setup,
     game_of,
     notation_of,
     read_in,
     setup_of,
+    with_counters,
 )
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.text_files import normalized
@@ -90,7 +92,7 @@ def parse_history(
     notation: str | None = None,
     variant: object = None,
 ) -> History:
-    """Like `parse_position`, but with the text's counters, and the moves of a link or a command."""
+    """Like `parse_position`, but with the moves of a link or a command."""
     return read_history(text, Reading.of(rules, without, notation, variant))
 
 
@@ -133,7 +135,8 @@ def with_rules(position: Position, rules: str) -> Position:
     """A position under rules that were chosen for a mix of games. Another game's do not apply."""
     if rules == STANDARD or position.game not in switches_by_game(rules):
         return position
-    return from_setup(type(position), setup_of(position), rules, notation_of(position))
+    changed = from_setup(type(position), setup_of(position), rules, notation_of(position))
+    return with_counters(changed, counters_in(position))
 
 
 @lru_cache
@@ -214,7 +217,8 @@ def _start(wrapped: Wrapped, reading: Reading) -> tuple[Position, Counters]:
     position = from_setup(
         cls, setup, _rules(game.name, wrapped, reading), (chosen or notation).name
     )
-    return position, notation.read_counters(text, setup.to_move)
+    counters = notation.read_counters(text, setup.to_move)
+    return with_counters(position, counters), counters
 
 
 def _advice(text: str) -> str:
