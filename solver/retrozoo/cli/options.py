@@ -3,6 +3,7 @@
 import os
 import re
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from typing import Any
 
 from retrozoo.cli.parser import Joined, wrap
@@ -13,7 +14,7 @@ from retrozoo.core.text_files import read_text
 from retrozoo.games.names import game_named
 from retrozoo.games.parse import Reading, check_notation, read_history, switches_by_game
 from retrozoo.games.registry import GAME_NAMES, SOLVED_GAMES, selection_of
-from retrozoo.games.selection import Selection
+from retrozoo.games.selection import Selection, metrics_named
 from retrozoo.games.wrappings import is_link
 
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -48,6 +49,17 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "NOTATION",
         "help": "the output's notation; retrozoo convert --help lists them",
     },
+    "encoding": {
+        "metavar": "NAME",
+        "help": "an input file's encoding, such as shift_jis or gbk; default: detected",
+    },
+    "metric": {
+        "metavar": "NAME",
+        "action": "append",
+        "default": [],
+        "help": "which tables: dtm (plies to the end) or dtz (under Jungle's 30-move rule)",
+    },
+    "cache": {"metavar": "SIZE", "help": "the memory for unpacked table pages; default: 512M"},
     "svg": {"metavar": "FILE", "help": "draw the position in an SVG file"},
     "threads": {"metavar": "N", "type": int, "help": "how many to run; default: one for each core"},
     "tables": {
@@ -62,7 +74,7 @@ _RULES = (
     "tiger-lengthwise-only and trapped-cannot-capture."
 )
 # The fields of all games' selections.
-_SELECTING = ("materials", "pieces", "rules", "variant", "without", "dtz", "each")
+_SELECTING = ("materials", "pieces", "rules", "variant", "without", "each")
 _ONE_A_POSITION = re.compile(  # a line that no position has twice; a date has two slashes too
     r"^(?!\s*\[(?!S?FEN\b))(?:(?:[^/]*/){3}|(?:[^/]*/){2}\S*\[|.*\bstartpos\b|\s*\|.*\|一)", re.I
 )
@@ -86,12 +98,13 @@ def add_position(parser: ArgumentParser, optional: bool = False) -> None:
         nargs="?" if optional else None,
         help=f"a FEN or other position, a file with one, or a game's name: {', '.join(GAME_NAMES)}",
     )
-    add_options(parser, "moves", "from", "rules", "variant", "without")
+    add_options(parser, "moves", "from", "encoding", "rules", "variant", "without")
 
 
 def history_from(args: Namespace) -> History:
     """The game that `add_position`'s arguments describe."""
-    return read_history(position_text(args.position), reading_from(args), args.moves)
+    text = position_text(args.position, args.encoding)
+    return read_history(text, reading_from(args), args.moves)
 
 
 def reading_from(args: Namespace) -> Reading:
@@ -105,12 +118,12 @@ def check_for_many(args: Namespace, output: str | None) -> None:
     check_notation(output)
 
 
-def position_text(argument: str) -> str:
+def position_text(argument: str, encoding: str | None = None) -> str:
     """An argument, or what is in the file that it names. A game's name is never a file's."""
     is_name = argument == "-" or re.fullmatch(r"[^?=\n]*\w\.[A-Za-z]{2,4}", argument)
     if game_named(argument) or not (is_name or os.path.isfile(argument)):  # noqa: PTH113 - never raises
         return argument
-    lines = read_text(argument, _LONGEST_POSITION_FILE, "a position's file").split("\n")
+    lines = read_text(argument, _LONGEST_POSITION_FILE, "a position's file", encoding).split("\n")
     lines = [line for line in lines if is_link(line) or line.strip()[:1] not in ("", "#")]
     if not lines:
         raise InvalidInputError(f"{quote(argument)} holds no position")
@@ -138,7 +151,8 @@ def add_selection(parser: ArgumentParser, pieces: str, optional: bool = False) -
 
 def selection_from(args: Namespace) -> Selection:
     """What a command's arguments select in the game that it names."""
-    options: dict[str, Any] = {name: getattr(args, name, None) for name in _SELECTING}
+    names = (*_SELECTING, "metric", "dtz")
+    options: dict[str, Any] = {name: getattr(args, name, None) for name in names}
     return selection_of(args.game, **options)
 
 
@@ -148,6 +162,12 @@ def selections_from(args: Namespace) -> dict[str, Selection]:
         return {args.game: selection_from(args)}
     for name in _SELECTING:
         given = getattr(args, name, None)
-        if name != "dtz" and given is not False and given not in (None, [], STANDARD):
+        if given is not False and given not in (None, [], STANDARD):
             raise InvalidInputError(f"--{name} needs a game: {' or '.join(SOLVED_GAMES)}")
-    return {game: selection_of(game).complete() for game in SOLVED_GAMES}
+    wanted = metrics_named(args.metric, args.dtz)
+    usual = {game: selection_of(game) for game in SOLVED_GAMES}
+    return {
+        game: replace(selection, metric=metric)
+        for game, selection in usual.items()
+        if (metric := tuple(name for name in wanted if name in selection.metrics)) or not wanted
+    }

@@ -1,12 +1,13 @@
 """Which tables a user asks for."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import ClassVar, Self
 
-from retrozoo.core.errors import InvalidInputError, whole_number
+from retrozoo.core.errors import InvalidInputError, unknown_name, whole_number
 from retrozoo.core.game import Game
 from retrozoo.core.rule_sets import STANDARD
+from retrozoo.storage.format import DTM, DTZ
 
 
 @dataclass(frozen=True)
@@ -19,12 +20,14 @@ class Selection:
 
     game: ClassVar[Game]
     advice: ClassVar[str]  # for someone who asks for fewer pieces in another game's way
+    metrics: ClassVar[tuple[str, ...]] = (DTM,)  # all that the game's tables come in
 
     rules: str = STANDARD
     materials: tuple[str, ...] = ()
+    metric: tuple[str, ...] = ()  # if none is named, commands read DTM, and `solve` builds all
 
     @classmethod
-    def of(cls, **options: object) -> Self:
+    def of(cls, metric: object = None, dtz: object = False, **options: object) -> Self:
         """From a caller's arguments, among which other games' options must be left unset."""
         defaults = {field.name: field.default for field in fields(cls)}
         own = {}
@@ -37,12 +40,15 @@ class Selection:
                 advice = f"; {cls.advice}" if name in ("pieces", "without") else ""
                 raise InvalidInputError(f"{cls.game.title} takes no --{name}{advice}")
             own[name] = _checked(name, given, defaults[name])
+        own["metric"] = named = metrics_named(metric, dtz)
+        if lacking := [name for name in named if name not in cls.metrics]:
+            option = "--dtz" if dtz else f"--metric {lacking[0]}"
+            raise InvalidInputError(f"{cls.game.title} takes no {option}")
         return cls(**own)  # type: ignore[arg-type]
 
-    @classmethod
-    def complete(cls) -> Self:
-        """The usual set with every kind of table that the game has, as a bare `solve` builds it."""
-        return cls()
+    def complete(self) -> Self:
+        """What to build for this selection: every metric of the game, unless some are named."""
+        return replace(self, metric=self.metric or self.metrics)
 
     def command(self, verb: str) -> str:
         """The command line that makes this selection."""
@@ -54,6 +60,17 @@ class Selection:
             if (value := getattr(self, field.name)) != field.default:
                 for each in value if isinstance(value, tuple) else [value]:
                     yield f"--{field.name}" if each is True else f"--{field.name} {each}"
+
+
+def metrics_named(metric: object, dtz: object = False) -> tuple[str, ...]:
+    """The metrics that --metric names, once each. --dtz is short for both DTM and DTZ."""
+    known = (DTM, DTZ)
+    several = isinstance(metric, Iterable) and not isinstance(metric, str | bytes)
+    names = [*metric] if several else [metric] * (metric is not None)  # type: ignore[misc]
+    for name in names:
+        if not isinstance(name, str) or name.lower() not in known:
+            raise unknown_name("metric", str(name), known)
+    return tuple(name for name in known if dtz or name in map(str.lower, names))
 
 
 def _checked(name: str, given: object, default: object) -> object:

@@ -38,6 +38,7 @@ def solve(
     scheduler: str | None = None,
     memory: int | str | None = None,
     scratch: str | os.PathLike[str] | None = None,
+    metric: str | Iterable[str] = (),
     dtz: bool = False,
     variant: object = None,
 ) -> list[Built]:
@@ -46,9 +47,12 @@ def solve(
     They go into `folder`, which has the default of `open_tablebase`. `force` builds finished ones
     again. `memory`, as "350M" or in bytes, bounds the peak of the whole process, and what does not
     fit goes to the folder `scratch`. `scheduler` is the address of a Dask cluster to build on.
+    Jungle gets both DTM and DTZ tables, unless `metric` is "dtm" or "dtz".
     """
-    selection = selection_of(game, materials, rules, without, variant, pieces=pieces, dtz=dtz)
-    tables = selected_tables(selection)
+    selection = selection_of(
+        game, materials, rules, without, variant, pieces=pieces, metric=metric, dtz=dtz
+    )
+    tables = selected_tables(selection.complete())
     budget = Budget.of(threads, memory, scratch)
     return build(TableFiles(tables_folder(folder)), tables, budget, force, progress, scheduler)
 
@@ -57,8 +61,7 @@ def build_for(tables: Tablebase, position: Position, threads: int | None = None)
     """Build what is missing to answer for a position and for all that can follow from it."""
     family = table_family(position.game)
     place = None if position.result() else family.locate(position)
-    table = place and (place.table.dtz if family.has_dtz else place.table)
-    wanted = family.select(table.selection) if table else []
+    wanted = family.select(place.table.selection.complete()) if place else []
     return build(files_of(tables), wanted, Budget(threads))
 
 

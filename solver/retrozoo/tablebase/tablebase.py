@@ -20,7 +20,7 @@ from retrozoo.games.indexer import NO_INDEX
 from retrozoo.games.registry import selection_of, summary_of, table_family
 from retrozoo.retrograde.machine import thread_count
 from retrozoo.storage.folder import in_folder, tables_folder
-from retrozoo.storage.format import REACHABLE, VALUES, Statistics
+from retrozoo.storage.format import DTZ, REACHABLE, VALUES, Statistics
 from retrozoo.tablebase import arrays
 from retrozoo.tablebase.files import TableFiles
 
@@ -32,16 +32,18 @@ if TYPE_CHECKING:
 class Tablebase:
     """The tables in a folder, of every game and rule set. Many threads may use one at once."""
 
-    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
-        self._files = TableFiles(tables_folder(folder))
+    def __init__(
+        self, folder: str | os.PathLike[str] | None = None, cache: int | str | None = None
+    ) -> None:
+        self._files = TableFiles(tables_folder(folder), cache)
 
     @property
     def folder(self) -> Path:
         return self._files.folder
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
+    def __reduce__(self) -> tuple[type[Self], tuple[Path, int]]:
         """Another process opens the files for itself, and may have another working folder."""
-        return type(self), (self.folder.absolute(),)
+        return type(self), (self.folder.absolute(), self._files.cache_bytes)
 
     def __enter__(self) -> Self:
         return self
@@ -91,11 +93,16 @@ class Tablebase:
             due = self.probe(position)
         return line
 
-    def probe_dtz(self, position: Position, quiet_plies: int = 0) -> Clock:
-        """A Jungle position's value under the 30-move rule, so many plies after a capture."""
+    def probe_dtz(self, position: Position, quiet_plies: int | None = None) -> Clock:
+        """A Jungle position's value under the 30-move rule, `quiet_plies` after a capture.
+
+        By default that is the position's own count, which it has from its FEN or its `History`.
+        """
         insist_on_position(position)
         family = arrays.family_with_dtz(position.game)
-        count = whole_number("quiet_plies", quiet_plies)
+        count = whole_number(
+            "quiet_plies", position.quiet_plies if quiet_plies is None else quiet_plies
+        )
         if result := position.result():
             return clock_at(count, result.outcome, 0)
         place = family.locate(position)
@@ -105,7 +112,9 @@ class Tablebase:
             raise file.damaged(f"it has no value for {position.fen()}")
         return decode_clock(code, count)
 
-    def rank_moves_dtz(self, position: Position, quiet_plies: int = 0) -> list[tuple[Move, Clock]]:
+    def rank_moves_dtz(
+        self, position: Position, quiet_plies: int | None = None
+    ) -> list[tuple[Move, Clock]]:
         """`rank_moves` under the 30-move rule. A move's DTZ counts the move itself."""
         count, occupied = self.probe_dtz(position, quiet_plies).count, position.pieces()
         valued = [
@@ -160,19 +169,26 @@ class Tablebase:
         rules: str = STANDARD,
         without: Iterable[str] = (),
         variant: object = None,
+        metric: str | None = None,
         dtz: bool = False,
         each: bool = False,
     ) -> Statistics:
-        """What `retrozoo stats --json` prints."""
+        """What `retrozoo stats --json` prints. `dtz=True` is short for `metric="dtz"`."""
+        chosen = [metric] * (metric is not None) + [DTZ] * bool(dtz)
         selection = selection_of(
-            game, materials, rules, without, variant, pieces=pieces, dtz=dtz, each=each
+            game, materials, rules, without, variant, pieces=pieces, metric=chosen, each=each
         )
         return summary_of(game).statistics(selection, self._files.statistics)
 
 
-def open_tablebase(folder: str | os.PathLike[str] | None = None) -> Tablebase:
-    """The tables in `folder`, or $RETROZOO_TABLES, or ./tablebases, or the user's data folder."""
-    return Tablebase(folder)
+def open_tablebase(
+    folder: str | os.PathLike[str] | None = None, cache: int | str | None = None
+) -> Tablebase:
+    """The tables in `folder`, or $RETROZOO_TABLES, or ./tablebases, or the user's data folder.
+
+    `cache` bounds the memory for unpacked pages, in bytes or as a size. The default is "512M".
+    """
+    return Tablebase(folder, cache)
 
 
 def files_of(tables: Tablebase) -> TableFiles:

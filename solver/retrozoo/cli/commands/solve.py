@@ -1,7 +1,8 @@
 """Solve a game, and save its tables.
 
-With no game named, it solves Dōbutsu, and Jungle up to four pieces with and without the 30-move
-rule. An interrupted run goes on where it stopped, even in the middle of a long table.
+With no game named, it solves Dōbutsu, and Jungle up to four pieces. Jungle gets both DTM and DTZ
+tables, which the engine needs to be right under the 30-move rule; --metric asks for one of them.
+An interrupted run goes on where it stopped, even in the middle of a long table.
 
 examples:
   retrozoo solve
@@ -9,7 +10,7 @@ examples:
   retrozoo solve dobutsu --variant 3x5 --dry-run
   retrozoo solve dobutsu --memory 350M
   retrozoo solve jungle ERvLT --rules leiden
-  retrozoo solve jungle EWRvPR --dtz
+  retrozoo solve jungle EWRvPR --metric dtm
   retrozoo solve jungle --pieces 5 --dry-run
 """
 
@@ -32,9 +33,8 @@ _LISTED = 4  # a dry run names this many tables
 
 def configure(parser: ArgumentParser) -> None:
     add_selection(parser, "every material of up to N pieces", optional=True)
-    parser.add_argument(
-        "--dtz", action="store_true", help="for Jungle: also the tables under the 30-move rule"
-    )
+    add_options(parser, "metric")
+    parser.add_argument("--dtz", action="store_true", help="short for --metric dtm --metric dtz")
     parser.add_argument("--force", action="store_true", help="build finished tables again")
     parser.add_argument("--dry-run", action="store_true", help="say what it would take, and stop")
     parser.add_argument(
@@ -55,7 +55,7 @@ def run(args: Namespace) -> None:
     began = time.perf_counter()
     files = TableFiles(tables_folder(args.tables))
     chosen = selections_from(args)
-    tables = [table for selection in chosen.values() for table in selected_tables(selection)]
+    tables = [table for each in chosen.values() for table in selected_tables(each.complete())]
     budget = Budget.of(args.threads, args.memory, args.scratch)
     if args.dry_run:
         _show_plan(files, make_plan(files, tables, budget, args.force), args)

@@ -5,7 +5,7 @@ examples:
   retrozoo stats dobutsu --variant 3x5 --space
   retrozoo stats jungle ERvLT --plot depths.png
   retrozoo stats jungle --pieces 4 --json
-  retrozoo stats jungle EPvL --dtz
+  retrozoo stats jungle EPvL --metric dtz
   retrozoo stats jungle EvL LvT ERvLT --format latex
   retrozoo stats jungle --pieces 3 --each --format csv --plot materials.png
 """
@@ -27,7 +27,10 @@ from retrozoo.tablebase.tablebase import files_of, open_tablebase
 
 def configure(parser: ArgumentParser) -> None:
     add_selection(parser, "the total over every material of exactly N pieces")
-    parser.add_argument("--dtz", action="store_true", help="for Jungle: under the 30-move rule")
+    add_options(parser, "metric")
+    parser.add_argument(
+        "--dtz", action="append_const", dest="metric", const="dtz", help="short for --metric dtz"
+    )
     parser.add_argument(
         "--each", action="store_true", help="with --pieces: a row for each material"
     )
@@ -83,7 +86,7 @@ def _latex(title: str, rows: list[Statistics]) -> Iterator[str]:
     yield r"\hline"
     yield " & ".join(name.replace("_", " ") for name in rows[0]) + r" \\ \hline"
     for row in rows:
-        cells = (f"{cell:,}" if isinstance(cell, int) else cell for cell in row.values())
+        cells = (f"{cell:,}" if isinstance(cell, int) else cell or "" for cell in row.values())
         yield " & ".join(cells) + r" \\"
     yield r"\hline"
     yield r"\end{tabular}"

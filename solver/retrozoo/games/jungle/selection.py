@@ -1,10 +1,10 @@
 """The options that choose tables of Jungle."""
 
 from dataclasses import dataclass
-from typing import Self
 
 from retrozoo.games.jungle.position import GAME
 from retrozoo.games.selection import Selection
+from retrozoo.storage.format import DTM, DTZ
 
 
 @dataclass(frozen=True)
@@ -13,11 +13,7 @@ class JungleSelection(Selection):
 
     game = GAME
     advice = "name a material such as ERvLT"
+    metrics = (DTM, DTZ)
 
     pieces: int | None = None
-    dtz: bool = False  # also their tables under the 30-move rule
     each: bool = False  # statistics for each material, and no total
-
-    @classmethod
-    def complete(cls) -> Self:
-        return cls(dtz=True)

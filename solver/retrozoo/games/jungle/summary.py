@@ -20,25 +20,28 @@ def statistics(selection: JungleSelection, stored: Stored) -> Statistics:
     rules = GAME.rule_book.name(switches)
     if not named and selection.pieces is None:
         raise InvalidInputError("give materials, such as ERvLT, or --pieces N")
+    if len(selection.metric) > 1:
+        raise InvalidInputError("stats counts one metric at a time; give --metric once")
+    dtz = DTZ in selection.metric
     several = f"{len(named)} materials" if named else f"{pieces} pieces"
     title = f"{GAME.title}, {named[0] if len(named) == 1 else several}"
     title += f" ({rules} rules)" if switches else ""
-    title += " under the 30-move rule" if selection.dtz else ""
+    title += " under the 30-move rule" if dtz else ""
     heading: Statistics = {"game": GAME.name, "rules": rules, "title": title}
-    heading |= {"metric": DTZ} if selection.dtz else {}
+    heading |= {"metric": DTZ} if dtz else {}
     if named:
         tables = [table_for(material, switches) for material in named]
-        each = [_of_material(table, selection.dtz, stored) for table in tables]
+        each = [_of_material(table, dtz, stored) for table in tables]
         return heading | ({"each": each} if len(each) > 1 or selection.each else each[0])
     tables = [table_for(material, switches) for material in materials(pieces)]
     heading |= {"pieces": pieces, "materials": len(tables)}
     try:
         if selection.each:
-            each = [_of_material(table, selection.dtz, stored) for table in tables]
+            each = [_of_material(table, dtz, stored) for table in tables]
             return heading | {"each": each}
-        return heading | _of_all(tables, selection.dtz, stored)
+        return heading | _of_all(tables, dtz, stored)
     except MissingTableError as error:
-        command = JungleSelection(rules, pieces=pieces, dtz=selection.dtz).command("solve")
+        command = JungleSelection(rules, pieces=pieces).command("solve")
         raise with_command(error, command) from None
 
 
@@ -67,12 +70,12 @@ def describe(statistics: Statistics) -> list[tuple[str, ...]]:
     wins = (counts["longest_win"] for part in parts for counts in _rows(part).values())
     longest = max(wins, key=_plies)
     columns = [name for name in rows[0] if name != "material" or "each" in statistics]
-    goal = " to a capture or the end" if statistics.get("metric") == DTZ else ""
+    length = f"{longest['plies']} plies{_goal(statistics)}"
     return [
         (statistics["title"],),
         tuple(name.replace("_", " ") for name in columns),
         *(tuple(_cell(row[name]) for name in columns) for row in rows),
-        (f"The longest win takes {longest['plies']} plies{goal}: {longest['position']}",),
+        (f"The longest win takes {length}: {longest['position']}",),
     ]
 
 
@@ -93,10 +96,17 @@ def _of_all(tables: list[JungleTable], dtz: bool, stored: Stored) -> Statistics:
 
 
 def _sides(table: JungleTable, dtz: bool, stored: Stored) -> Statistics:
-    """The rule can only turn a win or a loss into a draw, so the new draws are all it changes."""
+    """The rule can only turn a win or a loss into a draw, so the new draws are all it changes.
+
+    Their number is unknown, and so None, if only the DTZ table has been built.
+    """
     if not dtz:
         return table.sides(stored(table))
-    under_rule, plain = table.sides(stored(table.dtz)), table.sides(stored(table))
+    under_rule = table.sides(stored(table.dtz))
+    try:
+        plain = table.sides(stored(table))
+    except MissingTableError:
+        return {side: counts | {"changed": None} for side, counts in under_rule.items()}
     return {
         side: counts | {"changed": counts["draws"] - plain[side]["draws"]}
         for side, counts in under_rule.items()
@@ -116,6 +126,8 @@ def _total(parts: list[tuple[Statistics, int]]) -> Statistics:
             for counts, times in parts:
                 by_plies.update({int(plies): n * times for plies, n in counts[name].items()})
             total[name] = {str(plies): number for plies, number in sorted(by_plies.items())}
+        elif any(counts[name] is None for counts, _ in parts):
+            total[name] = None
         else:
             total[name] = sum(counts[name] * times for counts, times in parts)
     return total
@@ -123,15 +135,19 @@ def _total(parts: list[tuple[Statistics, int]]) -> Statistics:
 
 def _headline(selection: JungleSelection, stored: Stored) -> str:
     """The positions, and the outcomes that change, are those with the first player to move."""
-    under_rule = statistics(selection, stored) if selection.dtz else None
-    plain = statistics(replace(selection, dtz=False), stored)
-    rows = list(_rows(plain).values())
+    metrics = selection.complete().metric
+    shown, *others = (statistics(replace(selection, metric=(each,)), stored) for each in metrics)
+    rows = list(_rows(shown).values())
     longest = max(_plies(counts["longest_win"]) for counts in rows)
-    line = f"{plain['title']}: {rows[0]['positions']:,} positions; "
-    line += f"the longest win takes {longest} plies"
-    if under_rule:
+    line = f"{shown['title']}: {rows[0]['positions']:,} positions; "
+    line += f"the longest win takes {longest} plies{_goal(shown)}"
+    for under_rule in others:
         line += f"; the 30-move rule draws {_rows(under_rule)[SIDES[0]]['changed']:,}"
     return line
+
+
+def _goal(statistics: Statistics) -> str:
+    return " to a capture or the end" if statistics.get("metric") == DTZ else ""
 
 
 def _rows(statistics: Statistics) -> dict[str, Statistics]:
@@ -144,5 +160,5 @@ def _plies(win: Statistics) -> int:
     return int(win["plies"])
 
 
-def _cell(figure: int | str) -> str:
-    return f"{figure:,}" if isinstance(figure, int) else figure
+def _cell(figure: int | str | None) -> str:
+    return f"{figure:,}" if isinstance(figure, int) else figure or "unknown"

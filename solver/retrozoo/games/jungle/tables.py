@@ -63,7 +63,7 @@ class JungleTable(Table):
         family = file_stem(GAME.name, self.key.rules, *[DTZ] * is_dtz)
         self.path = Path(family, f"{family}-{self.model}.h5")
         self.label = f"{material}'s DTZ" if is_dtz else str(material)
-        self.selection = JungleSelection(self.key.rules, (str(material),), dtz=is_dtz)
+        self.selection = JungleSelection(self.key.rules, (str(material),))
 
     @property
     def dtz(self) -> "JungleTable":
@@ -150,8 +150,9 @@ class _Family(TableFamily[JungleSelection]):
             material for size in range(2, pieces + 1) for material in materials(size)
         ]
         by_size = sorted(wanted, key=lambda material: material.size)
-        tables = dict.fromkeys(table_for(material, switches) for material in by_size)
-        return [each for table in tables for each in (table, *[table.dtz] * selection.dtz)]
+        metrics = selection.metric or (DTM,)
+        tables = (table_for(each, switches, metric) for each in by_size for metric in metrics)
+        return list(dict.fromkeys(tables))
 
     def narrow(self, selection: JungleSelection) -> tuple[Table, None]:
         switches, named, _ = read_selection(selection)

@@ -1,5 +1,6 @@
 """Routes that build the tables that a position lacks, if that is quick."""
 
+from dataclasses import replace
 from http import HTTPStatus
 from typing import Annotated, cast
 
@@ -10,6 +11,7 @@ from retrozoo.core.errors import ResourceError
 from retrozoo.games.registry import selected_tables, selection_of, table_family
 from retrozoo.games.selection import Selection
 from retrozoo.storage.folder import in_folder
+from retrozoo.storage.format import DTM
 from retrozoo.tablebase.budget import Budget
 from retrozoo.tablebase.plan import Plan, make_plan, obstacle
 from retrozoo.tablebase.tablebase import Tablebase, files_of
@@ -23,7 +25,7 @@ router = APIRouter()
 
 class BuildQuery(PositionQuery):
     pieces: int | None = Field(None, description="For Jungle: instead, every table up to so many")
-    dtz: bool = Field(False, description="For Jungle: also the tables under the 30-move rule")
+    dtz: bool = Field(True, description="For Jungle: false leaves out the DTZ tables")
 
 
 class BuildJob(BaseModel):
@@ -91,19 +93,20 @@ def _builder(request: Request) -> Builder:
 
 
 def _plan(selection: Selection | None, tables: Tablebase) -> Plan:
-    wanted = selected_tables(selection) if selection else []
+    wanted = selected_tables(selection.complete()) if selection else []
     return make_plan(files_of(tables), wanted, Budget(), force=False)
 
 
 def _selection(query: BuildQuery) -> Selection | None:
     """The tables that a query asks for, or None if its game is over or beyond every table."""
     position = query.history().position
+    metric = () if query.dtz else (DTM,)
     if query.pieces is not None:
-        return selection_of(position.game, rules=position.rules, pieces=query.pieces, dtz=query.dtz)
+        return selection_of(position.game, rules=position.rules, pieces=query.pieces, metric=metric)
     family = table_family(position.game)
     if position.result() or not (place := family.locate(position)):
         return None
-    return (place.table.dtz if query.dtz and family.has_dtz else place.table).selection
+    return replace(place.table.selection, metric=metric)
 
 
 def _obstacle(tables: Tablebase, plan: Plan) -> str | None:

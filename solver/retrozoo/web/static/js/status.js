@@ -114,7 +114,7 @@ function explainCount({ clock, outcome, withoutRule }) {
   if (!clock) {
     const key = `${Object.values(now.pieces).sort()} ${state.game.rules}`;
     const message = "The value above ignores the count: its own table is missing.";
-    return [countNote(), buildPanel(key, message, { ...position(), dtz: true })];
+    return [countNote(), buildPanel(key, message, position())];
   }
   const next = clock.dtz != null && `The next capture or the end is ${plies(clock.dtz)} away`;
   if (withoutRule) {
