@@ -14,6 +14,9 @@ _MOST_THREADS = 1024
 _MACHINE_CODE_BYTES = 10_000_000  # ample for any solver
 _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
+# These names are from the kernel's admin guide: cgroup-v2.rst and cgroup-v1/memory.rst.
+_MEMORY_LIMITS = ("memory.max", "memory.high", "memory.limit_in_bytes")
+_KERNEL_MEMORY = ("kernel_stack", "pagetables", "percpu", "slab_unreclaimable", "sock", "vmalloc")
 
 
 def module_command(module: str, *arguments: str) -> tuple[list[str], dict[str, str]]:
@@ -48,9 +51,7 @@ def usable_memory() -> int:
 
     room: list[int] = [psutil.virtual_memory().available]
     for group in _groups("memory"):
-        limit = _numbers(group, "memory.max") or _numbers(group, "memory.limit_in_bytes")
-        if limit:
-            room.append(limit[0] - _unreclaimable(group))
+        room += _room_in(group)
     if (addresses := free_addresses()) is not None:
         room.append(addresses)
     return max(min(room), 0)
@@ -109,15 +110,34 @@ def _groups(controller: str) -> Iterator[Path]:
     """The control groups of either version that this process is in, and those above them."""
     for line in _read(_MEMBERSHIP).splitlines():
         _, controllers, path = line.split(":", 2)
-        if not controllers or controller in controllers.split(","):
-            root, own = _CGROUPS / controllers, Path(path.lstrip("/"))
-            yield from (root / level for level in (own, *own.parents))
+        if controllers and controller not in controllers.split(","):
+            continue
+        for mount in {controllers, controller if controllers else "unified"}:
+            root, parts = _CGROUPS / mount, Path(path).parts[1:]
+            while parts and not os.access(root / parts[0], os.F_OK):
+                parts = parts[1:]  # a container's mount begins at its own group
+            yield from (root.joinpath(*parts[:depth]) for depth in range(len(parts) + 1))
 
 
-def _unreclaimable(group: Path) -> int:
-    """A group's memory in use, less the file cache that the system would give up."""
-    lines = dict(line.split() for line in _read(group / "memory.stat").splitlines())
-    return int(lines.get("anon") or lines.get("total_rss") or 0) + int(lines.get("shmem", 0))
+def _room_in(group: Path) -> list[int]:
+    """What each of a group's memory limits leaves. File cache counts as free, since it yields."""
+    lines = map(str.split, _read(group / "memory.stat").splitlines())
+    stat = {name: int(number) for name, number in lines}
+
+    def total(*names: str) -> int:  # in version 1, only total_ includes the groups below
+        return sum(stat.get(f"total_{name}", stat.get(name, 0)) for name in names)
+
+    # Each count misses something: the first, locked files; the second, pages that are in transit.
+    by_kind = total("anon", "rss", "shmem")
+    by_list = total("active_anon", "inactive_anon", "unevictable")
+    used = max(by_kind, by_list) + total(*_KERNEL_MEMORY)
+    room = [limit - used for name in _MEMORY_LIMITS for limit in _numbers(group, name)]
+    # Version 1 also tells of the limits of groups that a container cannot see.
+    if "hierarchical_memory_limit" in stat:
+        room.append(stat["hierarchical_memory_limit"] - used)
+    if "hierarchical_memsw_limit" in stat:
+        room.append(stat["hierarchical_memsw_limit"] - used - total("swap"))
+    return room
 
 
 def _numbers(group: Path, *names: str) -> list[int]:
@@ -129,6 +149,6 @@ def _numbers(group: Path, *names: str) -> list[int]:
 
 def _read(path: Path) -> str:
     try:
-        return path.read_text()
+        return os.fsdecode(path.read_bytes())
     except OSError:
         return ""
