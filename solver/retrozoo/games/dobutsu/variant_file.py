@@ -23,9 +23,21 @@ from retrozoo.notation.ranks import width_of
 VariantLike: TypeAlias = Variant | str | os.PathLike[str] | Mapping[str, object] | None
 
 _KEYS = ("name", "start", "rules", "steps")
-_LONGEST_FILE = 64_000
+_LONGEST_FILE = 1_000_000  # bytes, comments included
+# tomllib's time and memory grow with the square of a dotted key's length. A full definition takes
+# about 250 characters, or 1,000 if JSON must escape the whole name.
+_LONGEST_DEFINITION = 2_000
+_LONGEST_VALUE = 300
 _LONGEST_NAME = 60
 _EXAMPLES = {"name": "no-retreat", "start": "gle/1c1/1C1/ELG[] w", "rules": "standard,no-drops"}
+# A TOML string, in which # starts no comment, or else a comment or white space. A string may be
+# unfinished, so that no text is scanned twice. One that is cut short here is over the limit anyway.
+_STRING_OR_FILLER = re.compile(
+    r"""( "{3} (?:\\.|(?!"{3}).){0,2000} "{0,5}  |  " (?:\\.|[^"\n]){0,2000} "?
+        | '{3} (?:(?!'{3}).){0,2000} '{0,5}      |  ' [^'\n]* '?
+        ) | \#[^\n]* | \s+""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
 def load_variant(variant: VariantLike) -> Variant:
@@ -40,7 +52,9 @@ def load_variant(variant: VariantLike) -> Variant:
         return _from_keys(variant)
     if isinstance(variant, str | os.PathLike):
         return _read_file(variant)
-    raise InvalidInputError(f"a variant is a name, a file or a mapping, not {variant!r:.60}")
+    raise InvalidInputError(
+        f"a variant is a name, a file or a mapping, not {type(variant).__name__}"
+    )
 
 
 @lru_cache
@@ -48,6 +62,7 @@ def variant_from(definition: str) -> Variant:
     """The variant whose `definition` a table, array or record carries. The usual game has none."""
     if found := next((v for v in BUILT_IN.values() if v.definition == definition), None):
         return found
+    _require_short(definition, _LONGEST_DEFINITION, "a variant's definition")
     try:
         keys = json.loads(definition) if definition else None
     except (ValueError, RecursionError):
@@ -71,6 +86,8 @@ def _read_file(path: str | os.PathLike[str]) -> Variant:
 def _from_toml(text: str) -> Variant:
     import tomllib
 
+    definition = _STRING_OR_FILLER.sub(r"\1", text)
+    _require_short(definition, _LONGEST_DEFINITION, "the text outside comments")
     try:
         keys = tomllib.loads(text)
     except RecursionError:
@@ -78,16 +95,16 @@ def _from_toml(text: str) -> Variant:
     except ValueError as error:
         at = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(at[1]) - 1] if at else text.strip().split("\n")[-1]
-        raise InvalidInputError(f"{quote(line.strip())} is not TOML: {error}") from None
+        raise InvalidInputError(f"{quote(line.strip())} is not TOML: {error!s:.200}") from None
     return _from_keys(keys)
 
 
 def _from_keys(keys: Mapping[str, object]) -> Variant:
-    for key in keys:
+    for key in map(_key, keys):
         if key in NAMES.values():
             raise InvalidInputError(f"{key}: a piece's steps belong below a line [steps]")
         if key not in _KEYS:
-            raise unknown_name("key", str(key), _KEYS)
+            raise unknown_name("key", key, _KEYS)
     with _blaming("steps"):
         pieces = keys.get("steps", {})
         if not isinstance(pieces, Mapping):
@@ -110,14 +127,14 @@ def _from_keys(keys: Mapping[str, object]) -> Variant:
 
 def _read_pieces(pieces: Mapping[str, object]) -> tuple[Steps, ...]:
     steps, kinds = list(USUAL_STEPS), {piece: kind for kind, piece in NAMES.items()}
-    for piece, text in pieces.items():
+    for piece in map(_key, pieces):
         if piece in _KEYS:
             raise InvalidInputError(f"steps.{piece}: {piece} belongs above the line [steps]")
         with _blaming("steps"):
             if piece not in kinds:
-                raise unknown_name("piece", str(piece), kinds)
+                raise unknown_name("piece", piece, kinds)
         with _blaming(f"steps.{piece}"):
-            steps[kinds[piece]] = read_steps(_text(text, "fsW"))
+            steps[kinds[piece]] = read_steps(_text(pieces[piece], "fsW"))
     return tuple(steps)
 
 
@@ -144,7 +161,19 @@ def _text(value: object, example: str) -> str:
     if not isinstance(value, str):
         problem = "it is missing" if value is None else "it must be text in quotes"
         raise InvalidInputError(f'{problem}, such as "{example}"')
-    return value.strip()
+    _require_short(text := value.strip(), _LONGEST_VALUE, "it")
+    return text
+
+
+def _key(key: object) -> str:
+    if not isinstance(key, str):
+        raise InvalidInputError(f"a variant's keys must be text, not {type(key).__name__}")
+    return key
+
+
+def _require_short(text: str, limit: int, what: str) -> None:
+    if len(text) > limit:
+        raise InvalidInputError(f"{what} has {len(text):,} characters; the limit is {limit:,}")
 
 
 @contextmanager
