@@ -8,6 +8,7 @@ from retrozoo.core.errors import InvalidPositionError, quote, unknown_name
 from retrozoo.core.regex import regex
 from retrozoo.games.names import definition_named, game_named
 from retrozoo.games.registry import GAME_NAMES, GAME_WITH_VARIANTS
+from retrozoo.notation.pgn_tags import TAG, name_and_value
 
 START = "startpos"  # of whichever game the moves fit
 QUOTES = " \t\r\n\"'`“”‘’\ufeff\u200b"
@@ -22,8 +23,7 @@ _SIGNS_OF_WRAPPING = (*':.="', "moves", "fen", "pos")
 _COMMAND = regex(
     r"(?:position[\s:]+)?(?:(s?fen)[\s:=]+)?(.*?)(?:\smoves\b:?(.*))?", re.DOTALL | re.IGNORECASE
 )
-_TAG = regex(r'\s*\[\s*(\w+)\s+["“”]((?:[^"“”\\\n]|\\.)*)["“”]\s*\]')
-_RESULT = regex(r"(?<!\S)(?:1-0|0-1|1/2-1/2|\*)\s*$")
+_RESULT = regex(r"(?:(?<!\S)(?:1-0|0-1|1/2-1/2)|\*)\s*$")
 _IN_PATH = regex(r"/(?:analysis|editor)(?:/(.*))?")
 _HERE = regex(r"(?:http://)?(?:localhost|127\.0\.0\.1)(?::[0-9]+)?/?")
 _NUMBER = regex("[0-9]{1,6}")
@@ -52,7 +52,7 @@ def unwrap(text: str) -> Wrapped:
         return Wrapped(text.replace("_", " "))
     if link := _LINK.fullmatch(text):
         outer = _read_link(link[1])
-    elif _TAG.match(text):
+    elif TAG.match(text):
         outer = _read_tags(text)
     else:
         outer = Wrapped(text)
@@ -71,13 +71,13 @@ def _read_command(text: str) -> tuple[str, str]:
 
 
 def _read_tags(text: str) -> Wrapped:
-    tags, end = dict[str, str](), 0
-    while tag := _TAG.match(text, end):
-        name, end = tag[1].lower(), tag.end()
-        if tags.setdefault(name, tag[2]) != tag[2]:
-            raise InvalidPositionError(f"{quote(text)} has the tag {tag[1]} twice")
-    given = [f"{name} {tags[name]}" for name in ("fen", "sfen") if name in tags]
-    moves = _RESULT.sub("", text[end:]).strip()
+    tags, rest = dict[str, str](), text
+    while tag := TAG.match(rest):
+        (name, value), rest = name_and_value(tag), rest[tag.end() :].lstrip()
+        if tags.setdefault(name, value) != value:
+            raise InvalidPositionError(f"{quote(text)} has the tag {name} twice")
+    given = [f"{name.lower()} {tags[name]}" for name in ("FEN", "SFEN") if name in tags]
+    moves = _RESULT.sub("", rest).strip()
     if not (given or moves):
         raise InvalidPositionError(f'{quote(text)} has no tag with a position, such as [FEN "..."]')
     if re.search(r"[{\[$]|\((?![0-9]{2}\))", moves):
@@ -85,13 +85,13 @@ def _read_tags(text: str) -> Wrapped:
             f"{quote(text, 40)} is a record with comments, variations or several games; "
             "use retrozoo review"
         )
-    built_in = definition_named(name := tags.get("variant", START))
+    built_in = definition_named(name := tags.get("Variant", START))
     return Wrapped(
         given[0] if given else GAME_WITH_VARIANTS if built_in else name,
         moves,
-        tags.get("rules", ""),
-        () if given else tuple(tags.get("handicap", "").lower().replace(",", " ").split()),
-        definition=re.sub(r"\\(.)", r"\1", tags.get("definition", "")) or built_in,
+        tags.get("Rules", ""),
+        () if given else tuple(tags.get("Handicap", "").lower().replace(",", " ").split()),
+        definition=tags.get("Definition") or built_in,
     )
 
 

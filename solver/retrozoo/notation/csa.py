@@ -8,7 +8,6 @@ A move is `+7776FU`, or `+0055FU` for a drop; the code is the piece's after the 
 """
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 from retrozoo.core.board import SIDES, Setup
@@ -26,7 +25,7 @@ from retrozoo.core.scalar import (
 )
 from retrozoo.notation import hodges
 from retrozoo.notation.base import Grid, Notation, Pattern
-from retrozoo.notation.fen import FEN
+from retrozoo.notation.fen import FEN, spare_pieces
 
 SIGNS = "+-"
 POSITION_LINE = regex(r"P(?:I(?![A-Za-z])|[1-9] *[-+*]|[-+](?:[0-9]{2}[A-Z]|$))")
@@ -40,6 +39,10 @@ _MOVE = regex(r"([-+])([0-9]{2})([0-9]{2})([A-Z]{2})")
 _RANK = regex(r"P([1-9])((?:\s*(?:\*|[-+][A-Z]{2}))+)")
 _PIECES = regex(r"P([-+I])((?:[0-9]{2}[A-Z]{2})*)")
 _NO_PART = regex(r"V[0-9]|N[-+]|['$]")  # the version, a name, a comment or a header
+# Commas part statements. A comment takes the rest of its line, and a header may hold commas.
+_STATEMENT = regex(
+    r"'.*|(?:N[-+]|\$).*?(?=,(?:N[-+]|\$[A-Z_]+:|PI\b)|$)|[^\s,'][^\n,']*", re.MULTILINE
+)
 _FULL_BOARD = 9
 
 
@@ -48,7 +51,7 @@ class Csa(Notation):
 
     def recognises(self, game: Game, text: str) -> bool:
         """The last rank tells the game. With no ranks, it is shogi."""
-        if "P" not in text or not (lines := [*filter(POSITION_LINE.match, _statements(text))]):
+        if "P" not in text or not (lines := [*filter(POSITION_LINE.match, split_statements(text))]):
             return False
         ranks = [int(line[1]) for line in lines if line[1].isdigit()]
         return game.board.ranks in (_FULL_BOARD, max(ranks, default=0))
@@ -57,7 +60,7 @@ class Csa(Notation):
         return 2 if line.startswith("PI") and _PIECES.fullmatch(line) else 0
 
     def read_position(self, game: Game, text: str) -> Setup:
-        *lines, turn = [line for line in _statements(text) if not _NO_PART.match(line)] or [""]
+        *lines, turn = [line for line in split_statements(text) if not _NO_PART.match(line)] or [""]
         if turn not in ("+", "-"):
             raise InvalidPositionError(
                 f"the CSA position ends in {quote(turn, 40)}; its last line must be + or -, "
@@ -129,10 +132,8 @@ def signed_squares(game: Game, grid: Grid, code: int) -> tuple[str, str]:
     )
 
 
-def _statements(text: str) -> list[str]:
-    lines = (line.strip() for line in text.split("\n"))
-    parts = ([line] if _NO_PART.match(line) else line.split(",") for line in lines)
-    return [part.strip() for statements in parts for part in statements if part.strip()]
+def split_statements(text: str) -> list[str]:
+    return [statement.strip() for statement in _STATEMENT.findall(text)]
 
 
 def _symbol(game: Game, code: str, sign: str = "+") -> str:
@@ -152,17 +153,15 @@ def _add_rank(game: Game, pieces: dict[int, str], rank: str, row: str) -> None:
 
 
 def _add_pieces(game: Game, pieces: dict[int, str], hands: list[str], sign: str, text: str) -> None:
-    start = FEN.read_position(game, game.start).pieces
     if sign == "I":
-        pieces |= start
+        pieces |= FEN.read_position(game, game.start).pieces
     for name, code in re.findall("(..)(..)", text):
         if sign == "I":
             if pieces.pop(hodges.GRID.square(game, name), "").upper() != _symbol(game, code):
                 raise InvalidPositionError(f"takes {code} from {name}, where none stands")
         elif (name, code) == ("00", "AL"):
-            rest = Counter(symbol.upper() for symbol in start.values() if symbol not in "Kk")
-            rest -= Counter(symbol[-1].upper() for symbol in (*pieces.values(), *hands))
-            hands += (_symbol(game, _CODES[symbol], sign) for symbol in rest.elements())
+            spare = spare_pieces(game, [*pieces.values(), *hands])
+            hands += spare if sign == "+" else spare.lower()
         elif name == "00":
             hands.append(_symbol(game, code, sign))
         elif (square := hodges.GRID.square(game, name)) in pieces:

@@ -1,6 +1,7 @@
 """Fairy-Stockfish's FEN, `1+C1/g1l/3/EL1[Cge] w - - 0 1`, and its moves: `b3b4+`, `C@b2`."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
 from retrozoo.core.board import Setup, Side
@@ -16,7 +17,7 @@ GRID = Grid(LETTERS, DIGITS)
 
 _BOARD_AND_HANDS = regex(r"([^\[\]]*)(?:\[([^\[\]]*)\])?")
 _COUNTERS = regex(r"(?:-\s*){0,2}(?:[0-9]+(?:\s+[0-9]+)?)?\s*")
-_STEP = regex(r"([a-z][0-9])[-x ]?([a-z][0-9])(\+|h)?")  # some versions promote with "h"
+_STEP = regex(r"([A-Za-z][0-9])[-x ]?([a-z][0-9])(\+|h)?")  # some versions promote with "h"
 _DROP = regex(r"([A-Za-z])@([a-z][0-9])\+?")
 
 
@@ -63,8 +64,9 @@ class Fen(Notation):
             return Pattern(
                 GRID.square(game, drop[2]), kinds_lettered(game, drop[1].upper()), drops=True
             )
-        if step := _STEP.fullmatch(text):
-            file, rank = GRID.place(game, step[1])
+        is_san = text[:1].isupper() and text[0] in game.pieces  # E3b2, unlike a sentence's A3a4
+        if not is_san and (step := _STEP.fullmatch(text)):
+            file, rank = GRID.place(game, step[1].lower())
             promotes = True if step[3] else None
             return Pattern(GRID.square(game, step[2]), (), file, rank, False, promotes=promotes)
         return None
@@ -74,3 +76,11 @@ class Fen(Notation):
 
 
 FEN = Fen()
+
+
+def spare_pieces(game: Game, used: Iterable[str]) -> str:
+    """The letters of the set's other pieces, but for the lions. A problem's defender holds them."""
+    start = FEN.read_position(game, game.start)
+    spare = Counter(symbol[-1].upper() for symbol in (*start.pieces.values(), *start.hands))
+    spare -= Counter(symbol[-1].upper() for symbol in used)
+    return "".join(letter for letter in spare.elements() if game.kind(letter).name != "lion")

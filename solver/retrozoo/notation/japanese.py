@@ -61,11 +61,12 @@ def read_japanese(game: Game, text: str, grid: Grid, names: Names) -> Pattern | 
     if not (same := target in "同仝") and target[0] not in grid.files:
         return None
     kind = names.kind(game, move["name"])
+    drops = move["how"] == "打" or move["origin"] == "00"  # as CSA names the hand
     return Pattern(
         None if same else grid.square(game, target),
         (kind,),
-        *NUMBERS.place(game, move["origin"]),
-        drops=True if move["how"] == "打" else False if move["origin"] else None,
+        *NUMBERS.place(game, "" if move["origin"] == "00" else move["origin"]),
+        drops=drops if drops or move["origin"] else None,
         captures=same,
         promotes=move["how"] in "成+" if move["how"] else None,
         side=SIDE_MARKS.get(move["side"]),

@@ -12,12 +12,14 @@ from retrozoo.core.regex import regex
 from retrozoo.core.scalar import HAND, is_promotion, kind_of, moved_piece, origin_of, target_of
 from retrozoo.core.words import count
 from retrozoo.notation.base import Notation, Pattern
+from retrozoo.notation.fen import spare_pieces
 from retrozoo.notation.hodges import GRID
 from retrozoo.notation.japanese import KANJI, NUMERALS, Names, read_japanese
 from retrozoo.notation.kif_diagram import read_diagram
 
 _WRITTEN = GRID._replace(files="１２３４５６７８９", ranks=NUMERALS)
 _ROW = regex(r"^[ \t]*\|(.*)\|", re.MULTILINE)
+_ALL_THE_REST = regex(r"残り?の?駒?(?:全部|全て|すべて)?")
 
 
 class Kif(Notation):
@@ -55,9 +57,14 @@ class Kif(Notation):
         hands = [
             self._symbol(game, name, second=owner is Side.SECOND)
             for owner, hand in held.items()
+            if not _ALL_THE_REST.fullmatch(hand)
             for name, *number in re.findall(self._held, re.sub("なし|無し?", "", hand))
             for _ in range(_number(*number))
         ]
+        for owner, hand in held.items():
+            if _ALL_THE_REST.fullmatch(hand):
+                spare = spare_pieces(game, [*pieces.values(), *hands])
+                hands += spare if owner is Side.FIRST else spare.lower()
         return Setup(pieces, tuple(hands), to_move)
 
     def write_position(self, game: Game, setup: Setup) -> str:

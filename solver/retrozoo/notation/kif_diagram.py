@@ -18,17 +18,18 @@ _MARK = f"[{''.join(SIDE_MARKS)}]"
 _PLAYER = rf"(?:{_MARK} ?)?[先下後上]手|{_MARK}"
 _SECOND = regex("[後上△▽☖⛉]")
 
+VIEW = "盤面[反回]転"  # only asks to show the board from the other side
 ROW = regex(rf"\|(.*)\| *[{NUMERALS}1-9]?")
 _HAND = regex(rf"({_PLAYER})? *の? *(?:持ち?|もち|手)(?:駒|ごま|ゴマ) *[: ]?(.*)")
 _TURN = regex(rf"({_PLAYER}) *の?手?番(?:です)?。?|(?:手番|次の手番|次は) *[:は]? *({_PLAYER})番?")
 _FRAME = regex(r"\+-+\+|(?:9 +)?(?:8 +)?(?:7 +)?(?:6 +)?(?:5 +)?(?:4 +)?3 +2 +1|A +B +C")
 # A header with such a name would lose a hand or the turn if it were skipped as unknown. 振り駒 is
-# only the toss for the first move.
+# only the toss for the first move, and 使用駒 the make of the set.
 _MEANT_FOR_IT = regex(
     r"[|+]|(?:番|指し?手|(?i:turn|to move)) *:|"
-    r"(?!振り?駒)[^:]*(?:駒 *(?::|$)|手の持(?!ち?時間)|手番)"
+    r"(?!振り?駒|使用駒)[^:]*(?:駒 *(?::|$)|手の持(?!ち?時間)|手番)"
 )
-_NO_PART = regex(r"[#*&]|手数[-=]|[^:0-9]{1,40}:")  # a remark, or a header of the game
+_NO_PART = regex(rf"[#*&]|手数[-=]|{VIEW}|[^:0-9]{{1,40}}:")  # a remark, or a header of the game
 
 
 class Diagram(NamedTuple):

@@ -17,7 +17,7 @@ _PUNCTUATION = ',、;。・→⇒➡⇨➔〜~「」『』【】|"“”\ufe0f'
 # The words that blogs put before, between and after moves, and that say nothing of them.
 _FILLER = (
     "(?:初手|図)?(?:から|より)|初手|以下|以降|そして|次に|続いて|に対して?|と進[むみん]で?|"
-    "まで(?!、? ?[0-9])"
+    "(?:まで|迄)(?!、? ?[0-9])"
 )
 _PARTICLES = "にでとがはをのも"
 _BREAK = rf"[{_PUNCTUATION}]|[-=]{{1,3}}>|[-/](?=[{MARKS}])|{_FILLER}"
@@ -27,7 +27,8 @@ NUMBER = rf"[0-9]+ ?(?:\.+|:(?![0-9])|手目:?)|[0-9]+(?![^\s,(){{}}{MARKS}])|\.
 
 # A move ends at a blank, but for one after its mark or 同. Only an origin may be in parentheses.
 _ARROW = r"(?<=[a-z][0-9])→(?=[a-z][0-9](?!\w))"  # within b2→b3
-_LETTER = rf"(?:(?!{_BREAK}|まで)[^\s(){{}}\[\]$.{MARKS}]|{_ARROW})"
+_DROP = r"(?:(?<=(?<!\w)[CEG]) +)?\*(?=\w)"  # clausecker prints C  *b3; any other star is a result
+_LETTER = rf"(?:(?!{_BREAK}|まで)[^\s(){{}}\[\]$.*迄{MARKS}]|{_ARROW}|{_DROP})"
 _WORD = rf"(?:[{MARKS}] ?)?(?:[同仝] *)?{_LETTER}++(?:\(←?[0-9]{{2}}\)(?:(?![ぁ-ん]){_LETTER})*+)?"
 # In Japanese prose it ends at a particle. Two animals have those letters in their names.
 _IN_PROSE = (

@@ -71,13 +71,15 @@ def read_move(
 def _patterns(game: Game, notations: Mapping[str, MoveNotation], text: str) -> dict[str, Pattern]:
     """What the text says in each notation whose form it has."""
     bare = normalized(text).translate(_LOOKALIKES).strip().rstrip("!?#")
+    spellings = [bare, bare.lower()] if bare.isupper() else [bare]  # B2B3 has no case to go by
     patterns, problem = {}, ""
     for name, notation in notations.items() if len(bare) <= _LONGEST_MOVE else ():
-        try:
-            if pattern := notation.read_move(game, bare):
-                patterns[name] = pattern
-        except InvalidMoveError as error:
-            problem = problem or str(error)
+        for spelling in spellings:
+            try:
+                if name not in patterns and (pattern := notation.read_move(game, spelling)):
+                    patterns[name] = pattern
+            except InvalidMoveError as error:
+                problem = problem or str(error)
     if not patterns:
         letter = game.kinds[min(game.kinds)].letter
         advice = "write two squares, such as b2b3" + f", or a drop: {letter}@b2" * game.has_hands

@@ -18,8 +18,8 @@ from retrozoo.core.scalar import (
 from retrozoo.notation.base import DIGITS, LETTERS, MoveNotation, Pattern, kinds_lettered
 from retrozoo.notation.fen import GRID
 
-_END = r"(?P<target>[a-z][0-9])(?:=(?P<promotion>\+?[A-Z]))?(?P<check>\+)?"
-_LONG = regex(r"(?P<letter>\+?[A-Z])(?P<file>[a-z])(?P<rank>[0-9])(?P<how>[-x])" + _END)
+_END = r"(?P<target>[a-z][0-9])(?:=(?P<promotion>\+?[A-Za-z]))?(?P<check>\+)?"
+_LONG = regex(r"(?P<letter>\+?[A-Za-z])(?P<file>[a-z])(?P<rank>[0-9])(?P<how>[-x])" + _END)
 _SHORT = regex(
     r"(?P<letter>\+?[A-Z]|[a-z](?=x?[a-z][0-9]))(?P<file>[a-i])?(?P<rank>[1-9])?(?P<how>x)?" + _END
 )

@@ -1,17 +1,23 @@
 """The *closings* of records: the words in which they say how a game ended."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from retrozoo.core.board import Side
+from retrozoo.core.text_files import normalized
 from retrozoo.games.records.record import DRAWN, NO_RESULT, RESULTS
-from retrozoo.notation.japanese import SIDE_MARKS
+from retrozoo.notation.japanese import NUMERALS, SIDE_MARKS
 from retrozoo.notation.move_list import MARKS
 
 # Beside PGN's results, words can mean that the player whose turn it was has lost or won. After a
 # FOUL or FOULED, the last move may be the illegal one. A DECLARED win is the last mover's if that
-# move has ended the game.
+# move has ended the game. A STRANGER's win or loss is that of someone who is neither player.
 LOST, WON, FOUL, FOULED, DECLARED = "lost", "won", "foul", "fouled", "declared"
+STRANGER = "stranger"
+
+# The tags that can name each player, the usual one first.
+PLAYER_TAGS = {Side.FIRST: ("White", "Red", "Sente"), Side.SECOND: ("Black", "Blue", "Gote")}
 
 
 class Closing(NamedTuple):
@@ -31,85 +37,137 @@ class Closing(NamedTuple):
 
 
 _TIME, _RULES, _ABANDONED = "time forfeit", "rules infraction", "abandoned"
-# In KIF, in CSA, and in USI and its logs: the meaning, and the Termination tag if one is due.
+_HOW = r"(?: (?:on|by)(?: (?:[0-9]+-)?[a-z]+){1,4})?"
+_WINS = rf"勝(?:ち|利|$)|(?i:(?:wins|won|(?:check)?mates){_HOW})"
+_LOSES = (
+    rf"負け|敗北|(?i:(?:loses|lost|forfeit(?:s|ed)){_HOW}|(?:is )?(?:check)?mated|"
+    "made an illegal move)"
+)
+_RESIGNS = "投了|(?i:(?:has )?resign(?:s|ed)?)"
+_MATE = "詰(?!めろ|ま)[みめ]?"
+# In KIF, in CSA, in USI and its logs, and in English: the meaning, and any Termination tag.
 _WORDS = {
-    "投了|詰み?|%TORYO|%TSUMI|(?i:resign(?:s|ed)?)": (LOST, ""),
-    "切れ負け|時間切れ|Time-up|%TIME_UP|timeout": (LOST, _TIME),
+    f"{_RESIGNS}|%TORYO": (LOST, ""),
+    f"{_MATE}|%TSUMI": (LOST, ""),
+    "(?:時間)?切れ負け|時間切れ|Time-up|%TIME_UP|timeout|ran out of time": (LOST, _TIME),
     "不戦敗": (LOST, _ABANDONED),
-    "不戦勝": (WON, _ABANDONED),
+    "不戦勝ち?": (WON, _ABANDONED),
     "反則負け|%ILLEGAL_MOVE": (FOUL, _RULES),
-    "反則勝ち": (FOULED, _RULES),
+    "反則勝ち?": (FOULED, _RULES),
     "%-ILLEGAL_ACTION": (RESULTS[Side.FIRST], _RULES),
     r"%\+ILLEGAL_ACTION": (RESULTS[Side.SECOND], _RULES),
-    "入玉勝ち|宣言勝ち|%KACHI|win": (DECLARED, ""),
+    "(?:入玉宣言|入玉|宣言)勝ち?|入玉宣言|%KACHI|win": (DECLARED, ""),
     "千日手|%SENNICHITE|rep_draw": (DRAWN, "repetition"),
     "持将棋|%JISHOGI": (DRAWN, "impasse"),
     "最大手数|%MAX_MOVES": (DRAWN, "adjudication"),
-    "引き?分け|%HIKIWAKE|(?i:drawn?(?: agreed| by [a-z]+(?: repetition)?)?)": (DRAWN, ""),
+    f"引き?分け?|%HIKIWAKE|(?i:(?:(?:the )?game (?:is )?(?:a )?)?drawn?(?: agreed)?{_HOW})": (
+        DRAWN,
+        "",
+    ),
     "中断|封じ手|%CHUDAN|%MATTA|%ERROR|break": (NO_RESULT, "unterminated"),
-    "不詰|トライ(?:ルール|勝ち)?|%FUZUMI": (NO_RESULT, ""),
+    "不詰み?|トライ(?:ルール|勝ち)?|%FUZUMI": (NO_RESULT, ""),
+    f"{_WINS}|{_LOSES}": (STRANGER, ""),  # until a player is named
 }
-_FIRST = "(?i:white|red|sente|(?:the )?first(?: player)?) |[先下]手[のが]?"
-_SECOND = "(?i:black|blue|gote|(?:the )?second(?: player)?) |[後上]手[のが]?"
-_WINS = r"(?i:wins|won)(?i: on time| by [a-z]+)?|(?:反則|入玉|トライ|不戦)?勝[ち利]?"
-_LOSES = r"(?i:loses|lost|forfeits)(?i: on time)?|負け"
+_ANY_WORD = rf"(?<![A-Za-z](?=[A-Za-z]))(?:{'|'.join(_WORDS)})"
+_FIRST = "(?i:white|red|sente|shitate|(?:the )?first(?: player)?)|[先下]手番?"
+_SECOND = "(?i:black|blue|gote|uwate|(?:the )?second(?: player)?)|[後上]手番?"
+_SIDE = re.compile(rf"(?<![A-Za-z])(?:({_FIRST})|{_SECOND})(?![A-Za-z])|[{MARKS}]")
 _RESULT = r"1 ?[-:] ?0|0 ?[-:] ?1|1[/⁄]2 ?[-:] ?1[/⁄]2|0\.5 ?[-:] ?0\.5|\*"
 _AS_IN_PGN = str.maketrans("⁄:", "/-", " ")
-_SUM = r"まで、? ?[0-9]{1,6} ?手"
 
-_NAMED = rf"(?:({_FIRST})|({_SECOND}))"
-_WORD = re.compile(rf"([{MARKS}])? ?{_NAMED}?(.*)")
-_WINNER = re.compile(rf"{_NAMED}(?:({_WINS})|{_LOSES}|(?:反則|切れ)負け|投了)")
-_LISHOGI = re.compile(
-    r"(Sente|Gote) (?:(wins(?: by [a-z ]+)?)|resigns|made an illegal move)\.|The game is a draw\."
+# A summing up counts the plies: まで30手で後手の勝ち, までの3手詰.
+_COUNT = rf"(?:[0-9]{{1,6}}|[{NUMERALS}十百]{{1,5}}) ?手"
+_SUM = rf"(?:まで|迄|以上)[、の]? ?{_COUNT}|の?{_COUNT}(?=詰|で|にて)"
+_LEAD = re.compile(rf"(?:({_SUM})|まで|迄|(?=で|にて))[、 ]*(?:で|にて|をもって)?[、 ]*")
+_NO_MOVE = rf"(?:(?![{MARKS}] ?[A-C]?[0-9同仝]).)"
+_SENTENCE = re.compile(
+    rf"({_NO_MOVE}{{0,80}}?) ?[のが]? ?({_ANY_WORD})(?![A-Za-z])[.。!]?(?: ?\(.*\))?"
+)
+_CAUSE = re.compile(r"^[^0-9]*(?:によ(?:り|る|って)|のため|につき)[、 ]*")
+_TITLES = re.compile(
+    rf"\(.*?\)|(?:女流)?(?:[初十{NUMERALS}0-9]{{1,2}}[段級]|名人|[竜棋叡]王|王[位座将]|棋聖)|"
+    r"(?:さん|くん|ちゃん|君|氏|先生)$|(?<![ -~]) | (?![ -~])"
 )
 
-# Any of them, within a list of moves.
+# Any closing, within a list of moves.
 CLOSING = (
-    rf"(?:{_RESULT})(?![\w/])|{_SUM}[^\s{MARKS}(){{}}]*|"
-    rf"(?:[{MARKS}] ?|(?:まで、?)?で?)(?:(?:{_FIRST}|{_SECOND})(?:{_WINS}|{_LOSES})|"
-    rf"(?:{_FIRST}|{_SECOND})?(?:{'|'.join(_WORDS)}))(?!\w)"
+    rf"(?:{_RESULT})(?![\w/])|"
+    rf"(?:{_SUM})(?:{_NO_MOVE}{{0,40}}?(?:勝ち|負け|投了))?[^\s{MARKS}(){{}}]*|"
+    rf"(?:まで、?|迄)?(?:で|にて)?(?:[{MARKS}] ?)?(?:(?:{_FIRST}|{_SECOND}) ?)?"
+    rf"[のが]?{_ANY_WORD}(?!\w)|"
+    rf"(?:[A-Z][a-z]{{2,20}} ){{1,2}}(?:{_WINS}|{_LOSES}|{_RESIGNS})(?!\w)"
 )
 
 
-def read_closing(text: str, line: int) -> Closing | None:
-    """What some normalized text says, if it is a closing. White and Red are the first player."""
+def read_closing(text: str, line: int, tags: Mapping[str, str]) -> Closing | None:
+    """What some normalized text says, if it is a closing. `tags` have the players' names."""
     if re.fullmatch(_RESULT, text):
         return Closing(text.translate(_AS_IN_PGN).replace("0.5", "1/2"), text, line, is_result=True)
-    if text.startswith(("まで", "で")):
-        closing = _summing_up(text, line)
-        return closing if closing.plies is not None or closing.meaning != NO_RESULT else None
-    parts = _WORD.fullmatch(text)
-    assert parts is not None
-    named = Side.FIRST if parts[2] else Side.SECOND if parts[3] else SIDE_MARKS.get(parts[1])
-    for words, (meaning, termination) in _WORDS.items():
-        if re.fullmatch(words, parts[4]):
-            if named and meaning in (LOST, WON):
-                meaning = RESULTS[named if meaning == WON else named.opponent]
-            return Closing(meaning, text, line, termination=termination)
-    return _summing_up(text, line) if _WINNER.fullmatch(text) else None
-
-
-def closing_in_comment(comment: str, line: int) -> Closing | None:
-    """Where KIF or CSA has no word for an ending, lishogi writes a comment on the last move.
-
-    That is so for a try, a captured lion, an agreed draw, and a resignation out of turn.
-    """
-    if not (said := _LISHOGI.fullmatch(comment)):
+    lead = _LEAD.match(text)
+    count = re.search("[0-9]+", lead[0]) if lead else None
+    closing = Closing(NO_RESULT, text, line, plies=int(count[0]) if count else None)
+    rest, sums_up = text[lead.end() :] if lead else text, bool(lead and lead[1])
+    if not (sentence := _SENTENCE.fullmatch(rest) or (lead and _SENTENCE.match(rest))):
+        return closing if sums_up else None
+    who, word = _CAUSE.sub("", sentence[1]), sentence[2]
+    meaning, cause = next(_WORDS[words] for words in _WORDS if re.fullmatch(words, word))
+    side = _player(who, tags, loosely=bool(lead))
+    if not (side or sums_up) and (who or meaning == STRANGER):
         return None
-    if not said[1]:
-        return Closing(DRAWN, comment, line)
-    named = Side.FIRST if said[1] == "Sente" else Side.SECOND
-    return Closing(RESULTS[named if said[2] else named.opponent], comment, line)
+    wins = meaning in (WON, FOULED, DECLARED) or re.search(_WINS, word)
+    loses = meaning in (LOST, FOUL, STRANGER) and not re.fullmatch(_MATE, word)
+    if who and (wins or loses):
+        meaning = RESULTS[side if wins else side.opponent] if side else STRANGER
+        closing = closing._replace(is_result=bool(lead))
+    if re.search("on time|(?<!接続)切れ", text):
+        cause = _TIME
+    elif re.search("反則|illegal move", text):
+        cause = _RULES
+    return closing._replace(meaning=meaning, termination=cause)
 
 
-def _summing_up(text: str, line: int) -> Closing:
-    """A sentence such as まで30手で後手の勝ち, or White wins on time."""
-    meaning = NO_RESULT
-    if winner := _WINNER.search(text):
-        meaning = RESULTS[Side.FIRST if bool(winner[1]) == bool(winner[3]) else Side.SECOND]
-    elif found := next((words for words in _WORDS if re.search(words, text)), None):
-        meaning = _WORDS[found][0]
-    plies = re.match(_SUM, text) and re.search("[0-9]+", text)
-    cause = _TIME if re.search("on time|切れ", text) else _RULES if "反則" in text else ""
-    return Closing(meaning, text, line, bool(winner), cause, plies=int(plies[0]) if plies else None)
+def closing_in_comment(comment: str, line: int, tags: Mapping[str, str]) -> Closing | None:
+    """The closing that a comment is, such as `White resigns` or lishogi's `Gote wins by try rule.`
+
+    A lone word such as "draw" or "win" may only judge the position, so it does not count.
+    """
+    closing = read_closing(text := normalized(comment), line, tags)
+    if not closing or closing.meaning in (NO_RESULT, STRANGER):
+        return None
+    is_named = closing.meaning in RESULTS.values() and closing.meaning != DRAWN
+    return closing if is_named or " " in text or re.match(_RESIGNS, text) else None
+
+
+def _player(who: str, tags: Mapping[str, str], loosely: bool) -> Side | None:
+    """The player that some words name: by side, or by all or part of one player's name.
+
+    White and Red are the first player. `loosely` allows words around a side, as in 先手・青木.
+    """
+    sides = list(_SIDE.finditer(who))
+    if _SIDE.sub("", who).strip():
+        if named := _bearer(who, tags):
+            return named
+        sides = sides if loosely else []
+    if not sides:
+        return None
+    return SIDE_MARKS.get(sides[-1][0]) or (Side.FIRST if sides[-1][1] else Side.SECOND)
+
+
+def _bearer(name: str, tags: Mapping[str, str]) -> Side | None:
+    """The only player who has a name, be it with another title or without a given name."""
+
+    def bare(text: str) -> str:
+        return _TITLES.sub("", normalized(text[:100])).strip().casefold()
+
+    if not (name := bare(name)):
+        return None
+    pattern = re.compile(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])")
+    for fits in (pattern.fullmatch, pattern.search):
+        sides = [
+            side
+            for side, keys in PLAYER_TAGS.items()
+            if any(fits(bare(tags.get(key, ""))) for key in (*keys, f"{keys[0]}ShortName"))
+        ]
+        if len(sides) == 1:
+            return sides[0]
+    return None

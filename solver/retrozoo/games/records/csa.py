@@ -13,10 +13,10 @@ from retrozoo.games.parse import LONGEST_POSITION
 from retrozoo.games.records.closings import read_closing
 from retrozoo.games.records.draft import Drafts, Located
 from retrozoo.games.records.headers import add_header
-from retrozoo.notation.csa import POSITION_LINE
+from retrozoo.notation.csa import POSITION_LINE, split_statements
 
 _VERSION = re.compile(r"V[0-9](?:\.[0-9]+)?|'CSA encoding=.*")
-_HEADER = re.compile(r"(N[-+])(.*)|\$([A-Z][A-Z0-9_+-]*):(.*)")
+_HEADER = re.compile(r"(N[-+])(.*)|\$([^\W\d][^\s:]*):(.*)")
 _MOVE = re.compile(r"[-+](?:[0-9A-Z][0-9]){2}[A-Z]{2}")
 _TIME = re.compile(r"T([0-9]{1,9}(?:\.[0-9]*)?)")
 _QUOTED = re.compile("'[^']+'")  # as a shell has it, and no comment
@@ -27,31 +27,35 @@ def read_line(drafts: Drafts, text: str, line: int) -> bool:
     """Take a line in if it is CSA's, and say whether it is."""
     if text == "/":
         drafts.begin(line, apart=True)
-    elif _VERSION.fullmatch(text):
-        drafts.header(line)
-    elif text.startswith("'") and (drafts.current.headed or not _QUOTED.fullmatch(text)):
-        drafts.current.main.add_comment(text[1:].removeprefix("*"))
-    elif header := _HEADER.fullmatch(text):
-        add_header(drafts, header[1] or header[3], header[2] or header[4] or "", line)
-    else:
-        statements = [part.strip() for part in text.split(",") if part.strip()]
-        if not statements or not all(_is_statement(drafts, each) for each in statements):
-            return False
-        for statement in statements:
-            _add_statement(drafts, statement, line)
+        return True
+    statements = split_statements(text)
+    if not statements or (_QUOTED.fullmatch(text) and not drafts.current.headed):
+        return False
+    if not all(_is_statement(drafts, each) for each in statements):
+        return False
+    for statement in statements:
+        _add_statement(drafts, statement, line)
     return True
 
 
 def _is_statement(drafts: Drafts, text: str) -> bool:
     if text in ("+", "-"):
         return not drafts.current.moves
-    forms = (_MOVE, _TIME, _CLOSING)
-    return bool(POSITION_LINE.match(text)) or any(form.fullmatch(text) for form in forms)
+    forms = (_MOVE, _TIME, _CLOSING, _VERSION, _HEADER)
+    return (
+        text[0] == "'" or bool(POSITION_LINE.match(text)) or any(f.fullmatch(text) for f in forms)
+    )
 
 
 def _add_statement(drafts: Drafts, text: str, line: int) -> None:
     draft = drafts.current
-    if _MOVE.fullmatch(text):
+    if _VERSION.fullmatch(text):
+        drafts.header(line)
+    elif text.startswith("'"):
+        draft.main.add_comment(text[1:].removeprefix("*"))
+    elif header := _HEADER.fullmatch(text):
+        add_header(drafts, header[1] or header[3], header[2] or header[4] or "", line)
+    elif _MOVE.fullmatch(text):
         drafts.add_move(text, line)
     elif time := _TIME.fullmatch(text):
         if draft.closings:  # the time until a resignation belongs to no move
@@ -61,7 +65,7 @@ def _add_statement(drafts: Drafts, text: str, line: int) -> None:
         else:
             draft.moves[-1].seconds = float(time[1])
     elif _CLOSING.fullmatch(text):
-        if closing := read_closing(text, line):
+        if closing := read_closing(text, line, draft.tags):
             draft.closings.append(closing)
         else:
             draft.refuse(line, f"{quote(text, 40)} is no ending of CSA, as %TORYO and %CHUDAN are")

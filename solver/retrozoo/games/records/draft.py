@@ -62,6 +62,7 @@ class Draft:
     apart: bool = False  # whether the format leaves no doubt that it is a game of its own
     tags: dict[str, str] = field(default_factory=dict)  # under PGN's names
     starts: list[Located] = field(default_factory=list)  # positions or names, the likeliest first
+    start_notes: dict[str, str] = field(default_factory=dict)  # for the start that is taken
     diagram: list[Located] = field(default_factory=list)  # KIF's lines, until they give a start
     top_gives_handicap: bool = False
     notation: str | None = None  # where the record names it

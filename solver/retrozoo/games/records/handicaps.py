@@ -2,11 +2,8 @@
 
 import re
 
-from retrozoo.core.board import Setup, Side
 from retrozoo.core.errors import InvalidInputError, quote
-from retrozoo.core.position import from_setup, game_of, setup_of
 from retrozoo.games.names import game_named
-from retrozoo.games.registry import position_type
 
 _EVEN = ("", "平手")
 _GAMES = {
@@ -17,39 +14,58 @@ _IN_DOBUTSU = {
     "ひよこ|歩": "chick", "ぞう|象|角": "elephant", "きりん|飛車?": "giraffe",
     "二枚|飛車角": "giraffe elephant",
 }  # fmt: skip
-# The squares that each of shogi's handicaps empties. From 二枚, each adds to the one before.
-_LADDER = ("b8 h8", "a9", "i9", "b9", "h9", "c9", "g9", "d9", "f9")
+# The giver's two back ranks in SFEN: KIF's handicaps, their mirror images, and lishogi's トンボ.
 _IN_SHOGI = {
-    "香": "i9", "右香": "a9", "両香": "a9 i9", "角": "h8", "飛": "b8", "飛車": "b8",
-    "飛香": "b8 i9", "左五枚": "b8 h8 a9 i9 h9", "左七枚": "b8 h8 a9 i9 b9 h9 g9",
-} | {f"{n}枚": " ".join(_LADDER[:i]) for i, n in enumerate("二三四五六七八九十", 1)}  # fmt: skip
+    "左?香車?": "lnsgkgsn1/1r5b1", "右香車?": "1nsgkgsnl/1r5b1", "両香": "1nsgkgsn1/1r5b1",
+    "角行?": "lnsgkgsnl/1r7", "飛車?": "lnsgkgsnl/7b1", "飛車?香": "lnsgkgsn1/7b1",
+    "二枚|飛車角": "lnsgkgsnl/9", "左三枚": "lnsgkgsn1/9", "右三枚": "1nsgkgsnl/9",
+    "四枚": "1nsgkgsn1/9", "右?五枚": "2sgkgsn1/9", "左五枚": "1nsgkgs2/9", "六枚": "2sgkgs2/9",
+    "左七枚": "2sgkg3/9", "右七枚": "3gkgs2/9", "八枚": "3gkg3/9",
+    "左九枚": "3gk4/9", "右九枚": "4kg3/9", "十枚": "4k4/9",
+    "トンボ": "4k4/1r5b1", r"トンボ\+香": "l3k3l/1r5b1", r"トンボ\+桂香": "ln2k2nl/1r5b1",
+}  # fmt: skip
+# Where a name does not say from which side the odd piece goes, the likelier side comes first.
+# python-shogi's 三枚落ち lacks the giver's left lance, and other sources' lacks the right one.
+_EITHER_SIDE = {"三枚": "左右", "七枚": "右左", "九枚": "右左"}
+_BARE_KING = {"裸玉": "-", "歩三兵": "3p"}  # with the giver's hand
+_RECEIVER = "9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL"
+_IN_KANJI = str.maketrans("23456789", "二三四五六七八九")
 
 
-def starts_named(name: str) -> tuple[list[str], str]:
+def starts_named(name: str) -> tuple[dict[str, str], str]:
     """The starts that a name can stand for, and the pieces that Dōbutsu's then lacks.
 
-    It gives no start for an even game, which may be of any kind.
+    Each start has a note for the reader, or "". An even game has none, and may be of any kind.
     """
     if name in _EVEN:
-        return [], ""
+        return {}, ""
     if game := game_named(name) or _look_up(_GAMES, name):
-        return [game], ""
-    given = re.sub("落ち?$", "", name)
-    without, squares = _look_up(_IN_DOBUTSU, given), _IN_SHOGI.get(given)
-    if given == name or not (without or squares):
+        return {game: ""}, ""
+    if name in _BARE_KING:
+        return {f"4k4/9/9/{_RECEIVER} w {_BARE_KING[name]} 1": ""}, ""
+    given = re.sub("落ち?$|得$", "", name).replace("10", "十").translate(_IN_KANJI)
+    hands_over = name.endswith("得")  # the receiver holds the pieces
+    without = "" if hands_over else _look_up(_IN_DOBUTSU, given)
+    starts = {"dobutsu": ""} if without else {}
+    for side in _EITHER_SIDE.get(given, [""]):
+        if ranks := _look_up(_IN_SHOGI, side + given):
+            note = (
+                f"{name} names no side. The moves fit {side}{given}落ち, with {ranks} at the top."
+            )
+            hand = _missing(ranks) if hands_over else "-"
+            starts[f"{ranks}/ppppppppp/{_RECEIVER} w {hand} 1"] = note if side else ""
+    if not starts:
         raise InvalidInputError(
             f"{quote(name, 40)} is no Dōbutsu handicap, and no game that retrozoo plays; "
             "for another start, add a diagram"
         )
-    return ["dobutsu"] * bool(without) + ([_shogi_without(squares)] if squares else []), without
+    return starts, without
 
 
 def _look_up(table: dict[str, str], name: str) -> str:
     return next((value for names, value in table.items() if re.fullmatch(names, name)), "")
 
 
-def _shogi_without(squares: str) -> str:
-    cls = position_type("greenwood")
-    name, start = game_of(cls).board.name, setup_of(cls.start()).pieces
-    pieces = {at: piece for at, piece in start.items() if name(at) not in squares.split()}
-    return from_setup(cls, Setup(pieces, (), Side.SECOND)).fen()
+def _missing(ranks: str) -> str:
+    """The pieces that the giver's ranks lack, as the receiver's hand."""
+    return "".join(p.upper() * ("rbggssnnll".count(p) - ranks.count(p)) for p in "rbgsnl")

@@ -13,6 +13,7 @@ _NAMES = {
     "Date": "開始日時 対局日 START_TIME", "EndDate": "終了日時 END_TIME",
     "TimeLimit": "持ち時間 TIME_LIMIT TIME", "Byoyomi": "秒読み", "TimeSpent": "消費時間",
     "Opening": "戦型 OPENING", "Author": "作者", "Source": "出典 掲載", "Remark": "備考 NOTE",
+    "Result": "結果 勝敗 勝者",
 }  # fmt: skip
 TAGS = {key: tag for tag, keys in _NAMES.items() for key in keys.split()}
 
@@ -30,6 +31,8 @@ def add_header(drafts: Drafts, key: str, value: str, line: int) -> None:
     draft = drafts.current if is_late else drafts.header(line)
     if not (value := value.strip()):
         return
+    if key == "勝者" and not value.endswith("勝ち"):
+        value += "の勝ち"
     tags = {TAGS[key]: value} if key in TAGS else {}
     if "Date" in TAGS.get(key, "") and (date := _DATE.fullmatch(normalized(value))):
         tags = {TAGS[key]: f"{date[1]}.{date[2]:0>2}.{date[3]:0>2}"}

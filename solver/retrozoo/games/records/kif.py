@@ -17,11 +17,12 @@ from retrozoo.games.records.draft import (
 from retrozoo.games.records.handicaps import starts_named
 from retrozoo.games.records.headers import TAGS, add_header
 from retrozoo.games.records.movetext import Movetext
-from retrozoo.notation.kif_diagram import ROW, belongs_to_diagram, check_line
+from retrozoo.notation.kif_diagram import ROW, VIEW, belongs_to_diagram, check_line
 from retrozoo.notation.move_list import MARKS, split_moves
 
+_KEYS = "|".join(key for key, tag in TAGS.items() if not key.isascii() and tag != "Result")
 SIGN = re.compile(
-    rf"^[ \t　]*(?:[{MARKS}]?(?:手合割|[先後上下]手|開始日時|対局日|棋戦)[ 　]*[:：]|手数-|#KIF|"
+    rf"^[ \t　]*(?:[{MARKS}]?(?:手合割|{_KEYS})[ 　]*[:：]|手数-|#KIF|{VIEW}|\*[ぁ-鿿]|"
     rf"[{MARKS}]?[先後上下]手の?持ち?駒|\+-----|変化[:：]|"
     rf"\d{{1,5}}[ \t　]+[{MARKS}]?(?:同|\d[一二三四五六七八九])\S{{0,9}} ?\S{{0,9}}"
     r"(?:打|\(\d\d\)))",
@@ -35,6 +36,7 @@ _BARE_MOVE = re.compile(
 _CLOCK = re.compile(r"\( *+(?:([0-9]{1,4}):)?([0-9]{1,4}):([0-9]{1,2}(?:\.[0-9]+)?)[ 0-9:./]*+\)")
 _VARIATION = re.compile(r"変化 *:? *([0-9]{1,5}) *手目?")
 _HEADER = re.compile(rf"[{MARKS}]?((?![0-9])[^:(]{{1,40}}?) *:")
+_MOVES_FOLLOW = ("棋譜", "手順", "正解", "正解手順", "解答", "作意")  # before a colon, in blogs
 _COLUMNS = re.compile(r"手数[- ]+指し?手[- ]*(?:消費時間[- ]*)?|手数[=-].*")
 
 
@@ -58,7 +60,7 @@ class _Reader:
         self._after_comment = line.startswith("*")
         if line.startswith(("*", "&")):  # a comment, or a bookmark
             self._line.add_comment(written[1:])
-        elif line.startswith("#"):
+        elif line.startswith("#") or re.fullmatch(VIEW, line):
             self.drafts.current.note_remark(line, number)
         elif line and not self._read_known(line, written, number):
             self._read_unknown(line, written, number, was_comment)
@@ -90,7 +92,7 @@ class _Reader:
             self._add_to_diagram(line, number)
         elif numbered := _NUMBERED.fullmatch(line):
             self._add_moves(numbered[2], written, number, int(numbered[1]))
-        elif _BARE_MOVE.match(line) or read_closing(line, number):
+        elif _BARE_MOVE.match(line) or read_closing(line, number, self.drafts.current.tags):
             self._add_moves(line, written, number, None)
         else:
             return False
@@ -99,11 +101,22 @@ class _Reader:
     def _read_unknown(self, line: str, written: str, number: int, was_comment: bool) -> None:
         """A line of no fixed form: KI2's moves, a header of another name, or a wrapped comment.
 
-        A comment may hold a player's mark or a colon too, so below one those count for less.
+        A header's value may hold a player's mark. So may a comment, and a colon too, so below one
+        those count for less.
         """
         draft, header = self.drafts.current, _HEADER.match(line)
+        mark = re.search(f"[{MARKS}]", line)
+        in_value = (
+            mark and header and mark.start() >= header.end() and header[1] not in _MOVES_FOLLOW
+        )
+        between_games = not draft.moves or (draft.closings and not self._branches)
         is_ki2 = not draft.moves or draft.moves[-1].number is None
-        if is_ki2 and re.search(f"[{MARKS}]", line) and (line[0] in MARKS or not was_comment):
+        if (
+            is_ki2
+            and mark
+            and not (in_value and between_games)
+            and not (was_comment and mark.start())
+        ):
             self._add_moves(line, written, number, None)
         elif header and not (was_comment and draft.moves):
             self._add_header(header[1], written, number)
@@ -127,7 +140,7 @@ class _Reader:
         line, starred, _ = line.partition("*")
         clock = _CLOCK.search(line)
         text = re.sub(r"\( */ *\)|\+? *(?:[#&].*)?$", "", _CLOCK.sub("", line)).strip()
-        if closing := read_closing(text, number):
+        if closing := read_closing(text, number, self.drafts.current.tags):
             self._add_closing(closing._replace(number=ply))
         elif ply is None and not clock:
             self._add_ki2(text, number)
@@ -202,10 +215,11 @@ def _with_start(draft: Draft) -> Draft:
     except InvalidInputError as error:
         draft.refuse(draft.line, error)
         return draft
-    draft.starts = [Located(start, draft.line) for start in starts]
+    draft.starts, draft.start_notes = [Located(start, draft.line) for start in starts], starts
     if without:
         draft.tags["Handicap"], draft.top_gives_handicap = without, True
+    top_begins = bool(without) or any("/" in start for start in starts)
     for line in draft.diagram:
-        if not re.search("なし$|[先下]手番" + "|[後上]手番" * ("落" in handicap), line.text):
+        if not re.search("なし$|[先下]手番" + "|[後上]手番" * top_begins, line.text):
             draft.refuse(line.line, f"{quote(line.text, 40)} needs a diagram of the board")
     return draft

@@ -92,7 +92,12 @@ class Movetext:
         match kind:
             case "number" if digits := re.match("[0-9]{1,9}", word):
                 self._number = int(digits[0])
-            case "move" if _PROSE.fullmatch(word):
+            case "closing" if not self._open and (
+                closing := read_closing(word, line, self._drafts.current.tags)
+            ):
+                self._drafts.current.closings.append(closing)
+                self._number = None
+            case "move" | "closing" if kind == "closing" or _PROSE.fullmatch(word):
                 self._line.add_comment(word)
                 if not self._open:
                     note = (
@@ -108,12 +113,7 @@ class Movetext:
                 check_depth(len(self._open), line)
             case "close" if self._open:
                 self._close_variation()
-            case "closing" | "stray" if self._open:
-                self._line.add_comment(word)
-            case "closing" if closing := read_closing(word, line):
-                self._drafts.current.closings.append(closing)
-                self._number = None
-            case "closing":  # a word such as 中断, after まで and no count
+            case "stray" if self._open:
                 self._line.add_comment(word)
             case "close" | "stray" | "glyph":  # ??? is what a wrong encoding leaves of a move
                 self._drafts.current.refuse(line, f"{quote(word, 40)} is no move, tag or comment")

@@ -5,21 +5,14 @@ from collections.abc import Iterator
 
 from retrozoo.games.records.draft import Draft, Drafts, Located
 from retrozoo.games.records.movetext import Movetext
+from retrozoo.notation.pgn_tags import OPENING, TAG, name_and_value
 
-SIGN = re.compile(r'^[ \t]*\[[ \t]*\w+[ \t]*["“]', re.MULTILINE)
+SIGN = re.compile(rf"^[ \t]*{OPENING}", re.MULTILINE)
 
 # What is not movetext. A comment in braces is, but these mean nothing within it.
 _PART = re.compile(
-    r'(?P<tag>\[[ \t]*+(?P<name>\w++)[ \t]*+["“]'
-    r'(?P<value>(?:(?!\[\w++[ \t]*+"(?!\]))[^\\\n]|\\.)*?)["”][ \t]*\])'
-    r"|;(?P<comment>.*)|(?P<skipped>^[%#].*)|\{[^}]*",
-    re.MULTILINE,
+    rf"(?P<tag>{TAG.pattern})|;(?P<comment>.*)|(?P<skipped>^[%#].*)|\{{[^}}]*", re.MULTILINE
 )
-_USUAL_TAGS = (
-    "Variant", "FEN", "SFEN", "SetUp", "Rules", "Handicap", "Definition", "Result",
-    "White", "Black", "Red", "Blue", "Sente", "Gote",
-)  # fmt: skip
-_SPELLINGS = {name.lower(): name for name in _USUAL_TAGS}
 
 
 def read_pgn(text: str) -> Iterator[Draft]:
@@ -34,7 +27,8 @@ def read_pgn(text: str) -> Iterator[Draft]:
         line += between.count("\n")
         if part["tag"]:
             movetext.close()
-            _add_tag(drafts, part["name"], part["value"], line, between.count("\n") > 1)
+            _add_tag(drafts, *name_and_value(part), line, between.count("\n") > 1)
+            line += part["tag"].count("\n")
         elif part["comment"]:
             movetext.add_comment(part["comment"])
         if part["skipped"] or (part["comment"] and between[-1:].strip()):  # as in "Cxb3; Exb3"
@@ -46,7 +40,6 @@ def read_pgn(text: str) -> Iterator[Draft]:
 
 def _add_tag(drafts: Drafts, name: str, value: str, line: int, after_gap: bool) -> None:
     """A tag that comes again after a blank line ends a game that has no moves."""
-    name, value = _SPELLINGS.get(name.lower(), name), re.sub(r'\\(["\\])', r"\1", value)
     if after_gap and name in drafts.current.tags and not drafts.current.moves:
         drafts.begin(line, apart=True)
     draft = drafts.header(line)

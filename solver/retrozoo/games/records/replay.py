@@ -1,5 +1,6 @@
 """Playing a draft out under the rules, from whichever start it fits."""
 
+import re
 from dataclasses import replace
 
 from retrozoo.core.errors import IllegalMoveError, InvalidInputError, at_place, quote
@@ -8,18 +9,17 @@ from retrozoo.core.move import Move
 from retrozoo.core.position import Position, after_move, game_of, notation_of
 from retrozoo.core.scalar import target_of
 from retrozoo.games.parse import Reading, with_rules
-from retrozoo.games.records.closings import closing_in_comment
+from retrozoo.games.records.closings import PLAYER_TAGS, closing_in_comment
 from retrozoo.games.records.customs import customs_of
 from retrozoo.games.records.draft import Draft, WrittenLine
 from retrozoo.games.records.foreign import Misfit, explain_misfit
 from retrozoo.games.records.numbering import check_numbers
-from retrozoo.games.records.record import NAME_TAGS, NO_RESULT, Record, Variation
+from retrozoo.games.records.record import NO_RESULT, Record, Variation
 from retrozoo.games.records.results import foul_in, settle_result
 from retrozoo.games.records.starts import Start, possible_starts
 from retrozoo.notation.move_list import MoveList
 
 _MOST_NOTES = 20
-_OTHER_NAME_TAGS = {"White": ("Red", "Sente"), "Black": ("Blue", "Gote")}
 
 
 def replay(draft: Draft, reading: Reading) -> Record | InvalidInputError:
@@ -43,11 +43,16 @@ def replay(draft: Draft, reading: Reading) -> Record | InvalidInputError:
 
 
 def _closed_by_comment(draft: Draft) -> Draft:
-    """A record that says nothing else of its result may give it in its last comment."""
-    if draft.closings or "Result" in draft.tags or not (draft.moves and draft.moves[-1].comments):
+    """A record that says nothing else of its result may give it in its last comment.
+
+    After PGN's `*`, "White wins" may only judge the position, but a resignation is a fact.
+    """
+    said = {closing.words for closing in draft.closings} | {draft.tags.get("Result", "?").strip()}
+    if said - {NO_RESULT, "?", ""} or not (draft.moves and draft.moves[-1].comments):
         return draft
     last = draft.moves[-1]
-    if not (closing := closing_in_comment(last.comments[-1], last.line)):
+    closing = closing_in_comment(last.comments[-1], last.line, draft.tags)
+    if not closing or (NO_RESULT in said and not re.search("(?i)resign|投了|time", closing.words)):
         return draft
     note = f"The last comment, {quote(closing.words, 60)}, is taken to state the result."
     return replace(draft, closings=[closing], notes=[*draft.notes, note])
@@ -195,8 +200,8 @@ class _Replay:
 def _tags(draft: Draft) -> dict[str, str]:
     """The start is the history's to keep. The players are White and Black, whatever else too."""
     tags = {name: value for name, value in draft.tags.items() if name not in ("FEN", "SFEN")}
-    for tag in NAME_TAGS.values():
-        other = next((tags[name] for name in _OTHER_NAME_TAGS[tag] if name in tags), None)
+    for tag, *others in PLAYER_TAGS.values():
+        other = next((tags[name] for name in others if name in tags), None)
         if other and tags.get(tag, "") in ("", "?"):
             tags[tag] = other
     for closing in draft.closings:

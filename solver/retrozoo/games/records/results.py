@@ -5,7 +5,16 @@ from retrozoo.core.errors import IllegalMoveError, MatingDropError, quote
 from retrozoo.core.history import Ending, History, draws_played_past, perpetual_checker
 from retrozoo.core.position import Position
 from retrozoo.core.text_files import normalized
-from retrozoo.games.records.closings import DECLARED, FOUL, FOULED, LOST, WON, Closing, read_closing
+from retrozoo.games.records.closings import (
+    DECLARED,
+    FOUL,
+    FOULED,
+    LOST,
+    STRANGER,
+    WON,
+    Closing,
+    read_closing,
+)
 from retrozoo.games.records.customs import customs_of
 from retrozoo.games.records.draft import Draft
 from retrozoo.games.records.record import DRAWN, NO_RESULT, RESULTS
@@ -49,14 +58,19 @@ def _stated(draft: Draft, history: History, foul: bool, notes: list[str]) -> str
     """A result after the moves prevails over the tag, and both over words such as "resigns"."""
     closings = sorted(draft.closings, key=lambda closing: not closing.is_result)
     if (tag := draft.tags.get("Result", "").strip()) not in ("", "?"):
-        if closing := read_closing(normalized(tag), draft.line):
+        if closing := read_closing(normalized(tag), draft.line, draft.tags):
             closings.insert(
                 sum(c.is_result for c in closings), closing._replace(words=f"Result {tag}")
             )
         else:
             notes.append(f"The Result tag says {quote(tag, 40)}, which is no result.")
-    said = [(result, c) for c in closings if (result := _meant(c, history, foul)) != NO_RESULT]
-    if not said:
+    meant = [(_meant(closing, history, foul), closing) for closing in closings]
+    if not (said := [each for each in meant if each[0] not in (NO_RESULT, STRANGER)]):
+        notes += (
+            f"{quote(closing.words, 40)} does not tell which player won, so it states no result."
+            for result, closing in meant
+            if result == STRANGER
+        )
         return None
     stated, first = said[0]
     if other := next((closing for result, closing in said if result != stated), None):

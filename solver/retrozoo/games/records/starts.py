@@ -80,6 +80,8 @@ def _set_up(text: str, game: str | None, draft: Draft, reading: Reading) -> Iter
     start, notes = _under_rules(given.position, draft.tags.get("Rules") or STANDARD, reading.rules)
     if tagged_variant not in (None, type(start)):
         notes += (f"The record has another variant, but is read as {game_of(start).title}.",)
+    if note := draft.start_notes.get(text):
+        notes += (note,)
     counters = counters_of(given)
     if draft.is_kif and not is_usual and draft.moves and draft.moves[0].number:
         counters = counters._replace(ply=draft.moves[0].number)

@@ -86,6 +86,7 @@ class _Position(position.Position):
             if (lions := board.count(lion)) != 1:
                 raise InvalidPositionError(
                     f"the {SIDES[side]} player has {lions or 'no'} lions; each side has one"
+                    + ("" if lions else ", and a mating problem needs both lions too")
                 )
             state[LIONS[side]] = board.index(lion)
         cls._check_numbers(state)

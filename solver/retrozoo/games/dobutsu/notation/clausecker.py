@@ -1,6 +1,7 @@
 """The notation of clausecker/dobutsu: `S/-R-/g-l/---/EL-/Cge`, and `Cb3xb2`, `Cb2-b1+`, `C*b3`.
 
-S is the first player and G the second, R is the hen, and rank 1 is at the top.
+S is the first player and G the second, R is the hen, and rank 1 is at the top. The program's own
+moves call a hen C, and it reads them with or without the - or x, in either letter case.
 """
 
 from collections.abc import Sequence
@@ -25,7 +26,7 @@ from retrozoo.notation.ranks import alphabet
 _GRID = Grid(LETTERS, DIGITS, from_top=True)
 _HEN = (("+C", "R"),)
 _SIDES = {"S": Side.FIRST, "G": Side.SECOND}
-_MOVE = regex(r"([LGECR])(?:([a-z][0-9])([-x])|\*)([a-z][0-9])(\+)?")
+_MOVE = regex(r"([LGECRlgecr]) *(?:([a-z][0-9]) *([-x]?)|\*) *([a-z][0-9])(\+)?")
 
 
 class Clausecker(Notation):
@@ -69,9 +70,11 @@ class Clausecker(Notation):
         if not (move := _MOVE.fullmatch(text)):
             return None
         letter, origin, how, target, promotes = move.groups("")
+        symbol = alphabet(game, _HEN).symbols[letter.upper()]
+        symbols = ("C", "+C") if symbol == "C" else (symbol,)
         return Pattern(
             _GRID.square(game, target),
-            (game.pieces[alphabet(game, _HEN).symbols[letter]],),
+            tuple(game.pieces[each] for each in symbols),
             *_GRID.place(game, origin),
             drops=not origin,
             captures=how == "x",

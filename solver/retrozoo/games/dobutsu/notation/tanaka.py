@@ -44,6 +44,7 @@ _CELL = r"[-+][A-Z]{2}|\."
 _FIRST_LINE = regex(rf"(?:(?:{_CELL})\s*){{3}}")
 _POSITION = regex(rf"((?:(?:{_CELL})\s*){{12}})([0-9]{{6}})\s*([-+])")
 _MOVE = regex(r"([-+])([0-9A-Z][0-9])([0-9A-Z][0-9])(HI|ZO|KI|LI|NI)")
+_SQUARES = regex(r"([A-C][1-4])[-x]?([A-C][1-4])")  # in capitals, which ours may have too
 
 
 class Tanaka(Notation):
@@ -88,6 +89,8 @@ class Tanaka(Notation):
         return "\n".join([*rows, hands, SIGNS[SIDES.index(setup.to_move)]])
 
     def read_move(self, game: Game, text: str) -> Pattern | None:
+        if step := _SQUARES.fullmatch(text):
+            return Pattern(_GRID.square(game, step[2]), (), *_GRID.place(game, step[1]), False)
         if not (move := _MOVE.fullmatch(text)):
             return None
         sign, origin, target, code = move.groups()
