@@ -1,5 +1,7 @@
 """A real scheduler and real workers, on loopback."""
 
+import json
+import signal
 import socket
 import subprocess
 import sys
@@ -12,6 +14,7 @@ import pytest
 
 import retrozoo
 from retrozoo.research.catalogue import committed_digests
+from retrozoo.tablebase import cluster as cluster_module
 from retrozoo.tablebase.worker import Terms, build_on_worker
 from support import COMMAND, wait_until
 
@@ -54,7 +57,7 @@ def test_a_cluster_that_loses_a_worker_builds_the_same_tables(start, cluster, tm
     (address, worker), shared = cluster, tmp_path / "shared"
     (tmp_path / "doom.py").write_text(DIE_AT_THE_SECOND_TABLE)
     doomed = start(*worker, "--preload", tmp_path / "doom.py")
-    options = {"dtz": True, "scheduler": address, "folder": shared}
+    options = {"scheduler": address, "folder": shared}
     solving = ThreadPoolExecutor(1).submit(retrozoo.solve, "jungle", "ERvL", **options)
     assert doomed.wait(timeout=300) == 9
     start(*worker)
@@ -103,3 +106,84 @@ def test_a_scheduler_that_is_not_there_is_named(cli, tmp_path, monkeypatch):
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         result = cli("solve", "jungle", "EvL", "--scheduler", address, "--tables", tmp_path)
     assert result.code == 2 and "dask scheduler" in result.err
+
+
+def test_a_cluster_that_never_had_workers_says_so(cli, cluster, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(cluster_module, "_WORKER_SECONDS", 0)
+    result = cli("solve", "jungle", "EvL", "--scheduler", cluster[0], "--tables", tmp_path)
+    assert result.code == 2 and "no workers" in result.err and "dask worker" in result.err
+    assert "no workers; waiting" in caplog.text
+
+
+# A solve that reports its progress and never ends, in place of one that takes hours.
+ENDLESS_SOLVE = """
+import pathlib, time
+from retrozoo.games.jungle.tables import JungleTable
+def solve(table, job, scratch):
+    pathlib.Path("began").touch()
+    try:
+        while True:
+            job.report(0)
+            time.sleep(0.01)
+    finally:
+        pathlib.Path("stopped").touch()
+JungleTable.solve = solve
+"""
+
+
+@pytest.fixture
+def start_endless_worker(start, tmp_path):
+    (script := tmp_path / "endless.py").write_text(ENDLESS_SOLVE)
+    options = ("--nthreads", "1", "--no-nanny", *LOOPBACK, "--preload", script)
+    return lambda address: start(*DASK, "worker", address, *options)
+
+
+def begin_solving(address, folder):
+    solving = ThreadPoolExecutor(1).submit(
+        retrozoo.solve, "jungle", "EvL", scheduler=address, folder=folder
+    )
+    wait_until(lambda: (folder / "began").exists() or solving.done())
+    return solving
+
+
+def test_a_cluster_whose_workers_all_die_says_so(
+    cluster, start_endless_worker, tmp_path, monkeypatch
+):
+    worker = start_endless_worker(cluster[0])
+    solving = begin_solving(cluster[0], tmp_path)
+    monkeypatch.setattr(cluster_module, "_WORKER_SECONDS", 0)
+    worker.kill()
+    with pytest.raises(retrozoo.ResourceError, match=r"no workers .* finished tables are kept"):
+        solving.result(timeout=60)
+    assert (tmp_path / "began").exists()
+
+
+@pytest.mark.parametrize(
+    "name", ["SIGKILL", *(pytest.param(n, marks=pytest.mark.slow) for n in ("SIGTERM", "SIGSTOP"))]
+)
+def test_a_scheduler_that_dies_is_named(start, start_endless_worker, tmp_path, monkeypatch, name):
+    file = tmp_path / "scheduler.json"
+    scheduler = start(*DASK, "scheduler", "--port", "0", *LOOPBACK, "--scheduler-file", file)
+    wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+    start_endless_worker(address := json.loads(file.read_text())["address"])
+    solving = begin_solving(address, tmp_path)
+    monkeypatch.setattr(cluster_module, "_ANSWER_SECONDS", 1)
+    scheduler.send_signal(getattr(signal, name))
+    with pytest.raises(retrozoo.ResourceError, match=r"the scheduler (at .* stopped|has no work)"):
+        solving.result(timeout=60)
+
+
+@pytest.mark.parametrize("name", ["SIGINT", pytest.param("SIGKILL", marks=pytest.mark.slow)])
+def test_stopping_a_build_stops_the_workers_tasks(
+    start, cluster, start_endless_worker, tmp_path, name
+):
+    worker = start_endless_worker(cluster[0])
+    client = start(
+        *(*COMMAND, "solve", "jungle", "EvL", "--scheduler", cluster[0], "--tables", tmp_path),
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    wait_until((tmp_path / "began").exists)
+    client.send_signal(getattr(signal, name))
+    assert client.wait(timeout=60) == {"SIGINT": 130, "SIGKILL": -9}[name]
+    wait_until((tmp_path / "stopped").exists, 60)
+    assert worker.poll() is None

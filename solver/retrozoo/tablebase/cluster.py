@@ -1,6 +1,10 @@
 """Building tables on a dask.distributed cluster: one task a table, into a shared folder."""
 
+import logging
+import time
 from concurrent.futures import CancelledError
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from retrozoo.core.errors import (
@@ -21,52 +25,72 @@ from retrozoo.tablebase.worker import Terms, build_on_worker, inspect_worker
 
 try:
     import distributed
+    from distributed.comm import CommClosedError
 except ImportError:
     raise missing_extra("cluster", "--scheduler") from None
 
-_CONNECT_SECONDS, _WORKER_SECONDS = 5, 30
+_CONNECT_SECONDS = 5
+_ANSWER_SECONDS = 30  # for a scheduler that is busy
+_WORKER_SECONDS = 30  # for a worker to join a cluster that has none
+_POLL_SECONDS = 0.5
+
+_log = logging.getLogger("retrozoo")
 
 
 def build_on_cluster(files: TableFiles, plan: Plan, bar: Progress, address: str) -> list[Built]:
-    """If a worker dies, the scheduler gives its tables to the others."""
-    with _connect(address) as client, marker_in(files.folder) as marker:
-        terms = Terms(__version__, marker, plan.budget.memory)
-        _wait_for_workers(client)
-        room = _check_workers(client, terms)
-        insist_on_room(files, _on_workers(plan, room))
-        tables = {
-            client.submit(
-                build_on_worker,
-                table.key,
-                files.destination(table).absolute(),
-                plan.scratch_folder.absolute(),
-                terms,
-                pure=False,
-            ): table
-            for table in plan.to_build
-        }
-        built, too_long = {}, []
+    """If a worker dies, the scheduler gives its tables to the others.
+
+    When the client closes or its process dies, the scheduler cancels the tasks that are left.
+    """
+    try:
+        with _connect(address) as client, marker_in(files.folder) as marker:
+            terms = Terms(__version__, marker, plan.budget.memory)
+            _wait_for_workers(client)
+            insist_on_room(files, _on_workers(plan, _check_workers(client, terms)))
+            built = _build(client, terms, files, plan, bar)
+    except (CancelledError, TimeoutError, CommClosedError):
+        raise _failure(f"the scheduler at {quote(address)} has stopped answering") from None
+    clear_leftovers(files.folder)
+    return built
+
+
+def _build(client: Any, terms: Terms, files: TableFiles, plan: Plan, bar: Progress) -> list[Built]:
+    tables, finished = {}, SimpleQueue[Any]()
+    for table in plan.to_build:
+        paths = files.destination(table).absolute(), plan.scratch_folder.absolute()
+        future = client.submit(build_on_worker, table.key, *paths, terms, pure=False)
+        future.add_done_callback(finished.put)
+        tables[future] = table
+    built, too_long = {}, []
+    for _ in tables:
+        table = tables[future := _next_finished(client, finished)]
         try:
-            for future in distributed.as_completed(tables, loop=client.loop):
-                table = tables[future]
-                try:
-                    built[table] = future.result()
-                except TooLongError as error:
-                    too_long.append(error)
-                future.release()  # or it would be computed again if its worker died
-                bar.listener(table.label, table.cost().seconds)(1, "done")
-        except RetrozooError:
+            built[table] = future.result(timeout=_ANSWER_SECONDS)
+        except TooLongError as error:
+            too_long.append(error)
+        except (RetrozooError, CancelledError):
             raise
         except Exception as error:
-            if not isinstance(error, distributed.KilledWorker | CancelledError | OSError):
+            if not isinstance(error, distributed.KilledWorker | OSError):
                 _check_workers(client, terms)  # one that joined late may not even read its task
-            raise ResourceError(
-                f"the cluster failed ({error}); finished tables are kept, so run this again"
-            ) from None
-    clear_leftovers(files.folder)
+            raise _failure(f"the cluster failed ({error})") from None
+        future.release()  # or it would be computed again if its worker died
+        bar.listener(table.label, table.cost().seconds)(1, "done")
     if too_long:
         raise too_long[0]
     return [built[table] for table in plan.to_build]
+
+
+def _next_finished(client: Any, finished: SimpleQueue[Any]) -> Any:
+    """Dask would wait for ever on a cluster with no workers, so keep asking whether it has any."""
+    while True:
+        with suppress(Empty):
+            return finished.get(timeout=_POLL_SECONDS)
+        _wait_for_workers(client)
+
+
+def _failure(cause: str) -> ResourceError:
+    return ResourceError(f"{cause}; finished tables are kept, so run this again")
 
 
 def _on_workers(plan: Plan, room: int) -> Plan:
@@ -86,10 +110,23 @@ def _connect(address: str) -> Any:
 
 
 def _wait_for_workers(client: Any) -> None:
+    if _has_workers(client):
+        return
+    _log.warning("The cluster has no workers; waiting %d s for one to join.", _WORKER_SECONDS)
+    deadline = time.monotonic() + _WORKER_SECONDS
+    while not _has_workers(client):
+        if time.monotonic() > deadline:
+            raise _failure("the scheduler has no workers (start one with: dask worker)")
+        time.sleep(_POLL_SECONDS)
+
+
+def _has_workers(client: Any) -> bool:
+    if client.status != "running":
+        raise CommClosedError
     try:
-        client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-    except TimeoutError:
-        raise ResourceError("the scheduler has no workers; start one with: dask worker") from None
+        return bool(client.nthreads(callback_timeout=_ANSWER_SECONDS))
+    except OSError as error:  # a refused connection, among others
+        raise CommClosedError from error
 
 
 def _check_workers(client: Any, terms: Terms) -> int:

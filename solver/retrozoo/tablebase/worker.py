@@ -48,7 +48,14 @@ def build_on_worker(key: TableKey, path: Path, scratch: Path, terms: Terms) -> B
     cost, budget = table.cost(), partial(_budget, worker, terms.memory)
     least = cost.memory + cost.per_thread
     allowance = min(cost.useful, max(budget() - least, 0))
-    with _admitted(least + allowance, budget), Job(1) as job:
+    task = worker.state.tasks[worker.get_current_task()]
+
+    def stop_if_cancelled(*_: object) -> None:
+        """Dask marks the running tasks of a client that has gone, but cannot stop their threads."""
+        if task.state == "cancelled":
+            raise ResourceError(f"the build of {table.label} was cancelled")
+
+    with _admitted(least + allowance, budget), Job(1, stop_if_cancelled) as job:
         return build_one(table, path, job, scratch, allowance)
 
 
