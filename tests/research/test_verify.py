@@ -1,6 +1,9 @@
 """The verifier passes sound tables, and finds each single fault behind a fitting digest."""
 
+import errno
+import os
 import shutil
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -9,8 +12,10 @@ import pytest
 import retrozoo
 from retrozoo import dobutsu, jungle
 from retrozoo.games.jungle import layout as layouts
-from retrozoo.research.catalogue import committed_digests
+from retrozoo.research.catalogue import committed_digests, entries
 from retrozoo.research.proof import jungle as jungle_proof
+from retrozoo.storage.format import OWN_GAME
+from retrozoo.storage.writer import Dataset, Solution, write_table
 from support import forge, without, without_options
 
 DOBUTSU = ("dobutsu", *without_options("GEC"))
@@ -57,7 +62,7 @@ def blamed(result, name):
 
 def test_sound_tables_pass(cli, sound):
     result = cli("verify", "--json", "--tables", sound)
-    assert result.code == 0 and len(result.json["tables"]) == 4
+    assert result.code == 0 and len(result.json["tables"]) == 7
     assert all(table["positions"] and not table["failures"] for table in result.json["tables"])
 
 
@@ -156,3 +161,142 @@ def test_a_table_outside_the_catalogue_has_nothing_to_be_compared_with(cli, tmp_
     result = cli("verify", *quick, "--tables", tmp_path)
     assert result.code == 0 and "nothing to compare with" in result.out
     assert "digests match" not in result.out
+
+
+EVL, DTZ_EVL = "jungle/jungle-EvL.h5", "jungle-dtz/jungle-dtz-EvL.h5"
+EVERY_CHECK = (["verify"], ["verify", "--quick"], ["verify", *JUNGLE], ["tables"])
+
+
+def save_own_game(path):
+    write_table(path, OWN_GAME, Solution({"plies": Dataset.of(np.ones(8, np.uint8))}, dict), map)
+
+
+def copying(name):
+    return lambda folder, path: shutil.copy(folder / name, path)
+
+
+IMPOSTORS = {
+    "another material": copying("jungle/jungle-ERvL.h5"),
+    "a DTZ table": copying(DTZ_EVL),
+    "another game": copying(DOBUTSU_FILE),
+    "other rules": lambda folder, path: relabel(shutil.copy(folder / DTZ_EVL, path)),
+    "a game of one's own": lambda _, path: save_own_game(path),
+    "an empty file": lambda _, path: path.write_bytes(b""),
+    "a short file": lambda folder, path: path.write_bytes((folder / EVL).read_bytes()[:-99]),
+    "a foreign file": lambda _, path: h5py.File(path, "w").close(),
+}
+
+
+def relabel(path):
+    with h5py.File(path, "r+") as file:
+        file.attrs.update(metric="dtm", rules="leiden")
+
+
+@pytest.mark.parametrize("place", [EVL, "old/jungle-EvL.h5"], ids=["in use", "a second copy"])
+@pytest.mark.parametrize("make", IMPOSTORS.values(), ids=IMPOSTORS)
+def test_a_file_that_is_not_the_table_of_its_name_fails(cli, copy, make, place):
+    (copy / "old").mkdir()
+    make(copy, path := copy / place)
+    for command in (*EVERY_CHECK, *[["solve", *JUNGLE]] * (place == EVL)):
+        result = cli(*command, "--tables", copy)
+        assert result.code == 4 and str(path) in result.err and "no failures" not in result.out
+    with retrozoo.open_tablebase(copy) as tables, pytest.raises(retrozoo.CorruptTableError):
+        retrozoo.verify(tables, *JUNGLE)
+    with pytest.raises(retrozoo.CorruptTableError):
+        entries(copy)
+
+
+def test_no_known_tables_name_may_hold_another_table(cli, sound, tmp_path):
+    names = [name for name in committed_digests() if name.startswith("dobutsu")]
+    names += ["jungle-EvR", "jungle-leiden-dtz-EvL", "dobutsu-my-game-0123abcd-without-chick"]
+    for name in names:
+        shutil.copy(sound / EVL, tmp_path / f"{name}.h5")
+    assert len(cli("tables", "--json", "--tables", tmp_path).json["damaged"]) == len(names)
+    assert cli("verify", "--tables", tmp_path).err.count("error: ") == len(names)
+
+
+@pytest.mark.parametrize("subfolder", ["a", "z"])
+@pytest.mark.parametrize("selection", [(), JUNGLE], ids=str)
+def test_each_copy_of_a_table_is_proved_by_itself(cli, copy, subfolder, selection):
+    (copy / subfolder).mkdir()
+    plant(second := shutil.copy(copy / EVL, copy / subfolder), 6, 8)
+    result = cli("verify", *selection, "--json", "--tables", copy)
+    (failed,) = [table for table in result.json["tables"] if table["failures"]]
+    assert (result.code, failed["path"]) == (1, second)
+    assert "win in 7 plies" in [failure["stored"] for failure in failed["first_failures"]]
+
+
+@pytest.mark.parametrize("name", ["backup.h5", "jungle-EvL (1).h5", "OLD.H5"])
+def test_a_renamed_table_is_proved_and_serves_larger_ones(cli, copy, name):
+    (copy / EVL).rename(copy / name)
+    result = cli("verify", "--tables", copy)
+    assert result.code == 0 and result.out.startswith("Proved 7 tables")
+    assert "rename it to jungle-EvL.h5" in cli("tables", "--tables", copy).err
+    plant(copy / name, 6, 8)
+    assert str(copy / name) in cli("verify", "--quick", "--tables", copy).out
+
+
+@pytest.mark.parametrize("name", ["jungle-EvT.h5", "jungle-leiden", "pipe.h5", "locked"])
+def test_what_cannot_be_read_is_named_and_is_no_success(cli, copy, monkeypatch, name, caplog):
+    path, scandir = copy / name, os.scandir
+
+    def refuse(folder):  # permissions would not stop root
+        if folder == str(copy / "locked"):
+            raise OSError(errno.EACCES, "Permission denied")
+        return scandir(folder)
+
+    {"pipe.h5": os.mkfifo, "locked": os.mkdir}.get(name, lambda link: link.symlink_to("gone"))(path)
+    monkeypatch.setattr(os, "scandir", refuse)
+    for command in EVERY_CHECK:
+        result = cli(*command, "--tables", copy)
+        assert result.code == (0 if "jungle" in command else 2)
+        assert f"cannot read {path}" in result.err
+        assert "jungle" in command or "no failures" not in result.out
+    retrozoo.verify(retrozoo.open_tablebase(copy), *JUNGLE, quick=True)
+    assert f"cannot read {path}" in caplog.text
+
+
+def test_own_games_and_hidden_files_are_named_and_are_no_failure(cli, copy):
+    save_own_game(copy / "nim.h5")
+    (copy / "._jungle-EvL.h5").write_text("what macOS leaves on a memory stick")
+    for command in (["verify", "--quick"], ["tables"]):
+        result = cli(*command, "--json", "--tables", copy)
+        skipped = {Path(row["path"]).name for row in result.json["skipped"]}
+        assert (result.code, skipped) == (0, {"nim.h5", "._jungle-EvL.h5"})
+        assert all(name in result.err for name in skipped)
+
+
+@pytest.mark.parametrize(
+    ("options", "names"),
+    [
+        ("jungle EvL", {"jungle-EvL", "jungle-dtz-EvL"}),
+        ("jungle EvL --dtz", {"jungle-EvL", "jungle-dtz-EvL"}),
+        ("jungle EvL --metric dtm", {"jungle-EvL"}),
+        ("jungle EvL --metric dtz", {"jungle-dtz-EvL"}),
+    ],
+)
+def test_every_file_is_either_checked_or_listed(cli, sound, options, names):
+    result = cli("verify", *options.split(), "--json", "--tables", sound)
+    assert {table["name"] for table in result.json["tables"]} == names
+    paths = [row["path"] for row in result.json["tables"] + result.json["skipped"]]
+    assert sorted(paths) == sorted(map(str, sound.rglob("*.h5")))
+    assert f"Not checked: {7 - len(names)} other files" in result.err
+
+
+def test_a_dtz_table_is_checked_if_it_is_there_and_required_if_it_is_named(cli, copy):
+    assert len(cli("verify", "--metric", "dtz", "--json", "--tables", copy).json["tables"]) == 3
+    plant(copy / DTZ_EVL, 6, 8)
+    with retrozoo.open_tablebase(copy) as tables:
+        assert [bool(r.failures) for r in retrozoo.verify(tables, "jungle", "EvL")] == [False, True]
+        assert len(retrozoo.verify(tables, "jungle", "EvL", metric="dtm")) == 1
+    (copy / DTZ_EVL).unlink()
+    assert cli("verify", "jungle", "EvL", "--tables", copy).code == 0
+    assert cli("verify", "jungle", "EvL", "--metric", "dtz", "--tables", copy).code == 3
+
+
+def test_each_listed_table_has_its_metric(cli, sound):
+    rows = cli("tables", "--json", "--tables", sound).json["tables"]
+    assert {(row["metric"], "-dtz-" in row["name"]) for row in rows} == {
+        ("dtm", False),
+        ("dtz", True),
+    }

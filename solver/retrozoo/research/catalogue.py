@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from retrozoo.games.registry import summary_of
-from retrozoo.storage.folder import table_files
-from retrozoo.tablebase.files import TableFiles, identify
+from retrozoo.tablebase.files import TableFiles
+from retrozoo.tablebase.listing import survey_folder
 
 _IN_WHEEL = Path(__file__).with_name("catalogue.jsonl")
 _IN_CLONE = Path(__file__).parents[3] / "tablebases" / "catalogue.jsonl"
@@ -26,9 +26,12 @@ def committed_digests() -> dict[str, str]:
 
 def entries(folder: Path) -> list[dict[str, Any]]:
     files, found = TableFiles(folder), []
-    for table, file in filter(None, map(identify, table_files(folder))):
+    (survey := survey_folder(folder)).require_undamaged()
+    survey.require_readable()
+    for table, path, digest in survey.tables:
+        files.adopt(path)
         statistics = summary_of(table.key.game).statistics(table.selection, files.statistics)
-        found.append({"name": table.name, "digest": file.digest, **_brief(statistics)})
+        found.append({"name": table.name, "digest": digest, **_brief(statistics)})
     return found
 
 

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from retrozoo.core.errors import InvalidInputError, quote
@@ -62,13 +62,22 @@ def table_files(folder: Path) -> list[Path]:
     return sorted(path for path in files_under(folder, ".h5") if not path.name.startswith("."))
 
 
+def search_for_tables(folder: Path) -> tuple[list[Path], dict[Path, str]]:
+    """Every `*.h5` file, hidden or not, and the cause for each place that could not be searched."""
+    failures: dict[Path, str] = {}
+    entries = _entries(folder, ".h5", failures.__setitem__) if os.path.lexists(folder) else ()
+    return sorted(Path(entry.path) for entry in entries), failures
+
+
 def files_under(folder: Path, suffix: str) -> Iterator[Path]:
     """The plain files whose names end so. Links are followed, but no folder is entered twice."""
     return (Path(entry.path) for entry in _entries(folder, suffix))
 
 
-def _entries(folder: Path, suffix: str) -> Iterator[os.DirEntry[str]]:
-    seen, pending = set(), [os.fspath(folder)]
+def _entries(
+    folder: Path, suffix: str, on_failure: Callable[[Path, str], None] = lambda *_: None
+) -> Iterator[os.DirEntry[str]]:
+    seen, pending, suffix = set(), [os.fspath(folder)], suffix.lower()
     while pending:
         if (real := os.path.realpath(parent := pending.pop())) in seen:
             continue
@@ -76,13 +85,19 @@ def _entries(folder: Path, suffix: str) -> Iterator[os.DirEntry[str]]:
         try:
             with os.scandir(parent) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name, reverse=True)
-        except OSError:
+        except OSError as error:
+            on_failure(Path(parent), str(error.strerror).lower())
             continue
         for entry in entries:
             try:
+                if entry.is_symlink():
+                    entry.stat()  # is_dir and is_file say nothing of a broken link
                 if entry.is_dir():  # a folder's own name is preferred to that of a link to it
                     pending.insert(0 if entry.is_symlink() else len(pending), entry.path)
-                elif entry.name.endswith(suffix) and entry.is_file():
-                    yield entry
-            except OSError:  # a link that leads back to itself
-                continue
+                elif entry.name.lower().endswith(suffix):
+                    if entry.is_file():
+                        yield entry
+                    else:
+                        on_failure(Path(entry.path), "it is not a plain file")
+            except OSError as error:
+                on_failure(Path(entry.path), f"it is a broken link ({str(error.strerror).lower()})")

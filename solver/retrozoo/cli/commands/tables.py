@@ -6,6 +6,7 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from retrozoo.cli.options import add_options
 from retrozoo.cli.output import note, print_json, print_rows
@@ -30,6 +31,11 @@ def run(args: Namespace) -> int:
         print_rows([("table", "rules", "size", "digest"), *rows, (summary,)], "<<><")
     else:
         print(f"No tables in {folder}/; run: {in_folder('retrozoo solve', folder)}")
+    for table in listing["tables"]:
+        if Path(table["path"]).name != (usual := f"{table['name']}.h5"):
+            note(f"{table['path']} is not used for lookups; to use it, rename it to {usual}")
+    for skipped in listing["skipped"]:
+        note(f"Not listed: {skipped['reason']}")
     for failure in listing["damaged"] + listing["unreadable"]:
         note(f"error: {failure['error']}")
     if listing["damaged"]:

@@ -1,35 +1,39 @@
 """Prove tables from the rules: every value must follow from the values after each move.
 
-With no game, it takes every table that is there. docs/verification.md says why this is a proof.
+With no game, it takes every table file that is there. With a game, it takes every copy of the
+selected tables, and their DTZ tables if those are there. It names whatever it does not check.
+docs/verification.md says why this is a proof.
 
 examples:
   retrozoo verify dobutsu
-  retrozoo verify jungle --pieces 4 --dtz
+  retrozoo verify jungle --pieces 4 --metric dtz
   retrozoo verify --quick
 """
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from retrozoo.cli.options import add_options, add_selection, selections_from
-from retrozoo.cli.output import DIFFERENCE, paint, print_json
-from retrozoo.core.errors import MissingTableError
+from retrozoo.cli.output import DIFFERENCE, note, paint, print_json
+from retrozoo.core.errors import MissingTableError, ResourceError
 from retrozoo.core.words import count
-from retrozoo.games.registry import selected_tables
-from retrozoo.games.tables import Table
-from retrozoo.storage.folder import in_folder, table_files, tables_folder
+from retrozoo.games.selection import metrics_named
+from retrozoo.storage.folder import in_folder, tables_folder
 from retrozoo.tablebase.files import TableFiles
+from retrozoo.tablebase.listing import Survey
 
 if TYPE_CHECKING:
     from retrozoo.research.proof.findings import Verification
 
+_NAMES_SHOWN = 3  # of the files that are not selected; --json has them all
+
 
 def configure(parser: ArgumentParser) -> None:
     add_selection(parser, "every material of up to N pieces", optional=True)
-    parser.add_argument(
-        "--dtz", action="store_true", help="for Jungle: also the tables under the 30-move rule"
-    )
+    add_options(parser, "metric")
+    parser.add_argument("--dtz", action="store_true", help="short for --metric dtm --metric dtz")
     parser.add_argument(
         "--quick",
         action="store_true",
@@ -39,31 +43,57 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from retrozoo.research.verify import verify_tables
+    from retrozoo.research.verify import survey_all, survey_selection, verify_files
 
-    files = TableFiles(tables_folder(args.tables))
-    results = verify_tables(files, _chosen(files, args), args.quick, args.threads)
+    files, selections = TableFiles(tables_folder(args.tables)), selections_from(args)
+    if args.game:
+        survey = survey_selection(files, selections[args.game])
+    else:
+        survey = survey_all(files, metrics_named(args.metric, args.dtz))
+    _note_unchecked(survey, files.folder)
+    if not survey.tables and not survey.unreadable:
+        raise MissingTableError(
+            f"no tables{' of that metric' * bool(survey.unselected)} in {files.folder}/",
+            in_folder("retrozoo solve", files.folder),
+        )
+    results = verify_files(files, survey.tables, args.quick, args.threads)
     if args.json:
         entries = [
             asdict(result) | {"first_failures": [each._asdict() for each in result.first_failures]}
             for result in results
         ]
-        print_json({"tables": entries})
+        print_json({"tables": entries, **survey.unopened()})
     else:
-        _show(results, args.quick)
-    return DIFFERENCE if any(result.failures for result in results) else 0
+        _show(results, args.quick, len(survey.unreadable))
+    if any(result.failures for result in results):
+        return DIFFERENCE
+    return ResourceError.exit_code if survey.unreadable else 0
 
 
-def _show(results: list["Verification"], quick: bool) -> None:
+def _note_unchecked(survey: Survey, folder: Path) -> None:
+    for reason in (survey.unreadable | survey.skipped).values():
+        note(f"Not checked: {reason}")
+    if names := [path.name for path in survey.unselected]:
+        shown = ", ".join(names[:_NAMES_SHOWN] + ["..."] * (len(names) > _NAMES_SHOWN))
+        note(
+            f"Not checked: {count(len(names), 'other file')} ({shown}); "
+            f"to check all, run: {in_folder('retrozoo verify', folder)}"
+        )
+
+
+def _show(results: list["Verification"], quick: bool, unreadable: int) -> None:
     failed = [result for result in results if result.failures]
     unlisted = [result.name for result in results if not result.catalogued]
     for result in failed:
-        print(f"{result.name}: {paint(count(result.failures, 'failure'), 'loss')}")
+        failures = paint(count(result.failures, "failure"), "loss")
+        print(f"{result.name}: {failures} in {result.path}")
         for subject, stored, due in result.first_failures:
             print(f"  {subject}: stored {stored}; due {due}")
     tables = count(len(results), "table")
     if failed:
         print(f"{len(failed):,} of {tables} failed.")
+    elif unreadable:
+        print(f"{tables} passed, but {count(unreadable, 'path')} could not be read.")
     elif quick and (listed := len(results) - len(unlisted)):
         print(f"{paint('The digests match', 'win')} in {count(listed, 'table')}.")
     elif not quick:
@@ -74,15 +104,3 @@ def _show(results: list["Verification"], quick: bool) -> None:
         print(f"No committed digest exists for {which}, so there is nothing to compare with.")
         if quick and not failed:
             print("Such a file is only known to be undamaged; to prove it, leave out --quick.")
-
-
-def _chosen(files: TableFiles, args: Namespace) -> list[Table]:
-    selections = selections_from(args)
-    if args.game:
-        return selected_tables(selections[args.game])
-    tables = list(dict.fromkeys(filter(None, map(files.adopt, table_files(files.folder)))))
-    if not tables:
-        raise MissingTableError(
-            f"no tables in {files.folder}/", in_folder("retrozoo solve", files.folder)
-        )
-    return sorted(tables, key=lambda table: table.cost().seconds)

@@ -34,13 +34,14 @@ class Failure(NamedTuple):
 
 @dataclass
 class Verification:
-    """The result of checking one table."""
+    """The result of checking one table file."""
 
     name: str
     positions: int = 0  # checked
     failures: int = 0
     first_failures: list[Failure] = field(default_factory=list)
     catalogued: bool = False  # whether there was a committed digest to compare it with
+    path: str = ""  # of the file; each copy of a table has a result of its own
 
 
 class Notes(NamedTuple):
