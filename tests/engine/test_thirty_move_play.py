@@ -75,7 +75,7 @@ def test_hard_plays_the_only_win_in_time(tables):
 def test_hard_knows_that_the_win_in_93_is_a_draw(tables):
     position, engine = parse_position(WIN_IN_93), Engine(tables, seed=1)
     choice = engine.choose(position)
-    assert (tables.probe(position), choice.value) == (Value(WIN, 93), Value(DRAW))
+    assert (choice.value, choice.clock.outcome) == (Value(WIN, 93), DRAW)
     assert "30-move rule" in choice.notes[0]
     assert tables.probe(position.play(choice.move)).outcome is LOSS  # in case play goes on
     assert played_out(tables, History(position), engine) is None
@@ -108,9 +108,12 @@ def test_without_dtz_tables_hard_says_so_and_searches_for_a_capture(plain_tables
     usual = Engine(plain_tables).choose(History(position, 49))
     assert (usual.move, usual.source, usual.notes) == ("a6d6", "table", ())
     late = Engine(plain_tables).choose(History(position, 56))
-    assert (late.move, late.source, late.value.outcome) == ("a6a5", "search", WIN)
-    assert "30-move rule" in late.notes[0]
-    assert "--dtz" in late.notes[0]
+    assert (late.move, late.value, late.clock.outcome) == ("a6a5", Value(WIN, 15), WIN)
+    assert "30-move rule" in late.notes[-1]
+    assert "run: retrozoo solve jungle" in late.notes[-1]
+    searched = Engine(plain_tables).choose(History(position, 52))
+    assert (searched.source, searched.clock.outcome) == ("search", WIN)
+    assert searched.value == dict(plain_tables.rank_moves(position))[searched.move]
 
 
 def test_without_dtz_tables_hard_keeps_to_the_shortest_win_if_it_proves_no_other(plain_tables):

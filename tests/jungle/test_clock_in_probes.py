@@ -87,19 +87,30 @@ def test_each_line_of_a_batch_has_its_own_clock(probe, batch, times):
     lines = [TOO_LONG, ONE_WAY, f"{LOST_IN_18} - - 42 1", f"{LOST_IN_18} - - 43 1", OVER]
     expected = [probe(line, "--json").json["clock"] for line in lines]
     assert clocks(batch(lines * times, "--json")) == expected * times
-    assert f"draws {2 * times} of these" in batch(lines * times).err
+    rows = batch(lines * times).out.splitlines()
+    flags = [["30-move-draw"], [], [], ["30-move-draw"], []]
+    assert [row.split("\t")[3:] for row in rows] == flags * times
+    for start in (0, 1):  # so that the first row has four fields, and then three
+        assert batch(rows[start:]).out.splitlines() == rows[start:]
 
 
 def test_without_its_table_the_clock_is_null_until_solve_builds_it(probe, batch, tmp_path):
-    retrozoo.solve("jungle", "LvW", folder=tmp_path / "plain")
+    retrozoo.solve("jungle", "LvW", metric="dtm", folder=tmp_path / "plain")
     where = {"tables": tmp_path / "plain"}
     report = probe(DUEL, "--json", **where).json
     assert [each["clock"] for each in (report, *report["moves"])] == [None] * 4
-    assert "run: retrozoo solve jungle LvW --dtz" in probe(DUEL, **where).err
-    assert probe(DUEL.replace("55", "51"), **where).err == ""
-    over = {"count": 0, "outcome": "loss", "dtz": 0}
-    for times in (1, 1000):
-        assert clocks(batch([DUEL, OVER] * times, "--json", **where)) == [None, over] * times
+    assert "run: retrozoo solve jungle LvW" in probe(DUEL, **where).err
+    assert "It is unknown whether the 30-move rule draws it" in probe(DUEL, **where).out
+    assert probe(DUEL.replace("55", "0"), **where).err == ""
+    over, in_time = {"count": 0, "outcome": "loss", "dtz": 0}, {"count": 51, "outcome": "win"}
+    for times in (1, 700):
+        lines = [DUEL, OVER, DUEL.replace("55", "51")] * times
+        expected = [None, over, in_time | {"dtz": None}] * times
+        assert clocks(batch(lines, "--json", **where)) == expected
+        result = batch(lines, **where)
+        flags = [row.split("\t")[3:] for row in result.out.splitlines()]
+        assert flags == [["30-move-unknown"], [], []] * times
+        assert result.err.count("run: retrozoo solve jungle LvW") == 1
     assert clocks(batch([DUEL], "--json", "--solve", **where))[0]["outcome"] == "draw"
 
 

@@ -137,6 +137,7 @@ def test_every_format_says_what_rank_moves_says(export, small, monkeypatch, game
                 "plies": v.plies,
                 "best": v == value,
             }
+            | ({"clock_outcome": v.outcome} if game is jungle else {})  # these games are short
             for action, move, v in ranked
         ]
         assert line["best"] == [move for _, move, v in ranked if v == value]
@@ -158,6 +159,8 @@ def test_every_format_says_what_rank_moves_says(export, small, monkeypatch, game
         strict=True,
     )
     due |= {"reachable": small.reachable_many(packed)} if game is dobutsu else {}
+    if game is jungle:
+        due |= {"clock_outcome": due["outcomes"], "move_clock_outcome": due["move_outcomes"]}
     with np.load(export("x.npz", *arguments)) as arrays:
         assert set(arrays) == set(due)
         assert [name for name in due if not np.array_equal(arrays[name], due[name])] == []

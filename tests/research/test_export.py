@@ -82,10 +82,10 @@ def test_json_lines_of_a_material_that_shares_its_table(cli, tables):
 @pytest.mark.parametrize(
     ("name", "first_line"),
     [
-        ("a.csv", "position,outcome,plies\n"),
-        ("a.TSV", "position\toutcome\tplies\n"),
+        ("a.csv", "position,outcome,plies,clock_outcome\n"),
+        ("a.TSV", "position\toutcome\tplies\tclock_outcome\n"),
         ("a.ndjson", '{"position": "'),
-        ("a.txt", "position,outcome,plies\n"),
+        ("a.txt", "position,outcome,plies,clock_outcome\n"),
     ],
 )
 def test_the_format_is_the_one_in_the_files_name(cli, folder, tmp_path, name, first_line):
@@ -128,7 +128,7 @@ def test_a_terminal_shows_progress_until_the_first_row(cli, folder, monkeypatch)
     monkeypatch.setattr(sys, "stderr", sys.stdout)
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     shown = cli("export", "jungle", "EvL", "--sample", 2, "--tables", folder).out
-    before, rows = shown.split("position,outcome,plies\n")
+    before, rows = shown.split("position,outcome,plies,clock_outcome\n")
     assert "Exporting" in before and rows.count("\n") == 2 and "\r" not in rows
 
 

@@ -1,9 +1,9 @@
-"""A lookup in words. The 30-move rule is named only where it changes the outcome or a best move."""
+"""A lookup in words. The 30-move rule is named only where it changes a value, or may."""
 
 from collections.abc import Iterator
 
 from retrozoo.cli.output import paint, print_rows, show_board
-from retrozoo.core.clock import MAX_DTZ, THIRTY_MOVES
+from retrozoo.core.clock import DRAWS, MAX_DTZ, STANDS, THIRTY_MOVES, UNKNOWN, effect_of
 from retrozoo.core.counters import Counters
 from retrozoo.core.history import History
 from retrozoo.core.position import Position
@@ -21,13 +21,13 @@ def show_probe(position: Position, counters: Counters, report: Report) -> None:
         print("This position cannot be reached from the start.")
     if moves := report["moves"]:
         print()
-        if changes and moves[0]["clock"]:
+        if changes and all(move["clock"] for move in moves):
             moves = sorted(moves, key=_preference_under_the_rule, reverse=True)
             print_rows(
                 [("", "", "under the rule", "without it"), *map(_row_of_both, moves)], "<<<<"
             )
         else:
-            print_rows(map(_row, moves), "<<<")
+            print_rows([(*_row(move), effect_of(move).phrase) for move in moves], "<<<<")
     if line := report.get("line"):
         played = report["clock"]["line"] if report.get("clock") else line
         moves = number_moves(played, position.to_move, counters) or "none; the count has run out"
@@ -35,7 +35,7 @@ def show_probe(position: Position, counters: Counters, report: Report) -> None:
 
 
 def is_drawn_by_the_rule(report: Report) -> bool:
-    return bool(report.get("clock")) and report["clock"]["outcome"] != report["outcome"]
+    return effect_of(report) is DRAWS
 
 
 def game_over(position: Position) -> str:
@@ -53,7 +53,7 @@ def _verdict(position: Position, report: Report) -> str:
     if plies is None:
         return f"The {mover} player is to move, and it is a draw."
     length = count(plies, "ply")
-    if is_drawn_by_the_rule(report):
+    if effect_of(report) is not STANDS:
         verb = "win" if report["outcome"] == WIN else "lose"
         return f"The {mover} player is to move, and would {verb} in {length}."
     verb = "wins" if report["outcome"] == WIN else "loses"
@@ -61,10 +61,14 @@ def _verdict(position: Position, report: Report) -> str:
 
 
 def _changes_by_the_rule(report: Report) -> Iterator[str]:
+    if effect_of(report) is UNKNOWN:
+        yield f"It is unknown whether {THIRTY_MOVES} draws it."
     if not (clock := report.get("clock")):
         return
     left = max(MAX_DTZ - clock["count"], 0)
-    if is_drawn_by_the_rule(report) and clock["dtz"] is None:
+    if is_drawn_by_the_rule(report) and not left:
+        yield f"But {THIRTY_MOVES} draws it: the count has run out."
+    elif is_drawn_by_the_rule(report) and clock["dtz"] is None:
         yield f"But {THIRTY_MOVES} draws it, whatever the count."
     elif is_drawn_by_the_rule(report):
         needed = count(clock["dtz"], "ply")
@@ -84,7 +88,7 @@ def _row(move: Report) -> tuple[str, ...]:
 def _row_of_both(move: Report) -> tuple[str, ...]:
     clock = move["clock"]
     name, san, plain = _row(move | {"best": clock["best"]})
-    distance = "" if clock["outcome"] == DRAW else f", DTZ {clock['dtz']}"
+    distance = "" if clock["outcome"] == DRAW or not clock["dtz"] else f", DTZ {clock['dtz']}"
     return name, san, paint(clock["outcome"] + distance, clock["outcome"]), plain
 
 

@@ -9,7 +9,15 @@ from retrozoo.core.history import write_start
 from retrozoo.core.position import game_of
 from retrozoo.core.words import count
 from retrozoo.engine.review import Review
-from retrozoo.engine.verdicts import BLUNDER, INACCURACY, basis, better, mark_of, verdict
+from retrozoo.engine.verdicts import (
+    BLUNDER,
+    INACCURACY,
+    basis,
+    better,
+    mark_of,
+    outcomes_in_play,
+    verdict,
+)
 from retrozoo.games.records.customs import customs_of
 from retrozoo.games.records.record import Record
 from retrozoo.games.registry import SOLVED_GAMES
@@ -41,7 +49,7 @@ def _row(move: dict[str, Any], is_mixed: bool) -> tuple[str, ...]:
         instead = f"{options}: {better(move)}"
     value = verdict(move)
     if not move["engine"]:
-        value = paint(f"{basis(move)} {value}" if is_mixed else value, move["after"])
+        value = paint(f"{basis(move)} {value}" if is_mixed else value, outcomes_in_play(move)[1])
     return str(move["ply"]), move["player"], f"{move['move']} {sign}".rstrip(), value, instead
 
 
@@ -75,9 +83,10 @@ def _conclusions(review: Review) -> Iterator[str]:
     yield from (f"Note: {text}" for text in review["notes"])
     if review["last_blunder"]:
         move = review["moves"][review["last_blunder"] - 1]
+        before, after = outcomes_in_play(move)
         yield (
             f"The outcome last changed at ply {move['ply']}, where the {move['player']} player's "
-            f"{move['move']} turned a {move['before']} into a {move['after']}."
+            f"{move['move']} turned a {before} into a {after}."
         )
     for side, player in review["players"].items():
         who = f"{side.title()} player" + (f" {quote(player['name'])}" if player["name"] else "")

@@ -1,9 +1,10 @@
 """What a Jungle position is worth under the 30-move rule."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from retrozoo.core.errors import MissingTableError
-from retrozoo.core.values import DRAW, LOSS, WIN, Outcome
+from retrozoo.core.values import DRAW, LOSS, WIN, Outcome, Value
 from retrozoo.core.words import count
 
 MAX_DTZ = 60  # the count at which the game is drawn
@@ -15,8 +16,9 @@ class Clock:
     """The value for the player to move, `count` plies after the last capture.
 
     `dtz` is the plies to the next capture or to the end of the game under best play, or None if
-    the position is drawn even at count 0. Clocks of one count compare by the mover's preference.
-    Among draws, a win that comes too late ranks first, and a loss that comes too late last.
+    the position is drawn even at count 0. In a `Choice` it is also None if the outcome is known
+    without a DTZ table. Clocks of one count compare by the mover's preference. Among draws, a win
+    that comes too late ranks first, and a loss that comes too late last.
     """
 
     count: int
@@ -52,14 +54,60 @@ def clock_at(count: int, outcome_at_zero: Outcome, dtz: int | None) -> Clock:
     return Clock(count, outcome_at_zero if stands else DRAW, dtz, outcome_at_zero)
 
 
+def clock_by_dtm(value: Value, count: int) -> Clock | None:
+    """The value under the rule if the value without it settles that, or else None.
+
+    A draw stays a draw, and a game that ends before the count runs out is in time. Once the count
+    has run out, any game that is not over is drawn.
+    """
+    if not value.plies or count + value.plies <= MAX_DTZ:
+        return Clock(count, value.outcome, None, value.outcome)
+    return Clock(count, DRAW, None, DRAW) if count >= MAX_DTZ else None
+
+
 def clock_of_move(after: Clock, count: int, captures: bool) -> Clock:
     """The value of a move, made at `count`, from that of the position after it."""
-    if after.dtz is None:
+    if after.outcome_at_zero is DRAW:
         return clock_at(count, DRAW, None)
     outcome = LOSS if after.outcome_at_zero is WIN else WIN
-    return clock_at(count, outcome, 1 if captures else after.dtz + 1)
+    if captures:
+        return clock_at(count, outcome, 1)
+    if after.dtz is None:  # it is in time by its DTM
+        return Clock(count, outcome, None, outcome)
+    return clock_at(count, outcome, after.dtz + 1)
 
 
-def may_be_drawn(missing: MissingTableError) -> str:
-    """The warning for a win that is long enough to need a DTZ table, which has not been built."""
-    return f"{THIRTY_MOVES.capitalize()} may draw this, but there is {missing}"
+def clock_fields(clock: Clock | None) -> dict[str, Any] | None:
+    """A `clock` in JSON, which is null if the tables cannot tell."""
+    return clock and {"count": clock.count, "outcome": str(clock.outcome), "dtz": clock.dtz}
+
+
+class Effect(NamedTuple):
+    """What the rule does to a value, and how answers say so."""
+
+    flag: str  # in a row for programs
+    phrase: str  # for people
+
+    def after(self, value: object) -> str:
+        """A value in words, and then the phrase if there is one."""
+        return f"{value}, {self.phrase}" if self.phrase else str(value)
+
+
+STANDS = Effect("", "")
+DRAWS = Effect("30-move-draw", f"drawn by {THIRTY_MOVES}")
+UNKNOWN = Effect("30-move-unknown", f"unknown under {THIRTY_MOVES}")
+EFFECTS = (STANDS, DRAWS, UNKNOWN)
+
+
+def effect_of(row: dict[str, Any], outcome: str = "outcome", clock: str = "clock") -> Effect:
+    """The effect that two fields of a JSON object show. Only Jungle's objects have a clock."""
+    if clock not in row:
+        return STANDS
+    if row[clock] is None:
+        return UNKNOWN
+    return STANDS if row[clock]["outcome"] == row[outcome] else DRAWS
+
+
+def why_unknown(missing: MissingTableError) -> str:
+    """The note that goes with an unknown value, and names the command that builds its table."""
+    return f"Some values under {THIRTY_MOVES} are unknown, since there is {missing}"

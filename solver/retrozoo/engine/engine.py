@@ -8,13 +8,15 @@ from random import Random
 from typing import TYPE_CHECKING, Any
 
 from retrozoo.core.board import SIDES, Side
+from retrozoo.core.clock import Clock, clock_by_dtm
 from retrozoo.core.errors import InvalidInputError, MissingTableError, unknown_name
 from retrozoo.core.game import Game
 from retrozoo.core.history import History, play_on
 from retrozoo.core.move import Move
 from retrozoo.core.position import Position, game_of, insist_on_position, named_moves
-from retrozoo.core.values import DRAW
+from retrozoo.core.values import Value
 from retrozoo.engine.choice import Choice
+from retrozoo.engine.foresight import has_clock
 from retrozoo.engine.levels import level_named
 from retrozoo.engine.limits import MAX_DEPTH, Limits
 from retrozoo.engine.perfect import table_choice
@@ -119,12 +121,12 @@ class Engine:
         if side not in (None, *SIDES):
             raise unknown_name("side", str(side), [each.value for each in SIDES])
         choice = self.choose(game, time=time, nodes=nodes, stop=stop)
-        score = score_of(choice.value) if choice.value else choice.score or 0
+        score = _score_in(choice)
         return (score if side in (None, mover) else -score) + self._level.contempt <= _EVEN
 
     def offers_draw(self, game: History, choice: Choice) -> bool:
         """Whether it offers a draw with the move that it has chosen: once, in a long even lull."""
-        is_even = choice.value.outcome is DRAW if choice.value else abs(choice.score or 0) <= _EVEN
+        is_even = abs(_score_in(choice)) <= _EVEN
         is_due = game.quiet_plies // 2 == _MOVES_TO_OFFER
         captures = choice.move.target in game.position.pieces()
         return is_even and is_due and not captures and not self._level.contempt
@@ -169,7 +171,8 @@ class Engine:
         searcher.begin(limits, self._tables, self._level, self._salt)
         codes = [code for move, code in named_moves(history.position).items() if move in allowed]
         self._random.shuffle(codes)
-        return best_move(searcher, history, codes, listener, presses)
+        choice = best_move(searcher, history, codes, listener, presses)
+        return _with_clock(choice, history.quiet_plies) if has_clock(history.position) else choice
 
     def _on_missing_tables(
         self, position: Position, error: MissingTableError | None
@@ -187,6 +190,22 @@ class Engine:
         solve = selection_of(position.game, rules=position.rules).command("solve")
         command = in_folder(solve, folder)
         return (f"Playing by search alone, with no tables in {folder}/; run: {command}",)
+
+
+def _with_clock(found: Choice, count: int) -> Choice:
+    """A search plays by the 30-move rule, so an end that it finds forced is in time.
+
+    It is forced without the rule too, but perhaps sooner if the count can run out on the way.
+    """
+    if (value := found.value) is None:
+        return replace(found, has_clock=True)
+    clock = Clock(count, value.outcome, None, value.outcome)
+    value = value if clock_by_dtm(value, count) else Value(value.outcome)
+    return replace(found, value=value, clock=clock, has_clock=True)
+
+
+def _score_in(choice: Choice) -> int:
+    return score_of(choice.value) if choice.score is None and choice.value else choice.score or 0
 
 
 def _history_of(game: Position | History) -> History:

@@ -38,7 +38,7 @@ def estimate(
     The move is searched as deep as the best one was, so that neither sees what the other cannot.
     """
     position = history.position
-    history = History(position) if history.ending() else history  # the players went on
+    history = History(position, 0) if history.ending() else history  # the players went on
     every = position.legal_moves()  # naming them asks for the best, where play might be bolder
     best = played = engine.choose(history, moves=every, time=_SHARE_FOR_BEST * seconds, stop=stop)
     if best.move != move:

@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from retrozoo.core.clock import MAX_DTZ, THIRTY_MOVES
+from retrozoo.core.clock import MAX_DTZ, THIRTY_MOVES, Clock, clock_by_dtm
 from retrozoo.core.errors import MissingTableError
 from retrozoo.core.history import History
 from retrozoo.core.move import Move
@@ -11,6 +11,7 @@ from retrozoo.core.position import Position, game_of
 from retrozoo.core.values import DRAW, WIN, Value
 from retrozoo.engine.detours import Detours, Ranked
 from retrozoo.engine.limits import Limits
+from retrozoo.tablebase.clocks import ClockProber
 from retrozoo.tablebase.tablebase import Tablebase
 
 REPETITION = "repetition"
@@ -21,7 +22,8 @@ _FORESEEN = 5  # plies in which the count's limit is seen without a DTZ table
 
 class Valued(NamedTuple):
     move: Move
-    value: Value
+    value: Value  # in this game, which repetition and the 30-move rule may draw
+    without_rule: Value  # the same if only repetition could
     draws_by: str | None = None  # the rule that draws what the plain tables give as won or lost
     rank: Any = None  # the higher, the better the move
     dtz: Value | None = None  # with the plies to the next capture, if those matter
@@ -37,6 +39,7 @@ class Foresight:
         self._tables, self._history, self._limits = tables, history, limits
         self.plain = dict(tables.rank_moves(history.position))
         self.lacks: MissingTableError | None = None  # a DTZ table that would have been read
+        self.clocks, self.has_clock = ClockProber(tables), has_clock(history.position)
         self._by_plies = Detours(tables.rank_moves, history, limits)
         self._dtz: dict[Move, Value] = {}
         self._has_circled = _has_circled(history)
@@ -50,8 +53,17 @@ class Foresight:
 
     def is_count_in_sight(self, value: Value, slack: int = 0) -> bool:
         """Whether the 30-move rule could end a game that has this plain value."""
-        limit = game_of(self._history.position).repetition.quiet_plies
-        return bool(limit and value.plies) and self._left() < (value.plies or 0) + slack
+        return self.has_clock and self._left() < (value.plies + slack if value.plies else 0)
+
+    def clock(self, valued: Valued) -> Clock | None:
+        """A move's value under the 30-move rule, or None if it is unknown or there is no rule."""
+        if not self.has_clock:
+            return None
+        count = self._history.quiet_plies
+        clock = self.clocks.probe_move(self._history.position, valued.move, count)
+        if valued.value == self.plain[valued.move] or (clock and clock.outcome is DRAW):
+            return clock
+        return clock_by_dtm(valued.value, count)  # the game's history has changed the value
 
     def rank_moves(self, moves: list[Move]) -> list[Valued]:
         """The best of some moves first. It may leave out those that cannot be as good."""
@@ -65,11 +77,13 @@ class Foresight:
 
     def _by_distance(self, move: Move) -> Valued:
         """By the plain tables. If a DTZ table is lacking, it looks ahead to a near limit too."""
-        plain = self.plain[move]
-        left = self._left() if self.lacks and self._left() <= _FORESEEN else math.inf
-        value = self._by_plies.value(self._history.position, move, plain, left)
-        rule = THIRTY_MOVES if left < math.inf else REPETITION
-        return Valued(move, value, None if value.outcome is plain.outcome else rule, (value, plain))
+        position, plain = self._history.position, self.plain[move]
+        value = without_rule = self._by_plies.value(position, move, plain, math.inf)
+        if self.lacks and self._left() <= _FORESEEN:
+            value = self._by_plies.value(position, move, plain, self._left())
+        rule = REPETITION if without_rule.outcome is DRAW else THIRTY_MOVES
+        draws_by = None if value.outcome is plain.outcome else rule
+        return Valued(move, value, without_rule, draws_by, (value, plain))
 
     def _under_rule(self, move: Move, usual: Value) -> Valued:
         """A move's value by the DTZ tables.
@@ -89,14 +103,21 @@ class Foresight:
         rank = (value.outcome.sign, plain.outcome.sign, *((dtz, plain) if by_dtz else (plain, dtz)))
         rule = THIRTY_MOVES if dtz == stored else REPETITION
         draws_by = None if value == plain else rule
-        return Valued(move, value, draws_by, rank, dtz if self.is_count_in_sight(usual) else None)
+        without_rule = value if draws_by == REPETITION else plain
+        urgent = dtz if self.is_count_in_sight(usual) else None
+        return Valued(move, value, without_rule, draws_by, rank, urgent)
 
     def _left(self) -> int:
         return MAX_DTZ - self._history.quiet_plies
 
     def _rank_by_dtz(self, position: Position) -> Ranked:
-        ranked = self._tables.rank_moves_dtz(position)
+        ranked = self._tables.rank_moves_dtz(position, 0)
         return [(move, Value(clock.outcome, clock.dtz)) for move, clock in ranked]
+
+
+def has_clock(position: Position) -> bool:
+    """Whether its game has the 30-move rule."""
+    return bool(game_of(position).repetition.quiet_plies)
 
 
 def _has_circled(history: History) -> bool:

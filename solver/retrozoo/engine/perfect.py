@@ -4,15 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
-from retrozoo.core.clock import MAX_DTZ, THIRTY_MOVES
+from retrozoo.core.clock import MAX_DTZ, THIRTY_MOVES, Clock
 from retrozoo.core.history import History
 from retrozoo.core.move import Move
 from retrozoo.core.position import Position
-from retrozoo.core.values import DRAW, WIN, Value
+from retrozoo.core.values import LOSS, WIN, Value
 from retrozoo.engine.choice import Choice
 from retrozoo.engine.foresight import REPETITION, Foresight, Valued
 from retrozoo.engine.limits import Limits
 from retrozoo.tablebase.tablebase import Tablebase
+
+_LIKELY = 2000  # the score of a win that the 30-move rule may draw, less its plies
 
 
 def table_choice(
@@ -34,20 +36,31 @@ def table_choice(
     random.shuffle(equals)
     if ranked[0].value.outcome is not WIN:
         equals.sort(key=lambda each: -_pitfalls(tables, history.position.play(each.move)))
-    move, value, *_ = equals[0]
-    notes = _explain(equals[0], usual, ranked)
-    choice = Choice(move, "table", value, notes=notes, line=(move,), seconds=limits.elapsed)
+    move, value, without_rule, *_ = equals[0]
+    notes, clock = _explain(equals[0], usual, ranked), foresight.clock(equals[0])
+    choice = Choice(move, "table", without_rule, notes=notes, line=(move,), seconds=limits.elapsed)
+    if foresight.has_clock:
+        choice = replace(choice, score=_score(without_rule, clock), clock=clock, has_clock=True)
     if not (foresight.lacks and foresight.is_count_in_sight(usual)):
         return choice
 
-    if value.outcome is not DRAW:
+    if value.outcome is LOSS or clock is None:  # a shorter loss may yet run the count out
         found = search([each for each in moves if foresight.plain[each].outcome is value.outcome])
-        if value.outcome is WIN and found.value and found.value.outcome is WIN:
-            choice = found
-        elif value.outcome is not WIN and not found.value:
-            choice = found if history.quiet_plies + (found.depth or 0) >= MAX_DTZ else choice
-    warning = f"The game may be drawn by {THIRTY_MOVES}, and there is {foresight.lacks}"
+        if value.outcome is WIN:
+            is_better = bool(found.value and found.value.outcome is WIN)
+        else:
+            is_better = not found.value and history.quiet_plies + (found.depth or 0) >= MAX_DTZ
+        if is_better:
+            choice = replace(found, value=foresight.plain[found.move])
+    warning = f"The tables' {usual} may be drawn by {THIRTY_MOVES}, and there is {foresight.lacks}"
     return replace(choice, notes=(*choice.notes, warning))
+
+
+def _score(value: Value, clock: Clock | None) -> int | None:
+    """The score of a value that the rule draws or may draw, which must not pass for a mate."""
+    if clock is None:
+        return value.outcome.sign * (_LIKELY - (value.plies or 0))
+    return None if clock.outcome is value.outcome else 0
 
 
 def _pitfalls(tables: Tablebase, position: Position) -> int:

@@ -3,9 +3,9 @@
 import math
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from retrozoo.core.clock import THIRTY_MOVES
+from retrozoo.core.clock import THIRTY_MOVES, Clock, clock_fields
 from retrozoo.core.errors import InvalidInputError, MissingTableError
 from retrozoo.core.history import (
     History,
@@ -19,17 +19,20 @@ from retrozoo.core.move import Move
 from retrozoo.core.position import Position, find_move
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.estimates import estimate
-from retrozoo.engine.foresight import Foresight, Valued
+from retrozoo.engine.foresight import Foresight, Valued, has_clock
 from retrozoo.engine.limits import Limits
 from retrozoo.engine.verdicts import BEST, BLUNDER, INACCURACY
 from retrozoo.games.records.record import NAME_TAGS, Record, insist_on_record
 from retrozoo.games.registry import SOLVED_GAMES
+from retrozoo.tablebase.clocks import ClockProber
 from retrozoo.tablebase.tablebase import Tablebase
 
 Review = dict[str, Any]
 
 USUAL_SECONDS = 0.2  # for each move that is searched
-_UNJUDGED = dict.fromkeys(("before", "after", "plies", "best_plies", "mark", "draws_by"))
+_UNJUDGED = dict.fromkeys(
+    ("before", "after", "plies", "best_plies", "mark", "draws_by", "best_draws_by")
+)
 
 
 def review_record(
@@ -116,42 +119,61 @@ def _judge_moves(
     doubts: list[str] = []
     for ply, move in enumerate(record.moves, 1):
         play_on(history)
-        position, ranked = history.position, list[Valued]()
+        position, ranked, clocks = history.position, list[Valued](), list[Clock | None]()
         try:
-            if position.game in SOLVED_GAMES and ply > unlimited:
-                ranked, lacks = _foreseen(tables, history, move)
+            if position.game in SOLVED_GAMES:
+                judge = _foreseen if ply > unlimited else _by_tables_alone
+                ranked, clocks, lacks = judge(tables, history, move)
                 if lacks and not doubts:
                     doubts.append(f"At ply {ply}, {THIRTY_MOVES} may matter, and there is {lacks}")
-            elif position.game in SOLVED_GAMES:
-                ranked = [Valued(*each) for each in tables.rank_moves(position)]
         except MissingTableError as error:
             missing = error if error.command else missing
         judged = _judge(position, move, ranked, notation)
+        if has_clock(position):
+            judged["clock"], judged["best_clock"] = map(clock_fields, clocks or (None, None))
         judged["engine"] = None if ranked else search(history, move)
         advance(history, *find_move(position, move))
         moves.append({"ply": ply, **judged, "position": history.write(notation)})
     return moves, missing, doubts
 
 
-def _foreseen(
-    tables: Tablebase, history: History, move: Move
-) -> tuple[list[Valued], MissingTableError | None]:
-    """The best moves and the one that was played, and any DTZ table that it would have needed."""
+class _Options(NamedTuple):
+    """What the tables say of one turn."""
+
+    ranked: list[Valued]  # at least the best moves and the one that was played
+    clocks: list[Clock | None]  # in Jungle, of the move that was played and of the best
+    lacks: MissingTableError | None  # a DTZ table that would have told more
+
+
+def _foreseen(tables: Tablebase, history: History, move: Move) -> _Options:
     foresight = Foresight(tables, history, Limits())
     ranked = foresight.rank_moves([*foresight.plain])
     if all(each.move != move for each in ranked):
         ranked += foresight.rank_moves([move])
-    return ranked, foresight.lacks if foresight.is_count_in_sight(foresight.plain[move]) else None
+    clocks = [foresight.clock(each) for each in (_played(ranked, move), _best(ranked)[0])]
+    lacks = foresight.lacks if foresight.is_count_in_sight(foresight.plain[move]) else None
+    return _Options(ranked, clocks, lacks or foresight.clocks.missing)
+
+
+def _by_tables_alone(tables: Tablebase, history: History, move: Move) -> _Options:
+    position, prober = history.position, ClockProber(tables)
+    ranked = [Valued(each, value, value) for each, value in tables.rank_moves(position)]
+    moves = (move, ranked[0].move) if has_clock(position) else ()
+    clocks = [prober.probe_move(position, each, history.quiet_plies) for each in moves]
+    return _Options(ranked, clocks, prober.missing)
+
+
+def _played(ranked: list[Valued], move: Move) -> Valued:
+    return next(each for each in ranked if each.move == move)
 
 
 def _judge(position: Position, move: Move, ranked: list[Valued], notation: str) -> dict[str, Any]:
     best = _best(ranked)
-    played = next((option for option in ranked if option.move == move), None)
     return {
         "player": position.to_move.value,
         "move": position.write_move(move, notation),
         "san": position.san(move),
-        **(_compare(best, played) if played else _UNJUDGED),
+        **(_compare(best, _played(ranked, move)) if ranked else _UNJUDGED),
         "best": [position.write_move(option.move, notation) for option in best],
         "best_san": [position.san(option.move) for option in best],
     }
@@ -171,14 +193,17 @@ def _best(ranked: list[Valued]) -> list[Valued]:
 
 
 def _compare(best: list[Valued], played: Valued) -> dict[str, Any]:
-    top, value = best[0].value, played.value
+    """The values are those without the 30-move rule, but the mark heeds it."""
+    top, value = best[0].without_rule, played.without_rule
+    keeps_outcome = played.value.outcome is best[0].value.outcome
     return {
         "before": top.outcome.value,
         "after": value.outcome.value,
         "plies": value.plies,
         "best_plies": top.plies,
-        "mark": BEST if played in best else INACCURACY if value.outcome is top.outcome else BLUNDER,
+        "mark": BEST if played in best else INACCURACY if keeps_outcome else BLUNDER,
         "draws_by": played.draws_by,
+        "best_draws_by": best[0].draws_by,
     }
 
 

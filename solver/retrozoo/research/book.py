@@ -4,15 +4,18 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from retrozoo.core.clock import MAX_DTZ, THIRTY_MOVES, may_be_drawn
+from retrozoo.core.clock import STANDS, Clock, clock_fields, effect_of
 from retrozoo.core.counters import Counters
-from retrozoo.core.errors import InvalidInputError, MissingTableError
+from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.move import Move
-from retrozoo.core.position import Position, game_of
+from retrozoo.core.position import Position
 from retrozoo.core.value_code import MAX_PLIES
-from retrozoo.core.values import DRAW, Value
+from retrozoo.core.values import Value
 from retrozoo.core.words import count
+from retrozoo.games.registry import table_family
 from retrozoo.notation.move_list import number_moves
+from retrozoo.tablebase.clocks import ClockProber
+from retrozoo.tablebase.report import Report, value_fields
 from retrozoo.tablebase.tablebase import Tablebase
 
 MOST_MOVES = 20_000  # in one book
@@ -29,7 +32,12 @@ class Node:
     parent: "Node | None" = None
     children: list["Node"] = field(default_factory=list)
     same_as: "Node | None" = None  # where this position, or its mirror image, is continued
-    is_too_late: bool = False  # the 30-move rule draws its win or loss
+    clock: Clock | None = None  # in Jungle, `value` under the 30-move rule if that is known
+
+    def fields(self) -> Report:
+        """Its value in JSON."""
+        has_clock = table_family(self.position.game).has_dtz
+        return value_fields(self.value) | ({"clock": clock_fields(self.clock)} if has_clock else {})
 
     def path(self) -> list["Node"]:
         """The nodes after the root, down to this one."""
@@ -42,8 +50,8 @@ class Node:
 
     def remarks(self, notation: str) -> Iterator[str]:
         """What there is to say of it, beside its value."""
-        if self.is_too_late:
-            yield f"drawn by {THIRTY_MOVES}"
+        if (effect := effect_of(self.fields())) is not STANDS:
+            yield effect.phrase
         if (other := self.same_as) is None:
             return
         own, is_mirrored = self.path(), other.position != self.position
@@ -77,11 +85,12 @@ class Book:
             raise InvalidInputError(f"--margin is {margin}; it cannot be negative")
         self._tables, self._margin = tables, margin
         self.depth, self.moves = depth, 0
-        self.note: str | None = None  # on a table that would have told more
+        self.clocks, self._has_clock = ClockProber(tables), table_family(position.game).has_dtz
         self.root = Node(position, counters, tables.probe(position))
         if position.result():
             raise InvalidInputError(f"the game is over in {position.fen()}; it has no lines")
-        self.root.is_too_late = self._is_too_late(self.root)
+        if self._has_clock:
+            self.root.clock = self.clocks.probe(position, counters.quiet_plies)
         self._grow()
 
     def _grow(self) -> None:
@@ -110,18 +119,6 @@ class Book:
             if value.outcome is best.outcome and distance <= self._margin:
                 counters = Counters(0 if move.target in occupied else quiet + 1, ply + 1)
                 node = Node(parent.position.play(move), counters, value, move, parent)
-                node.is_too_late = self._is_too_late(node)
+                if self._has_clock:
+                    node.clock = self.clocks.probe_move(parent.position, move, quiet)
                 yield node
-
-    def _is_too_late(self, node: Node) -> bool:
-        quiet, plies = node.counters.quiet_plies, node.value.plies
-        has_rule = game_of(node.position).repetition.quiet_plies
-        if not has_rule or not plies or quiet + plies <= MAX_DTZ:
-            return False
-        if node.parent and node.parent.counters.quiet_plies >= MAX_DTZ:
-            return True
-        try:
-            return self._tables.probe_dtz(node.position, quiet).outcome is DRAW
-        except MissingTableError as error:
-            self.note = self.note or may_be_drawn(error)
-            return False

@@ -10,19 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
+from retrozoo.core.clock import MAX_DTZ
 from retrozoo.core.errors import whole_number
 from retrozoo.core.position import Position
 from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.scalar import TURN
+from retrozoo.core.scalar import TURN, moved_piece, origin_of, target_of
 from retrozoo.core.value_code import decode_values
+from retrozoo.games.actions import action_table
 from retrozoo.games.boards import boards_in, hands_in
-from retrozoo.games.registry import game_in, packing_of, selected_tables, selection_of
+from retrozoo.games.registry import game_in, packing_of, selected_tables, selection_of, table_family
 from retrozoo.games.selection import Selection
 from retrozoo.research.scanning.sampling import sampled
 from retrozoo.research.scanning.shuffling import in_batches, shuffled
 from retrozoo.research.scanning.sieve import ENTRY, Filters, Sieve
 from retrozoo.retrograde.job import Job, Listener
 from retrozoo.retrograde.machine import thread_count
+from retrozoo.tablebase.arrays import codes_of
+from retrozoo.tablebase.clocks import ClockProber
 from retrozoo.tablebase.move_values import MoveValues, move_values
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
@@ -33,7 +37,12 @@ _BATCH = 1 << 15  # rows at a time
 
 @dataclass(frozen=True)
 class Rows:
-    """Some positions of one table, in arrays of one length."""
+    """Some positions of one table, in arrays of one length.
+
+    In Jungle, `clock_outcome` is `outcomes` under the 30-move rule at count 0, and
+    `move_clock_outcome` is the same for `moves.outcomes`. Both hold -128 where that is unknown,
+    for want of a DTZ table.
+    """
 
     game: str
     indices: Ints
@@ -42,6 +51,8 @@ class Rows:
     plies: NDArray[np.int16]  # -1 in a draw
     reachable: Flags | None  # None for a game whose tables do not record it
     moves: MoveValues | None = None  # if they were asked for
+    clock_outcome: NDArray[np.int8] | None = None
+    move_clock_outcome: NDArray[np.int8] | None = None
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -124,6 +135,7 @@ class Scanner:
         self.files, self._lottery = files_of(tables), lottery
         self._threads, self._listener = thread_count(threads), listener
         self._sieve = Sieve(self.files, selection, filters)
+        self.clocks = ClockProber(tables) if table_family(selection.game.name).has_dtz else None
 
     def insist_on_endings(self) -> None:
         """Moves need the tables that captures lead to, and one is better missed now than midway."""
@@ -131,7 +143,16 @@ class Scanner:
             self.files.open(table)
 
     def with_moves(self, rows: Rows) -> Rows:
-        return replace(rows, moves=move_values(self.files, rows.packed))
+        values = move_values(self.files, rows.packed)
+        if not self.clocks:
+            return replace(rows, moves=values)
+        signs, table = values.outcomes.copy(), action_table(game_in(rows.packed))
+        long = np.flatnonzero((values.plies > MAX_DTZ).any(axis=1))  # the others end in time
+        among, moves, after = packing_of(rows.game).successors(rows.packed[long])
+        actions = table[moved_piece(moves), origin_of(moves), target_of(moves)]
+        codes = codes_of(self.files, after)
+        signs[long[among], actions] = self.clocks.signs_of_moves(moves, after, codes)
+        return replace(rows, moves=values, move_clock_outcome=signs)
 
     def no_rows(self) -> Rows:
         """An empty block, which has the types and the widths of all the others."""
@@ -180,7 +201,8 @@ class Scanner:
         )
         flags = reachable if self._sieve.has_reachable else None
         packed = table.indexer.positions(indices)
-        return Rows(table.key.game, indices, packed, *decode_values(codes), flags)
+        signs = self.clocks.signs(packed, codes) if self.clocks else None
+        return Rows(table.key.game, indices, packed, *decode_values(codes), flags, None, signs)
 
 
 def states_in(rows: Rows) -> Bytes:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any, TypeAlias
 
-from retrozoo.core.clock import MAX_DTZ, Clock
+from retrozoo.core.clock import MAX_DTZ, Clock, clock_fields
 from retrozoo.core.counters import Counters
 from retrozoo.core.errors import MissingTableError
 from retrozoo.core.move import Move
@@ -11,6 +11,7 @@ from retrozoo.core.position import Position
 from retrozoo.core.values import Value
 from retrozoo.games.registry import table_family
 from retrozoo.notation.move_list import write_moves
+from retrozoo.tablebase.clocks import ClockProber
 from retrozoo.tablebase.tablebase import Tablebase
 
 Report: TypeAlias = dict[str, Any]
@@ -18,10 +19,6 @@ Report: TypeAlias = dict[str, Any]
 
 def value_fields(value: Value) -> Report:
     return {"outcome": str(value.outcome), "plies": value.plies}
-
-
-def clock_fields(clock: Clock) -> Report:
-    return {"count": clock.count, "outcome": str(clock.outcome), "dtz": clock.dtz}
 
 
 def brief_report(position: Position, counters: Counters, value: Value, notation: str) -> Report:
@@ -34,10 +31,12 @@ def brief_report(position: Position, counters: Counters, value: Value, notation:
 
 
 def value_report(
-    tables: Tablebase, position: Position, counters: Counters, notation: str
+    tables: Tablebase, clocks: ClockProber, position: Position, counters: Counters, notation: str
 ) -> Report:
-    """What the plain tables say of a position."""
+    """What the tables say of a position. In Jungle it has a `clock`."""
     report = brief_report(position, counters, tables.probe(position), notation)
+    if table_family(position.game).has_dtz:
+        report["clock"] = clock_fields(clocks.probe(position, counters.quiet_plies))
     if table_family(position.game).has_reachable:
         try:
             report["reachable"] = tables.is_reachable(position)
@@ -47,10 +46,18 @@ def value_report(
 
 
 def probe_report(
-    tables: Tablebase, position: Position, counters: Counters, *, line: bool, notation: str
+    tables: Tablebase,
+    position: Position,
+    counters: Counters,
+    *,
+    line: bool,
+    notation: str,
+    clocks: ClockProber | None = None,
 ) -> Report:
-    """That, and every move. In Jungle each has a `clock`, which is None if its table is missing."""
-    report, ranked = value_report(tables, position, counters, notation), tables.rank_moves(position)
+    """That, and the same for every move. Pass `clocks` to learn which table was missing."""
+    clocks, count = clocks or ClockProber(tables), counters.quiet_plies
+    report = value_report(tables, clocks, position, counters, notation)
+    ranked = tables.rank_moves(position)
     entries = {
         move: {
             "move": position.write_move(move, notation),
@@ -61,23 +68,36 @@ def probe_report(
         for move, value in ranked
     }
     plain_line = tables.best_line(position) if line else []
-    if table_family(position.game).has_dtz:
-        for each in (report, *entries.values()):
-            each["clock"] = None
-        with suppress(MissingTableError):
-            count = counters.quiet_plies
-            report["clock"] = clock_fields(tables.probe_dtz(position, count))
-            clocks = tables.rank_moves_dtz(position, count)
-            for move, clock in clocks:
-                entries[move]["clock"] = clock_fields(clock) | {"best": clock == clocks[0][1]}
-            if line:
-                stands = _stands(tables, position, count, plain_line)
-                moves = plain_line if stands else _line_by_the_count(tables, position, count)
-                report["clock"]["line"] = write_moves(position, moves, notation)
+    if "clock" in report:
+        for move, clock in _move_clocks(clocks, position, dict(ranked), count).items():
+            entries[move]["clock"] = clock
+        if line and report["clock"]:
+            moves = plain_line if count < MAX_DTZ else []
+            with suppress(MissingTableError):  # then the clock is known by DTM, and the line holds
+                if not _stands(tables, position, count, plain_line):
+                    moves = _line_by_the_count(tables, position, count)
+            report["clock"]["line"] = write_moves(position, moves, notation)
     report["moves"] = list(entries.values())
     if line:
         report["line"] = write_moves(position, plain_line, notation)
     return report
+
+
+def _move_clocks(
+    prober: ClockProber, position: Position, values: dict[Move, Value], count: int
+) -> dict[Move, Report | None]:
+    """Each move's `clock`. Where a DTZ table is missing, DTM says which of an outcome are best."""
+    clocks = {move: prober.probe_move(position, move, count) for move in values}
+
+    def preference(clock: Clock | None, value: Value) -> Any:
+        if prober.has_every_dtz:
+            return clock
+        return clock.outcome.sign if clock else value.outcome.sign / 2, value
+
+    ranks = {move: preference(clock, values[move]) for move, clock in clocks.items()}
+    fields = {move: clock_fields(clock) for move, clock in clocks.items()}
+    best = max(ranks.values(), default=None)
+    return {move: own and own | {"best": ranks[move] == best} for move, own in fields.items()}
 
 
 def _after(position: Position, count: int, move: Move) -> tuple[Position, int]:

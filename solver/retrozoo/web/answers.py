@@ -24,7 +24,9 @@ class Clock(BaseModel):
 
     count: int = Field(description="The position's plies since the last capture")
     outcome: Outcome = Field(description="For the player to move, at that count")
-    dtz: int | None = Field(description="Plies to a capture or the end; null if drawn at count 0")
+    dtz: int | None = Field(
+        description="Plies to a capture or the end; null if drawn at count 0, or with no DTZ table"
+    )
 
 
 class MoveClock(Clock):
@@ -35,7 +37,7 @@ class PositionClock(Clock):
     line: list[str] = Field([], description="A perfect game under the rule, if it was asked for")
 
 
-_CLOCK = "For Jungle only; null if its table is missing"
+_CLOCK = "For Jungle only; null if the tables cannot tell"
 
 
 class ValuedMove(NamedMove):
@@ -60,8 +62,9 @@ class Probe(BaseModel):
 class BestMove(BaseModel):
     move: str
     source: Literal["table", "search"]
-    outcome: Outcome | None = Field(description="For the mover, if it is known")
+    outcome: Outcome | None = Field(description="For the mover, without the 30-move rule, if known")
     plies: int | None
+    clock: Clock | None = Field(None, description=_CLOCK)
     score: int | None = Field(None, description="From a search; the least piece is about 100")
     depth: int | None = None
     nodes: int | None = None
@@ -108,6 +111,9 @@ class ReviewedMove(NamedMove):
     best_plies: int | None
     mark: Literal["best", "inaccuracy", "blunder"] | None
     draws_by: str | None = Field(description="The rule that draws what the tables give as decided")
+    best_draws_by: str | None = Field(description="The same for the best move")
+    clock: Clock | None = Field(None, description=_CLOCK)
+    best_clock: Clock | None = Field(None, description="The same for the best move")
     best: list[str]
     best_san: list[str]
     engine: SearchedMove | None = Field(

@@ -14,11 +14,12 @@ from collections.abc import Iterator
 from retrozoo.cli.options import add_options, add_position, history_from
 from retrozoo.cli.output import note, paint, print_json, print_rows
 from retrozoo.cli.saving import check_output, save
+from retrozoo.core.clock import DRAWS, STANDS, effect_of, why_unknown
 from retrozoo.core.history import counters_of
 from retrozoo.core.words import count
 from retrozoo.research.book import Book, Node, in_words
 from retrozoo.research.book_pgn import book_pgn
-from retrozoo.tablebase.report import Report, brief_report, value_fields
+from retrozoo.tablebase.report import Report, brief_report
 from retrozoo.tablebase.tablebase import open_tablebase
 
 
@@ -55,8 +56,8 @@ def run(args: Namespace) -> None:
         print_rows(_rows(root, "", args.to or "san"), "<<<")
     elif args.output != "-":
         print(f"{args.output}: {count(book.moves, 'move')}")
-    if book.note:
-        note(book.note)
+    if book.clocks.missing:
+        note(why_unknown(book.clocks.missing))
 
 
 def _rows(parent: Node, indent: str, notation: str) -> Iterator[tuple[str, str, str]]:
@@ -71,17 +72,13 @@ def _rows(parent: Node, indent: str, notation: str) -> Iterator[tuple[str, str, 
 
 
 def _below(node: Node, notation: str) -> Report:
-    other = node.same_as
+    other, fields = node.same_as, node.fields()
     return {
-        "too_late": node.is_too_late,
+        **fields,
+        "too_late": {STANDS: False, DRAWS: True}.get(effect_of(fields)),
         "same_as": other and [each.written(notation) for each in other.path()],
         "mirrored": other is not None and other.position != node.position,
         "moves": [
-            {
-                "move": child.written(notation),
-                **value_fields(child.value),
-                **_below(child, notation),
-            }
-            for child in node.children
+            {"move": child.written(notation), **_below(child, notation)} for child in node.children
         ],
     }

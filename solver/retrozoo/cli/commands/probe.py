@@ -19,11 +19,12 @@ from retrozoo.cli.options import add_options, add_position, history_from
 from retrozoo.cli.output import note, print_json
 from retrozoo.cli.probe_text import show_probe
 from retrozoo.cli.saving import save_svg
-from retrozoo.core.clock import MAX_DTZ, may_be_drawn
-from retrozoo.core.errors import InvalidInputError, MissingTableError
-from retrozoo.core.history import History, counters_of
+from retrozoo.core.clock import why_unknown
+from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.history import counters_of
 from retrozoo.core.position import Position
-from retrozoo.tablebase.report import Report, probe_report
+from retrozoo.tablebase.clocks import ClockProber
+from retrozoo.tablebase.report import probe_report
 from retrozoo.tablebase.tablebase import Tablebase, open_tablebase
 
 
@@ -62,13 +63,17 @@ def run(args: Namespace) -> int:
         position, counters = history.position, counters_of(history)
         if build:
             build(position)
-        report = probe_report(tables, position, counters, line=args.line, notation=args.to or "fen")
+        clocks = ClockProber(tables)
+        report = probe_report(
+            tables, position, counters, line=args.line, notation=args.to or "fen", clocks=clocks
+        )
         save_svg(args.svg, position)
         if args.json:
             print_json(report)
         else:
             show_probe(position, counters, report)
-            _warn_of_missing_dtz(tables, history, report)
+        if clocks.missing:
+            note(why_unknown(clocks.missing))
     return 0
 
 
@@ -76,11 +81,3 @@ def _build(tables: Tablebase, threads: int | None, position: Position) -> None:
     from retrozoo.tablebase.build import build_for
 
     build_for(tables, position, threads)
-
-
-def _warn_of_missing_dtz(tables: Tablebase, history: History, report: Report) -> None:
-    if "clock" in report and report["plies"] and history.quiet_plies + report["plies"] > MAX_DTZ:
-        try:
-            tables.probe_dtz(history.position)
-        except MissingTableError as error:
-            note(may_be_drawn(error))

@@ -23,11 +23,13 @@ from typing import TYPE_CHECKING
 from retrozoo.cli.options import add_options, selection_from
 from retrozoo.cli.output import note, print_json, print_rows, show_board
 from retrozoo.cli.saving import check_output, save
+from retrozoo.core.clock import clock_fields
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.words import count
-from retrozoo.games.registry import SOLVED_GAMES
+from retrozoo.games.registry import SOLVED_GAMES, table_family
 from retrozoo.notation.move_list import write_moves
 from retrozoo.retrograde.progress import Progress
+from retrozoo.tablebase.clocks import ClockProber
 from retrozoo.tablebase.tablebase import open_tablebase
 
 if TYPE_CHECKING:
@@ -64,6 +66,8 @@ def run(args: Namespace) -> None:
         puzzles = find_puzzles(
             tables, args.game, args.materials, themes=args.theme, variant=args.variant, **options
         )
+        clocks = ClockProber(tables)
+        reports = [_fields(puzzle, clocks, args.to or "fen") for puzzle in puzzles if args.json]
     if not puzzles:
         others = "fewer themes" if args.theme else "another material"
         raise InvalidInputError(
@@ -74,23 +78,26 @@ def run(args: Namespace) -> None:
     if args.output is not None:
         save(args.output, puzzle_sheet(puzzles, args.to or "san").encode())
     if args.json:
-        for puzzle in puzzles:
-            print_json(_fields(puzzle, args.to or "fen"))
+        for report in reports:
+            print_json(report)
     elif args.output is None:
         _show(puzzles, args.to or "san")
     elif args.output != "-":
         print(f"{args.output}: {count(len(puzzles), 'puzzle')}, and the answers")
 
 
-def _fields(puzzle: "Puzzle", notation: str) -> dict[str, object]:
+def _fields(puzzle: "Puzzle", clocks: ClockProber, notation: str) -> dict[str, object]:
     line = write_moves(puzzle.position, puzzle.line, notation)
-    return {
+    fields: dict[str, object] = {
         "position": puzzle.position.write(notation),
         "move": line[0],
         "plies": puzzle.plies,
         "line": line,
         "themes": puzzle.themes,
     }
+    if table_family(puzzle.position.game).has_dtz:
+        fields["clock"] = clock_fields(clocks.probe(puzzle.position, 0))
+    return fields
 
 
 def _show(puzzles: Sequence["Puzzle"], notation: str) -> None:

@@ -26,7 +26,7 @@ def exporter(
         from retrozoo.research.export import parquet
 
     def moves_of(rows: Rows) -> MoveList | None:
-        return list_moves(scanner.files, rows.packed) if with_moves else None
+        return list_moves(scanner.files, scanner.clocks, rows.packed) if with_moves else None
 
     def write_text(out: IO[bytes]) -> None:
         parts = scanner.stream(lambda rows: text.format_rows(rows, form, moves_of(rows)), scratch)

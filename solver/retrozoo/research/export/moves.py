@@ -17,10 +17,11 @@ from retrozoo.core.scalar import (
     origin_of,
     target_of,
 )
-from retrozoo.core.value_code import CODES, preference_of
+from retrozoo.core.value_code import CODES, preference_of, sign_of
 from retrozoo.games.actions import action_count, action_table
 from retrozoo.games.registry import game_in, packing_of
 from retrozoo.tablebase.arrays import codes_of
+from retrozoo.tablebase.clocks import ClockProber, effects_of
 from retrozoo.tablebase.files import TableFiles
 
 
@@ -32,9 +33,10 @@ class MoveList(NamedTuple):
     actions: Ints
     codes: Bytes  # of the position after it
     best: Flags
+    effects: Bytes  # of the 30-move rule, as indices of EFFECTS
 
 
-def list_moves(files: TableFiles, packed: Packed) -> MoveList:
+def list_moves(files: TableFiles, clocks: ClockProber | None, packed: Packed) -> MoveList:
     """The positions must be legal.
 
     One sort puts the moves in order: by position, then by what they leave the opponent, the least
@@ -48,12 +50,15 @@ def list_moves(files: TableFiles, packed: Packed) -> MoveList:
     actions = action_table(game)[pieces, origins, targets]
     sources = np.where(origins == HAND, squares + kind_of(pieces), origins)
     names = (sources * squares + targets) * 2 + is_promotion(moves)
+    signs = -sign_of(codes)
+    effects = effects_of(signs, clocks.signs_of_moves(moves, after, codes) if clocks else signs)
 
     order = np.argsort(
         (rows * 4 * CODES + preference_of(codes)) * action_count(game) + actions, kind="stable"
     )
     codes, starts = codes[order], np.searchsorted(rows, np.arange(len(packed) + 1))
-    return MoveList(starts, names[order], actions[order], codes, codes == codes[starts[rows]])
+    best = codes == codes[starts[rows]]
+    return MoveList(starts, names[order], actions[order], codes, best, effects[order])
 
 
 @cache

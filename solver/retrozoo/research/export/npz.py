@@ -51,7 +51,8 @@ def write_npz(out: IO[bytes], empty: Rows, parts: Iterable[Deflated], scratch: P
 def _arrays(rows: Rows) -> dict[str, NDArray[Any]]:
     game, states = game_in(rows.packed), states_in(rows)
     arrays = {name: getattr(rows, name) for name in ("indices", "packed", "outcomes", "plies")}
-    arrays |= {} if rows.reachable is None else {"reachable": rows.reachable}
+    optional = ("reachable", "clock_outcome", "move_clock_outcome")
+    arrays |= {name: array for name in optional if (array := getattr(rows, name)) is not None}
     arrays |= {
         "boards": boards_in(game, states),
         "hands": hands_in(game, states),

@@ -5,7 +5,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from retrozoo.core.arrays import Ints
+from retrozoo.core.arrays import Bytes, Flags, Ints
+from retrozoo.core.clock import EFFECTS, STANDS, UNKNOWN
 from retrozoo.core.errors import missing_extra
 from retrozoo.core.value_code import NO_PLIES, plies_of, sign_of
 from retrozoo.core.values import Outcome
@@ -13,6 +14,7 @@ from retrozoo.games.registry import game_in
 from retrozoo.research.export.moves import MoveList, move_names
 from retrozoo.research.export.text import write_fens
 from retrozoo.research.scan import Rows
+from retrozoo.tablebase.clocks import effects_of
 
 try:
     import pyarrow as pa
@@ -29,11 +31,15 @@ def as_table(rows: Rows, moves: MoveList | None) -> Any:
     columns = {"position": pa.StringArray.from_buffers(len(rows), *buffers)}
     columns |= _values(rows.outcomes, rows.plies)
     columns |= {} if rows.reachable is None else {"reachable": rows.reachable}
+    if rows.clock_outcome is not None:
+        columns |= _under_rule(rows.outcomes, effects_of(rows.outcomes, rows.clock_outcome))
     columns["index"] = rows.indices
     if moves is not None:
         names, after = move_names(game_in(rows.packed)), plies_of(moves.codes)
         fields = {"move": _words(moves.names, names), "action": moves.actions}
         fields |= _values(-sign_of(moves.codes), after + (after != NO_PLIES)) | {"best": moves.best}
+        if rows.clock_outcome is not None:
+            fields |= _under_rule(-sign_of(moves.codes), moves.effects)
         best_before = np.concatenate([[0], np.cumsum(moves.best)])
         columns["best"] = _lists(best_before[moves.starts], _words(moves.names[moves.best], names))
         columns["moves"] = _lists(
@@ -56,8 +62,14 @@ def _values(signs: Ints, plies: Ints) -> dict[str, Any]:
     }
 
 
-def _words(numbers: Ints, words: list[str]) -> Any:
-    return pa.DictionaryArray.from_arrays(numbers.astype(np.int16), pa.array(words, pa.string()))
+def _under_rule(signs: Ints, effects: Bytes) -> dict[str, Any]:
+    stands, unknown = (effects == EFFECTS.index(effect) for effect in (STANDS, UNKNOWN))
+    return {"clock_outcome": _words(signs * stands + 1, _OUTCOMES, unknown)}
+
+
+def _words(numbers: Ints, words: list[str], nulls: Flags | None = None) -> Any:
+    indices = pa.array(numbers.astype(np.int16), mask=nulls)
+    return pa.DictionaryArray.from_arrays(indices, pa.array(words, pa.string()))
 
 
 def _lists(starts: Ints, items: Any) -> Any:

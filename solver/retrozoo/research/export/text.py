@@ -6,21 +6,24 @@ once, and a kernel then only has to look them up and copy them.
 
 import json
 from functools import cache
+from itertools import product, starmap
 from typing import NamedTuple
 
 import numpy as np
 
 from retrozoo.core.arrays import Bytes, Ints, Packed
+from retrozoo.core.clock import DRAWS, EFFECTS, STANDS, Effect
 from retrozoo.core.game import Game
 from retrozoo.core.scalar import EMPTY, PIECE_SLOTS, TURN
 from retrozoo.core.value_code import CODES, DRAWN, MAX_PLIES, decode_value
-from retrozoo.core.values import Outcome
+from retrozoo.core.values import DRAW, Outcome, Value
 from retrozoo.games.actions import action_count
 from retrozoo.games.registry import game_in, packing_of, table_family
 from retrozoo.research.export.moves import MoveList, move_names
 from retrozoo.research.scan import Rows
 from retrozoo.retrograde.jit import inline, kernel
-from retrozoo.tablebase.report import value_fields
+from retrozoo.tablebase.clocks import effects_of
+from retrozoo.tablebase.report import Report, value_fields
 
 _DELIMITERS = {"csv": ",", "tsv": "\t"}
 
@@ -31,7 +34,7 @@ class _Texts(NamedTuple):
     openings: Bytes  # by the piece that the FEN begins with
     symbols: Bytes  # by piece
     turns: Bytes  # the end of a FEN
-    closings: Bytes  # by ((plies + 1) * 3 + outcome + 1) * 2 + reachable
+    closings: Bytes  # by ((plies + 1) * 3 + outcome + 1) * 3 + reachable, or else + the effect
     held: Ints  # the pieces that can be in hand, in FEN's order
     files: int
     ranks: int
@@ -44,19 +47,23 @@ class _MoveTexts(NamedTuple):
     bare_names: Bytes
     names: Bytes
     actions: Bytes
-    values: Bytes  # by 2 * the code after the move + whether it is best
+    values: Bytes  # by (2 * the code after the move + whether it is best) * 3 + the effect
 
 
 def header(game: str, form: str, with_moves: bool = False) -> bytes:
-    names = ["position", "outcome", "plies"] + ["reachable"] * table_family(game).has_reachable
+    family, names = table_family(game), ["position", "outcome", "plies"]
+    names += ["reachable"] * family.has_reachable + ["clock_outcome"] * family.has_dtz
     names += ["best", "moves"] * with_moves
     return f"{_DELIMITERS[form].join(names)}\n".encode() if form in _DELIMITERS else b""
 
 
 def format_rows(rows: Rows, form: str, moves: MoveList | None = None) -> bytes:
     """Lines of "csv", "tsv" or "jsonl", or of a "fen" alone."""
-    reachable = 0 if rows.reachable is None else rows.reachable
-    closings = ((rows.plies.astype(np.int64) + 1) * 3 + rows.outcomes + 1) * 2 + reachable
+    closings = ((rows.plies.astype(np.int64) + 1) * 3 + rows.outcomes + 1) * 3
+    if rows.reachable is not None:
+        closings += rows.reachable
+    if rows.clock_outcome is not None:
+        closings += effects_of(rows.outcomes, rows.clock_outcome)
     text, starts = _format(rows.packed, closings, form, is_whole=moves is None)
     if moves is None:
         return text.tobytes()
@@ -86,9 +93,10 @@ def _texts(game: Game, form: str, is_whole: bool) -> _Texts:
     has_reachable = table_family(game.name).has_reachable
     end = ("}\n" if form == "jsonl" else "\n") * is_whole
 
-    def closing(plies: int, outcome: Outcome, reachable: bool) -> str:
-        fields = {"outcome": outcome, "plies": None if plies < 0 else plies}
-        fields |= {"reachable": reachable} if has_reachable else {}
+    def closing(plies: int, outcome: Outcome, last: int) -> str:
+        fields: Report = {"outcome": outcome, "plies": None if plies < 0 else plies}
+        fields |= {"reachable": bool(last)} if has_reachable else {}
+        fields |= _under_rule(game, outcome, EFFECTS[last], None if form == "jsonl" else "unknown")
         if form == "fen":
             return end
         if form == "jsonl":
@@ -104,10 +112,10 @@ def _texts(game: Game, form: str, is_whole: bool) -> _Texts:
 
     symbols = [game.symbols.get(piece, "") for piece in range(PIECE_SLOTS)]
     closings = [
-        closing(plies, outcome, reachable)
+        closing(plies, outcome, last)
         for plies in range(-1, MAX_PLIES + 1)
         for outcome in sorted(Outcome, key=lambda outcome: outcome.sign)
-        for reachable in (False, True)
+        for last in range(3)
     ]
     return _Texts(
         _as_rows(list(map(opening, symbols))),
@@ -124,20 +132,33 @@ def _texts(game: Game, form: str, is_whole: bool) -> _Texts:
 def _move_texts(game: Game, form: str) -> _MoveTexts:
     names, actions = move_names(game), range(action_count(game))
     after = (decode_value(code or DRAWN) for code in range(CODES))
-    values = [(value.one_ply_earlier(), best) for value in after for best in (False, True)]
+    values = list(product(map(Value.one_ply_earlier, after), (False, True), EFFECTS))
+
+    def as_json(value: Value, best: bool, effect: Effect) -> str:
+        fields = value_fields(value) | {"best": best} | _under_rule(game, value.outcome, effect)
+        return json.dumps(fields)[1:]
+
+    def as_word(value: Value, _: bool, effect: Effect) -> str:
+        return f":{value.outcome}:{value.plies or ''}" + (effect.flag and f":{effect.flag}")
+
     if form == "jsonl":
         marks = [', "best": [', ", ", '], "moves": [', "]}\n"]
         texts = [
             [f'"{name}"' for name in names],
             [f'{{"move": "{name}", ' for name in names],
             [f'"action": {action}, ' for action in actions],
-            [json.dumps(value_fields(value) | {"best": best})[1:] for value, best in values],
+            list(starmap(as_json, values)),
         ]
     else:
         marks = [_DELIMITERS[form], " ", _DELIMITERS[form], "\n"]
-        words = [f":{value.outcome}:{value.plies or ''}" for value, _ in values]
-        texts = [names, names, [""] * len(actions), words]
+        texts = [names, names, [""] * len(actions), list(starmap(as_word, values))]
     return _MoveTexts(*map(_as_rows, [marks, *texts]))
+
+
+def _under_rule(game: Game, outcome: Outcome, effect: Effect, unknown: str | None = None) -> Report:
+    """The field that a game with the 30-move rule adds to a value."""
+    under_rule = {STANDS: outcome, DRAWS: DRAW}.get(effect, unknown)
+    return {"clock_outcome": under_rule} if table_family(game.name).has_dtz else {}
 
 
 def _as_rows(texts: list[str]) -> Bytes:
@@ -188,7 +209,8 @@ def _add_moves(texts: _MoveTexts, lines: Bytes, starts: Ints, moves: MoveList, o
             at = _append(out, at, texts.marks[1]) if move > first else at
             at = _append(out, at, texts.names[moves.names[move]])
             at = _append(out, at, texts.actions[moves.actions[move]])
-            at = _append(out, at, texts.values[2 * moves.codes[move] + moves.best[move]])
+            value = (2 * moves.codes[move] + moves.best[move]) * 3 + moves.effects[move]
+            at = _append(out, at, texts.values[value])
         at = _append(out, at, texts.marks[3])
     return at
 

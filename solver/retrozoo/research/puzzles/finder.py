@@ -130,7 +130,7 @@ def _sources(tables: Tablebase, selection: Selection, plies: int) -> dict[Table,
             files.open(table.dtz)
     except MissingTableError as error:
         if len(usual) > 1:
-            raise with_command(error, selection.command("solve") + " --dtz" * is_counted) from None
+            raise with_command(error, selection.command("solve")) from None
         raise
     return sources
 

@@ -108,12 +108,13 @@ function showUnvalued(remarks) {
 }
 
 /** What the 30-move rule makes of a value, or the way to the table that would tell. */
-function explainCount({ clock, outcome, withoutRule }) {
+function explainCount({ clock, outcome, withoutRule, moves }) {
   const { state, board, now } = shown;
   if (!board.quiet_limit) return null;
-  if (!clock) {
+  if (!clock || moves.some((move) => !move.clock)) {
     const key = `${Object.values(now.pieces).sort()} ${state.game.rules}`;
-    const message = "The value above ignores the count: its own table is missing.";
+    const what = clock ? "some of the moves" : "this";
+    const message = `It is unknown whether the 30-move rule draws ${what}: a table is missing.`;
     return [countNote(), buildPanel(key, message, position())];
   }
   const next = clock.dtz != null && `The next capture or the end is ${plies(clock.dtz)} away`;
@@ -121,5 +122,6 @@ function explainCount({ clock, outcome, withoutRule }) {
     const plain = `Without the rule it is a ${withoutRule.outcome} in ${plies(withoutRule.plies)}.`;
     return countNote(sentences(next && `${next}, which is too late.`, plain));
   }
-  return countNote(outcome !== "draw" && `${next}, which is in time.`);
+  const inTime = next ? `${next}, which is in time.` : "The game ends in time.";
+  return countNote(outcome !== "draw" && inTime);
 }

@@ -13,14 +13,15 @@ export const count = (number, one, many = `${one}s`) => `${number} ${number === 
 
 export const plies = (number) => count(number, "ply", "plies");
 
-/** "W 5", "L 78" or "D". */
+/** "W 5", "L 78" or "D". "W 93?" is a win that the 30-move rule may draw. */
 export const shortValue = (value) =>
-  `${value.outcome[0].toUpperCase()} ${value.plies ?? ""}`.trim();
+  `${value.outcome[0].toUpperCase()} ${value.plies ?? ""}${value.clock === null ? "?" : ""}`.trim();
 
 /** "Win in 5", "Loss in 78" or "Draw". */
-export function longValue({ outcome, plies, withoutRule }) {
+export function longValue({ outcome, plies, withoutRule, clock }) {
   if (withoutRule) return `${capital(outcome)} by count`;
-  return capital(outcome) + (plies == null ? "" : ` in ${plies}`);
+  const doubt = clock === null ? ", unknown by count" : "";
+  return capital(outcome) + (plies == null ? "" : ` in ${plies}`) + doubt;
 }
 
 /** "You win", or "Ann wins". */

@@ -13,13 +13,13 @@ const CLEAR_LEAD = 400; // the score at which a bar in the chart has three quart
  */
 export function judgementOf(move) {
   if (!move?.mark) return move?.engine ? estimated(move.engine) : null;
-  const value = (outcome, plies) => longValue({ outcome, plies }).toLowerCase();
+  const value = (outcome, plies, clock) => longValue({ outcome, plies, clock }).toLowerCase();
   const sign = { win: 1, draw: 0, loss: -1 }[move.after];
   return {
     mark: move.mark,
     isExact: true,
-    before: value(move.before, move.best_plies),
-    after: move.draws_by ? `draw by ${move.draws_by}` : value(move.after, move.plies),
+    before: value(move.before, move.best_plies, move.best_clock),
+    after: move.draws_by ? `draw by ${move.draws_by}` : value(move.after, move.plies, move.clock),
     best: { move: move.best[0], san: move.best_san[0] },
     lead: sign * (0.3 + 0.7 * 0.96 ** move.plies), // a near win counts for more than a far one
   };

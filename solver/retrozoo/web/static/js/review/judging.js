@@ -2,6 +2,7 @@
 
 import { Latest, send } from "../api.js";
 import { bare, writeGame } from "../game/lines.js";
+import { reviewUnderThirtyMoveRule } from "../game/values.js";
 import { onNewTables } from "../missing-tables.js";
 
 const asking = new Latest();
@@ -32,13 +33,14 @@ export function judge({ tags, comments, ...game }, arrived) {
     arrived();
   };
   const work = async (signal) => {
-    const byTables = send("sheet/review", question, { search: false }, signal);
-    const review = await byTables.catch((error) => {
+    const get = (options) =>
+      send("sheet/review", question, options, signal).then(reviewUnderThirtyMoveRule);
+    const review = await get({ search: false }).catch((error) => {
       if (error.kind !== "missing_table") throw error;
     });
     if (review?.moves.every((move) => move.mark)) return learn({ review });
     learn({ review, awaits: "search" });
-    learn({ review: await send("sheet/review", question, {}, signal) });
+    learn({ review: await get({}) });
   };
   if (known.awaits) asking.run(work, (refusal) => learn({ refusal }));
 }
