@@ -151,3 +151,40 @@ def test_end_of_input_brings_the_answer_and_a_clean_exit(ending):
 def test_move_never_takes_more_than_the_movers_own_clock_less_the_overhead(clock, others):
     numbers = {"wtime": 10**9, "btime": clock, **others}
     assert 0 < thinking_time(numbers, Side.SECOND, overhead=30) <= (clock - 30) / 1000
+
+
+@pytest.mark.parametrize("name", ["two  spaces", "全角\u3000空白\u3000", "name value go"])
+def test_a_path_is_kept_as_given(folder, tmp_path, name):
+    """Tanaka: the start is lost in 78 plies, which no search of one ply can know."""
+    (tmp_path / name).symlink_to(folder)
+    commands = f"setoption  name\tTables value  {tmp_path / name}\r\ngo depth 1\n"
+    assert "score mate -39" in run_process("uci", "--tables", tmp_path, input=commands).out
+
+
+@pytest.mark.parametrize("protocol", ["uci", "usi"])
+def test_unknown_words_before_a_command_are_skipped_and_any_line_end_will_do(folder, protocol):
+    commands = (
+        f"joho isready\rregister name quit\ndebug isready\n\t? {protocol}\njoho quit\nisready\n"
+    )
+    lines = run_process(protocol, "--tables", folder, input=commands).out.splitlines()
+    assert (lines[0], lines[-1]) == ("readyok", f"{protocol}ok")
+    assert lines[1].startswith("id name")
+
+
+def test_ponderhit_is_ignored_unless_the_engine_ponders(board):
+    (engine := board()).send("position startpos", "go infinite", "ponderhit")
+    engine.until("info depth")
+    engine.send("isready")
+    assert not any(line.startswith("bestmove") for line in engine.until("readyok"))
+    engine.send("stop")
+    engine.until("bestmove")
+
+
+def test_the_table_cache_is_set_in_megabytes(board):
+    (engine := board()).send("uci")
+    assert "option name TableCache type spin default 512 min 1 max 1048576" in engine.until("uciok")
+    engine.send("setoption name TableCache value 0", "setoption name tablecache value 1", "isready")
+    refusal, _ = engine.until("readyok")
+    assert "TableCache must be from 1" in refusal
+    assert "score mate -39" in engine.go("startpos")[0]
+    engine.send("setoption name TableCache value 512")

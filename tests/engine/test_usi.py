@@ -23,7 +23,7 @@ def talk(cli, folder, monkeypatch):
     """The engine's lines in answer to some of a client's. It ends when all is answered."""
 
     def run(command, *lines, arguments=()):
-        monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(lines)))
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("\n".join(lines).encode())))
         result = cli(command, *arguments, "--seed", 1, "--tables", folder)
         assert (result.code, result.err) == (0, "")
         return result.out.splitlines()
@@ -169,10 +169,12 @@ def test_isready_compiles_the_search_even_where_the_tables_answer(folder):
     script = (
         "import sys; from numba.core import event; from retrozoo.cli.main import run\n"
         "def lines():\n"
-        "    yield 'isready'\n"
+        "    yield b'isready\\n'\n"
         "    event.register('numba:compiler_lock', recorder)\n"
-        "    yield from ['go mate 2 movetime 100', 'go depth 1']\n"
-        "recorder, sys.stdin = event.RecordingListener(), lines()\n"
+        "    yield from [b'go mate 2 movetime 100\\ngo depth 1', b'']\n"
+        "from types import SimpleNamespace as Stub\n"
+        "recorder = event.RecordingListener()\n"
+        "sys.stdin = Stub(buffer=Stub(read1=lines().__next__))\n"
         "run(['uci', '--tables', sys.argv[1]]); print(len(recorder.buffer))"
     )
     out = subprocess.check_output([sys.executable, "-c", script, folder], text=True)

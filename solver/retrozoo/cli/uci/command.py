@@ -1,12 +1,14 @@
 """What the commands `uci` and `usi` share, which is all but the protocol that they begin in."""
 
-import sys
+import re
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 
 from retrozoo.cli.options import add_options
 from retrozoo.cli.thinking import add_engine_options
 from retrozoo.cli.uci.dialogue import Dialogue
 from retrozoo.cli.uci.settings import Settings
+from retrozoo.core.text_files import open_input
 from retrozoo.games.registry import GAME_NAMES
 
 
@@ -20,4 +22,14 @@ def configure(parser: ArgumentParser) -> None:
 
 def converse(protocol: str, args: Namespace) -> None:
     settings = Settings(args.game, args.level, args.seed, args.rules, args.variant, args.tables)
-    Dialogue(protocol, settings).run(sys.stdin)
+    Dialogue(protocol, settings).run(_lines())
+
+
+def _lines() -> Iterator[str]:
+    """The client's lines, which may end in CR alone. A path keeps any bytes that are not UTF-8."""
+    unfinished = b""
+    with open_input("-") as client:
+        while data := client.read1():
+            *lines, unfinished = re.split(b"[\r\n]", unfinished + data)
+            yield from (line.decode(errors="surrogateescape") for line in lines)
+    yield unfinished.decode(errors="surrogateescape")

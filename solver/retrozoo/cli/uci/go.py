@@ -41,6 +41,8 @@ class Go(threading.Thread):
 
     def ponderhit(self) -> None:
         """The opponent has played the expected move, so the clock runs from now."""
+        if not self._order.is_pondering or self._may_answer.is_set():
+            return
         self._may_answer.set()
         timer = threading.Timer(
             min(self._order.seconds or 0, threading.TIMEOUT_MAX), self._halt.set

@@ -24,6 +24,7 @@ class Order(NamedTuple):
     mate_plies: int  # 0 unless it asks for a mate
     is_problem: bool  # USI's `go mate`, which wants a solution and no move
     is_endless: bool  # it wants its answer only after `stop` or `ponderhit`
+    is_pondering: bool = False
 
 
 def read_order(words: list[str], protocol: str, mover: Side, overhead: int) -> Order:
@@ -51,6 +52,7 @@ def read_order(words: list[str], protocol: str, mover: Side, overhead: int) -> O
         min(max(plies, 0), MAX_DEPTH),
         is_problem=False,
         is_endless="infinite" in words or "ponder" in words,
+        is_pondering="ponder" in words,
     )
 
 

@@ -22,7 +22,7 @@ def send(line: str) -> None:
 
 
 def tell(message: object) -> None:
-    send(f"info string {' '.join(str(message).split())}")
+    send(f"info string {' '.join(str(message).splitlines())}")
 
 
 def notation_for(protocol: str, start: Position, words: list[str]) -> str:

@@ -14,6 +14,7 @@ from retrozoo.games.registry import GAME_NAMES, variant_type
 
 _GAMES = (*GAME_NAMES, "shogi")  # Fairy-Stockfish's name for Greenwood
 _EMPTY = "<empty>"
+_LARGEST_CACHE = 1 << 20  # megabytes
 
 
 class Settings(NamedTuple):
@@ -24,6 +25,7 @@ class Settings(NamedTuple):
     variant: str | None  # of Dōbutsu; the protocols' own "variant" is our `game`
     tables: str | None
     overhead: int = 30  # milliseconds that a move may take to reach the clock
+    cache: int = 512  # megabytes of unpacked table pages
 
     def declarations(self, protocol: str) -> list[str]:
         """USI has no blanks in a name."""
@@ -36,13 +38,14 @@ class Settings(NamedTuple):
             f"Rules type string default {self.rules}",
             f"Variant type string default {self.variant or _EMPTY}",
             f"Tables type string default {self.tables or _EMPTY}",
+            f"TableCache type spin default {self.cache} min 1 max {_LARGEST_CACHE}",
             f"Move{'_' if protocol == USI else ' '}Overhead type spin default {self.overhead} "
             "min 0 max 5000",
         ]
 
     def with_option(self, name: str, value: str) -> "Settings":
         """Boards set options such as Hash unasked, so an unknown one changes nothing."""
-        value = "" if value == _EMPTY else value
+        value = "" if value.lower() == _EMPTY else value
         match name.lower().replace("_", " "):
             case "uci variant" | "usi variant":
                 return self._replace(game=value)
@@ -56,6 +59,8 @@ class Settings(NamedTuple):
                 return self._replace(variant=value or None)
             case "tables":
                 return self._replace(tables=value or None)
+            case "tablecache":
+                return self._replace(cache=_number(name, value))
             case "move overhead":
                 return self._replace(overhead=_number(name, value))
         return self
@@ -63,6 +68,8 @@ class Settings(NamedTuple):
     def check(self) -> None:
         if not game_named(self.game):
             raise unknown_name("variant", self.game, _GAMES)
+        if not 1 <= self.cache <= _LARGEST_CACHE:
+            raise InvalidInputError(f"TableCache must be from 1 to {_LARGEST_CACHE:,} megabytes")
         variant_type(self.variant)
 
     def history(self, position: str | None = None, moves: str = "") -> History:
