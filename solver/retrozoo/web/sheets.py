@@ -11,6 +11,7 @@ from retrozoo.core.position import Position, after_move, game_of
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.core.words import count
 from retrozoo.games.parse import Reading, read_history
+from retrozoo.games.records.pgn_tags import with_cause_of_ending
 from retrozoo.games.records.record import NO_RESULT, RESULTS, Record, Variation, main_line
 from retrozoo.games.registry import variant_type
 from retrozoo.notation.move_list import MoveList, split_moves
@@ -74,7 +75,7 @@ def sheet_of(record: Record) -> Sheet:
             "position": write_start(history),
             "variant": definition_of(record.start),
             "rules": record.start.rules,
-            "tags": record.tags,
+            "tags": with_cause_of_ending(record.tags),
             "result": record.stated_result or by_foul,
             "draw": "accepted" if is_agreed else None,
             "notes": record.notes,

@@ -1,5 +1,6 @@
 """Writing PGN, in the standard's export format and with Fairy-Stockfish's moves."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -13,14 +14,13 @@ from retrozoo.core.position import Position, after_move, find_move, game_of, mov
 from retrozoo.core.rule_sets import STANDARD
 from retrozoo.games.records.customs import customs_of
 from retrozoo.games.records.movetext import escape
+from retrozoo.games.records.pgn_tags import export_tags
 from retrozoo.games.records.record import Record, Variation, main_line
 from retrozoo.notation.san import FAIRY_SAN
 
-_ROSTER = {
-    "Event": "?", "Site": "?", "Date": "????.??.??", "Round": "?", "White": "?", "Black": "?",
-}  # fmt: skip
 _FROM_THE_GAME = ("Result", "Variant", "Definition", "Rules", "SetUp", "FEN")
 _COLUMNS = 79
+_LAST_GLYPH = 255
 _TIE = "\0"  # a blank at which no line may break
 
 
@@ -33,29 +33,30 @@ class Annotation(NamedTuple):
 
 
 def format_pgn(record: Record, annotations: Mapping[int, Annotation] | None = None) -> str:
-    """A game with all that it has. `annotations` are by ply, from 1.
+    """A game with all that it has, and the empty line that ends it.
 
-    The result is the record's own, even where the moves contradict it. Notes become comments.
+    `annotations` are by ply, from 1. The result is the record's own, even where the moves
+    contradict it. Notes become comments.
     """
     start, result = record.start, record.stated_result or record.result
     line = _annotated(main_line(record), annotations or {})
+    given = {name: value for name, value in record.tags.items() if name not in _FROM_THE_GAME}
+    tags, remarks = export_tags(given, _tags_of_the_game(record, result))
     opening = line.comments.get(0, [])
     notes = [text for note in record.notes if (text := f"Note: {note}") not in opening]
-    line = replace(line, comments={**line.comments, 0: opening + notes})
+    line = replace(line, comments={**line.comments, 0: remarks + opening + notes})
     number = counters_at_start(record.history).move_number(start.to_move)
     movetext = " ".join([*_movetext(line, start, number), result])
-    wrapped = textwrap.wrap(movetext, _COLUMNS, break_long_words=False, break_on_hyphens=False)
-    tags = [f'[{name} "{_escaped(value)}"]' for name, value in _tags(record, result).items()]
     # Other readers skip a line that begins with %, and take one that begins with [ for a tag.
-    lines = (" " * text.startswith(("%", "[")) + text.replace(_TIE, " ") for text in wrapped)
-    return "\n".join([*tags, "", *lines]) + "\n"
+    movetext = re.sub(r" +(?=[%\[])", _TIE, movetext)
+    lines = textwrap.wrap(movetext, _COLUMNS, break_long_words=False, break_on_hyphens=False)
+    pairs = [f'[{name} "{_escaped(value)}"]' for name, value in tags.items()]
+    return "\n".join([*pairs, "", *lines]).replace(_TIE, " ") + "\n\n"
 
 
-def _tags(record: Record, result: str) -> dict[str, str]:
+def _tags_of_the_game(record: Record, result: str) -> dict[str, str]:
     start = record.start
-    kept = {name: value for name, value in record.tags.items() if name not in _FROM_THE_GAME}
-    variant = customs_of(start.game).pgn_name or start.game.title()
-    tags = {**_ROSTER, "Result": result, **kept, "Variant": variant}
+    tags = {"Result": result, "Variant": customs_of(start.game).pgn_name or start.game.title()}
     if definition := game_of(start).definition:
         tags["Definition"] = definition
     if start.rules != STANDARD or "Rules" in record.tags:
@@ -73,7 +74,8 @@ def _annotated(line: Variation, annotations: Mapping[int, Annotation]) -> Variat
             comments[ply] = [comment, *comments.get(ply, [])]
         if glyph is not None and glyph not in glyphs.get(ply, []):
             glyphs[ply] = [glyph, *glyphs.get(ply, [])]
-        if better:
+        shown = [line.moves[ply - 1], *(m for v in variations.get(ply, []) for m in v.moves[:1])]
+        if better and better.moves[0] not in shown:
             variations[ply] = [better, *variations.get(ply, [])]
     return replace(line, comments=comments, glyphs=glyphs, variations=variations)
 
@@ -83,15 +85,18 @@ def _movetext(line: Variation, position: Position, number: int) -> Iterator[str]
     interrupted = True
     for ply, move in enumerate(line.moves, 1):
         code, second = find_move(position, move)[1], position.to_move is Side.SECOND
-        remarks = [f"${glyph}" for glyph in line.glyphs.get(ply, [])]
-        words = [f"{number}{'...' if second else '.'}"] if interrupted or not second else []
-        yield _TIE.join([*words, _san(position, code), *remarks])
+        if interrupted or not second:
+            yield f"{number}{'...' if second else '.'}"
+        yield _san(position, code)
+        glyphs = dict.fromkeys(line.glyphs.get(ply, []))
+        yield from (f"${glyph}" for glyph in glyphs if glyph <= _LAST_GLYPH)
         said = [_time_spent(line.seconds[ply])] if ply in line.seconds else []
         said += map(_comment, line.comments.get(ply, []))
-        for other in line.variations.get(ply, []):
-            said.append(f"({' '.join(_movetext(other, position, number))})")
+        said += (_comment(f"${glyph}") for glyph in glyphs if glyph > _LAST_GLYPH)
+        others = (_movetext(other, position, number) for other in line.variations.get(ply, []))
+        said += dict.fromkeys(f"({' '.join(words)})" for words in others)
         yield from said
-        position, interrupted = after_move(position, code), bool(remarks or said)
+        position, interrupted = after_move(position, code), bool(glyphs or said)
         number += second
 
 
