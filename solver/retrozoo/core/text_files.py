@@ -1,33 +1,36 @@
-"""Text as people save it: UTF-8 or UTF-16, with or without a BOM, Shift_JIS, Windows-1252."""
+"""Users' text files, in the encodings that they save them in."""
 
 import codecs
 import io
 import re
 import sys
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.words import size
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16's, which begins it
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+_WIDE = dict.fromkeys(["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"], 0.0)
+# Each has a handicap, which is added to the disorder ("chaos") that charset-normalizer finds in the
+# text that it gives. Bytes are hardly ever UTF-8 by chance. They nearly always are GB18030, and
+# that reading of shogi's ▲７六歩 looks more orderly than the right one.
+_NARROW = {
+    "utf_8": -9.0, "cp1252": 0.0, "cp932": 0.0, "gb2312": 0.01, "euc_jp": 0.01, "cp950": 0.01,
+    "gb18030": 2.0,
+}  # fmt: skip
+_USUAL_NAMES = {"cp932": "cp932 (Shift_JIS)", "cp950": "cp950 (Big5)"}
+_ESCAPE_CODECS = ("punycode", "raw-unicode-escape", "unicode-escape")
+_ADVICE = "save it as UTF-8, or name its encoding with --encoding"
+_LONGEST_WAIT = 1 << 20  # bytes that are held back until a line ends
 _NO_TEXT = {  # by how such a file begins
     b"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|....ftyp(?:hei|avif)|<svg": "a picture",
+    b"PK\x03\x04|\x1f\x8b": "an archive or a workbook; unpack it, or save a spreadsheet as CSV",
     b"%PDF-": "a PDF document",
     b"\x89HDF": "a table; name its folder with --tables",
 }
-_BEYOND_ASCII = re.compile("[^\0-\x7f]+")
-_SAMPLE = 1 << 17  # bytes that an encoding is told from
-_FIRST_RARE_ROW = 0x99  # Shift_JIS has signs, kana and the everyday kanji before this lead byte
 _DASHES = str.maketrans(dict.fromkeys("‐‑‒–−", "-") | {"—": "--"})
 
 
@@ -57,91 +60,124 @@ def read_text(name: str, limit: int, what: str, encoding: str | None = None) -> 
         data = file.read(limit + 1)
     if len(data) > limit:
         raise InvalidInputError(f"{quote(name, 300)} is over {size(limit)}, the limit for {what}")
-    return data.decode(encoding, "replace") if encoding else decode(data, name)
+    return decode(data, name, encoding)
 
 
-def decode(data: bytes, name: str) -> str:
-    return decoder_for(data, name).decode(data, final=True)
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+    return Decoder(name, encoding).decode(data)
 
 
-def decoder_for(head: bytes, name: str) -> io.IncrementalNewlineDecoder:
-    """A decoder for the file that begins with some bytes. It ends every line with a newline."""
-    for signature, what in _NO_TEXT.items():
-        if re.match(signature, head, re.DOTALL):
-            raise InvalidInputError(f"{quote(name, 300)} is not text; it seems to be {what}")
-    encoding = _wide_or_marked(head)
-    decoder = codecs.getincrementaldecoder(encoding) if encoding else _AsciiSoFar
-    if re.search("[\0-\x06]", decoder("replace").decode(head[:1024])):
-        raise InvalidInputError(
-            f"{quote(name, 300)} is not text; unpack an archive, and save a spreadsheet as CSV"
-        )
-    return io.IncrementalNewlineDecoder(decoder("replace"), translate=True)
+def _checked_encoding(name: str) -> str:
+    """Return the name of a text encoding, and refuse any other, such as base64."""
+    with suppress(LookupError, TypeError, ValueError):
+        b"text".decode(name, "replace")
+        if codecs.lookup(name).name not in _ESCAPE_CODECS:
+            return name
+    raise InvalidInputError(
+        f"{quote(str(name))} is no text encoding; "
+        "give one such as utf-8, cp932, euc-jp, gbk, big5 or cp1252"
+    )
 
 
-class _AsciiSoFar(codecs.IncrementalDecoder):
-    """Chooses an encoding when the first byte beyond ASCII comes, however late that is."""
+def _log(warning: str) -> None:
+    import logging
 
-    _chosen: codecs.IncrementalDecoder | None = None
-
-    def decode(self, input: Any, final: bool = False) -> str:
-        if not self._chosen and (found := re.search(b"[\x80-\xff]", input)):
-            sample = bytes(input[max(found.start() - 1, 0) : found.start() + _SAMPLE])
-            self._chosen = codecs.getincrementaldecoder(_narrow(sample))(self.errors)
-        return self._chosen.decode(input, final) if self._chosen else str(input, "ascii")
+    logging.getLogger("retrozoo").warning(warning)
 
 
-def _wide_or_marked(head: bytes) -> str | None:
-    for bom, encoding in _BOMS:
-        if head.startswith(bom):
-            return encoding
-    even, odd = head[:1024:2].count(0), head[1:1024:2].count(0)
-    if max(even, odd) > 2 * min(even, odd) + len(head[:1024]) // 20:  # ASCII's high bytes
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
+class Decoder:
+    """Turns a file's bytes into text, whole or block by block. Every line ends with a newline.
 
-
-def _narrow(sample: bytes) -> str:
-    text = codecs.getincrementaldecoder("utf-8")("replace").decode(sample)
-    if 4 * text.count("\ufffd") <= sum(map(len, _BEYOND_ASCII.findall(text))):
-        return "utf-8"
-    words = list(_BEYOND_ASCII.finditer(sample.decode("cp932", "replace")))
-    encoding = "cp932" if 2 * sum(map(_is_japanese, words)) > len(words) else "cp1252"
-    if _looks_garbled(sample.decode(encoding, "replace"), encoding):
-        import logging
-
-        logging.getLogger("retrozoo").warning(
-            "The text may not be in UTF-8, Shift_JIS or Windows-1252, so its letters beyond ASCII "
-            "may be misread; save it as UTF-8."
-        )
-    return encoding
-
-
-def _looks_garbled(text: str, encoding: str) -> bool:
-    """Whether most of what is beyond ASCII is unusual, as it is if the text has a third encoding.
-
-    Such a text turns into rare kanji and half-width kana, or into long runs of accented letters.
+    ASCII says nothing of the encoding, so that is chosen by the first block with anything else in
+    it, however late that comes. `warn` is told if the text may be garbled.
     """
-    words = _BEYOND_ASCII.findall(text)
-    if encoding == "cp932":
-        unusual = sum(not _is_everyday(character) for character in "".join(words))
-    else:
-        unusual = sum(len(word) for word in words if len(word) > 2)
-    return 2 * unusual > sum(map(len, words))
 
+    def __init__(
+        self, name: str, encoding: str | None = None, warn: Callable[[str], None] = _log
+    ) -> None:
+        self._name, self._warn = quote(name, 300), warn
+        self._encoding = None if encoding is None else _checked_encoding(encoding)
+        self._codec: codecs.IncrementalDecoder | None = None
+        self._newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        self._held, self._is_at_start, self._has_bad_bytes = b"", True, False
 
-def _is_everyday(character: str) -> bool:
-    return character != "\ufffd" and character.encode("cp932")[0] < _FIRST_RARE_ROW
+    def decode(self, data: bytes, final: bool = True) -> str:
+        """The text of the next bytes. The first block needs four of them, unless it is the last."""
+        data, self._held = self._held + data, b""
+        if self._is_at_start:
+            self._check_head(data)
+        if not self._encoding and not data.isascii():
+            lines = [line for line in data.splitlines(keepends=True) if not line.isascii()]
+            whole = [line for line in lines if line.endswith((b"\n", b"\r"))]
+            if not (whole or final or len(data) > _LONGEST_WAIT):  # it may end in mid-character
+                self._held = data
+                return ""
+            self._encoding = self._detect(b"".join(whole or lines), _NARROW)
+        text = self._convert(data, final)
+        if self._is_at_start:
+            self._is_at_start, text = False, text.removeprefix("\ufeff")
+            if re.search("[\0-\x06]", text[:1024]):
+                raise self._not_text()
+        if "\ufffd" in text and not self._has_bad_bytes:
+            self._has_bad_bytes = True
+            self._warn(
+                f"{self._name} has characters that cannot be read as {self._encoding}; {_ADVICE}."
+            )
+        return self._newlines.decode(text, final)
 
+    def _check_head(self, data: bytes) -> None:
+        """Refuse what is no text. Only UTF-16 and UTF-32 have zero bytes, even if all is ASCII."""
+        for signature, what in _NO_TEXT.items():
+            if re.match(signature, data, re.DOTALL):
+                raise InvalidInputError(f"{self._name} is not text; it seems to be {what}")
+        if self._encoding:
+            return
+        head = data[:1024]
+        if head[:2] in (codecs.BOM_LE, codecs.BOM_BE) or head.count(0) > len(head) // 20:
+            self._encoding = self._detect(data[: len(data) // 2 * 2], _WIDE)
+        elif re.search(b"[\0-\x06]", head):
+            raise self._not_text()
 
-def _is_japanese(word: re.Match[str]) -> bool:
-    """Whether some characters that Shift_JIS has made of a text are likely to be meant.
+    def _detect(self, sample: bytes, handicaps: dict[str, float]) -> str:
+        from charset_normalizer import from_bytes
 
-    It makes a kanji of a Western accent and the letter after it too. But that one mostly stands
-    alone, touches Latin letters, and is rare. Two of the three opposite signs are enough.
-    """
-    text, start, end = word.string, word.start(), word.end()
-    if re.search("[\x80\ue000-\uf8ff\ufffd]", word[0]):
-        return False
-    everyday = sum(map(_is_everyday, word[0]))
-    apart = not re.search("[A-Za-z]", text[start - 1 : start] + text[end : end + 1])
-    return (end - start > 1) + apart + (2 * everyday > end - start) >= 2
+        # Beside prose, moves and positions are so disorderly that no threshold may rule them out.
+        matches = from_bytes(sample, cp_isolation=[*handicaps], threshold=9)
+        fits = {name: match for match in matches for name in match.could_be_from_charset}
+        # Between equally orderly readings, a few characters of two bytes outweigh a small handicap.
+        # A reading with none is wrong: Shift_JIS would make half-width kana of ½-½.
+        scores = {
+            name: fit.chaos + handicap - 0.003 * min(len(sample) - len(str(fit)), 5)
+            for name, handicap in handicaps.items()
+            if (fit := fits.get(name)) and (fit.multi_byte_usage or name == "cp1252")
+        }
+        if not scores:
+            raise self._not_text()
+        chosen = min(scores, key=scores.__getitem__)
+        best = fits[chosen]
+        is_sure = chosen.startswith("utf") or (best.coherence and best.multi_byte_usage)
+        rivals = [m.encoding for m in matches if m is not best and m.chaos <= best.chaos + 0.02]
+        if not is_sure and (rivals or best.chaos > 0.2):
+            taken, *others = (_USUAL_NAMES.get(name, name) for name in (chosen, *rivals))
+            self._warn(
+                f"{self._name} is read as {taken}, but could be in "
+                f"{' or '.join(others) or 'another encoding'}. If its text is garbled, {_ADVICE}."
+            )
+        return chosen
+
+    def _convert(self, data: bytes, final: bool) -> str:
+        if not self._encoding:
+            return data.decode("ascii")
+        self._codec = self._codec or codecs.getincrementaldecoder(self._encoding)("replace")
+        try:
+            return self._codec.decode(data, final)
+        except UnicodeError as error:  # UTF-16 without its byte order mark
+            raise InvalidInputError(
+                f"{self._name} is not in the encoding {self._encoding}: {error}"
+            ) from None
+
+    def _not_text(self) -> InvalidInputError:
+        return InvalidInputError(
+            f"{self._name} is not text in a known encoding; unpack an archive, "
+            "save a spreadsheet as CSV, or name the encoding with --encoding"
+        )

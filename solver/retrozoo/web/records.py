@@ -1,7 +1,9 @@
 """A record in a request: how much of it is read, and how long it may be searched."""
 
+from dataclasses import replace
+
 from retrozoo.core.errors import InvalidInputError
-from retrozoo.core.text_files import decode
+from retrozoo.core.text_files import Decoder
 from retrozoo.engine.review import USUAL_SECONDS, is_searched
 from retrozoo.games.parse import Reading
 from retrozoo.games.records.boundaries import FoundGame
@@ -15,10 +17,18 @@ workers = Workers(2)  # few, since a review by the tables is plain Python and sl
 TEXT_BODY = {"required": True, "content": {"text/plain": {"schema": {"type": "string"}}}}
 
 
-def read_games(data: bytes, reading: Reading) -> list[FoundGame]:
-    """A record's games, unless they are too many for one request."""
-    games, plies = [], 0
-    for line, record in read_records(decode(data, "the record"), reading):
+def read_games(data: bytes, reading: Reading, encoding: str | None) -> list[FoundGame]:
+    """A record's games, unless they are too many for one request.
+
+    A doubt about the encoding goes into each game's notes or error, since the log is not seen.
+    """
+    games, plies, doubts = list[FoundGame](), 0, list[str]()
+    text = Decoder("the record", encoding, doubts.append).decode(data)
+    for line, record in read_records(text, reading):
+        if isinstance(record, Record):
+            record = replace(record, notes=[*doubts, *record.notes])
+        elif doubts:
+            record = InvalidInputError("; ".join([str(record), *doubts]))
         games.append((line, record))
         plies += max(len(record.moves), 1) if isinstance(record, Record) else 1
         if plies > REVIEW_PLIES:

@@ -45,7 +45,7 @@ def configure(parser: ArgumentParser) -> None:
         parser,
         f"search each move beyond the tables this long; default: {USUAL_SECONDS}; 0: not at all",
     )
-    add_options(parser, "json", "from", "to", "rules", "variant", "without", "tables")
+    add_options(parser, "json", "from", "encoding", "to", "rules", "variant", "without", "tables")
 
 
 def run(args: Namespace) -> int:
@@ -55,8 +55,10 @@ def run(args: Namespace) -> int:
     seconds = USUAL_SECONDS if args.time is None else args.time
     check_time(seconds)
     check_for_many(args, notation)
-    start = args.start and position_text(args.start)
-    records = read_records(_text(args.record), reading_from(args)._replace(start=start))
+    start = args.start and position_text(args.start, args.encoding)
+    records = read_records(
+        _text(args.record, args.encoding), reading_from(args)._replace(start=start)
+    )
     with open_tablebase(args.tables) as tables:
         for number, (line, record) in enumerate(records, 1):
             try:
@@ -74,7 +76,7 @@ def run(args: Namespace) -> int:
             if args.json:
                 print_json(review)
             elif as_pgn:
-                print(annotated_pgn(record, review))
+                print(annotated_pgn(record, review), end="")
             else:
                 show_review(number, record, review)
     return code
@@ -88,11 +90,11 @@ def _notation(args: Namespace, as_pgn: bool) -> str:
     return "fen" if as_pgn else args.to or ("fen" if args.json else "san")
 
 
-def _text(record: str) -> str:
+def _text(record: str, encoding: str | None) -> str:
     """A single word that has an extension, or no digit, is a mistyped file name and no move."""
     is_name = re.fullmatch(r"\D*|.*\.[A-Za-z]{2,4}|[.~/]\S*", record)
     if (is_name and not is_link(record)) or os.path.exists(record):  # noqa: PTH110 - this never raises
-        return read_text(record, LONGEST_RECORD, "a record")
+        return read_text(record, LONGEST_RECORD, "a record", encoding)
     return record
 
 

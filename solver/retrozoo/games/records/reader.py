@@ -27,13 +27,15 @@ def parse_records(
     notation: str | None = None,
     start: str | None = None,
     variant: object = None,
+    encoding: str | None = None,
 ) -> list[Record]:
-    """The games of a record in any format. Bytes may be in any usual encoding.
+    """The games of a record in any format. Bytes are in `encoding`, or else in any usual one.
 
     `start` is a position or a game's name, for the games that give neither. The first game that
     cannot be read raises its error.
     """
-    text = decode(text, "the record") if isinstance(text, bytes | bytearray) else text
+    if isinstance(text, bytes | bytearray):
+        text = decode(bytes(text), "the record", encoding)
     insist_on_text("the record", text)
     if start is not None:
         insist_on_text("start", start)

@@ -24,6 +24,7 @@ router = APIRouter()
 
 class ReviewQuery(NotationQuery):
     start: str | None = Field(None, description="Where games begin, if the record does not say")
+    encoding: str | None = Field(None, description="Of the record. Default: detected")
     format: Literal["json", "pgn"] = Field("json", description="pgn gives annotated PGN")
     time: float | None = Field(
         None,
@@ -46,7 +47,7 @@ async def review(
     data = await request.body()
 
     def answer(stop: Event) -> Response:
-        games = read_games(data, query.reading()._replace(start=query.start))
+        games = read_games(data, query.reading()._replace(start=query.start), query.encoding)
         seconds = seconds_a_move([record for _, record in games], query.time)
 
         def judge(record: Record) -> Review:
@@ -56,9 +57,7 @@ async def review(
 
         if query.format == "pgn":
             records = [readable(record) for _, record in games]
-            return PlainTextResponse(
-                "\n".join(annotated_pgn(each, judge(each)) for each in records)
-            )
+            return PlainTextResponse("".join(annotated_pgn(each, judge(each)) for each in records))
         return JSONResponse(_reviews(games, judge))
 
     return await workers.run(request, answer)

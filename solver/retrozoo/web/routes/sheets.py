@@ -33,6 +33,10 @@ _REMEMBERED = 32
 _latest_reviews: OrderedDict[Hashable, Review] = OrderedDict()
 
 
+class SheetsQuery(RulesQuery):
+    encoding: str | None = Field(None, description="Of the record. Default: detected")
+
+
 class CheckQuery(Strict):
     moves: str = Field("", description="More moves for the main line, in any notation")
 
@@ -51,17 +55,17 @@ class CheckedSheet(BaseModel):
     "/sheets", response_model_exclude_defaults=True, openapi_extra={"requestBody": TEXT_BODY}
 )
 async def sheets(
-    query: Annotated[RulesQuery, Query()], request: Request
+    query: Annotated[SheetsQuery, Query()], request: Request
 ) -> list[Sheet | answers.FailedGame]:
     """The games of a record, each under its own rules. The parameters are for those that fail."""
     data = await request.body()
 
     def read(_: Event) -> list[Sheet | answers.FailedGame]:
-        games = read_games(data, Reading())
+        games = read_games(data, Reading(), query.encoding)
         errors = [game for _, game in games if isinstance(game, InvalidInputError)]
-        if errors and query.model_dump(exclude_defaults=True):
+        if errors and query.model_dump(exclude_defaults=True, exclude={"encoding"}):
             fallback = Reading.of(query.rules, query.without, None, query.variant)
-            games = _with_fallbacks(games, read_games(data, fallback))
+            games = _with_fallbacks(games, read_games(data, fallback, query.encoding))
         if not any(isinstance(game, Record) for _, game in games):
             raise errors[0]
         return [_sheet_or_failure(*game) for game in games]
