@@ -52,7 +52,7 @@ def test_either_command_answers_in_the_protocol_that_greets_it(
 
 def test_usis_option_names_have_no_blanks(talk):
     options = [line.split() for line in talk("usi", "usi") if line.startswith("option")]
-    assert len(options) == 7 and all(words[3] == "type" for words in options)
+    assert len(options) == 8 and all(words[3] == "type" for words in options)
 
 
 @pytest.mark.parametrize(

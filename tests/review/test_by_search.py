@@ -109,7 +109,7 @@ def test_shortest_win_is_a_blunder_if_it_comes_too_late(tables):
 def test_review_without_dtz_tables_says_so_and_sees_the_limit_when_it_is_near(folder, tmp_path):
     shutil.copytree(folder / "jungle", tmp_path / "jungle", copy_function=os.symlink)
     with retrozoo.open_tablebase(tmp_path) as tables:
-        assert "--dtz" in reviewed(tables, TOO_LATE + "d2e2")["notes"][0]
+        assert "EPvEP's DTZ" in reviewed(tables, TOO_LATE + "d2e2")["notes"][0]
         (move,) = reviewed(tables, "7/6p/7/L6/t6/7/7/7/7 w - - 56 70\na6d6")["moves"]
     assert (move["mark"], move["draws_by"]) == ("blunder", "the 30-move rule")
 
