@@ -14,6 +14,8 @@ from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
+from retrozoo.storage.atomic import output_file
+
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 
 INTRODUCTION = """\
@@ -155,4 +157,5 @@ def _anchor(title: str) -> str:
 
 
 if __name__ == "__main__":
-    PAGE.write_text(reference(), encoding="utf-8")
+    with output_file(PAGE) as page:
+        page.write(reference().encode())

@@ -12,6 +12,7 @@ from retrozoo.core.position import state_of
 from retrozoo.games.jungle import evaluation, rules, weights
 from retrozoo.games.jungle.weights import CELLS
 from retrozoo.retrograde.jit import allow_in_kernels
+from retrozoo.storage.atomic import output_file
 from tuning.fit import expectation, fit_weights
 
 # The stronger animal is on either side.
@@ -40,7 +41,8 @@ def _write(fitted: np.ndarray) -> None:
     for term, (name, (rows, columns)) in enumerate(weights.SHAPES.items()):
         lines += [f"{name} = [", *(f"  {row}," for row in fitted[term, :rows, :columns].tolist())]
         lines += ["]"]
-    weights.FILE.write_text("\n".join(lines) + "\n", "utf-8")
+    with output_file(weights.FILE) as file:
+        file.write(("\n".join(lines) + "\n").encode())
 
 
 def _points(plies: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from retrozoo.core.position import after_move, move_codes
 from retrozoo.core.scalar import captured_piece, kind_of, moved_piece, origin_of, target_of
 from retrozoo.games.jungle.rules import CAT, DOG
 from retrozoo.games.jungle.terrain import TO_DEN
+from retrozoo.storage.atomic import output_file
 
 NODES = 2500
 _LULL = 24  # plies without a capture
@@ -30,7 +31,8 @@ PLY = np.dtype(
 def record_games(path: Path, games: int, seed: int) -> None:
     engine, chance = Engine(seed=seed), random.Random(seed)
     rows = [row for _ in range(games) for row in _game(engine, chance)]
-    np.save(path, np.array(rows, PLY))
+    with output_file(path) as file:
+        np.save(file, np.array(rows, PLY))
 
 
 def _start(chance: random.Random) -> Position:

@@ -19,6 +19,7 @@ from retrozoo.games.jungle.equivalence import likeness
 from retrozoo.games.jungle.material import Material, materials
 from retrozoo.games.jungle.rules import RAT
 from retrozoo.retrograde.jit import allow_in_kernels
+from retrozoo.storage.atomic import output_file
 from tuning.fit import SCALE, expectation
 
 _MATERIALS, _TRIES = 56, 1_500_000  # random positions of each
@@ -157,10 +158,11 @@ def _descend(
 def save(layers: list[np.ndarray]) -> None:
     """Each layer of integers makes the signals 1 / _STEP times larger, which the last undoes."""
     first, second, last = layers
-    np.savez_compressed(
-        network.FILE,
-        first=np.rint(first / _STEP).astype(np.int8),
-        second=np.rint(second[:-1].T / _STEP).astype(np.int16, order="C"),
-        bias=np.rint(second[-1] / _STEP**2).astype(np.int32),
-        last=SCALE * np.append(last[:-1] * _STEP**2, last[-1]),
-    )
+    with output_file(network.FILE) as file:
+        np.savez_compressed(
+            file,
+            first=np.rint(first / _STEP).astype(np.int8),
+            second=np.rint(second[:-1].T / _STEP).astype(np.int16, order="C"),
+            bias=np.rint(second[-1] / _STEP**2).astype(np.int32),
+            last=SCALE * np.append(last[:-1] * _STEP**2, last[-1]),
+        )

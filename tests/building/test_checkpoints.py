@@ -1,6 +1,7 @@
 """A solve that is stopped in the middle of a table, and what it leaves for the next."""
 
 import errno
+import fcntl
 import os
 import subprocess
 import sys
@@ -12,10 +13,11 @@ from hypothesis import strategies as st
 
 import retrozoo
 from retrozoo.games.dobutsu.solver import reachability
-from retrozoo.retrograde import journal, scratch
+from retrozoo.retrograde import journal
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.journal import Allowance, Journal
-from retrozoo.storage import log
+from retrozoo.storage import atomic, log
+from retrozoo.tablebase import one_table
 
 DOBUTSU = {"game": "dobutsu", "without": ["elephant", "giraffe"]}
 
@@ -158,22 +160,93 @@ def test_a_full_disk_is_named_and_loses_no_work(on_disk, tmp_path, monkeypatch, 
     assert min(steps) > 10
 
 
-def test_the_next_run_clears_scratch_unless_it_is_precious(on_disk, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "other", ["jungle EvL", "jungle EvL --force", "jungle EvT --dry-run", "jungle ELTPvELT"]
+)
+def test_a_checkpoint_outlasts_the_builds_of_other_tables(on_disk, cli, tmp_path, other):
     stop_at("ply 3", **DOBUTSU, folder=tmp_path)
-    (tmp_path / "notes.txt").touch()
+    (path,) = journals(tmp_path)
+    kept = path.read_bytes()
+    cli("solve", *other.split(), "--tables", tmp_path)
+    assert journals(tmp_path) == [path] and path.read_bytes() == kept
+
+
+def test_the_checkpoint_of_a_finished_table_is_deleted_with_a_word(on_disk, tmp_path, caplog):
+    stop_at("ply 3", **DOBUTSU, folder=tmp_path, scratch=tmp_path / "first")
+    retrozoo.solve(**DOBUTSU, folder=tmp_path)
+    (path,) = journals(tmp_path / "first")
+    retrozoo.solve(**DOBUTSU, folder=tmp_path, scratch=tmp_path / "first")
+    assert not path.exists() and f"Deleted the checkpoint {path}" in caplog.text
+
+
+def test_another_version_neither_uses_a_checkpoint_nor_spoils_it(on_disk, tmp_path, monkeypatch):
+    stop_at("ply 20", **DOBUTSU, folder=tmp_path)
+    steps = steps_computed(monkeypatch)
     with monkeypatch.context() as patch:
-        patch.setattr(scratch, "_PRECIOUS_BYTES", 1000)
-        retrozoo.solve("jungle", "EvL", folder=tmp_path)
-        assert journals(tmp_path)
-    retrozoo.solve("jungle", "EvL", folder=tmp_path)
-    assert not journals(tmp_path) and (tmp_path / "notes.txt").exists()
+        patch.setattr(one_table, "source_digest", lambda _: "other")
+        stop_at("ply 30", **DOBUTSU, folder=tmp_path)
+    assert min(steps) <= 1
+    steps.clear()
+    retrozoo.solve(**DOBUTSU, folder=tmp_path)
+    assert min(steps) == 21 and not journals(tmp_path)
 
 
-def test_two_runs_of_one_table_keep_their_journals_apart(tmp_path):
+def test_an_entry_under_another_key_is_refused(tmp_path):
+    path = tmp_path / "table.scratch"
+    kept = Journal(path, "owner", Allowance(0))
+    kept.keep((0, 0), np.array([7]))
+    middle = path.stat().st_size
+    kept.keep((0, 1), np.array([8]))
+    stored = path.read_bytes()
+    path.write_bytes(stored[:middle] + stored[2 * middle - len(stored) : middle])
+    assert kept.recall((0, 0)).tolist() == [7]
+    with pytest.raises(retrozoo.ResourceError, match="damaged"):
+        kept.recall((0, 1))
+
+
+@pytest.fixture(params=["working", "refused", "ignored"])
+def any_locks(request, monkeypatch):
+    """Network file systems may refuse every lock, or grant every one."""
+
+    def flock(*_):
+        if request.param == "refused":
+            raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
+
+    if request.param != "working":
+        monkeypatch.setattr(fcntl, "flock", flock)
+
+
+def test_two_runs_of_one_table_keep_their_journals_apart(any_locks, tmp_path):
     both = [Journal(tmp_path / "table.scratch", "owner", Allowance(0)) for _ in range(2)]
     for number, each in enumerate(both):
         each.keep((0, 0), np.array([number]))
     assert [each.recall((0, 0)).tolist() for each in both] == [[0], [1]]
+
+
+def test_a_run_spares_the_files_of_a_live_one(any_locks, on_disk, tmp_path):
+    (built,) = retrozoo.solve(**DOBUTSU, folder=tmp_path)
+    live = Journal(tmp_path / f"{built.name}.retrozoo-scratch", "owner", Allowance(0))
+    live.keep((0, 0), np.array([7]))
+    with atomic.whole_file(built.path) as partial:
+        partial.write(b"the slower run's")
+        retrozoo.solve(**DOBUTSU, folder=tmp_path, force=True)
+    assert built.path.read_bytes() == b"the slower run's"
+    assert len(journals(tmp_path)) == 1 and live.recall((0, 0)).tolist() == [7]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_dead_runs_journal_is_resumed_and_then_gone(any_locks, tmp_path):
+    path = tmp_path / "table.scratch"
+    if (child := os.fork()) == 0:
+        try:
+            Journal(path, "owner", Allowance(0)).keep((0, 0), np.array([7]))
+        finally:
+            os._exit(0)
+    os.waitpid(child, 0)
+    resumed = Journal(path, "owner", Allowance(0))
+    assert resumed.recall((0, 0)).tolist() == [7]
+    resumed.close(delete=True)
+    assert not list(tmp_path.iterdir())
 
 
 @settings(max_examples=40)

@@ -1,14 +1,24 @@
 """`retrozoo play`, with a person's lines on its input."""
 
+import errno
 import io
+import json
+import os
 import re
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from retrozoo import Engine, History, parse_position
+from retrozoo.cli.game_file import GameFile
+from retrozoo.storage import atomic
+from support import COMMAND
 
 JUNGLE_SHUFFLE = ["a1a2", "a9a8", "a2a1", "a8a9"]
 TWO_PEOPLE = ("--second", "person")
+EARLIER = b'[Event "Caf\xe9"]\r\n[Variant "dobutsu"]\r\n\r\n1. Gc2 *'
 
 
 @pytest.fixture
@@ -64,6 +74,76 @@ def test_end_of_input_ends_the_game_and_keeps_its_record(play, tmp_path):
     output = play("dobutsu", "--save", "game.pgn", typed=["c1c2"])
     assert len(moves_in(output)) == 2
     assert re.search(r"1\. Gc2 \S+ \*", (tmp_path / "game.pgn").read_text())
+
+
+def test_a_game_with_no_moves_leaves_the_file_as_it_was(play, tmp_path):
+    (tmp_path / "game.pgn").write_bytes(EARLIER)
+    play("dobutsu", "--save", "game.pgn")
+    assert (tmp_path / "game.pgn").read_bytes() == EARLIER
+
+
+@pytest.mark.parametrize("options", [[], ["--save", "game.pgn"]], ids=str)
+def test_a_game_is_added_once_after_the_earlier_ones(play, cli, folder, tmp_path, options):
+    (path := tmp_path / "game.pgn").write_bytes(EARLIER)
+    for _ in range(2):
+        typed = ["c1c2", "save game.pgn", "undo", "b2b3", "c4b3", "save ./game.pgn"]
+        play("dobutsu", *TWO_PEOPLE, *options, typed=typed)
+    assert path.read_bytes().startswith(EARLIER)
+    reviews = map(json.loads, cli("review", path, "--json", "--tables", folder).out.splitlines())
+    games = [[entry["move"] for entry in review["moves"]] for review in reviews]
+    assert games == [["c1c2"], ["b2b3", "c4b3"], ["b2b3", "c4b3"]]
+
+
+@pytest.mark.parametrize("other", [b"my notes\n", b'[remote "x"]', '[Event ""]'.encode("utf-16")])
+def test_a_file_that_is_not_pgn_is_refused_and_kept(play, cli, tmp_path, other):
+    (path := tmp_path / "notes.txt").write_bytes(other)
+    assert "choose another name" in play("dobutsu", typed=["b2b3", "save notes.txt"])
+    result = cli("play", "dobutsu", "--save", path)
+    assert (result.code, result.out, path.read_bytes()) == (2, "", other)
+
+
+def test_games_that_share_a_file_are_all_kept(tmp_path):
+    def keep(number):
+        file = GameFile(tmp_path / "games.pgn")
+        for ply in range(10):
+            file.write(f'[Round "{number}"]\n\n{{{ply}}} *\n')
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(keep, range(4)))
+    games = re.findall(r'"(\d)"]\n\n{(\d)}', (tmp_path / "games.pgn").read_text())
+    assert sorted(games) == [(number, "9") for number in "0123"]
+
+
+def test_ctrl_c_just_after_a_save_does_not_add_the_game_twice(play, tmp_path, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(atomic, "_sync_folder", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        play("dobutsu", "--save", "game.pgn", typed=["c1c2"])
+    assert (tmp_path / "game.pgn").read_text().count("1. Gc2 *") == 1
+
+
+@pytest.mark.parametrize("how", [signal.SIGHUP, signal.SIGKILL], ids=str)
+def test_a_killed_game_keeps_every_move_that_was_shown(tmp_path, how):
+    command = [*COMMAND, "play", "dobutsu", *TWO_PEOPLE, "--save", tmp_path / "game.pgn"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as game:
+        game.stdin.write(b"c1c2\n")
+        game.stdin.flush()
+        next(line for line in game.stdout if b" plays " in line)
+        game.send_signal(how)
+    assert "1. Gc2 *" in (tmp_path / "game.pgn").read_text()
+
+
+def test_a_full_disk_does_not_end_the_game_and_its_record_is_shown(cli, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
+    monkeypatch.setattr("sys.stdin", io.StringIO("b2b3\nc4b3\n"))
+    result = cli("play", "dobutsu", *TWO_PEOPLE, "--save", tmp_path / "game.pgn")
+    assert result.code == 2 and "no space left" in result.err
+    assert re.search(r"1\. \S*b3\S* \S*b3 \*", result.out)
 
 
 def test_undo_takes_back_the_engines_reply_too(play):

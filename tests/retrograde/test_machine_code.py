@@ -1,7 +1,6 @@
 """The cache of compiled kernels is never stale, and never in the way."""
 
 import errno
-from pathlib import Path
 
 import pytest
 
@@ -67,5 +66,5 @@ def test_a_full_disk_only_means_compiling_every_time(monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", full)
+    monkeypatch.setattr("os.fsync", full)
     assert [run(), run()] == [(42, True), (42, True)]

@@ -3,6 +3,7 @@
 import errno
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,6 +14,7 @@ from retrozoo.cli.parser import Parser
 from retrozoo.cli.streams import prepare_streams
 from retrozoo.core.errors import InvalidInputError, RetrozooError, unknown_name
 from retrozoo.core.version import __version__
+from retrozoo.storage.atomic import discard_unfinished
 
 _GROUPS = {
     "start here": {
@@ -100,11 +102,26 @@ def run(arguments: Sequence[str]) -> int:
     return 0
 
 
+def _stop(number: int, _: object) -> NoReturn:
+    """Delete partial files, and then end by the signal as if it had not been caught."""
+    if discard_unfinished():
+        with suppress(OSError):  # the terminal may be gone
+            name = signal.Signals(number).name
+            os.write(2, f"error: stopped by {name}; unfinished files were not saved\n".encode())
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    os._exit(128 + number)  # a container's first process outlives the signal
+
+
 def main() -> NoReturn:
     # numpy starts a thread a core for linear algebra, of which there is none here.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # imports make many objects, and no garbage
     prepare_streams()
+    for number in signal.Signals:
+        # nohup has SIGHUP ignored, and Windows has none.
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _stop)
     try:
         code = run(sys.argv[1:])
         sys.stdout.flush()
@@ -118,6 +135,7 @@ def main() -> NoReturn:
         cause = "standard input or output is closed" if is_closed else str(error)
         print(f"error: {cause or 'out of memory'}", file=sys.stderr)
         code = RetrozooError.exit_code
+    discard_unfinished()  # those of abandoned threads
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()

@@ -1,4 +1,4 @@
-"""Writing the files that a user names. Each is what its name says."""
+"""Writing the files that a user names. Each is what its name says, and is whole or absent."""
 
 import os
 import sys
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.position import Position
+from retrozoo.storage.atomic import file_to_replace, output_file
 
 # Formats of data and of games that Python's own list lacks, or has only in some versions.
 _FORMATS = """
@@ -35,16 +36,16 @@ def save(path: str, data: bytes) -> None:
         sys.stdout.flush()
         sys.stdout.buffer.write(data)
         return
-    with saving(path):
-        Path(path).write_bytes(data)
+    with saving(path), output_file(Path(path)) as file:
+        file.write(data)
 
 
 def save_svg(path: str | None, position: Position) -> None:
     """Obey --svg."""
     if path is not None:
         format_in_name(path, ["svg"])
-        with saving(path):
-            Path(path).write_text(position.svg(), encoding="utf-8")
+        with saving(path), output_file(Path(path)) as file:
+            file.write(position.svg().encode())
 
 
 def format_in_name(path: str | os.PathLike[str], offered: Collection[str]) -> str | None:
@@ -71,10 +72,9 @@ def check_output(path: str | None, offered: Collection[str], has_json: bool) -> 
         return None
     if path == "-" and has_json:
         raise InvalidInputError("--output - and --json both want standard output; keep one")
-    with saving(path):
-        if Path(path).is_dir():
-            raise IsADirectoryError("it is a folder")
-        Path(path).parent.stat()
+    if path != "-":
+        with saving(path):
+            file_to_replace(Path(path))
     return format_in_name(path, offered)
 
 

@@ -1,5 +1,6 @@
 """A game in the terminal: whose turn it is, and what a person can type."""
 
+import os
 import shlex
 import sys
 import textwrap
@@ -9,8 +10,8 @@ from datetime import date
 from itertools import count
 from pathlib import Path
 
+from retrozoo.cli.game_file import GameFile
 from retrozoo.cli.output import paint, print_rows, show_board
-from retrozoo.cli.saving import format_in_name, saving
 from retrozoo.cli.thinking import assessment, warm_up
 from retrozoo.core.board import SIDES, Side
 from retrozoo.core.errors import InvalidInputError, InvalidMoveError, suggestion
@@ -30,7 +31,7 @@ _HELP = {
     "undo": "take back your last move",
     "board": "show the board again, with its FEN",
     "rules": "explain the pieces, their ranks and how to win",
-    "save": "write a record for retrozoo review: save [FILE]",
+    "save": "add the game to a PGN file, for retrozoo review: save [FILE]",
     "draw": "offer a draw, or accept the engine's offer",
     "resign": "give up",
     "help": "show this list",
@@ -52,7 +53,9 @@ class TerminalGame:
         folder: Path,
     ) -> None:
         self._history, self._engines, self._adviser = history, engines, adviser
-        self._seconds, self._record, self._folder = seconds, record, folder
+        self._seconds, self._folder = seconds, folder
+        self._files: dict[str, GameFile] = {}  # by real path, so that each gets the game once
+        self._record = record and self._file(record)
         self._people = [side for side in SIDES if side not in engines]
         self._settled: Ending | None = None  # by resignation or agreement
         self._offered_after: list[Move] | None = None  # the moves, when an engine last offered
@@ -61,19 +64,19 @@ class TerminalGame:
     def play(self) -> None:
         """Until the game is over and nobody wants to undo or save it, or until the input ends."""
         _prepare_input()
-        self._keep_record()
         if self._people:
             print('Type a move, or "help".')
         self._show()
-        with suppress(EOFError):
-            while self._people or not self._ending():
-                before = self._history.moves, self._ending()
-                self._turn()
-                if before != (self._history.moves, self._ending()):
-                    self._show()
-                    self._keep_record()
-        if self._record:
-            print(f"The record is in {self._record}.")
+        try:
+            with suppress(EOFError):
+                while self._people or not self._ending():
+                    before = self._history.moves, self._ending()
+                    self._turn()
+                    if before != (self._history.moves, self._ending()):
+                        self._keep_record()
+                        self._show()
+        finally:
+            self._finish_record()
 
     def _ending(self) -> Ending | None:
         return self._settled or self._history.ending()
@@ -104,10 +107,13 @@ class TerminalGame:
         warm_up(engine, self._history.position)
         choice = engine.choose(self._history, time=self._seconds)
         for sentence in choice.notes:
-            if sentence not in self._said:
-                self._said.add(sentence)
-                print(paint(sentence, "dim"))
+            self._say_once(paint(sentence, "dim"))
         return choice
+
+    def _say_once(self, sentence: str) -> None:
+        if sentence not in self._said:
+            self._said.add(sentence)
+            print(sentence)
 
     def _engine_move(self, engine: Engine) -> None:
         mover, choice = self._history.position.to_move, self._think(engine)
@@ -121,6 +127,7 @@ class TerminalGame:
         before = self._history.position
         move = self._history.push(text)
         engine = self._engines.get(before.to_move)
+        self._keep_record()  # before the move is shown, so that no move that was seen is lost
         who = f"The {before.to_move} player" + (f" ({engine.level})" if engine else "")
         print(f"{who} plays {move} ({before.san(move)}).")
 
@@ -224,27 +231,46 @@ class TerminalGame:
 
     def _save(self, name: str) -> None:
         unused = (Path(f"{self._history.position.game}-{number}.pgn") for number in count(1))
-        path = Path(name) if name else self._record or next(p for p in unused if not p.exists())
-        self._write(path)
-        name = str(user_path(path, "the record"))
+        if name or not self._record:
+            file = self._file(Path(name) if name else next(p for p in unused if not p.exists()))
+        else:
+            file = self._record
+        file.write(self._pgn())
+        name = str(user_path(file.name, "the record"))
         command = f"retrozoo review {shlex.quote('./' * name.startswith('-') + name)}"
         print(f"Saved; to find the mistakes, run: {in_folder(command, self._folder)}")
 
-    def _keep_record(self) -> None:
-        if self._record:
-            self._write(self._record)
+    def _file(self, name: Path) -> GameFile:
+        real = os.path.realpath(user_path(name, "the record"))
+        return self._files.setdefault(real, GameFile(name))
 
-    def _write(self, path: Path) -> None:
-        format_in_name(path, ["pgn"])
+    def _is_worth_saving(self, file: GameFile) -> bool:
+        return bool(self._history.moves or self._ending() or file.has_game)
+
+    def _keep_record(self) -> None:
+        """A failure does not end the game: the next move tries again. A pipe gets only the end."""
+        if self._record and not self._record.is_stream and self._is_worth_saving(self._record):
+            try:
+                self._record.write(self._pgn())
+            except InvalidInputError as error:
+                self._say_once(f'The game is not saved: {error}. Try "save FILE".')
+
+    def _finish_record(self) -> None:
+        if self._record and self._is_worth_saving(self._record):
+            try:
+                self._record.write(self._pgn())
+            except InvalidInputError:
+                print(f"The record could not be saved, so here it is:\n\n{self._pgn()}")
+                raise
+            print(f"The record is in {self._record.name}.")
+
+    def _pgn(self) -> str:
         tags, ending = {"Date": f"{date.today():%Y.%m.%d}"}, self._ending()
         for side, tag in NAME_TAGS.items():
             engine = self._engines.get(side)
             tags[tag] = f"retrozoo {engine.level}" if engine else "person"
-        text = format_pgn(
-            Record(self._history, RESULTS[ending.winner] if ending else NO_RESULT, tags)
-        )
-        with saving(path):
-            user_path(path, "the record").write_text(text, "utf-8")
+        result = RESULTS[ending.winner] if ending else NO_RESULT
+        return format_pgn(Record(self._history, result, tags))
 
 
 def _prepare_input() -> None:

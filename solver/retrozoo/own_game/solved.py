@@ -15,9 +15,10 @@ from retrozoo.core.value_code import NO_PLIES, Values
 from retrozoo.core.values import Outcome, Value
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.machine import thread_count, usable_memory
-from retrozoo.storage.atomic import clear_leftovers_of
+from retrozoo.storage.atomic import file_to_replace
 from retrozoo.storage.folder import user_path
 from retrozoo.storage.format import OWN_GAME, Statistics
+from retrozoo.storage.raw import writing
 from retrozoo.storage.reader import TableFile
 from retrozoo.storage.writer import Dataset, Solution, write_table
 
@@ -107,12 +108,15 @@ class SolvedGame(Mapping[int, Value]):
         path = user_path(path, "the game's file")
         if os.path.isdir(path):  # noqa: PTH112 - this never raises
             raise InvalidInputError(f"{path} is a folder; give the name of a file")
-        clear_leftovers_of(path)
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if (target := file_to_replace(path)) is None:
+                raise InvalidInputError(f"{path} is a pipe or a device; give the name of a file")
         arrays = {"positions": self._positions, **self._values._asdict()}
         solution = Solution({n: Dataset.of(_bytes_of(a)) for n, a in arrays.items()}, self._totals)
         # Ctrl-C reaches only this thread, and must not strike inside HDF5.
         with ThreadPoolExecutor(1) as writer, Job(thread_count()) as job:
-            writer.submit(write_table, path, OWN_GAME, solution, job.stream).result()
+            writer.submit(write_table, target, OWN_GAME, solution, job.stream).result()
 
 
 def load_game(path: str | os.PathLike[str]) -> SolvedGame:

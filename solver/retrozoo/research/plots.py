@@ -1,6 +1,7 @@
 """Pictures of statistics."""
 
 from collections import Counter
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from retrozoo.core.board import SIDES
 from retrozoo.core.errors import InvalidInputError, missing_extra
 from retrozoo.core.value_code import wins_in
+from retrozoo.storage.atomic import output_file
 from retrozoo.storage.format import DTZ, Statistics
 
 try:
@@ -136,6 +138,9 @@ def _draw_cells(
 def save_plot(statistics: Statistics, path: Path) -> None:
     several = plot_materials if "pieces" in statistics else plot_shares
     figure = (several if "each" in statistics else plot_depths)(statistics)
-    if path.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
+    if (form := path.suffix[1:].lower()) not in figure.canvas.get_supported_filetypes():
         raise InvalidInputError(f"cannot tell a picture format from {path}; end it in .png or .svg")
-    figure.savefig(path)
+    picture = BytesIO()  # some of matplotlib's writers seek, which a pipe cannot do
+    figure.savefig(picture, format=form)
+    with output_file(path) as file:
+        file.write(picture.getvalue())

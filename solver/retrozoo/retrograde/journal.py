@@ -5,22 +5,23 @@ checkpoint: a solve that starts again asks for the same tasks, and is given thei
 A task's result depends on nothing but its key, so any part of a journal is as sound as the whole.
 """
 
+import glob
 import hashlib
 import logging
-import secrets
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from io import FileIO
 from pathlib import Path
 
 import numpy as np
 
 from retrozoo.core.arrays import Ints
-from retrozoo.storage.atomic import claim
+from retrozoo.storage.atomic import has_locks
+from retrozoo.storage.claims import claim, create_own, remove_unclaimed
 from retrozoo.storage.log import Key, Log
-from retrozoo.storage.raw import writing
+from retrozoo.storage.raw import write_all, writing
 
 SECONDS_IN_MEMORY = 20  # a solve that lasts longer moves its journal to disk
 SECONDS_TO_SYNC = 60  # the most work that a power cut can undo
@@ -54,11 +55,12 @@ class Journal:
     """Arrays of int64, each under the key (step, task). Threads may share it.
 
     They stay in memory while the allowance lasts and the solve is young, and else go to `path`.
-    What an earlier run left there is used if it was for the same `owner`, and by the same code.
+    What an earlier run left there is used if it was for the same `owner`, and is else left alone.
     """
 
     def __init__(self, path: Path, owner: str, allowance: Allowance, deflate: bool = False) -> None:
-        self._path, self._owner, self._allowance, self._deflate = path, owner, allowance, deflate
+        self._path, self._allowance, self._deflate = path, allowance, deflate
+        self._heading = hashlib.sha256(owner.encode()).digest()
         self._held: dict[Key, Ints] = {}
         self._slab = np.empty(0, np.int64)  # its unused part
         self._offsets: dict[Key, int] = {}
@@ -66,8 +68,9 @@ class Journal:
         self._began = self._next_save = time.monotonic()
         self._closed = False
         self._lock = threading.Lock()
-        if path.exists():
-            self._open()
+        if earlier := next(filter(self._can_resume, journals_like(path)), None):
+            with writing(path):
+                self._resume(earlier)
 
     def __contains__(self, key: Key) -> bool:
         return key in self._held or key in self._offsets
@@ -87,7 +90,7 @@ class Journal:
     def recall(self, key: Key) -> Ints:
         if (words := self._held.get(key)) is not None:
             return words
-        return self._open().read(self._offsets[key])
+        return self._open().read(key, self._offsets[key])
 
     def keep(self, key: Key, words: Ints) -> None:
         """Keep a copy of a flat array."""
@@ -132,39 +135,64 @@ class Journal:
         file.sync()
 
     def _open(self) -> Log:
-        """The table's own file, or one under another name while a second run has that."""
         with self._lock:
             if self._file is None:
                 assert not self._closed
-                path = self._path
-                with writing(path):
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    while (file := claim(path)) is None:
-                        path = self._path.with_suffix(f".{secrets.token_hex(6)}{path.suffix}")
-                    self._take_over(log := Log(path, file))
-                self._file = log
+                with writing(self._path):
+                    self._file = self._load(*self._create())
             return self._file
 
-    def _take_over(self, file: Log) -> None:
-        heading = np.frombuffer(hashlib.sha256(self._owner.encode() + _code()).digest(), np.int64)
-        found = dict(file.scan())
-        if file.damaged:
-            _log.warning(f"{file.path} is damaged; the work after the damage will be done again")
-        if _HEADING in found and np.array_equal(file.read(found.pop(_HEADING)), heading):
-            self._offsets.update(found)
-            self._began -= SECONDS_IN_MEMORY
-            _log.warning(f"Resuming from {file.path}")
+    def _create(self) -> tuple[Path, FileIO]:
+        """An empty file: the table's own, if a lock can keep it and it holds no other work."""
+        if has_locks(self._path.parent) and (file := claim(self._path)):
+            if not file.read(1):
+                return self._path, file
+            file.close()
+        return create_own(self._path)
+
+    def _load(self, path: Path, file: FileIO) -> Log:
+        log = Log(path, file)
+        found = dict(log.scan())
+        if log.damaged:
+            _log.warning(f"{path} is damaged; the work after the damage will be done again")
+        if found.pop(_HEADING, None) is None:
+            log.append(_HEADING, np.frombuffer(self._heading, np.int64), deflate=False)
+        self._offsets.update(found)
+        return log
+
+    def _can_resume(self, path: Path) -> bool:
+        with suppress(OSError), FileIO(path) as file:
+            heading = (log := Log(path, file)).first()
+            if heading is None and log.damaged:
+                _log.warning(f"{path} is damaged; starting again")
+            elif heading not in (None, self._heading):
+                _log.warning(
+                    f"{path} is of another table or version of retrozoo, and is not used; "
+                    "it stays until the table is done"
+                )
+            return heading == self._heading
+        return False
+
+    def _resume(self, earlier: Path) -> None:
+        """Go on with an earlier journal, or with a copy of it if its run may still be alive."""
+        _log.warning(f"Resuming from {earlier}")
+        self._began -= SECONDS_IN_MEMORY
+        if has_locks(earlier.parent) and (file := claim(earlier)):
+            self._file = self._load(earlier, file)
             return
-        if found:
-            _log.warning(f"{file.path} is of another table or version of retrozoo; starting again")
-        file.empty()
-        file.append(_HEADING, heading, deflate=False)
+        path, file = self._create()
+        with suppress(FileNotFoundError), earlier.open("rb") as source:
+            while block := source.read(1 << 20):
+                write_all(file, block)
+        self._file = self._load(path, file)
+        self._file.sync()
+        remove_unclaimed(earlier)
 
 
-@cache
-def _code() -> bytes:
-    """A digest of the solvers' source, which alone says what a task's result means."""
-    package, digest = Path(__file__).parents[1], hashlib.sha256()
-    for path in sorted([*package.glob("retrograde/**/*.py"), *package.glob("games/**/*.py")]):
-        digest.update(path.read_bytes())
-    return digest.digest()
+def journals_like(path: Path) -> dict[Path, int]:
+    """The sizes of the journal at `path` and of other runs' for that table, the largest first."""
+    sizes = {}
+    for each in (path, *path.parent.glob(f"{glob.escape(path.stem)}.*{path.suffix}")):
+        with suppress(OSError):
+            sizes[each] = each.stat().st_size
+    return dict(sorted(sizes.items(), key=lambda item: -item[1]))

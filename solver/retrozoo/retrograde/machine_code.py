@@ -21,6 +21,8 @@ from numba.core.serialize import dumps
 
 from retrozoo.retrograde.machine import cache_folder
 from retrozoo.retrograde.sources import source_digest
+from retrozoo.storage.atomic import whole_file
+from retrozoo.storage.raw import write_all
 
 # numba has no public way to store a compiled function.
 # ruff: noqa: SLF001
@@ -57,7 +59,8 @@ class _Cache(NullCache):  # type: ignore[misc]
         path, data = self._path(signature, compiled.codegen), dumps((signature, compiled._reduce()))
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(hashlib.sha256(data).digest() + data)
+            with whole_file(path) as file:
+                write_all(file, hashlib.sha256(data).digest() + data)
 
     def _path(self, signature: Any, generator: Any) -> Path:
         function = self._function

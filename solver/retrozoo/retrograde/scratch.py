@@ -1,10 +1,10 @@
 """Where a solve keeps what it does not need at random: in memory if it may, or else on disk."""
 
+import logging
 import os
 import tempfile
 import threading
 from collections.abc import Collection, Hashable
-from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 from typing import Self
@@ -13,20 +13,21 @@ import numpy as np
 
 from retrozoo.core.arrays import Ints
 from retrozoo.retrograde.heap import ShrinkingArray
-from retrozoo.retrograde.journal import Allowance, Journal
+from retrozoo.retrograde.journal import Allowance, Journal, journals_like
 from retrozoo.retrograde.loop import TooLongError
-from retrozoo.storage.atomic import remove_unclaimed
+from retrozoo.storage.claims import remove_unclaimed
 from retrozoo.storage.raw import read_all, write_all, writing
 
 _SUFFIX = ".retrozoo-scratch"
-_PRECIOUS_BYTES = 10**9  # a journal this large took minutes
+
+_log = logging.getLogger("retrozoo")
 
 
 class Scratch:
     """The journal and the store of one table's solve, for the length of a `with` block.
 
     Together they keep up to `allowance` bytes in memory, and the rest in `folder`. The journal's
-    file is named after the table, and outlasts a long solve that fails, for the next to resume.
+    file is named after the table, and outlasts a solve that fails, for the next to resume.
     """
 
     def __init__(
@@ -34,7 +35,8 @@ class Scratch:
     ) -> None:
         self.allowance = Allowance(allowance)
         self.store = Store(folder)
-        self.journal = Journal(folder / (name + _SUFFIX), owner, self.allowance, deflate)
+        self._path = folder / (name + _SUFFIX)
+        self.journal = Journal(self._path, owner, self.allowance, deflate)
 
     def lend_to_store(self, size: int) -> None:
         """Let the store have up to `size` bytes of the allowance, which the journal then lacks."""
@@ -45,26 +47,27 @@ class Scratch:
 
     def __exit__(self, failure: object, *_: object) -> None:
         self.store.clear()
-        self.journal.close(delete=failure in (None, TooLongError) or self.journal.is_young)
+        self.journal.close(delete=failure is None)
+        if failure in (None, TooLongError):
+            for path in journals_like(self._path):
+                _discard(path, "its table cannot be built" if failure else "its table is done")
 
 
 def clear_scratch(folder: Path, resumed: Collection[str], finished: Collection[str]) -> None:
-    """Delete the journals of runs that died, but for those of the tables about to be `resumed`.
-
-    Hours of work should not be lost to a small job in between, so a large journal stays until its
-    table is among the `finished`.
-    """
+    """Delete the journals that dead runs have left of `finished` tables. All others stay."""
     for path in folder.glob(f"*{_SUFFIX}"):
-        is_wanted = path.stem in resumed or journal_bytes(folder, path.stem) >= _PRECIOUS_BYTES
-        if path.stem.partition(".")[0] in finished or not is_wanted:
-            remove_unclaimed(path)
+        if (name := path.name.partition(".")[0]) in finished and name not in resumed:
+            _discard(path, "its table is done")
+
+
+def _discard(path: Path, reason: str) -> None:
+    if remove_unclaimed(path):
+        _log.warning(f"Deleted the checkpoint {path}, since {reason}")
 
 
 def journal_bytes(folder: Path, name: str) -> int:
     """How much an earlier run has written of a table's journal."""
-    with suppress(OSError):
-        return (folder / (name + _SUFFIX)).stat().st_size
-    return 0
+    return max(journals_like(folder / (name + _SUFFIX)).values(), default=0)
 
 
 class Store:

@@ -70,16 +70,19 @@ class Log:
             self._end = self._file.tell()
         return offset
 
-    def read(self, offset: int) -> Ints:
-        if (entry := self._read(offset, self._end)) is None:
+    def first(self) -> bytes | None:
+        """The data of the first entry, if that is sound. The file is not changed."""
+        entry = self._read(0, self._file.seek(0, os.SEEK_END))
+        return entry and entry.data.tobytes()
+
+    def read(self, key: Key, offset: int) -> Ints:
+        """The entry at an offset. A sound one under another key is damage too."""
+        if (entry := self._read(offset, self._end)) is None or entry.key != key:
             raise ResourceError(f"{self.path} was damaged while in use; run the command again")
         return np.frombuffer(
             bytearray(isal_zlib.decompress(entry.data.data)) if entry.deflated else entry.data,
             np.int64,
         )
-
-    def empty(self) -> None:
-        self._end = self._file.truncate(0)
 
     def sync(self) -> None:
         with writing(self.path):

@@ -8,6 +8,7 @@ places them all, while one more thread adds the batch to the digest.
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -79,8 +80,10 @@ def write_table(path: Path, key: TableKey, solution: Solution, ordered_map: Mapp
     that writing takes. The file's bytes do not depend on it, or on the cuts.
     """
     digest = Digest()
-    with whole_file(path) as partial_file, ThreadPoolExecutor(1, "retrozoo-digest") as hasher:
-        spool = Spool(partial_file)
+    with ExitStack() as unfinished, ThreadPoolExecutor(1, "retrozoo-digest") as hasher:
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            spool = Spool(unfinished.enter_context(whole_file(path)))
         with _create(spool) as file:
             for name in sorted(solution.datasets):
                 placer = _Placer(file, name, solution.datasets[name].size)
@@ -97,6 +100,7 @@ def write_table(path: Path, key: TableKey, solution: Solution, ordered_map: Mapp
             _describe(file, format=FORMAT, **key._asdict(), statistics=statistics, digest=signature)
         with writing(path):
             spool.finish()
+            unfinished.close()
     return signature
 
 

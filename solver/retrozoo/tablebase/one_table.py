@@ -9,6 +9,7 @@ from retrozoo.games.tables import WRITING_SHARE, Table
 from retrozoo.retrograde.job import Job
 from retrozoo.retrograde.loop import TooLongError
 from retrozoo.retrograde.scratch import Scratch
+from retrozoo.retrograde.sources import source_digest
 from retrozoo.storage.writer import write_table
 
 
@@ -24,8 +25,10 @@ class Built(NamedTuple):
 def build_one(table: Table, path: Path, job: Job, scratch_folder: Path, allowance: int) -> Built:
     """Solve and write a table, with `allowance` bytes of memory in place of scratch files."""
     deflate = table.cost().deflated
+    # Only the solver's source says what the entries of a journal mean.
+    owner = f"{table.key!r} {source_digest(type(table).__module__)}"
     try:
-        with Scratch(scratch_folder, table.name, repr(table.key), allowance, deflate) as scratch:
+        with Scratch(scratch_folder, table.name, owner, allowance, deflate) as scratch:
             solution = table.solve(job, scratch)
             with job.phase("writing", WRITING_SHARE):
                 stream = partial(job.stream, held=job.threads + 1)

@@ -6,6 +6,7 @@ that it never outlives the server.
 """
 
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -14,13 +15,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NoReturn
 
 from retrozoo.core.errors import ResourceError, RetrozooError
 from retrozoo.games.registry import table_family
 from retrozoo.games.tables import Table
 from retrozoo.retrograde.machine import module_command
-from retrozoo.storage.atomic import clear_leftovers
+from retrozoo.storage.atomic import clear_leftovers, discard_unfinished
 from retrozoo.storage.format import TableKey
 from retrozoo.tablebase.budget import Budget
 from retrozoo.tablebase.files import TableFiles
@@ -72,7 +73,7 @@ class Builder:
     def _follow(self, build: Build, tables: Sequence[Table]) -> None:
         """Give the process its tables, and note its progress until it ends.
 
-        A line of digits is a percent. The last of any other lines is the error, should it fail.
+        A line of digits is a percent. Others are logged; the last is the error, should it fail.
         """
         process, last_line = build.process, ""
         assert process.stdin and process.stdout
@@ -81,8 +82,8 @@ class Builder:
             for line in map(str.strip, process.stdout):
                 if line.isdecimal():
                     build.percent = int(line)
-                else:
-                    last_line = line or last_line
+                elif line:
+                    logging.getLogger("retrozoo").warning(last_line := line)
         with self._lock:
             if build.state == "cancelled":
                 return
@@ -102,8 +103,8 @@ def _work(folder: str) -> None:
         build(TableFiles(Path(folder)), tables, Budget(), progress=_report)
     except (RetrozooError, OSError) as error:
         print(error, flush=True)
-        os._exit(RetrozooError.exit_code)
-    os._exit(0)  # an orderly exit would wait for standard input
+        _exit(RetrozooError.exit_code)
+    _exit(0)
 
 
 def _report(fraction: float) -> None:
@@ -112,7 +113,12 @@ def _report(fraction: float) -> None:
 
 def _end_with_the_server() -> None:
     os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
+    _exit(1)
+
+
+def _exit(code: int) -> NoReturn:
+    discard_unfinished()
+    os._exit(code)  # an orderly exit would wait for standard input
 
 
 if __name__ == "__main__":

@@ -14,11 +14,8 @@ examples:
 import re
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
-from typing import IO
 
 from retrozoo.cli.options import add_options, selection_from
 from retrozoo.cli.saving import check_output, saving
@@ -27,6 +24,7 @@ from retrozoo.core.value_code import MAX_PLIES
 from retrozoo.core.values import Outcome
 from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.retrograde.progress import Progress
+from retrozoo.storage.atomic import file_to_replace, output_file
 from retrozoo.tablebase.tablebase import open_tablebase
 
 _BINARY = ("npz", "parquet")
@@ -91,26 +89,13 @@ def run(args: Namespace) -> None:
             exporter(scanner, form, args.with_moves, None, end_wait)(sys.stdout.buffer)
         else:
             with saving(path):
-                _save(path, partial(exporter, scanner, form, args.with_moves))
+                # Scratch files go beside it, since the system's temporary folder may be in memory.
+                target = file_to_replace(path)
+                write = exporter(scanner, form, args.with_moves, target and target.parent)
+                with output_file(path) as file:
+                    write(file)
     if args.count:
         print(total)
-
-
-def _save(path: Path, prepare: Callable[[Path | None], Callable[[IO[bytes]], None]]) -> None:
-    """A file that was cut short could pass for a whole one, so a failure removes it.
-
-    Scratch files go beside it, since the system's temporary folder may be in memory.
-    """
-    is_ours = not path.is_symlink() and (path.is_file() or not path.exists())
-    write = prepare(path.parent if is_ours else None)
-    out = path.open("wb")
-    try:
-        with out:
-            write(out)
-    except BaseException:
-        if is_ours:
-            path.unlink(missing_ok=True)
-        raise
 
 
 def _format(args: Namespace) -> str:

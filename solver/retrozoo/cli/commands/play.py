@@ -40,7 +40,7 @@ def configure(parser: ArgumentParser) -> None:
         help="the second player; default: engine if the first is a person, or else person",
     )
     add_time(parser, "how long the engine may think about each move")
-    parser.add_argument("--save", metavar="FILE", type=Path, help="keep a PGN record of the game")
+    parser.add_argument("--save", metavar="FILE", type=Path, help="add the game to this PGN file")
     add_engine_options(parser)
 
 
