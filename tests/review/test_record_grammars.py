@@ -27,6 +27,7 @@ def read(text):
         ("A3A4 G7G6 B2B3", "a3a4 g7g6 b2b3"),
         ("A3a4 G7-G6", "a3a4 g7g6"),
         ("1. CXB3 EC4XB3 2. GC2 C@B2", "b2b3 c4b3 c1c2 C@b2"),
+        ("b2b3 c4b3 c1c2 C*b2", "b2b3 c4b3 c1c2 C@b2"),
         ("7G7F 3C3D", "c3c4 g7g6"),
         ("-KI-LI-ZO\n . -HI .\n . +HI .\n+ZO+LI+KI\n000000\n+\nB3B2 C1B2", "b2b3 c4b3"),
         (KIF + "3 １三きりん(14)\n4 ２三ひよこ打(00)", "b2b3 c4b3 c1c2 C@b2"),
@@ -54,6 +55,8 @@ def test_a_short_move_that_is_legal_from_either_end_of_the_board_is_refused():
         "盤面回転",
         "対戦成績：▲３勝△２勝",
         "初手：▲２二ひよこ",
+        "1日目封じ手：▲２二ひよこ",
+        "段級(先手)：▲初段",
         "使用駒：水無瀬",
         "持将棋：27点法",
     ],
@@ -62,6 +65,15 @@ def test_a_line_of_the_header_is_no_move(line, moves):
     for header in (f"{line}\n{NAMES}", f"{NAMES}{line}\n"):
         games = parse_records(2 * (header + moves))
         assert [(game.moves, game.tags["White"]) for game in games] == 2 * [(MOVES[:2], "青木")]
+
+
+def test_a_slip_is_not_read_from_the_other_end_of_the_board():
+    with pytest.raises(InvalidInputError, match="ply 2"):
+        parse_records("1. Cxb3 Ec1xb2")
+
+
+def test_moves_that_are_taken_for_a_header_get_a_note():
+    assert "kept as a comment" in read(f"{NAMES}実戦：{KI2}").notes[0]
 
 
 def test_a_flipped_view_leaves_a_diagram_as_it_is():
@@ -112,7 +124,7 @@ def test_a_header_may_name_the_winner(header):
     [
         ("{White resigns}", "0-1"), ("{White resigns} *", "0-1"), ("{resigns}", "1-0"),
         ("{Black wins on time.}", "0-1"), ("{White forfeits on time}", "0-1"),
-        ("{Black mates}", "0-1"),
+        ("{Black mates}", "0-1"), ("{White resigns} {[%clk 0:01:00]}", "0-1"),
         ("{Lovelace resigned}", "0-1"), ("Ben wins", "0-1"), ("Ada Lovelace resigns", "0-1"),
         ("{Game drawn by mutual agreement}", "1/2-1/2"), ("{White resigns} 1-0", "1-0"),
         ("{White wins} *", "*"), ("{draw}", "*"), ("{win}", "*"), ("{This wins}", "*"),
@@ -167,6 +179,7 @@ def test_commas_part_any_statements_of_csa(text):
     [
         ('[Time-Limit "10 min"]', "Time-Limit", "10 min"),
         ('[A+b#c=d:e "f"]', "A+b#c=d:e", "f"),
+        ('[Site "C:\\games\\"]', "Site", "C:\\games\\"),
         ('[White Elo "1500"]', "WhiteElo", "1500"),
         ('[\nEvent\n  "Cup"\n]', "Event", "Cup"),
         ('[Event "The long\ncup"]', "Event", "The long cup"),

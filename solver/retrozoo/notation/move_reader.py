@@ -29,6 +29,7 @@ from retrozoo.notation.illegal import gives_check, why_illegal
 from retrozoo.notation.japanese import with_bearing
 
 _LONGEST_MOVE = 40
+_ALGEBRAIC = {"fen", "san", "lan"}  # they name the squares alike, and people mix them
 _LOOKALIKES = str.maketrans("×→’", "x-'")
 
 
@@ -37,21 +38,20 @@ def read_move(
 ) -> tuple[int, list[str]]:
     """The legal move that a text means, and the notations in which it does.
 
-    Text that has the form of the position's notation is read there alone. Where other notations
-    read it differently, a familiar one prevails.
+    Text that has the form of the position's notation is read there alone. Failing that, it is read
+    in the familiar notations whose form it has, so that a slip is not taken for another's move.
     """
     state, legal, fen, notation, familiar, last_target = turn
     patterns = _patterns(game, notations, text)
-    if notation in patterns:
-        patterns = {notation: patterns[notation]}
+    known = {*familiar} | (_ALGEBRAIC if _ALGEBRAIC & {*familiar} else set())
+    chosen = {notation} & patterns.keys() or known & patterns.keys() or patterns.keys()
+    patterns = {name: pattern for name, pattern in patterns.items() if name in chosen}
     readings: dict[int, list[str]] = {}
     for name, pattern in patterns.items():
         if pattern.target is None:
             patterns[name] = pattern = pattern._replace(target=last_target)
         for code in _meant(game, state, legal, pattern):
             readings.setdefault(code, []).append(name)
-    known = {code: names for code, names in readings.items() if {*names} & {*familiar}}
-    readings = known or readings
     if len(readings) > 1:
         differ = len({names[0] for names in readings.values()}) > 1
         both = (name_move(game, c) + f" (as {n[0]})" * differ for c, n in readings.items())

@@ -6,11 +6,11 @@ from retrozoo.core.regex import regex
 
 _NAME = r'\w[^\s"“”\\\[\]{}]*+(?: \w++){0,3}+'
 OPENING = rf'\[\s*+{_NAME}\s*+["“”]'
-# People leave quotes in a value unescaped, and mail wraps it. One that lacks its closing quote
-# stops at the next tag or blank line.
+# People leave quotes and backslashes in a value unescaped, and mail wraps it. One that lacks its
+# closing quote stops at the next tag or blank line.
 TAG = regex(
     rf'\[\s*+(?P<name>{_NAME})\s*+["“”]'
-    rf'(?P<value>(?:(?!{OPENING}(?!\])|\n\s*?\n)[^\\]|\\.)*?)["“”]\s*+\]'
+    rf'(?P<value>(?:(?!{OPENING}(?!\])|\n\s*?\n)[^\\]|\\.)*?(?:\\(?="\] *(?:\n|\Z)))?)["“”]\s*+\]'
 )
 _USUAL_NAMES = (
     "Variant", "FEN", "SFEN", "SetUp", "Rules", "Handicap", "Definition", "Result",

@@ -16,7 +16,7 @@ from retrozoo.core.scalar import (
     target_of,
 )
 from retrozoo.notation.base import DIGITS, LETTERS, MoveNotation, Pattern, kinds_lettered
-from retrozoo.notation.fen import GRID
+from retrozoo.notation.fen import FEN, GRID
 
 _END = r"(?P<target>[a-z][0-9])(?:=(?P<promotion>\+?[A-Za-z]))?(?P<check>\+)?"
 _LONG = regex(r"(?P<letter>\+?[A-Za-z])(?P<file>[a-z])(?P<rank>[0-9])(?P<how>[-x])" + _END)
@@ -29,12 +29,14 @@ _PROMOTED = {"G": ("+P", "+L", "+N", "+S"), "D": ("+R",), "H": ("+B",)}
 
 
 class Algebraic(MoveNotation):
-    """A drop is written as FEN's is, and read there."""
+    """A drop is written as FEN's is, and read there. With shogi's star, it is read here."""
 
     def __init__(self, name: str, long: bool) -> None:
         self.name, self._long = name, long
 
     def read_move(self, game: Game, text: str) -> Pattern | None:
+        if "*" in text and not self._long:
+            return FEN.read_move(game, text.replace("*", "@"))
         if not (move := (_LONG if self._long else _SHORT).fullmatch(text)):
             return None
         if self._long:

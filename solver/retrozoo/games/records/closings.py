@@ -77,7 +77,7 @@ _AS_IN_PGN = str.maketrans("⁄:", "/-", " ")
 
 # A summing up counts the plies: まで30手で後手の勝ち, までの3手詰.
 _COUNT = rf"(?:[0-9]{{1,6}}|[{NUMERALS}十百]{{1,5}}) ?手"
-_SUM = rf"(?:まで|迄|以上)[、の]? ?{_COUNT}|の?{_COUNT}(?=詰|で|にて)"
+_SUM = rf"(?:まで|迄|以上)[、ので計]{{0,2}} ?{_COUNT}|の?{_COUNT}(?=詰|で|にて)"
 _LEAD = re.compile(rf"(?:({_SUM})|まで|迄|(?=で|にて))[、 ]*(?:で|にて|をもって)?[、 ]*")
 _NO_MOVE = rf"(?:(?![{MARKS}] ?[A-C]?[0-9同仝]).)"
 _SENTENCE = re.compile(
@@ -86,7 +86,7 @@ _SENTENCE = re.compile(
 _CAUSE = re.compile(r"^[^0-9]*(?:によ(?:り|る|って)|のため|につき)[、 ]*")
 _TITLES = re.compile(
     rf"\(.*?\)|(?:女流)?(?:[初十{NUMERALS}0-9]{{1,2}}[段級]|名人|[竜棋叡]王|王[位座将]|棋聖)|"
-    r"(?:さん|くん|ちゃん|君|氏|先生)$|(?<![ -~]) | (?![ -~])"
+    r"(?:さん|くん|ちゃん|君|氏|先生|選手|アマ|プロ)$|(?<![ -~]) | (?![ -~])"
 )
 
 # Any closing, within a list of moves.
@@ -131,7 +131,7 @@ def closing_in_comment(comment: str, line: int, tags: Mapping[str, str]) -> Clos
 
     A lone word such as "draw" or "win" may only judge the position, so it does not count.
     """
-    closing = read_closing(text := normalized(comment), line, tags)
+    closing = read_closing(text := normalized(comment).strip("() "), line, tags)
     if not closing or closing.meaning in (NO_RESULT, STRANGER):
         return None
     is_named = closing.meaning in RESULTS.values() and closing.meaning != DRAWN

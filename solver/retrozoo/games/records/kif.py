@@ -17,6 +17,7 @@ from retrozoo.games.records.draft import (
 from retrozoo.games.records.handicaps import starts_named
 from retrozoo.games.records.headers import TAGS, add_header
 from retrozoo.games.records.movetext import Movetext
+from retrozoo.notation.japanese import NUMERALS
 from retrozoo.notation.kif_diagram import ROW, VIEW, belongs_to_diagram, check_line
 from retrozoo.notation.move_list import MARKS, split_moves
 
@@ -35,8 +36,17 @@ _BARE_MOVE = re.compile(
 )
 _CLOCK = re.compile(r"\( *+(?:([0-9]{1,4}):)?([0-9]{1,4}):([0-9]{1,2}(?:\.[0-9]+)?)[ 0-9:./]*+\)")
 _VARIATION = re.compile(r"変化 *:? *([0-9]{1,5}) *手目?")
-_HEADER = re.compile(rf"[{MARKS}]?((?![0-9])[^:(]{{1,40}}?) *:")
-_MOVES_FOLLOW = ("棋譜", "手順", "正解", "正解手順", "解答", "作意")  # before a colon, in blogs
+_HEADER = re.compile(rf"[{MARKS}]?((?:[0-9]日目|(?![0-9]))(?:[^:(]|\([^0-9:()]*\)){{1,40}}?) *:")
+_MOVE = re.compile(rf"[{MARKS}]\w[\d{NUMERALS}]")
+_MOVES_FOLLOW = (
+    "棋譜",
+    "本譜",
+    "手順",
+    "正解",
+    "正解手順",
+    "解答",
+    "作意",
+)  # before a colon, in blogs
 _COLUMNS = re.compile(r"手数[- ]+指し?手[- ]*(?:消費時間[- ]*)?|手数[=-].*")
 
 
@@ -105,18 +115,12 @@ class _Reader:
         those count for less.
         """
         draft, header = self.drafts.current, _HEADER.match(line)
-        mark = re.search(f"[{MARKS}]", line)
-        in_value = (
-            mark and header and mark.start() >= header.end() and header[1] not in _MOVES_FOLLOW
+        is_header = (
+            header and not re.search(f"[{MARKS}]", header[0]) and header[1] not in _MOVES_FOLLOW
         )
-        between_games = not draft.moves or (draft.closings and not self._branches)
-        is_ki2 = not draft.moves or draft.moves[-1].number is None
-        if (
-            is_ki2
-            and mark
-            and not (in_value and between_games)
-            and not (was_comment and mark.start())
-        ):
+        in_game = self._branches or (draft.moves and not draft.closings)
+        is_ki2 = (not draft.moves or draft.moves[-1].number is None) and (in_game or not is_header)
+        if is_ki2 and re.search(f"[{MARKS}]", line) and (line[0] in MARKS or not was_comment):
             self._add_moves(line, written, number, None)
         elif header and not (was_comment and draft.moves):
             self._add_header(header[1], written, number)
@@ -205,6 +209,8 @@ def _is_prose(line: str) -> bool:
 def _with_start(draft: Draft) -> Draft:
     """A diagram prevails over the name of a handicap."""
     draft.is_kif, handicap = True, draft.tags.pop("Handicap", "")
+    if not draft.moves and (hidden := next(filter(_MOVE.search, draft.main.comments), None)):
+        draft.notes.append(f"The game has no moves, and {quote(hidden, 40)} is kept as a comment.")
     if any(ROW.fullmatch(line.text) for line in draft.diagram):
         draft.starts = [
             Located("\n".join(line.text for line in draft.diagram), draft.diagram[0].line)

@@ -20,6 +20,7 @@ from retrozoo.games.records.starts import Start, possible_starts
 from retrozoo.notation.move_list import MoveList
 
 _MOST_NOTES = 20
+_COMMAND = re.compile(r"\[%[^][]*\]")  # within a comment of PGN, such as [%clk 0:01:00]
 
 
 def replay(draft: Draft, reading: Reading) -> Record | InvalidInputError:
@@ -48,10 +49,11 @@ def _closed_by_comment(draft: Draft) -> Draft:
     After PGN's `*`, "White wins" may only judge the position, but a resignation is a fact.
     """
     said = {closing.words for closing in draft.closings} | {draft.tags.get("Result", "?").strip()}
-    if said - {NO_RESULT, "?", ""} or not (draft.moves and draft.moves[-1].comments):
+    if said - {NO_RESULT, "?", ""} or not draft.moves:
         return draft
     last = draft.moves[-1]
-    closing = closing_in_comment(last.comments[-1], last.line, draft.tags)
+    words = [text for comment in last.comments if (text := _COMMAND.sub("", comment).strip())]
+    closing = closing_in_comment(words[-1], last.line, draft.tags) if words else None
     if not closing or (NO_RESULT in said and not re.search("(?i)resign|投了|time", closing.words)):
         return draft
     note = f"The last comment, {quote(closing.words, 60)}, is taken to state the result."
