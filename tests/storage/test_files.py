@@ -16,7 +16,7 @@ import pytest
 
 import retrozoo
 from retrozoo import jungle
-from retrozoo.storage import handle
+from retrozoo.storage import reader
 from retrozoo.storage.folder import table_files
 from support import run_process
 
@@ -102,7 +102,7 @@ def test_a_table_that_was_repaired_is_opened_again(table, at, repair):
 
 
 def test_a_table_replaced_before_its_damage_showed_is_opened_again(table, monkeypatch):
-    monkeypatch.setattr(handle, "_FRESH_SECONDS", 0)
+    monkeypatch.setattr(reader, "_FRESH_SECONDS", 0)
     with h5py.File(table, "r+") as file:
         file["values"].id.write_direct_chunk((0,), bytes(100))
     with retrozoo.open_tablebase(table.parent) as tables:

@@ -24,6 +24,7 @@ from retrozoo.engine.scores import score_of
 from retrozoo.games.registry import SOLVED_GAMES, selection_of
 from retrozoo.games.tables import file_stem
 from retrozoo.storage.folder import in_folder, table_names
+from retrozoo.storage.fork import reset_after_fork
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 if TYPE_CHECKING:
@@ -54,6 +55,12 @@ class Engine:
     def _start_afresh(self) -> None:
         self._searchers: dict[Game, Searcher] = {}
         self._thinking, self._stop = threading.Lock(), threading.Event()
+        reset_after_fork(self, Engine._abandon_search)
+
+    def _abandon_search(self) -> None:
+        """A forked child lacks the thread that was thinking, and cannot trust what it left."""
+        if self._thinking.locked():
+            self._start_afresh()
 
     def __getstate__(self) -> tuple[Any, ...]:
         """A copy has the same level, tables and seed, but no memory of earlier searches."""

@@ -12,7 +12,7 @@ from retrozoo.core.scalar import FIRST, SWITCHES, TURN
 from retrozoo.engine.alphabeta import FINISHED, NEEDS_TABLE, advance
 from retrozoo.engine.levels import HARD, Level
 from retrozoo.engine.limits import Limits
-from retrozoo.engine.loader import Loader
+from retrozoo.engine.loader import Loader, pages_pinned
 from retrozoo.engine.scores import INFINITE
 from retrozoo.engine.workspace import LAST_CHANCE, PLAIN, PROOF, SELECTIVE, key_of, new_workspace
 from retrozoo.games.compiled import for_game
@@ -97,7 +97,9 @@ class Searcher:
             (nodes := self.nodes) < least or not self.limits.reached(nodes)
         ):
             until = min(nodes + _SLICE, max(self.limits.nodes, least))
-            if (status := self._advance(space, math.ceil(until))) == NEEDS_TABLE:
+            with pages_pinned():
+                status = self._advance(space, math.ceil(until))
+            if status == NEEDS_TABLE:
                 self._loader.serve()
         line = space.lines[0, : frame["line_length"]].tolist()
         return Found(int(frame["best"]), line, status == FINISHED)

@@ -7,7 +7,6 @@ the same name in that game's folder. Passing the functions themselves would defe
 import hashlib
 import inspect
 import sys
-import threading
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -22,12 +21,13 @@ from retrozoo.core.scalar import ScalarRules
 from retrozoo.games.contract import Evaluation, Lookup, Play
 from retrozoo.games.registry import play_of
 from retrozoo.retrograde.jit import OPTIONS, allow_in_kernels, kernel
+from retrozoo.storage.fork import fork_safe_lock
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _modules: dict[type, dict[type, Any]] = {}  # by the type of a game's tag, then by protocol
-_specialising = threading.Lock()
+_specialising = fork_safe_lock()
 
 
 def for_game(function: Callable[..., int], position: Position) -> Callable[..., int]:

@@ -1,142 +1,219 @@
-"""The one cache of unpacked table bytes, for single probes, arrays and searches alike.
+"""Unpacked table bytes within a bound, for single probes, arrays and searches alike.
 
-Bytes are unpacked a page at a time, and only when they are asked for. No page is ever overwritten
-or freed under a reader, so reading takes no lock: the cache makes room by giving a dataset new and
-empty `Pages`, and the old ones go when their last reader lets go.
+A dataset is unpacked a page at a time, as it is asked for. Arrays have to be sorted by page, which
+is slow, so a dataset that they keep visiting is unpacked whole instead. As the cache fills, small
+datasets are kept run-length encoded, which halves a Jungle table and still gives any byte at once.
+
+Eviction only drops a reference, so no bytes are ever overwritten or freed under a reader.
 """
 
 import itertools
-import threading
-from collections.abc import Callable
-from weakref import WeakSet
+import mmap
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.storage.datasets import PackedBytes
+from retrozoo.storage.fork import fork_safe_lock
 from retrozoo.storage.format import CHUNK_BYTES
 
 PAGE_BYTES = CHUNK_BYTES
 PAGE_BITS = PAGE_BYTES.bit_length() - 1
 
-_SHARE = 0.5  # of the memory that is free or already in the cache
-_STEP = 1 << 24  # bytes that the cache may grow by before it looks at the machine again
+_SMALL = 1 << 25  # bytes; every Jungle table of up to four pieces is smaller
+_PLAIN_SHARE = 1 / 8  # of the cache; until it is this full, nothing is run-length encoded
+_HITS_A_MISS, _INDICES_A_MISS = 16, 8192  # so many cost an array as much as unpacking a page
 
-_ticks = itertools.count()
+_ticks = itertools.count(1)
+_lock = fork_safe_lock()  # for the entries of every cache
+_unpacking_whole = fork_safe_lock()  # or two threads could each make a copy of a large table
 
 
-class Pages:
-    """The unpacked pages of one dataset. They stay where they are for as long as this exists."""
+class ByteReader(Protocol):
+    """One dataset of an open table. Many threads may read it at once."""
 
-    def __init__(self, count: int, flat: Bytes | None = None) -> None:
-        self.arrays: dict[int, Bytes] = {}  # by number
-        self.addresses: Ints = np.zeros(count, np.int64)  # of the same, for kernels; 0 if absent
-        self.flat = flat  # if the pages are parts of one array, which has room for them all
+    size: int
 
-    @property
-    def bytes_held(self) -> int:
-        return len(self.arrays) * PAGE_BYTES if self.flat is None else self.flat.size
+    def __getitem__(self, index: int) -> int:
+        """The byte at an index."""
+
+    def take(self, indices: Ints) -> Bytes:
+        """The bytes at many indices."""
+
+    def read(self, start: int, stop: int) -> Bytes:
+        """A fresh copy of a range of bytes, which ends where the dataset does."""
+
+    def page(self, number: int) -> Bytes:
+        """The PAGE_BYTES from `number * PAGE_BYTES` on, as a view of memory that never moves."""
+
+
+class _Entry(NamedTuple):
+    value: Any
+    size: int
+    used: int  # a tick
 
 
 class Cache:
-    """Keeps datasets within a share of memory. The one that was used least recently goes first."""
+    """A least-recently-used cache within `capacity` bytes, and within half of the free memory."""
 
-    def __init__(self, free_memory: Callable[[], int]) -> None:
-        self._free_memory = free_memory
-        self._members: WeakSet[StoredBytes] = WeakSet()
-        self._allowance = _STEP
-        self._lock = threading.Lock()
+    def __init__(self, capacity: int, free_memory: Callable[[], int] | None = None) -> None:
+        self.capacity, self.bytes_held = capacity, 0
+        self._free_memory = free_memory  # slow to ask, so it is asked once the cache is not small
+        self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()  # the oldest first
 
-    @property
-    def bytes_held(self) -> int:
-        with self._lock:
-            return sum(member.pages.bytes_held for member in self._members)
+    def get(self, key: Hashable) -> Any:
+        with _lock:
+            if (entry := self._entries.pop(key, None)) is None:
+                return None
+            self._entries[key] = _Entry(entry.value, entry.size, next(_ticks))
+            return entry.value
 
-    def capacity(self) -> int:
-        with self._lock:  # the empty part of a flat array still counts as free
-            filled = sum(len(member.pages.arrays) for member in self._members) * PAGE_BYTES
-        return int(_SHARE * (self._free_memory() + filled))
+    def put(self, key: Hashable, value: object, size: int) -> None:
+        with _lock:
+            self.discard(key)
+            self._entries[key] = _Entry(value, size, next(_ticks))
+            self.bytes_held += size
+            while self._entries and self._room(0) < 0:
+                self.discard(next(iter(self._entries)))
 
-    def make_room(self, member: "StoredBytes", size: int) -> None:
-        """Prepare for `size` more bytes of a dataset, which may itself lose its pages for them."""
-        with self._lock:
-            self._members.add(member)
-            self._allowance -= size
-            if self._allowance >= 0:
-                return
-            self._allowance = _STEP
-            members = sorted(self._members, key=lambda each: each.last_used)
-        excess = self.bytes_held + size - self.capacity()
-        for oldest in members:
-            if excess > 0:
-                excess -= oldest.pages.bytes_held
-                oldest.forget()
+    def discard(self, key: Hashable) -> None:
+        with _lock:
+            if entry := self._entries.pop(key, None):
+                self.bytes_held -= entry.size
+
+    def clear(self) -> None:
+        with _lock:
+            self._entries, self.bytes_held = OrderedDict(), 0
+
+    def admits(self, size: int, since: int) -> bool:
+        """Whether `size` more bytes fit without evicting anything that was used after a tick.
+
+        This is scan resistance. Arrays that go round more tables than fit would otherwise evict
+        each one just before it is wanted again.
+        """
+        with _lock:
+            room = self._room(size)
+            for entry in self._entries.values():
+                if room >= 0 or entry.used > since:
+                    break
+                room += entry.size
+            return room >= 0
+
+    def _room(self, size: int) -> int:
+        if self._free_memory and self.bytes_held + size > _SMALL:
+            self.capacity = min(self.capacity, (self._free_memory() + self.bytes_held) // 2)
+            self._free_memory = None
+        return self.capacity - self.bytes_held - size
 
 
-class StoredBytes:
-    """One dataset of an open table. Lookups go through the cache, and streams go past it."""
+class CachedBytes:
+    """The ByteReader of a packed dataset. Lookups go through the cache, and ranges go past it."""
 
-    def __init__(self, packed: PackedBytes, cache: Cache) -> None:
-        self.size, self.read = packed.size, packed.read
-        self.last_used = 0
-        self._packed, self._cache = packed, cache
-        self._count = -(-self.size // PAGE_BYTES)
-        self.forget()
-
-    def forget(self) -> None:
-        self.pages = Pages(self._count)
-        self._visits = 0  # of arrays to pages
+    def __init__(self, size: int, unpack: Callable[[int, Bytes], Bytes], cache: Cache) -> None:
+        """`unpack(start, out)` fills an array with the bytes from `start` on, and returns it."""
+        self.size, self._unpack, self._cache = size, unpack, cache
+        self._key = next(_ticks)  # of the whole dataset; a page's key is this and its number
+        self._page_count = -(-size // PAGE_BYTES)
+        self._last_take = 0  # a tick
+        self._cost = 0.0  # of serving arrays page by page, in pages unpacked
 
     def __getitem__(self, index: int) -> int:
-        number = index >> PAGE_BITS
-        return int(self.load(number).arrays[number][index % PAGE_BYTES])
-
-    def load(self, number: int) -> Pages:
-        """Pages that include one. They may be other `Pages` than the last call gave."""
-        self.last_used = next(_ticks)
-        if number not in (pages := self.pages).arrays:
-            if pages.flat is None:
-                self._cache.make_room(self, PAGE_BYTES)
-            self._unpack(pages := self.pages, number)
-        return pages
+        if (whole := self._cache.get(self._key)) is not None:
+            return int(whole[index])
+        return int(self.page(index >> PAGE_BITS)[index % PAGE_BYTES])
 
     def take(self, indices: Ints) -> Bytes:
-        """The bytes at many indices.
-
-        With loose pages the indices have to be sorted by page. That is slow beside one lookup in a
-        flat array, so a dataset that arrays keep visiting is given one, if the cache can hold it.
-        """
-        self.last_used, pages = next(_ticks), self.pages
-        if pages.flat is not None and len(pages.arrays) == self._count:
-            return pages.flat[indices]
-        numbers = indices >> PAGE_BITS
-        wanted = np.flatnonzero(np.bincount(numbers))
-        self._visits += wanted.size
-        if pages.flat is None and self._visits > self._count // 4:
-            pages = self._flatten()
-        if pages.flat is not None:
-            for number in wanted[pages.addresses[wanted] == 0].tolist():
-                self._unpack(pages, number)
-            return pages.flat[indices]
-        del pages  # they may have to make room for the next ones
-        found, order = np.empty(indices.size, np.uint8), np.argsort(numbers)
-        groups = np.split(order, np.searchsorted(numbers[order], wanted))[1:]
-        for number, rows in zip(wanted.tolist(), groups, strict=True):
-            found[rows] = self.load(number).arrays[number][indices[rows] % PAGE_BYTES]
+        whole = self._cache.get(self._key)
+        found = self._take_uncached(indices) if whole is None else whole[indices]
+        self._last_take = next(_ticks)
         return found
 
-    def _flatten(self) -> Pages:
-        self._visits = 0
-        if self.size > _STEP and self.size > self._cache.capacity():
-            return self.pages
-        self.forget()
-        self._cache.make_room(self, self.size)
-        self.pages = pages = Pages(self._count, np.empty(self.size, np.uint8))
-        return pages
+    def read(self, start: int, stop: int) -> Bytes:
+        return self._unpack(start, np.empty(max(min(stop, self.size) - start, 0), np.uint8))
 
-    def _unpack(self, pages: Pages, number: int) -> None:
-        """Two threads may do this at once. They write the same bytes, and keep the same array."""
-        self._packed.vouch()
-        start, stop = number * PAGE_BYTES, (number + 1) * PAGE_BYTES
-        page = self.read(start, stop, None if pages.flat is None else pages.flat[start:stop])
-        pages.addresses[number] = pages.arrays.setdefault(number, page).ctypes.data
+    def page(self, number: int) -> Bytes:
+        page: Bytes | None = self._cache.get((self._key, number))
+        if page is None:
+            start = number * PAGE_BYTES
+            page = self._unpack(start, _allocate(min(PAGE_BYTES, self.size - start)))
+            self._cache.put((self._key, number), page, page.size)
+        return page
+
+    def _take_uncached(self, indices: Ints) -> Bytes:
+        numbers, cache = indices >> PAGE_BITS, self._cache
+        counts = np.bincount(numbers)
+        wanted = np.flatnonzero(counts).tolist()
+        fits_whole = cache.admits(self.size, self._last_take)  # before our own pages count as used
+        absent = {number for number in wanted if cache.get((self._key, number)) is None}
+        self._cost += len(absent) + len(wanted) / _HITS_A_MISS + indices.size / _INDICES_A_MISS
+        if fits_whole and self._cost > self._page_count / 2:
+            return self._whole()[indices]
+
+        narrow = numbers.astype(np.min_scalar_type(self._page_count))  # for a radix sort
+        order, ends = np.argsort(narrow, kind="stable"), counts[wanted].cumsum().tolist()
+        offsets, found = indices[order] % PAGE_BYTES, np.empty(indices.size, np.uint8)
+        for number, (start, stop) in zip(wanted, itertools.pairwise([0, *ends]), strict=True):
+            if number in absent and not cache.admits(PAGE_BYTES, self._last_take):
+                page = self.read(number * PAGE_BYTES, (number + 1) * PAGE_BYTES)
+            else:
+                page = self.page(number)
+            found[order[start:stop]] = page[offsets[start:stop]]
+        return found
+
+    def _whole(self) -> "Bytes | RunLengths":
+        cache = self._cache
+        with _unpacking_whole:
+            whole: Bytes | RunLengths | None = cache.get(self._key)
+            if whole is None:
+                self._cost = 0
+                for number in range(self._page_count):
+                    cache.discard((self._key, number))
+                is_filling = cache.bytes_held > _PLAIN_SHARE * cache.capacity
+                cache.put(self._key, None, self.size)  # room is made before it is used
+                if is_filling and self.size < _SMALL:
+                    whole = RunLengths(self)
+                else:
+                    whole = self._unpack(0, _allocate(self.size))
+                cache.put(self._key, whole, whole.nbytes)
+            return whole
+
+
+class RunLengths:
+    """Run-length encoded bytes with random access, by a rank query on a bit vector.
+
+    A bit marks each byte that begins a run. The number of such bits up to an index says which run
+    it is in: those in earlier words are counted beforehand, and those in its own word by popcount.
+    """
+
+    def __init__(self, reader: ByteReader) -> None:
+        bits, runs, step = [], [], 4 * PAGE_BYTES  # a step stays in the processor's cache
+        for start in range(0, reader.size, step):
+            data = reader.read(start, start + step)
+            begins_run = np.zeros(data.size + -data.size % 64, np.bool_)
+            begins_run[0], begins_run[1 : data.size] = True, data[1:] != data[:-1]
+            bits.append(np.packbits(begins_run).view(">u8"))
+            runs.append(data.take(np.flatnonzero(begins_run)))
+        self._words, self._runs = _join(bits, np.uint64), _join(runs, np.uint8)
+        counts = np.bitwise_count(self._words)
+        self._last_run_before = _join([counts.cumsum(dtype=np.int32) - counts - 1], np.int32)
+        self.nbytes = self._words.nbytes + self._runs.nbytes + self._last_run_before.nbytes
+
+    def __getitem__(self, indices: Any) -> Bytes:
+        word, later_bits = indices >> 6, np.uint8(~indices & 63)
+        begun = np.bitwise_count(self._words.take(word) >> later_bits)
+        return np.asarray(self._runs.take(self._last_run_before.take(word) + begun))
+
+
+def _join(parts: list[NDArray[Any]], kind: type[np.integer[Any]]) -> NDArray[Any]:
+    size = sum(part.size for part in parts) * np.dtype(kind).itemsize
+    return np.concatenate(parts, out=_allocate(size).view(kind))
+
+
+def _allocate(size: int) -> Bytes:
+    """Memory that goes back to the system when it is freed. malloc's does only if it is large."""
+    if size >= _SMALL:
+        return np.empty(size, np.uint8)
+    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), np.uint8)

@@ -1,10 +1,11 @@
 """What a file says about itself. Tables get passed around, so none of it is taken on trust."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import h5py
 import numpy as np
+from numpy.typing import NDArray
 
 from retrozoo.core.errors import CorruptTableError
 from retrozoo.storage.format import FORMAT, FORMAT_VERSION, TableKey
@@ -22,6 +23,22 @@ class Header(NamedTuple):
     key: TableKey
     statistics: str  # JSON
     digest: str
+
+
+class ChunkIndex(NamedTuple):
+    """Where the chunks of one dataset lie in its file."""
+
+    size: int  # of the dataset, unpacked
+    chunk_size: int
+    places: NDArray[np.unsignedinteger[Any]]  # [chunk]: its offset and its length, or zeros
+
+    def read(self, file: BinaryIO, number: int) -> bytes:
+        """A chunk as it is stored."""
+        offset, length = self.places[number].tolist()
+        if not length:
+            raise ValueError("a chunk is missing or is not compressed")
+        file.seek(offset)
+        return file.read(length)
 
 
 def read_header(file: h5py.File) -> Header:
@@ -56,6 +73,17 @@ def open_dataset(file: h5py.File, version: int, name: str, size: int) -> h5py.Da
     if filters != _FILTERS[version] or dataset.chunks[0] > _LARGEST_CHUNK:
         raise ValueError(f"{name} is not in the chunks of format {version}")
     return dataset
+
+
+def index_chunks(dataset: h5py.Dataset) -> ChunkIndex:
+    (size,), (chunk_size,) = dataset.shape, dataset.chunks
+    places = np.zeros((-(-size // chunk_size), 2), np.uint64)
+    found: list[Any] = []
+    dataset.id.chunk_iter(found.append)
+    for (start,), skipped_filters, offset, length in found:
+        if not skipped_filters and length <= 2 * chunk_size + 1024:  # gzip never makes more
+            places[start // chunk_size] = offset, length
+    return ChunkIndex(size, chunk_size, places.astype(np.min_scalar_type(places.max(initial=0))))
 
 
 def _text(attributes: Any, name: str) -> str:

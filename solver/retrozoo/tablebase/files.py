@@ -1,6 +1,6 @@
 """The table files in one folder."""
 
-import threading
+import weakref
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,12 +10,14 @@ from retrozoo.games.tables import HISTOGRAM, Table
 from retrozoo.retrograde.machine import usable_memory
 from retrozoo.storage.cache import Cache
 from retrozoo.storage.folder import find_file, in_folder, table_names
+from retrozoo.storage.fork import fork_safe_lock
 from retrozoo.storage.format import OWN_GAME, Statistics
 from retrozoo.storage.reader import TableFile
 from retrozoo.tablebase.budget import parse_size
 
 DEFAULT_CACHE = 512_000_000  # bytes, which hold all of Dōbutsu
-CACHE = Cache(usable_memory)  # memory belongs to the process, so all its folders share one
+
+_opening = fork_safe_lock()
 
 
 class TableFiles:
@@ -27,7 +29,8 @@ class TableFiles:
         self.cache_bytes = DEFAULT_CACHE if cache is None else parse_size(cache, "cache")
         self._open: dict[Table, TableFile] = {}
         self._adopted: dict[Table, Path] = {}
-        self._lock = threading.Lock()
+        self._cache = Cache(self.cache_bytes, usable_memory)
+        weakref.finalize(self, self._cache.clear)  # at once, not when the files are collected
 
     def path(self, table: Table) -> Path | None:
         """Where a table is, if it has been built."""
@@ -43,10 +46,10 @@ class TableFiles:
         return {table for table in tables if table.path.name in names}
 
     def open(self, table: Table) -> TableFile:
-        with self._lock:
+        if (file := self._open.get(table)) and not file.is_stale():
+            return file
+        with _opening:
             if (file := self._open.get(table)) is None or file.is_stale():
-                if file:
-                    self._open.pop(table).close()
                 self._open[table] = file = self._load(table)
             return file
 
@@ -54,23 +57,17 @@ class TableFiles:
         """The table that a file holds, which is read from there whatever the file is called."""
         if not (found := identify(path)):
             return None
-        table, file = found
-        file.close()
+        table, _ = found
         self._adopted[table] = path
         return table
 
     def statistics(self, table: Table) -> Statistics:
-        """It leaves no more files open, since HDF5 takes over half a megabyte for each."""
-        if table in self._open:
-            return self.open(table).statistics
-        (file := self._load(table)).close()
-        return file.statistics
+        return self.open(table).statistics
 
     def close(self) -> None:
         """Let go of the files and their bytes. Readers that are under way can finish."""
-        with self._lock:
-            while self._open:
-                self._open.popitem()[1].close()
+        self._open.clear()
+        self._cache.clear()
 
     def _load(self, table: Table) -> TableFile:
         command = table.selection.command("solve")
@@ -80,13 +77,12 @@ class TableFiles:
                 in_folder(command, self.folder),
             )
         file = TableFile(path, in_folder(f"{command} --force", self.folder))
-        return _checked(table, file)
+        return _checked(table, file, self._cache)
 
 
 def identify(path: Path) -> tuple[Table, TableFile] | None:
     """Open a file as the table that its attributes say it is, unless it is a user's own game."""
     if (file := TableFile(path)).key == OWN_GAME:
-        file.close()
         return None
     with file.guard():
         try:
@@ -96,8 +92,8 @@ def identify(path: Path) -> tuple[Table, TableFile] | None:
     return table, _checked(table, file)
 
 
-def _checked(table: Table, file: TableFile) -> TableFile:
-    file.expect(table.key, table.sizes(), CACHE)
+def _checked(table: Table, file: TableFile, cache: Cache | None = None) -> TableFile:
+    file.expect(table.key, table.sizes(), cache)
     if not _conforms(file.statistics, table.statistics_shape):
         raise file.damaged("its statistics are malformed")
     return file
