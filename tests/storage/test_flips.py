@@ -71,7 +71,7 @@ def flips_that_gzip_misses(path):
 @pytest.mark.parametrize("size", [2000, pytest.param(None, marks=SLOW)])
 def test_every_flip_that_gets_past_gzip_is_refused(tmp_path, size):
     """Short stretches of the table are quicker to try than whole chunks."""
-    path = retrozoo.solve("jungle", "ERvL", folder=tmp_path)[-1].path
+    path = retrozoo.solve("jungle", "ERvL", folder=tmp_path, metric="dtm")[-1].path
     with h5py.File(path) as file:
         key, values = TableFile(path).key, file["values"][:]
     for start in range(0, values.size, size or values.size):

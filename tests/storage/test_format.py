@@ -32,7 +32,7 @@ def everything(folder):
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.parent.name)
 def test_a_table_of_every_format_opens_whole_and_has_todays_digest(tmp_path, fixture):
-    (built,) = retrozoo.solve("jungle", "EvL", folder=tmp_path)
+    (built,) = retrozoo.solve("jungle", "EvL", folder=tmp_path, metric="dtm")
     assert everything(fixture.parent) == everything(tmp_path)
     with retrozoo.open_tablebase(fixture.parent) as tables:
         assert [result.failures for result in retrozoo.verify(tables, "jungle", "EvL")] == [0]

@@ -12,8 +12,7 @@ from retrozoo.cli.batch.entries import Entry, read_entries
 from retrozoo.cli.batch.lines import Lines
 from retrozoo.cli.options import check_for_many, reading_from
 from retrozoo.cli.output import as_spreadsheet_text, note
-from retrozoo.cli.probe_text import is_drawn_by_the_rule
-from retrozoo.core.clock import THIRTY_MOVES
+from retrozoo.core.clock import effect_of, why_unknown
 from retrozoo.core.errors import InvalidInputError, RetrozooError, quote
 from retrozoo.core.position import Position
 from retrozoo.games.parse import read_counted
@@ -34,7 +33,7 @@ class Batch:
         self._args, self._prober = args, BulkProber(tables, args.to or "fen", build)
         self._reading = reading_from(args)._replace(mixed=True)
         self._waiting: list[Entry] = []
-        self._exit_code = self._drawn_by_the_rule = 0
+        self._exit_code = 0
 
     def run(self) -> int:
         """Returns the exit code of the first line that fails."""
@@ -46,9 +45,8 @@ class Batch:
         self._answer()
         if entry is None:
             note(f"{quote(self._args.batch, 300)} holds no position")
-        if self._drawn_by_the_rule:
-            rule, number = THIRTY_MOVES.capitalize(), self._drawn_by_the_rule
-            note(f"{rule} draws {number:,} of these wins and losses; --json says which.")
+        if self._prober.clocks.missing:
+            note(why_unknown(self._prober.clocks.missing))
         return self._exit_code
 
     def _answer(self) -> None:
@@ -86,7 +84,7 @@ class Batch:
             elif as_json:
                 out.write(json.dumps(report) + "\n")
             else:
-                self._drawn_by_the_rule += is_drawn_by_the_rule(report)
                 position = as_spreadsheet_text(report["position"])
-                write_row((position, report["outcome"], report["plies"]))
+                cells = [position, report["outcome"], report["plies"]]
+                write_row([*cells, flag] if (flag := effect_of(report).flag) else cells)
         return out.getvalue()
