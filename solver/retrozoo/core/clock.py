@@ -79,7 +79,9 @@ def clock_of_move(after: Clock, count: int, captures: bool) -> Clock:
 
 def clock_fields(clock: Clock | None) -> dict[str, Any] | None:
     """A `clock` in JSON, which is null if the tables cannot tell."""
-    return clock and {"count": clock.count, "outcome": str(clock.outcome), "dtz": clock.dtz}
+    if clock is None:
+        return None
+    return {"count": clock.count, "outcome": str(clock.outcome), "dtz": clock.dtz}
 
 
 class Effect(NamedTuple):

@@ -99,7 +99,8 @@ def material_of(position: Position) -> Hashable:
 
 def effects_of(signs: Ints, clock_signs: Ints) -> Bytes:
     """`effect_of` for arrays of outcomes without the rule and under it, as indices of EFFECTS."""
-    return np.add(clock_signs != signs, clock_signs == UNKNOWN_SIGN, dtype=np.uint8)
+    effects: Bytes = np.add(clock_signs != signs, clock_signs == UNKNOWN_SIGN, dtype=np.uint8)
+    return effects
 
 
 @lru_cache(maxsize=1 << 14)
