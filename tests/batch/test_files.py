@@ -35,6 +35,9 @@ SHAPES = {
     "line breaks in cells": f'id,note,fen\n1,"a\nb",{A}\n2,"c\n\nd",{B}\n3,,{C}\n',
     "line break first": f'note;fen\n"a\nb";{A}\nc;{B}\nd;{C}\n',
     "six lines in a cell": f'id,position\n1,"{TANAKA}"\n2,{B}\n3,{C}\n',
+    "JSON Lines": "// mine"
+    + "".join(f'\n{{"id": 1, "FEN": {json.dumps(text)}}}' for text in (A, B, C)),
+    "zeros after text": f"name,fen\nx\0,{A}\ny,{B}\0\nz,{C}\n",
     "heading chooses": f"after,position\n{B},{A}\n{C},{B}\n{A},{C}\n",
 }
 
@@ -139,6 +142,15 @@ def test_a_column_may_be_chosen_and_must_be_where_two_could_be_meant(batch):
     assert "did you mean after?" in batch(text, "--column", "aftr").err
 
 
+def test_json_lines_may_name_their_field_and_each_gets_an_answer(batch):
+    text = f'{{"position": "{A}", "after": "{B}"}}\n{{"after": 3}}\n[1]\n'
+    first, *bad = answers(batch(text, "--json", "--column", "after"))
+    assert first["plies"] == 75
+    assert [answer["error"] for answer in bad] == [
+        'the object has no text under "after"', '"[1]" is no JSON object; each line must be one',
+    ]  # fmt: skip
+
+
 def test_from_and_to_apply_to_every_line(batch):
     result = batch("gle/1c1/1C1/ELG b\n" * 2, "--from", "sfen", "--to", "clausecker")
     assert rows(result) == [["S/gle/-c-/-C-/ELG/-", "loss", "78"]] * 2
@@ -157,6 +169,7 @@ def test_an_endless_line_is_refused_and_the_next_is_read(batch, filling):
         (b"", 0, "holds no position"),
         (b"id,position\n", 0, "holds no position"),
         (b"\xff\xd8\xff\xe0JFIF", 2, "seems to be a picture"),
+        (b'[\n  {"position": "dobutsu"}\n]', 2, "is a JSON array"),
         (b"PK\x03\x04\x14\x00\x06\x00", 2, "save a spreadsheet as CSV"),
     ],
 )

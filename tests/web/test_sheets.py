@@ -78,3 +78,20 @@ def test_body_that_is_no_game_is_refused(client, body):
     answer = client.post("api/sheet", content=body, headers={"Content-Type": "application/json"})
     assert (answer.status_code, answer.json()["kind"]) == (400, "invalid_input")
     assert "the body" in answer.json()["error"]
+
+
+def test_a_doubt_about_the_encoding_is_a_note_and_naming_one_settles_it(client):
+    record = '[White "Иван"]\n1. Gc2 *'.encode("cp1251")
+    (game,) = client.post("/api/sheets", content=record).json()
+    assert "name its encoding" in game["notes"][0]
+    (game,) = client.post("/api/sheets?encoding=cp1251", content=record).json()
+    assert (game["tags"]["White"], game.get("notes")) == ("Иван", None)
+
+
+def test_a_resignation_is_still_known_after_saving(client):
+    moves, tags = [{"move": "c1c2"}], {"Termination": "resignation"}
+    game = {"position": "dobutsu", "moves": moves, "result": "1-0", "tags": tags}
+    pgn = client.post("/api/sheet/pgn", json=game).text
+    assert '[Termination "normal"]' in pgn
+    (again,) = client.post("/api/sheets", content=pgn).json()
+    assert again["tags"]["Termination"] == "resignation"

@@ -31,6 +31,7 @@ _NO_TEXT = {  # by how such a file begins
     b"%PDF-": "a PDF document",
     b"\x89HDF": "a table; name its folder with --tables",
 }
+_BINARY = "[\x01-\x06]|\0\0"  # a lone zero is what a database may leave after a name
 _DASHES = str.maketrans(dict.fromkeys("‐‑‒–−", "-") | {"—": "--"})
 
 
@@ -116,7 +117,7 @@ class Decoder:
         text = self._convert(data, final)
         if self._is_at_start:
             self._is_at_start, text = False, text.removeprefix("\ufeff")
-            if re.search("[\0-\x06]", text[:1024]):
+            if re.search(_BINARY, text[:1024]):
                 raise self._not_text()
         if "\ufffd" in text and not self._has_bad_bytes:
             self._has_bad_bytes = True
@@ -135,7 +136,7 @@ class Decoder:
         head = data[:1024]
         if head[:2] in (codecs.BOM_LE, codecs.BOM_BE) or head.count(0) > len(head) // 20:
             self._encoding = self._detect(data[: len(data) // 2 * 2], _WIDE)
-        elif re.search(b"[\0-\x06]", head):
+        elif re.search(_BINARY.encode(), head):
             raise self._not_text()
 
     def _detect(self, sample: bytes, handicaps: dict[str, float]) -> str:

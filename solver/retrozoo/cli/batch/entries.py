@@ -1,10 +1,13 @@
-"""Finding the positions in a file: each line of a list, or a cell in each row of a sheet."""
+"""Finding the positions in a file: each line of a list, a cell of each row, or a JSON field."""
 
+import json
+import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import TypeAlias
 
 from retrozoo.cli.batch.diagrams import with_following
-from retrozoo.cli.batch.layout import Layout, skip_heading
+from retrozoo.cli.batch.layout import HEADINGS, Layout, skip_heading
 from retrozoo.cli.batch.lines import LONGEST_LINE, Lines
 from retrozoo.cli.batch.rows import (
     BLANKS,
@@ -15,12 +18,13 @@ from retrozoo.cli.batch.rows import (
     read_row,
     without_remark,
 )
-from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.games.parse import Reading
 
 Entry: TypeAlias = tuple[int, str | InvalidInputError]  # after its line's number
 
 _NO_DELIMITER = "\x1f"  # the csv module needs one
+_MOST_COMMENTS = 1000  # lines above the first JSON object
 
 
 def read_entries(lines: Lines, column: str | None, reading: Reading) -> Iterator[Entry]:
@@ -30,12 +34,14 @@ def read_entries(lines: Lines, column: str | None, reading: Reading) -> Iterator
     is a row, and is never a comment. One with a slash is a whole position. Any other may begin a
     diagram.
     """
-    layout = skip_heading(lines, column, reading)
+    layout = Layout() if (is_json := _is_json(lines)) else skip_heading(lines, column, reading)
     for number, line in lines:
         if len(line) > LONGEST_LINE:
             yield number, line_too_long()
         elif is_empty(text := line.strip(BLANKS)):
             continue
+        elif is_json and not looks_like_comment(text):
+            yield number, _field(text, column)
         elif text[0] == '"' or (layout.delimiter and (layout.delimiter in line or '"' in line)):
             if any(cells := _row(line, layout, lines)):
                 yield number, _cell(cells, layout.column)
@@ -45,6 +51,30 @@ def read_entries(lines: Lines, column: str | None, reading: Reading) -> Iterator
             yield number, without_remark(text).rstrip(",;")
         else:
             yield number, _cell([with_following(without_remark(text), lines)], layout.column)
+
+
+def _is_json(lines: Lines) -> bool:
+    """Whether the file is JSON Lines, as `export` and `probe --batch --json` write them."""
+    taken, text = [], ""
+    for line in islice(lines, _MOST_COMMENTS):
+        taken.append(line)
+        if (text := line[1].strip(BLANKS)) and not looks_like_comment(text):
+            break
+    lines.put_back(taken)
+    if re.match(r'\[\s*(?:$|\{|"[^"]*"\s*[],])', text):
+        raise InvalidInputError("the file is a JSON array; give one position or one object a line")
+    return bool(re.match(r'\{\s*"', text))
+
+
+def _field(line: str, key: str | None) -> str | InvalidInputError:
+    try:
+        fields = {name.lower(): value for name, value in json.loads(line).items()}
+    except (ValueError, RecursionError, AttributeError):
+        return InvalidInputError(f"{quote(line, 60)} is no JSON object; each line must be one")
+    names = [key.lower()] if key else HEADINGS
+    if text := next((fields[name] for name in names if isinstance(fields.get(name), str)), ""):
+        return text
+    return InvalidInputError(f"the object has no text under {quote(names[0])}")
 
 
 def _row(line: str, layout: Layout, lines: Lines) -> list[str]:

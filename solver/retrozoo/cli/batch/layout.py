@@ -26,7 +26,7 @@ from retrozoo.games.parse import Reading, read_counted
 from retrozoo.games.wrappings import is_link
 
 _DELIMITERS = "\t;,"
-_HEADINGS = ("position", "positions", "fen", "sfen", "pos", "board", "局面")
+HEADINGS = ("position", "positions", "fen", "sfen", "pos", "board", "局面")
 _MOST_ABOVE = 30  # rows of title and header
 _MOST_COMMENTS = 1000  # that are kept in case they prove to be rows
 _RESEMBLES = re.compile(  # a date has three parts too, but no brackets
@@ -68,7 +68,7 @@ def skip_heading(lines: Lines, chosen: str | None, reading: Reading) -> Layout:
     header = _header_among(rows, chosen, len(first.cells))
     lines.put_back([line for row in above[header + 1 :] for line in row])
     names = [name.lower().lstrip("# ") for name in rows[header]] if header >= 0 else []
-    if names and not {*names} & {*_HEADINGS, (chosen or "").lower()}:
+    if names and not {*names} & {*HEADINGS, (chosen or "").lower()}:
         number, text = above[header][0]
         note(f"line {number} is taken for a heading: {quote(text, 60)}")
     return Layout(delimiter, _column(names, first, chosen), tuple(names))
@@ -108,7 +108,7 @@ def _down_to_a_position(lines: Lines, reading: Reading) -> tuple[list[list[Line]
 
 
 def _is_header(text: str) -> bool:
-    return any(word in _HEADINGS for word in re.split(r'[\t;,#"] ?', text.lower()))
+    return any(word in HEADINGS for word in re.split(r'[\t;,#"] ?', text.lower()))
 
 
 def _is_prose(text: str) -> bool:
@@ -182,7 +182,7 @@ def _header_among(rows: Sequence[list[str]], chosen: str | None, width: int) -> 
     A row with a known heading is the header. Failing that, it is the first row of several cells,
     unless that looks like data: a number, a failed formula or a slash.
     """
-    known = {*_HEADINGS, (chosen or _HEADINGS[0]).lower()}
+    known = {*HEADINGS, (chosen or HEADINGS[0]).lower()}
     filled = [sum(map(bool, cells)) for cells in rows]
     named = [n for n, row in enumerate(rows) if {cell.lower().lstrip("# ") for cell in row} & known]
     if named or width < 2:  # a title such as "Positions" is narrower than the header below it
@@ -209,7 +209,7 @@ def _column(names: list[str], first: _FirstRow, chosen: str | None) -> int:
         if not names:
             raise InvalidInputError(f"no header has {quote(chosen)}; give the column's number")
         raise unknown_name("column", chosen, (quote(name, 30)[1:-1] for name in names))
-    named = [names.index(heading) for heading in _HEADINGS if heading in names]
+    named = [names.index(heading) for heading in HEADINGS if heading in names]
     # A column of that name may also hold names or board numbers, but not a gap or a slip.
     cells = dict(enumerate(first.cells))
     slips = [n for n in named if not re.fullmatch(r"\w[\w .]*", cells.get(n, ""))]

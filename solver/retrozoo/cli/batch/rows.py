@@ -9,7 +9,7 @@ from retrozoo.cli.batch.lines import LONGEST_LINE, Line, Lines
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.games.wrappings import is_link
 
-BLANKS = " \t\u00a0\u3000\ufeff\u200b\x0c\x1a"
+BLANKS = " \t\u00a0\u3000\ufeff\u200b\x0c\x1a\0"
 
 _FAILED_FORMULA = re.compile(r"""["']?#(?:N/[AD]|NV|[¡¿]?[A-ZÀ-Ý/0]+[!?])"?(?:[\t;,]|$)""")
 _COMMENT = re.compile(r'"?(?:#(?! ?[0-9]+"?[\t;,])|//|```)')  # but #12 may be a row's name
