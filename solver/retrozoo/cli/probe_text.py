@@ -34,7 +34,7 @@ def show_probe(position: Position, counters: Counters, report: Report) -> None:
         print(f"\nPerfect play{f' under {THIRTY_MOVES}' * (played != line)}: {moves}")
 
 
-def is_drawn_by_the_rule(report: Report) -> bool:
+def _is_drawn(report: Report) -> bool:
     return effect_of(report) is DRAWS
 
 
@@ -66,16 +66,14 @@ def _changes_by_the_rule(report: Report) -> Iterator[str]:
     if not (clock := report.get("clock")):
         return
     left = max(MAX_DTZ - clock["count"], 0)
-    if is_drawn_by_the_rule(report) and not left:
+    if _is_drawn(report) and not left:
         yield f"But {THIRTY_MOVES} draws it: the count has run out."
-    elif is_drawn_by_the_rule(report) and clock["dtz"] is None:
+    elif _is_drawn(report) and clock["dtz"] is None:
         yield f"But {THIRTY_MOVES} draws it, whatever the count."
-    elif is_drawn_by_the_rule(report):
+    elif _is_drawn(report):
         needed = count(clock["dtz"], "ply")
         yield f"But {THIRTY_MOVES} draws it: a capture or the end takes {needed}, with {left} left."
-    elif late := [
-        move["move"] for move in report["moves"] if move["best"] and is_drawn_by_the_rule(move)
-    ]:
+    elif late := [move["move"] for move in report["moves"] if move["best"] and _is_drawn(move)]:
         rule = THIRTY_MOVES.capitalize()
         yield f"{rule} changes the best move: {' or '.join(late)} would only draw."
 
