@@ -67,7 +67,9 @@ def steps_computed(monkeypatch):
     return steps
 
 
-@pytest.mark.parametrize("what", ["dobutsu --without elephant --without giraffe", "jungle EvL"])
+@pytest.mark.parametrize(
+    "what", ["dobutsu --without elephant --without giraffe", "jungle EvL --metric dtm"]
+)
 def test_a_solve_killed_at_several_plies_resumes_to_the_same_digest(cli, tmp_path, what):
     (whole,) = cli("solve", *what.split(), "--json", "--tables", tmp_path / "whole").json["built"]
     command = [
@@ -102,7 +104,7 @@ def test_a_resumed_solve_does_no_ply_twice(on_disk, tmp_path, monkeypatch, diges
 
 
 def test_a_table_under_the_30_move_rule_resumes_too(on_disk, tmp_path):
-    options = {"game": "jungle", "pieces": 2, "dtz": True, "threads": 1}
+    options = {"game": "jungle", "pieces": 2, "threads": 1}
     whole = retrozoo.solve(**options, folder=tmp_path / "whole")
     stop_at("ply 9", **options, folder=tmp_path / "stopped")
     assert journals(tmp_path / "stopped")

@@ -15,7 +15,8 @@ from retrozoo.retrograde import journal, loop, machine
 from retrozoo.tablebase import plan
 from support import COMMAND, hear_ctrl_c, run_process, wait_until
 
-SOLVE_TWO = ("solve", "jungle", "--pieces", "2")
+SOLVE_TWO = ("solve", "jungle", "--pieces", "2", "--metric", "dtm")
+SOLVE_ONE = ("solve", "jungle", "EvL", "--metric", "dtm")
 
 
 @contextmanager
@@ -39,7 +40,7 @@ def whole_tables(cli, folder):
     [(signal.SIGINT, 130), pytest.param(signal.SIGKILL, -9, marks=pytest.mark.slow)],
 )
 def test_a_stopped_run_leaves_whole_tables_and_is_resumed(cli, tmp_path, how, code):
-    with started(*COMMAND, "solve", "jungle", "--tables", tmp_path) as process:
+    with started(*COMMAND, "solve", "jungle", "--metric=dtm", "--tables", tmp_path) as process:
         wait_until(lambda: list(tmp_path.rglob("*.h5")))
         process.send_signal(how)
         assert process.wait() == code
@@ -54,18 +55,18 @@ def test_a_stopped_run_leaves_whole_tables_and_is_resumed(cli, tmp_path, how, co
 HANG_WHILE_WRITING = """
 import os, sys, time, retrozoo
 os.fsync = lambda _: (print("writing", flush=True), time.sleep(600))
-retrozoo.solve("jungle", "EvL", folder=sys.argv[1], force=True)
+retrozoo.solve("jungle", "EvL", metric="dtm", folder=sys.argv[1], force=True)
 """
 
 
 def test_a_partial_file_is_spared_while_its_writer_lives_and_cleared_after(cli, tmp_path):
-    retrozoo.solve("jungle", "EvL", folder=tmp_path)
+    retrozoo.solve("jungle", "EvL", metric="dtm", folder=tmp_path)
     with started(sys.executable, "-c", HANG_WHILE_WRITING, tmp_path) as process:
         assert process.stdout.readline() == "writing\n"
-        retrozoo.solve("jungle", "EvL", folder=tmp_path)
+        retrozoo.solve("jungle", "EvL", metric="dtm", folder=tmp_path)
         assert len(list(tmp_path.rglob("*.partial"))) == 1
     assert whole_tables(cli, tmp_path) == 1
-    retrozoo.solve("jungle", "EvL", folder=tmp_path)
+    retrozoo.solve("jungle", "EvL", metric="dtm", folder=tmp_path)
     assert not list(tmp_path.rglob("*.partial"))
 
 
@@ -77,9 +78,9 @@ def test_two_runs_at_once_both_succeed(cli, tmp_path):
 
 
 def test_a_failed_write_keeps_the_earlier_table(cli, tmp_path):
-    (built,) = retrozoo.solve("jungle", "EvL", folder=tmp_path)
+    (built,) = retrozoo.solve("jungle", "EvL", metric="dtm", folder=tmp_path)
     result = run_process(
-        *("solve", "jungle", "EvL", "--force", "--tables", tmp_path),
+        *(*SOLVE_ONE, "--force", "--tables", tmp_path),
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
     )
     assert result.code == 2 and f"cannot write to {built.path}" in result.err
@@ -91,14 +92,14 @@ def test_a_disk_that_fills_up_is_named(cli, tmp_path, monkeypatch):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(os, "fsync", full)
-    result = cli("solve", "jungle", "EvL", "--tables", tmp_path)
+    result = cli(*SOLVE_ONE, "--tables", tmp_path)
     assert result.code == 2 and "No space left" in result.err
     assert not list(tmp_path.rglob("*.*"))
 
 
 def test_a_distance_that_does_not_fit_is_an_error(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "MAX_PLIES", 10)
-    result = cli("solve", "jungle", "EvL", "--tables", tmp_path)
+    result = cli(*SOLVE_ONE, "--tables", tmp_path)
     assert result.code == 2 and "more than 10 plies" in result.err
     assert not list(tmp_path.rglob("*.h5"))
 
@@ -106,7 +107,7 @@ def test_a_distance_that_does_not_fit_is_an_error(cli, tmp_path, monkeypatch):
 def test_a_table_that_is_too_long_is_named_and_the_others_are_built(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "MAX_PLIES", 62)
     monkeypatch.setattr(journal, "SECONDS_IN_MEMORY", 0)
-    result = cli("solve", "jungle", "EPvL", "EPvE", "--dtz", "--threads", 1, "--tables", tmp_path)
+    result = cli("solve", "jungle", "EPvL", "EPvE", "--threads", 1, "--tables", tmp_path)
     assert result.code == 2 and "EPvL cannot be built: a win takes more than 62" in result.err
     left = {path.name for path in tmp_path.rglob("*EPv*")}
     assert left == {"jungle-EPvE.h5", "jungle-dtz-EPvE.h5", "jungle-dtz-EPvL.h5"}
@@ -121,7 +122,7 @@ def test_seven_pieces_and_more_are_refused_with_their_needs(cli, tmp_path, what)
 
 def test_all_six_piece_tables_are_refused_on_a_small_disk(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(plan, "free_disk", lambda _: 100 * 10**9)
-    result = cli("solve", "jungle", "--pieces", "6", "--tables", tmp_path)
+    result = cli("solve", "jungle", "--pieces", "6", "--metric", "dtm", "--tables", tmp_path)
     assert result.code == 2 and "1,304 tables" in result.err and "only 100 GB is free" in result.err
     assert not list(tmp_path.iterdir())
 
@@ -141,7 +142,7 @@ def test_a_dry_run_builds_nothing_and_plans_within_memory(cli, tmp_path, monkeyp
     monkeypatch.setattr(machine, "resident_memory", lambda: 0)
     monkeypatch.setattr(plan, "free_disk", lambda _: 10**12)
     options = ("--pieces", "5", "--threads", "8", "--dry-run", "--json", "--tables", tmp_path)
-    needs = cli("solve", "jungle", *options).json
+    needs = cli("solve", "jungle", "--metric", "dtm", *options).json
     assert len(needs["tables"]) == 526 and needs["fits"]
     assert 1_000_000_000 < needs["memory"] <= 2_000_000_000
     assert not list(tmp_path.iterdir())

@@ -104,9 +104,10 @@ def test_a_stopped_command_leaves_the_earlier_file(cli, folder, tmp_path, monkey
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_stopped_solve_leaves_the_earlier_table(tmp_path, fault):
-    table = retrozoo.solve("jungle", "EvL", folder=tmp_path)[0].path
+    table = retrozoo.solve("jungle", "EvL", metric="dtm", folder=tmp_path)[0].path
     earlier = table.read_bytes()
-    _, code = run_until(999, fault, ["solve", "jungle", "EvL", "--force", f"--tables={tmp_path}"])
+    arguments = ["solve", "jungle", "EvL", "--metric=dtm", "--force", f"--tables={tmp_path}"]
+    _, code = run_until(999, fault, arguments)
     assert code not in (0, 99) and table.read_bytes() == earlier
     assert fault == signal.SIGKILL or not list(tmp_path.rglob("*.partial"))
 

@@ -135,8 +135,8 @@ def main() -> NoReturn:
         cause = "standard input or output is closed" if is_closed else str(error)
         print(f"error: {cause or 'out of memory'}", file=sys.stderr)
         code = RetrozooError.exit_code
-    discard_unfinished()  # those of abandoned threads
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()
+    discard_unfinished()  # the partial files of abandoned threads
     os._exit(code)  # an orderly exit would wait for abandoned kernels and compilations

@@ -9,6 +9,7 @@ import os
 import shutil
 import stat
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import FileIO
@@ -22,6 +23,13 @@ from retrozoo.storage.raw import writing
 _PARTIAL = ".partial"
 
 _unfinished: set[Path] = set()  # this process's partial files
+_starting = threading.RLock()  # held from making a partial file until it is in that set
+if sys.platform != "win32":
+    os.register_at_fork(
+        before=_starting.acquire,
+        after_in_parent=_starting.release,
+        after_in_child=_starting.release,
+    )
 
 
 @contextmanager
@@ -89,9 +97,10 @@ def whole_file(path: Path) -> Iterator[FileIO]:
 def _partial_file(path: Path, mode: int = 0o666) -> Iterator[tuple[Path, FileIO]]:
     # Names may have 255 bytes, and 143 under eCryptfs. The owner and the suffix take up to 45.
     stem = os.fsencode(path.name)[:96].decode(errors="ignore")
-    partial, file = create_own(path.with_name(stem + _PARTIAL), mode)
-    try:
+    with _starting:
+        partial, file = create_own(path.with_name(stem + _PARTIAL), mode)
         _unfinished.add(partial)
+    try:
         yield partial, file
     finally:
         with suppress(OSError):
@@ -123,6 +132,7 @@ def _sync_folder(folder: Path) -> None:
 
 def discard_unfinished() -> bool:
     """Delete the partial files of a process that is about to end, and say whether it had any."""
+    _starting.acquire()  # for good, so that no other thread starts one more
     for partial in (unfinished := list(_unfinished)):
         with suppress(OSError):
             partial.unlink()
