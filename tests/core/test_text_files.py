@@ -99,3 +99,18 @@ def test_a_probe_of_a_typed_position_does_not_load_the_detector(folder):
     done = subprocess.run([*command, "--tables", folder], capture_output=True, check=True)
     assert b"text_files" in done.stderr
     assert b"charset_normalizer" not in done.stderr
+
+
+def test_batches_and_published_outcomes_take_the_encoding(cli, folder, tmp_path):
+    (tmp_path / "a.csv").write_bytes("позиция,outcome\ngle/1c1/1C1/ELG[] w,loss\n".encode("cp1251"))
+    options = (
+        tmp_path / "a.csv",
+        "--encoding",
+        "cp1251",
+        "--column",
+        "позиция",
+        "--tables",
+        folder,
+    )
+    assert cli("probe", "--batch", *options).out.endswith("loss\t78\n")
+    assert cli("reproduce", "--outcomes", *options).out.startswith("1 of 1 outcome")

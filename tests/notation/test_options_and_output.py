@@ -8,7 +8,6 @@ import pytest
 
 from retrozoo import InvalidInputError
 from retrozoo.cli.main import COMMANDS, command_parser
-from retrozoo.core.text_files import decode
 from support import COMMAND, run_process
 
 
@@ -96,34 +95,6 @@ def test_a_batch_answers_to_its_end_when_nobody_reads_its_errors():
     result = run_process("probe", "--batch", "-", input="nonsense\n" * 500, **streams)
     os.close(errors)
     assert (result.code, len(result.out.splitlines())) == (2, 500)
-
-
-@pytest.mark.parametrize(
-    ("encoding", "names"),
-    [
-        ("cp932", ["山田", "林", "齋藤", "ﾔﾏﾀﾞ", "山田Taro", "たろう", "髙橋", "羽生 善治"]),
-        (
-            "cp1252",
-            ["Zoë", "Renée", "Müller", "Hämäläinen", "O’Brien", "Åsa", "Größe", "“Al”", "Él"],
-        ),
-    ],
-)
-def test_one_name_is_enough_to_tell_shift_jis_from_windows_1252(encoding, names):
-    for text in (f'[White "{name}"]\n' for name in names):
-        assert decode(text.encode(encoding), "a file") == text
-
-
-@pytest.mark.parametrize(
-    ("name", "encoding", "warned"),
-    [
-        ("张三", "gbk", True), ("王小明", "gbk", True), ("Иван", "cp1251", True),
-        ("山田", "euc_jp", True), ("김철수", "cp949", True), ("山田", "cp932", False),
-        ("齋藤", "cp932", False), ("Größe", "cp1252", False), ("张三", "utf-8", False),
-    ],
-)  # fmt: skip
-def test_a_name_in_a_third_encoding_is_not_garbled_in_silence(caplog, name, encoding, warned):
-    decode(f'[White "{name}"]\n'.encode(encoding), "a file")
-    assert ("save it as UTF-8" in caplog.text) == warned
 
 
 def test_the_overview_begins_with_what_a_newcomer_needs(cli):

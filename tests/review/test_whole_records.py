@@ -203,7 +203,11 @@ def variations(draw, position, depth=2):
     return Variation(
         moves,
         draw(st.dictionaries(st.just(0) | plies, _COMMENTS)),
-        draw(st.dictionaries(plies, st.lists(st.integers(0, 255), min_size=1, max_size=2))),
+        draw(
+            st.dictionaries(
+                plies, st.lists(st.integers(0, 255), min_size=1, max_size=2, unique=True)
+            )
+        ),
         others,
         draw(st.dictionaries(plies, st.integers(0, 10**5).map(lambda quarters: quarters / 4))),
     )

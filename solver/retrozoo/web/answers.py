@@ -172,11 +172,17 @@ class DamagedEntry(BaseModel):
     error: str
 
 
+class SkippedEntry(BaseModel):
+    path: str
+    reason: str
+
+
 class TableList(BaseModel):
     folder: str
     tables: list[TableEntry]
     damaged: list[DamagedEntry]
     unreadable: list[DamagedEntry]
+    skipped: list[SkippedEntry]
 
 
 class Ending(BaseModel):

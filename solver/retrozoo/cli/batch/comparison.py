@@ -25,7 +25,8 @@ def compare_outcomes(tables: Tablebase, args: Namespace) -> int:
     """Print the rows that differ, and a total. A row that cannot be checked is a failure too."""
     switches = switches_by_game(args.rules)
     check_notation(args.notation)
-    reading, lines = reading_from(args)._replace(mixed=True), Lines(args.outcomes, lambda: None)
+    reading = reading_from(args)._replace(mixed=True)
+    lines = Lines(args.outcomes, lambda: None, args.encoding)
     of_openml = openml.openml_sheet(lines)
     rows = read_rows(lines, of_openml or sheet_of_positions(lines, args.column, reading))
     prober = BulkProber(tables, "fen", partial(build_for, tables, threads=args.threads))

@@ -37,7 +37,7 @@ class Batch:
 
     def run(self) -> int:
         """Returns the exit code of the first line that fails."""
-        lines, entry = Lines(self._args.batch, self._answer), None
+        lines, entry = Lines(self._args.batch, self._answer, self._args.encoding), None
         for entry in read_entries(lines, self._args.column, self._reading):
             self._waiting.append(entry)
             if len(self._waiting) == _MOST_WAITING:

@@ -45,7 +45,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--column", metavar="NAME", help="its column of positions, by heading or number"
     )
-    add_options(parser, "from", "rules", "variant", "without", "threads", "tables", "json")
+    add_options(
+        parser, "from", "encoding", "rules", "variant", "without", "threads", "tables", "json"
+    )
 
 
 def run(args: Namespace) -> int:

@@ -92,6 +92,7 @@ def _find_lions(state: list[int]) -> None:
             raise InvalidPositionError(
                 f"the {side} player has {lions or 'no'} lions; each side has one, "
                 "on the board or, once captured, in the other's hand"
+                + ("" if lions else ", and a mating problem needs both lions too")
             )
         state[where] = board.index(lion) if lion in board else TAKEN
         state[held] *= not leaves

@@ -123,7 +123,7 @@ export function withComment(game, text) {
 
 /** What was said of a game's end no longer holds once its main line changes. */
 export function withoutResult({ result, draw, notes, ...game }) {
-  const { Result, Termination, ...tags } = game.tags;
+  const { Result, Termination, TerminationDetails, ...tags } = game.tags;
   return { ...game, tags };
 }
 

@@ -123,7 +123,7 @@ function save() {
       report(`Saving${which}…`);
       texts.push(await send("sheet/pgn", writeGame(game), {}, signal));
     }
-    download(`${name}.pgn`, texts.join("\n"));
+    download(`${name}.pgn`, texts.join(""));
     const left = games.length - readable.length;
     report(left && `Saved without ${count(left, "game")} that cannot be read.`);
   }, refused);
