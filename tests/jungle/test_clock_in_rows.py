@@ -72,6 +72,17 @@ def test_outcome_and_clock_mean_the_same_in_every_command(run, has_dtz, command)
     assert (just["outcome"], just["plies"], under_rule(just)) == ("win", 9, "win")
 
 
+def test_bestmove_in_words_says_what_the_rule_makes_of_its_value(run, has_dtz):
+    out = run("bestmove", TOO_LONG, "--nodes", 2000).out
+    assert "win in 93 plies" in out and phrase(has_dtz) in out
+
+
+def test_an_export_with_unknown_values_says_which_command_builds_their_table(run, has_dtz):
+    result = run("export", "jungle", "EPvL", "--plies", 65)
+    assert f"{WIN_IN_65},win,65,{'draw' if has_dtz else 'unknown'}" in result.out.splitlines()
+    assert ("run: retrozoo solve jungle EPvL" in result.err) != has_dtz
+
+
 def test_probe_says_which_moves_the_rule_draws(run, has_dtz):
     (line,) = (line for line in run("probe", SLOW_MOVE).out.splitlines() if " Pa3 " in line)
     assert "win in 29 plies" in line and phrase(has_dtz) in line

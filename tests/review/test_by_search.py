@@ -102,7 +102,8 @@ def test_text_in_place_of_a_record_or_of_the_tables_is_refused(tables):
 
 def test_shortest_win_is_a_blunder_if_it_comes_too_late(tables):
     (late,), (timely,) = (reviewed(tables, TOO_LATE + move)["moves"] for move in ("d2e2", "d5d4"))
-    assert (late["mark"], late["after"], late["best"]) == ("blunder", "draw", ["d5d4"])
+    assert (late["mark"], late["after"], late["best"]) == ("blunder", "win", ["d5d4"])
+    assert (late["clock"]["outcome"], timely["clock"]["outcome"]) == ("draw", "win")
     assert (timely["mark"], timely["after"], timely["engine"]) == ("best", "win", None)
 
 

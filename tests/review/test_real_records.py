@@ -162,7 +162,8 @@ def test_letting_the_loser_repeat_is_the_blunder_and_repeating_is_best(review):
 def test_a_move_that_runs_into_the_30_move_rule_is_a_blunder(review):
     report = review("count.pgn", "--json").json
     first = report["moves"][0]
-    assert (first["mark"], first["after"], first["best"]) == ("blunder", "draw", ["a6a5"])
+    assert (first["mark"], first["after"], first["best"]) == ("blunder", "win", ["a6a5"])
+    assert first["clock"]["outcome"] == "draw"
     assert "30-move rule" in first["draws_by"] and "30-move rule" in report["notes"][0]
 
 

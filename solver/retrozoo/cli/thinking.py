@@ -6,6 +6,7 @@ from argparse import ArgumentParser
 
 from retrozoo.cli.options import add_options
 from retrozoo.cli.output import note
+from retrozoo.core.clock import effect_of
 from retrozoo.core.position import Position
 from retrozoo.core.words import count
 from retrozoo.engine.choice import Choice
@@ -47,10 +48,12 @@ def warm_up(engine: Engine, position: Position) -> None:
 
 def assessment(choice: Choice) -> str:
     """What the engine knows of its move, from the mover's side."""
+    effect = effect_of(choice.report())
     if choice.source == "table":
-        return f"{choice.value}, from the tables"
+        return effect.after(f"{choice.value}, from the tables")
     verdict = f"score {choice.score:+}"
     if choice.value:
         verdict = f"forced {choice.value}" if choice.value.plies is None else str(choice.value)
     depth, nodes = count(choice.depth or 0, "ply"), count(choice.nodes or 0, "node")
-    return f"{verdict}, from a search of {depth} and {nodes}"
+    text = f"{verdict}, from a search of {depth} and {nodes}"
+    return effect.after(text) if choice.value else text

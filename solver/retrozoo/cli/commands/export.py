@@ -18,7 +18,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from retrozoo.cli.options import add_options, selection_from
+from retrozoo.cli.output import note
 from retrozoo.cli.saving import check_output, saving
+from retrozoo.core.clock import why_unknown
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.value_code import MAX_PLIES
 from retrozoo.core.values import Outcome
@@ -96,6 +98,8 @@ def run(args: Namespace) -> None:
                     write(file)
     if args.count:
         print(total)
+    if scanner.clocks and scanner.clocks.missing:
+        note(why_unknown(scanner.clocks.missing))
 
 
 def _format(args: Namespace) -> str:
