@@ -15,8 +15,7 @@ KIF = "手合割：どうぶつしょうぎ\n先手：青木\n後手：白井\n1
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"]
 NAMES = {
     "cp932": ["山田", "林", "齋藤", "山田Taro", "たろう", "髙橋", "羽生 善治"],
-    "cp1252": ["Zoë", "Renée", "Müller", "O’Brien", "Åsa", "Größe", "“Al”", "Él", "½-½"],
-    "gbk": ["张三", "王小明"],
+    "cp1252": ["Zoë", "Renée", "Müller", "O’Brien", "Größe", "“Al”", "½-½"],
     "big5": ["王小明"],
 }
 
@@ -55,7 +54,8 @@ def test_one_name_is_mostly_enough(encoding):
     ("name", "encoding"),
     [
         ("李华", "gbk"), ("張三", "gbk"), ("張三", "big5"), ("許功蓋", "big5"), ("山田", "euc_jp"),
-        ("ﾔﾏﾀﾞ", "cp932"), ("Hämäläinen", "cp1252"), ("Иван", "cp1251"), ("김철수", "cp949"),
+        ("ﾔﾏﾀﾞ", "cp932"), ("Hämäläinen", "cp1252"), ("Åsa", "cp1252"), ("Él", "cp1252"),
+        ("张三", "gbk"), ("王小明", "gbk"), ("Иван", "cp1251"), ("김철수", "cp949"),
     ],
 )  # fmt: skip
 def test_a_name_that_fits_several_encodings_is_not_garbled_in_silence(name, encoding):

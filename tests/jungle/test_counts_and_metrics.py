@@ -71,7 +71,7 @@ def test_a_value_of_unknown_length_changes_sides_too():
     assert Value(LOSS).one_ply_earlier() == Value(WIN)
     assert Value(DRAW).one_ply_earlier() == Value(DRAW)
     ranked = [Value(LOSS, 200), Value(LOSS), Value(DRAW), Value(WIN), Value(WIN, 201)]
-    assert sorted(reversed(ranked)) == ranked
+    assert sorted(ranked[::-1]) == ranked
 
 
 def test_a_default_solve_lets_the_engine_keep_a_win(cli, tmp_path):

@@ -13,14 +13,8 @@ from typing import cast
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.words import size
 
-_WIDE = dict.fromkeys(["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"], 0.0)
-# Each has a handicap, which is added to the disorder ("chaos") that charset-normalizer finds in the
-# text that it gives. Bytes are hardly ever UTF-8 by chance. They nearly always are GB18030, and
-# that reading of shogi's ▲７六歩 looks more orderly than the right one.
-_NARROW = {
-    "utf_8": -9.0, "cp1252": 0.0, "cp932": 0.0, "gb2312": 0.01, "euc_jp": 0.01, "cp950": 0.01,
-    "gb18030": 2.0,
-}  # fmt: skip
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_NARROW = ["utf_8", "cp932", "euc_jp", "gb2312", "cp950", "cp1252"]
 _USUAL_NAMES = {"cp932": "cp932 (Shift_JIS)", "cp950": "cp950 (Big5)"}
 _ESCAPE_CODECS = ("punycode", "raw-unicode-escape", "unicode-escape")
 _ADVICE = "save it as UTF-8, or name its encoding with --encoding"
@@ -139,32 +133,26 @@ class Decoder:
         elif re.search(_BINARY.encode(), head):
             raise self._not_text()
 
-    def _detect(self, sample: bytes, handicaps: dict[str, float]) -> str:
+    def _detect(self, sample: bytes, encodings: list[str]) -> str:
+        """Ask charset-normalizer for the encoding, and warn if others fit about as well."""
         from charset_normalizer import from_bytes
 
-        # Beside prose, moves and positions are so disorderly that no threshold may rule them out.
-        matches = from_bytes(sample, cp_isolation=[*handicaps], threshold=9)
-        fits = {name: match for match in matches for name in match.could_be_from_charset}
-        # Between equally orderly readings, a few characters of two bytes outweigh a small handicap.
-        # A reading with none is wrong: Shift_JIS would make half-width kana of ½-½.
-        scores = {
-            name: fit.chaos + handicap - 0.003 * min(len(sample) - len(str(fit)), 5)
-            for name, handicap in handicaps.items()
-            if (fit := fits.get(name)) and (fit.multi_byte_usage or name == "cp1252")
-        }
-        if not scores:
+        # Its default threshold is for prose, and would reject moves and positions as noise.
+        matches = from_bytes(sample, cp_isolation=encodings, threshold=9)
+        # Its best match, but valid UTF-8 is no accident, and ½-½ is not half-width kana.
+        plausible = [m for m in matches if m.multi_byte_usage or m.encoding == "cp1252"]
+        best = min(plausible, key=lambda m: (m.encoding != "utf_8", m), default=None)
+        if best is None:
             raise self._not_text()
-        chosen = min(scores, key=scores.__getitem__)
-        best = fits[chosen]
-        is_sure = chosen.startswith("utf") or (best.coherence and best.multi_byte_usage)
+        is_sure = best.encoding.startswith("utf") or (best.coherence and best.multi_byte_usage)
         rivals = [m.encoding for m in matches if m is not best and m.chaos <= best.chaos + 0.02]
         if not is_sure and (rivals or best.chaos > 0.2):
-            taken, *others = (_USUAL_NAMES.get(name, name) for name in (chosen, *rivals))
+            taken, *others = (_USUAL_NAMES.get(name, name) for name in (best.encoding, *rivals))
             self._warn(
                 f"{self._name} is read as {taken}, but could be in "
                 f"{' or '.join(others) or 'another encoding'}. If its text is garbled, {_ADVICE}."
             )
-        return chosen
+        return best.encoding
 
     def _convert(self, data: bytes, final: bool) -> str:
         if not self._encoding:

@@ -27,7 +27,7 @@ class Selection:
     metric: tuple[str, ...] = ()  # if none is named, commands read DTM, and `solve` builds all
 
     @classmethod
-    def of(cls, metric: object = None, dtz: object = False, **options: object) -> Self:
+    def of(cls, *, metric: object = None, dtz: object = False, **options: object) -> Self:
         """From a caller's arguments, among which other games' options must be left unset."""
         defaults = {field.name: field.default for field in fields(cls)}
         own = {}
@@ -65,12 +65,12 @@ class Selection:
 def metrics_named(metric: object, dtz: object = False) -> tuple[str, ...]:
     """The metrics that --metric names, once each. --dtz is short for both DTM and DTZ."""
     known = (DTM, DTZ)
-    several = isinstance(metric, Iterable) and not isinstance(metric, str | bytes)
-    names = [*metric] if several else [metric] * (metric is not None)  # type: ignore[misc]
-    for name in names:
-        if not isinstance(name, str) or name.lower() not in known:
-            raise unknown_name("metric", str(name), known)
-    return tuple(name for name in known if dtz or name in map(str.lower, names))
+    if isinstance(metric, str | bytes) or not isinstance(metric, Iterable):
+        metric = [] if metric is None else [metric]
+    names = [str(name).lower() for name in metric]
+    if unknown := [name for name in names if name not in known]:
+        raise unknown_name("metric", unknown[0], known)
+    return tuple(name for name in known if dtz or name in names)
 
 
 def _checked(name: str, given: object, default: object) -> object:

@@ -21,7 +21,7 @@ class DobutsuSelection(Selection):
     without: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, variant: Any = None, **options: object) -> Self:
+    def of(cls, *, variant: Any = None, **options: object) -> Self:
         return super().of(variant=load_variant(variant), **options)
 
     @property
