@@ -19,7 +19,6 @@ from retrozoo.storage.format import TableKey
 from retrozoo.storage.reader import TableFile
 from retrozoo.storage.writer import Dataset, Solution, write_table
 from retrozoo.tablebase.files import TableFiles
-from retrozoo.tablebase.tablebase import files_of
 
 KEY = TableKey("game", "rules", "material")
 PAGES = {"large": 40, "small": 6, "twin": 6, "runs": 16, "more runs": 16}
@@ -172,14 +171,8 @@ def test_an_evicted_page_stays_only_while_a_kernel_may_read_it(opened):
     assert memory() is None
 
 
-def tables_with(folder, cache):
-    tables = retrozoo.open_tablebase(folder)
-    files_of(tables).__init__(folder, cache)
-    return tables
-
-
 def test_a_cache_of_one_byte_gives_the_same_values(folder, tables):
-    indexer, tiny = jungle.Indexer("ERvLT"), tables_with(folder, 1)
+    indexer, tiny = jungle.Indexer("ERvLT"), retrozoo.open_tablebase(folder, cache=1)
     indices = np.array(random.Random(0).sample(range(indexer.size), 300))
     packed = indexer.positions(indices[indexer.valid(indices)])
     assert np.array_equal(tiny.probe_many(packed).plies, tables.probe_many(packed).plies)
@@ -194,5 +187,5 @@ def test_searches_that_share_a_tiny_cache_choose_as_with_a_large_one(folder, tab
         choice = retrozoo.Engine(tables, seed=0).choose(position, depth=5)
         return choice.move, choice.score, choice.value
 
-    with ThreadPoolExecutor(3) as pool:
-        assert set(pool.map(choose, [tables_with(folder, "100k")] * 3)) == {choose(tables)}
+    with ThreadPoolExecutor(3) as pool, retrozoo.open_tablebase(folder, cache="100k") as tiny:
+        assert set(pool.map(choose, [tiny] * 3)) == {choose(tables)}

@@ -2,7 +2,6 @@
 
 import csv
 import gc
-import io
 import json
 import sys
 from argparse import Namespace
@@ -20,7 +19,9 @@ from retrozoo.tablebase.bulk import BulkProber, Counted
 from retrozoo.tablebase.report import Report
 from retrozoo.tablebase.tablebase import Tablebase
 
-_MOST_WAITING = 60_000  # entries; a block of short lines could hold many more
+# An entry takes 2 kB while it is answered. Fewer at a time would be slow if the tables do not fit
+# in the cache, since each block unpacks their pages again.
+_MOST_WAITING = 28_000
 
 
 class Batch:
@@ -54,7 +55,7 @@ class Batch:
         gc.disable()  # it would walk over the whole block again and again, and find nothing
         try:
             reports = self._prober.reports([self._parse(text) for _, text in entries])
-            sys.stdout.write(self._as_text(entries, reports))
+            self._write(entries, reports)
         finally:
             gc.enable()
         sys.stdout.flush()
@@ -67,10 +68,9 @@ class Batch:
         except InvalidInputError as error:
             return error.with_traceback(None)
 
-    def _as_text(self, entries: Sequence[Entry], reports: Sequence[Report | RetrozooError]) -> str:
+    def _write(self, entries: Sequence[Entry], reports: Sequence[Report | RetrozooError]) -> None:
         """A line that fails has an answer too, so that the answers stay level with the input."""
-        out = io.StringIO()
-        as_json = self._args.json
+        out, as_json = sys.stdout, self._args.json
         write_row = csv.writer(out, "excel-tab", lineterminator="\n").writerow
         for (number, text), report in zip(entries, reports, strict=True):
             if isinstance(report, RetrozooError):
@@ -87,4 +87,3 @@ class Batch:
                 position = as_spreadsheet_text(report["position"])
                 cells = [position, report["outcome"], report["plies"]]
                 write_row([*cells, flag] if (flag := effect_of(report).flag) else cells)
-        return out.getvalue()
