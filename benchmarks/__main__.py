@@ -18,6 +18,7 @@ import retrozoo
 from benchmarks.hardware import circumstances, hardware
 from benchmarks.report import Report, table
 from benchmarks.stopwatch import RETROZOO, timed
+from retrozoo.storage.atomic import output_file
 
 USUAL = ("dobutsu", "release", "jungle", "lookups", "labels", "search", "matches", "explorer")
 LONG = ("checks", "five", "six", "variants", "connect_four", "tactics", "duel")
@@ -40,7 +41,8 @@ def main() -> None:
                 running = pool.submit(measure, folder, args.quick, **_options(section, args))
                 report[section] = running.result()
             print(table(section, report[section]), flush=True)
-            args.json.write_text(json.dumps(report, indent=2, ensure_ascii=False), "utf-8")
+            with output_file(args.json) as file:
+                file.write(json.dumps(report, indent=2, ensure_ascii=False).encode())
     print(f"Saved as {args.json}.", file=sys.stderr)
 
 

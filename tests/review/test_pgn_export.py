@@ -94,7 +94,8 @@ def test_lines_are_filled_up_to_79_characters_and_an_empty_one_ends_the_game(): 
     pgn = saved(moves + "0-1")
     lines = pgn.split("\n\n")[1].split("\n")
     assert pgn.endswith("0-1\n\n")
-    assert all(len(line) < 80 <= len(f"{line} {more.split()[0]}") for line, more in pairwise(lines))
+    for line, more in pairwise(lines):  # a move stays with its number
+        assert len(line) < 80 <= len(line) + 1 + re.match(r"(\d+\.+ )?\S+", more).end()
     assert parse_records(pgn)[0].glyphs == parse_records(moves)[0].glyphs
 
 

@@ -26,7 +26,7 @@ def add_engine_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--seed", metavar="N", type=int, help="the same number gives the same choices"
     )
-    add_options(parser, "tables")
+    add_options(parser, "tables", "cache")
 
 
 def add_time(parser: ArgumentParser, purpose: str) -> None:

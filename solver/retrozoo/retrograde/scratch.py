@@ -53,10 +53,10 @@ class Scratch:
                 _discard(path, "its table cannot be built" if failure else "its table is done")
 
 
-def clear_scratch(folder: Path, resumed: Collection[str], finished: Collection[str]) -> None:
+def clear_scratch(folder: Path, finished: Collection[str]) -> None:
     """Delete the journals that dead runs have left of `finished` tables. All others stay."""
     for path in folder.glob(f"*{_SUFFIX}"):
-        if (name := path.name.partition(".")[0]) in finished and name not in resumed:
+        if path.name.partition(".")[0] in finished:
             _discard(path, "its table is done")
 
 

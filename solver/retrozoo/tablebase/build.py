@@ -76,8 +76,7 @@ def build(
     """Build those of some tables that are missing. Each is kept as soon as it is finished."""
     clear_leftovers(files.folder)
     plan = make_plan(files, tables, budget, force)
-    resumed, finished = ({table.name for table in each} for each in (plan.to_build, plan.finished))
-    clear_scratch(plan.scratch_folder, resumed, finished)
+    clear_scratch(plan.scratch_folder, {table.name for table in plan.finished})
     if not plan.to_build:
         return []
     with Progress("Solving", plan.seconds * plan.shares.threads, progress) as bar:

@@ -30,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     history = history_from(args)
     Limits(args.time, args.depth, args.nodes)  # refuse bad values before any compiling
-    with open_tablebase(args.tables) as tables:
+    with open_tablebase(args.tables, args.cache) as tables:
         engine = Engine(tables, level=args.level, seed=args.seed)
         warm_up(engine, history.position)
         choice = engine.choose(history, time=args.time, depth=args.depth, nodes=args.nodes)

@@ -35,14 +35,14 @@ def configure(parser: ArgumentParser) -> None:
         help="add moves of the same outcome that are up to N plies worse than the best",
     )
     add("--output", metavar="FILE", help="save the tree as PGN")
-    add_options(parser, "to", "tables", "json")
+    add_options(parser, "to", "tables", "cache", "json")
 
 
 def run(args: Namespace) -> None:
     history = history_from(args)
     start = history.write(args.to or "fen")
     check_output(args.output, ["pgn"], args.json)
-    with open_tablebase(args.tables) as tables:
+    with open_tablebase(args.tables, args.cache) as tables:
         book = Book(tables, history.position, counters_of(history), args.depth, args.margin)
     root = book.root
     if args.output is not None:

@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--output", metavar="FILE", required=True, help="text, gzipped if the name ends in .gz"
     )
-    add_options(parser, "tables", "json")
+    add_options(parser, "tables", "cache", "json")
 
 
 def run(args: Namespace) -> None:
@@ -31,7 +31,10 @@ def run(args: Namespace) -> None:
 
     position = history_from(args).position
     suffix = check_output(args.output, ["txt", "tsv", "gz"], args.json)
-    with open_tablebase(args.tables) as tables, Progress("Choosing the winner's moves", None):
+    with (
+        open_tablebase(args.tables, args.cache) as tables,
+        Progress("Choosing the winner's moves", None),
+    ):
         winner, plies, positions, text = make_certificate(tables, position)
     save(args.output, gzip.compress(text, compresslevel=6, mtime=0) if suffix == "gz" else text)
     if args.json:

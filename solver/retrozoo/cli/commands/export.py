@@ -66,7 +66,7 @@ def configure(parser: ArgumentParser) -> None:
         help="default: csv, or as --output's name ends",
     )
     add("--output", metavar="FILE", type=Path, help="default: standard output")
-    add_options(parser, "rules", "variant", "without", "threads", "tables", "json")
+    add_options(parser, "rules", "variant", "without", "threads", "tables", "cache", "json")
 
 
 def run(args: Namespace) -> None:
@@ -79,7 +79,7 @@ def run(args: Namespace) -> None:
     form, path = _format(args), None if str(args.output) == "-" else args.output
     if form in _BINARY and not (path or args.count) and sys.stdout.isatty():
         raise InvalidInputError(f"{form} is not for a terminal; give --output FILE")
-    with open_tablebase(args.tables) as tables, ExitStack() as showing:
+    with open_tablebase(args.tables, args.cache) as tables, ExitStack() as showing:
         bar = showing.enter_context(Progress("Exporting", 1))
         lottery = Lottery(args.sample, args.shuffle, args.seed)
         listener = bar.listener(args.game, 1)

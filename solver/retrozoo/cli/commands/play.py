@@ -52,7 +52,7 @@ def run(args: Namespace) -> None:
             raise unknown_name("player", player, _PLAYERS)
     level_named(args.level), Limits(args.time)  # refuse bad values before the game begins
     history = history_from(args)
-    with open_tablebase(args.tables) as tables:
+    with open_tablebase(args.tables, args.cache) as tables:
         engines = {
             side: Engine(tables, level=args.level if player == _ENGINE else player, seed=args.seed)
             for side, player in zip(SIDES, players, strict=True)

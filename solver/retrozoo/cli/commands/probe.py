@@ -42,7 +42,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="the batch's column of positions, by heading or number, if it is not found by itself",
     )
-    add_options(parser, "to", "svg", "threads", "tables", "json")
+    add_options(parser, "to", "svg", "threads", "tables", "cache", "json")
 
 
 def run(args: Namespace) -> int:
@@ -53,7 +53,7 @@ def run(args: Namespace) -> int:
         if getattr(args, option):
             kind = "a --batch" if single else "a single position"
             raise InvalidInputError(f"--{option} is only for {kind}")
-    with open_tablebase(args.tables) as tables:
+    with open_tablebase(args.tables, args.cache) as tables:
         build = partial(_build, tables, args.threads) if args.solve else None
         if not single:
             from retrozoo.cli.batch.run import Batch

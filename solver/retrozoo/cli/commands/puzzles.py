@@ -51,7 +51,7 @@ def configure(parser: ArgumentParser) -> None:
         help="one of those above; may be repeated",
     )
     add("--output", metavar="FILE", help="an HTML sheet to print, with a page of answers")
-    add_options(parser, "to", "rules", "variant", "without", "tables", "json")
+    add_options(parser, "to", "rules", "variant", "without", "tables", "cache", "json")
 
 
 def run(args: Namespace) -> None:
@@ -62,7 +62,7 @@ def run(args: Namespace) -> None:
     game.notations.usual_name(game, args.to or "san")  # refuses an unknown one before the search
     check_output(args.output, ["html", "htm"], args.json)
     options = {name: getattr(args, name) for name in ("plies", "count", "seed", "rules", "without")}
-    with open_tablebase(args.tables) as tables, Progress("Looking for puzzles", None):
+    with open_tablebase(args.tables, args.cache) as tables, Progress("Looking for puzzles", None):
         puzzles = find_puzzles(
             tables, args.game, args.materials, themes=args.theme, variant=args.variant, **options
         )

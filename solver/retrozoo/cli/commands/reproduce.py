@@ -46,13 +46,22 @@ def configure(parser: ArgumentParser) -> None:
         "--column", metavar="NAME", help="its column of positions, by heading or number"
     )
     add_options(
-        parser, "from", "encoding", "rules", "variant", "without", "threads", "tables", "json"
+        parser,
+        "from",
+        "encoding",
+        "rules",
+        "variant",
+        "without",
+        "threads",
+        "tables",
+        "cache",
+        "json",
     )
 
 
 def run(args: Namespace) -> int:
     _refuse_needless_options(args)
-    with open_tablebase(args.tables) as tables:
+    with open_tablebase(args.tables, args.cache) as tables:
         if args.outcomes is not None:
             from retrozoo.cli.batch.comparison import compare_outcomes
 

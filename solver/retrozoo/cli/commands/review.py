@@ -45,7 +45,9 @@ def configure(parser: ArgumentParser) -> None:
         parser,
         f"search each move beyond the tables this long; default: {USUAL_SECONDS}; 0: not at all",
     )
-    add_options(parser, "json", "from", "encoding", "to", "rules", "variant", "without", "tables")
+    add_options(
+        parser, "json", "from", "encoding", "to", "rules", "variant", "without", "tables", "cache"
+    )
 
 
 def run(args: Namespace) -> int:
@@ -59,7 +61,7 @@ def run(args: Namespace) -> int:
     records = read_records(
         _text(args.record, args.encoding), reading_from(args)._replace(start=start)
     )
-    with open_tablebase(args.tables) as tables:
+    with open_tablebase(args.tables, args.cache) as tables:
         for number, (line, record) in enumerate(records, 1):
             try:
                 if isinstance(record, RetrozooError):

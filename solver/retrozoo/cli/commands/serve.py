@@ -38,7 +38,7 @@ def configure(parser: ArgumentParser) -> None:
         const="0.0.0.0",
         help="also let in visitors who have the link; alone or with 0.0.0.0, at every address",
     )
-    add_options(parser, "variant", "tables")
+    add_options(parser, "variant", "tables", "cache")
 
 
 def run(args: Namespace) -> None:
@@ -62,7 +62,7 @@ def run(args: Namespace) -> None:
         if not args.no_browser and _has_desktop():
             threading.Thread(target=webbrowser.open, args=[links.home + place], daemon=True).start()
 
-    with open_tablebase(args.tables) as tables:
+    with open_tablebase(args.tables, args.cache) as tables:
         serve(tables, args.port, ready, args.host, variant)
 
 

@@ -46,7 +46,7 @@ def configure(parser: ArgumentParser) -> None:
         type=Path,
         help="save the histogram of plies, or for several materials a chart of which beats which",
     )
-    add_options(parser, "threads", "tables", "json")
+    add_options(parser, "threads", "tables", "cache", "json")
 
 
 def run(args: Namespace) -> None:
@@ -55,7 +55,7 @@ def run(args: Namespace) -> None:
     summary = summary_of(args.game)
     if args.space and args.game != "dobutsu":
         raise InvalidInputError(f"--space is for dobutsu; {args.game}'s totals are all of it")
-    with open_tablebase(args.tables) as tables:
+    with open_tablebase(args.tables, args.cache) as tables:
         statistics = summary.statistics(selection_from(args), files_of(tables).statistics)
         if args.space:
             from retrozoo.research.space import count_space

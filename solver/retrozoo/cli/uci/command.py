@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from retrozoo.cli.options import add_options
 from retrozoo.cli.thinking import add_engine_options
 from retrozoo.cli.uci.dialogue import Dialogue
-from retrozoo.cli.uci.settings import Settings
+from retrozoo.cli.uci.settings import MEGABYTE, Settings
 from retrozoo.core.text_files import open_input
 from retrozoo.games.registry import GAME_NAMES
+from retrozoo.tablebase.budget import parse_size
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -22,6 +23,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def converse(protocol: str, args: Namespace) -> None:
     settings = Settings(args.game, args.level, args.seed, args.rules, args.variant, args.tables)
+    if args.cache:
+        settings = settings._replace(cache=max(parse_size(args.cache, "cache") // MEGABYTE, 1))
     Dialogue(protocol, settings).run(_lines())
 
 

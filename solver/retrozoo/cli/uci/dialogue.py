@@ -7,7 +7,7 @@ from functools import partial
 from retrozoo.cli.uci.go import Go, no_move
 from retrozoo.cli.uci.order import read_order
 from retrozoo.cli.uci.protocol import UCI, USI, Voice, notation_for, send, tell
-from retrozoo.cli.uci.settings import Settings
+from retrozoo.cli.uci.settings import MEGABYTE, Settings
 from retrozoo.core.errors import InvalidInputError, RetrozooError
 from retrozoo.core.history import History, counters_of, ending_by_history
 from retrozoo.core.version import __version__
@@ -73,7 +73,7 @@ class Dialogue:
 
     def _configure(self, settings: Settings) -> None:
         settings.check()
-        tables = open_tablebase(settings.tables, cache=settings.cache << 20)
+        tables = open_tablebase(settings.tables, cache=settings.cache * MEGABYTE)
         self._engine = Engine(tables, level=settings.level, seed=settings.seed)
         self._settings, self._tables = settings, tables
 

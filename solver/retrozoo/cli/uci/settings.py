@@ -15,6 +15,7 @@ from retrozoo.games.registry import GAME_NAMES, variant_type
 _GAMES = (*GAME_NAMES, "shogi")  # Fairy-Stockfish's name for Greenwood
 _EMPTY = "<empty>"
 _LARGEST_CACHE = 1 << 20  # megabytes
+MEGABYTE = 10**6
 
 
 class Settings(NamedTuple):

@@ -85,9 +85,8 @@ def _movetext(line: Variation, position: Position, number: int) -> Iterator[str]
     interrupted = True
     for ply, move in enumerate(line.moves, 1):
         code, second = find_move(position, move)[1], position.to_move is Side.SECOND
-        if interrupted or not second:
-            yield f"{number}{'...' if second else '.'}"
-        yield _san(position, code)
+        prefix = f"{number}{'...' if second else '.'}{_TIE}" if interrupted or not second else ""
+        yield prefix + _san(position, code)
         glyphs = dict.fromkeys(line.glyphs.get(ply, []))
         yield from (f"${glyph}" for glyph in glyphs if glyph <= _LAST_GLYPH)
         said = [_time_spent(line.seconds[ply])] if ply in line.seconds else []
