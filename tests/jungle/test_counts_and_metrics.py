@@ -1,6 +1,7 @@
 """A FEN's count is never dropped, and `solve jungle` builds what the 30-move rule needs."""
 
 import pickle
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -71,7 +72,7 @@ def test_a_value_of_unknown_length_changes_sides_too():
     assert Value(LOSS).one_ply_earlier() == Value(WIN)
     assert Value(DRAW).one_ply_earlier() == Value(DRAW)
     ranked = [Value(LOSS, 200), Value(LOSS), Value(DRAW), Value(WIN), Value(WIN, 201)]
-    assert sorted(ranked[::-1]) == ranked
+    assert all(worse < better for worse, better in pairwise(ranked))
 
 
 def test_a_default_solve_lets_the_engine_keep_a_win(cli, tmp_path):
