@@ -1,5 +1,6 @@
 """Whole processes stay within the cache's bound and 250 MB more."""
 
+import os
 import sys
 
 import numpy as np
@@ -41,6 +42,16 @@ def test_a_batch_of_mixed_materials(folder, tmp_path, mixed, lines, repeats, cac
     cost = timed([*RETROZOO, "probe", "--batch", path, "--tables", folder, *bound, *options])
     assert cost.out.count("\n") == lines * repeats
     assert cost.peak_mb <= (cache or 512) + BESIDE_THE_CACHE
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cache", [64, 512])
+def test_a_batch_that_has_to_compile(folder, tmp_path, mixed, cache):
+    text = "".join(f"{position.fen()}\n" for position in jungle.unpack(mixed))
+    (path := tmp_path / "positions.txt").write_text(text)
+    command = [*RETROZOO, "probe", "--batch", path, "--tables", folder, "--cache", f"{cache}M"]
+    cost = timed(command, os.environ | {"RETROZOO_CACHE": str(tmp_path)})
+    assert cost.peak_mb <= cache + BESIDE_THE_CACHE
 
 
 SINGLES_THEN_ARRAYS = """

@@ -76,13 +76,18 @@ class Cache:
             self.discard(key)
             self._entries[key] = _Entry(value, size, next(_ticks))
             self.bytes_held += size
-            while self._entries and self._room(0) < 0:
-                self.discard(next(iter(self._entries)))
+            self._evict()
 
     def discard(self, key: Hashable) -> None:
         with _lock:
             if entry := self._entries.pop(key, None):
                 self.bytes_held -= entry.size
+
+    def shrink(self, size: int) -> None:
+        """Lower the capacity by `size` bytes."""
+        with _lock:
+            self.capacity = max(self.capacity - size, 0)
+            self._evict()
 
     def clear(self) -> None:
         with _lock:
@@ -101,6 +106,10 @@ class Cache:
                     break
                 room += entry.size
             return room >= 0
+
+    def _evict(self) -> None:
+        while self._room(0) < 0 and self._entries:
+            self.discard(next(iter(self._entries)))
 
     def _room(self, size: int) -> int:
         if self._free_memory and self.bytes_held + size > _SMALL:

@@ -29,8 +29,8 @@ class TableFiles:
         self.cache_bytes = DEFAULT_CACHE if cache is None else parse_size(cache, "cache")
         self._open: dict[Table, TableFile] = {}
         self._adopted: dict[Table, Path] = {}
-        self._cache = Cache(self.cache_bytes, usable_memory)
-        weakref.finalize(self, self._cache.clear)  # at once, not when the files are collected
+        self.cache = Cache(self.cache_bytes, usable_memory)
+        weakref.finalize(self, self.cache.clear)  # at once, not when the files are collected
 
     def path(self, table: Table) -> Path | None:
         """Where a table is, if it has been built."""
@@ -67,7 +67,7 @@ class TableFiles:
     def close(self) -> None:
         """Let go of the files and their bytes. Readers that are under way can finish."""
         self._open.clear()
-        self._cache.clear()
+        self.cache.clear()
 
     def _load(self, table: Table) -> TableFile:
         command = table.selection.command("solve")
@@ -77,7 +77,7 @@ class TableFiles:
                 in_folder(command, self.folder),
             )
         file = TableFile(path, in_folder(f"{command} --force", self.folder))
-        return _checked(table, file, self._cache)
+        return _checked(table, file, self.cache)
 
 
 def identify(path: Path) -> tuple[Table, TableFile] | None:

@@ -15,13 +15,16 @@ from retrozoo.core.clock import effect_of, why_unknown
 from retrozoo.core.errors import InvalidInputError, RetrozooError, quote
 from retrozoo.core.position import Position
 from retrozoo.games.parse import read_counted
+from retrozoo.retrograde.machine import resident_memory
 from retrozoo.tablebase.bulk import BulkProber, Counted
 from retrozoo.tablebase.report import Report
-from retrozoo.tablebase.tablebase import Tablebase
+from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 # An entry takes 2 kB while it is answered. Fewer at a time would be slow if the tables do not fit
 # in the cache, since each block unpacks their pages again.
-_MOST_WAITING = 28_000
+_BLOCK = 28_000
+_FIRST_BLOCK = 2000  # just enough to load the array kernels, or to compile them
+_USUAL_MEMORY, _COMPILER_MEMORY = 160_000_000, 80_000_000  # beside the cache and a block
 
 
 class Batch:
@@ -34,21 +37,29 @@ class Batch:
         self._args, self._prober = args, BulkProber(tables, args.to or "fen", build)
         self._reading = reading_from(args)._replace(mixed=True)
         self._waiting: list[Entry] = []
-        self._exit_code = 0
+        self._cache, self._block, self._exit_code = files_of(tables).cache, _FIRST_BLOCK, 0
 
     def run(self) -> int:
         """Returns the exit code of the first line that fails."""
         lines, entry = Lines(self._args.batch, self._answer, self._args.encoding), None
         for entry in read_entries(lines, self._args.column, self._reading):
             self._waiting.append(entry)
-            if len(self._waiting) == _MOST_WAITING:
+            if len(self._waiting) == self._block:
                 self._answer()
+                if self._block == _FIRST_BLOCK:
+                    self._block = _BLOCK
+                    self._make_way_for_compiler()
         self._answer()
         if entry is None:
             note(f"{quote(self._args.batch, 300)} holds no position")
         if self._prober.clocks.missing:
             note(why_unknown(self._prober.clocks.missing))
         return self._exit_code
+
+    def _make_way_for_compiler(self) -> None:
+        """A batch stays within the cache's bound plus 250 MB, also on a run that has to compile."""
+        excess = resident_memory() - self._cache.bytes_held - _USUAL_MEMORY
+        self._cache.shrink(min(max(excess, 0), _COMPILER_MEMORY))
 
     def _answer(self) -> None:
         entries, self._waiting = self._waiting, []
