@@ -138,6 +138,12 @@ def test_ranges_leave_the_cache_alone(opened):
     assert cache.bytes_held == 0
 
 
+def test_a_range_that_passes_the_end_fills_only_the_start_of_a_given_array(opened):
+    datasets, out = opened(0)[0], np.full(10, 9, np.uint8)
+    datasets["small"].read(DATA["small"].size - 4, DATA["small"].size + 6, out)
+    assert out.tolist() == [*DATA["small"][-4:], *[9] * 6]
+
+
 def test_the_cache_takes_at_most_half_of_the_free_memory():
     cache = Cache(512_000_000, lambda: 100_000_000 - cache.bytes_held)
     for key in range(100):

@@ -43,8 +43,8 @@ class ByteReader(Protocol):
     def take(self, indices: Ints) -> Bytes:
         """The bytes at many indices."""
 
-    def read(self, start: int, stop: int) -> Bytes:
-        """A fresh copy of a range of bytes, which ends where the dataset does."""
+    def read(self, start: int, stop: int, out: Bytes | None = None) -> Bytes:
+        """A copy of a range of bytes, which ends where the dataset does, in `out` if given."""
 
     def page(self, number: int) -> Bytes:
         """The PAGE_BYTES from `number * PAGE_BYTES` on, as a view of memory that never moves."""
@@ -140,8 +140,10 @@ class CachedBytes:
         self._last_take = next(_ticks)
         return found
 
-    def read(self, start: int, stop: int) -> Bytes:
-        return self._unpack(start, np.empty(max(min(stop, self.size) - start, 0), np.uint8))
+    def read(self, start: int, stop: int, out: Bytes | None = None) -> Bytes:
+        size = max(min(stop, self.size) - start, 0)
+        self._unpack(start, (data := np.empty(size, np.uint8) if out is None else out)[:size])
+        return data
 
     def page(self, number: int) -> Bytes:
         page: Bytes | None = self._cache.get((self._key, number))
