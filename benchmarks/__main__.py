@@ -18,7 +18,7 @@ import retrozoo
 from benchmarks.hardware import circumstances, hardware
 from benchmarks.report import Report, table
 from benchmarks.stopwatch import RETROZOO, timed
-from retrozoo.storage.atomic import output_file
+from retrozoo.runtime.files import output_file
 
 USUAL = ("dobutsu", "release", "jungle", "lookups", "labels", "search", "matches", "explorer")
 LONG = ("checks", "five", "six", "variants", "connect_four", "tactics", "duel")

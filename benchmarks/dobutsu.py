@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.stopwatch import RETROZOO, Timing, median_run, timed
-from retrozoo.retrograde.machine import thread_count
+from retrozoo.runtime.resources import thread_count
 
 THREADS = 2  # for retrozoo and for the peer alike
 

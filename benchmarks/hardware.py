@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from retrozoo.retrograde.machine import thread_count
+from retrozoo.runtime.resources import thread_count
 
 
 def circumstances(quick: bool) -> dict[str, str | float]:

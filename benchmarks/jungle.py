@@ -11,14 +11,16 @@ from typing import Any
 from benchmarks import textbook
 from benchmarks.stopwatch import RETROZOO, timed
 from benchmarks.tables import seconds_to_build
-from retrozoo.core.board import SIDES
+from retrozoo.core.metrics import DTZ
+from retrozoo.core.types import SIDES
 from retrozoo.games.jungle.material import Material
-from retrozoo.games.jungle.tables import table_for
-from retrozoo.games.tables import Table
-from retrozoo.research.catalogue import committed_digests
-from retrozoo.retrograde.job import Job
-from retrozoo.retrograde.scratch import Scratch
-from retrozoo.storage.format import DTZ, VALUES, Statistics
+from retrozoo.runtime.jobs import Job
+from retrozoo.solvers.checkpoint import Scratch
+from retrozoo.solvers.task import cost_of, solve_table
+from retrozoo.storage.format import VALUES, Statistics
+from retrozoo.tablebase.jungle import table_for
+from retrozoo.tablebase.table import Table
+from retrozoo.verifier.verify import committed_digests
 
 # Walkers, leapers and swimmers, in even and uneven fights.
 SAMPLES = {
@@ -84,10 +86,10 @@ def _solve(table: Table) -> Statistics:
     """The values are produced, since the statistics come from them, but not compressed."""
     with (
         tempfile.TemporaryDirectory() as folder,
-        Scratch(Path(folder), table.name, "", table.cost().useful) as scratch,
+        Scratch(Path(folder), table.name, "", cost_of(table).useful) as scratch,
         Job(1) as job,
     ):
-        solution = table.solve(job, scratch)
+        solution = solve_table(table, job, scratch)
         values = solution.datasets[VALUES]
         for piece in pairwise([*values.cuts, values.size]):
             values.produce(*piece)

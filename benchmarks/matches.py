@@ -10,7 +10,7 @@ import pyffish
 
 import retrozoo
 from retrozoo import Engine, History, Side, Tablebase
-from retrozoo.engine.levels import LEVELS
+from retrozoo.engine.types import LEVELS
 
 Player: TypeAlias = Callable[[History], str]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.jungle import SAMPLES
 from benchmarks.stopwatch import RETROZOO, timed
 from benchmarks.tables import seconds_to_build
-from retrozoo.research.catalogue import committed_digests
+from retrozoo.verifier.verify import committed_digests
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float | str]:

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from time import perf_counter
 
+from retrozoo.core.metrics import DTM
 from retrozoo.games.jungle.material import Material
-from retrozoo.games.jungle.tables import table_for
-from retrozoo.research.catalogue import committed_digests
-from retrozoo.storage.format import DTM
-from retrozoo.tablebase.budget import Budget
-from retrozoo.tablebase.build import build
+from retrozoo.solvers.build import build
+from retrozoo.solvers.plan import Budget
 from retrozoo.tablebase.files import TableFiles
+from retrozoo.tablebase.jungle import table_for
+from retrozoo.verifier.verify import committed_digests
 
 
 def seconds_to_build(names: Iterable[str], metric: str = DTM) -> float:

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 import retrozoo
 from retrozoo import Engine, History, Position, Tablebase
-from retrozoo.core.position import after_move, find_move, game_of, move_codes, named_moves
-from retrozoo.core.scalar import captured_piece, kind_of, moved_piece, target_of
-from retrozoo.engine.limits import Limits
-from retrozoo.engine.scores import MATE
-from retrozoo.engine.searcher import Searcher
-from retrozoo.engine.workspace import PROOF, RACE
+from retrozoo.core.position import after_move, find_move, game_of, named_moves, raw_moves
+from retrozoo.core.types import captured_piece, kind_of, moved_piece, target_of
+from retrozoo.engine.iterative import Searcher
+from retrozoo.engine.state import PROOF, RACE
+from retrozoo.engine.types import MATE, Limits
 
 RUNS, SECONDS_A_MOVE = 500, 0.1
 BLUNDERS = {"jungle": 100, "gorogoro": 100, "greenwood": 40}  # whose games take longest to play
@@ -133,8 +132,8 @@ def _loses_piece(position: Position, code: int) -> bool:
     if captured_piece(code) or kind.name == "chick":
         return False
     after = after_move(position, code)
-    takes = (after_move(after, r) for r in move_codes(after) if target_of(r) == target_of(code))
-    return any(not any(map(captured_piece, move_codes(each))) for each in takes)
+    takes = (after_move(after, r) for r in raw_moves(after) if target_of(r) == target_of(code))
+    return any(not any(map(captured_piece, raw_moves(each))) for each in takes)
 
 
 def blunders_found(tables: Tablebase, game: str, number: int, **options: Any) -> int:

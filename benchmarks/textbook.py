@@ -12,14 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.core.scalar import piece_of
-from retrozoo.games.jungle.masks import BETWEEN, BIT, squares_mask
+from retrozoo.core.types import Bytes, Ints, piece_of
 from retrozoo.games.jungle.material import Material
-from retrozoo.games.jungle.moves import captures, reach, standing_room, swims
-from retrozoo.games.jungle.rules import CAPTURED, DENS
-from retrozoo.retrograde.jit import inline, kernel
-from retrozoo.retrograde.tiles import count_word, lowest_lane
+from retrozoo.games.jungle.rules import CAPTURED, DENS, captures, reach, standing_room, swims
+from retrozoo.jit.compile import inline, kernel
+from retrozoo.jit.simd import count_word, lowest_lane
+from retrozoo.solvers.jungle.layout import BETWEEN, BIT, squares_mask
 
 _IN_PLAY = ~squares_mask((*DENS, CAPTURED))
 

@@ -1,6 +1,8 @@
 """Fixtures that all tests share. Nothing here touches the user's own tables."""
 
 import os
+import random
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 import retrozoo
+from retrozoo import dobutsu, jungle
 from support import run_command, without
 
 settings.register_profile(
@@ -58,3 +61,24 @@ def small(tmp_path_factory):
 def cli(capsys):
     """Runs a command line in this process: cli("probe", "dobutsu") has .code, .out, .err, .json."""
     return lambda *arguments: run_command(capsys, *arguments)
+
+
+JUNGLE_MATERIALS = ("LvT", "ERvR", "LRvE", "ERvLT", "PRvDC")
+
+
+@pytest.fixture(scope="session")
+def sample(tables):
+    """sample(game, number, wanted): random positions whose values in the tables are `wanted`."""
+    indexers = {"dobutsu": [dobutsu.Indexer()], "jungle": [*map(jungle.Indexer, JUNGLE_MATERIALS)]}
+
+    def positions(game, wanted):
+        generator = random.Random(0)
+        while True:
+            indexer = generator.choice(indexers[game])
+            indices = [generator.randrange(indexer.size) for _ in range(100)]
+            for index, valid in zip(indices, indexer.valid(indices), strict=True):
+                position = valid and indexer.position(index)
+                if position and wanted(tables.probe(position)) and not position.result():
+                    yield position.swapped() if generator.getrandbits(1) else position
+
+    return lambda game, number, wanted: list(islice(positions(game, wanted), number))

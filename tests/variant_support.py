@@ -14,10 +14,10 @@ _STEPS = st.sets(st.sampled_from(["fW", "bW", "sW", "fF", "bF"]), min_size=1).ma
 
 
 @st.composite
-def variants(draw, most_pieces, most_squares=21, switches=SWITCHES):
+def variants(draw, most_pieces, most_squares=21, rule_flags=SWITCHES):
     """The keys of a variant's file: any board, start, switches and steps."""
     files, ranks = draw(st.sampled_from([b for b in BOARDS if b[0] * b[1] <= most_squares]))
-    rules = [switch for switch in switches if draw(st.booleans())]
+    rules = [switch for switch in rule_flags if draw(st.booleans())]
     letters = draw(st.permutations("CCEEGG"))[
         : most_pieces - draw(st.integers(0, most_pieces // 2))
     ]

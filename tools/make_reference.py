@@ -14,7 +14,7 @@ from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
-from retrozoo.storage.atomic import output_file
+from retrozoo.runtime.files import output_file
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 

@@ -7,12 +7,13 @@ import numpy as np
 
 import retrozoo
 from retrozoo import Tablebase, jungle
-from retrozoo.core import scalar
+from retrozoo.core import types
 from retrozoo.core.position import state_of
-from retrozoo.games.jungle import evaluation, rules, weights
-from retrozoo.games.jungle.weights import CELLS
-from retrozoo.retrograde.jit import allow_in_kernels
-from retrozoo.storage.atomic import output_file
+from retrozoo.engine.eval import jungle as evaluation
+from retrozoo.engine.eval.jungle import CELLS
+from retrozoo.games.jungle import rules
+from retrozoo.jit.compile import allow_in_kernels
+from retrozoo.runtime.files import output_file
 from tuning.fit import expectation, fit_weights
 
 # The stronger animal is on either side.
@@ -20,7 +21,7 @@ MATERIALS = ("ERvLT", "LTvEW", "EWvPR", "LRvLR", "PDvPC", "TWvLD", "ECvTR", "ELW
 _TABLE_SHARE = 0.04
 _TRUST = 0.8  # in the rest of the game, as against the position's own search
 
-allow_in_kernels(scalar, rules, weights, evaluation)
+allow_in_kernels(types, rules, evaluation, evaluation)
 
 
 def refit(plies: np.ndarray, folder: Path | None) -> None:
@@ -38,10 +39,10 @@ def refit(plies: np.ndarray, folder: Path | None) -> None:
 
 def _write(fitted: np.ndarray) -> None:
     lines = ["# Written by `python -m tuning`. weights.py explains the rows and columns."]
-    for term, (name, (rows, columns)) in enumerate(weights.SHAPES.items()):
+    for term, (name, (rows, columns)) in enumerate(evaluation.SHAPES.items()):
         lines += [f"{name} = [", *(f"  {row}," for row in fitted[term, :rows, :columns].tolist())]
         lines += ["]"]
-    with output_file(weights.FILE) as file:
+    with output_file(evaluation.FILE) as file:
         file.write(("\n".join(lines) + "\n").encode())
 
 
@@ -70,6 +71,6 @@ def _calm_positions(tables: Tablebase, tries: int) -> tuple[list[jungle.Position
 def _count(states: np.ndarray, cells: np.ndarray, counts: np.ndarray) -> None:
     """How much more often the mover has each cell than the opponent."""
     for row in range(len(states)):
-        mine, theirs = np.zeros_like(weights.WEIGHTS), np.zeros_like(weights.WEIGHTS)
+        mine, theirs = np.zeros_like(evaluation.WEIGHTS), np.zeros_like(evaluation.WEIGHTS)
         evaluation.judge(states[row].astype(np.int64), mine, theirs)
         counts[row] = mine.ravel()[cells] - theirs.ravel()[cells]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from retrozoo.games.jungle.weights import CELLS, WEIGHTS, WORTH
+from retrozoo.engine.eval.jungle import CELLS, PIECE_WEIGHTS, WEIGHTS
 
 SCALE = 250  # the score at which the odds are e to 1
 _STIFFNESS = 30.0  # pulls a weight towards 0, so that one of a rare cell does not follow noise
@@ -18,7 +18,7 @@ def expectation(scores: np.ndarray) -> np.ndarray:
 def fit_weights(counts: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The weights, fitted anew. `counts` has a column for each of their cells."""
     stiffness, fitted = np.full(CELLS.shape, _STIFFNESS), WEIGHTS.copy()
-    stiffness[WORTH] = 0.01
+    stiffness[PIECE_WEIGHTS] = 0.01
     fitted[CELLS] = _fit(counts, points, WEIGHTS[CELLS], stiffness[CELLS]).round()
     before, after = (_error(counts[::10], points[::10], each[CELLS]) for each in (WEIGHTS, fitted))
     print(f"{len(points):,} positions: the error goes from {before:.4f} to {after:.4f}")

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from retrozoo import Engine, History, Position, jungle
-from retrozoo.core.position import after_move, move_codes
-from retrozoo.core.scalar import captured_piece, kind_of, moved_piece, origin_of, target_of
+from retrozoo.core.position import after_move, raw_moves
+from retrozoo.core.types import captured_piece, kind_of, moved_piece, origin_of, target_of
+from retrozoo.engine.eval.jungle import TO_DEN
 from retrozoo.games.jungle.rules import CAT, DOG
-from retrozoo.games.jungle.terrain import TO_DEN
-from retrozoo.storage.atomic import output_file
+from retrozoo.runtime.files import output_file
 
 NODES = 2500
 _LULL = 24  # plies without a capture
@@ -48,7 +48,7 @@ def _start(chance: random.Random) -> Position:
     squares = re.sub(rf"\d|[{''.join(missing)}.]", _as_dots, board)
     position = jungle.Position(re.sub(r"\.+", lambda dots: str(len(dots[0])), squares) + " w")
     for _ in range(chance.randint(4, _RANDOM_PLIES) * (16 - len(missing)) // 16):
-        if not (codes := move_codes(position)):
+        if not (codes := raw_moves(position)):
             break
         position = after_move(position, *chance.choices(codes, [*map(_appeal, codes)]))
     return position

@@ -11,15 +11,16 @@ from benchmarks import search
 
 import retrozoo
 from retrozoo import jungle
-from retrozoo.core import scalar, value_code
-from retrozoo.engine.loader import Loader
-from retrozoo.games import directory
-from retrozoo.games.jungle import fields, index, lookup, network, packing, rules
-from retrozoo.games.jungle.equivalence import likeness
-from retrozoo.games.jungle.material import Material, materials
+from retrozoo.core import metrics, types
+from retrozoo.engine import tb_probe
+from retrozoo.engine.eval import jungle_tables
+from retrozoo.engine.tb_probe import Loader
+from retrozoo.games.jungle import arrays, index, rules
+from retrozoo.games.jungle import packed as fields
+from retrozoo.games.jungle.material import Material, equivalence_of, materials
 from retrozoo.games.jungle.rules import RAT
-from retrozoo.retrograde.jit import allow_in_kernels
-from retrozoo.storage.atomic import output_file
+from retrozoo.jit.compile import allow_in_kernels
+from retrozoo.runtime.files import output_file
 from tuning.fit import SCALE, expectation
 
 _MATERIALS, _TRIES = 56, 1_500_000  # random positions of each
@@ -29,7 +30,7 @@ _WIDTHS = 64, 32, 1
 _BATCH, _BATCHES, _RATE, _DECAY = 2048, 50_000, 0.004, 0.02
 _STEP = 1 / 64  # between two values of a weight that is stored as an integer
 
-allow_in_kernels(scalar, value_code, directory, rules, fields, index, network, lookup)
+allow_in_kernels(types, metrics, tb_probe, rules, fields, index, jungle_tables, jungle_tables)
 
 
 def lesson_materials() -> list[Material]:
@@ -43,11 +44,13 @@ def lesson_materials() -> list[Material]:
 
 
 def _classes() -> Iterator[Material]:
-    seen = {likeness(Material.parse(name), 0).model for name in search.MATERIALS}
-    every = [each for each in materials(network.ANIMALS) if len(each.first) > len(each.second)]
+    seen = {equivalence_of(Material.parse(name), 0).model for name in search.MATERIALS}
+    every = [
+        each for each in materials(jungle_tables.ANIMALS) if len(each.first) > len(each.second)
+    ]
     for material in random.Random(0).sample(every, len(every)):
         is_wanted = len(material.second) > 1 or len(seen) % 8 == 0  # a lone animal teaches little
-        if is_wanted and (model := likeness(material, 0).model) not in seen:
+        if is_wanted and (model := equivalence_of(material, 0).model) not in seen:
             seen.add(model)
             yield model
 
@@ -61,10 +64,10 @@ def lessons(material: Material, folder: Path | None) -> tuple[np.ndarray, np.nda
     with retrozoo.open_tablebase(folder) as tables:
         outcomes, plies = tables.probe_many(packed)
         kept = (outcomes == 0) | (chance.random(len(packed)) < (plies / _LONG) ** 2)
-        chosen = packing.as_fields(packed[kept])
-        pages = directory.new_directory(lookup.LAYOUT_SIZE, rules.STATE_SIZE)
+        chosen = arrays.as_fields(packed[kept])
+        pages = tb_probe.new_page_table(jungle_tables.LAYOUT_SIZE, rules.STATE_SIZE)
         loader, done = Loader(pages, tables, jungle.Position.start()), 0
-        features = np.empty((len(chosen), network.FEATURES), np.int16)
+        features = np.empty((len(chosen), jungle_tables.FEATURES), np.int16)
         while (done := _describe(chosen, pages, features, done)) < len(chosen):
             loader.serve()
     lead = (outcomes * (0.5 - _DOUBT * plies))[kept]
@@ -73,16 +76,16 @@ def lessons(material: Material, folder: Path | None) -> tuple[np.ndarray, np.nda
 
 @numba.njit
 def _describe(
-    chosen: np.ndarray, pages: directory.Directory, features: np.ndarray, start: int
+    chosen: np.ndarray, pages: tb_probe.PageTable, features: np.ndarray, start: int
 ) -> int:
     """Returns the row for which a page must first be loaded, or else the number of rows."""
     state = np.zeros(rules.STATE_SIZE, np.int64)
-    pieces, codes = np.zeros((2, network.ANIMALS), np.int64)
+    pieces, codes = np.zeros((2, jungle_tables.ANIMALS), np.int64)
     for row in range(start, len(chosen)):
         fields.from_fields(chosen[row], state)
-        if lookup.spare_each(state, pages, pieces, codes):
+        if jungle_tables.spare_each(state, pages, pieces, codes):
             return row
-        network.describe(state, pieces, codes, features[row])
+        jungle_tables.describe(state, pieces, codes, features[row])
     return len(chosen)
 
 
@@ -94,7 +97,7 @@ def refit(folder: Path | None) -> None:
 def train(features: np.ndarray, points: np.ndarray, batches: int = _BATCHES) -> list[np.ndarray]:
     """The layers that best predict the points, by Adam at a rate that falls to nothing."""
     chance = np.random.default_rng(0)
-    layers = [chance.normal(0, 0.1, (network.ROWS, _WIDTHS[0]))]
+    layers = [chance.normal(0, 0.1, (jungle_tables.ROWS, _WIDTHS[0]))]
     layers += [chance.normal(0, n**-0.5, (n + 1, m)) for n, m in pairwise(_WIDTHS)]
     layers = [layer.astype(np.float32) for layer in layers]
     moments = [np.zeros((2, layer.size), np.float32) for layer in layers]
@@ -133,7 +136,7 @@ def _gather(first: np.ndarray, features: np.ndarray) -> np.ndarray:
 
 @numba.njit
 def _scatter(error: np.ndarray, features: np.ndarray) -> np.ndarray:
-    slope = np.zeros((network.ROWS, _WIDTHS[0]), np.float32)
+    slope = np.zeros((jungle_tables.ROWS, _WIDTHS[0]), np.float32)
     for row in range(len(features)):
         for feature in features[row]:
             for unit in range(_WIDTHS[0]):
@@ -158,7 +161,7 @@ def _descend(
 def save(layers: list[np.ndarray]) -> None:
     """Each layer of integers makes the signals 1 / _STEP times larger, which the last undoes."""
     first, second, last = layers
-    with output_file(network.FILE) as file:
+    with output_file(jungle_tables.FILE) as file:
         np.savez_compressed(
             file,
             first=np.rint(first / _STEP).astype(np.int8),

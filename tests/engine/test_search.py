@@ -12,8 +12,8 @@ import pytest
 import retrozoo
 from retrozoo import LOSS, WIN, Engine, History, InvalidInputError, parse_position
 from retrozoo.core.position import state_of
-from retrozoo.engine import limits
-from retrozoo.games.jungle.evaluation import evaluate, may_capture
+from retrozoo.engine import types
+from retrozoo.engine.eval.jungle import evaluate, may_capture
 from support import random_game
 
 GAMES = ("dobutsu", "jungle", "gorogoro", "greenwood")
@@ -133,7 +133,7 @@ def test_search_keeps_to_a_limit_of_nodes():
 
 def test_search_ends_at_its_first_look_at_a_clock_that_has_run_out(monkeypatch):
     engine, start, ticks = Engine(), parse_position("jungle"), count()
-    monkeypatch.setattr(limits, "time", SimpleNamespace(perf_counter=lambda: next(ticks) / 1000))
+    monkeypatch.setattr(types, "time", SimpleNamespace(perf_counter=lambda: next(ticks) / 1000))
     choice = engine.choose(start, time=0.05)
     assert 0.05 <= choice.seconds < 0.055
     assert choice.nodes < 250_000  # so it looked at least every 5,000

@@ -7,8 +7,7 @@ from benchmarks import duel, matches, search
 from benchmarks.stopwatch import RETROZOO
 from tuning import network
 
-from retrozoo.games.jungle.equivalence import likeness
-from retrozoo.games.jungle.material import Material
+from retrozoo.games.jungle.material import Material, equivalence_of
 
 slow = pytest.mark.slow
 
@@ -40,8 +39,8 @@ def test_search_keeps_the_outcome_of_five_piece_positions():
 
 
 def test_five_piece_trial_has_no_class_of_material_that_was_tuned_on():
-    tried = {likeness(Material.parse(name), 0).model for name in search.MATERIALS}
-    tuned = {likeness(material, 0).model for material in network.lesson_materials()}
+    tried = {equivalence_of(Material.parse(name), 0).model for name in search.MATERIALS}
+    tuned = {equivalence_of(material, 0).model for material in network.lesson_materials()}
     assert len(tuned) > 20
     assert tried.isdisjoint(tuned)
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from retrozoo.analysis.published.reproduce import CLAIMS
 from retrozoo.cli.main import COMMANDS, run
-from retrozoo.research.reproduce import CLAIMS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -9,17 +9,16 @@ import re
 from pathlib import Path
 
 import retrozoo
+from retrozoo.analysis.scan import Rows
 from retrozoo.cli.main import COMMANDS, command_parser
 from retrozoo.core.history import Ending
-from retrozoo.engine.choice import Choice
+from retrozoo.core.metrics import Values
 from retrozoo.engine.mate import Mate
-from retrozoo.games.indexer import Indexer
-from retrozoo.research.proof.findings import Failure, Verification
-from retrozoo.research.scan import Rows
-from retrozoo.tablebase.build import Built
-from retrozoo.tablebase.move_values import MoveValues
-from retrozoo.tablebase.policy import PolicyScore, Score
-from retrozoo.tablebase.tablebase import Values
+from retrozoo.engine.types import Choice
+from retrozoo.games.index import Indexer
+from retrozoo.solvers.task import Built
+from retrozoo.tablebase.move_values import MoveValues, PolicyScore, Score
+from retrozoo.verifier.checks import Failure, Verification
 from retrozoo.web.app import create_app
 
 # Public through their attributes, though not by name.

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import retrozoo
 from retrozoo import jungle
-from retrozoo.engine import loader
+from retrozoo.engine import tb_probe
 from retrozoo.storage import reader
 from retrozoo.storage.cache import PAGE_BYTES, Cache, RunLengths
 from retrozoo.storage.format import TableKey
@@ -166,9 +166,9 @@ def test_what_is_no_size_is_refused(tmp_path, given):
 
 def test_an_evicted_page_stays_only_while_a_kernel_may_read_it(opened):
     (datasets, cache), addresses = opened(2), np.zeros(PAGES["large"], np.int64)
-    loader._publish(addresses, 7, datasets["large"].page(7))
+    tb_probe._publish(addresses, 7, datasets["large"].page(7))
     memory = weakref.ref(datasets["large"].page(7).base)
-    with loader.pages_pinned():
+    with tb_probe.pages_pinned():
         address = int(addresses[7])
         cache.clear()
         assert not addresses.any()

@@ -13,9 +13,8 @@ from isal import isal_zlib
 import retrozoo
 from retrozoo import jungle
 from retrozoo.core.position import state_of
-from retrozoo.engine.loader import Loader
-from retrozoo.games.directory import PLIES, new_directory
-from retrozoo.games.jungle.lookup import LAYOUT_SIZE
+from retrozoo.engine.eval.jungle_tables import LAYOUT_SIZE
+from retrozoo.engine.tb_probe import PLIES, Loader, new_page_table
 from retrozoo.games.jungle.rules import STATE_SIZE
 from retrozoo.storage import reader
 from retrozoo.storage.format import CHUNK_BYTES
@@ -79,7 +78,7 @@ def damage(path, at, byte, keeps_time):
 
 def load_for_search(tables, packed):
     """Ask for a position's table and then for its page, as a kernel does."""
-    position, directory = jungle.unpack(packed)[0], new_directory(LAYOUT_SIZE, STATE_SIZE)
+    position, directory = jungle.unpack(packed)[0], new_page_table(LAYOUT_SIZE, STATE_SIZE)
     loader = Loader(directory, tables, position)
     directory.wanted[:] = state_of(position)
     directory.request[:] = PLIES, 0, jungle.Indexer(MATERIAL).index(position)

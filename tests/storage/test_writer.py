@@ -13,10 +13,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from retrozoo.retrograde.job import Job
+from retrozoo.core.metrics import DTZ
+from retrozoo.runtime.jobs import Job
 from retrozoo.storage import writer
-from retrozoo.storage.chunks import fletcher32
-from retrozoo.storage.format import CHUNK_BYTES, DTZ, TableKey
+from retrozoo.storage.format import CHUNK_BYTES, TableKey, fletcher32
 from retrozoo.storage.reader import TableFile
 from retrozoo.storage.writer import Dataset, Solution, write_table
 from support import digest_by_the_manual

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 import retrozoo
 from retrozoo import greenwood, parse_position, parse_records
-from retrozoo.web.boards import definition_of
+from retrozoo.web.schemas import definition_of
 from web.driving import serving
 
 OWN = 'name = "sidestep"\nstart = "gl1/3/3/1LG[] w"\n\n[steps]\ngiraffe = "fsW"\n'

@@ -26,12 +26,11 @@ def client(bare):
         yield opened
 
 
-def test_button_builds_the_table_and_then_the_one_for_the_count(visit, bare, tables):
+def test_button_builds_both_the_dtm_and_the_dtz_table(visit, bare, tables):
     explorer = visit(at=bare[0].address, position=DUEL)
     explorer.press("Build the table")
     plies = tables.probe(retrozoo.parse_position(DUEL)).plies
     expect(explorer.status).to_contain_text(f"in {plies} plies")
-    explorer.press("Build the table")
     expect(explorer.page.locator("#count")).to_contain_text("in time")
 
 

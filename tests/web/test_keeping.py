@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from real_records import INPUTS
 from retrozoo import parse_records
-from retrozoo.web.limits import GAME_PLIES
+from retrozoo.web.middleware import GAME_PLIES
 from web.driving import ENDING
 from web.sites import LISHOGI, PYCHESS, PYCHESS_ANALYSIS
 

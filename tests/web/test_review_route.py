@@ -2,8 +2,8 @@
 
 import pytest
 
-from retrozoo.web import answers
-from retrozoo.web.limits import REVIEW_PLIES
+from retrozoo.web import schemas
+from retrozoo.web.middleware import REVIEW_PLIES
 from web.driving import SHUFFLE
 
 
@@ -11,8 +11,8 @@ def test_review_gives_what_its_command_prints_and_keeps_the_good_games(client, c
     good, bad = "1. Lc2 Cxb2 2. Exb2 *\n", "1. Lc2 La1 *\n"
     review, failure = client.post("api/review", content=good + bad).json()
     assert review == cli("review", good, "--json", "--tables", folder).json
-    assert answers.Review(**review).model_dump(mode="json", exclude_unset=True) == review
-    assert answers.FailedGame(**failure).line_number == 2
+    assert schemas.Review(**review).model_dump(mode="json", exclude_unset=True) == review
+    assert schemas.FailedGame(**failure).line_number == 2
     assert client.post("api/review", content=bad).json()["kind"] == "illegal_move"
 
 
@@ -35,7 +35,7 @@ def test_unfit_record_is_refused(client, body, cause):
 def test_every_move_is_searched(client, record):
     (review,) = client.post("api/review?time=0.02", content=record).json()
     assert all(move["engine"]["best"] for move in review["moves"])
-    assert answers.Review(**review).model_dump(mode="json", exclude_unset=True) == review
+    assert schemas.Review(**review).model_dump(mode="json", exclude_unset=True) == review
 
 
 @pytest.mark.parametrize("tag", ["", '[Variant "gorogoro"]'], ids=["guessed", "named"])

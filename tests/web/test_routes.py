@@ -7,8 +7,8 @@ from select import select
 import pytest
 
 from retrozoo import jungle
-from retrozoo.web import answers
-from retrozoo.web.limits import BODY_BYTES, GAME_PLIES, QUERY_BYTES
+from retrozoo.web import schemas
+from retrozoo.web.middleware import BODY_BYTES, GAME_PLIES, QUERY_BYTES
 from support import random_game
 from web.driving import ENDING, SHUFFLE, START
 
@@ -16,29 +16,29 @@ from web.driving import ENDING, SHUFFLE, START
 @pytest.mark.parametrize(
     ("request_line", "command", "shape"),
     [
-        ("probe?position=dobutsu&line=1", ["probe", "dobutsu", "--line"], answers.Probe),
+        ("probe?position=dobutsu&line=1", ["probe", "dobutsu", "--line"], schemas.Probe),
         (
             "probe?position=gle/1c1/1C1/ELG b - 1&moves=2c2b 1a2b",
             ["probe", "dobutsu", "--moves", "b2b3 c4b3"],
-            answers.Probe,
+            schemas.Probe,
         ),
-        ("probe?position=dobutsu&to=tanaka", ["probe", "dobutsu", "--to", "tanaka"], answers.Probe),
+        ("probe?position=dobutsu&to=tanaka", ["probe", "dobutsu", "--to", "tanaka"], schemas.Probe),
         (
             "bestmove?position=dobutsu&level=easy&seed=7",
             ["bestmove", "dobutsu", "--level", "easy", "--seed", "7"],
-            answers.BestMove,
+            schemas.BestMove,
         ),
         (
             "bestmove?position=jungle&depth=3&nodes=5000&seed=7",
             ["bestmove", "jungle", "--depth", "3", "--nodes", "5000", "--seed", "7"],
-            answers.BestMove,
+            schemas.BestMove,
         ),
-        ("mate?position=dobutsu&plies=3", ["mate", "dobutsu", "--plies", "3"], answers.Mate),
-        (f"probe?position={ENDING}", ["probe", ENDING], answers.Probe),
+        ("mate?position=dobutsu&plies=3", ["mate", "dobutsu", "--plies", "3"], schemas.Mate),
+        (f"probe?position={ENDING}", ["probe", ENDING], schemas.Probe),
         ("stats?game=dobutsu", ["stats", "dobutsu"], None),
         ("stats?game=jungle&material=ERvLT", ["stats", "jungle", "ERvLT"], None),
         ("stats?game=jungle&pieces=3", ["stats", "jungle", "--pieces", "3"], None),
-        pytest.param("tables", ["tables"], answers.TableList, marks=pytest.mark.slow),
+        pytest.param("tables", ["tables"], schemas.TableList, marks=pytest.mark.slow),
     ],
 )
 def test_route_gives_what_its_command_prints(client, cli, folder, request_line, command, shape):
@@ -95,7 +95,7 @@ def test_convert_gives_what_its_command_prints(client, cli):
 )
 def test_refusal_names_its_cause(client, request_line, status, kind, cause):
     answer = client.get(f"api/{request_line}")
-    refusal = answers.Refusal.model_validate(answer.json())
+    refusal = schemas.Refusal.model_validate(answer.json())
     assert (answer.status_code, refusal.kind) == (status, kind)
     assert cause in refusal.error
 
@@ -178,8 +178,8 @@ def test_bestmove_and_mate_agree_with_the_table(client, tables):
         position = position.play(move)
     mate = client.get("api/mate", params={"position": position.fen()}).json()
     best = client.get("api/bestmove", params={"position": position.fen()}).json()
-    assert (answers.Mate(**mate).plies, len(mate["line"])) == (3, 3)
-    assert (answers.BestMove(**best).source, best["outcome"], best["plies"]) == ("table", "win", 3)
+    assert (schemas.Mate(**mate).plies, len(mate["line"])) == (3, 3)
+    assert (schemas.BestMove(**best).source, best["outcome"], best["plies"]) == ("table", "win", 3)
 
 
 def test_twenty_clients_at_once_get_their_own_answers(client, tables):

@@ -4,9 +4,9 @@ import pytest
 
 from real_records import INPUTS
 from retrozoo import InvalidInputError, parse_records
-from retrozoo.games.records.pgn_writer import format_pgn
-from retrozoo.web.limits import GAME_PLIES
-from retrozoo.web.sheets import Sheet, record_of, sheet_of
+from retrozoo.formats.pgn_writer import format_pgn
+from retrozoo.web.middleware import GAME_PLIES
+from retrozoo.web.records import Sheet, record_of, sheet_of
 from web.sites import LISHOGI, PYCHESS
 
 FOUL = "手合割：どうぶつしょうぎ\n1 ２二ひよこ(23)\n2 ３四ライオン(21)\n3 反則勝ち"

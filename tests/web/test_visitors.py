@@ -9,7 +9,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from retrozoo.web.server import addresses_for_visitors
+from retrozoo.web.app import addresses_for_visitors
 from web.driving import PHONE, client_for, serving
 
 pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="only 127.0.0.1 is on loopback")

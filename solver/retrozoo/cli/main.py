@@ -1,20 +1,145 @@
-"""The `retrozoo` command. Only the chosen command's module is imported."""
+"""The `retrozoo` command. Only the chosen command's module is imported.
+
+argparse, with errors in our own style, and with no option dropped in silence.
+
+The standard streams, made safe to use whatever the shell has done with them.
+"""
 
 import errno
 import gc
+import io
 import os
+import re
+import shutil
 import signal
 import sys
+import textwrap
+from argparse import Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn, TextIO
 
-from retrozoo.cli.parser import Parser
-from retrozoo.cli.streams import prepare_streams
-from retrozoo.core.errors import InvalidInputError, RetrozooError, unknown_name
+from retrozoo.core.errors import InvalidInputError, RetrozooError, quote, suggestion, unknown_name
 from retrozoo.core.version import __version__
-from retrozoo.storage.atomic import discard_unfinished
+from retrozoo.runtime.files import discard_unfinished
+
+
+class _Once(Action):
+    """Stores a value. argparse's own action would let a second one replace the first."""
+
+    def __call__(
+        self, parser: ArgumentParser, args: Namespace, value: Any, option: str | None = None
+    ) -> None:
+        spelled = option if self.nargs == 0 else f"{option} {quote(str(value), 40)}"
+        value = self.const if self.nargs == 0 else value
+        if option:
+            given = vars(args).setdefault("_given", {})
+            earlier, earlier_spelled = given.setdefault(self.dest, (value, spelled))
+            if earlier is not value and earlier != value:
+                raise InvalidInputError(f"both {earlier_spelled} and {spelled} are given; keep one")
+        setattr(args, self.dest, value)
+
+
+class _ConstantOnce(_Once):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(nargs=0, **settings)
+
+
+class Joined(Action):
+    """Stores a list that may come in several parts, with `const` between them."""
+
+    def __call__(
+        self, parser: ArgumentParser, args: Namespace, value: Any, option: str | None = None
+    ) -> None:
+        parts = vars(args).setdefault("_parts", {}).setdefault(self.dest, [])
+        parts.append(value)
+        setattr(args, self.dest, self.const.join(parts))
+
+
+class Parser(ArgumentParser):
+    """An option that may be repeated is `Joined` or "append". Any other takes one value."""
+
+    def __init__(self, command: str, description: str, examples: str) -> None:
+        super().__init__(
+            prog=f"retrozoo {command}",
+            description=wrap(description),
+            epilog=f"examples:{examples}",
+            formatter_class=RawDescriptionHelpFormatter,
+            allow_abbrev=False,  # or a later option could break a script
+        )
+        for name, action in ((None, _Once), ("store", _Once), ("store_const", _ConstantOnce)):
+            self.register("action", name, action)
+
+    def error(self, message: str) -> NoReturn:
+        raise InvalidInputError(f"{message}; see {self.prog} --help")
+
+    def read(self, words: Sequence[str]) -> Namespace:
+        args, extra = self.parse_known_intermixed_args(_attach_values(words))
+        if not extra:
+            return args
+        if extra[0].startswith("--"):
+            option = extra[0].partition("=")[0]
+            known = re.findall(r"--[a-z][-a-z]*", self.format_usage())
+            hint = suggestion(option, known) or f"see {self.prog} --help"
+            raise InvalidInputError(f"unknown option {quote(option)}; {hint}")
+        raise InvalidInputError(
+            f"{quote(' '.join(extra))} is left over; text with blanks needs quotes"
+        )
+
+
+def wrap(text: str, indent: int = 0) -> str:
+    """Paragraphs at the width that argparse gives the options. One with indented lines stays."""
+    width = max(shutil.get_terminal_size().columns - 2 - indent, 20)
+    return "\n\n".join(
+        each if "\n " in each else textwrap.fill(each, width, break_on_hyphens=False)
+        for each in text.split("\n\n")
+    )
+
+
+def _attach_values(words: Sequence[str]) -> list[str]:
+    """The second player's moves in Tanaka's notation begin with a minus, but are no options."""
+    attached: list[str] = []
+    for word in words:
+        if attached[-1:] == ["--moves"] and not word.startswith("--"):
+            attached[-1] += f"={word}"
+        else:
+            attached.append(word)
+    return attached
+
+
+_INPUT, _OUTPUT, _ERRORS = range(3)
+
+
+class _Forgiving(io.FileIO):
+    """Messages that nobody reads any more must not cost the results theirs."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data) or 0
+        except OSError:
+            return len(data)
+
+
+def prepare_streams() -> None:
+    """A terminal keeps its encoding. A file or a pipe has UTF-8, whatever the locale says."""
+    sys.stdin = sys.stdin or _stand_in(_INPUT, os.O_RDONLY, "r")
+    sys.stdout = sys.stdout or _stand_in(_OUTPUT, os.O_RDONLY, "w")  # so that writing fails
+    sys.stderr = sys.stderr or _stand_in(_ERRORS, os.O_WRONLY, "w")
+    if not sys.stderr.isatty():
+        sys.stderr = io.TextIOWrapper(
+            io.BufferedWriter(_Forgiving(_ERRORS, "w", closefd=False)), "utf-8", line_buffering=True
+        )
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+
+
+def _stand_in(number: int, access: int, mode: str) -> TextIO:
+    """For a closed stream, whose number the next file to be opened would otherwise get."""
+    os.dup2(os.open(os.devnull, access), number)
+    return io.TextIOWrapper(open(number, f"{mode}b", closefd=False), "utf-8")
+
 
 _GROUPS = {
     "start here": {

@@ -1,21 +1,31 @@
-"""The options that commands share, and what they mean."""
+"""The options that commands share, and what they mean.
+
+What the commands that use the engine share: its options, and its moves in words.
+"""
 
 import os
 import re
+import sys
+import threading
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from typing import Any
 
-from retrozoo.cli.parser import Joined, wrap
+from retrozoo.cli.main import Joined, wrap
+from retrozoo.cli.output import note
 from retrozoo.core.errors import InvalidInputError, quote
+from retrozoo.core.game import STANDARD
 from retrozoo.core.history import History
-from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.text_files import read_text
-from retrozoo.games.names import game_named
-from retrozoo.games.parse import Reading, check_notation, read_history, switches_by_game
-from retrozoo.games.registry import GAME_NAMES, SOLVED_GAMES, selection_of
-from retrozoo.games.selection import Selection, metrics_named
-from retrozoo.games.wrappings import is_link
+from retrozoo.core.position import Position
+from retrozoo.core.text import format_count, read_text
+from retrozoo.core.values import effect_of
+from retrozoo.engine.engine import Engine
+from retrozoo.engine.types import LEVELS, Choice
+from retrozoo.formats.detect import is_link
+from retrozoo.formats.position import ParseOptions, check_notation, read_history, rule_flags_by_game
+from retrozoo.games.registry import GAME_NAMES, SOLVED_GAMES, game_named
+from retrozoo.tablebase.registry import selection_of
+from retrozoo.tablebase.table import Selection, metrics_named
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "json": {"action": "store_true", "help": "print JSON"},
@@ -107,13 +117,13 @@ def history_from(args: Namespace) -> History:
     return read_history(text, reading_from(args), args.moves)
 
 
-def reading_from(args: Namespace) -> Reading:
-    return Reading.of(args.rules, args.without, args.notation, args.variant)
+def reading_from(args: Namespace) -> ParseOptions:
+    return ParseOptions.of(args.rules, args.without, args.notation, args.variant)
 
 
 def check_for_many(args: Namespace, output: str | None) -> None:
     """Refuse a wrong option once, and not for each position or game of a file."""
-    switches_by_game(args.rules)
+    rule_flags_by_game(args.rules)
     check_notation(args.notation)
     check_notation(output)
 
@@ -171,3 +181,49 @@ def selections_from(args: Namespace) -> dict[str, Selection]:
         for game, selection in usual.items()
         if (metric := tuple(name for name in wanted if name in selection.metrics)) or not wanted
     }
+
+
+_PATIENCE = 2  # seconds; loading a search that is already compiled takes less
+
+
+def add_engine_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--level",
+        metavar="LEVEL",
+        default="hard",
+        help=f"the engine's: {', '.join(LEVELS)}; default: hard",
+    )
+    parser.add_argument(
+        "--seed", metavar="N", type=int, help="the same number gives the same choices"
+    )
+    add_options(parser, "tables", "cache")
+
+
+def add_time(parser: ArgumentParser, purpose: str) -> None:
+    parser.add_argument("--time", metavar="SECONDS", type=float, help=purpose)
+
+
+def warm_up(engine: Engine, position: Position) -> None:
+    """Get an engine ready, and tell a person why, if that takes long."""
+    timer = threading.Timer(
+        _PATIENCE, note, ["Compiling the search, which later runs will not have to do..."]
+    )
+    if sys.stderr.isatty():
+        timer.start()
+    try:
+        engine.warm_up(position)
+    finally:
+        timer.cancel()
+
+
+def assessment(choice: Choice) -> str:
+    """What the engine knows of its move, from the mover's side."""
+    effect = effect_of(choice.report())
+    if choice.source == "table":
+        return effect.after(f"{choice.value}, from the tables")
+    verdict = f"score {choice.score:+}"
+    if choice.value:
+        verdict = f"forced {choice.value}" if choice.value.plies is None else str(choice.value)
+    depth, nodes = format_count(choice.depth or 0, "ply"), format_count(choice.nodes or 0, "node")
+    text = f"{verdict}, from a search of {depth} and {nodes}"
+    return effect.after(text) if choice.value else text

@@ -90,7 +90,7 @@ def whole_number(name: str, given: object) -> int:
     return int(given)
 
 
-def insist_on_text(what: str, given: object) -> None:
+def require_text(what: str, given: object) -> None:
     """For an argument in whose place a path, a file, a number or a position is easily given."""
     if not isinstance(given, str):
         raise InvalidInputError(f"{what} must be text, not {type(given).__name__}")

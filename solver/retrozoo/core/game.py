@@ -1,15 +1,67 @@
-"""The description of a game that shared code works from."""
+"""The description of a game that shared code works from.
+
+A game's house rules. A rule set is a frozen set of switches, one bit of an integer each.
+"""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
-from retrozoo.core.board import Board, PieceKind, Setup
-from retrozoo.core.rule_sets import RuleBook
-from retrozoo.core.scalar import FIRST, SECOND, ScalarRules, State, kind_of, piece_of
+from retrozoo.core.errors import InvalidInputError, quote, unknown_name
+from retrozoo.core.types import (
+    FIRST,
+    SECOND,
+    Board,
+    PieceKind,
+    ScalarRules,
+    Setup,
+    State,
+    kind_of,
+    piece_of,
+)
 
-USUAL_NOTATION = "fen"
+STANDARD = "standard"
+
+
+@dataclass(frozen=True)
+class RuleBook:
+    """The switches and the named rule sets of one game. The standard rules have no switch on."""
+
+    rule_flags: Mapping[str, int] = field(default_factory=dict)
+    presets: Mapping[str, int] = field(default_factory=lambda: {STANDARD: 0})
+    conflicts: tuple[int, ...] = ()  # switches that contradict each other
+
+    def parse(self, text: str) -> int:
+        """The switches of text such as "leiden" or "standard,no-far-drop"."""
+        known = {**self.presets, **self.rule_flags}
+        chosen = 0
+        for word in text.lower().split(","):
+            if word.strip() not in known:
+                raise unknown_name("rule set or switch", word.strip(), known)
+            chosen |= known[word.strip()]
+        for conflict in self.conflicts:
+            if chosen & conflict == conflict:
+                both = " and ".join(self.flag_names(conflict))
+                raise InvalidInputError(f"the rules {quote(text)} have both {both}; choose one")
+        return chosen
+
+    def allows(self, chosen: int) -> bool:
+        return not chosen & ~sum(self.rule_flags.values()) and all(
+            chosen & conflict != conflict for conflict in self.conflicts
+        )
+
+    def name(self, chosen: int) -> str:
+        """The one spelling of a rule set that tables record: the nearest preset, then the rest."""
+        fitting = [name for name, bits in self.presets.items() if chosen & bits == bits]
+        preset = max(fitting, key=lambda name: self.presets[name].bit_count())
+        return ",".join([preset, *self.flag_names(chosen & ~self.presets[preset])])
+
+    def flag_names(self, chosen: int) -> list[str]:
+        return [name for name, bit in self.rule_flags.items() if chosen & bit]
+
+
+DEFAULT_NOTATION = "fen"
 MATING_DROP = "a chick may not be dropped to give mate"  # an obstacle with an error of its own
 
 
@@ -65,7 +117,7 @@ class Game:
     promotions: Mapping[int, int] = field(default_factory=dict)  # kind to kind
     rule_book: RuleBook = field(default_factory=RuleBook)
     definition: str = ""  # of a variant, as `variant=` takes it
-    obstacle: Callable[[State, int], str | None] | None = None  # what forbids a move, in words
+    why_illegal: Callable[[State, int], str | None] | None = None  # what forbids a move, in words
 
     @cached_property
     def symbols(self) -> dict[int, str]:

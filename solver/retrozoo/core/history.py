@@ -3,22 +3,22 @@
 from collections import Counter
 from typing import NamedTuple
 
-from retrozoo.core.board import Side
-from retrozoo.core.counters import NEW_GAME, Counters
 from retrozoo.core.errors import IllegalMoveError, InvalidInputError, quote
 from retrozoo.core.game import Repetition
-from retrozoo.core.move import Move
 from retrozoo.core.position import (
+    NEW_GAME,
+    Counters,
+    Move,
     Position,
     after_move,
     counters_in,
     find_move,
     game_of,
-    insist_on_position,
+    require_position,
     state_of,
     with_counters,
 )
-from retrozoo.core.scalar import ScalarRules, captured_piece
+from retrozoo.core.types import ScalarRules, Side, captured_piece
 from retrozoo.core.values import LOSS, WIN
 
 
@@ -52,7 +52,7 @@ class History:
     def __init__(
         self, start: Position, quiet_plies: int | None = None, first_ply: int | None = None
     ) -> None:
-        insist_on_position(start)
+        require_position(start)
         quiet_plies = start.quiet_plies if quiet_plies is None else quiet_plies
         first_ply = counters_in(start).ply if first_ply is None else first_ply
         if quiet_plies < 0:
@@ -120,7 +120,7 @@ class History:
         position = self.position
         if result := position.result():
             winner = {WIN: position.to_move, LOSS: position.to_move.opponent}.get(result.outcome)
-            return Ending(winner, self._referee.why_over(state_of(position)))
+            return Ending(winner, self._referee.termination(state_of(position)))
         return ending_by_history(self)
 
     def draw_offer(self) -> str | None:
@@ -195,7 +195,7 @@ def write_start(history: History, notation: str = "fen") -> str:
     return history._at_start.put_into(history.start.write(notation), history.start.to_move)
 
 
-def play_on(history: History) -> None:
+def decline_any_offer(history: History) -> None:
     """Decline the draw offer, if one stands."""
     if history.draw_offer():
         history.decline_draw()
@@ -203,7 +203,7 @@ def play_on(history: History) -> None:
 
 def advance(history: History, move: Move, code: int) -> None:
     """Play a move that is known to be legal."""
-    play_on(history)
+    decline_any_offer(history)
     last = history._plies[-1]
     after, checks = after_move(last.position, code), 0
     if history._rule.perpetual_check_loses and history._referee.in_check(state_of(after)):
@@ -220,7 +220,7 @@ def unbroken_checks(history: History, plies_ago: int) -> int:
     return history._plies[-1 - plies_ago].checks if plies_ago < len(history._plies) else 0
 
 
-def last_chances(history: History) -> dict[Position, int]:
+def repeated_positions(history: History) -> dict[Position, int]:
     """The positions that may not come up once more, and how many plies ago each first did."""
     ages: dict[Position, list[int]] = {}
     for age, position in enumerate(reversed(history._counted())):

@@ -1,28 +1,124 @@
-"""An immutable position of any game, on top of that game's scalar rules."""
+"""An immutable position of any game, on top of that game's scalar rules.
+
+A move, as users see it.
+
+The numbers at the end of a FEN or an SFEN.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 from itertools import compress
-from typing import ClassVar, Self, TypeVar
+from typing import ClassVar, NamedTuple, Self, TypeVar
 
-from retrozoo.core.board import SIDES, Setup, Side
-from retrozoo.core.counters import NEW_GAME, Counters, fen_counters
-from retrozoo.core.drawing.text import draw_text
-from retrozoo.core.errors import InvalidInputError, InvalidPositionError, insist_on_text
-from retrozoo.core.game import USUAL_NOTATION, Game, Turn
-from retrozoo.core.move import Move, name_move
-from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.scalar import (
+from retrozoo.core.errors import InvalidInputError, InvalidPositionError, quote, require_text
+from retrozoo.core.game import DEFAULT_NOTATION, STANDARD, Game, Turn
+from retrozoo.core.render import draw_text
+from retrozoo.core.types import (
     EMPTY,
+    HAND,
     MAX_MOVES,
-    SWITCHES,
+    RULE_FLAGS,
+    SIDES,
     TIED,
     TURN,
     WON,
+    Setup,
+    Side,
     captured_piece,
+    is_promotion,
+    kind_of,
+    moved_piece,
+    origin_of,
     state_size,
+    target_of,
 )
 from retrozoo.core.values import DRAW, LOSS, WIN, Value
+
+_MOST = 999_999
+
+
+class Counters(NamedTuple):
+    """FEN numbers pairs of plies, and SFEN each ply. Only SFEN's number shows who began."""
+
+    quiet_plies: int = 0  # since the last capture
+    ply: int = 1  # the number of the next one
+
+    def move_number(self, to_move: Side) -> int:
+        """FEN's number, which grows after each move of the second player."""
+        return self.ply // 2 + 1 if to_move is Side.FIRST else (self.ply + 1) // 2
+
+    def after_move(self, captures: bool, limit: int | None) -> "Counters":
+        """At the rule's `limit` a draw is on offer. Moving declines it, and restarts the count."""
+        before = 0 if limit and self.quiet_plies >= limit else self.quiet_plies
+        return Counters(0 if captures else before + 1, self.ply + 1)
+
+    def put_into(self, written: str, to_move: Side) -> str:
+        """A written position with these counters in place of a new game's, if it has any."""
+        if self == NEW_GAME:
+            return written
+        if written.endswith(" - - 0 1"):
+            return f"{written[:-3]}{self.quiet_plies} {self.move_number(to_move)}"
+        return f"{written[:-1]}{self.ply}" if written.endswith(" 1") else written
+
+
+NEW_GAME = Counters()
+
+
+def fen_counters(fen: str, to_move: Side) -> Counters:
+    """Those of a valid FEN. A lone number is the count, as Fairy-Stockfish takes it."""
+    if fen.endswith(" 0 1"):  # what programs write when they have no counters, whoever is to move
+        return NEW_GAME
+    numbers = _numbers(fen, fen.replace("-", " ").rsplit(maxsplit=2)[1:])
+    if not numbers:
+        return NEW_GAME
+    quiet_plies, move_number = (*numbers, 1)[:2]
+    return Counters(quiet_plies, 2 * max(move_number, 1) - (to_move is Side.FIRST))
+
+
+def sfen_counters(sfen: str) -> Counters:
+    """Those of a valid SFEN, which has no count of quiet plies."""
+    return Counters(0, max([1, *_numbers(sfen, sfen.split()[3:])]))
+
+
+def _numbers(text: str, fields: list[str]) -> list[int]:
+    numbers = [int(field) for field in fields if field.isdigit()]
+    if max(numbers, default=0) > _MOST:
+        raise InvalidPositionError(f"a counter of {quote(text)} is over {_MOST:,}, the limit")
+    return numbers
+
+
+class Move(str):
+    """A move is its coordinate text: "b2b3", "b3b4+" for a promotion, "C@b2" for a drop."""
+
+    __slots__ = ()
+
+    @property
+    def drop(self) -> str | None:
+        """The letter of the piece that is dropped."""
+        return self[0] if self[1] == "@" else None
+
+    @property
+    def origin(self) -> str | None:
+        """The square that the piece leaves, or None for a drop."""
+        return None if self.drop else self[:2]
+
+    @property
+    def target(self) -> str:
+        """The square that the piece goes to."""
+        return self[2:4]
+
+    @property
+    def promotes(self) -> bool:
+        return self.endswith("+")
+
+
+def name_move(game: Game, code: int) -> Move:
+    """The Move for one of the scalar rules' integers."""
+    target = game.board.name(target_of(code))
+    if origin_of(code) == HAND:
+        return Move(f"{game.kinds[kind_of(moved_piece(code))].symbol}@{target}")
+    return Move(game.board.name(origin_of(code)) + target + "+" * is_promotion(code))
+
 
 AnyPosition = TypeVar("AnyPosition", bound="Position")
 
@@ -42,9 +138,9 @@ class Position(ABC):
     _counters: Counters
 
     def __init__(self, fen: str, rules: str = STANDARD) -> None:
-        insist_on_text("a FEN", fen)
+        require_text("a FEN", fen)
         setup = self._game.notations.read_fen(self._game, fen)
-        self._state, self._notation = _build_state(type(self), setup, rules), USUAL_NOTATION
+        self._state, self._notation = _build_state(type(self), setup, rules), DEFAULT_NOTATION
         self._counters = fen_counters(fen.strip(), setup.to_move)
 
     @classmethod
@@ -62,7 +158,7 @@ class Position(ABC):
     @property
     def rules(self) -> str:
         """The name of the rule set."""
-        return self._game.rule_book.name(self._state[SWITCHES])
+        return self._game.rule_book.name(self._state[RULE_FLAGS])
 
     @property
     def to_move(self) -> Side:
@@ -79,7 +175,7 @@ class Position(ABC):
 
     def fen(self) -> str:
         """The position as FEN. It always ends in "0 1"; `History(position).fen()` has counters."""
-        return self.write(USUAL_NOTATION)
+        return self.write(DEFAULT_NOTATION)
 
     def write(self, notation: str) -> str:
         """The position in a notation such as "sfen". One that is for moves alone gives the FEN."""
@@ -87,7 +183,7 @@ class Position(ABC):
 
     def svg(self) -> str:
         """A picture of the position, which is also what a notebook shows."""
-        from retrozoo.core.drawing.svg import draw_svg
+        from retrozoo.core.render import draw_svg
 
         return draw_svg(self._game, setup_of(self), f"{self._game.title}: {self.fen()}")
 
@@ -105,9 +201,9 @@ class Position(ABC):
 
     def result(self) -> Value | None:
         """If the game is over, the mover's win or loss in 0 plies, or a draw. Otherwise None."""
-        if (verdict := self._game.scalar.verdict(self._state)) in (WON, TIED):
+        if (verdict := self._game.scalar.game_result(self._state)) in (WON, TIED):
             return Value(WIN, 0) if verdict == WON else Value(DRAW)
-        return None if move_codes(self) else Value(LOSS, 0)
+        return None if raw_moves(self) else Value(LOSS, 0)
 
     def parse_move(self, text: str) -> Move:
         """The legal move that some text names, in any notation."""
@@ -124,7 +220,7 @@ class Position(ABC):
     def write_move(self, move: str, notation: str) -> str:
         """A legal move in a notation such as "kif"."""
         code = find_move(self, move)[1]
-        return self._game.notations.write_move(self._game, code, move_codes(self), notation)
+        return self._game.notations.write_move(self._game, code, raw_moves(self), notation)
 
     def mirrored(self) -> Self:
         """The position with left and right exchanged, which has the same value."""
@@ -151,7 +247,7 @@ class Position(ABC):
         return hash(self._state)
 
     def __repr__(self) -> str:
-        rules = f", rules={self.rules!r}" if self._state[SWITCHES] else ""
+        rules = f", rules={self.rules!r}" if self._state[RULE_FLAGS] else ""
         fen = self._counters.put_into(self.fen(), self.to_move)
         return f"{self.game}.Position({fen!r}{rules})"
 
@@ -187,7 +283,7 @@ def notation_of(position: Position) -> str:
 def from_state(
     cls: type[AnyPosition],
     state: Iterable[int],
-    notation: str = USUAL_NOTATION,
+    notation: str = DEFAULT_NOTATION,
     counters: Counters = NEW_GAME,
 ) -> AnyPosition:
     """The position of a state that is known to be legal."""
@@ -205,7 +301,7 @@ def with_counters(position: AnyPosition, counters: Counters) -> AnyPosition:
 
 
 def from_setup(
-    cls: type[AnyPosition], setup: Setup, rules: str = STANDARD, notation: str = USUAL_NOTATION
+    cls: type[AnyPosition], setup: Setup, rules: str = STANDARD, notation: str = DEFAULT_NOTATION
 ) -> AnyPosition:
     """The position of some pieces, if the rules allow it."""
     return from_state(cls, _build_state(cls, setup, rules), notation)
@@ -213,7 +309,7 @@ def from_setup(
 
 def read_in(position: AnyPosition, notation: str | None) -> AnyPosition:
     """The same position, as if it had been read from a notation."""
-    name = position._game.notations.usual_name(position._game, notation or USUAL_NOTATION)
+    name = position._game.notations.usual_name(position._game, notation or DEFAULT_NOTATION)
     return from_state(type(position), position._state, name, position._counters)
 
 
@@ -227,15 +323,15 @@ def setup_of(position: Position) -> Setup:
     return Setup(pieces, hands, SIDES[state[TURN]])
 
 
-def move_codes(position: Position) -> list[int]:
-    if position._game.scalar.verdict(position._state):
+def raw_moves(position: Position) -> list[int]:
+    if position._game.scalar.game_result(position._state):
         return []
     codes = [0] * MAX_MOVES
     return codes[: position._game.scalar.generate_moves(list(position._state), codes)]
 
 
 def named_moves(position: Position) -> dict[Move, int]:
-    return {name_move(position._game, code): code for code in move_codes(position)}
+    return {name_move(position._game, code): code for code in raw_moves(position)}
 
 
 def find_move(position: Position, text: str) -> tuple[Move, int]:
@@ -247,16 +343,16 @@ def match_move(
     position: Position, text: str, familiar: Collection[str] = (), last_target: int | None = None
 ) -> tuple[int, list[str]]:
     """The move that a text names, and the notations in which it does."""
-    insist_on_text("a move", text)
+    require_text("a move", text)
     legal = named_moves(position)
     if text in legal:
-        return legal[Move(text)], [USUAL_NOTATION]
+        return legal[Move(text)], [DEFAULT_NOTATION]
     codes = list(legal.values())
     turn = Turn(position._state, codes, position.fen(), position._notation, familiar, last_target)
     return position._game.notations.read_move(position._game, turn, text)
 
 
-def insist_on_position(given: object) -> None:
+def require_position(given: object) -> None:
     """For public functions, which are often given a position's text in its place."""
     if not isinstance(given, Position):
         text = repr(given) if isinstance(given, str) and len(given) < 200 else "text"
@@ -293,7 +389,7 @@ def _build_state(cls: type[Position], setup: Setup, rules: str) -> tuple[int, ..
                 f"it is captured as a {game.kind(symbol[1:]).name}"
             )
         state[squares + pieces[symbol]] += 1
-    state[SWITCHES] = 0 if rules == STANDARD else game.rule_book.parse(rules)
+    state[RULE_FLAGS] = 0 if rules == STANDARD else game.rule_book.parse(rules)
     state[TURN] = SIDES.index(setup.to_move)
     cls._complete(state)
     return tuple(state)

@@ -7,28 +7,23 @@ from functools import partial
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from retrozoo.core.board import SIDES, Side
-from retrozoo.core.clock import Clock, clock_by_dtm
 from retrozoo.core.errors import InvalidInputError, MissingTableError, unknown_name
 from retrozoo.core.game import Game
-from retrozoo.core.history import History, play_on
-from retrozoo.core.move import Move
-from retrozoo.core.position import Position, game_of, insist_on_position, named_moves
-from retrozoo.core.values import Value
-from retrozoo.engine.choice import Choice
-from retrozoo.engine.foresight import has_clock
-from retrozoo.engine.levels import level_named
-from retrozoo.engine.limits import MAX_DEPTH, Limits
-from retrozoo.engine.perfect import table_choice
-from retrozoo.engine.scores import score_of
-from retrozoo.games.registry import SOLVED_GAMES, selection_of
-from retrozoo.games.tables import file_stem
+from retrozoo.core.history import History, decline_any_offer
+from retrozoo.core.position import Move, Position, game_of, named_moves, require_position
+from retrozoo.core.types import SIDES, Side
+from retrozoo.core.values import Clock, Value, clock_from_dtm
+from retrozoo.engine.root_probe import has_clock, table_choice
+from retrozoo.engine.types import MAX_DEPTH, Choice, Limits, level_named, score_of
+from retrozoo.games.registry import SOLVED_GAMES
+from retrozoo.runtime.fork import reset_after_fork
 from retrozoo.storage.folder import in_folder, table_names
-from retrozoo.storage.fork import reset_after_fork
+from retrozoo.tablebase.registry import selection_of
+from retrozoo.tablebase.table import file_stem
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 if TYPE_CHECKING:
-    from retrozoo.engine.searcher import Searcher
+    from retrozoo.engine.iterative import Searcher
 
 _EVEN = 25  # a score that is not worth playing on for
 _MOVES_TO_OFFER = 15  # by each player, without a capture
@@ -93,7 +88,7 @@ class Engine:
         history = _history_of(game)
         if ending := history.ending():
             raise InvalidInputError(f"there is no move to choose; {ending}")
-        play_on(history)
+        decline_any_offer(history)
         position = history.position
         allowed = position.legal_moves() if moves is None else [*map(position.parse_move, moves)]
         if not allowed:
@@ -157,7 +152,7 @@ class Engine:
             self._searcher(position)
 
     def _searcher(self, position: Position) -> "Searcher":
-        from retrozoo.engine.searcher import Searcher
+        from retrozoo.engine.iterative import Searcher
 
         if (game := game_of(position)) not in self._searchers:
             self._searchers[game] = Searcher(position)
@@ -172,7 +167,7 @@ class Engine:
         allowed: Collection[Move],
     ) -> Choice:
         with limits.paused():
-            from retrozoo.engine.lulls import best_move
+            from retrozoo.engine.iterative import best_move
 
             searcher = self._searcher(history.position)
         searcher.begin(limits, self._tables, self._level, self._salt)
@@ -207,7 +202,7 @@ def _with_clock(found: Choice, count: int) -> Choice:
     if (value := found.value) is None:
         return replace(found, has_clock=True)
     clock = Clock(count, value.outcome, None, value.outcome)
-    value = value if clock_by_dtm(value, count) else Value(value.outcome)
+    value = value if clock_from_dtm(value, count) else Value(value.outcome)
     return replace(found, value=value, clock=clock, has_clock=True)
 
 
@@ -218,5 +213,5 @@ def _score_in(choice: Choice) -> int:
 def _history_of(game: Position | History) -> History:
     if isinstance(game, History):
         return game.copy()
-    insist_on_position(game)
+    require_position(game)
     return History(game)

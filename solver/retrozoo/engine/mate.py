@@ -4,17 +4,15 @@ import threading
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from retrozoo.core.history import History, play_on
-from retrozoo.core.move import Move, name_move
-from retrozoo.core.position import Position, find_move, game_of, move_codes
+from retrozoo.core.history import History, decline_any_offer
+from retrozoo.core.position import Move, Position, find_move, game_of, name_move, raw_moves
 from retrozoo.core.values import WIN
-from retrozoo.engine.limits import MAX_DEPTH, Limits
-from retrozoo.engine.scores import MATE
+from retrozoo.engine.types import MATE, MAX_DEPTH, Limits
 
 if TYPE_CHECKING:
-    from retrozoo.engine.searcher import Searcher
+    from retrozoo.engine.iterative import Searcher
 
-USUAL_PLIES = 5
+DEFAULT_PLIES = 5
 
 
 class Mate(NamedTuple):
@@ -52,16 +50,16 @@ def find_mate(
     at `quiet_plies`, by default the position's own. Repetition is left out of account.
     """
     history = History(position, quiet_plies)
-    play_on(history)
+    decline_any_offer(history)
     if plies is None:
-        plies = USUAL_PLIES if time is None else MAX_DEPTH
+        plies = DEFAULT_PLIES if time is None else MAX_DEPTH
     limits = Limits(time, plies, stop=stop)
     if result := position.result():
         return Mate(0, [], 0, 0) if result.outcome is WIN else Mate(None, [], plies, 0)
 
-    codes = move_codes(position) if moves is None else [find_move(position, m)[1] for m in moves]
+    codes = raw_moves(position) if moves is None else [find_move(position, m)[1] for m in moves]
     with limits.paused():
-        from retrozoo.engine.searcher import Searcher
+        from retrozoo.engine.iterative import Searcher
 
         searcher = Searcher(position)
     searcher.begin(limits)
@@ -84,5 +82,5 @@ def _line(searcher: "Searcher", history: History, code: int, plies: int) -> list
         history = History(history.position, history.quiet_plies)  # which forgets repetition
         if left:
             depth, goal = (left, MATE - left) if left % 2 else (max(left - 2, 1), left - MATE)
-            code = searcher.prove(history, move_codes(history.position), depth, goal).line[0]
+            code = searcher.prove(history, raw_moves(history.position), depth, goal).line[0]
     return line

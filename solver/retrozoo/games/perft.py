@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retrozoo.core.arrays import Ints
 from retrozoo.core.errors import InvalidInputError
-from retrozoo.core.position import Position, insist_on_position, state_of, successors
-from retrozoo.core.scalar import MAX_MOVES, UNDECIDED
-from retrozoo.games.compiled import for_game, generate_moves, make_move, unmake_move, verdict
-from retrozoo.retrograde.job import Job
-from retrozoo.retrograde.machine import thread_count
+from retrozoo.core.position import Position, require_position, state_of, successors
+from retrozoo.core.types import MAX_MOVES, ONGOING, Ints
+from retrozoo.games.dispatch import for_game, game_result, generate_moves, make_move, unmake_move
+from retrozoo.runtime.jobs import Job
+from retrozoo.runtime.resources import thread_count
 
 MAX_DEPTH = 32
 _SLICE = 1 << 18  # positions expanded in one call, so that Ctrl-C is seen
@@ -28,7 +27,7 @@ class _Walk(NamedTuple):
 
 def perft(position: Position, depth: int, *, threads: int | None = None) -> list[int]:
     """How many sequences of 1, 2, ... `depth` legal moves there are. A finished game has none."""
-    insist_on_position(position)
+    require_position(position)
     if not isinstance(depth, Integral) or not 1 <= depth <= MAX_DEPTH:
         raise InvalidInputError(f"the depth is {depth!r}; it must be from 1 to {MAX_DEPTH}")
     advance = for_game(_advance, position)
@@ -54,7 +53,7 @@ def _advance(game: NamedTuple, walk: _Walk, level: int) -> int:
     """
     state, moves, left, nodes = walk
     for _ in range(_SLICE):
-        over = verdict(game, state) != UNDECIDED
+        over = game_result(game, state) != ONGOING
         found = 0 if over else generate_moves(game, state, moves[level])
         nodes[level] += found
         left[level] = found if level + 1 < nodes.size else 0

@@ -1,55 +1,79 @@
-"""The list of games, and the way to what is in their folders."""
+"""The list of games: their names, their Position classes, and their positions in arrays.
 
-from collections.abc import Callable, Iterable
+A game's code is imported only when it is wanted, which keeps a single lookup quick. Each layer
+above finds its own part of a game by `package_of`, as `engine/eval/jungle.py` for Jungle.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
-from retrozoo.core.arrays import Packed
 from retrozoo.core.errors import InvalidInputError, quote, unknown_name
 from retrozoo.core.game import Game
-from retrozoo.core.position import Position, game_of
-from retrozoo.core.rule_sets import STANDARD
-
-if TYPE_CHECKING:
-    from retrozoo.games.contract import Actions, Packing, Play, Summary, Tables
-    from retrozoo.games.selection import Selection
-    from retrozoo.games.tables import Table, TableFamily
+from retrozoo.core.position import Position, game_of, state_of
+from retrozoo.core.types import Board, Bytes, Ints, Packed
+from retrozoo.games.index import Successors
 
 
 class _Entry(NamedTuple):
-    position: str  # module:class
-    play: str  # module:function
-    tables: str | None = None  # module:function
+    package: str  # under games/
+    position: str  # the class, in that package's position.py
+    is_solved: bool = False
 
 
 _GAMES = {
-    "dobutsu": _Entry("dobutsu.position:Position", "dobutsu.parts:play", "dobutsu.parts:tables"),
-    "jungle": _Entry("jungle.position:Position", "jungle.parts:play", "jungle.parts:tables"),
-    "gorogoro": _Entry("shogi.position:GorogoroPosition", "shogi.parts:play"),
-    "greenwood": _Entry("shogi.position:GreenwoodPosition", "shogi.parts:play"),
+    "dobutsu": _Entry("dobutsu", "Position", is_solved=True),
+    "jungle": _Entry("jungle", "Position", is_solved=True),
+    "gorogoro": _Entry("shogi", "GorogoroPosition"),
+    "greenwood": _Entry("shogi", "GreenwoodPosition"),
 }
 
 GAME_WITH_VARIANTS = "dobutsu"
-_VARIANT_TYPE = "dobutsu.position:position_class"
-_BUILT_IN_TYPES = "dobutsu.position:built_in_classes"
 
 GAME_NAMES = tuple(_GAMES)
-SOLVED_GAMES = tuple(name for name, entry in _GAMES.items() if entry.tables)
+SOLVED_GAMES = tuple(name for name, entry in _GAMES.items() if entry.is_solved)
+
+
+def package_of(game: str) -> str:
+    """The name of the package that has a game's rules. Goro goro and Greenwood share one."""
+    if game not in _GAMES:
+        raise unknown_name("game", game, _GAMES)
+    return _GAMES[game].package
+
+
+def _module(game: str, name: str) -> Any:
+    return import_module(f"{__package__}.{package_of(game)}.{name}")
+
+
+def require_solved(game: str) -> None:
+    """Refuse a game that has no tables."""
+    if game not in SOLVED_GAMES:
+        raise InvalidInputError(
+            f"{game_of(position_type(game)).title} is far too big to solve, and has no tables; "
+            "use retrozoo mate for proved wins, or retrozoo bestmove for a good move"
+        )
+
+
+def rules_summary(position: Position) -> list[str]:
+    """The rules in force, in a few sentences."""
+    return cast(list[str], _module(position.game, "position").rules_summary(state_of(position)))
 
 
 def position_type(game: str) -> type[Position]:
     """A game's Position class."""
-    return cast(type[Position], _load(_entry(game).position))
+    return cast(type[Position], getattr(_module(game, "position"), _GAMES[game].position))
 
 
 def variant_type(variant: object) -> type[Position] | None:
     """The Position class for what a user gives as a variant, if anything."""
     if variant is None:
         return None
-    return cast("Callable[[object], type[Position]]", _load(_VARIANT_TYPE))(variant)
+    return cast(type[Position], _module(GAME_WITH_VARIANTS, "position").position_class(variant))
 
 
 def defined_type(definition: str) -> type[Position] | None:
@@ -64,77 +88,71 @@ def built_in_types(game: str) -> list[type[Position]]:
     """A game's Position classes: the usual one, and those of variants that a board can tell."""
     if game != GAME_WITH_VARIANTS:
         return [position_type(game)]
-    return cast("Callable[[], list[type[Position]]]", _load(_BUILT_IN_TYPES))()
+    return cast(list[type[Position]], _module(game, "position").built_in_classes())
 
 
 @cache
-def play_of(game: str) -> "Play":
-    return cast("Callable[[], Play]", _load(_entry(game).play))()
-
-
-def selection_of(
-    game: str,
-    materials: Iterable[str] | None = (),
-    rules: str = STANDARD,
-    without: Iterable[str] | None = (),
-    variant: object = None,
-    **options: object,
-) -> "Selection":
-    """A game's selection. Other `options` are such as `pieces`, and any may be left unset."""
-    if not isinstance(game, str):
-        raise InvalidInputError(
-            f"game takes a name, {' or '.join(SOLVED_GAMES)}, not {game!r:.100}"
-        )
-    options |= {"materials": materials, "rules": rules, "without": without, "variant": variant}
-    return cast("Selection", _tables(game).selection.of(**options))
-
-
-def selected_tables(selection: "Selection") -> list["Table"]:
-    """The tables that answer for a selection and for every position that follows from it."""
-    return table_family(selection.game.name).select(selection)
-
-
-def table_family(game: str) -> "TableFamily[Selection]":
-    return _tables(game).family
-
-
-def packing_of(game: str) -> "Packing":
-    return _tables(game).packing
-
-
-def actions_of(game: str) -> "Actions":
-    return _tables(game).actions
-
-
-def summary_of(game: str) -> "Summary[Selection]":
-    return _tables(game).summary
+def arrays_of(game: str) -> "Arrays":
+    require_solved(game)
+    return cast(Arrays, _module(game, "arrays"))
 
 
 def game_in(packed: Packed) -> Game:
     """The game, with its board, whose positions an array holds."""
     if isinstance(packed, np.ndarray) and packed.ndim == 1:
         for name in SOLVED_GAMES:
-            if game := packing_of(name).game_in(packed):
+            if game := arrays_of(name).game_in(packed):
                 return game
     raise InvalidInputError("expected a one-dimensional array from a game's pack()")
 
 
-@cache
-def _tables(game: str) -> "Tables[Any]":
-    if (tables := _entry(game).tables) is None:
-        raise InvalidInputError(
-            f"{game_of(position_type(game)).title} is far too big to solve, and has no tables; "
-            "use retrozoo mate for proved wins, or retrozoo bestmove for a good move"
-        )
-    return cast("Callable[[], Tables[Any]]", _load(tables))()
+_OTHER_NAMES = {
+    **dict.fromkeys(("dobutsushogi", "doubutsu", "doubutsushogi", "animalshogi"), "dobutsu"),
+    **dict.fromkeys(("doushouqi", "junglechess", "animalchess"), "jungle"),
+    **dict.fromkeys(("gorogoroshogi", "gorogorodobutsushogi"), "gorogoro"),
+    "shogi": "greenwood",
+}
 
 
-def _entry(game: str) -> _Entry:
-    if game not in _GAMES:
-        raise unknown_name("game", game, _GAMES)
-    return _GAMES[game]
+def game_named(text: str) -> str | None:
+    """The game that a name stands for, in any letter case: "Dōbutsu shōgi", "Goro goro"."""
+    name = re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", text[:40]).lower())
+    name = _OTHER_NAMES.get(name, name)
+    return name if name in GAME_NAMES else None
 
 
-def _load(reference: str) -> object:
-    module, name = reference.split(":")
-    return getattr(import_module(f"{__package__}.{module}"), name)
+def definition_named(text: str) -> str:
+    """That of the taller board that a name such as "3x5" or "Dobutsu 3x5" stands for, or ""."""
+    parts = re.fullmatch("(.*?)([0-9])[x×]([0-9])", text.strip()[:40].lower())
+    if not parts or (parts[1] and game_named(parts[1]) != GAME_WITH_VARIANTS):
+        return ""
+    games, shape = map(game_of, built_in_types(GAME_WITH_VARIANTS)), (int(parts[2]), int(parts[3]))
+    return next((g.definition for g in games if (g.board.files, g.board.ranks) == shape), "")
+
+
+class Arrays(Protocol):
+    """A solved game's `arrays` module: positions packed in numpy arrays, and moves as actions."""
+
+    def game_in(self, packed: Packed) -> Game | None:
+        """The game, with its board, of an array's positions, or None if it is not from `pack`."""
+
+    def pack(self, positions: Iterable[Any]) -> Packed:
+        """An array of positions, rules included."""
+
+    def unpack(self, packed: Packed) -> list[Any]:
+        """The positions in an array."""
+
+    def states(self, packed: Packed) -> Bytes:
+        """Legal packed positions as rows of states: their boards, hands and turns."""
+
+    def from_states(self, states: Bytes, game: Game) -> Packed:
+        """The reverse of `states`, with the switches too. An illegal position is refused."""
+
+    def successors(self, packed: Packed) -> Successors:
+        """Every legal move of some legal positions."""
+
+    def action_count(self, board: Board) -> int:
+        """How many actions there are."""
+
+    def actions_of_moves(self, board: Board, moves: Ints) -> Ints:
+        """The actions of an array of the scalar rules' moves. It accepts moves that cannot be."""

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from retrozoo.core.board import Setup, Side
-from retrozoo.core.counters import NEW_GAME, Counters
 from retrozoo.core.errors import InvalidMoveError
 from retrozoo.core.game import Game
+from retrozoo.core.position import NEW_GAME, Counters
+from retrozoo.core.types import Setup, Side
 
 
 class Pattern(NamedTuple):

@@ -4,16 +4,14 @@ from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from typing import cast
 
-from retrozoo.core.board import Setup
-from retrozoo.core.errors import insist_on_text, unknown_name
+from retrozoo.core.errors import require_text, unknown_name
 from retrozoo.core.game import Game, Turn
+from retrozoo.core.types import Setup
 from retrozoo.notation.base import MoveNotation, Notation
-from retrozoo.notation.fen import FEN
-from retrozoo.notation.hodges import HODGES, HOSKING
-from retrozoo.notation.kif import KIF
-from retrozoo.notation.move_reader import read_move
-from retrozoo.notation.san import LAN, SAN
-from retrozoo.notation.sfen import SFEN
+from retrozoo.notation.fen import FEN, SFEN
+from retrozoo.notation.japanese import KIF
+from retrozoo.notation.moves import read_move
+from retrozoo.notation.western import HODGES, HOSKING, LAN, SAN
 
 _SYNONYMS = {"usi": "sfen", "uci": "fen", "csa": "tanaka"}
 
@@ -53,7 +51,7 @@ def canonical_name(name: str) -> str:
 
 
 def find_notation(game: Game, name: str) -> MoveNotation:
-    insist_on_text("notation", name)
+    require_text("notation", name)
     known = notations_of(game)
     if found := known.get(name.lower()) or known.get(canonical_name(name)):
         return found

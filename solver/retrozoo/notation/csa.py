@@ -10,12 +10,13 @@ A move is `+7776FU`, or `+0055FU` for a drop; the code is the piece's after the 
 import re
 from collections.abc import Sequence
 
-from retrozoo.core.board import SIDES, Setup
 from retrozoo.core.errors import InvalidInputError, InvalidMoveError, InvalidPositionError, quote
 from retrozoo.core.game import Game
-from retrozoo.core.regex import regex
-from retrozoo.core.scalar import (
+from retrozoo.core.text import regex
+from retrozoo.core.types import (
     HAND,
+    SIDES,
+    Setup,
     is_promotion,
     kind_of,
     moved_piece,
@@ -23,7 +24,7 @@ from retrozoo.core.scalar import (
     side_of,
     target_of,
 )
-from retrozoo.notation import hodges
+from retrozoo.notation import western
 from retrozoo.notation.base import Grid, Notation, Pattern
 from retrozoo.notation.fen import FEN, spare_pieces
 
@@ -100,10 +101,10 @@ class Csa(Notation):
             return None
         sign, origin, target, code = move.groups()
         kind = game.pieces[_symbol(game, code)]
-        return signed_pattern(game, hodges.GRID, sign, origin, target, kind)
+        return signed_pattern(game, western.HODGES_GRID, sign, origin, target, kind)
 
     def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
-        squares, symbol = signed_squares(game, hodges.GRID, code)
+        squares, symbol = signed_squares(game, western.HODGES_GRID, code)
         return squares + _CODES[symbol]
 
 
@@ -149,7 +150,9 @@ def _add_rank(game: Game, pieces: dict[int, str], rank: str, row: str) -> None:
         raise InvalidPositionError(f"must have {game.board.files} squares")
     for file, cell in enumerate(reversed(cells), 1):
         if cell != "*":
-            pieces[hodges.GRID.square(game, f"{file}{rank}")] = _symbol(game, cell[1:], cell[0])
+            pieces[western.HODGES_GRID.square(game, f"{file}{rank}")] = _symbol(
+                game, cell[1:], cell[0]
+            )
 
 
 def _add_pieces(game: Game, pieces: dict[int, str], hands: list[str], sign: str, text: str) -> None:
@@ -157,14 +160,16 @@ def _add_pieces(game: Game, pieces: dict[int, str], hands: list[str], sign: str,
         pieces |= FEN.read_position(game, game.start).pieces
     for name, code in re.findall("(..)(..)", text):
         if sign == "I":
-            if pieces.pop(hodges.GRID.square(game, name), "").upper() != _symbol(game, code):
+            if pieces.pop(western.HODGES_GRID.square(game, name), "").upper() != _symbol(
+                game, code
+            ):
                 raise InvalidPositionError(f"takes {code} from {name}, where none stands")
         elif (name, code) == ("00", "AL"):
             spare = spare_pieces(game, [*pieces.values(), *hands])
             hands += spare if sign == "+" else spare.lower()
         elif name == "00":
             hands.append(_symbol(game, code, sign))
-        elif (square := hodges.GRID.square(game, name)) in pieces:
+        elif (square := western.HODGES_GRID.square(game, name)) in pieces:
             raise InvalidPositionError(f"puts a second piece on {name}")
         else:
             pieces[square] = _symbol(game, code, sign)

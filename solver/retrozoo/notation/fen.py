@@ -1,17 +1,125 @@
-"""Fairy-Stockfish's FEN, `1+C1/g1l/3/EL1[Cge] w - - 0 1`, and its moves: `b3b4+`, `C@b2`."""
+"""Fairy-Stockfish's FEN, `1+C1/g1l/3/EL1[Cge] w - - 0 1`, and its moves: `b3b4+`, `C@b2`.
 
+Shogi's SFEN, `gle/1c1/1C1/ELG b - 1`, and USI's moves: `2b2a+`, `C*2c`.
+
+The first player is `b`, which in FEN is the second. Files count from the right, ranks from the top.
+
+The board as ranks between slashes, from the top, with digits for runs of empty squares.
+
+FEN, SFEN and their dialects share it. A file of a million positions passes through here, and few
+of its ranks are new, so each is worked out once.
+"""
+
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, lru_cache
 from typing import ClassVar
 
-from retrozoo.core.board import Setup, Side
-from retrozoo.core.counters import Counters, fen_counters
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
-from retrozoo.core.move import name_move
-from retrozoo.core.regex import regex
+from retrozoo.core.position import Counters, fen_counters, name_move, sfen_counters
+from retrozoo.core.text import format_count, regex
+from retrozoo.core.types import (
+    HAND,
+    Setup,
+    Side,
+    is_promotion,
+    kind_of,
+    moved_piece,
+    origin_of,
+    target_of,
+)
 from retrozoo.notation.base import DIGITS, LETTERS, Grid, Notation, Pattern, kinds_lettered
-from retrozoo.notation.ranks import alphabet, read_ranks, tokens, write_ranks
+
+_TOKEN = regex(r"\+?.", re.DOTALL)
+_GAPS = ("", *"123456789")
+_LONGEST_RANK = 40  # of those worth remembering
+
+
+class Alphabet:
+    """A dialect's piece letters. `spellings` has those that are not FEN's: {"+C": "+P"}."""
+
+    def __init__(self, game: Game, spellings: Iterable[tuple[str, str]] = ()) -> None:
+        self.game = game
+        self.letters = {symbol: symbol for symbol in game.pieces}
+        for symbol, letter in spellings:
+            self.letters |= {symbol: letter, symbol.lower(): letter.lower()}
+        self.symbols = {letter: symbol for symbol, letter in self.letters.items()}
+
+    def symbol(self, letter: str, place: str, text: str) -> str:
+        """The FEN symbol of a letter that stands at some place in a text."""
+        if letter not in self.symbols:
+            kinds = self.game.kinds.values()
+            raise InvalidPositionError(
+                f"{place} of {quote(text)} has {quote(letter)}, which is no {self.game.title} "
+                f"piece; they are {', '.join(f'{self.letters[k.symbol]} {k.name}' for k in kinds)}"
+            )
+        return self.symbols[letter]
+
+
+alphabet = cache(Alphabet)
+
+
+def tokens(text: str) -> list[str]:
+    """Single characters, each with the "+" before it."""
+    return _TOKEN.findall(text)
+
+
+def width_of(rank: str) -> int:
+    return _split(rank[:_LONGEST_RANK])[0]
+
+
+@lru_cache(maxsize=1 << 15)
+def _split(rank: str) -> tuple[int, tuple[tuple[int, str], ...]]:
+    """A rank's width, and its letters with their files."""
+    file, letters = 0, []
+    for token in tokens(rank):
+        if token in "123456789":
+            file += int(token)
+        else:
+            letters.append((file, token))
+            file += 1
+    return file, tuple(letters)
+
+
+def read_ranks(letters: Alphabet, placement: str, text: str) -> dict[int, str]:
+    """The FEN symbol on each square. `text` is the whole position, for messages."""
+    game, ranks, known = letters.game, placement.split("/"), letters.symbols
+    files, rank = game.board.files, game.board.ranks
+    if len(ranks) != rank:
+        raise InvalidPositionError(
+            f"{quote(text)} has {format_count(len(ranks), 'rank')}; a {game.title} board has {rank}"
+        )
+    pieces, empty = {}, str(files)
+    for row in ranks:
+        rank -= 1
+        if row == empty:
+            continue
+        width, found = _split(row) if len(row) <= _LONGEST_RANK else _split.__wrapped__(row)
+        for file, letter in found:
+            symbol = known.get(letter) or letters.symbol(letter, f"rank {rank + 1}", text)
+            pieces[rank * files + file] = symbol
+        if width != files:
+            raise InvalidPositionError(
+                f"rank {rank + 1} of {quote(text)} has {format_count(width, 'square')}; "
+                f"a {game.title} rank has {files}"
+            )
+    return pieces
+
+
+def write_ranks(letters: Alphabet, setup: Setup) -> str:
+    files, spelled = letters.game.board.files, letters.letters
+    ranks = [""] * letters.game.board.ranks
+    reached = [0] * len(ranks)  # in each rank, the file after its last piece
+    for square, symbol in sorted(setup.pieces.items()):
+        rank, file = divmod(square, files)
+        ranks[rank] += _GAPS[file - reached[rank]] + spelled[symbol]
+        reached[rank] = file + 1
+    return "/".join(
+        [row + _GAPS[files - end] for row, end in zip(ranks, reached, strict=True)][::-1]
+    )
+
 
 GRID = Grid(LETTERS, DIGITS)
 
@@ -84,3 +192,88 @@ def spare_pieces(game: Game, used: Iterable[str]) -> str:
     spare = Counter(symbol[-1].upper() for symbol in (*start.pieces.values(), *start.hands))
     spare -= Counter(symbol[-1].upper() for symbol in used)
     return "".join(letter for letter in spare.elements() if game.kind(letter).name != "lion")
+
+
+SFEN_GRID = Grid(DIGITS, LETTERS, from_right=True, from_top=True)
+
+_SIDES = {"b": Side.FIRST, "w": Side.SECOND}
+_HAND_ORDER = "KRBGSNLPkrbgsnlp"  # as USI prescribes it
+_HELD = regex(r"([1-9][0-9]?)?(\+?[^0-9])")
+_AFTER_BOARD = regex(r"\S+\s+\S+\s+(?:-|[0-9]*\+?[A-Za-z]\S*)(?:\s+[0-9]+)?")
+_SFEN_STEP = regex(r"([0-9][a-z])([0-9][a-z])(\+)?")
+_SFEN_DROP = regex(r"([A-Za-z])\*([0-9][a-z])")
+
+
+class Sfen(Notation):
+    """`spellings` gives a dialect's own letter for each FEN symbol."""
+
+    slashed = True
+
+    def __init__(self, name: str, spellings: Mapping[str, str] | None = None) -> None:
+        self.name, self._spellings = name, tuple((spellings or {}).items())
+
+    def letters(self, game: Game) -> Alphabet:
+        return alphabet(game, self._spellings)
+
+    def recognises(self, game: Game, text: str) -> bool:
+        return bool(_AFTER_BOARD.fullmatch(text)) and self.spells(game, text)
+
+    def spells(self, game: Game, text: str) -> bool:
+        """Whether most of the board's letters are this dialect's."""
+        known = self.letters(game).symbols
+        letters = [letter for letter in text.partition(" ")[0] if letter.isalpha()]
+        return 2 * sum(letter in known for letter in letters) >= len(letters)
+
+    def read_position(self, game: Game, text: str) -> Setup:
+        placement, side, hand, *rest = [*text.split(), "", "", ""]
+        letters = self.letters(game)
+        pieces = read_ranks(letters, placement, text)
+        if side not in _SIDES:
+            raise InvalidPositionError(
+                f"{quote(text)} needs the player to move after the board: b (first) or w (second)"
+            )
+        if _HELD.sub("", hand) or not re.fullmatch("[0-9]*", " ".join(rest).strip()):
+            raise InvalidPositionError(
+                f"{quote(text)} should end as SFEN does: the hands (-, or letters such as 2Cg), "
+                "then a move number"
+            )
+        hands = [
+            letters.symbol(letter, "the hand", text)
+            for number, letter in _HELD.findall("" if hand == "-" else hand)
+            for _ in range(int(number or 1))
+        ]
+        return Setup(pieces, tuple(hands), _SIDES[side])
+
+    def read_counters(self, text: str, to_move: Side) -> Counters:
+        return sfen_counters(text)
+
+    def write_position(self, game: Game, setup: Setup) -> str:
+        letters = self.letters(game)
+        held = [letters.letters[symbol] for symbol in setup.hands]
+        if {letter[-1] for letter in letters.symbols} <= {*_HAND_ORDER}:
+            held.sort(key=_HAND_ORDER.index)
+        hand = "".join(f"{n if n > 1 else ''}{letter}" for letter, n in Counter(held).items())
+        side = "b" if setup.to_move is Side.FIRST else "w"
+        return f"{write_ranks(letters, setup)} {side} {hand or '-'} 1"
+
+    def read_move(self, game: Game, text: str) -> Pattern | None:
+        if step := _SFEN_STEP.fullmatch(text):
+            file, rank = SFEN_GRID.place(game, step[1])
+            promotes = True if step[3] else None
+            return Pattern(
+                SFEN_GRID.square(game, step[2]), (), file, rank, False, promotes=promotes
+            )
+        drop = _SFEN_DROP.fullmatch(text)
+        if drop and (symbol := self.letters(game).symbols.get(drop[1].upper())):
+            return Pattern(SFEN_GRID.square(game, drop[2]), (game.pieces[symbol],), drops=True)
+        return None
+
+    def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
+        target = SFEN_GRID.name(game, target_of(code))
+        if origin_of(code) == HAND:
+            symbol = game.kinds[kind_of(moved_piece(code))].symbol
+            return f"{self.letters(game).letters[symbol]}*{target}"
+        return SFEN_GRID.name(game, origin_of(code)) + target + "+" * is_promotion(code)
+
+
+SFEN = Sfen("sfen")

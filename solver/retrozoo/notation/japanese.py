@@ -1,18 +1,48 @@
-"""Moves in Japanese: the square, the piece, and whatever more it takes to tell the move.
+"""KIF's moves, `２二ひよこ(23)`, and the diagram that sets up a position in its header.
+
+The lines of the diagram that sets up a position in a KIF header. Each must be understood.
+
+後手の持駒：なし    a hand; also 持ち駒, and 上手 or 下手 in a handicap game
+  ３ ２ １          the files
++---------+
+|vきvラvぞ|一       a rank; v marks the second player's pieces
+後手番              the player to move; also △後手番 and 手番：後手
+
+Moves in Japanese: the square, the piece, and whatever more it takes to tell the move.
 
 KIF gives the origin, as in `２二ひよこ(23)`. Newspapers and Tanaka give a bearing instead, and only
 where two like pieces could make the move: `▲B2きりん左`. `同` is the square of the move before.
+
+Kitao and Kawasaki's moves: Hodges's, with Japanese names. `きりん-13`, `ぞう(12)x23`, `歩*55`.
+
+A capture on the square of the move before may leave that square out: `ぞうx`.
 """
 
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from retrozoo.core.board import Side
-from retrozoo.core.errors import InvalidMoveError
+from retrozoo.core.errors import InvalidMoveError, InvalidPositionError, quote
 from retrozoo.core.game import Game
-from retrozoo.core.regex import regex
-from retrozoo.core.scalar import moved_piece, origin_of, side_of, target_of
-from retrozoo.notation.base import DIGITS, LETTERS, Grid, Pattern
-from retrozoo.notation.hodges import GRID as NUMBERS
+from retrozoo.core.text import format_count, regex
+from retrozoo.core.types import (
+    HAND,
+    Setup,
+    Side,
+    captured_piece,
+    is_promotion,
+    kind_of,
+    moved_piece,
+    origin_of,
+    side_of,
+    target_of,
+)
+from retrozoo.notation.base import DIGITS, LETTERS, Grid, MoveNotation, Notation, Pattern
+from retrozoo.notation.fen import spare_pieces
+from retrozoo.notation.western import HODGES_GRID, origin_and_choice
+from retrozoo.notation.western import HODGES_GRID as NUMBERS
 
 NUMERALS = "一二三四五六七八九"
 BEARINGS = ("", "上", "引", "寄", "直", "左", "右", "左上", "右上", "左引", "右引")
@@ -100,3 +130,214 @@ def with_bearing(game: Game, moves: Sequence[int], bearing: str) -> list[int]:
             }[word]
         }
     return list(offsets)
+
+
+_MARK = f"[{''.join(SIDE_MARKS)}]"
+_PLAYER = rf"(?:{_MARK} ?)?[先下後上]手|{_MARK}"
+_SECOND = regex("[後上△▽☖⛉]")
+
+VIEW = "盤面[反回]転"  # only asks to show the board from the other side
+ROW = regex(rf"\|(.*)\| *[{NUMERALS}1-9]?")
+_HAND = regex(rf"({_PLAYER})? *の? *(?:持ち?|もち|手)(?:駒|ごま|ゴマ) *[: ]?(.*)")
+_TURN = regex(rf"({_PLAYER}) *の?手?番(?:です)?。?|(?:手番|次の手番|次は) *[:は]? *({_PLAYER})番?")
+_FRAME = regex(r"\+-+\+|(?:9 +)?(?:8 +)?(?:7 +)?(?:6 +)?(?:5 +)?(?:4 +)?3 +2 +1|A +B +C")
+# A header with such a name would lose a hand or the turn if it were skipped as unknown. 振り駒 is
+# only the toss for the first move, and 使用駒 the make of the set.
+_MEANT_FOR_IT = regex(
+    r"[|+]|(?:番|指し?手|(?i:turn|to move)) *:|"
+    r"(?!振り?駒|使用駒)[^:]*(?:駒 *(?::|$)|手の持(?!ち?時間)|手番)"
+)
+_NO_PART = regex(rf"[#*&]|手数[-=]|{VIEW}|[^:0-9]{{1,40}}:")  # a remark, or a header of the game
+
+
+class Diagram(NamedTuple):
+    """The text of each part."""
+
+    rows: list[str]
+    hands: dict[Side, str]
+    to_move: Side
+
+
+def belongs_to_diagram(line: str) -> bool:
+    """Whether a normalized line is meant as a part of one, be it sound or not."""
+    return bool(_MEANT_FOR_IT.match(line) or _is_part(line))
+
+
+def check_line(line: str) -> None:
+    if not _is_part(line):
+        raise InvalidPositionError(
+            f"{quote(line, 40)} is no line of a KIF diagram; it has ranks between bars, "
+            "hands such as 先手の持駒：なし, and 後手番 if the second player is to move"
+        )
+
+
+def read_diagram(text: str) -> Diagram:
+    rows, hands, turns = [], dict[Side, str](), set[Side]()
+    for line in filter(None, map(str.strip, text.split("\n"))):
+        if row := ROW.fullmatch(line):
+            rows.append(row[1])
+        elif hand := _HAND.fullmatch(line):
+            if hands.setdefault(side := _side(hand[1] or ""), hand[2]) != hand[2]:
+                raise InvalidPositionError(f"the KIF diagram gives the {side} player two hands")
+        elif turn := _TURN.fullmatch(line):
+            turns.add(_side(turn[0]))
+        elif line[0] not in "#*&" and (_MEANT_FOR_IT.match(line) or not _NO_PART.match(line)):
+            check_line(line)
+    if len(turns) > 1:
+        raise InvalidPositionError("the KIF diagram gives the move to both players")
+    return Diagram(rows, hands, turns.pop() if turns else Side.FIRST)
+
+
+def _is_part(line: str) -> bool:
+    return any(form.fullmatch(line) for form in (ROW, _HAND, _TURN, _FRAME))
+
+
+def _side(words: str) -> Side:
+    return Side.SECOND if _SECOND.search(words) else Side.FIRST
+
+
+_WRITTEN = HODGES_GRID._replace(files="１２３４５６７８９", ranks=NUMERALS)
+_ROW = regex(r"^[ \t]*\|(.*)\|", re.MULTILINE)
+_ALL_THE_REST = regex(r"残り?の?駒?(?:全部|全て|すべて)?")
+
+
+class Kif(Notation):
+    name = "kif"
+
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        any_name = "|".join(map(re.escape, sorted(names.symbols, key=len, reverse=True)))
+        self._cell = rf"(?:([vV])|\^)?\s*({any_name}|\S)"
+        self._held = rf"({any_name}|[^\s,、])(?: ?[x×]?([1-9][0-9]?)|(十?)([{NUMERALS}]?))枚?"
+
+    def recognises(self, game: Game, text: str) -> bool:
+        if "|" not in text or len(rows := _ROW.findall(text)) != game.board.ranks:
+            return False
+        widths = (len(re.findall(self._cell, row)) for row in rows)
+        return not game.definition or game.board.files in widths  # another game has as many ranks
+
+    def read_position(self, game: Game, text: str) -> Setup:
+        rows, held, to_move = read_diagram(unicodedata.normalize("NFKC", text))
+        if len(rows) != game.board.ranks:
+            raise InvalidPositionError(
+                f"the KIF diagram has {format_count(len(rows), 'rank')} between bars; "
+                f"a {game.title} board has {game.board.ranks}"
+            )
+        pieces = {}
+        for squares, row in zip(game.board.rows(), rows, strict=True):
+            if len(cells := re.findall(self._cell, row)) != len(squares):
+                raise InvalidPositionError(
+                    f"the row {quote(row)} of the KIF diagram has {format_count(len(cells), 'square')}; "
+                    f"a {game.title} rank has {len(squares)}"
+                )
+            for square, (mark, name) in zip(squares, cells, strict=True):
+                if name != "・":
+                    pieces[square] = self._symbol(game, name, second=bool(mark))
+        hands = [
+            self._symbol(game, name, second=owner is Side.SECOND)
+            for owner, hand in held.items()
+            if not _ALL_THE_REST.fullmatch(hand)
+            for name, *number in re.findall(self._held, re.sub("なし|無し?", "", hand))
+            for _ in range(_number(*number))
+        ]
+        for owner, hand in held.items():
+            if _ALL_THE_REST.fullmatch(hand):
+                spare = spare_pieces(game, [*pieces.values(), *hands])
+                hands += spare if owner is Side.FIRST else spare.lower()
+        return Setup(pieces, tuple(hands), to_move)
+
+    def write_position(self, game: Game, setup: Setup) -> str:
+        short = {
+            symbol: word for word, symbol in reversed(self._names.symbols.items()) if not word[1:]
+        }
+
+        def cell(square: int) -> str:
+            symbol = setup.pieces.get(square)
+            return " ・" if symbol is None else " v"[symbol.islower()] + short[symbol.upper()]
+
+        def hand(side: Side) -> str:
+            held = Counter(self._names.usual[symbol.upper()] for symbol in setup.hand(side))
+            return "　".join(name + _numeral(number) for name, number in held.items()) or "なし"
+
+        board = game.board
+        edge = f"+{'---' * board.files}+"
+        lines = [
+            f"後手の持駒：{hand(Side.SECOND)}",
+            f"  {' '.join(reversed(_WRITTEN.files[: board.files]))}",
+            edge,
+            *(f"|{''.join(map(cell, row))}|{NUMERALS[n]}" for n, row in enumerate(board.rows())),
+            edge,
+            f"先手の持駒：{hand(Side.FIRST)}",
+        ]
+        return "\n".join(lines + ["後手番"] * (setup.to_move is Side.SECOND))
+
+    def read_move(self, game: Game, text: str) -> Pattern | None:
+        return read_japanese(game, text, HODGES_GRID, self._names)
+
+    def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
+        name = self._names.usual[game.kinds[kind_of(moved_piece(code))].symbol]
+        move = _WRITTEN.name(game, target_of(code)) + name
+        if origin_of(code) == HAND:
+            return f"{move}打"
+        return f"{move}{'成' * is_promotion(code)}({HODGES_GRID.name(game, origin_of(code))})"
+
+    def _symbol(self, game: Game, name: str, second: bool) -> str:
+        if (symbol := self._names.symbols.get(name, "")) not in game.pieces:
+            raise InvalidPositionError(
+                f"the KIF diagram has {quote(name)}, which is no {game.title} piece; "
+                f"they are {self._names.known(game)}"
+            )
+        return symbol.lower() if second else symbol
+
+
+def _number(digits: str, ten: str, unit: str) -> int:
+    """How many of a piece are in hand, from what follows its name."""
+    return int(digits or 0) + 10 * len(ten) + (NUMERALS.index(unit) + 1 if unit else 0) or 1
+
+
+def _numeral(number: int) -> str:
+    """What follows a piece in hand: nothing for one, 十八 for eighteen."""
+    tens, units = divmod(number, 10)
+    return "十" * tens + (NUMERALS[units - 1] if units and number > 1 else "")
+
+
+KIF = Kif(Names(KANJI))
+
+
+_KITAO_KAWASAKI_MOVE = regex(
+    rf"(?P<side>[{''.join(SIDE_MARKS)}])?(?P<name>\+?[^\x00-\x7f]+)(?:\((?P<origin>[0-9]{{2}})\))?"
+    r"(?P<how>[-x*])(?P<target>[0-9]{2})?(?P<choice>[+=])?"
+)
+
+
+class KitaoKawasaki(MoveNotation):
+    name = "kitao-kawasaki"
+
+    def __init__(self, names: Names) -> None:
+        self._names = names
+
+    def read_move(self, game: Game, text: str) -> Pattern | None:
+        move = _KITAO_KAWASAKI_MOVE.fullmatch(text)
+        if not move or not (move["target"] or move["how"] == "x"):
+            return None
+        return Pattern(
+            HODGES_GRID.square(game, move["target"]) if move["target"] else None,
+            (self._names.kind(game, move["name"].replace("+", "成")),),
+            *HODGES_GRID.place(game, move["origin"]),
+            drops=move["how"] == "*",
+            captures=move["how"] == "x",
+            promotes=move["choice"] == "+" if move["choice"] else None,
+            side=SIDE_MARKS.get(move["side"]),
+        )
+
+    def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
+        name = self._names.usual[game.kinds[kind_of(moved_piece(code))].symbol].replace("成", "+")
+        target = HODGES_GRID.name(game, target_of(code))
+        if origin_of(code) == HAND:
+            return f"{name}*{target}"
+        origin, choice = origin_and_choice(game, code, legal)
+        how = "x" if captured_piece(code) else "-"
+        return name + (origin and f"({origin})") + how + target + choice
+
+
+KITAO_KAWASAKI = KitaoKawasaki(Names(KANJI))

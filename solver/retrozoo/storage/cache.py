@@ -16,8 +16,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from retrozoo.core.arrays import Bytes, Ints
-from retrozoo.storage.fork import fork_safe_lock
+from retrozoo.core.types import Bytes, Ints
+from retrozoo.runtime.fork import fork_safe_lock
 from retrozoo.storage.format import CHUNK_BYTES
 
 PAGE_BYTES = CHUNK_BYTES

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from retrozoo.core.errors import InvalidInputError, quote
+from retrozoo.runtime.files import OWNER, PARTIAL, remove_unclaimed
 
 # The functions of os.path never raise, whatever the name. Those of Path do.
 # ruff: noqa: PTH110, PTH111, PTH112, PTH113
@@ -101,3 +102,10 @@ def _entries(
                         on_failure(Path(entry.path), "it is not a plain file")
             except OSError as error:
                 on_failure(Path(entry.path), f"it is a broken link ({str(error.strerror).lower()})")
+
+
+def clear_leftovers(folder: Path) -> None:
+    """Delete the partial files of runs that died, in a folder and those below it."""
+    for partial in files_under(folder, PARTIAL):
+        if OWNER in partial.name:
+            remove_unclaimed(partial)

@@ -19,13 +19,22 @@ from typing import BinaryIO, NamedTuple, TypeAlias
 import h5py
 from isal.isal_zlib import crc32
 
-from retrozoo.core.arrays import Bytes
 from retrozoo.core.errors import CorruptTableError, ResourceError, RetrozooError
+from retrozoo.core.types import Bytes
+from retrozoo.runtime.fork import fork_safe_lock
 from retrozoo.storage.cache import ByteReader, Cache, CachedBytes
-from retrozoo.storage.chunks import unpack_chunk
-from retrozoo.storage.fork import fork_safe_lock
-from retrozoo.storage.format import Digest, Statistics, TableKey
-from retrozoo.storage.header import ChunkIndex, index_chunks, open_dataset, read_header
+from retrozoo.storage.format import (
+    REACHABLE,
+    VALUES,
+    ChunkIndex,
+    Digest,
+    Statistics,
+    TableKey,
+    index_chunks,
+    open_dataset,
+    read_header,
+    unpack_chunk,
+)
 
 _FRESH_SECONDS = 1.0  # how long a file is taken to be the same without a look
 _WRONG_DIGEST = "its values do not match its digest"
@@ -65,6 +74,16 @@ class TableFile:
                 self._header = read_header(file)
             self.version, self.key, statistics, self.digest = self._header
             self.statistics: Statistics = json.loads(statistics)
+
+    @property
+    def values(self) -> ByteReader:
+        """One code for each index."""
+        return self.datasets[VALUES]
+
+    @property
+    def reachable(self) -> ByteReader:
+        """One bit for each index, the lowest first."""
+        return self.datasets[REACHABLE]
 
     def expect(self, key: TableKey, sizes: Mapping[str, int], cache: Cache | None = None) -> None:
         """Insist that this is the table for `key`, and open its datasets."""

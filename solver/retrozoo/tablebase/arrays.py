@@ -5,22 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
-from retrozoo.core.dtz_code import dtz_code_of, is_stored_dtz_code
 from retrozoo.core.errors import InvalidInputError
-from retrozoo.core.value_code import (
+from retrozoo.core.metrics import (
     ALREADY_LOST,
+    DTZ,
     NO_POSITION,
-    is_stored_code,
+    dtz_code_of,
     one_ply_earlier,
     preference_of,
 )
-from retrozoo.games.indexer import NO_INDEX
-from retrozoo.games.registry import game_in, packing_of, table_family
-from retrozoo.games.selection import Selection
-from retrozoo.games.tables import Places, Table, TableFamily
-from retrozoo.storage.format import DTZ, REACHABLE, VALUES
+from retrozoo.core.types import Bytes, Flags, Ints, Packed
+from retrozoo.games.index import NO_INDEX
+from retrozoo.games.registry import arrays_of, game_in
 from retrozoo.tablebase.files import TableFiles
+from retrozoo.tablebase.registry import table_family
+from retrozoo.tablebase.table import Locations, Selection, Table, TableFamily
 
 _SLICE = 1 << 22  # positions located at a time
 _EXPANDED = 1 << 16  # positions whose successors are listed at a time
@@ -44,7 +43,7 @@ def dtz_codes_of(files: TableFiles, packed: Packed) -> Bytes:
     family, codes = family_with_dtz(game_in(packed).name), np.empty(len(packed), np.uint8)
     for part, (rows, table, at, by_rule) in _places(family, packed):
         if table:
-            codes[part][rows] = _stored(files, table.dtz, at)
+            codes[part][rows] = _stored(files, table.with_metric(DTZ), at)
         else:
             codes[part][rows] = np.where(by_rule == ALREADY_LOST, dtz_code_of(False, 0), by_rule)
     return codes
@@ -55,13 +54,13 @@ def are_reachable(files: TableFiles, packed: Packed) -> Flags:
     for part, (rows, table, at, _) in _places(family, packed):
         if table and (found := at != NO_INDEX).any():
             at = at[found]
-            bits = files.open(table).datasets[REACHABLE].take(at >> 3)
+            bits = files.open(table).reachable.take(at >> 3)
             found[found.copy()] = bits >> (at & 7) & 1
             flags[part][rows] = found
     return flags
 
 
-def _places(family: TableFamily[Selection], packed: Packed) -> Iterator[tuple[slice, Places]]:
+def _places(family: TableFamily[Selection], packed: Packed) -> Iterator[tuple[slice, Locations]]:
     """Where the positions are, with rows that count from the start of a slice."""
     for start in range(0, len(packed), _SLICE):
         part = slice(start, start + _SLICE)
@@ -71,15 +70,14 @@ def _places(family: TableFamily[Selection], packed: Packed) -> Iterator[tuple[sl
 
 def _stored(files: TableFiles, table: Table, indices: Ints) -> Bytes:
     file = files.open(table)
-    is_sound = is_stored_dtz_code if table.key.metric == DTZ else is_stored_code
-    if not is_sound(codes := file.datasets[VALUES].take(indices)).all():
+    if not table.metric.is_stored[codes := file.values.take(indices)].all():
         raise file.damaged("it has no value for a legal position")
     return codes
 
 
 def _look_ahead(files: TableFiles, packed: Packed) -> Bytes:
     """The codes of positions that are worth their best move, or lost if they have none."""
-    packing, codes = packing_of(game_in(packed).name), np.full(len(packed), ALREADY_LOST, np.uint8)
+    packing, codes = arrays_of(game_in(packed).name), np.full(len(packed), ALREADY_LOST, np.uint8)
     for start in range(0, len(packed), _EXPANDED):
         rows, _, after = packing.successors(packed[start : start + _EXPANDED])
         moves = one_ply_earlier(codes_of(files, after))

@@ -10,16 +10,14 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from retrozoo.core.arrays import Bytes, Ints, Packed
-from retrozoo.core.clock import MAX_DTZ, Clock, clock_by_dtm, clock_of_move
-from retrozoo.core.dtz_code import decode_clock, dtz_sign_of
 from retrozoo.core.errors import MissingTableError
-from retrozoo.core.move import Move
-from retrozoo.core.position import Position, game_of, state_of
-from retrozoo.core.scalar import SWITCHES, captured_piece
-from retrozoo.core.value_code import CODES, DRAWN, NO_POSITION, decode_value
-from retrozoo.games.registry import game_in, table_family
+from retrozoo.core.metrics import CODES, DRAWN, NO_POSITION, decode_clock, decode_value, dtz_sign_of
+from retrozoo.core.position import Move, Position, game_of, state_of
+from retrozoo.core.types import RULE_FLAGS, Bytes, Ints, Packed, captured_piece
+from retrozoo.core.values import MAX_DTZ, Clock, clock_from_dtm, clock_of_move
+from retrozoo.games.registry import game_in
 from retrozoo.tablebase.arrays import dtz_codes_of
+from retrozoo.tablebase.registry import table_family
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 UNKNOWN_SIGN = -128  # as an int8 it is its own negative, so it is the same for both players
@@ -46,7 +44,7 @@ class ClockProber:
                 return self._tables.probe_dtz(position, count)
             except MissingTableError as error:
                 self._absent[material] = error
-        if (clock := clock_by_dtm(self._tables.probe(position), count)) is None:
+        if (clock := clock_from_dtm(self._tables.probe(position), count)) is None:
             self.missing = self.missing or self._absent[material]
         return clock
 
@@ -94,7 +92,7 @@ class ClockProber:
 def material_of(position: Position) -> Hashable:
     """Which pieces are on the board, and the rules. Positions that share these share a table."""
     state = state_of(position)
-    return frozenset(state[: game_of(position).board.squares]), state[SWITCHES]
+    return frozenset(state[: game_of(position).board.squares]), state[RULE_FLAGS]
 
 
 def effects_of(signs: Ints, clock_signs: Ints) -> Bytes:
@@ -106,7 +104,7 @@ def effects_of(signs: Ints, clock_signs: Ints) -> Bytes:
 @lru_cache(maxsize=1 << 14)
 def _decode(code: int, dtz_code: int, count: int) -> Clock | None:
     if dtz_code == NO_POSITION:
-        return clock_by_dtm(decode_value(code), count)
+        return clock_from_dtm(decode_value(code), count)
     return decode_clock(dtz_code, count)
 
 
@@ -114,6 +112,6 @@ def _decode(code: int, dtz_code: int, count: int) -> Clock | None:
 def _signs_by_dtm() -> NDArray[np.int8]:
     """`clock_by_dtm` as an array of [count, DTM code]."""
     values = [decode_value(code or DRAWN) for code in range(CODES)]
-    clocks = [[clock_by_dtm(value, count) for value in values] for count in (0, 1)]
+    clocks = [[clock_from_dtm(value, count) for value in values] for count in (0, 1)]
     signs = [[clock.outcome.sign if clock else UNKNOWN_SIGN for clock in row] for row in clocks]
     return np.array(signs, np.int8)

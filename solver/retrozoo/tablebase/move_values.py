@@ -1,22 +1,27 @@
-"""The value of every move of many positions. It imports numba."""
+"""The value of every move of many positions. It imports numba.
 
-from typing import NamedTuple
+How well a policy plays, measured against the tables.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from retrozoo.core import scalar, value_code
-from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
-from retrozoo.core.scalar import moved_piece, origin_of, target_of
-from retrozoo.core.value_code import NO_PLIES, plies_of, preference_of, sign_of
-from retrozoo.games.actions import action_count, action_table
-from retrozoo.games.registry import game_in, packing_of
-from retrozoo.retrograde.jit import allow_in_kernels, kernel
-from retrozoo.retrograde.job import Job
+from retrozoo.core import metrics, types
+from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.metrics import CODES, EVERY_CODE, NO_PLIES, plies_of, preference_of, sign_of
+from retrozoo.core.types import Bytes, Flags, Ints, Packed, moved_piece, origin_of, target_of
+from retrozoo.core.values import Outcome
+from retrozoo.games.arrays import action_table, as_array, count_actions, whole_numbers, wrong_shape
+from retrozoo.games.registry import arrays_of, game_in
+from retrozoo.jit.compile import allow_in_kernels, kernel
+from retrozoo.runtime.jobs import Job
 from retrozoo.tablebase.arrays import codes_of
 from retrozoo.tablebase.files import TableFiles
 
-allow_in_kernels(scalar, value_code)
+allow_in_kernels(types, metrics)
 
 ILLEGAL = -2  # the outcome of an action that is no move: below a loss, so that argmax skips it
 _SLICE = 1 << 23  # actions at a time
@@ -34,13 +39,13 @@ class MoveValues(NamedTuple):
 def move_values(files: TableFiles, packed: Packed, threads: int = 1) -> MoveValues:
     """The positions must be legal, since the kernels trust them."""
     game, parts = game_in(packed), slices_of(packed)
-    shape = (len(packed), action_count(game))
+    shape = (len(packed), count_actions(game))
     legal, best = np.zeros(shape, np.bool_), np.zeros(shape, np.bool_)
     values = MoveValues(legal, best, np.empty(shape, np.int8), np.empty(shape, np.int16))
 
     def fill(part: slice) -> None:
         values.outcomes[part], values.plies[part] = ILLEGAL, NO_PLIES
-        rows, moves, after = packing_of(game.name).successors(packed[part])
+        rows, moves, after = arrays_of(game.name).successors(packed[part])
         _enter(values, action_table(game), part.start + rows, moves, codes_of(files, after))
 
     if len(parts) == 1:
@@ -53,7 +58,7 @@ def move_values(files: TableFiles, packed: Packed, threads: int = 1) -> MoveValu
 
 def slices_of(packed: Packed) -> list[slice]:
     """Parts of an array, each small enough to have all its moves listed at once."""
-    size = _SLICE // action_count(game_in(packed))
+    size = _SLICE // count_actions(game_in(packed))
     return [slice(start, start + size) for start in range(0, len(packed), size)]
 
 
@@ -73,3 +78,108 @@ def _enter(values: MoveValues, actions: Ints, rows: Ints, moves: Ints, codes: By
             values.best[row, action] = preference_of(code) == least
             values.outcomes[row, action] = -sign_of(code)
             values.plies[row, action] = plies_of(code) + (plies_of(code) != NO_PLIES)
+
+
+NO_ACTION = -1  # may be given for a finished game
+
+
+@dataclass(frozen=True)
+class Score:
+    """How a policy did in some positions. Its shares are from 0 to 1, and NaN with no positions."""
+
+    positions: int
+    keeps_outcome: float  # in a lost position, every legal move does
+    best: float  # plays a quickest win, a draw, or a slowest loss
+    illegal: float  # names an action that is no move; with weights, their share on such actions
+
+
+@dataclass(frozen=True)
+class PolicyScore(Score):
+    """The score over all positions that have a move, and by their value."""
+
+    by_outcome: dict[Outcome, Score]
+    by_plies: dict[int, Score]  # odd plies are wins and even plies losses
+    finished: int  # positions that were left out, since the game is over
+
+    def __str__(self) -> str:
+        def line(name: str, score: Score) -> str:
+            shares = f"{score.keeps_outcome:15.1%}{score.best:8.1%}{score.illegal:9.1%}"
+            return f"{name:4}{score.positions:13,}{shares}"
+
+        lines = [f"{'positions':>17}  keeps outcome    best  illegal"]
+        scores = [*self.by_outcome.items(), ("all", self)]
+        lines += [line(name, score) for name, score in scores if score.positions]
+        return "\n".join(
+            lines + [f"Finished games left out: {self.finished:,}"] * bool(self.finished)
+        )
+
+
+def score_policy(files: TableFiles, packed: Packed, actions: ArrayLike) -> PolicyScore:
+    """Add each position's shares up under its value's code. Every mean is then over some codes."""
+    count = count_actions(game_in(packed))
+    policy, codes = _checked(actions, len(packed), count), codes_of(files, packed)
+    sums = np.zeros((CODES, 4))  # [the position's code, a field of Score]
+    for part in slices_of(packed):
+        values = move_values(files, packed[part])
+        playing = np.asarray(values.legal.any(axis=1))
+        keeps = values.outcomes == sign_of(codes[part])[:, None]
+        measure = _of_actions if policy.ndim == 1 else _of_weights
+        shares = measure(policy[part], values.legal, keeps, values.best)
+        if (silent := playing & np.isnan(shares[-1])).any():
+            raise InvalidInputError(
+                f"the policy has no action for position {part.start + np.argmax(silent)}, "
+                "though the game is not over"
+            )
+        for field, share in enumerate((playing, *shares)):
+            sums[:, field] += np.bincount(codes[part][playing], share[playing], CODES)
+
+    signs, plies = sign_of(EVERY_CODE), plies_of(EVERY_CODE)
+    decided = np.flatnonzero(sums[:, 0] * signs)
+    return PolicyScore(
+        *_means(sums.sum(axis=0)),
+        by_outcome={each: Score(*_means(sums[signs == each.sign].sum(axis=0))) for each in Outcome},
+        by_plies={int(plies[code]): Score(*_means(sums[code])) for code in decided},
+        finished=len(packed) - int(sums[:, 0].sum()),
+    )
+
+
+def _checked(actions: ArrayLike, size: int, count: int) -> NDArray[Any]:
+    policy = as_array("actions", actions)
+    if policy.shape == (size,):
+        if policy.dtype == np.bool_:
+            raise InvalidInputError("actions must hold integers, not bool")
+        return whole_numbers("actions", policy, NO_ACTION, count - 1)
+    if policy.shape != (size, count):
+        raise wrong_shape("actions", policy, f"({size},), or ({size}, {count}) for weights")
+    if policy.size and not 0 <= policy.min() <= policy.max() < np.inf:
+        raise InvalidInputError(
+            "weights must be finite and not negative; of logits, give their softmax or their argmax"
+        )
+    return policy
+
+
+def _of_actions(
+    actions: NDArray[Any], legal: Flags, keeps: Flags, best: Flags
+) -> list[NDArray[Any]]:
+    """For each position, the shares of a Score. The last is NaN if the policy has no action."""
+    chosen = np.arange(len(actions)), actions
+    return [keeps[chosen], best[chosen], np.where(actions == NO_ACTION, np.nan, ~legal[chosen])]
+
+
+def _of_weights(
+    weights: NDArray[Any], legal: Flags, keeps: Flags, best: Flags
+) -> list[NDArray[Any]]:
+    """The same for a policy that draws a legal move by weight, and fails if none has any."""
+    heaviest = weights.max(axis=1, keepdims=True).astype(np.float64)
+    with np.errstate(invalid="ignore"):
+        scaled = weights / heaviest  # so no sum overflows
+        playable, kept, right, rest = (
+            np.einsum("ij,ij->i", scaled, flags) for flags in (legal, keeps, best, ~legal)
+        )
+        return [*np.nan_to_num([kept / playable, right / playable]), rest / (playable + rest)]
+
+
+def _means(sums: NDArray[Any]) -> tuple[int, float, float, float]:
+    positions, *totals = sums.tolist()
+    keeps, best, illegal = (total / positions if positions else np.nan for total in totals)
+    return int(positions), keeps, best, illegal

@@ -7,26 +7,31 @@ from typing import TYPE_CHECKING, Self
 
 from numpy.typing import ArrayLike
 
-from retrozoo.core.arrays import Flags, Packed
-from retrozoo.core.clock import Clock, clock_at, clock_of_move
-from retrozoo.core.dtz_code import Clocks, decode_clock, decode_clocks, is_stored_dtz_code
 from retrozoo.core.errors import CorruptTableError, InvalidInputError, whole_number
-from retrozoo.core.move import Move
-from retrozoo.core.position import Position, insist_on_position, successors
-from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.value_code import Values, decode_value, decode_values, is_stored_code
-from retrozoo.core.values import Value
-from retrozoo.games.indexer import NO_INDEX
-from retrozoo.games.registry import selection_of, summary_of, table_family
-from retrozoo.retrograde.machine import thread_count
+from retrozoo.core.game import STANDARD
+from retrozoo.core.metrics import (
+    DTZ,
+    Clocks,
+    Values,
+    decode_clock,
+    decode_clocks,
+    decode_value,
+    decode_values,
+    is_stored_code,
+)
+from retrozoo.core.position import Move, Position, require_position, successors
+from retrozoo.core.types import Flags, Packed
+from retrozoo.core.values import Clock, Value, clock_at, clock_of_move
+from retrozoo.games.index import NO_INDEX
+from retrozoo.runtime.resources import thread_count
 from retrozoo.storage.folder import in_folder, tables_folder
-from retrozoo.storage.format import DTZ, REACHABLE, VALUES, Statistics
+from retrozoo.storage.format import Statistics
 from retrozoo.tablebase import arrays
 from retrozoo.tablebase.files import TableFiles
+from retrozoo.tablebase.registry import selection_of, summary_of, table_family
 
 if TYPE_CHECKING:
-    from retrozoo.tablebase.move_values import MoveValues
-    from retrozoo.tablebase.policy import PolicyScore
+    from retrozoo.tablebase.move_values import MoveValues, PolicyScore
 
 
 class Tablebase:
@@ -57,7 +62,7 @@ class Tablebase:
 
     def probe(self, position: Position) -> Value:
         """The value for the player to move. A finished game needs no table."""
-        insist_on_position(position)
+        require_position(position)
         family = table_family(position.game)
         if result := position.result():
             return result
@@ -66,7 +71,7 @@ class Tablebase:
         file = self._files.open(place.table)
         if place.at == NO_INDEX and not place.code:
             return max(self.probe(after).one_ply_earlier() for _, after in successors(position))
-        code = place.code or file.datasets[VALUES][place.at]
+        code = place.code or file.values[place.at]
         if not is_stored_code(code):
             raise file.damaged(f"it has no value for {position.fen()}")
         return decode_value(code)
@@ -98,7 +103,7 @@ class Tablebase:
 
         By default that is the position's own count, which it has from its FEN or its `History`.
         """
-        insist_on_position(position)
+        require_position(position)
         family = arrays.family_with_dtz(position.game)
         count = whole_number(
             "quiet_plies", position.quiet_plies if quiet_plies is None else quiet_plies
@@ -107,8 +112,8 @@ class Tablebase:
             return clock_at(count, result.outcome, 0)
         place = family.locate(position)
         assert place is not None
-        file = self._files.open(place.table.dtz)
-        if not is_stored_dtz_code(code := file.datasets[VALUES][place.at]):
+        file = self._files.open(place.table.with_metric(DTZ))
+        if not DTZ.is_stored[code := file.values[place.at]]:
             raise file.damaged(f"it has no value for {position.fen()}")
         return decode_clock(code, count)
 
@@ -125,11 +130,11 @@ class Tablebase:
 
     def is_reachable(self, position: Position) -> bool:
         """Whether a Dōbutsu position can arise from the start, as Tanaka counts."""
-        insist_on_position(position)
+        require_position(position)
         place = arrays.family_with_reachable(position.game).locate(position)
         if place is None or place.at == NO_INDEX:
             return False
-        bits = self._files.open(place.table).datasets[REACHABLE]
+        bits = self._files.open(place.table).reachable
         return bool(bits[place.at >> 3] >> (place.at & 7) & 1)
 
     def probe_many(self, packed: Packed) -> Values:
@@ -157,7 +162,7 @@ class Tablebase:
 
         `actions` has one action a position, or a row of weights by which a legal one is drawn.
         """
-        from retrozoo.tablebase.policy import score_policy
+        from retrozoo.tablebase.move_values import score_policy
 
         return score_policy(self._files, packed, actions)
 

@@ -18,13 +18,14 @@ from pathlib import Path
 from typing import Literal, NoReturn
 
 from retrozoo.core.errors import ResourceError, RetrozooError
-from retrozoo.games.registry import table_family
-from retrozoo.games.tables import Table
-from retrozoo.retrograde.machine import module_command
-from retrozoo.storage.atomic import clear_leftovers, discard_unfinished
+from retrozoo.runtime.files import discard_unfinished
+from retrozoo.runtime.resources import module_command
+from retrozoo.solvers.plan import Budget
+from retrozoo.storage.folder import clear_leftovers
 from retrozoo.storage.format import TableKey
-from retrozoo.tablebase.budget import Budget
 from retrozoo.tablebase.files import TableFiles
+from retrozoo.tablebase.registry import table_family
+from retrozoo.tablebase.table import Table
 
 
 @dataclass
@@ -94,7 +95,7 @@ class Builder:
 
 def _work(folder: str) -> None:
     """What the process runs."""
-    from retrozoo.tablebase.build import build
+    from retrozoo.solvers.build import build
 
     keys = [TableKey(*fields) for fields in json.loads(sys.stdin.readline())]
     threading.Thread(target=_end_with_the_server, daemon=True).start()

@@ -10,11 +10,18 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from retrozoo.cli.options import add_options, add_position, history_from
+from retrozoo.cli.options import (
+    add_engine_options,
+    add_options,
+    add_position,
+    add_time,
+    assessment,
+    history_from,
+    warm_up,
+)
 from retrozoo.cli.output import note, print_json
-from retrozoo.cli.thinking import add_engine_options, add_time, assessment, warm_up
 from retrozoo.engine.engine import Engine
-from retrozoo.engine.limits import Limits
+from retrozoo.engine.types import Limits
 from retrozoo.tablebase.tablebase import open_tablebase
 
 

@@ -11,14 +11,12 @@ examples:
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
+from retrozoo.analysis.book import Book, Node, book_pgn, in_words
 from retrozoo.cli.options import add_options, add_position, history_from
-from retrozoo.cli.output import note, paint, print_json, print_rows
-from retrozoo.cli.saving import check_output, save
-from retrozoo.core.clock import DRAWS, STANDS, effect_of, why_unknown
+from retrozoo.cli.output import check_output, note, paint, print_json, print_rows, save
 from retrozoo.core.history import counters_of
-from retrozoo.core.words import count
-from retrozoo.research.book import Book, Node, in_words
-from retrozoo.research.book_pgn import book_pgn
+from retrozoo.core.text import format_count
+from retrozoo.core.values import DRAWS, STANDS, effect_of, why_unknown
 from retrozoo.tablebase.report import Report, brief_report
 from retrozoo.tablebase.tablebase import open_tablebase
 
@@ -55,7 +53,7 @@ def run(args: Namespace) -> None:
         print(f"{start}\nThe {root.position.to_move} player is to move: {verdict}\n")
         print_rows(_rows(root, "", args.to or "san"), "<<<")
     elif args.output != "-":
-        print(f"{args.output}: {count(book.moves, 'move')}")
+        print(f"{args.output}: {format_count(book.moves, 'move')}")
     if book.clocks.missing:
         note(why_unknown(book.clocks.missing))
 

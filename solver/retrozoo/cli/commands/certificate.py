@@ -11,10 +11,9 @@ import gzip
 from argparse import ArgumentParser, Namespace
 
 from retrozoo.cli.options import add_options, add_position, history_from
-from retrozoo.cli.output import print_json
-from retrozoo.cli.saving import check_output, save
-from retrozoo.core.words import count
-from retrozoo.retrograde.progress import Progress
+from retrozoo.cli.output import check_output, print_json, save
+from retrozoo.core.text import format_count
+from retrozoo.runtime.jobs import Progress
 from retrozoo.tablebase.tablebase import open_tablebase
 
 
@@ -27,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from retrozoo.research.certificate.writer import make_certificate
+    from retrozoo.analysis.certificate import make_certificate
 
     position = history_from(args).position
     suffix = check_output(args.output, ["txt", "tsv", "gz"], args.json)
@@ -42,6 +41,6 @@ def run(args: Namespace) -> None:
         print_json({"position": position.fen(), **fields})
     elif args.output != "-":
         print(
-            f"{args.output}: the {winner} player wins within {count(plies, 'ply')}, "
-            f"by a move for each of {count(positions, 'position')}"
+            f"{args.output}: the {winner} player wins within {format_count(plies, 'ply')}, "
+            f"by a move for each of {format_count(positions, 'position')}"
         )

@@ -12,9 +12,8 @@ from argparse import SUPPRESS, Action, ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 
 from retrozoo.cli.main import COMMANDS, command_parser
-from retrozoo.games.dobutsu.material import NAMES
-from retrozoo.games.dobutsu.variant import BUILT_IN
-from retrozoo.games.parse import notation_names, rule_names
+from retrozoo.formats.position import notation_names, rule_names
+from retrozoo.games.dobutsu.variant import BUILT_IN, MATERIAL_NAMES
 from retrozoo.games.registry import GAME_NAMES
 
 # Each script asks the command itself, so it never goes stale. File names are left to the shell.
@@ -78,5 +77,5 @@ def _values(action: Action) -> Iterable[str]:
         case "variant":
             return BUILT_IN
         case "without":
-            return NAMES
+            return MATERIAL_NAMES
     return action.choices or ()

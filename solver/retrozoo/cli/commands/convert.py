@@ -18,9 +18,8 @@ examples:
 from argparse import ArgumentParser, Namespace
 
 from retrozoo.cli.options import add_options, add_position, history_from
-from retrozoo.cli.output import print_json
-from retrozoo.cli.saving import save_svg
-from retrozoo.games.conversion import conversion_report
+from retrozoo.cli.output import print_json, save_svg
+from retrozoo.formats.position import conversion_report
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -18,15 +18,13 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from retrozoo.cli.options import add_options, selection_from
-from retrozoo.cli.output import note
-from retrozoo.cli.saving import check_output, saving
-from retrozoo.core.clock import why_unknown
+from retrozoo.cli.output import check_output, note, saving
 from retrozoo.core.errors import InvalidInputError, quote
-from retrozoo.core.value_code import MAX_PLIES
-from retrozoo.core.values import Outcome
+from retrozoo.core.metrics import MAX_PLIES
+from retrozoo.core.values import Outcome, why_unknown
 from retrozoo.games.registry import SOLVED_GAMES
-from retrozoo.retrograde.progress import Progress
-from retrozoo.storage.atomic import file_to_replace, output_file
+from retrozoo.runtime.files import file_to_replace, output_file
+from retrozoo.runtime.jobs import Progress
 from retrozoo.tablebase.tablebase import open_tablebase
 
 _BINARY = ("npz", "parquet")
@@ -70,9 +68,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from retrozoo.research.export.formats import exporter
-    from retrozoo.research.scan import Lottery, Scanner
-    from retrozoo.research.scanning.sieve import Filters
+    from retrozoo.analysis.export import exporter
+    from retrozoo.analysis.sample import Filters
+    from retrozoo.analysis.scan import SampleOptions, Scanner
 
     plies = None if args.plies is None else _range(args.plies)
     filters = Filters(*(getattr(args, name) for name in Filters._fields))._replace(plies=plies)
@@ -81,7 +79,7 @@ def run(args: Namespace) -> None:
         raise InvalidInputError(f"{form} is not for a terminal; give --output FILE")
     with open_tablebase(args.tables, args.cache) as tables, ExitStack() as showing:
         bar = showing.enter_context(Progress("Exporting", 1))
-        lottery = Lottery(args.sample, args.shuffle, args.seed)
+        lottery = SampleOptions(args.sample, args.shuffle, args.seed)
         listener = bar.listener(args.game, 1)
         scanner = Scanner(tables, selection_from(args), filters, lottery, args.threads, listener)
         if args.count:

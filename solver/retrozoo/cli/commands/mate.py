@@ -8,17 +8,15 @@ examples:
   retrozoo mate greenwood --time 2 --json
 """
 
-from argparse import SUPPRESS, ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace
 
-from retrozoo.cli.options import add_options, add_position, history_from
-from retrozoo.cli.output import note, print_json
-from retrozoo.cli.probe_text import game_over
-from retrozoo.cli.thinking import add_time, warm_up
+from retrozoo.cli.options import add_options, add_position, add_time, history_from, warm_up
+from retrozoo.cli.output import game_over, note, print_json
 from retrozoo.core.position import Position, game_of
-from retrozoo.core.words import count
+from retrozoo.core.text import format_count
 from retrozoo.engine.engine import Engine
-from retrozoo.engine.limits import Limits
-from retrozoo.engine.mate import USUAL_PLIES, Mate, find_mate
+from retrozoo.engine.mate import DEFAULT_PLIES, Mate, find_mate
+from retrozoo.engine.types import Limits
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,10 +25,9 @@ def configure(parser: ArgumentParser) -> None:
         "--plies",
         metavar="N",
         type=int,
-        help=f"the longest win to look for; default: {USUAL_PLIES}, or as far as --time allows",
+        help=f"the longest win to look for; default: {DEFAULT_PLIES}, or as far as --time allows",
     )
     add_time(parser, "stop after this long, and say how far the proof got")
-    parser.add_argument("--tables", help=SUPPRESS)  # for scripts that give it to every command
     add_options(parser, "json")
 
 
@@ -54,6 +51,6 @@ def _in_words(position: Position, mate: Mate) -> str:
     if position.result():
         return game_over(position)
     if mate.plies is not None:
-        return f"{mover} wins in {count(mate.plies, 'ply')}: {' '.join(mate.line)}"
-    proved = f"{mover} has no forced win within {count(mate.proved_plies, 'ply')}."
+        return f"{mover} wins in {format_count(mate.plies, 'ply')}: {' '.join(mate.line)}"
+    proved = f"{mover} has no forced win within {format_count(mate.proved_plies, 'ply')}."
     return proved if mate.complete else f"{proved} The time ran out before more was proved."

@@ -13,14 +13,12 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from retrozoo.cli.options import add_position, history_from
-from retrozoo.cli.terminal_game import TerminalGame
-from retrozoo.cli.thinking import add_engine_options, add_time
-from retrozoo.core.board import SIDES
+from retrozoo.cli.options import add_engine_options, add_position, add_time, history_from
+from retrozoo.cli.play import TerminalGame
 from retrozoo.core.errors import unknown_name
+from retrozoo.core.types import SIDES
 from retrozoo.engine.engine import Engine
-from retrozoo.engine.levels import LEVELS, level_named
-from retrozoo.engine.limits import Limits
+from retrozoo.engine.types import LEVELS, Limits, level_named
 from retrozoo.tablebase.tablebase import open_tablebase
 
 _PERSON, _ENGINE = "person", "engine"

@@ -16,13 +16,11 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 
 from retrozoo.cli.options import add_options, add_position, history_from
-from retrozoo.cli.output import note, print_json
-from retrozoo.cli.probe_text import show_probe
-from retrozoo.cli.saving import save_svg
-from retrozoo.core.clock import why_unknown
+from retrozoo.cli.output import note, print_json, save_svg, show_probe
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.history import counters_of
 from retrozoo.core.position import Position
+from retrozoo.core.values import why_unknown
 from retrozoo.tablebase.clocks import ClockProber
 from retrozoo.tablebase.report import probe_report
 from retrozoo.tablebase.tablebase import Tablebase, open_tablebase
@@ -56,7 +54,7 @@ def run(args: Namespace) -> int:
     with open_tablebase(args.tables, args.cache) as tables:
         build = partial(_build, tables, args.threads) if args.solve else None
         if not single:
-            from retrozoo.cli.batch.run import Batch
+            from retrozoo.cli.batch import Batch
 
             return Batch(tables, args, build).run()
         history = history_from(args)
@@ -78,6 +76,6 @@ def run(args: Namespace) -> int:
 
 
 def _build(tables: Tablebase, threads: int | None, position: Position) -> None:
-    from retrozoo.tablebase.build import build_for
+    from retrozoo.solvers.build import build_for
 
     build_for(tables, position, threads)

@@ -21,19 +21,19 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from retrozoo.cli.options import add_options, selection_from
-from retrozoo.cli.output import note, print_json, print_rows, show_board
-from retrozoo.cli.saving import check_output, save
-from retrozoo.core.clock import clock_fields
+from retrozoo.cli.output import check_output, note, print_json, print_rows, save, show_board
 from retrozoo.core.errors import InvalidInputError
-from retrozoo.core.words import count
-from retrozoo.games.registry import SOLVED_GAMES, table_family
-from retrozoo.notation.move_list import write_moves
-from retrozoo.retrograde.progress import Progress
+from retrozoo.core.text import format_count
+from retrozoo.core.values import clock_fields
+from retrozoo.games.registry import SOLVED_GAMES
+from retrozoo.notation.moves import write_moves
+from retrozoo.runtime.jobs import Progress
 from retrozoo.tablebase.clocks import ClockProber
+from retrozoo.tablebase.registry import table_family
 from retrozoo.tablebase.tablebase import open_tablebase
 
 if TYPE_CHECKING:
-    from retrozoo.research.puzzles.finder import Puzzle
+    from retrozoo.analysis.puzzles import Puzzle
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -55,8 +55,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from retrozoo.research.puzzles.finder import find_puzzles
-    from retrozoo.research.puzzles.sheet import puzzle_sheet
+    from retrozoo.analysis.puzzles import find_puzzles
+    from retrozoo.analysis.worksheet import puzzle_sheet
 
     game = selection_from(args).game
     game.notations.usual_name(game, args.to or "san")  # refuses an unknown one before the search
@@ -71,10 +71,10 @@ def run(args: Namespace) -> None:
     if not puzzles:
         others = "fewer themes" if args.theme else "another material"
         raise InvalidInputError(
-            f"there is no such puzzle of {count(args.plies, 'ply')}; try other plies or {others}"
+            f"there is no such puzzle of {format_count(args.plies, 'ply')}; try other plies or {others}"
         )
     if len(puzzles) < args.count:
-        note(f"The tables hold only {count(len(puzzles), 'such puzzle')}.")
+        note(f"The tables hold only {format_count(len(puzzles), 'such puzzle')}.")
     if args.output is not None:
         save(args.output, puzzle_sheet(puzzles, args.to or "san").encode())
     if args.json:
@@ -83,7 +83,7 @@ def run(args: Namespace) -> None:
     elif args.output is None:
         _show(puzzles, args.to or "san")
     elif args.output != "-":
-        print(f"{args.output}: {count(len(puzzles), 'puzzle')}, and the answers")
+        print(f"{args.output}: {format_count(len(puzzles), 'puzzle')}, and the answers")
 
 
 def _fields(puzzle: "Puzzle", clocks: ClockProber, notation: str) -> dict[str, object]:
@@ -101,7 +101,7 @@ def _fields(puzzle: "Puzzle", clocks: ClockProber, notation: str) -> dict[str, o
 
 
 def _show(puzzles: Sequence["Puzzle"], notation: str) -> None:
-    from retrozoo.research.puzzles.sheet import solution, task
+    from retrozoo.analysis.worksheet import solution, task
 
     for number, puzzle in enumerate(puzzles, 1):
         position = puzzle.position

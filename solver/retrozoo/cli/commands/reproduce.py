@@ -20,8 +20,8 @@ from typing import Any
 from retrozoo.cli.options import add_options
 from retrozoo.cli.output import DIFFERENCE, paint, print_json, print_rows
 from retrozoo.core.errors import InvalidInputError
-from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.words import count
+from retrozoo.core.game import STANDARD
+from retrozoo.core.text import format_count
 from retrozoo.tablebase.tablebase import Tablebase, open_tablebase
 
 _MOST_PARTS = 8  # a figure with more is shown by the parts that differ
@@ -63,13 +63,13 @@ def run(args: Namespace) -> int:
     _refuse_needless_options(args)
     with open_tablebase(args.tables, args.cache) as tables:
         if args.outcomes is not None:
-            from retrozoo.cli.batch.comparison import compare_outcomes
+            from retrozoo.cli.outcomes import compare_outcomes
 
             return compare_outcomes(tables, args)
         if args.list:
             _list(tables, args)
             return 0
-        from retrozoo.research.reproduce import reproduce
+        from retrozoo.analysis.published.reproduce import reproduce
 
         report = reproduce(tables, *dict.fromkeys(args.claim), threads=args.threads)
     if args.json:
@@ -90,8 +90,8 @@ def _refuse_needless_options(args: Namespace) -> None:
 
 
 def _list(tables: Tablebase, args: Namespace) -> None:
-    from retrozoo.research.export.text import format_rows
-    from retrozoo.research.reproduce import positions_behind
+    from retrozoo.analysis.export_text import format_rows
+    from retrozoo.analysis.published.reproduce import positions_behind
 
     if len({*args.claim}) != 1:
         raise InvalidInputError("--list needs one claim, as in: --claim zugzwangs --list")
@@ -106,7 +106,7 @@ def _show(report: dict[str, Any], explained: bool) -> None:
         heading = ("claim", "source", "published", "computed", "")
         print_rows([heading, *chain.from_iterable(map(_rows, claims))], "<<>><")
         matching = sum(claim["matches"] for claim in claims)
-        print(f"\n{matching} of {count(len(claims), 'claim')} match.")
+        print(f"\n{matching} of {format_count(len(claims), 'claim')} match.")
     for saying in report["folklore"]:
         print(f"\n{paint(saying['name'], 'bold')}\n{textwrap.fill(saying['definition'], 88)}")
         changes = ("better", "same", "worse")
@@ -127,7 +127,7 @@ def _rows(claim: dict[str, Any]) -> Iterator[tuple[str, ...]]:
         yield claim["name"], claim["source"], _text(published), _text(computed), verdict
         return
     many = len(published) > _MOST_PARTS
-    sizes = [count(len(parts), "row") if many else "" for parts in (published, computed)]
+    sizes = [format_count(len(parts), "row") if many else "" for parts in (published, computed)]
     yield claim["name"], claim["source"], *sizes, verdict
     for part in {**published, **computed}:
         if not many or published.get(part) != computed.get(part):

@@ -16,20 +16,25 @@ import os
 import re
 from argparse import ArgumentParser, Namespace
 
-from retrozoo.cli.options import add_options, check_for_many, position_text, reading_from
+from retrozoo.analysis.review import (
+    DEFAULT_SECONDS,
+    Review,
+    annotated_pgn,
+    check_time,
+    is_searched,
+    review_record,
+)
+from retrozoo.cli.options import add_options, add_time, check_for_many, position_text, reading_from
 from retrozoo.cli.output import note, print_json
-from retrozoo.cli.review_text import show_review
-from retrozoo.cli.thinking import add_time
+from retrozoo.cli.review import show_review
 from retrozoo.core.errors import InvalidInputError, RetrozooError
-from retrozoo.core.text_files import read_text
-from retrozoo.engine.review import USUAL_SECONDS, Review, check_time, is_searched, review_record
-from retrozoo.engine.review_pgn import annotated_pgn
-from retrozoo.games.records.draft import LONGEST_RECORD
-from retrozoo.games.records.foreign import insist_on_reviewable
-from retrozoo.games.records.reader import read_records
-from retrozoo.games.records.record import Record
-from retrozoo.games.wrappings import is_link
-from retrozoo.retrograde.progress import Progress
+from retrozoo.core.text import read_text
+from retrozoo.formats.detect import is_link
+from retrozoo.formats.reader import read_records
+from retrozoo.formats.record import Record
+from retrozoo.formats.replay import require_reviewable
+from retrozoo.formats.unparsed import MAX_RECORD_BYTES
+from retrozoo.runtime.jobs import Progress
 from retrozoo.tablebase.tablebase import Tablebase, open_tablebase
 
 
@@ -43,7 +48,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--pgn", action="store_true", help="print annotated PGN")
     add_time(
         parser,
-        f"search each move beyond the tables this long; default: {USUAL_SECONDS}; 0: not at all",
+        f"search each move beyond the tables this long; default: {DEFAULT_SECONDS}; 0: not at all",
     )
     add_options(
         parser, "json", "from", "encoding", "to", "rules", "variant", "without", "tables", "cache"
@@ -54,7 +59,7 @@ def run(args: Namespace) -> int:
     """A game that fails does not stop the others. The exit code is that of the first to fail."""
     as_pgn, code = args.pgn or args.to == "pgn", 0
     notation = _notation(args, as_pgn)
-    seconds = USUAL_SECONDS if args.time is None else args.time
+    seconds = DEFAULT_SECONDS if args.time is None else args.time
     check_time(seconds)
     check_for_many(args, notation)
     start = args.start and position_text(args.start, args.encoding)
@@ -67,7 +72,7 @@ def run(args: Namespace) -> int:
                 if isinstance(record, RetrozooError):
                     raise record
                 if not as_pgn:
-                    insist_on_reviewable(record, seconds)
+                    require_reviewable(record, seconds)
                 review = _review(tables, number, record, notation, seconds)
             except RetrozooError as error:
                 code = code or error.exit_code
@@ -96,7 +101,7 @@ def _text(record: str, encoding: str | None) -> str:
     """A single word that has an extension, or no digit, is a mistyped file name and no move."""
     is_name = re.fullmatch(r"\D*|.*\.[A-Za-z]{2,4}|[.~/]\S*", record)
     if (is_name and not is_link(record)) or os.path.exists(record):  # noqa: PTH110 - this never raises
-        return read_text(record, LONGEST_RECORD, "a record", encoding)
+        return read_text(record, MAX_RECORD_BYTES, "a record", encoding)
     return record
 
 

@@ -44,8 +44,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise missing_extra("web", "the explorer")
-    from retrozoo.web.boards import fragment_for
-    from retrozoo.web.server import Links, serve
+    from retrozoo.web.app import Links, serve
+    from retrozoo.web.schemas import fragment_for
 
     variant = variant_type(args.variant)
 

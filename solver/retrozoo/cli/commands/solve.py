@@ -20,13 +20,12 @@ from collections.abc import Iterator
 
 from retrozoo.cli.options import add_options, add_selection, selections_from
 from retrozoo.cli.output import print_json, print_rows
-from retrozoo.core import words
-from retrozoo.games.registry import selected_tables, summary_of
+from retrozoo.core.text import format_count, format_duration, format_size
+from retrozoo.solvers.build import build
+from retrozoo.solvers.plan import Budget, Plan, make_plan, require_room, why_impossible
 from retrozoo.storage.folder import tables_folder
-from retrozoo.tablebase.budget import Budget
-from retrozoo.tablebase.build import build
 from retrozoo.tablebase.files import TableFiles
-from retrozoo.tablebase.plan import Plan, insist_on_room, make_plan, obstacle
+from retrozoo.tablebase.registry import selected_tables, summary_of
 
 _LISTED = 4  # a dry run names this many tables
 
@@ -77,11 +76,11 @@ def run(args: Namespace) -> None:
         return
     print(*results, sep="\n")
     if built:
-        size = words.size(sum(each.path.stat().st_size for each in built))
+        size = format_size(sum(each.path.stat().st_size for each in built))
         where = built[0].path if len(built) == 1 else f"{len(built):,} tables to {files.folder}/"
-        print(f"Wrote {where} ({size}) in {words.duration(seconds)}.")
+        print(f"Wrote {where} ({size}) in {format_duration(seconds)}.")
     if skipped:
-        print(f"Kept {words.count(skipped, 'finished table')} in {files.folder}/.")
+        print(f"Kept {format_count(skipped, 'finished table')} in {files.folder}/.")
 
 
 def _show_plan(files: TableFiles, plan: Plan, args: Namespace) -> None:
@@ -96,24 +95,24 @@ def _show_plan(files: TableFiles, plan: Plan, args: Namespace) -> None:
                 "memory": plan.shares.memory,
                 "disk": plan.disk,
                 "scratch": plan.scratch,
-                "fits": obstacle(files, plan) is None,
+                "fits": why_impossible(files, plan) is None,
             }
         )
     else:
         print_rows(_plan_in_words(files, plan), "<<")
     if not args.scheduler:
-        insist_on_room(files, plan)
+        require_room(files, plan)
 
 
 def _plan_in_words(files: TableFiles, plan: Plan) -> Iterator[tuple[str, str]]:
     names = [table.name for table in plan.to_build]
-    yield "to build", f"{words.count(len(names), 'table')} in {files.folder}/"
+    yield "to build", f"{format_count(len(names), 'table')} in {files.folder}/"
     if names:
         more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
         yield "", ", ".join(names[:_LISTED]) + more
-    yield "finished", words.count(len(plan.finished), "table")
+    yield "finished", format_count(len(plan.finished), "table")
     yield "time", plan.time()
-    yield "memory", words.size(plan.shares.memory)
-    yield "disk", words.size(plan.disk)
+    yield "memory", format_size(plan.shares.memory)
+    yield "disk", format_size(plan.disk)
     if plan.scratch:
-        yield "scratch", f"{words.size(plan.scratch)} more, for a time"
+        yield "scratch", f"{format_size(plan.scratch)} more, for a time"

@@ -17,11 +17,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from retrozoo.cli.options import add_options, add_selection, selection_from
-from retrozoo.cli.output import print_json, print_rows
-from retrozoo.cli.saving import saving
+from retrozoo.cli.output import print_json, print_rows, saving
 from retrozoo.core.errors import InvalidInputError
-from retrozoo.games.registry import summary_of
 from retrozoo.storage.format import Statistics
+from retrozoo.tablebase.registry import summary_of
 from retrozoo.tablebase.tablebase import files_of, open_tablebase
 
 
@@ -58,12 +57,12 @@ def run(args: Namespace) -> None:
     with open_tablebase(args.tables, args.cache) as tables:
         statistics = summary.statistics(selection_from(args), files_of(tables).statistics)
         if args.space:
-            from retrozoo.research.space import count_space
+            from retrozoo.analysis.stats import count_space
 
             options = {name: getattr(args, name) for name in ("rules", "variant", "without")}
             statistics["space"] = count_space(tables, threads=args.threads, **options)
     if args.plot:
-        from retrozoo.research.plots import save_plot
+        from retrozoo.analysis.plots import save_plot
 
         with saving(args.plot):
             save_plot(statistics, args.plot)

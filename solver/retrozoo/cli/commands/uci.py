@@ -9,7 +9,7 @@ examples:
 
 from functools import partial
 
-from retrozoo.cli.uci import command
-from retrozoo.cli.uci.protocol import UCI
+from retrozoo.cli import uci
+from retrozoo.cli.uci import UCI
 
-configure, run = command.configure, partial(command.converse, UCI)
+configure, run = uci.configure, partial(uci.converse, UCI)

@@ -9,7 +9,7 @@ examples:
 
 from functools import partial
 
-from retrozoo.cli.uci import command
-from retrozoo.cli.uci.protocol import USI
+from retrozoo.cli import uci
+from retrozoo.cli.uci import USI
 
-configure, run = command.configure, partial(command.converse, USI)
+configure, run = uci.configure, partial(uci.converse, USI)

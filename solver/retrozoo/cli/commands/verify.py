@@ -18,14 +18,13 @@ from typing import TYPE_CHECKING
 from retrozoo.cli.options import add_options, add_selection, selections_from
 from retrozoo.cli.output import DIFFERENCE, note, paint, print_json
 from retrozoo.core.errors import MissingTableError, ResourceError
-from retrozoo.core.words import count
-from retrozoo.games.selection import metrics_named
+from retrozoo.core.text import format_count
 from retrozoo.storage.folder import in_folder, tables_folder
-from retrozoo.tablebase.files import TableFiles
-from retrozoo.tablebase.listing import Survey
+from retrozoo.tablebase.files import Survey, TableFiles
+from retrozoo.tablebase.table import metrics_named
 
 if TYPE_CHECKING:
-    from retrozoo.research.proof.findings import Verification
+    from retrozoo.verifier.checks import Verification
 
 _NAMES_SHOWN = 3  # of the files that are not selected; --json has them all
 
@@ -43,7 +42,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from retrozoo.research.verify import survey_all, survey_selection, verify_files
+    from retrozoo.verifier.verify import survey_all, survey_selection, verify_files
 
     files, selections = TableFiles(tables_folder(args.tables)), selections_from(args)
     if args.game:
@@ -76,7 +75,7 @@ def _note_unchecked(survey: Survey, folder: Path) -> None:
     if names := [path.name for path in survey.unselected]:
         shown = ", ".join(names[:_NAMES_SHOWN] + ["..."] * (len(names) > _NAMES_SHOWN))
         note(
-            f"Not checked: {count(len(names), 'other file')} ({shown}); "
+            f"Not checked: {format_count(len(names), 'other file')} ({shown}); "
             f"to check all, run: {in_folder('retrozoo verify', folder)}"
         )
 
@@ -85,22 +84,22 @@ def _show(results: list["Verification"], quick: bool, unreadable: int) -> None:
     failed = [result for result in results if result.failures]
     unlisted = [result.name for result in results if not result.catalogued]
     for result in failed:
-        failures = paint(count(result.failures, "failure"), "loss")
+        failures = paint(format_count(result.failures, "failure"), "loss")
         print(f"{result.name}: {failures} in {result.path}")
         for subject, stored, due in result.first_failures:
             print(f"  {subject}: stored {stored}; due {due}")
-    tables = count(len(results), "table")
+    tables = format_count(len(results), "table")
     if failed:
         print(f"{len(failed):,} of {tables} failed.")
     elif unreadable:
-        print(f"{tables} passed, but {count(unreadable, 'path')} could not be read.")
+        print(f"{tables} passed, but {format_count(unreadable, 'path')} could not be read.")
     elif quick and (listed := len(results) - len(unlisted)):
-        print(f"{paint('The digests match', 'win')} in {count(listed, 'table')}.")
+        print(f"{paint('The digests match', 'win')} in {format_count(listed, 'table')}.")
     elif not quick:
-        positions = count(sum(result.positions for result in results), "position")
+        positions = format_count(sum(result.positions for result in results), "position")
         print(f"{paint('Proved', 'win')} {tables} from the rules: {positions}, no failures.")
     if unlisted:
-        which = unlisted[0] if len(unlisted) == 1 else count(len(unlisted), "table")
+        which = unlisted[0] if len(unlisted) == 1 else format_count(len(unlisted), "table")
         print(f"No committed digest exists for {which}, so there is nothing to compare with.")
         if quick and not failed:
             print("Such a file is only known to be undamaged; to prove it, leave out --quick.")

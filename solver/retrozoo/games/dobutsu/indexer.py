@@ -5,20 +5,17 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from retrozoo.core import position
-from retrozoo.core.arrays import Bytes, Flags, Ints, Packed
+from retrozoo.core.game import STANDARD
 from retrozoo.core.position import from_state, state_of
-from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.scalar import SWITCHES
-from retrozoo.games import indexer
-from retrozoo.games.dobutsu.bits import GROUP_SHAPE, ILLEGAL
-from retrozoo.games.dobutsu.index import index_of, set_up
-from retrozoo.games.dobutsu.layout import LANES, Layout, layout_of, placements_of
-from retrozoo.games.dobutsu.material import Material, count_pieces
-from retrozoo.games.dobutsu.packing import bounds_of, dtype_of, new_state, variant_in, words_of
-from retrozoo.games.dobutsu.position import Position, position_class
+from retrozoo.core.types import RULE_FLAGS, Bytes, Flags, Ints, Packed
+from retrozoo.games import index as indexer
+from retrozoo.games.dobutsu.arrays import bounds_of, dtype_of, new_state, variant_in, words_of
+from retrozoo.games.dobutsu.index import LANES, Layout, index_of, layout_of, placements_of, set_up
+from retrozoo.games.dobutsu.packed import GROUP_SHAPE, ILLEGAL
+from retrozoo.games.dobutsu.position import Position, VariantLike, load_variant, position_class
 from retrozoo.games.dobutsu.rules import NO_DROPS
-from retrozoo.games.dobutsu.variant_file import VariantLike, load_variant
-from retrozoo.games.indexer import NO_INDEX, group_rows, not_a_position
+from retrozoo.games.dobutsu.variant import Material, count_pieces
+from retrozoo.games.index import NO_INDEX, group_rows, not_a_position
 
 
 class Indexer(indexer.Indexer[Position]):
@@ -32,15 +29,15 @@ class Indexer(indexer.Indexer[Position]):
         self, without: Iterable[str] = (), rules: str = STANDARD, *, variant: VariantLike = None
     ) -> None:
         self._variant = load_variant(variant)
-        self._switches = self._variant.switches_with(rules)
+        self._switches = self._variant.rule_flags_with(rules)
         self._material = self._variant.material.without(without)
         self._layout = layout_of(self._variant, self._material, self._switches)
         self.size = len(self._layout.lions) * self._layout.placements * LANES
 
     def indices(self, packed: Packed) -> Ints:
         found = np.full(len(packed), NO_INDEX, np.int64)
-        for switches, material, rows in group_by_table(packed):
-            if variant_in(packed) == self._variant and self._covers(switches, material):
+        for rule_flags, material, rows in group_by_table(packed):
+            if variant_in(packed) == self._variant and self._covers(rule_flags, material):
                 found[rows] = locate_packed(self._layout, packed[rows])[0]
         return found
 
@@ -48,12 +45,12 @@ class Indexer(indexer.Indexer[Position]):
         if not isinstance(position, Position) or position.variant != self._variant:
             return NO_INDEX
         state = state_of(position)
-        covered = self._covers(state[SWITCHES], Material(*count_pieces(state)))
+        covered = self._covers(state[RULE_FLAGS], Material(*count_pieces(state)))
         return index_of(self._layout, state) if covered else NO_INDEX
 
-    def _covers(self, switches: int, material: Material) -> bool:
+    def _covers(self, rule_flags: int, material: Material) -> bool:
         if self._switches & NO_DROPS:
-            return bool(switches & NO_DROPS) and material.is_within(self._material)
+            return bool(rule_flags & NO_DROPS) and material.is_within(self._material)
         return material == self._material
 
     def _position(self, index: int) -> Position | None:
@@ -63,7 +60,7 @@ class Indexer(indexer.Indexer[Position]):
         return from_state(position_class(self._variant), state) if is_position else None
 
     def _positions(self, indices: Ints) -> tuple[Packed, Flags]:
-        from retrozoo.games.dobutsu.array_kernels import spell_out
+        from retrozoo.games.dobutsu.kernels import spell_out
 
         packed = np.zeros(indices.size, dtype_of(self._variant))
         valid, state = np.zeros(indices.size, np.bool_), new_state(self._variant, self._switches)
@@ -73,7 +70,7 @@ class Indexer(indexer.Indexer[Position]):
 
 
 def locate_packed(layout: Layout, packed: Packed) -> tuple[Ints, Bytes]:
-    from retrozoo.games.dobutsu.array_kernels import locate
+    from retrozoo.games.dobutsu.kernels import locate
 
     indices, codes = np.empty(len(packed), np.int64), np.empty(len(packed), np.uint8)
     locate(layout, words_of(packed), new_state(variant_in(packed)), indices, codes)
@@ -82,7 +79,7 @@ def locate_packed(layout: Layout, packed: Packed) -> tuple[Ints, Bytes]:
 
 def group_by_table(packed: Packed) -> Iterator[tuple[int, Material, Ints | slice]]:
     """The switches and materials in an array of positions, each with its rows."""
-    from retrozoo.games.dobutsu.array_kernels import classify
+    from retrozoo.games.dobutsu.kernels import classify
 
     words = words_of(packed)
     groups = np.empty(len(words), np.int16)
@@ -90,5 +87,5 @@ def group_by_table(packed: Packed) -> Iterator[tuple[int, Material, Ints | slice
     if ILLEGAL in groups:
         raise not_a_position(int(np.argmax(groups == ILLEGAL)))
     for group, rows in group_rows(groups):
-        switches, *material = map(int, np.unravel_index(group, GROUP_SHAPE))
-        yield switches, Material(*material), rows
+        rule_flags, *material = map(int, np.unravel_index(group, GROUP_SHAPE))
+        yield rule_flags, Material(*material), rows

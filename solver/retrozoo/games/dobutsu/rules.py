@@ -3,23 +3,27 @@
 A state carries its variant in piece slots that no hand uses: the number of its board, and each
 piece's directions. So one compilation serves every variant. The slots are counted from the end of
 the state, where they lie alike on all boards, and none holds more than a byte.
+
+The kinds of piece, and their steps in Betza's notation.
 """
 
+import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from retrozoo.core.scalar import (
+from retrozoo.core.errors import InvalidInputError, quote
+from retrozoo.core.types import (
     EMPTY,
     FIRST,
     HAND,
     LOST,
+    ONGOING,
+    RULE_FLAGS,
     SECOND,
-    SWITCHES,
     TIED,
     TURN,
-    UNDECIDED,
     WON,
     Moves,
     MutableState,
@@ -35,18 +39,86 @@ from retrozoo.core.scalar import (
     state_size,
     target_of,
 )
-from retrozoo.games.dobutsu.pieces import CHICK, DIRECTIONS, GIRAFFE, HEN, LION, Steps
+
+CHICK, ELEPHANT, GIRAFFE, LION, HEN = 1, 2, 3, 4, 5
+NAMES = {CHICK: "chick", ELEPHANT: "elephant", GIRAFFE: "giraffe", LION: "lion", HEN: "hen"}
+
+Steps: TypeAlias = tuple[tuple[int, int], ...]  # (right, forward)
+
+# Every piece is its own mirror image, so its steps are some of these five *directions*.
+DIRECTIONS: dict[str, Steps] = {
+    "fW": ((0, 1),),
+    "sW": ((-1, 0), (1, 0)),
+    "bW": ((0, -1),),
+    "fF": ((-1, 1), (1, 1)),
+    "bF": ((-1, -1), (1, -1)),
+}
+
+# What each prefix leaves of W and of F. As in Fairy-Stockfish, a diagonal also counts as sideways.
+_STRAIGHT = {"": "fsb", "f": "f", "b": "b", "s": "s", "v": "fb"}
+_DIAGONAL = {"": "fb", "f": "f", "b": "b", "s": "fb", "v": "fb"}
+_RIDERS = {"R": "rook", "B": "bishop", "Q": "queen"}
+_LEAPERS = {
+    "N": "knight", "D": "dabbaba", "A": "alfil", "H": "threeleaper", "G": "tripper",
+    "C": "camel", "L": "camel", "Z": "zebra", "J": "zebra",
+}  # fmt: skip
+_TERM = re.compile(r"([a-z]*)([A-Z])(\2|[0-9]*)")
+_ADVICE = "steps are W (straight), F (diagonal) or K (both), each perhaps after f, b, s or v"
+
+
+def read_steps(text: str) -> Steps:
+    """The steps of text such as "WfF"."""
+    terms = text.strip()
+    if not terms or _TERM.sub("", terms):
+        raise InvalidInputError(f"{quote(text)} is not Betza's notation; {_ADVICE}")
+    chosen = set()
+    for prefixes, atom, length in _TERM.findall(terms):
+        if problem := _problem(prefixes, atom, length):
+            raise InvalidInputError(f"{quote(text)} has {prefixes}{atom}{length}, {problem}")
+        for prefix in prefixes or [""]:
+            chosen |= {f"{way}W" for way in _STRAIGHT[prefix] if atom != "F"}
+            chosen |= {f"{way}F" for way in _DIAGONAL[prefix] if atom != "W"}
+    return tuple(step for name, steps in DIRECTIONS.items() if name in chosen for step in steps)
+
+
+def _problem(prefixes: str, atom: str, length: str) -> str | None:
+    if atom in _LEAPERS:
+        return f"which is a leaper (the {_LEAPERS[atom]}); a piece steps one square: W, F or K"
+    if atom in _RIDERS or (atom in "WFK" and length not in ("", "1")):
+        name = f" (the {_RIDERS[atom]})" if atom in _RIDERS else ""
+        return f"which is a rider{name}; a piece steps one square: W, F or K"
+    if {*prefixes} & {"l", "r"}:
+        return "which tells left from right; a piece is its own mirror image"
+    if atom not in "WFK" or not {*prefixes} <= {*_STRAIGHT}:
+        return f"which is unknown; {_ADVICE}"
+    if atom != "W" and "s" in prefixes and len({*prefixes}) > 1:
+        return "which programs read in different ways; spell it out, as in fsWfF"
+    return None
+
+
+def directions_of(steps: Steps) -> list[str]:
+    return [name for name, each in DIRECTIONS.items() if each[0] in steps]
+
+
+def write_steps(steps: Steps) -> str:
+    """The one spelling of some steps that tables record."""
+    names, text = directions_of(steps), ""
+    for atom, whole in (("W", "fsb"), ("F", "fb")):
+        ways = "".join(name[0] for name in names if name[1] == atom)
+        text += {"": "", whole: atom}.get(ways, {"sb": "bs", "fb": "v"}.get(ways, ways) + atom)
+    return "K" if text == "WF" else text
+
 
 NO_FAR_DROP, SAFE_TRY, NO_DROPS, NO_TRY, NO_PROMOTION = 1, 2, 4, 8, 16
 
-FILES, RANKS, MOST_SQUARES = range(3, 6), range(3, 8), 21
-BOARDS = [(files, ranks) for files in FILES for ranks in RANKS if files * ranks <= MOST_SQUARES]
+FILES, RANKS, MAX_SQUARES = range(3, 6), range(3, 8), 21
+BOARDS = [(files, ranks) for files in FILES for ranks in RANKS if files * ranks <= MAX_SQUARES]
 
 HANDS = -state_size(0)  # state[HANDS + piece] is the number in hand
 LIONS = HANDS + 6  # state[LIONS + piece_of(0, side)] is the square of that side's lion, or TAKEN
 BOARD = HANDS + 7  # its number in BOARDS
 STEPS = HANDS + 8  # state[STEPS + piece] has a bit for each direction, as the first player sees it
-TAKEN = MOST_SQUARES
+TAKEN = MAX_SQUARES
 
 _AROUND = [(step, 1 << bit) for bit, steps in enumerate(DIRECTIONS.values()) for step in steps]
 _WAYS = tuple(way for _, way in _AROUND)
@@ -129,14 +201,14 @@ def attacks_lion(state: State, side: int) -> bool:
 
 def has_arrived(state: State, side: int) -> bool:
     """Whether a player's lion stands on the far rank, under rules in which that counts."""
-    return is_far(state, lion_square(state, side), side) and not state[SWITCHES] & NO_TRY
+    return is_far(state, lion_square(state, side), side) and not state[RULE_FLAGS] & NO_TRY
 
 
 def _has_arrived_safely(state: State, side: int) -> bool:
     return has_arrived(state, side) and not attacks_lion(state, 1 - side)
 
 
-def verdict(state: State) -> int:
+def game_result(state: State) -> int:
     """How the lions stand: taken, or arrived on the far rank.
 
     A lion that arrives where nothing attacks it has won at once. One that arrives under attack
@@ -150,19 +222,19 @@ def verdict(state: State) -> int:
     if lion_square(state, 1 - side) == TAKEN:
         return WON
     if has_arrived(state, side):
-        if not state[SWITCHES] & SAFE_TRY:
+        if not state[RULE_FLAGS] & SAFE_TRY:
             return WON
         if not in_check(state):
             return TIED if _has_arrived_safely(state, 1 - side) else WON
-    return LOST if _has_arrived_safely(state, 1 - side) else UNDECIDED
+    return LOST if _has_arrived_safely(state, 1 - side) else ONGOING
 
 
-def why_over(state: State) -> str:
+def termination(state: State) -> str:
     if TAKEN in (lion_square(state, FIRST), lion_square(state, SECOND)):
         return "a lion has been captured"
-    if verdict(state) == TIED:
+    if game_result(state) == TIED:
         return "both lions are safe on the far rank"
-    return "a lion has reached the far rank" if verdict(state) else "the other has no move"
+    return "a lion has reached the far rank" if game_result(state) else "the other has no move"
 
 
 def in_check(state: State) -> bool:
@@ -177,7 +249,7 @@ def generate_moves(state: State, moves: Moves) -> int:
         own |= (side_of(state[square]) == side) << square
     own &= ~empty
     far = int(_FAR[board, side])
-    promoting = 0 if state[SWITCHES] & NO_PROMOTION else far
+    promoting = 0 if state[RULE_FLAGS] & NO_PROMOTION else far
     origins = own
     while origins:
         origin = lowest_square(origins)
@@ -193,7 +265,7 @@ def generate_moves(state: State, moves: Moves) -> int:
     for kind in range(CHICK, GIRAFFE + 1):
         piece = piece_of(kind, side)
         if state[HANDS + piece]:
-            targets = empty & ~far if kind == CHICK and state[SWITCHES] & NO_FAR_DROP else empty
+            targets = empty & ~far if kind == CHICK and state[RULE_FLAGS] & NO_FAR_DROP else empty
             while targets:
                 moves[count] = move_of(HAND, lowest_square(targets), piece, EMPTY, 0)
                 targets &= targets - 1
@@ -210,7 +282,7 @@ def make_move(state: MutableState, move: int) -> None:
     state[target_of(move)] = piece + (HEN - CHICK) * is_promotion(move)
     _follow_lion(state, piece, target_of(move))
     if captured:
-        state[HANDS + _as_held(captured)] += not state[SWITCHES] & NO_DROPS
+        state[HANDS + _as_held(captured)] += not state[RULE_FLAGS] & NO_DROPS
         _follow_lion(state, captured, TAKEN)
     state[TURN] ^= 1
 
@@ -219,7 +291,7 @@ def unmake_move(state: MutableState, move: int) -> None:
     piece, captured = moved_piece(move), captured_piece(move)
     state[TURN] ^= 1
     if captured:
-        state[HANDS + _as_held(captured)] -= not state[SWITCHES] & NO_DROPS
+        state[HANDS + _as_held(captured)] -= not state[RULE_FLAGS] & NO_DROPS
         _follow_lion(state, captured, target_of(move))
     _follow_lion(state, piece, origin_of(move))
     state[target_of(move)] = captured

@@ -3,19 +3,17 @@
 import numpy as np
 
 from retrozoo.core import position
-from retrozoo.core.arrays import Flags, Ints, Packed
 from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.game import STANDARD
 from retrozoo.core.position import from_state, state_of
-from retrozoo.core.rule_sets import STANDARD
-from retrozoo.core.scalar import UNDECIDED
-from retrozoo.games import indexer
-from retrozoo.games.indexer import NO_INDEX
-from retrozoo.games.jungle.index import half_size, index_of, set_up
-from retrozoo.games.jungle.layout import layout
+from retrozoo.core.types import ONGOING, Flags, Ints, Packed
+from retrozoo.games import index as indexer
+from retrozoo.games.index import NO_INDEX
+from retrozoo.games.jungle.index import half_size, index_of, layout, set_up
 from retrozoo.games.jungle.material import Material
-from retrozoo.games.jungle.packing import DTYPE, as_fields
+from retrozoo.games.jungle.packed import DTYPE, as_fields
 from retrozoo.games.jungle.position import GAME, Position
-from retrozoo.games.jungle.rules import empty_state, verdict
+from retrozoo.games.jungle.rules import empty_state, game_result
 
 _MOST_ANIMALS = 10  # more would not fit 63 bits
 
@@ -35,7 +33,7 @@ class Indexer(indexer.Indexer[Position]):
         self.size = 2 * half_size(self._layout)
 
     def indices(self, packed: Packed) -> Ints:
-        from retrozoo.games.jungle.sorting import index_by_class, material_numbers, number_of
+        from retrozoo.games.jungle.kernels import index_by_class, material_numbers, number_of
 
         numbers, wanted = material_numbers(packed), [number_of(self._material)]
         found = np.full(numbers.size, NO_INDEX, np.int64)
@@ -47,14 +45,14 @@ class Indexer(indexer.Indexer[Position]):
         state = state_of(position)
         if not isinstance(position, Position) or Material.of(state) != self._material:
             return NO_INDEX
-        return index_of(self._layout, state) if verdict(state) == UNDECIDED else NO_INDEX
+        return index_of(self._layout, state) if game_result(state) == ONGOING else NO_INDEX
 
     def _position(self, index: int) -> Position | None:
         state = empty_state(self._switches)
         return from_state(Position, state) if set_up(self._layout, index, state) else None
 
     def _positions(self, indices: Ints) -> tuple[Packed, Flags]:
-        from retrozoo.games.jungle.array_kernels import new_state, spell_out
+        from retrozoo.games.jungle.kernels import new_state, spell_out
 
         packed, valid = np.zeros(indices.size, DTYPE), np.zeros(indices.size, np.bool_)
         state = new_state(self._switches)

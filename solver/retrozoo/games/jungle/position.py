@@ -1,18 +1,104 @@
-"""Jungle as a Game, and its positions."""
+"""Jungle as a Game, and its positions.
 
+Jungle's FEN and moves, with the spellings of other programs.
+
+Which of Jungle's rules stands in the way of a move, for a player who is learning them.
+
+The rules in force in a few lines, for someone in the middle of a game.
+"""
+
+from collections.abc import Mapping
 from itertools import compress
+from typing import ClassVar
 
 from retrozoo.core import position
-from retrozoo.core.board import SIDES, Board, PieceKind
 from retrozoo.core.errors import InvalidPositionError
-from retrozoo.core.game import Game, Repetition
-from retrozoo.core.rule_sets import STANDARD, RuleBook
-from retrozoo.core.scalar import SWITCHES, kind_of, side_of
+from retrozoo.core.game import STANDARD, Game, Repetition, RuleBook
+from retrozoo.core.types import (
+    RULE_FLAGS,
+    SIDES,
+    Board,
+    PieceKind,
+    Setup,
+    Side,
+    State,
+    kind_of,
+    moved_piece,
+    origin_of,
+    side_of,
+    target_of,
+)
 from retrozoo.games.jungle import rules
-from retrozoo.games.jungle.notation import NOTATIONS
-from retrozoo.games.jungle.obstacles import obstacle
-from retrozoo.games.jungle.rules import CAPTURED, DENS, RAT, SQUARES, TRAPS, WATER, WHERE
+from retrozoo.games.jungle.rules import (
+    CAPTURED,
+    DENS,
+    DIRECTIONS,
+    NEIGHBOUR,
+    RAT,
+    SQUARES,
+    TRAPS,
+    WATER,
+    WHERE,
+    is_water,
+)
+from retrozoo.notation.base import Pattern
 from retrozoo.notation.catalog import Catalog
+from retrozoo.notation.fen import Fen
+from retrozoo.notation.western import Algebraic
+
+_LEOPARD = str.maketrans("Jj", "Pp")  # KataGomo's letter, and ours
+
+
+class JungleFen(Fen):
+    """Mistboard calls the first player r, for red."""
+
+    sides: ClassVar[Mapping[str, Side]] = {**Fen.sides, "r": Side.FIRST}
+
+    def read_position(self, game: Game, text: str) -> Setup:
+        return super().read_position(game, text.translate(_LEOPARD))
+
+
+class JungleAlgebraic(Algebraic):
+    def read_move(self, game: Game, text: str) -> Pattern | None:
+        return super().read_move(game, text[:1].translate(_LEOPARD) + text[1:])
+
+
+NOTATIONS = (JungleFen(), JungleAlgebraic("san", long=False), JungleAlgebraic("lan", long=True))
+
+
+def why_illegal(state: State, move: int) -> str | None:
+    """Why the mover's animal cannot make an illegal move, unless the square is out of its reach."""
+    piece, origin, target = moved_piece(move), origin_of(move), target_of(move)
+    for direction in range(len(DIRECTIONS)):
+        landing = first = int(NEIGHBOUR[origin, direction])
+        while first >= 0 and not is_water(origin) and is_water(landing):
+            landing = int(NEIGHBOUR[landing, direction])
+        if target not in (first, landing):
+            continue
+        if rules.destination(state, piece, origin, direction) == target:
+            return _why_no_capture(state, origin, target)
+        if target == DENS[side_of(piece)]:
+            return "an animal may not enter its own den"
+        if target == first:
+            return "only a rat goes into the water"
+        if rules.can_leap(kind_of(piece), direction, state[RULE_FLAGS]):
+            return "a swimming rat blocks the leap"
+        if kind_of(piece) == rules.TIGER:
+            return "under these rules a tiger leaps only lengthwise"
+        return "only a lion or a tiger leaps the river"
+    return None
+
+
+def _why_no_capture(state: State, origin: int, target: int) -> str:
+    attacker, victim = kind_of(state[origin]), kind_of(state[target])
+    if is_water(origin) != is_water(target):
+        return "that capture would cross the river's bank"
+    if state[RULE_FLAGS] & rules.TRAPPED_CANNOT_CAPTURE and rules.is_trapped(state[origin], origin):
+        return "under these rules a trapped animal cannot capture"
+    if (attacker, victim) == (rules.ELEPHANT, rules.RAT):
+        return "the elephant cannot capture the rat there"
+    return f"an animal of rank {attacker} cannot capture one of rank {victim} outside a trap"
+
 
 _ANIMALS = (
     (rules.ELEPHANT, "E", "elephant", "🐘"),
@@ -43,7 +129,7 @@ GAME = Game(
     has_hands=False,
     repetition=Repetition(occurrences=5, quiet_plies=60, by_offer=True),
     rule_book=RuleBook(
-        switches={
+        rule_flags={
             "elephant-takes-rat": rules.ELEPHANT_TAKES_RAT,
             "rats-fight-across-bank": rules.RATS_FIGHT_ACROSS_BANK,
             "tiger-lengthwise-only": rules.TIGER_LENGTHWISE_ONLY,
@@ -54,11 +140,11 @@ GAME = Game(
         conflicts=(rules.ELEPHANT_TAKES_RAT | rules.ELEPHANT_NEVER_TAKES_RAT,),
     ),
     notations=Catalog(*NOTATIONS),
-    obstacle=obstacle,
+    why_illegal=why_illegal,
 )
 
 # The slots after the board, while no animal has been placed.
-_CLEARED = rules.empty_state()[WHERE:SWITCHES]
+_CLEARED = rules.empty_state()[WHERE:RULE_FLAGS]
 
 
 class Position(position.Position):
@@ -71,7 +157,7 @@ class Position(position.Position):
     def _complete(cls, state: list[int]) -> None:
         if not (occupied := list(compress(range(SQUARES), state))):
             raise InvalidPositionError("the board has no animal on it")
-        state[WHERE:SWITCHES] = _CLEARED
+        state[WHERE:RULE_FLAGS] = _CLEARED
         for square in occupied:
             piece = state[square]
             if problem := _misplaced(state, piece, square):
@@ -91,3 +177,26 @@ def _misplaced(state: list[int], piece: int, square: int) -> str | None:
     if square == DENS[side_of(piece)]:
         return "is in its own den, which it may never enter"
     return None
+
+
+def rules_summary(state: State) -> list[str]:
+    def either(switch: int, on: str, off: str) -> str:
+        return on if state[RULE_FLAGS] & switch else off
+
+    ranks = ", ".join(f"{kind.rank} {kind.name} ({kind.letter})" for kind in GAME.kinds.values())
+    usually = either(rules.ELEPHANT_TAKES_RAT, "the rat too", "the rat only on a trap")
+    elephant = either(rules.ELEPHANT_NEVER_TAKES_RAT, "no rat, even on a trap", usually)
+    bank = either(
+        rules.RATS_FIGHT_ACROSS_BANK, "only a rat captures, and only a rat", "none captures"
+    )
+    tiger = either(rules.TIGER_LENGTHWISE_ONLY, " (the tiger only lengthwise)", "")
+    trapped = either(rules.TRAPPED_CANNOT_CAPTURE, ", and cannot capture from there", "")
+    return [
+        f"The ranks: {ranks}.",
+        "An animal steps one square straight, and captures an equal or lower rank.",
+        f"The rat captures the elephant, and the elephant captures {elephant}.",
+        f"Only the rat swims (~). Between land and water, {bank}.",
+        f"The lion and the tiger leap a river{tiger}, unless a rat swims in the way.",
+        f"An enemy on one of your traps (#) can be captured by any of your animals{trapped}.",
+        "Win by entering the enemy's den (@), or by capturing every enemy.",
+    ]

@@ -1,18 +1,21 @@
 """The scalar rules of Jungle. `retrozoo.core.scalar` explains states and moves.
 
 An animal's kind is its rank. Beside the board, a state lists where each animal stands.
+
+What the scalar rules allow on an empty board, as lists that the solver turns into masks.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from retrozoo.core.scalar import (
+from retrozoo.core.types import (
     EMPTY,
     LOST,
-    SWITCHES,
+    ONGOING,
+    RULE_FLAGS,
     TURN,
-    UNDECIDED,
     WON,
     Moves,
     MutableState,
@@ -90,23 +93,23 @@ def is_trapped(piece: int, square: int) -> bool:
     return TRAPS[1 - side_of(piece)] >> square & 1 == 1
 
 
-def can_leap(kind: int, direction: int, switches: int) -> bool:
+def can_leap(kind: int, direction: int, rule_flags: int) -> bool:
     if kind == TIGER:
-        return direction < 2 or not switches & TIGER_LENGTHWISE_ONLY
+        return direction < 2 or not rule_flags & TIGER_LENGTHWISE_ONLY
     return kind == LION
 
 
-def can_capture(attacker: int, origin: int, victim: int, target: int, switches: int) -> bool:
+def can_capture(attacker: int, origin: int, victim: int, target: int, rule_flags: int) -> bool:
     """Whether an animal that can get from `origin` to `target` may take the enemy there."""
     attacking, defending = kind_of(attacker), kind_of(victim)
     if is_water(origin) != is_water(target):
-        return attacking == RAT and defending == RAT and switches & RATS_FIGHT_ACROSS_BANK != 0
-    if switches & TRAPPED_CANNOT_CAPTURE and is_trapped(attacker, origin):
+        return attacking == RAT and defending == RAT and rule_flags & RATS_FIGHT_ACROSS_BANK != 0
+    if rule_flags & TRAPPED_CANNOT_CAPTURE and is_trapped(attacker, origin):
         return False
     if attacking == ELEPHANT and defending == RAT:
-        if switches & ELEPHANT_NEVER_TAKES_RAT:
+        if rule_flags & ELEPHANT_NEVER_TAKES_RAT:
             return False
-        return switches & ELEPHANT_TAKES_RAT != 0 or is_trapped(victim, target)
+        return rule_flags & ELEPHANT_TAKES_RAT != 0 or is_trapped(victim, target)
     if attacking == RAT and defending == ELEPHANT:
         return True
     return attacking >= defending or is_trapped(victim, target)
@@ -119,7 +122,7 @@ def destination(state: State, piece: int, origin: int, direction: int) -> int:
         return OFF_BOARD
     if not is_water(target) or kind_of(piece) == RAT:
         return target
-    if not can_leap(kind_of(piece), direction, state[SWITCHES]):
+    if not can_leap(kind_of(piece), direction, state[RULE_FLAGS]):
         return OFF_BOARD
     while is_water(target):
         if state[target] != EMPTY:
@@ -128,19 +131,19 @@ def destination(state: State, piece: int, origin: int, direction: int) -> int:
     return target
 
 
-def verdict(state: State) -> int:
+def game_result(state: State) -> int:
     side = state[TURN]
     if state[DENS[side]] != EMPTY or state[ALIVE + piece_of(0, side)] == 0:
         return LOST
     if state[DENS[1 - side]] != EMPTY or state[ALIVE + piece_of(0, 1 - side)] == 0:
         return WON
-    return UNDECIDED
+    return ONGOING
 
 
-def why_over(state: State) -> str:
+def termination(state: State) -> str:
     if state[DENS[0]] or state[DENS[1]]:
         return "an animal has entered the den"
-    return "every enemy has been captured" if verdict(state) else "the other has no move"
+    return "every enemy has been captured" if game_result(state) else "the other has no move"
 
 
 def is_at_den(state: State, side: int) -> bool:
@@ -172,7 +175,7 @@ def generate_moves(state: State, moves: Moves) -> int:
             victim = state[target]
             if victim == EMPTY or (
                 side_of(victim) != side
-                and can_capture(piece, origin, victim, target, state[SWITCHES])
+                and can_capture(piece, origin, victim, target, state[RULE_FLAGS])
             ):
                 moves[count] = move_of(origin, target, piece, victim, 0)
                 count += 1
@@ -213,10 +216,10 @@ def remove(state: MutableState, piece: int) -> None:
     state[ALIVE + piece - kind_of(piece)] &= ~(1 << kind_of(piece))
 
 
-def empty_state(switches: int = 0) -> list[int]:
+def empty_state(rule_flags: int = 0) -> list[int]:
     state = [0] * STATE_SIZE
     clear(state)
-    state[SWITCHES] = switches
+    state[RULE_FLAGS] = rule_flags
     return state
 
 
@@ -228,3 +231,35 @@ def clear(state: MutableState) -> None:
         state[ALIVE + piece_of(0, side)] = 0
         for kind in range(RAT, ELEPHANT + 1):
             state[WHERE + piece_of(kind, side)] = CAPTURED
+
+
+@cache
+def standing_room(swims: bool) -> tuple[int, ...]:
+    """The squares where an animal can stand while the game goes on."""
+    return tuple(s for s in range(SQUARES) if s not in DENS and (swims or not is_water(s)))
+
+
+def swims(piece: int) -> bool:
+    return kind_of(piece) == RAT
+
+
+@cache
+def reach(piece: int, rule_flags: int) -> tuple[tuple[int, int], ...]:
+    """Every (origin, target) of an animal."""
+    board = empty_state(rule_flags)
+    return tuple(
+        (origin, target)
+        for origin in standing_room(swims(piece))
+        for direction in range(len(DIRECTIONS))
+        if (target := destination(board, piece, origin, direction)) != OFF_BOARD
+    )
+
+
+@cache
+def captures(piece: int, victim: int, rule_flags: int) -> bytes:
+    """For each move in `reach`, 1 if it can capture this victim and 0 if not."""
+    room = set(standing_room(swims(victim))) if side_of(victim) != side_of(piece) else set()
+    return bytes(
+        target in room and can_capture(piece, origin, victim, target, rule_flags)
+        for origin, target in reach(piece, rule_flags)
+    )

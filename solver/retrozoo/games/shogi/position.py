@@ -1,23 +1,41 @@
-"""Each variant as a Game, and its positions."""
+"""Each variant as a Game, and its positions.
+
+Which of shogi's rules forbids a drop, for a player who is learning them.
+
+The rules in a few lines, for someone in the middle of a game.
+"""
 
 from collections import Counter
 from typing import ClassVar
 
 from retrozoo.core import position
-from retrozoo.core.board import SIDES, Board, PieceKind
 from retrozoo.core.errors import InvalidPositionError
-from retrozoo.core.game import Game
-from retrozoo.core.scalar import FIRST, SECOND, TURN, kind_of, piece_of, side_of
+from retrozoo.core.game import MATING_DROP, Game
+from retrozoo.core.types import (
+    FIRST,
+    HAND,
+    SECOND,
+    SIDES,
+    TURN,
+    Board,
+    PieceKind,
+    State,
+    kind_of,
+    moved_piece,
+    origin_of,
+    piece_of,
+    side_of,
+    target_of,
+)
 from retrozoo.games.shogi import rules
-from retrozoo.games.shogi.geometry import STRANDED
-from retrozoo.games.shogi.obstacles import obstacle
-from retrozoo.games.shogi.rules import HANDS, LIONS, VARIANT
+from retrozoo.games.shogi.rules import HANDS, LIONS, VARIANT, chick_files
 from retrozoo.games.shogi.variants import (
     BOAR,
     CAT,
     CHICK,
     DOG,
     ELEPHANT,
+    FILES,
     GIRAFFE,
     GOROGORO,
     GREENWOOD,
@@ -26,12 +44,28 @@ from retrozoo.games.shogi.variants import (
     RABBIT,
     SLIDES,
     STEPS,
+    STRANDED,
     VARIANTS,
     Variant,
 )
 from retrozoo.notation.catalog import Catalog
 from retrozoo.notation.csa import CSA
-from retrozoo.notation.kitao_kawasaki import KITAO_KAWASAKI
+from retrozoo.notation.japanese import KITAO_KAWASAKI
+
+
+def why_illegal(state: State, move: int) -> str | None:
+    """Why the mover cannot drop a held piece on an empty square, with the lion left safe."""
+    piece, target, variant = moved_piece(move), target_of(move), state[VARIANT]
+    if origin_of(move) != HAND:
+        return None
+    if STRANDED[variant, target, piece]:
+        return "it could never move from there"
+    if kind_of(piece) != CHICK:
+        return None
+    if chick_files(state, state[TURN]) >> target % int(FILES[variant]) & 1:
+        return "a player may not have two chicks on one file"
+    return MATING_DROP
+
 
 _ANIMALS = {
     LION: ("K", "lion", "🦁"),
@@ -67,7 +101,7 @@ def _as_game(variant: Variant) -> Game:
         repetition=variant.repetition,
         notations=Catalog(CSA, KITAO_KAWASAKI),
         promotions=promotions,
-        obstacle=obstacle,
+        why_illegal=why_illegal,
     )
 
 
@@ -136,3 +170,26 @@ class GreenwoodPosition(_Position):
 
     __slots__ = ()
     _variant, _game = GREENWOOD, _as_game(GREENWOOD)
+
+
+_GAITS = {
+    LION: "The lion (K) steps any way.",
+    DOG: "The dog (G) steps any way but diagonally back.",
+    CAT: "The cat (S) steps forward or diagonally; promoted, it moves as a dog.",
+    CHICK: "The chick (P) steps forward; promoted to a hen, it moves as a dog.",
+    RABBIT: "The rabbit (N) jumps two forward and one across; promoted, it moves as a dog.",
+    BOAR: "The boar (L) slides forward; promoted, it moves as a dog.",
+    ELEPHANT: "The elephant (B) slides diagonally; promoted, it also steps straight.",
+    GIRAFFE: "The giraffe (R) slides straight; promoted, it also steps diagonally.",
+}
+
+
+def rules_summary(state: State) -> list[str]:
+    variant = VARIANTS[state[VARIANT]]
+    return [
+        *(gait for kind, gait in _GAITS.items() if kind in variant.pieces),
+        f"To promote, add + to a move into, within or out of the last {variant.zone} ranks.",
+        "What you capture is yours to drop on an empty square (P@c3) from which it could move. "
+        "A chick may not join another of yours on a file, or mate as it is dropped.",
+        "Win by checkmate.",
+    ]

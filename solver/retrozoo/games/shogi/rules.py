@@ -6,11 +6,11 @@ that no piece needs hold the variant's number and the lions' squares.
 
 from typing import NamedTuple
 
-from retrozoo.core.scalar import (
+from retrozoo.core.types import (
     EMPTY,
     HAND,
+    ONGOING,
     TURN,
-    UNDECIDED,
     Moves,
     MutableState,
     State,
@@ -25,20 +25,24 @@ from retrozoo.core.scalar import (
     state_size,
     target_of,
 )
-from retrozoo.games.shogi.geometry import (
+from retrozoo.games.shogi.variants import (
     BEARING,
+    CHICK,
+    DIRECTIONS,
+    DOG,
     FILES,
     FIRST_DIRECTION,
     IN_ZONE,
     LINES,
+    LION,
     MOVING,
     NEXT,
     NOWHERE,
+    PROMOTED,
     SLIDING,
     SQUARES,
     STRANDED,
 )
-from retrozoo.games.shogi.variants import CHICK, DIRECTIONS, DOG, LION, PROMOTED
 
 HANDS = -state_size(0)  # state[HANDS + piece] is the number in hand
 VARIANT = HANDS
@@ -57,12 +61,12 @@ class Shogi(NamedTuple):
 TAG = Shogi()
 
 
-def verdict(state: State) -> int:
+def game_result(state: State) -> int:
     """Only having no move ends the game."""
-    return UNDECIDED
+    return ONGOING
 
 
-def why_over(state: State) -> str:
+def termination(state: State) -> str:
     return "checkmate" if in_check(state) else "the other has no move"
 
 

@@ -1,0 +1,1 @@
+"""What reads whole tables or games: published claims, scans, exports, review, puzzles, books."""

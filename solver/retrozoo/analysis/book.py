@@ -1,0 +1,162 @@
+"""The best lines from a position, as a tree. It imports no numba.
+
+A book as one game of PGN, with a variation for each branch and a value for each move.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.history import History
+from retrozoo.core.metrics import MAX_PLIES
+from retrozoo.core.position import Counters, Move, Position
+from retrozoo.core.text import format_count
+from retrozoo.core.values import STANDS, Clock, Value, clock_fields, effect_of
+from retrozoo.formats.pgn_writer import format_pgn
+from retrozoo.formats.record import NO_RESULT, RESULTS, Record, Variation
+from retrozoo.formats.unparsed import MAX_VARIATION_DEPTH
+from retrozoo.notation.moves import number_moves
+from retrozoo.notation.western import FAIRY_SAN
+from retrozoo.tablebase.clocks import ClockProber
+from retrozoo.tablebase.registry import table_family
+from retrozoo.tablebase.report import Report, value_fields
+from retrozoo.tablebase.tablebase import Tablebase
+
+MOST_MOVES = 20_000  # in one book
+
+
+@dataclass(eq=False)
+class Node:
+    """A position of the book. The root has no parent and no move."""
+
+    position: Position
+    counters: Counters
+    value: Value  # of the move that leads here, for its player; at the root, of the position
+    move: Move | None = None
+    parent: "Node | None" = None
+    children: list["Node"] = field(default_factory=list)
+    same_as: "Node | None" = None  # where this position, or its mirror image, is continued
+    clock: Clock | None = None  # in Jungle, `value` under the 30-move rule if that is known
+
+    def fields(self) -> Report:
+        """Its value in JSON."""
+        has_clock = table_family(self.position.game).has_dtz
+        return value_fields(self.value) | ({"clock": clock_fields(self.clock)} if has_clock else {})
+
+    def path(self) -> list["Node"]:
+        """The nodes after the root, down to this one."""
+        return [*self.parent.path(), self] if self.parent else []
+
+    def written(self, notation: str) -> str:
+        """Its move."""
+        assert self.parent is not None and self.move is not None
+        return self.parent.position.write_move(self.move, notation)
+
+    def remarks(self, notation: str) -> Iterator[str]:
+        """What there is to say of it, beside its value."""
+        if (effect := effect_of(self.fields())) is not STANDS:
+            yield effect.phrase
+        if (other := self.same_as) is None:
+            return
+        own, is_mirrored = self.path(), other.position != self.position
+        if apart := [node for node in other.path() if node not in own]:
+            yield f"{'mirrors' if is_mirrored else 'transposes to'} {in_words(apart, notation)}"
+        else:
+            place = f"after {in_words([other], notation)}" if other.parent else "at the start"
+            yield f"{'mirrors' if is_mirrored else 'repeats'} the position {place}"
+
+
+def in_words(line: list[Node], notation: str) -> str:
+    """The moves that lead to some nodes, one after another, with their numbers."""
+    before = line[0].parent
+    assert before is not None
+    moves = [node.written(notation) for node in line]
+    return number_moves(moves, before.position.to_move, before.counters)
+
+
+class Book:
+    """Every best move, so many plies deep, and those that are within `margin` plies of a best one.
+
+    The tree grows a ply at a time, so a position is continued where it comes up soonest.
+    """
+
+    def __init__(
+        self, tables: Tablebase, position: Position, counters: Counters, depth: int, margin: int = 0
+    ) -> None:
+        if not 1 <= depth <= MAX_PLIES:
+            raise InvalidInputError(f"--depth is {depth}; it must be from 1 to {MAX_PLIES} plies")
+        if margin < 0:
+            raise InvalidInputError(f"--margin is {margin}; it cannot be negative")
+        self._tables, self._margin = tables, margin
+        self.depth, self.moves = depth, 0
+        self.clocks, self._has_clock = ClockProber(tables), table_family(position.game).has_dtz
+        self.root = Node(position, counters, tables.probe(position))
+        if position.result():
+            raise InvalidInputError(f"the game is over in {position.fen()}; it has no lines")
+        if self._has_clock:
+            self.root.clock = self.clocks.probe(position, counters.quiet_plies)
+        self._grow()
+
+    def _grow(self) -> None:
+        seen, waiting = {self.root.position: self.root}, deque([(self.root, 1)])
+        while waiting:
+            parent, ply = waiting.popleft()
+            for node in self._continuations(parent):
+                parent.children.append(node)
+                if not node.position.result():
+                    node.same_as = seen.get(node.position) or seen.get(node.position.mirrored())
+                    if node.same_as is None:
+                        seen[node.position] = node
+                        waiting += [(node, ply + 1)] * (ply < self.depth)
+            self.moves += len(parent.children)
+            if self.moves > MOST_MOVES:
+                raise InvalidInputError(
+                    f"the book would have over {format_count(MOST_MOVES, 'move')}; "
+                    f"from here, --depth can be at most {ply - 1}"
+                )
+
+    def _continuations(self, parent: Node) -> Iterator[Node]:
+        ranked, occupied = self._tables.rank_moves(parent.position), parent.position.pieces()
+        best, (quiet, ply) = ranked[0][1], parent.counters
+        for move, value in ranked:
+            distance = abs((value.plies or 0) - (best.plies or 0))
+            if value.outcome is best.outcome and distance <= self._margin:
+                counters = Counters(0 if move.target in occupied else quiet + 1, ply + 1)
+                node = Node(parent.position.play(move), counters, value, move, parent)
+                if self._has_clock:
+                    node.clock = self.clocks.probe_move(parent.position, move, quiet)
+                yield node
+
+
+def book_pgn(book: Book) -> str:
+    root = book.root
+    line, history = _variation(root.children[0], 0), History(root.position, *root.counters)
+    for move in line.moves:
+        history.push(move)
+    result = RESULTS[ending.winner] if (ending := history.ending()) else NO_RESULT
+    tags = {"Event": f"Best lines, to ply {book.depth}", "Annotator": "retrozoo"}
+    comments = {0: [_comment(root)], **line.comments}
+    return format_pgn(Record(history, result, tags, comments, variations=line.variations))
+
+
+def _variation(first: Node, nesting: int) -> Variation:
+    """A move and the first choice at every later ply. A first choice carries its rivals."""
+    if nesting > MAX_VARIATION_DEPTH:
+        raise InvalidInputError(
+            f"the variations would nest over {MAX_VARIATION_DEPTH} deep; give a smaller --depth"
+        )
+    nodes = [first]
+    while nodes[-1].children:
+        nodes.append(nodes[-1].children[0])
+    rivals = {
+        ply: [_variation(rival, nesting + 1) for rival in node.parent.children[1:]]
+        for ply, node in enumerate(nodes, 1)
+        if node.parent and node.parent.children[0] is node
+    }
+    comments = {ply: [_comment(node)] for ply, node in enumerate(nodes, 1)}
+    return Variation([node.move for node in nodes if node.move], comments, variations=rivals)
+
+
+def _comment(node: Node) -> str:
+    return "; ".join([str(node.value), *node.remarks(FAIRY_SAN.name)])

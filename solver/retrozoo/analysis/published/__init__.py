@@ -1,0 +1,1 @@
+"""Published claims about Dōbutsu, each computed again from our table."""

@@ -1,0 +1,119 @@
+"""Counting the *space* of a Dōbutsu table: all its positions, with mirror images apart.
+
+A stored position stands for two unless it is its own mirror image, so the live pairs take one pass
+over the values. The terminal pairs are counted a placement at a time, since the mover wins there
+just if a piece that attacks the enemy's lion is the mover's own.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from retrozoo.core.game import STANDARD
+from retrozoo.core.metrics import ALREADY_LOST, CODES, NO_POSITION, WIN_IN_1
+from retrozoo.core.types import FIRST, Bytes, Ints
+from retrozoo.games.dobutsu.index import KINDS, LANES, PIECES, Layout, slot_of
+from retrozoo.games.dobutsu.position import VariantLike
+from retrozoo.games.dobutsu.rules import BOARD, CHICK, HEN, LION, REACH, STEPS
+from retrozoo.jit.compile import kernel
+from retrozoo.runtime.jobs import Job, Progress
+from retrozoo.runtime.resources import thread_count
+from retrozoo.tablebase.dobutsu import (
+    DobutsuSelection,
+    DobutsuTable,
+    require_own_table,
+    table_for,
+)
+from retrozoo.tablebase.tablebase import Tablebase, files_of
+from retrozoo.verifier.checks import totals
+from retrozoo.verifier.dobutsu import Work, enter, image_of
+
+_TASK = 1 << 16  # placements
+
+
+def count_space(
+    tables: Tablebase,
+    *,
+    rules: str = STANDARD,
+    without: Iterable[str] = (),
+    variant: VariantLike = None,
+    threads: int | None = None,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """The totals of every Dōbutsu position, reachable or not, as `stats --space` prints them.
+
+    The mover is at the bottom and has not made a try, and mirror images count apart.
+    """
+    selection = DobutsuSelection.of(rules=rules, without=without, variant=variant)
+    require_own_table(selection)
+    table = table_for(selection.material, selection.rule_flags, selection.variant)
+    values, (layout, slots) = files_of(tables).open(table).values, table.placements
+
+    def count(task: tuple[int, int]) -> Ints:
+        pair, start = task
+        codes, stop = np.zeros(CODES, np.int64), min(start + _TASK, slots.size)
+        is_symmetric = (layout.views[FIRST, 1, layout.lions[pair]] == layout.lions[pair]).all()
+        if pair >= layout.live_pairs:
+            _count_terminal(layout, slots[start:stop], *_attackers(table, pair), codes)
+            return codes if is_symmetric else 2 * codes
+        first = pair * slots.size + start
+        stored = values.read(LANES * first, LANES * (first + stop - start))
+        _count_twice(stored, np.zeros((8, CODES), np.int64), codes)
+        if is_symmetric:
+            _discount_own_images(Work.new(table, table.placements), first, stored, codes)
+        return codes
+
+    tasks = [(p, at) for p in range(len(layout.lions)) for at in range(0, slots.size, _TASK)]
+    with (
+        Progress("Counting", 1, progress) as bar,
+        Job(thread_count(threads), bar.listener(table.label, 1)) as job,
+    ):
+        codes = sum(job.stream(count, tasks), np.zeros(CODES, np.int64))
+    codes[NO_POSITION] = 0
+    return {"positions": int(codes.sum()), **totals(codes)}
+
+
+def _attackers(table: DobutsuTable, pair: int) -> tuple[bool, Ints]:
+    """Whether the lions touch, and [kind, slot]: whether the mover's piece attacks from there."""
+    layout, state = table.layout, table.new_state()
+    mine, theirs = layout.lions[pair]
+    attacks = REACH[state[BOARD], state[STEPS : STEPS + HEN + 1]] >> theirs & 1  # [kind, square]
+    by_slot = np.zeros((KINDS, layout.in_hand + 2), np.int64)
+    by_slot[:, 0 : layout.in_hand : 2] = attacks[CHICK : CHICK + KINDS, layout.free[pair]]
+    by_slot[0, 1 : layout.in_hand : 2] = attacks[HEN, layout.free[pair]]
+    return bool(attacks[LION, mine]), by_slot
+
+
+@kernel
+def _count_terminal(layout: Layout, slots: Ints, touch: bool, attackers: Ints, codes: Ints) -> None:
+    for each in slots:
+        ways, attacking = 1, 0
+        for piece in range(PIECES):
+            slot = slot_of(each, piece)
+            attacking += attackers[piece // 2, slot]
+            if slot < layout.in_hand or (slot == layout.in_hand and layout.has_drops):
+                both_held = piece % 2 == 1 and slot_of(each, piece - 1) == layout.in_hand
+                ways = ways // 2 * 3 if both_held else 2 * ways
+        safe = 0 if touch else ways >> attacking
+        codes[ALREADY_LOST] += safe
+        codes[WIN_IN_1] += ways - safe
+
+
+@kernel
+def _count_twice(stored: Bytes, apart: Ints, codes: Ints) -> None:
+    """Neighbours often have one code, so they are counted apart, and need not wait in turn."""
+    for at in range(0, stored.size, 8):
+        for row in range(8):
+            apart[row, stored[at + row]] += 2
+    for row in range(8):
+        for code in range(CODES):
+            codes[code] += apart[row, code]
+
+
+@kernel
+def _discount_own_images(work: Work, first: int, stored: Bytes, codes: Ints) -> None:
+    for offset in range(0, stored.size, LANES):
+        word = enter(work, first + offset // LANES)
+        for lane in range(LANES if word.image == word.number else 0):
+            codes[stored[offset + lane]] -= image_of(word, lane) == word.number * LANES + lane

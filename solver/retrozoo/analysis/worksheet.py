@@ -1,0 +1,88 @@
+"""Puzzles as one HTML file to print, which fits A4 and Letter and needs no other file."""
+
+import re
+from collections.abc import Sequence
+from html import escape
+
+from retrozoo.analysis.puzzles import Puzzle
+from retrozoo.core.game import STANDARD
+from retrozoo.core.position import NEW_GAME, game_of
+from retrozoo.core.text import format_count
+from retrozoo.games.registry import rules_summary
+from retrozoo.notation.moves import number_moves, write_moves
+
+_STYLE = """
+@page { margin: 12mm }
+body { font: 10.5pt/1.35 Helvetica, Arial, sans-serif; color: #222; max-width: 186mm; margin: auto }
+h1 { font-size: 17pt; margin: 0 0 1mm }
+p { margin: 0 0 1.5mm }
+.rules, .themes, code { font-size: 8.5pt; color: #555 }
+.row { display: flex; justify-content: space-between; margin-top: 3mm; break-inside: avoid }
+figure { margin: 0; width: var(--width) }
+figcaption { padding-top: 2.5mm; border-bottom: 0.2mm solid #888; font-weight: bold }
+figure svg { display: block; width: auto; height: auto; max-width: 100%; max-height: 92mm }
+#answers { break-before: page }
+table { border-collapse: collapse; width: 100% }
+tr { break-inside: avoid; border-top: 0.2mm solid #bbb }
+td, th { padding: 1.5mm 3mm 1.5mm 0; text-align: left; vertical-align: baseline }
+th { white-space: nowrap; width: 1% }
+@media screen { body { padding: 8mm } #answers { margin-top: 100vh } }
+"""
+
+
+def task(puzzle: Puzzle) -> str:
+    """What to do, with a player's own moves counted, as puzzle books count them."""
+    moves = format_count((puzzle.plies + 1) // 2, "move")
+    return f"The {puzzle.position.to_move} player wins in {moves}"
+
+
+def solution(puzzle: Puzzle, notation: str) -> str:
+    moves = write_moves(puzzle.position, puzzle.line, notation)
+    return number_moves(moves, puzzle.position.to_move, NEW_GAME)
+
+
+def puzzle_sheet(puzzles: Sequence[Puzzle], notation: str) -> str:
+    """The diagrams, and then from a new page the answers. All must be of one game and length."""
+    position, plies = puzzles[0].position, puzzles[0].plies
+    game = game_of(position)
+    rules = "" if position.rules == STANDARD else f" ({position.rules})"
+    title = escape(f"{game.title}{rules}: win in {format_count((plies + 1) // 2, 'move')}")
+    across = 3 if game.board.files <= 4 else 2
+    figures = [_figure(number, puzzle) for number, puzzle in enumerate(puzzles, 1)]
+    figures += ["<figure></figure>"] * (-len(figures) % across)
+    rows = ("".join(figures[start : start + across]) for start in range(0, len(figures), across))
+    parts = [
+        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>{title}</title>\n<style>{_STYLE}</style>",
+        f'<section id="puzzles" style="--width: {96 // across}%">\n<h1>{title}</h1>',
+        f"<p>Find the only move that wins. The win takes {format_count(plies, 'ply')}, counting "
+        "both players' moves. The first player has the light pieces and plays up the page.</p>",
+        f'<p class="rules">{escape(" ".join(_rules(puzzles[0])))}</p>',
+        *(f'<div class="row">{row}</div>' for row in rows),
+        '</section>\n<section id="answers">\n<h1>Answers</h1>',
+        f"<p>{title}. Each line has a longest defence.</p>\n<table>",
+        *(_answer(number, puzzle, notation) for number, puzzle in enumerate(puzzles, 1)),
+        "</table>\n</section>\n</html>\n",
+    ]
+    return "\n".join(parts)
+
+
+def _rules(puzzle: Puzzle) -> list[str]:
+    """The primer, less its marks for a board in a terminal."""
+    lines = rules_summary(puzzle.position)
+    return [re.sub(r" \([~#@]\)", "", line) for line in lines]
+
+
+def _figure(number: int, puzzle: Puzzle) -> str:
+    """The caption leaves room to write the move."""
+    return f"<figure>{puzzle.position.svg()}<figcaption>{number}.</figcaption></figure>\n"
+
+
+def _answer(number: int, puzzle: Puzzle, notation: str) -> str:
+    position = puzzle.position
+    return (
+        f"<tr><th>{number}.</th><th>{escape(position.write_move(puzzle.move, notation))}</th>"
+        f"<td>{escape(solution(puzzle, notation))}<br><code>{escape(position.fen())}</code></td>"
+        f'<td class="themes">{", ".join(puzzle.themes)}</td></tr>'
+    )

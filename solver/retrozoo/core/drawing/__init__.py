@@ -1,1 +1,0 @@
-"""Pictures of a position, for terminals and for browsers. They serve every game."""

@@ -1,0 +1,196 @@
+"""What a table's bytes mean. No other module knows how a value becomes a byte.
+
+A table holds one byte for each index, its *code*. The table's `Metric` says which outcome and
+distance each code stands for:
+
+- DTM counts the plies to the end of the game. Its code is the plies + 1. The winner moves last, so
+  odd plies win and even plies lose.
+- DTZ counts the plies to the next capture or the end, under Jungle's 30-move rule. Either outcome
+  can have any DTZ, so its code is twice the DTZ, plus 1 for a loss.
+
+NO_POSITION, ALREADY_WON and DRAWN mean the same in both. Functions on codes take an integer or an
+array, in Python or, after `allow_in_kernels`, in a kernel. They look their answers up, since
+arithmetic on bytes wraps in numpy and widens when compiled.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retrozoo.core.types import Bytes, Flags, Numbers
+from retrozoo.core.values import DRAW, LOSS, MAX_DTZ, WIN, Clock, Value, clock_at
+
+CODES = 256  # how many there are
+MAX_PLIES = 252
+NO_PLIES = -1  # how arrays hold the plies of a draw
+
+NO_POSITION = 0
+ALREADY_WON = 254  # a win in 0 plies: the rules decide it, and no table holds it
+DRAWN = 255
+
+
+def wins_in(plies: Numbers) -> Any:
+    """Whether a game that ends after so many plies is won by the player to move."""
+    return plies & 1 == 1
+
+
+def code_of(plies: Numbers) -> Any:
+    """The code of the win or loss that takes so many plies. Each further ply adds one to it."""
+    return plies + 1
+
+
+def sign_of(code: Numbers) -> Any:
+    """1 for a win and -1 for a loss; 0 for a draw, and for NO_POSITION."""
+    return _SIGNS[code]
+
+
+def plies_of(code: Numbers) -> Any:
+    """The plies of a win or loss, or else NO_PLIES."""
+    return _PLIES[code]
+
+
+def preference_of(code: Numbers) -> Any:
+    """A number that is greater for a value that the mover prefers."""
+    return _PREFERENCES[code]
+
+
+def one_ply_earlier(code: Numbers) -> Any:
+    """The code of a move to a position with this stored code, of less than MAX_PLIES."""
+    return _EARLIER[code]
+
+
+def is_stored_code(code: Numbers) -> Any:
+    """Whether a sound table can hold this code for a position."""
+    return (code != NO_POSITION) & (code != ALREADY_WON)
+
+
+def decode_value(code: int) -> Value:
+    """The value that a code other than NO_POSITION stands for."""
+    return DTM.values[code]
+
+
+class Values(NamedTuple):
+    """The values of an array of positions."""
+
+    outcomes: NDArray[np.int8]  # 1 for a win, 0 for a draw, -1 for a loss
+    plies: NDArray[np.int16]  # -1 in a draw
+
+
+def decode_values(codes: Bytes) -> Values:
+    return Values(sign_of(codes), plies_of(codes))
+
+
+ALREADY_LOST: int = code_of(0)
+WIN_IN_1: int = code_of(1)
+LOSS_IN_2: int = code_of(2)
+EVERY_CODE = np.arange(CODES, dtype=np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """What kind of distance a table holds: its codes, and how a move changes it."""
+
+    name: str  # as in --metric, and in a table's attributes
+    file_tag: str  # in the names of its files
+    goal: str  # what the distance counts the plies to, in words
+    encode: Callable[[bool, int], int]  # the code of a win (True) or a loss at a distance
+    values: Mapping[int, Value]  # by code; in DTZ, as they are just after a capture
+    horizon: int | None = None  # a longer distance is a draw, and a capture restarts the count
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def signs(self) -> NDArray[np.int8]:
+        """By code: 1 for a win and -1 for a loss; otherwise 0."""
+        return np.array([value.outcome.sign for value in self._by_code()], np.int8)
+
+    @cached_property
+    def distances(self) -> NDArray[np.int16]:
+        """By code: the distance of a win or loss; otherwise NO_PLIES."""
+        return np.array(
+            [NO_PLIES if v.plies is None else v.plies for v in self._by_code()], np.int16
+        )
+
+    @cached_property
+    def is_stored(self) -> Flags:
+        """By code: whether a sound table can hold it for a position."""
+        return np.array([code in self.values and code != ALREADY_WON for code in range(CODES)])
+
+    def value_of_move(self, after: Value, captures: bool) -> Value:
+        """A move's value for its maker, from the value of the position after it."""
+        value = after.one_ply_earlier()
+        if self.horizon is None or value.plies is None:
+            return value
+        if captures:
+            return Value(value.outcome, 1)
+        return value if value.plies <= self.horizon else Value(DRAW)
+
+    def _by_code(self) -> list[Value]:
+        return [self.values.get(code, Value(DRAW)) for code in range(CODES)]
+
+
+_NO_DISTANCE = {ALREADY_WON: Value(WIN, 0), DRAWN: Value(DRAW)}
+
+DTM = Metric(
+    name="dtm",
+    file_tag="",
+    goal="the end of the game",
+    encode=lambda _, plies: code_of(plies),
+    values={code_of(n): Value(WIN if wins_in(n) else LOSS, n) for n in range(MAX_PLIES + 1)}
+    | _NO_DISTANCE,
+)
+_SIGNS, _PLIES = DTM.signs, DTM.distances
+_PREFERENCES = _SIGNS * (CODES - _PLIES)
+_EARLIER = np.where(_SIGNS == 0, EVERY_CODE, code_of(_PLIES + 1)).astype(np.uint8)
+
+
+def dtz_code_of(wins: bool, dtz: Numbers) -> Any:
+    """The code of a win with a DTZ of 1 or more, or of a loss."""
+    return 2 * dtz + (0 if wins else 1)
+
+
+def dtz_of(code: Numbers) -> Any:
+    """The DTZ of a win or loss, or else NO_PLIES."""
+    return _DTZ[code]
+
+
+def dtz_sign_of(code: Numbers, count: Any) -> Any:
+    """1 for a win and -1 for a loss that stands at a count, as in `clock_at`; or else 0."""
+    return _DTZ_SIGNS[code] * ((_DTZ[code] == 0) | (count <= MAX_DTZ - _DTZ[code]))
+
+
+def decode_clock(code: int, count: int) -> Clock:
+    """What a code other than NO_POSITION stands for at a count."""
+    value = DTZ.values[code]
+    return clock_at(count, value.outcome, value.plies)
+
+
+class Clocks(NamedTuple):
+    """The values of an array of positions under the 30-move rule."""
+
+    outcomes: NDArray[np.int8]  # at each one's count: 1 for a win, 0 for a draw, -1 for a loss
+    dtz: NDArray[np.int16]  # -1 if it is drawn even at count 0
+
+
+def decode_clocks(codes: Bytes, counts: Any) -> Clocks:
+    return Clocks(dtz_sign_of(codes, counts), dtz_of(codes))
+
+
+DTZ = Metric(
+    name="dtz",
+    file_tag="dtz",
+    goal="a capture or the end",
+    encode=dtz_code_of,
+    values={dtz_code_of(True, n): Value(WIN, n) for n in range(1, MAX_DTZ + 1)}
+    | {dtz_code_of(False, n): Value(LOSS, n) for n in range(MAX_DTZ + 1)}
+    | _NO_DISTANCE,
+    horizon=MAX_DTZ,
+)
+_DTZ_SIGNS, _DTZ = DTZ.signs, DTZ.distances
+
+METRICS = {metric.name: metric for metric in (DTM, DTZ)}

@@ -1,0 +1,1 @@
+"""Reading whatever a user pastes or saves, and writing game records."""

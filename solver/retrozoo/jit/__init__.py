@@ -1,0 +1,1 @@
+"""numba's options, the cache of machine code, and SIMD types."""

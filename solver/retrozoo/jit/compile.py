@@ -1,0 +1,109 @@
+"""Every numba option, in one place. Importing this module imports numba, which takes 0.3 s.
+
+Kernels release the GIL, so they run on ordinary threads. They cannot allocate: without numba's
+runtime there are no reference counts to pay for, and results come back through arguments.
+
+Keeping a kernel's machine code between runs, in place of numba's own cache.
+
+That one notices a change to the kernel's own file but not to a function that it calls. It fails
+on a full disk or a truncated file, and runs a damaged one. Here the folder is named after all the
+source, each file begins with its checksum, and whatever goes wrong only means compiling again.
+"""
+
+import hashlib
+import inspect
+import pickle
+import sys
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+from numba.extending import register_jitable
+
+from retrozoo.runtime.files import whole_file, write_all
+from retrozoo.runtime.resources import cache_folder
+from retrozoo.runtime.sources import source_digest
+
+# numba has no public way to store a compiled function.
+# ruff: noqa: SLF001
+
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+
+def keep_machine_code(dispatcher: Any) -> None:
+    dispatcher._cache = _Cache(dispatcher.py_func)
+
+
+class _Cache(NullCache):  # type: ignore[misc]
+    """One file for each signature, so that runs at the same time need no index to agree on."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._sources = source_digest(function.__module__)  # now, while they are what was imported
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with suppress(Exception):
+            stored = self._path(signature, context.codegen()).read_bytes()
+            checksum, data = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+            if hashlib.sha256(data).digest() == checksum:
+                stored_signature, parts = pickle.loads(data)
+                if stored_signature == signature:  # two types can have one name
+                    return CompileResult._rebuild(context, *parts)
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:
+            name = self._function.__qualname__
+            warnings.warn(f"{name} uses a large global, so it is never cached", stacklevel=1)
+            return
+        path, data = self._path(signature, compiled.codegen), dumps((signature, compiled._reduce()))
+        with suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with whole_file(path) as file:
+                write_all(file, hashlib.sha256(data).digest() + data)
+
+    def _path(self, signature: Any, generator: Any) -> Path:
+        function = self._function
+        cells = [cell.cell_contents for cell in function.__closure__ or ()]
+        origin = function.__module__, function.__qualname__, function.__code__.co_firstlineno
+        target = sys.version, numba.__version__, generator.magic_tuple()
+        key = hashlib.sha256(repr((origin, target, signature)).encode() + dumps(cells)).hexdigest()
+        return Path(cache_folder(), self._sources, f"{function.__name__}-{key[:16]}.nbc")
+
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+
+_registered: set[Callable[..., Any]] = set()
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the machine code between runs."""
+    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    if function.__module__.startswith("retrozoo.") and dispatcher is not function:
+        keep_machine_code(dispatcher)
+    return cast(Function, dispatcher)
+
+
+def inline(function: Function) -> Function:
+    """Let kernels call a function, which stays plain Python for everyone else."""
+    if function not in _registered:
+        _registered.add(function)
+        register_jitable(forceinline=True, **OPTIONS)(function)
+    return function
+
+
+def allow_in_kernels(*modules: ModuleType) -> None:
+    """Apply `inline` to every function of modules that must not import numba themselves."""
+    for module in modules:
+        for _, function in inspect.getmembers(module, inspect.isfunction):
+            if function.__module__ == module.__name__:
+                inline(function)

@@ -1,1 +1,0 @@
-"""Solving any two-player game that a user gives as one compiled function."""

@@ -1,1 +1,0 @@
-"""Checking and studying the tables: the verifier, the published claims, data and plots."""

@@ -1,1 +1,0 @@
-"""The published results on Dōbutsu shōgi, and how each is computed from a table."""

@@ -1,1 +1,0 @@
-"""The verifier. It uses the scalar rules and the index, and nothing of the solvers."""

@@ -1,1 +1,0 @@
-"""How a scan chooses its rows: filters, samples and shuffles."""

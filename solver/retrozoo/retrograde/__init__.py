@@ -1,1 +1,0 @@
-"""Retrograde analysis apart from any game: the loop, its bit sets, the compiler and threads."""

@@ -1,0 +1,1 @@
+"""Cores, memory, progress and safe file output. Nothing here imports numba."""

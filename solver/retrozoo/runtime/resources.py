@@ -1,0 +1,211 @@
+"""What this process may use, the limits of its container included.
+
+Making the C library give memory back, so that a budget counts what is really in use.
+"""
+
+import ctypes
+import math
+import mmap
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from retrozoo.core.errors import InvalidInputError, quote, whole_number
+from retrozoo.core.types import Ints
+
+_MOST_THREADS = 1024
+_MACHINE_CODE_BYTES = 10_000_000  # ample for any solver
+_CGROUPS = Path("/sys/fs/cgroup")
+_MEMBERSHIP = Path("/proc/self/cgroup")
+# These names are from the kernel's admin guide: cgroup-v2.rst and cgroup-v1/memory.rst.
+_MEMORY_LIMITS = ("memory.max", "memory.high", "memory.limit_in_bytes")
+_KERNEL_MEMORY = ("kernel_stack", "pagetables", "percpu", "slab_unreclaimable", "sock", "vmalloc")
+
+
+def module_command(module: str, *arguments: str) -> tuple[list[str], dict[str, str]]:
+    """The command and the environment that run one of our modules in a process of its own.
+
+    That process imports from where this one does, and not from the user's working folder.
+    """
+    paths = os.pathsep.join(map(os.path.abspath, sys.path))
+    return [sys.executable, "-P", "-m", module, *arguments], os.environ | {"PYTHONPATH": paths}
+
+
+def thread_count(chosen: int | None = None) -> int:
+    """The number of threads asked for, or else one for each usable core."""
+    if chosen is not None and not 1 <= whole_number("threads", chosen) <= _MOST_THREADS:
+        raise InvalidInputError(f"threads is {chosen}; it must be from 1 to {_MOST_THREADS}")
+    return chosen or usable_cores()
+
+
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    for group in _groups("cpu"):
+        quota = _numbers(group, "cpu.max")
+        quota = quota or _numbers(group, "cpu.cfs_quota_us", "cpu.cfs_period_us")
+        if len(quota) == 2 and quota[0] > 0:
+            cores = min(cores, math.ceil(quota[0] / quota[1]))
+    return cores
+
+
+def usable_memory() -> int:
+    """The bytes that this process could still allocate and use."""
+    import psutil
+
+    room: list[int] = [psutil.virtual_memory().available]
+    for group in _groups("memory"):
+        room += _room_in(group)
+    if (addresses := free_address_space()) is not None:
+        room.append(addresses)
+    return max(min(room), 0)
+
+
+def resident_memory() -> int:
+    """The bytes that this process holds now."""
+    import psutil
+
+    return int(psutil.Process().memory_info().rss)
+
+
+def free_address_space() -> int | None:
+    """The address space that `ulimit -v` leaves, if it is set. Stacks and libraries count in it."""
+    if sys.platform != "linux":
+        return None
+    import resource
+
+    import psutil
+
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if limit == resource.RLIM_INFINITY:
+        return None
+    return limit - int(psutil.Process().memory_info().vms)
+
+
+def cache_folder() -> Path:
+    """Where machine code is kept between runs."""
+    import platformdirs
+
+    return Path(os.environ.get("RETROZOO_CACHE") or platformdirs.user_cache_dir("retrozoo", False))
+
+
+def can_keep_machine_code() -> bool:
+    nearest = _nearest_existing(cache_folder())
+    is_writable = nearest.is_dir() and os.access(nearest, os.W_OK)
+    return is_writable and free_disk(nearest) > _MACHINE_CODE_BYTES
+
+
+def free_disk(folder: Path) -> int:
+    """The free bytes where a folder is, or would be made."""
+    return shutil.disk_usage(_nearest_existing(folder)).free
+
+
+def disk_of(folder: Path) -> int:
+    """A number that the folders on one disk share."""
+    return _nearest_existing(folder).stat().st_dev
+
+
+def _nearest_existing(folder: Path) -> Path:
+    folder = folder.absolute()
+    return next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
+
+
+def _groups(controller: str) -> Iterator[Path]:
+    """The control groups of either version that this process is in, and those above them."""
+    for line in _read(_MEMBERSHIP).splitlines():
+        _, controllers, path = line.split(":", 2)
+        if controllers and controller not in controllers.split(","):
+            continue
+        for mount in {controllers, controller if controllers else "unified"}:
+            root, parts = _CGROUPS / mount, Path(path).parts[1:]
+            while parts and not os.access(root / parts[0], os.F_OK):
+                parts = parts[1:]  # a container's mount begins at its own group
+            yield from (root.joinpath(*parts[:depth]) for depth in range(len(parts) + 1))
+
+
+def _room_in(group: Path) -> list[int]:
+    """What each of a group's memory limits leaves. File cache counts as free, since it yields."""
+    lines = map(str.split, _read(group / "memory.stat").splitlines())
+    stat = {name: int(number) for name, number in lines}
+
+    def total(*names: str) -> int:  # in version 1, only total_ includes the groups below
+        return sum(stat.get(f"total_{name}", stat.get(name, 0)) for name in names)
+
+    # Each count misses something: the first, locked files; the second, pages that are in transit.
+    by_kind = total("anon", "rss", "shmem")
+    by_list = total("active_anon", "inactive_anon", "unevictable")
+    used = max(by_kind, by_list) + total(*_KERNEL_MEMORY)
+    room = [limit - used for name in _MEMORY_LIMITS for limit in _numbers(group, name)]
+    # Version 1 also tells of the limits of groups that a container cannot see.
+    if "hierarchical_memory_limit" in stat:
+        room.append(stat["hierarchical_memory_limit"] - used)
+    if "hierarchical_memsw_limit" in stat:
+        room.append(stat["hierarchical_memsw_limit"] - used - total("swap"))
+    return room
+
+
+def _numbers(group: Path, *names: str) -> list[int]:
+    """The numbers in some files; none if one is missing or says "max"."""
+    with suppress(ValueError):
+        return [int(word) for name in names for word in _read(group / name).split()]
+    return []
+
+
+def _read(path: Path) -> str:
+    try:
+        return os.fsdecode(path.read_bytes())
+    except OSError:
+        return ""
+
+
+_SIZE = re.compile(r"(\d{1,20}(?:\.\d*)?|\.\d+)\s*(?:([kmgt])(i?))?b?", re.IGNORECASE)
+
+
+def parse_size(size: str | int, noun: str = "memory") -> int:
+    """Bytes from text such as "350M", "8G" or "1.5GiB". M is 1000², and Mi is 1024²."""
+    if isinstance(size, int) and not isinstance(size, bool) and size > 0:
+        return size
+    if not (match := _SIZE.fullmatch(str(size).strip())) or not float(match[1]):
+        raise InvalidInputError(
+            f"the {noun} {quote(str(size))} should be a size such as 350M or 8G"
+        )
+    power = " kmgt".index((match[2] or " ").lower())
+    return round(float(match[1]) * math.pow(1024 if match[3] else 1000, power))
+
+
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # from glibc's malloc.h
+_LARGE = 1 << 20  # bytes
+
+
+def keep_heap_small() -> None:
+    """Stop glibc from keeping large arrays for reuse, and from giving each thread its own heap.
+
+    The first can hold tens of megabytes a thread, and the second takes 64 MB of addresses each.
+    """
+    with suppress(OSError, AttributeError, TypeError):  # another C library
+        library = ctypes.CDLL(None)
+        library.mallopt(_M_MMAP_THRESHOLD, _LARGE)
+        library.mallopt(_M_ARENA_MAX, 1)
+
+
+class ShrinkingArray:
+    """A copy of some words, in memory that goes back to the system as they become fewer."""
+
+    def __init__(self, words: Ints) -> None:
+        private = {"flags": mmap.MAP_PRIVATE} if hasattr(mmap, "MAP_PRIVATE") else {}
+        self._map = mmap.mmap(-1, max(words.nbytes, 1), **private)
+        with suppress(OSError, AttributeError):
+            self._map.madvise(mmap.MADV_HUGEPAGE)
+        self.words: Ints = np.frombuffer(self._map, np.int64, words.size)
+        self.words[:] = words
+
+    def shorten(self, size: int) -> None:
+        self.words = self.words[:size]
+        used = -(-self.words.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
+        with suppress(OSError, AttributeError, ValueError):
+            self._map.madvise(mmap.MADV_DONTNEED, used)

@@ -1,0 +1,1 @@
+"""The retrograde solvers, and the builds and checkpoints around them."""

@@ -1,0 +1,120 @@
+"""Building tables on this machine."""
+
+import os
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+
+from retrozoo.core.game import STANDARD
+from retrozoo.core.position import Position
+from retrozoo.runtime.files import prepare_folder
+from retrozoo.runtime.jobs import Job, Progress, ProgressOutput
+from retrozoo.runtime.resources import free_address_space, keep_heap_small
+from retrozoo.solvers.checkpoint import clear_scratch
+from retrozoo.solvers.plan import Budget, Plan, make_plan, require_room
+from retrozoo.solvers.retrograde import TooLongError
+from retrozoo.solvers.task import Built, build_one, cost_of, warm_up_solvers
+from retrozoo.storage.folder import clear_leftovers, tables_folder
+from retrozoo.tablebase.files import TableFiles
+from retrozoo.tablebase.registry import selected_tables, selection_of, table_family
+from retrozoo.tablebase.table import Table
+from retrozoo.tablebase.tablebase import Tablebase, files_of
+
+
+def solve(
+    game: str,
+    *materials: str,
+    pieces: int | None = None,
+    rules: str = STANDARD,
+    without: Iterable[str] = (),
+    folder: str | os.PathLike[str] | None = None,
+    threads: int | None = None,
+    force: bool = False,
+    progress: bool = True,
+    scheduler: str | None = None,
+    memory: int | str | None = None,
+    scratch: str | os.PathLike[str] | None = None,
+    metric: str | Iterable[str] = (),
+    dtz: bool = False,
+    variant: object = None,
+) -> list[Built]:
+    """Build a game's tables as `retrozoo solve` does, and list those that were not there yet.
+
+    They go into `folder`, which has the default of `open_tablebase`. `force` builds finished ones
+    again. `memory`, as "350M" or in bytes, bounds the peak of the whole process, and what does not
+    fit goes to the folder `scratch`. `scheduler` is the address of a Dask cluster to build on.
+    Jungle gets both DTM and DTZ tables, unless `metric` is "dtm" or "dtz".
+    """
+    selection = selection_of(
+        game, materials, rules, without, variant, pieces=pieces, metric=metric, dtz=dtz
+    )
+    tables = selected_tables(selection.complete())
+    budget = Budget.of(threads, memory, scratch)
+    return build(TableFiles(tables_folder(folder)), tables, budget, force, progress, scheduler)
+
+
+def build_for(tables: Tablebase, position: Position, threads: int | None = None) -> list[Built]:
+    """Build what is missing to answer for a position and for all that can follow from it."""
+    family = table_family(position.game)
+    place = None if position.result() else family.locate(position)
+    wanted = family.select(place.table.selection.complete()) if place else []
+    return build(files_of(tables), wanted, Budget(threads))
+
+
+def build(
+    files: TableFiles,
+    tables: Sequence[Table],
+    budget: Budget,
+    force: bool = False,
+    progress: ProgressOutput = True,
+    scheduler: str | None = None,
+) -> list[Built]:
+    """Build those of some tables that are missing. Each is kept as soon as it is finished."""
+    clear_leftovers(files.folder)
+    plan = make_plan(files, tables, budget, force)
+    clear_scratch(plan.scratch_folder, {table.name for table in plan.finished})
+    if not plan.to_build:
+        return []
+    with Progress("Solving", plan.seconds * plan.shares.threads, progress) as bar:
+        if scheduler:
+            from retrozoo.solvers.cluster import build_on_cluster
+
+            built = build_on_cluster(files, plan, bar, scheduler)
+        else:
+            require_room(files, plan)
+            prepare_folder(files.folder)
+            prepare_folder(plan.scratch_folder)
+            built = _build_here(files, plan, bar)
+    files.close()  # what it has open may have been replaced
+    return built
+
+
+def _build_here(files: TableFiles, plan: Plan, bar: Progress) -> list[Built]:
+    """Several tables are under way at once, and all put their tasks on the same threads.
+
+    Each has a thread of its own besides, which only hands those tasks out and waits for them.
+    """
+    if plan.shares.compiles_apart:
+        warm_up_solvers(plan.to_build)
+    if plan.shares.is_tight or free_address_space() is not None:
+        keep_heap_small()
+    waiters = ThreadPoolExecutor(plan.shares.at_once)
+    try:
+        with Job(plan.shares.threads) as job:
+            futures = [
+                waiters.submit(
+                    build_one,
+                    table,
+                    files.destination(table),
+                    job.part(bar.listener(table.label, cost_of(table).seconds)),
+                    plan.scratch_folder,
+                    plan.shares.allowance,
+                )
+                for table in plan.to_build
+            ]
+            for future in as_completed(futures):
+                with suppress(TooLongError):  # it is raised below, when the others are done
+                    future.result()
+    finally:
+        waiters.shutdown(wait=False, cancel_futures=True)
+    return [future.result() for future in futures]

@@ -1,0 +1,1 @@
+"""Solving a game that a user gives as one compiled function."""

@@ -1,0 +1,1 @@
+"""The Jungle solver."""

@@ -1,0 +1,261 @@
+"""Dōbutsu's tables: one for each variant, rule set and handicap.
+
+The options that choose a table of Dōbutsu.
+
+Dōbutsu's statistics, and putting them into words.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Self, cast
+
+import numpy as np
+
+from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.metrics import ALREADY_LOST, NO_POSITION, WIN_IN_1
+from retrozoo.core.position import Position, game_of, state_of
+from retrozoo.core.text import format_count
+from retrozoo.core.types import FIRST, RULE_FLAGS, SECOND, Bytes, Flags, Ints, Packed, Side
+from retrozoo.core.values import DRAW, WIN
+from retrozoo.games.dobutsu import arrays
+from retrozoo.games.dobutsu.index import (
+    LANES,
+    Placements,
+    index_of,
+    is_stored,
+    layout_of,
+    placements_of,
+    terminal_code,
+)
+from retrozoo.games.dobutsu.indexer import Indexer, group_by_table, locate_packed
+from retrozoo.games.dobutsu.position import GAME, load_variant, position_class, variant_from
+from retrozoo.games.dobutsu.position import Position as DobutsuPosition
+from retrozoo.games.dobutsu.rules import NO_DROPS, SAFE_TRY
+from retrozoo.games.dobutsu.variant import (
+    RULE_BOOK,
+    STANDARD_VARIANT,
+    Material,
+    Variant,
+    count_pieces,
+    parse_ownership,
+)
+from retrozoo.games.index import NO_INDEX
+from retrozoo.storage.format import REACHABLE, VALUES, Statistics, TableKey
+from retrozoo.tablebase.table import (
+    HISTOGRAM,
+    Location,
+    Locations,
+    Selection,
+    StatisticsReader,
+    Table,
+    TableFamily,
+    file_stem,
+)
+
+
+@dataclass(frozen=True)
+class DobutsuSelection(Selection):
+    """One table. A material such as GGEvECC chooses no table, but some of its positions."""
+
+    game = GAME
+    advice = "for a handicap game, use --without elephant"
+
+    variant: Variant = STANDARD_VARIANT
+    without: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, *, variant: Any = None, **options: object) -> Self:
+        return super().of(variant=load_variant(variant), **options)
+
+    @property
+    def material(self) -> Material:
+        return self.variant.material.without(self.without)
+
+    @property
+    def rule_flags(self) -> int:
+        return self.variant.rule_flags_with(self.rules)
+
+
+class DobutsuTable(Table):
+    statistics_shape: Statistics = {  # noqa: RUF012
+        **dict.fromkeys(("reachable", "wins", "losses", "draws", "longest"), int),
+        "start": {"outcome": str, "plies": int | None},
+        "terminal": dict.fromkeys(("wins", "losses"), int),
+        "non_terminal": dict.fromkeys(("positions", "wins", "losses", "draws"), int),
+        "by_plies": HISTOGRAM,
+    }
+    unstored_codes = (ALREADY_LOST, WIN_IN_1)  # lost to a try; can capture the lion
+
+    def __init__(self, variant: Variant, material: Material, rule_flags: int) -> None:
+        self.variant, self.material, self.rule_flags = variant, material, rule_flags
+        self.layout = layout_of(variant, material, rule_flags)
+        self._missing = missing = tuple(material.missing_from(variant.material))
+        usual, added = variant == STANDARD_VARIANT, RULE_BOOK.name(rule_flags & ~variant.rule_flags)
+        definition = "" if usual else variant.definition
+        self.key = TableKey(
+            GAME.name, RULE_BOOK.name(rule_flags), str(material), variant=definition
+        )
+        parts = [*[variant.stem] * (not usual), added, *["without"] * bool(missing), *missing]
+        self.path = Path(file_stem(GAME.name, *parts) + ".h5")
+        self.label = game_of(position_class(variant)).title
+        self.label += f" without {', '.join(missing)}" if missing else ""
+        self.selection = DobutsuSelection(added, variant=variant, without=missing)
+
+    @property
+    def placements(self) -> Placements:
+        return placements_of(self.layout, self.material)
+
+    @cached_property
+    def indexer(self) -> Indexer:
+        return Indexer(self._missing, self.key.rules, variant=self.variant)
+
+    @property
+    def start(self) -> DobutsuPosition:
+        return DobutsuPosition.start(self.key.rules, self._missing, variant=self.variant)
+
+    def new_state(self) -> Ints:
+        """A state for a kernel to work in."""
+        return arrays.new_state(self.variant, self.rule_flags)
+
+    def sizes(self) -> Mapping[str, int]:
+        layout, lanes = self.layout, self.layout.placements * LANES
+        return {VALUES: layout.live_pairs * lanes, REACHABLE: len(layout.lions) * lanes // 8}
+
+    def codes_by_rule(self, indices: Ints) -> Bytes:
+        """The codes of some indices beyond those that the table stores."""
+        from retrozoo.games.dobutsu.kernels import terminal_codes
+
+        codes = np.empty(indices.size, np.uint8)
+        terminal_codes(self.placements, indices, self.new_state(), codes)
+        return codes
+
+
+_table = cache(DobutsuTable)
+
+
+def table_for(
+    material: Material, rule_flags: int, variant: Variant = STANDARD_VARIANT
+) -> DobutsuTable:
+    """The table that answers for some pieces and rules.
+
+    Under no-drops, it is that of all the variant's pieces.
+
+    Under safe-try, play goes on from an attacked lion on the far rank only if the opponent has
+    passed over its capture. That is never the best move, so every indexed position keeps its value,
+    and the others are one move from indexed ones.
+    """
+    material = variant.material if rule_flags & NO_DROPS else material
+    return _table(variant, material, rule_flags & ~SAFE_TRY)
+
+
+def require_own_table(selection: DobutsuSelection) -> None:
+    """Refuse to count from a handicap start for which no table has counted."""
+    if selection.without and selection.rule_flags & NO_DROPS:
+        raise InvalidInputError(
+            "under no-drops one table holds every smaller material, and it counts from the whole "
+            "start; leave out --without, or give the smaller start as a --variant"
+        )
+
+
+class _Family(TableFamily[DobutsuSelection]):
+    selection = DobutsuSelection
+    has_reachable = True
+
+    def select(self, selection: DobutsuSelection) -> list[Table]:
+        if selection.materials:
+            raise InvalidInputError(f"Dōbutsu's tables take no material; {selection.advice}")
+        DobutsuPosition.start(selection.rules, variant=selection.variant)  # they must agree
+        return [table_for(selection.material, selection.rule_flags, selection.variant)]
+
+    def narrow(self, selection: DobutsuSelection) -> tuple[Table, Callable[[Packed], Flags] | None]:
+        require_own_table(selection)
+        if not selection.materials:
+            return self.select(selection)[0], None
+        text, variant = selection.materials[0], selection.variant
+        owned = parse_ownership(text)
+        material = Material(*map(sum, zip(*owned, strict=True)))
+        if selection.without and material != selection.material:
+            raise InvalidInputError(f"{text} is not what --without leaves")
+        if not material.is_within(variant.material):
+            raise InvalidInputError(f"{text} has more pieces than the start, {variant.start}")
+        sides = (FIRST, SECOND) if selection.rule_flags & NO_DROPS else (FIRST,)
+
+        def keeps(packed: Packed) -> Flags:
+            same = [arrays.owned_pieces(packed, side) == owned[side] for side in sides]
+            return np.asarray(np.all(same, axis=(0, 2)))
+
+        return table_for(material, selection.rule_flags, variant), keeps
+
+    def table(self, key: TableKey) -> Table:
+        variant = variant_from(key.variant)
+        material = Material(*map(min, map(key.material.count, "CEG"), variant.material))
+        return table_for(material, variant.rule_flags_with(key.rules), variant)
+
+    def locate(self, position: Position) -> Location | None:
+        state, variant = state_of(position), cast(DobutsuPosition, position).variant
+        table = table_for(Material(*count_pieces(state)), state[RULE_FLAGS], variant)
+        if (at := index_of(table.layout, state)) == NO_INDEX and position.result():
+            return None
+        code = NO_POSITION if is_stored(table.layout, at) else terminal_code(state)
+        return Location(table, at, code)
+
+    def locate_many(self, packed: Packed) -> Iterator[Locations]:
+        for rule_flags, material, rows in group_by_table(packed):
+            table = table_for(material, rule_flags, arrays.variant_in(packed))
+            yield Locations(rows, table, *locate_packed(table.layout, packed[rows]))
+
+
+FAMILY = _Family()
+
+
+def statistics(selection: DobutsuSelection, stored: StatisticsReader) -> Statistics:
+    require_own_table(selection)
+    return _of_table(selection, stored)
+
+
+def _of_table(selection: DobutsuSelection, stored: StatisticsReader) -> Statistics:
+    (table,) = FAMILY.select(selection)
+    found = {"game": GAME.name, "rules": table.key.rules, "title": table.label}
+    if (variant := selection.variant) != STANDARD_VARIANT:
+        start = DobutsuPosition.start(variant=variant)
+        found |= {"variant": variant.name, "to_move": str(start.to_move)}
+    return found | stored(table)
+
+
+def headline(selection: DobutsuSelection, stored: StatisticsReader) -> str:
+    found = _of_table(selection, stored)
+    return f"{found['title']}: {format_count(found['reachable'], 'reachable position')}; {_opening(found)}"
+
+
+def figures(statistics: Statistics) -> list[Statistics]:
+    def row(kind: str, counts: Statistics) -> Statistics:
+        outcomes = {name: counts.get(name, 0) for name in ("wins", "losses", "draws")}
+        return {"kind": kind, "positions": sum(outcomes.values()), **outcomes}
+
+    return [
+        row("reachable", statistics),
+        row("terminal", statistics["terminal"]),
+        row("non-terminal", statistics["non_terminal"]),
+        *([row("space", statistics["space"])] if "space" in statistics else []),
+    ]
+
+
+def describe(statistics: Statistics) -> list[tuple[str, ...]]:
+    rows = zip(("", "  ", "  ", ""), (row.values() for row in figures(statistics)), strict=False)
+    return [
+        (f"{statistics['title']} ({statistics['rules']} rules): {_opening(statistics)}",),
+        ("", "positions", "wins", "losses", "draws"),
+        *((indent + kind, *(f"{n:,}" for n in numbers)) for indent, (kind, *numbers) in rows),
+        (f"The longest win or loss takes {format_count(statistics['longest'], 'ply')}.",),
+    ]
+
+
+def _opening(statistics: Statistics) -> str:
+    outcome, plies = statistics["start"]["outcome"], statistics["start"]["plies"]
+    if outcome == DRAW:
+        return "the game is a draw"
+    winner = Side(statistics.get("to_move", Side.FIRST))
+    winner = winner if outcome == WIN else winner.opponent
+    return f"the {winner} player wins in {format_count(plies, 'ply')}"

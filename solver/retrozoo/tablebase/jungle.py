@@ -1,0 +1,336 @@
+"""Jungle's tables: one for each class of materials that play alike, under each rule set.
+
+The options that choose tables of Jungle.
+
+Adding up Jungle's statistics, and putting them into words.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+
+from retrozoo.core.errors import InvalidInputError, MissingTableError, ResourceError, with_command
+from retrozoo.core.metrics import ALREADY_LOST, ALREADY_WON, DTM, DTZ, METRICS, Metric
+from retrozoo.core.position import Position, state_of
+from retrozoo.core.text import format_size
+from retrozoo.core.types import ONGOING, RULE_FLAGS, SIDES, Packed
+from retrozoo.games.index import NO_INDEX
+from retrozoo.games.jungle.index import index_of, layout
+from retrozoo.games.jungle.indexer import Indexer
+from retrozoo.games.jungle.material import MAX_PIECES, Material, equivalence_of, materials
+from retrozoo.games.jungle.position import GAME
+from retrozoo.games.jungle.rules import game_result, standing_room
+from retrozoo.storage.format import VALUES, Statistics, TableKey
+from retrozoo.tablebase.table import (
+    HISTOGRAM,
+    Location,
+    Locations,
+    Selection,
+    StatisticsReader,
+    Table,
+    TableFamily,
+    file_stem,
+)
+
+
+@dataclass(frozen=True)
+class JungleSelection(Selection):
+    """Some materials by name, or all of some number of pieces."""
+
+    game = GAME
+    advice = "name a material such as ERvLT"
+    metrics = (DTM, DTZ)
+
+    pieces: int | None = None
+    each: bool = False  # statistics for each material, and no total
+
+
+USUAL_PIECES = 4
+
+_SIDE_SHAPE = {
+    **dict.fromkeys(("positions", "wins", "losses", "draws", "longest"), int),
+    "longest_win": {"plies": int, "index": int},
+    "by_plies": HISTOGRAM,
+}
+_SIDE_SHAPES = {DTM: _SIDE_SHAPE, DTZ: _SIDE_SHAPE | {"wins_by_plies": HISTOGRAM}}
+
+
+class JungleTable(Table):
+    """A material's view of the table that it shares with its class."""
+
+    def __init__(self, material: Material, rule_flags: int, metric: Metric) -> None:
+        self.material, self.rule_flags, self.metric = material, rule_flags, metric
+        self.model, self.swapped, _ = equivalence_of(material, rule_flags)
+        self.key = TableKey(
+            GAME.name, GAME.rule_book.name(rule_flags), str(self.model), metric.name
+        )
+        family = file_stem(GAME.name, self.key.rules, metric.file_tag)
+        self.path = Path(family, f"{family}-{self.model}.h5")
+        self.label = str(material) if metric is DTM else f"{material}'s {metric.name.upper()}"
+        self.statistics_shape = dict.fromkeys(SIDES, _SIDE_SHAPES[metric])
+        self.selection = JungleSelection(self.key.rules, (str(material),))
+
+    def with_metric(self, metric: Metric) -> "JungleTable":
+        return table_for(self.material, self.rule_flags, metric)
+
+    @cached_property
+    def indexer(self) -> Indexer:
+        return Indexer(str(self.material), self.key.rules)
+
+    def sizes(self) -> Mapping[str, int]:
+        return {VALUES: self.indexer.size}
+
+    def sides(self, stored: Statistics) -> Statistics:
+        """The stored statistics as this material sees them, with a FEN for each longest win."""
+        seen = {}
+        for number, side in enumerate(SIDES):
+            counts = stored[SIDES[number ^ self.swapped]]
+            longest = counts["longest_win"]
+            position = self.indexer.position(longest["index"]).fen()
+            seen[side.value] = counts | {
+                "longest_win": {"plies": longest["plies"], "position": position}
+            }
+        return seen
+
+
+@cache
+def table_for(material: Material, rule_flags: int, metric: Metric = DTM) -> JungleTable:
+    return JungleTable(material, rule_flags, metric)
+
+
+def _covering(material: Material, rule_flags: int) -> JungleTable:
+    if material.size > MAX_PIECES:
+        raise MissingTableError(
+            f"the position has {material.size} pieces, and Jungle tables go up to {MAX_PIECES}; "
+            "use retrozoo bestmove to search it"
+        )
+    return table_for(material, rule_flags)
+
+
+def read_selection(selection: JungleSelection) -> tuple[int, list[Material], int]:
+    """A selection's switches, its named materials, and the most pieces in it."""
+    if selection.materials and selection.pieces is not None:
+        raise InvalidInputError("give materials or --pieces, not both")
+    named = [Material.parse(name) for name in selection.materials]
+    usual = USUAL_PIECES if selection.pieces is None else selection.pieces
+    pieces = max((material.size for material in named), default=usual)
+    if not 2 <= pieces <= 16:
+        raise InvalidInputError(f"--pieces is {pieces}; a Jungle position has 2 to 16")
+    if pieces > MAX_PIECES:
+        memory = format_size(math.perm(len(standing_room(False)), pieces) / 4)  # two bits each
+        raise ResourceError(
+            f"one table of {pieces} pieces would need over {memory} of memory; "
+            f"retrozoo builds Jungle tables of up to {MAX_PIECES} pieces"
+        )
+    return GAME.rule_book.parse(selection.rules), named, pieces
+
+
+class _Family(TableFamily[JungleSelection]):
+    selection = JungleSelection
+
+    def select(self, selection: JungleSelection) -> list[Table]:
+        rule_flags, named, pieces = read_selection(selection)
+        wanted = [ending for material in named for ending in material.endings()] or [
+            material for size in range(2, pieces + 1) for material in materials(size)
+        ]
+        by_size = sorted(wanted, key=lambda material: material.size)
+        metrics = selection.metric or (DTM,)
+        tables = (table_for(each, rule_flags, metric) for each in by_size for metric in metrics)
+        return list(dict.fromkeys(tables))
+
+    def narrow(self, selection: JungleSelection) -> tuple[Table, None]:
+        rule_flags, named, _ = read_selection(selection)
+        if not named:
+            raise InvalidInputError("give a material, such as ERvLT")
+        return _covering(named[0], rule_flags), None
+
+    def table(self, key: TableKey) -> Table:
+        table = _covering(Material.parse(key.material), GAME.rule_book.parse(key.rules))
+        return table.with_metric(METRICS.get(key.metric, DTM))
+
+    def locate(self, position: Position) -> Location | None:
+        state = state_of(position)
+        if game_result(state) != ONGOING:
+            return None
+        table = _covering(Material.of(state), state[RULE_FLAGS])
+        return Location(table, index_of(layout(table.material, table.rule_flags), state))
+
+    def locate_many(self, packed: Packed) -> Iterator[Locations]:
+        from retrozoo.games.jungle import kernels
+
+        numbers = kernels.material_numbers(packed)
+        for over, code in (
+            (kernels.OVER_AND_LOST, ALREADY_LOST),
+            (kernels.OVER_AND_WON, ALREADY_WON),
+        ):
+            if size := (rows := np.flatnonzero(numbers == over)).size:
+                yield Locations(rows, None, np.full(size, NO_INDEX), np.full(size, code, np.uint8))
+        for rule_flags in np.flatnonzero(np.bincount(packed["rules"])).tolist():
+            own = numbers * (packed["rules"] == rule_flags)
+            wanted = kernels.numbers_among(own)
+            if wanted:  # refuse too many pieces before looking for their class
+                _covering(kernels.material_of(max(wanted, key=int.bit_count)), rule_flags)
+            for material, rows, at in kernels.index_by_class(packed, own, wanted, rule_flags):
+                yield Locations(
+                    rows, table_for(material, rule_flags), at, np.zeros(at.size, np.uint8)
+                )
+
+
+FAMILY = _Family()
+
+
+_COUNTS = ("positions", "wins", "losses", "draws")
+
+
+def statistics(selection: JungleSelection, stored: StatisticsReader) -> Statistics:
+    rule_flags, named, pieces = read_selection(selection)
+    rules = GAME.rule_book.name(rule_flags)
+    if not named and selection.pieces is None:
+        raise InvalidInputError("give materials, such as ERvLT, or --pieces N")
+    if len(selection.metric) > 1:
+        raise InvalidInputError("stats counts one metric at a time; give --metric once")
+    dtz = DTZ in selection.metric
+    several = f"{len(named)} materials" if named else f"{pieces} pieces"
+    title = f"{GAME.title}, {named[0] if len(named) == 1 else several}"
+    title += f" ({rules} rules)" if rule_flags else ""
+    title += " under the 30-move rule" if dtz else ""
+    heading: Statistics = {"game": GAME.name, "rules": rules, "title": title}
+    heading |= {"metric": DTZ.name} if dtz else {}
+    if named:
+        tables = [table_for(material, rule_flags) for material in named]
+        each = [_of_material(table, dtz, stored) for table in tables]
+        return heading | ({"each": each} if len(each) > 1 or selection.each else each[0])
+    tables = [table_for(material, rule_flags) for material in materials(pieces)]
+    heading |= {"pieces": pieces, "materials": len(tables)}
+    try:
+        if selection.each:
+            each = [_of_material(table, dtz, stored) for table in tables]
+            return heading | {"each": each}
+        return heading | _of_all(tables, dtz, stored)
+    except MissingTableError as error:
+        command = JungleSelection(rules, pieces=pieces).command("solve")
+        raise with_command(error, command) from None
+
+
+def headline(selection: JungleSelection, stored: StatisticsReader) -> str:
+    _, named, pieces = read_selection(selection)
+    parts = [replace(selection, materials=(str(material),)) for material in named] or [
+        replace(selection, pieces=size) for size in range(2, pieces + 1)
+    ]
+    return "\n".join(_headline(part, stored) for part in parts)
+
+
+def figures(statistics: Statistics) -> list[Statistics]:
+    """Among all materials, the second player of one is the first of another, so has no row."""
+    columns = (*_COUNTS, "longest", *["changed"] * (statistics.get("metric") == DTZ.name))
+    return [
+        {"material": part.get("material", "all"), "to_move": side}
+        | {name: counts[name] for name in columns}
+        for part in statistics.get("each", [statistics])
+        for side, counts in _rows(part).items()
+        if side == SIDES[0] or "pieces" not in statistics
+    ]
+
+
+def describe(statistics: Statistics) -> list[tuple[str, ...]]:
+    parts, rows = statistics.get("each", [statistics]), figures(statistics)
+    wins = (counts["longest_win"] for part in parts for counts in _rows(part).values())
+    longest = max(wins, key=_plies)
+    columns = [name for name in rows[0] if name != "material" or "each" in statistics]
+    length = f"{longest['plies']} plies{_goal(statistics)}"
+    return [
+        (statistics["title"],),
+        tuple(name.replace("_", " ") for name in columns),
+        *(tuple(_cell(row[name]) for name in columns) for row in rows),
+        (f"The longest win takes {length}: {longest['position']}",),
+    ]
+
+
+def _of_material(table: JungleTable, dtz: bool, stored: StatisticsReader) -> Statistics:
+    return {"material": table.label, **_sides(table, dtz, stored)}
+
+
+def _of_all(tables: list[JungleTable], dtz: bool, stored: StatisticsReader) -> Statistics:
+    """The total of many materials, with the first player to move.
+
+    Materials that see one table from the same side have the same figures. So only the first of
+    them is read, and it is counted once for each.
+    """
+    alike: dict[tuple[Material, bool], list[JungleTable]] = {}
+    for table in tables:
+        alike.setdefault((table.model, table.swapped), []).append(table)
+    return _total([(_sides(each[0], dtz, stored)["first"], len(each)) for each in alike.values()])
+
+
+def _sides(table: JungleTable, dtz: bool, stored: StatisticsReader) -> Statistics:
+    """The rule can only turn a win or a loss into a draw, so the new draws are all it changes.
+
+    Their number is unknown, and so None, if only the DTZ table has been built.
+    """
+    if not dtz:
+        return table.sides(stored(table))
+    under_rule = table.sides(stored(table.with_metric(DTZ)))
+    try:
+        plain = table.sides(stored(table))
+    except MissingTableError:
+        return {side: counts | {"changed": None} for side, counts in under_rule.items()}
+    return {
+        side: counts | {"changed": counts["draws"] - plain[side]["draws"]}
+        for side, counts in under_rule.items()
+    }
+
+
+def _total(parts: list[tuple[Statistics, int]]) -> Statistics:
+    """The sum of several sides' statistics, each taken a number of times."""
+    total: Statistics = {}
+    for name in parts[0][0]:
+        if name == "longest":
+            total[name] = max(counts[name] for counts, _ in parts)
+        elif name == "longest_win":
+            total[name] = max((counts[name] for counts, _ in parts), key=_plies)
+        elif name.endswith("by_plies"):
+            by_plies: Counter[int] = Counter()
+            for counts, times in parts:
+                by_plies.update({int(plies): n * times for plies, n in counts[name].items()})
+            total[name] = {str(plies): number for plies, number in sorted(by_plies.items())}
+        elif any(counts[name] is None for counts, _ in parts):
+            total[name] = None
+        else:
+            total[name] = sum(counts[name] * times for counts, times in parts)
+    return total
+
+
+def _headline(selection: JungleSelection, stored: StatisticsReader) -> str:
+    """The positions, and the outcomes that change, are those with the first player to move."""
+    metrics = selection.complete().metric
+    shown, *others = (statistics(replace(selection, metric=(each,)), stored) for each in metrics)
+    rows = list(_rows(shown).values())
+    longest = max(_plies(counts["longest_win"]) for counts in rows)
+    line = f"{shown['title']}: {rows[0]['positions']:,} positions; "
+    line += f"the longest win takes {longest} plies{_goal(shown)}"
+    for under_rule in others:
+        line += f"; the 30-move rule draws {_rows(under_rule)[SIDES[0]]['changed']:,}"
+    return line
+
+
+def _goal(statistics: Statistics) -> str:
+    return " to a capture or the end" if statistics.get("metric") == DTZ.name else ""
+
+
+def _rows(statistics: Statistics) -> dict[str, Statistics]:
+    if "material" in statistics:
+        return {side: statistics[side] for side in SIDES}
+    return {SIDES[0]: statistics}
+
+
+def _plies(win: Statistics) -> int:
+    return int(win["plies"])
+
+
+def _cell(figure: int | str | None) -> str:
+    return f"{figure:,}" if isinstance(figure, int) else figure or "unknown"

@@ -1,0 +1,47 @@
+"""Finds the module that has a game's tables. Only the game in use is imported."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+from typing import Any, cast
+
+from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.game import STANDARD
+from retrozoo.games.registry import SOLVED_GAMES, require_solved
+from retrozoo.tablebase.table import Selection, Summary, Table, TableFamily
+
+
+def selection_of(
+    game: str,
+    materials: Iterable[str] | None = (),
+    rules: str = STANDARD,
+    without: Iterable[str] | None = (),
+    variant: object = None,
+    **options: object,
+) -> Selection:
+    """A game's selection. Other `options` are such as `pieces`, and any may be left unset."""
+    if not isinstance(game, str):
+        raise InvalidInputError(
+            f"game takes a name, {' or '.join(SOLVED_GAMES)}, not {game!r:.100}"
+        )
+    options |= {"materials": materials, "rules": rules, "without": without, "variant": variant}
+    return table_family(game).selection.of(**options)
+
+
+def selected_tables(selection: Selection) -> list[Table]:
+    """The tables that answer for a selection and for every position that follows from it."""
+    return table_family(selection.game.name).select(selection)
+
+
+@cache
+def table_family(game: str) -> TableFamily[Selection]:
+    return cast(TableFamily[Selection], _module(game).FAMILY)
+
+
+def summary_of(game: str) -> Summary[Selection]:
+    return cast(Summary[Selection], _module(game))
+
+
+def _module(game: str) -> Any:
+    require_solved(game)
+    return import_module(f"{__package__}.{game}")

@@ -1,0 +1,1 @@
+"""Proving a table from the scalar rules, with no code of the solvers."""

@@ -1,0 +1,172 @@
+"""Checking tables: their digests, and unless the check is quick, their proof from the rules.
+
+The committed digests and statistics, against which anyone can check their own tables.
+
+`python -m retrozoo.research.catalogue FOLDER...` prints the catalogue of some folders.
+"""
+
+import json
+import logging
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from retrozoo.core.game import STANDARD
+from retrozoo.core.metrics import Metric
+from retrozoo.runtime.jobs import Job, Progress
+from retrozoo.runtime.resources import thread_count
+from retrozoo.storage.format import VALUES
+from retrozoo.tablebase.files import Found, Survey, TableFiles, survey_folder
+from retrozoo.tablebase.registry import selected_tables, selection_of, summary_of
+from retrozoo.tablebase.table import Selection
+from retrozoo.tablebase.tablebase import Tablebase, files_of
+from retrozoo.verifier import dobutsu, jungle
+from retrozoo.verifier.checks import Verification, compare
+
+_IN_WHEEL = Path(__file__).with_name("catalogue.jsonl")
+_IN_CLONE = Path(__file__).parents[3] / "tablebases" / "catalogue.jsonl"
+
+
+@cache
+def committed_digests() -> dict[str, str]:
+    """By table name."""
+    lines = (_IN_WHEEL if _IN_WHEEL.exists() else _IN_CLONE).read_text("utf-8").splitlines()
+    return {entry["name"]: entry["digest"] for entry in map(json.loads, lines)}
+
+
+def catalogue_lines(folder: Path) -> list[str]:
+    """A line of JSON for each table in a folder, with its digest and totals."""
+    files, entries = TableFiles(folder), {}
+    (survey := survey_folder(folder)).require_undamaged()
+    survey.require_readable()
+    for table, path, digest in survey.tables:
+        files.adopt(path)
+        selection = replace(table.selection, metric=(table.metric,))
+        statistics = summary_of(table.key.game).statistics(selection, files.statistics)
+        entries[table.name] = {"name": table.name, "digest": digest, **_brief(statistics)}
+    names = sorted(entries, key=lambda name: (entries[name]["game"], len(name), name))
+    return [json.dumps(entries[name], separators=(",", ":")) for name in names]
+
+
+def _brief(statistics: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _brief(value) if isinstance(value, dict) else value
+        for name, value in statistics.items()
+        if not name.endswith("by_plies")
+    }
+
+
+_DIGEST_SHARE = 0.1  # of the time that a proof takes
+
+# Each checks one of its game's tables against the rules, and enters what it finds.
+PROVERS: dict[str, Callable[[TableFiles, Any, Job, Verification], None]] = {
+    "dobutsu": dobutsu.prove,
+    "jungle": jungle.prove,
+}
+
+
+def verify(
+    tables: Tablebase,
+    game: str,
+    *materials: str,
+    pieces: int | None = None,
+    rules: str = STANDARD,
+    without: Iterable[str] = (),
+    variant: object = None,
+    quick: bool = False,
+    threads: int | None = None,
+    progress: bool = True,
+    dtz: bool = False,
+    metric: str | Iterable[str] | None = None,
+) -> list[Verification]:
+    """Check tables as `retrozoo verify` does. Each file has a result, with no `failures` if sound.
+
+    `quick` leaves out the proof from the rules, and only compares digests. `metric` is "dtm",
+    "dtz" or both; without it, the DTM tables are checked, and those DTZ tables that are there.
+    """
+    selection = selection_of(
+        game, materials, rules, without, variant, pieces=pieces, dtz=dtz, metric=metric
+    )
+    survey = survey_selection(files := files_of(tables), selection)
+    for reason in survey.skipped.values():
+        logging.getLogger("retrozoo").warning("Not checked: %s", reason)
+    return verify_files(files, survey.tables, quick, threads, progress)
+
+
+def survey_selection(files: TableFiles, selection: Selection) -> Survey:
+    """Find every file that has the name of one of a selection's tables. Each must be that table."""
+    files.close()  # check what is on the disk, and not what was read from it earlier
+    for table in selected_tables(selection):
+        files.statistics(table)  # a missing one is better found now than in ten minutes
+    tables = selected_tables(selection.complete())
+    order = {table.path.name.lower(): at for at, table in enumerate(tables)}
+    survey = survey_folder(files.folder, lambda path: path.name.lower() in order)
+    survey.require_undamaged()
+    survey.require_readable()
+    survey.tables.sort(key=lambda found: order[found.path.name.lower()])
+    return survey
+
+
+def survey_all(files: TableFiles, metrics: Collection[Metric]) -> Survey:
+    """Find every table of some metrics, or of any if none is named, whatever its file is called."""
+    (survey := survey_folder(files.folder)).require_undamaged()
+    by_size, survey.tables = sorted(survey.tables, key=lambda f: f.table.indexer.size), []
+    for found in by_size:
+        if metrics and found.table.metric not in metrics:
+            survey.unselected.append(found.path)
+        else:
+            survey.tables.append(found)
+    return survey
+
+
+def verify_files(
+    files: TableFiles,
+    chosen: Sequence[Found],
+    quick: bool,
+    threads: int | None,
+    progress: bool = True,
+) -> list[Verification]:
+    """Check each file. A copy with the same contents as another shares that one's proof."""
+    renamed = [found.path for found in chosen if not files.path(found.table)]
+    for path in renamed:  # the proofs of larger tables may need them
+        files.adopt(path)
+    results, digest_share = [], 1 if quick else _DIGEST_SHARE
+    sizes = {found: found.table.sizes()[VALUES] for found in chosen}
+    proofs: dict[str, Verification] = {}  # by the digest of the contents, which covers the key
+
+    def folder_with(found: Found) -> TableFiles:
+        """The folder, with this file in place of any other copy of its table."""
+        if files.path(found.table) == found.path:
+            return files
+        other = TableFiles(files.folder, files.cache_bytes)
+        for path in (*renamed, found.path):
+            other.adopt(path)
+        return other
+
+    with (
+        Job(thread_count(threads)) as job,
+        Progress("Verifying", sum(sizes.values()), progress) as bar,
+    ):
+
+        def digest_of(found: Found) -> str:
+            listen = bar.listener(found.table.label, digest_share * sizes[found])
+            file = folder_with(found).open(found.table)
+            return file.compute_digest(lambda done: listen(done, "digest"))
+
+        for found, digest in zip(chosen, job.stream(digest_of, chosen), strict=True):
+            table = found.table
+            listen = bar.listener(table.label, (1 - digest_share) * sizes[found])
+            if digest not in proofs:
+                proofs[digest] = Verification(table.name)
+                if not quick:
+                    prove = PROVERS[table.key.game]
+                    prove(folder_with(found), table, job.part(listen), proofs[digest])
+            result = replace(proofs[digest], path=str(found.path))
+            compare(result, "the file's digest", found.digest, digest)
+            if committed := committed_digests().get(table.name):
+                result.catalogued = True
+                compare(result, "the committed digest", digest, committed)
+            results.append(result)
+    return results

@@ -1,0 +1,215 @@
+"""Routes that read the tables.
+
+Routes that build the tables that a position lacks, if that is quick.
+
+The route that finds a puzzle.
+"""
+
+from dataclasses import replace
+from http import HTTPStatus
+from threading import Event
+from typing import Annotated, Any, cast
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+
+from retrozoo.core.errors import InvalidInputError, ResourceError
+from retrozoo.core.history import counters_of
+from retrozoo.core.metrics import DTM
+from retrozoo.core.position import game_of
+from retrozoo.core.text import format_count
+from retrozoo.solvers.plan import Budget, Plan, make_plan, why_impossible
+from retrozoo.storage.folder import in_folder
+from retrozoo.tablebase.files import list_tables
+from retrozoo.tablebase.registry import selected_tables, selection_of, table_family
+from retrozoo.tablebase.report import probe_report
+from retrozoo.tablebase.table import Selection
+from retrozoo.tablebase.tablebase import Tablebase, files_of
+from retrozoo.web import schemas
+from retrozoo.web.builder import Builder
+from retrozoo.web.middleware import BUILD_SECONDS, Workers, may_build
+from retrozoo.web.schemas import PositionQuery, RulesQuery, Tables
+
+router = APIRouter()
+
+
+class ProbeQuery(PositionQuery):
+    line: bool = Field(False, description="Add a perfect game from here")
+    to: str = Field("fen", description="The notation of the answer")
+
+
+class StatsQuery(RulesQuery):
+    game: str = Field(examples=["dobutsu"])
+    material: str | None = Field(None, description="For Jungle, such as ERvLT")
+    pieces: int | None = Field(None, description="For Jungle: every material of so many pieces")
+
+
+@router.get("/probe", response_model=schemas.Probe)
+def probe(query: Annotated[ProbeQuery, Query()], tables: Tables) -> JSONResponse:
+    """A position's value, and every move from best to worst."""
+    history = query.history()
+    return JSONResponse(
+        probe_report(
+            tables, history.position, counters_of(history), line=query.line, notation=query.to
+        )
+    )
+
+
+@router.get("/stats", response_model=dict[str, Any])
+def stats(query: Annotated[StatsQuery, Query()], tables: Tables) -> JSONResponse:
+    """A table's `wins`, `losses`, `draws` and `longest`, for the player to move."""
+    materials = [] if query.material is None else [query.material]
+    return JSONResponse(
+        tables.stats(
+            query.game,
+            *materials,
+            pieces=query.pieces,
+            rules=query.rules,
+            without=query.without,
+            variant=query.variant,
+        )
+    )
+
+
+@router.get("/tables", response_model=schemas.TableList, name="tables")
+def listing(tables: Tables) -> JSONResponse:
+    """The tables that are there, with their sizes and digests."""
+    return JSONResponse(list_tables(tables.folder))
+
+
+class BuildQuery(PositionQuery):
+    pieces: int | None = Field(None, description="For Jungle: instead, every table up to so many")
+    dtz: bool = Field(True, description="For Jungle: false leaves out the DTZ tables")
+
+
+class BuildJob(BaseModel):
+    state: str = Field(description="running, done, cancelled or failed")
+    percent: int
+    error: str | None
+
+
+class BuildOffer(BaseModel):
+    missing: int = Field(description="How many tables there are to build")
+    seconds: float = Field(description="An estimate, without the time to compile")
+    command: str | None = Field(description="That builds them in a terminal")
+    obstacle: str | None = Field(description="Why the page may not build them")
+    job: BuildJob | None = Field(description="The latest build, if it had any of them")
+
+
+def _own_page(request: Request) -> None:
+    """A browser sends Origin with every POST and DELETE, and the guard has seen that it is ours."""
+    if not (may_build(request.scope) and "origin" in request.headers):
+        detail = "only the explorer's page on the server's own computer may build"
+        raise HTTPException(HTTPStatus.FORBIDDEN, detail)
+
+
+@router.get("/build")
+def offer(query: Annotated[BuildQuery, Query()], tables: Tables, request: Request) -> BuildOffer:
+    """What it would take to build a position's missing tables, and how far that has come."""
+    selection = _selection(query)
+    plan = _plan(selection, tables)
+    build, job = _builder(request).latest, None
+    if build and not build.tables.isdisjoint(plan.to_build):
+        job = BuildJob(state=build.state, percent=build.percent, error=build.error)
+    if not may_build(request.scope):
+        why_not: str | None = "tables are built only at the computer that runs the explorer"
+    else:
+        why_not = None if job and job.state == "running" else _obstacle(tables, plan)
+    return BuildOffer(
+        missing=len(plan.to_build),
+        seconds=plan.seconds,
+        command=in_folder(selection.command("solve"), tables.folder) if selection else None,
+        obstacle=why_not,
+        job=job,
+    )
+
+
+@router.post("/build", dependencies=[Depends(_own_page)])
+def start(query: Annotated[BuildQuery, Query()], tables: Tables, request: Request) -> BuildOffer:
+    """Start that build. Only the page on this computer may."""
+    plan = _plan(_selection(query), tables)
+    if plan.to_build:
+        if reason := _obstacle(tables, plan):
+            raise ResourceError(reason)
+        _builder(request).start(plan.to_build)
+    return offer(query, tables, request)
+
+
+@router.delete("/build", dependencies=[Depends(_own_page)])
+def cancel(query: Annotated[BuildQuery, Query()], tables: Tables, request: Request) -> BuildOffer:
+    """Cancel the build that is running. Its finished tables stay."""
+    _builder(request).cancel()
+    return offer(query, tables, request)
+
+
+def _builder(request: Request) -> Builder:
+    return cast(Builder, request.app.state.builder)
+
+
+def _plan(selection: Selection | None, tables: Tablebase) -> Plan:
+    wanted = selected_tables(selection.complete()) if selection else []
+    return make_plan(files_of(tables), wanted, Budget(), force=False)
+
+
+def _selection(query: BuildQuery) -> Selection | None:
+    """The tables that a query asks for, or None if its game is over or beyond every table."""
+    position = query.history().position
+    metric = () if query.dtz else (DTM,)
+    if query.pieces is not None:
+        return selection_of(position.game, rules=position.rules, pieces=query.pieces, metric=metric)
+    family = table_family(position.game)
+    if position.result() or not (place := family.locate(position)):
+        return None
+    return replace(place.table.selection, metric=metric)
+
+
+def _obstacle(tables: Tablebase, plan: Plan) -> str | None:
+    if plan.seconds > BUILD_SECONDS:
+        return f"it would take {plan.time()}, which is a job for a terminal"
+    return why_impossible(files_of(tables), plan)
+
+
+_workers = Workers(1)
+
+
+class PuzzleQuery(PositionQuery):
+    plies: int = Field(description="In which the puzzle is won: an odd number")
+    seed: int = Field(0, description="Each gives a puzzle of its own")
+
+
+class Puzzle(BaseModel):
+    position: str
+    move: str = Field(description="The one that wins")
+    plies: int
+    line: list[str] = Field(description="A perfect game from the position")
+
+
+@router.get("/puzzle")
+async def puzzle(
+    query: Annotated[PuzzleQuery, Query()], tables: Tables, request: Request
+) -> Puzzle:
+    """A puzzle of the position's game, variant and rules."""
+
+    def find(_: Event) -> Puzzle:
+        from retrozoo.analysis.puzzles import find_puzzles  # it loads numba
+
+        start = query.history().start
+        found = find_puzzles(
+            tables,
+            start.game,
+            plies=query.plies,
+            count=1,
+            seed=query.seed,
+            rules=start.rules,
+            without=query.without,
+            variant=game_of(start).definition or None,
+        )
+        if not found:
+            length = format_count(query.plies, "ply")
+            raise InvalidInputError(f"the tables have no puzzle that is won in {length}")
+        (only,) = found
+        fen = only.position.fen()
+        return Puzzle(position=fen, move=only.move, plies=only.plies, line=list(only.line))
+
+    return await _workers.run(request, find)

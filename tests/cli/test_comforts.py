@@ -1,0 +1,93 @@
+"""Help, suggestions and completion."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+from retrozoo.cli.main import COMMANDS, command_parser
+from retrozoo.formats.position import notation_names, rule_names
+from support import COMMAND
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_help_with_examples_that_parse(cli, name):
+    assert f"\n  {name} " in cli("--help").out
+    examples = cli("help", name).out.partition("examples:")[2].splitlines()
+    plain = [shlex.split(line) for line in examples if line.startswith(f"  retrozoo {name}")]
+    assert any(f"retrozoo {name}" in line for line in examples)
+    for words in plain:
+        end = next((n for n, word in enumerate(words) if word in ("|", ">", "<", "#")), None)
+        assert command_parser(name).parse_known_intermixed_args(words[2:end])[1] == []
+
+
+def test_the_help_names_every_rule_and_notation(cli):
+    words = re.findall("[-a-z]+", cli("help", "convert").out)
+    assert {*rule_names(), *notation_names()} <= {*words}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_fits_a_terminal(cli, name, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert max(map(len, cli("help", name).out.partition("examples:")[0].splitlines())) <= 80
+
+
+@pytest.mark.parametrize(
+    ("arguments", "meant"),
+    [
+        (("prob", "dobutsu"), "probe"),
+        (("probe", "dobutsu", "--jsn"), "--json"),
+        (("probe", "jungel"), "jungle"),
+        (("convert", "dobutsu", "--to", "tanka"), "tanaka"),
+        (("convert", "jungle", "--rules", "lieden"), "leiden"),
+        (("convert", "dobutsu", "--without", "girafe"), "giraffe"),
+        (("review", "b2b3", "--to", "hodge"), "hodges"),
+        (("probe", "--batch", "-", "--from", "sfn"), "sfen"),
+    ],
+)
+def test_a_slip_of_the_finger_gets_a_suggestion(cli, arguments, meant):
+    result = cli(*arguments)
+    assert result.code == 2
+    assert f"did you mean {meant}?" in result.err
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("retrozoo pr", "probe"),
+        ("retrozoo help rev", "review"),
+        ("retrozoo probe --json g", "gorogoro greenwood"),
+        ("retrozoo probe dobutsu --s", "--solve --svg"),
+        ("retrozoo solve ", "dobutsu jungle"),
+        ("retrozoo convert dobutsu --to l", "lan lishogi"),
+        ("retrozoo solve jungle --rules le", "leiden"),
+        ("retrozoo probe dobutsu --without ", "chick elephant giraffe"),
+        ("retrozoo probe --batch ", ""),
+        ("retrozoo nonsense ", ""),
+    ],
+)
+def test_completion_offers_what_may_come_next(cli, typed, offered):
+    assert sorted(cli("completion", "bash", f"--typed={typed}").out.split()) == offered.split()
+
+
+_PRESS_TAB = {
+    "bash": 'eval "$(retrozoo completion bash)"; COMP_LINE="retrozoo conv"; COMP_POINT=13; '
+    '$(complete -p retrozoo | grep -o "_retrozoo"); echo "${COMPREPLY[@]}"',
+    "zsh": 'compdef() { }; compadd() { shift; echo $@ }; eval "$(retrozoo completion zsh)"; '
+    "words=(retrozoo conv); CURRENT=2; _retrozoo",
+    "fish": 'retrozoo completion fish | source; complete -C "retrozoo conv"',
+}
+
+
+@pytest.mark.parametrize("shell", _PRESS_TAB)
+def test_the_script_completes_a_command_in_its_shell(tmp_path, shell):
+    if not shutil.which(shell):
+        pytest.skip(f"{shell} is not installed")
+    (tmp_path / "retrozoo").write_text(f'#!/bin/sh\nexec {shlex.join(COMMAND)} "$@"\n')
+    (tmp_path / "retrozoo").chmod(0o755)
+    variables = {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}", "HOME": str(tmp_path)}
+    out = subprocess.check_output([shell, "-c", _PRESS_TAB[shell]], env=os.environ | variables)
+    assert out.split() == [b"convert"]

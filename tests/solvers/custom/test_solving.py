@@ -1,0 +1,196 @@
+"""`solve_compiled` against the plain solver, and against published counts."""
+
+import pickle
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numba
+import numpy as np
+import pytest
+from benchmarks.connect_four import connect_four
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import retrozoo
+from retrozoo import DRAW, ENDS_DRAWN, ENDS_WON, LOSS, WIN, Value, load_game, solve_compiled
+from retrozoo.solvers.custom import callback, retrograde
+from support import digest_by_the_manual
+
+ENDS = {0: Value(LOSS, 0), ENDS_WON: Value(WIN, 0), ENDS_DRAWN: Value(DRAW)}
+WIDEST = 5
+GRAPH = np.zeros((5000, 2 + WIDEST), np.int64)  # a position, its answer, and its children
+GRAPH_ADDRESS = GRAPH.ctypes.data
+
+
+@numba.extending.intrinsic
+def pointer_to(_, address):
+    kind = numba.types.CPointer(numba.int64)
+    return kind(address), lambda c, b, _, args: b.inttoptr(args[0], c.get_value_type(kind))
+
+
+@numba.njit
+def follow_graph(position, out):
+    """numba would freeze a global array, so every graph is read through its address."""
+    for row in numba.carray(pointer_to(GRAPH_ADDRESS), GRAPH.shape):
+        if row[0] == position:
+            for move in range(row[1]):
+                out[move] = row[2 + move]
+            return row[1]
+    raise LookupError
+
+
+def assert_equal_to_plain_solver(graph, threads):
+    """`graph` has each position's list of children, or how the game ends there."""
+
+    @dataclass(frozen=True)
+    class Node:
+        name: int
+
+        def legal_moves(self):
+            return graph[self.name]
+
+        def play(self, move):
+            return Node(move)
+
+        def result(self):
+            return None if isinstance(graph[self.name], list) else ENDS[graph[self.name]]
+
+    for row, (position, after) in zip(GRAPH, graph.items(), strict=False):
+        numbers = [position, *([len(after), *after] if isinstance(after, list) else [after])]
+        row[: len(numbers)] = numbers
+    start = next(iter(graph))
+    plain = {node.name: value for node, value in retrozoo.solve_game(Node(start)).items()}
+    game = solve_compiled(start, follow_graph, threads=threads)
+    assert dict(game) == plain
+    found, stats = game.probe_many(list(plain)), game.stats()
+    assert found.outcomes.tolist() == [value.outcome.sign for value in plain.values()]
+    assert found.plies.tolist() == [-1 if v.plies is None else v.plies for v in plain.values()]
+    outcomes = Counter(value.outcome for value in plain.values())
+    assert [stats[n] for n in ("wins", "draws", "losses")] == [
+        outcomes[o] for o in (WIN, DRAW, LOSS)
+    ]
+    assert stats["by_plies"] == Counter(str(v.plies) for v in plain.values() if v.outcome != DRAW)
+
+
+AWKWARD = [0, 1, -1, 2**63 - 1, -(2**63), ENDS_WON, callback._BLANK, ~callback._BLANK]
+
+
+@st.composite
+def graphs(draw):
+    numbers = st.sampled_from(AWKWARD) | st.integers(-(2**63), 2**63 - 1)
+    names = draw(st.lists(numbers, min_size=1, max_size=14, unique=True))
+    children = st.lists(st.sampled_from(names), min_size=1, max_size=WIDEST)
+    return {name: draw(st.one_of(children, children, st.sampled_from([*ENDS]))) for name in names}
+
+
+@settings(max_examples=100)
+@given(graphs(), st.sampled_from([1, 2, 7]))
+def test_any_small_graph_has_the_plain_solvers_values(graph, threads):
+    assert_equal_to_plain_solver(graph, threads)
+
+
+@pytest.mark.parametrize(("threads", "ends"), [(1, 0.02), (2, 0.1), (7, 0.2)])
+def test_so_has_a_large_one_whose_plies_are_shared_out(monkeypatch, threads, ends):
+    monkeypatch.setattr(retrograde, "_WIDE", 50)
+    random = np.random.default_rng(threads)
+    names = random.permutation(len(GRAPH)) - 99
+    graph = {
+        name: int(random.choice([*ENDS]))
+        if number and random.random() < ends
+        else names[random.integers(names.size, size=random.integers(2, WIDEST))].tolist()
+        for number, name in enumerate(names.tolist())
+    }
+    assert_equal_to_plain_solver(graph, threads)
+
+
+@numba.njit
+def take_one_or_two(heap, out):
+    out[0], out[1] = heap - 1, heap - 2
+    return min(heap, 2)
+
+
+def test_a_game_may_be_longer_than_any_small_number_holds(tmp_path):
+    """A multiple of 3 is lost, and each round then takes 3."""
+    solve_compiled(300_001, take_one_or_two).save(tmp_path / "long.h5")
+    game, heaps = load_game(tmp_path / "long.h5"), np.arange(300_002)
+    assert game[game.start] == Value(WIN, 200_001)
+    outcomes, plies = game.probe_many(heaps)
+    assert np.array_equal(outcomes, np.where(heaps % 3, 1, -1))
+    assert np.array_equal(plies, heaps // 3 * 2 + (heaps % 3 > 0))
+
+
+def test_connect_four_has_the_published_counts_on_any_number_of_threads(tmp_path):
+    start, expand = connect_four(4, 4)
+    for threads in (1, 2, 7):
+        game = solve_compiled(start, expand, threads=threads)
+        game.save(tmp_path / f"{threads}.h5")
+    counts = [game.stats()[name] for name in ("positions", "wins", "losses", "draws")]
+    assert (counts, game[start]) == ([161_029, 38_675, 32_234, 90_120], Value(DRAW))
+    assert len({path.read_bytes() for path in tmp_path.iterdir()}) == 1
+
+
+@pytest.mark.slow
+def test_the_second_player_wins_connect_four_on_six_files():
+    stats = solve_compiled(*connect_four(6, 4)).stats()
+    counts = [stats[name] for name in ("positions", "wins", "losses", "draws")]
+    assert counts == [94_910_577, 38_913_621, 37_635_677, 18_361_279]
+    assert stats["start"]["outcome"] == LOSS
+
+
+@pytest.fixture
+def game():
+    return solve_compiled(9, take_one_or_two)
+
+
+def test_a_position_that_was_not_reached_has_no_value(game):
+    assert [each in game for each in (0, np.uint8(9), 10, -1, 2**64, "9")] == [1, 1, 0, 0, 0, 0]
+    with pytest.raises(KeyError, match="position 10 cannot be reached from 9"):
+        game[10]
+    with pytest.raises(retrozoo.InvalidPositionError, match="position -4, in row 1, cannot"):
+        game.probe_many([3, -4])
+    for wrong in ([1.5], [True], [2**64], np.array([2**63], np.uint64), "9"):
+        with pytest.raises(retrozoo.InvalidPositionError, match="must fit int64"):
+            game.probe_many(wrong)
+    assert game.probe_many([]).plies.size == 0
+    assert game.probe_many([[3], [4]]).outcomes.tolist() == [[-1], [1]]
+
+
+def test_a_saved_game_is_plain_hdf5_and_opens_without_numba(game, tmp_path):
+    game.save(path := tmp_path / "new" / "game.h5")
+    assert load_game(path) == game == pickle.loads(pickle.dumps(game))
+    assert load_game(path).stats() == game.stats()
+    with h5py.File(path) as file:
+        assert file["positions"][:].view("<i8").tolist() == [*range(10)]
+        assert file["plies"][:].view("<i2").tolist() == [value.plies for value in game.values()]
+        assert digest_by_the_manual(file) == file.attrs["digest"].decode()
+    script = "import sys, retrozoo; retrozoo.load_game(sys.argv[1]); exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script, path]).returncode == 0
+
+
+def test_no_flipped_bit_changes_a_saved_game(game, tmp_path):
+    game.save(path := tmp_path / "game.h5")
+    sound, refused = path.read_bytes(), 0
+    for at in range(0, len(sound), 7):
+        path.write_bytes(sound[:at] + bytes([sound[at] ^ 1 << at % 8]) + sound[at + 1 :])
+        try:
+            assert load_game(path) == game
+        except retrozoo.CorruptTableError:
+            refused += 1
+    assert refused > len(sound) / 14  # the rest of the file is unused
+
+
+def test_games_and_tables_are_told_apart_in_one_folder(cli, game, tmp_path):
+    game.save(tmp_path / "game.h5")
+    table = shutil.copy(Path(__file__).parents[2] / "fixtures/format-2/jungle-EvL.h5", tmp_path)
+    with pytest.raises(retrozoo.InvalidInputError, match="open_tablebase"):
+        load_game(table)
+    with pytest.raises(retrozoo.RetrozooError, match="no such file"):
+        load_game(tmp_path / "absent.h5")
+    for command in (["tables"], ["verify", "--quick"]):
+        result = cli(*command, "--json", "--tables", tmp_path)
+        assert (result.code, len(result.json["tables"])) == (0, 1)

@@ -1,0 +1,51 @@
+"""The planes and the tail only save time: with or without them, a table is the same."""
+
+import pytest
+
+import retrozoo
+from retrozoo.solvers.dobutsu import solver
+from retrozoo.solvers.dobutsu.output import Planes
+from retrozoo.solvers.dobutsu.tail import Tail
+from retrozoo.solvers.task import warm_up_table
+from retrozoo.tablebase.registry import selected_tables, selection_of
+
+LONG, SHORT = ["elephant", "giraffe"], ["chick", "elephant", "giraffe", "giraffe"]
+SPARSE = ["chick", "elephant", "giraffe"]  # its plies look at few cells even while they are early
+
+
+def solve(folder, without, planes=True, tail_begins=solver._TAIL_BEGINS):
+    """The digest, and the first ply that the planes and the tail each ran."""
+    firsts = {}
+
+    def watch(kind):
+        def settle(self, ply, *rest, run=kind.settle):
+            firsts.setdefault(kind, ply)
+            return run(self, ply, *rest)
+
+        patch.setattr(kind, "settle", settle)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(solver, "_TAIL_BEGINS", tail_begins)
+        patch.setattr(solver, "SHORT_SOLVE", solver.SHORT_SOLVE * planes)
+        patch.setattr("retrozoo.solvers.checkpoint.SECONDS_IN_MEMORY", 10**6)
+        patch.setattr("retrozoo.solvers.dobutsu.graph.EDGE_BYTES", 90 if planes else 10**4)
+        watch(Planes), watch(Tail)
+        (built,) = retrozoo.solve("dobutsu", without=without, folder=folder, force=True)
+    return built.digest, firsts
+
+
+@pytest.mark.parametrize("without", [LONG, SHORT, SPARSE], ids=["long", "short", "sparse"])
+def test_sweeps_alone_give_the_table_that_the_planes_and_the_tail_do(tmp_path, without):
+    plain, helpers = solve(tmp_path, without, planes=False, tail_begins=0)
+    assert not helpers
+    digest, helpers = solve(tmp_path, without)
+    assert digest == plain and helpers[Planes] == 0
+    digest, helpers = solve(tmp_path, without, planes=False, tail_begins=100)
+    assert digest == plain and helpers[Tail] < 20 and Planes not in helpers
+
+
+def test_the_rehearsal_is_long_enough_to_compile_the_tail(tmp_path):
+    (usual,) = selected_tables(selection_of("dobutsu"))
+    (long,) = selected_tables(selection_of("dobutsu", without=LONG))
+    assert warm_up_table(usual).key == long.key
+    assert set(solve(tmp_path, LONG)[1]) == {Planes, Tail}
