@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: solve test test-slow lint docs bench
+.PHONY: solve test test-slow lint bench
 
 solve: $(VENV)/.installed
 	$(BIN)/retrozoo solve
@@ -18,9 +18,6 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-
-docs: $(VENV)/.installed
-	$(BIN)/python tools/make_reference.py
 
 # GENTB=path/to/gentb times clausecker/dobutsu in the same run.
 bench: $(VENV)/.installed-dev

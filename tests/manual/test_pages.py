@@ -14,8 +14,8 @@ from retrozoo.analysis.published.reproduce import CLAIMS
 from retrozoo.cli.main import COMMANDS, run
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SLOW = {"learning.md", "variants.md"}  # they go through the whole of Dōbutsu
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+SLOW = {"rules.md"}  # it compiles the solver again, for a variant
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -82,9 +82,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text_of(PAGES[0])] == []
+    assert [page.name for page in PAGES[1:] if f"{page.name})" not in text_of(PAGES[0])] == []
 
 
 def test_every_command_and_claim_is_in_the_manual():
     assert [name for name in COMMANDS if f"`{name}" not in text_of("docs/commands.md")] == []
-    assert [name for name in CLAIMS if f"`{name}`" not in text_of("docs/verification.md")] == []
+    assert [name for name in CLAIMS if f"`{name}`" not in text_of("docs/tanaka.md")] == []
