@@ -20,23 +20,23 @@ def require(condition, problem):
         sys.exit(f"rejected: {problem}")
 
 
-def turned(board, hands):
+def flipped(board, hands):
     return board[::-1].swapcase(), "".join(sorted(hands.swapcase()))
 
 
-def one_of_two(board, hands):
-    """The same for a position and for its mirror image."""
+def canonical(board, hands):
+    """Return the same key for a position and for its mirror image."""
     return min(board, "".join(board[at : at + 3][::-1] for at in range(0, len(board), 3))), hands
 
 
-def read(fen):
+def parse_fen(fen):
     require(parts := FEN.fullmatch(fen), f"{fen!r} is no position")
     text = parts[1].replace("+C", "H").replace("+c", "h")
     ranks = re.sub(r"\d", lambda gap: "." * int(gap[0]), text).split("/")
     require({len(rank) for rank in ranks} == {3}, f"{fen} does not have three files")
     require(text.count("L") == text.count("l") == 1, f"{fen} does not have two lions")
     position = "".join(ranks), "".join(sorted(parts[2]))
-    return position if parts[3] == "w" else turned(*position), parts[3]
+    return position if parts[3] == "w" else flipped(*position), parts[3]
 
 
 def steps(board):
@@ -49,7 +49,7 @@ def steps(board):
 
 
 def moves(board, hands):
-    """Every legal move: a square or a piece in hand, and a square."""
+    """Return every legal move, as (origin square or piece in hand, target square)."""
     held = sorted(set(filter(str.isupper, hands)))
     return [*steps(board), *((p, at) for p in held for at in range(len(board)) if board[at] == ".")]
 
@@ -62,11 +62,11 @@ def play(board, hands, origin, target):
         hands += board[target].upper().replace("H", "C").strip(".")
         squares[target] = "H" if board[origin] == "C" and target < 3 else board[origin]
         squares[origin] = "."
-    return turned("".join(squares), hands)
+    return flipped("".join(squares), hands)
 
 
-def name(board, side, origin, target):
-    """A move in coordinates."""
+def format_move(board, side, origin, target):
+    """Format a move in coordinates."""
 
     def square(at):
         at = at if side == "w" else len(board) - 1 - at
@@ -82,48 +82,48 @@ def takes_lion(board):
 
 
 def wins_at_once(board, hands):
-    """By capturing the lion, or else by a safe try, unless the opponent's try has come first."""
+    """Return whether the mover captures the lion, or makes a safe try before the opponent's."""
     tries = (play(board, hands, a, b)[0] for a, b in steps(board) if board[a] == "L" and b < 3)
     return takes_lion(board) or ("l" not in board[-3:] and not all(map(takes_lion, tries)))
 
 
-def winner_needs(position, came_from):
-    """The most plies that the winner needs, with the move."""
+def plies_to_win(position, came_from):
+    """Return the most plies that the winner, to move, needs to win."""
     if wins_at_once(*position):
         return 1
     require("l" not in position[0][-3:], f"after {came_from}, the loser makes a safe try")
-    position = one_of_two(*position)
+    position = canonical(*position)
     require(position in strategy, f"after {came_from}, a defence leads to a position with no line")
     line, after = strategy[position]
     if position not in needed:
         needed[position] = None
-        needed[position] = 1 + loser_lasts(after, line)
+        needed[position] = 1 + plies_to_lose(after, line)
     require(needed[position], f"{line} comes up again in its own game")
     return needed[position]
 
 
-def loser_lasts(position, came_from):
-    """The most plies that the loser can last, with the move. Having no move loses."""
+def plies_to_lose(position, came_from):
+    """Return the most plies that the loser, to move, can last. Having no move loses."""
     require(not takes_lion(position[0]), f"after {came_from}, the loser captures the lion")
     replies = [] if "l" in position[0][-3:] else moves(*position)
-    return max([1 + winner_needs(play(*position, *move), came_from) for move in replies], default=0)
+    return max([1 + plies_to_win(play(*position, *move), came_from) for move in replies], default=0)
 
 
 require(len(sys.argv) == 2, "give one file")
 with (gzip.open if sys.argv[1].endswith(".gz") else open)(sys.argv[1], "rt", encoding="utf-8") as f:
     first, *lines = [line.rstrip("\n") for line in f if line.strip() and line[0] != "#"] or [""]
-(start, mover), strategy, needed, sides = read(first), {}, {}, set()
+(start, mover), strategy, needed, sides = parse_fen(first), {}, {}, set()
 for line in lines:
     fen, _, text = line.partition("\t")
-    position, side = read(fen)
-    legal = {name(position[0], side, *move): move for move in moves(*position)}
+    position, side = parse_fen(fen)
+    legal = {format_move(position[0], side, *move): move for move in moves(*position)}
     require(text in legal, f"{text!r} is no legal move in {fen}")
-    require(one_of_two(*position) not in strategy, f"{fen} has two lines")
-    strategy[one_of_two(*position)] = f"{text} in {fen}", play(*position, *legal[text])
+    require(canonical(*position) not in strategy, f"{fen} has two lines")
+    strategy[canonical(*position)] = f"{text} in {fen}", play(*position, *legal[text])
     sides.add(side)
 require(len(sides) < 2, "it has moves for both players")
 require("L" not in start[0][:3], "the game is over at the start")
 mover_wins = mover in sides or wins_at_once(*start)
-plies = (winner_needs if mover_wins else loser_lasts)(start, "the start")
+plies = (plies_to_win if mover_wins else plies_to_lose)(start, "the start")
 winner = "first" if (mover == "w") == mover_wins else "second"
 print(f"{first}: the {winner} player wins within {plies} plies against every defence")

@@ -1,4 +1,4 @@
-"""Find the longest Jungle win with so many pieces that is still a win under the 30-move rule.
+"""Find the longest Jungle win with PIECES pieces that is still a win under the 30-move rule.
 
     python tools/longest_surviving_win.py PIECES [FOLDER]
 
@@ -19,7 +19,7 @@ CATALOGUE = Path(__file__).parents[1] / "tablebases" / "catalogue.jsonl"
 
 
 def longest_wins(pieces: int) -> list[tuple[int, str]]:
-    """Each material's longest win without the rule, the longest first."""
+    """Return each material's longest win without the rule, longest first."""
     entries = map(json.loads, CATALOGUE.read_text("utf-8").splitlines())
     return sorted(
         (
@@ -37,7 +37,7 @@ def _longest_win(side: dict) -> int:
 
 
 def better_win(material: str, record: int, folder: Path | None) -> tuple[int, str] | None:
-    """The longest win of a material that survives, if it has more plies than the record."""
+    """Return a material's longest win that survives the rule, if it is longer than `record`."""
     retrozoo.solve("jungle", material, dtz=True, folder=folder)
     found = []
     with retrozoo.open_tablebase(folder) as tables:

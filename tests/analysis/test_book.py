@@ -77,7 +77,7 @@ def test_our_reader_reads_the_whole_tree_back(book, tmp_path, arguments):
         assert (";" in comments[path]) == (node["same_as"] is not None)
 
 
-def test_a_margin_lets_in_the_starts_fourth_move(book):
+def test_a_margin_of_2_admits_the_fourth_opening_move(book):
     """Tanaka has three first moves that lose in 78 plies, and the capture in 76."""
     for margin, plies in ((1, [78] * 3), (2, [78] * 3 + [76])):
         tree = book("dobutsu", "--depth", 1, "--margin", margin, "--json").json
@@ -91,7 +91,7 @@ def test_a_win_that_comes_too_late_is_marked(book):
 
 
 def test_a_book_that_grows_too_large_names_a_depth_that_fits(book, monkeypatch):
-    monkeypatch.setattr(book_module, "MOST_MOVES", 30)
+    monkeypatch.setattr(book_module, "MAX_BOOK_MOVES", 30)
     depth = re.search(r"at most (\d+)", book("dobutsu", "--depth", 40).err)[1]
     assert [book("dobutsu", "--depth", int(depth) + more).code for more in (0, 1)] == [0, 2]
 

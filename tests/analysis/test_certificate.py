@@ -1,4 +1,4 @@
-"""Certificates, and the script that checks them with nothing of ours."""
+"""Certificates, and the script that checks them without importing retrozoo."""
 
 import ast
 import gzip
@@ -27,7 +27,7 @@ def check(path):
 
 
 @pytest.fixture
-def verdict(tmp_path):
+def run_checker(tmp_path):
     def check_lines(lines):
         (path := tmp_path / "changed.txt").write_text("\n".join(lines) + "\n")
         return check(path)
@@ -41,7 +41,7 @@ def lines_for(tables, position):
 
 
 @pytest.fixture(scope="module")
-def endgame(tables):
+def proof(tables):
     """The certificate of the last 13 plies of a perfect game."""
     position = parse_position("dobutsu")
     for move in tables.best_line(position)[:-13]:
@@ -56,44 +56,44 @@ def test_the_checker_is_short_and_imports_only_the_standard_library():
     assert sum(bool(line.strip()) for line in text.splitlines()) <= 110
 
 
-def test_a_certificate_is_accepted_with_the_tables_plies(endgame, verdict):
-    assert "the second player wins within 13 plies" in verdict(endgame)
+def test_a_certificate_is_accepted_with_the_tables_plies(proof, run_checker):
+    assert "the second player wins within 13 plies" in run_checker(proof)
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_wins_and_losses_of_either_player_are_proved(tables, verdict, seed):
+def test_wins_and_losses_of_either_player_are_proved(tables, run_checker, seed):
     game = [each for each in random_game(parse_position("dobutsu"), seed) if not each.result()]
     short = (each for each in game if 0 < (tables.probe(each).plies or 0) < 16)
     for position in islice(short, 3):
         value = tables.probe(position)
         winner = position.to_move.opponent if value.outcome is LOSS else position.to_move
-        said = verdict(lines_for(tables, position))
-        assert f"the {winner} player wins within {value.plies} pl" in said
+        output = run_checker(lines_for(tables, position))
+        assert f"the {winner} player wins within {value.plies} pl" in output
 
 
-def test_a_line_serves_for_the_mirror_image(endgame, verdict):
-    assert "within 13 plies" in verdict([parse_position(endgame[0]).mirrored().fen(), *endgame[1:]])
+def test_a_line_serves_for_the_mirror_image(proof, run_checker):
+    assert "within 13 plies" in run_checker([parse_position(proof[0]).mirrored().fen(), *proof[1:]])
 
 
-def test_a_removed_line_is_missed(endgame, verdict):
-    for gone in (2, len(endgame) // 2, len(endgame) - 1):
-        assert "no line" in verdict(endgame[:gone] + endgame[gone + 1 :])
+def test_a_missing_line_is_rejected(proof, run_checker):
+    for gone in (2, len(proof) // 2, len(proof) - 1):
+        assert "no line" in run_checker(proof[:gone] + proof[gone + 1 :])
 
 
-def test_a_losing_move_is_rejected(tables, endgame, verdict):
-    fen = endgame[1].split("\t")[0]
+def test_a_losing_move_is_rejected(tables, proof, run_checker):
+    fen = proof[1].split("\t")[0]
     losing = [m for m, value in tables.rank_moves(parse_position(fen)) if value.outcome is LOSS]
     for move in (losing[0], losing[-1]):
-        assert "rejected" in verdict([endgame[0], f"{fen}\t{move}", *endgame[2:]])
+        assert "rejected" in run_checker([proof[0], f"{fen}\t{move}", *proof[2:]])
 
 
 @pytest.mark.parametrize("move", ["a1c4", "L@b2", "", "b2b2"])
-def test_an_illegal_move_is_rejected(endgame, verdict, move):
-    fen = endgame[-1].split("\t")[0]
-    assert "no legal move" in verdict([*endgame[:-1], f"{fen}\t{move}"])
+def test_an_illegal_move_is_rejected(proof, run_checker, move):
+    fen = proof[-1].split("\t")[0]
+    assert "no legal move" in run_checker([*proof[:-1], f"{fen}\t{move}"])
 
 
-def test_a_cycle_is_rejected(verdict):
+def test_a_cycle_is_rejected(run_checker):
     """These bare lions draw. The strategy never loses, and has a line for every defence."""
     start, lines = parse_position("3/1l1/3/L2[] w"), {}
     values = retrozoo.solve_game(start)
@@ -101,30 +101,30 @@ def test_a_cycle_is_rejected(verdict):
         if position.to_move == "first" and not position.result():
             move = min(position.legal_moves(), key=lambda move: values[position.play(move)])
             lines[frozenset([position, position.mirrored()])] = f"{position.fen()}\t{move}"
-    assert "comes up again" in verdict([start.fen(), *lines.values()])
+    assert "comes up again" in run_checker([start.fen(), *lines.values()])
 
 
-def test_the_loser_may_win_by_a_try(verdict):
+def test_the_loser_may_win_by_a_try(run_checker):
     start = "3/3/l2/2L[] w - - 0 1"
-    assert "safe try" in verdict([start, f"{start}\tc1c2"])
+    assert "safe try" in run_checker([start, f"{start}\tc1c2"])
 
 
-def test_leaving_the_loser_no_move_takes_a_line(tmp_path, monkeypatch, verdict):
+def test_leaving_the_loser_no_move_needs_a_line(tmp_path, monkeypatch, run_checker):
     """It happens on 3x5, whose table is too large for a test, and to lions that only advance."""
     start = "GE1/LGE/CCl/3/3[] b - - 0 1"
-    assert "the second player wins within 1 pl" in verdict([start, f"{start}\tc3c2"])
+    assert "the second player wins within 1 pl" in run_checker([start, f"{start}\tc3c2"])
     variant = {"name": "x", "start": "3/3/l2/c1L[] w", "steps": {"lion": "fW"}}
     retrozoo.solve("dobutsu", variant=variant, folder=tmp_path)
-    monkeypatch.setattr(certificate, "_insist_on_format", lambda position: None)
+    monkeypatch.setattr(certificate, "_require_certifiable", lambda position: None)
     with retrozoo.open_tablebase(tmp_path) as tables:
         lines = lines_for(tables, retrozoo.dobutsu.Position.start(variant=variant))
     assert lines[1:] == ["3/3/l2/c1L[] w - - 0 1\tc1c2"]
 
 
-def test_the_command_gzips_by_the_name(cli, folder, endgame, tmp_path):
+def test_the_command_gzips_a_file_named_gz(cli, folder, proof, tmp_path):
     for name in ("a.txt", "a.gz"):
-        result = cli("certificate", endgame[0], "--output", tmp_path / name, "--tables", folder)
-        assert f"{len(endgame) - 1} positions" in result.out
+        result = cli("certificate", proof[0], "--output", tmp_path / name, "--tables", folder)
+        assert f"{len(proof) - 1} positions" in result.out
     assert gzip.decompress((tmp_path / "a.gz").read_bytes()) == (tmp_path / "a.txt").read_bytes()
     assert "within 13 plies" in check(tmp_path / "a.gz")
 

@@ -14,12 +14,12 @@ def stats(cli, folder):
     return lambda line: cli("stats", *line.split(), "--tables", folder)
 
 
-def sheet(result):
+def csv_rows(result):
     return list(csv.DictReader(result.out.splitlines()))
 
 
 def test_the_rows_of_all_three_piece_materials_add_up_to_the_known_total(stats):
-    rows = sheet(stats("jungle --pieces 3 --each --format csv"))
+    rows = csv_rows(stats("jungle --pieces 3 --each --format csv"))
     assert len({row["material"] for row in rows}) == len(rows) == 2 * 28 * 8
     totals = [sum(int(row[name]) for row in rows) for name in COUNTS]
     assert totals == [54_355_896, 30_277_979, 23_397_652, 680_265]
@@ -28,7 +28,7 @@ def test_the_rows_of_all_three_piece_materials_add_up_to_the_known_total(stats):
 def test_several_materials_have_the_figures_of_each_alone_in_every_format(stats):
     alone = [stats(f"jungle {name} --dtz --json").json for name in ("LvE", "EPvL")]
     names = (*COUNTS, "longest", "changed")
-    due = [
+    expected = [
         [each["material"], side, *(str(each[side][name]) for name in names)]
         for each in alone
         for side in ("first", "second")
@@ -37,15 +37,15 @@ def test_several_materials_have_the_figures_of_each_alone_in_every_format(stats)
     assert [part["first"] for part in stats(f"{line} --json").json["each"]] == [
         each["first"] for each in alone
     ]
-    assert [[*row.values()] for row in sheet(stats(f"{line} --format csv"))] == due
-    assert [row.split() for row in stats(line).out.replace(",", "").splitlines()[2:-1]] == due
+    assert [[*row.values()] for row in csv_rows(stats(f"{line} --format csv"))] == expected
+    assert [row.split() for row in stats(line).out.replace(",", "").splitlines()[2:-1]] == expected
     latex = stats(f"{line} --format latex").out.replace(",", "").splitlines()
     assert latex[1] == r"\begin{tabular}{llrrrrrr}"
-    assert [row.removesuffix(r" \\").split(" & ") for row in latex[4:-2]] == due
+    assert [row.removesuffix(r" \\").split(" & ") for row in latex[4:-2]] == expected
 
 
 def test_dobutsu_has_tanakas_rows(stats):
-    rows = {row["kind"]: int(row["positions"]) for row in sheet(stats("dobutsu --format csv"))}
+    rows = {row["kind"]: int(row["positions"]) for row in csv_rows(stats("dobutsu --format csv"))}
     assert rows == {"reachable": 246_803_167, "terminal": 147_317_599, "non-terminal": 99_485_568}
 
 

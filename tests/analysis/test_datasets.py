@@ -11,7 +11,7 @@ import pytest
 import retrozoo
 from retrozoo import DRAW, LOSS, dobutsu, jungle
 from retrozoo.analysis import export_text
-from retrozoo.analysis import sample as shuffling
+from retrozoo.analysis import sample as sampling
 from support import without, without_options
 
 FILTERS = ("non_terminal", "zugzwang", "half_zugzwang")
@@ -53,11 +53,11 @@ def test_the_filters_keep_what_their_definitions_say(small, table):
         for index, position in zip(rows.indices.tolist(), rows.positions(), strict=True):
             value, (board, side, *_) = small.probe(position), position.fen().split()
             passed = type(position)(f"{board} {'bw'[side == 'b']}")
-            due = [False] * 3
+            expected = [False] * 3
             if not is_terminal(position, value):
                 outcomes = {value.outcome, small.probe(passed).outcome}
-                due = [True, outcomes == {LOSS}, outcomes == {LOSS, DRAW}]
-            assert [index in kept[name] for name in FILTERS] == due
+                expected = [True, outcomes == {LOSS}, outcomes == {LOSS, DRAW}]
+            assert [index in kept[name] for name in FILTERS] == expected
 
 
 def test_tanakas_non_terminal_positions_are_counted(cli, folder):
@@ -83,7 +83,7 @@ def test_the_positions_that_the_30_move_rule_changes_are_listed(tables):
 
 @pytest.mark.parametrize("run", [1 << 22, 1000], ids=["in memory", "on disk"])
 def test_a_shuffle_keeps_the_rows_and_repeats_with_its_seed(small, monkeypatch, run):
-    monkeypatch.setattr(shuffling, "_RUN", run)
+    monkeypatch.setattr(sampling, "_RUN", run)
     for sample in (None, 2500, 0):
         options = SMALL | {"sample": sample, "seed": 1}
         mixed = indices(small, **options, shuffle=True, threads=1)
@@ -96,12 +96,8 @@ def test_a_shuffle_keeps_the_rows_and_repeats_with_its_seed(small, monkeypatch, 
 @pytest.fixture
 def export(cli, small, tmp_path):
     def write(name, *arguments):
-        assert cli("export", *arguments, "--output", tmp_path / name, "--tables", small.folder)[
-            :2
-        ] == (
-            0,
-            "",
-        )
+        result = cli("export", *arguments, "--output", tmp_path / name, "--tables", small.folder)
+        assert result[:2] == (0, "")
         return tmp_path / name
 
     return write
@@ -145,25 +141,28 @@ def test_every_format_says_what_rank_moves_says(export, small, monkeypatch, game
     table = pyarrow.parquet.read_table(export("x.parquet", *arguments))
     assert table.drop_columns("index").to_pylist() == lines
 
-    sheet = csv.DictReader(export("x.tsv", *arguments).read_text().splitlines(), delimiter="\t")
-    for row, line in zip(sheet, lines, strict=True):
+    rows = csv.DictReader(export("x.tsv", *arguments).read_text().splitlines(), delimiter="\t")
+    for row, line in zip(rows, lines, strict=True):
         moves = [f"{m['move']}:{m['outcome']}:{m['plies'] or ''}" for m in line["moves"]]
         assert (row["best"].split(), row["moves"].split()) == (line["best"], moves)
 
     packed = game.pack(positions)
-    due = {"indices": table["index"], "packed": packed, **small.probe_many(packed)._asdict()}
-    due |= {name: getattr(game, name)(packed) for name in ("boards", "hands", "turns")}
-    due |= zip(
+    expected = {"indices": table["index"], "packed": packed, **small.probe_many(packed)._asdict()}
+    expected |= {name: getattr(game, name)(packed) for name in ("boards", "hands", "turns")}
+    expected |= zip(
         ("legal", "best", "move_outcomes", "move_plies"),
         small.move_values_many(packed),
         strict=True,
     )
-    due |= {"reachable": small.reachable_many(packed)} if game is dobutsu else {}
+    expected |= {"reachable": small.reachable_many(packed)} if game is dobutsu else {}
     if game is jungle:
-        due |= {"clock_outcome": due["outcomes"], "move_clock_outcome": due["move_outcomes"]}
+        expected |= {
+            "clock_outcome": expected["outcomes"],
+            "move_clock_outcome": expected["move_outcomes"],
+        }
     with np.load(export("x.npz", *arguments)) as arrays:
-        assert set(arrays) == set(due)
-        assert [name for name in due if not np.array_equal(arrays[name], due[name])] == []
+        assert set(arrays) == set(expected)
+        assert [name for name in expected if not np.array_equal(arrays[name], expected[name])] == []
 
 
 def test_a_file_with_no_rows_still_has_its_columns(export):
@@ -174,7 +173,7 @@ def test_a_file_with_no_rows_still_has_its_columns(export):
     assert (len(table), table.column_names[-2:]) == (0, ["best", "moves"])
 
 
-def test_a_failure_leaves_no_file_that_could_pass_for_whole(cli, folder, tmp_path, monkeypatch):
+def test_a_failure_leaves_no_partial_file(cli, folder, tmp_path, monkeypatch):
     def fail(*_):
         raise OSError(28, "No space left on device")
 
@@ -184,7 +183,7 @@ def test_a_failure_leaves_no_file_that_could_pass_for_whole(cli, folder, tmp_pat
     assert not any(tmp_path.iterdir())
 
 
-def test_what_is_missing_is_named_before_the_file_is_touched(cli, folder, tmp_path, monkeypatch):
+def test_a_missing_table_or_package_spares_the_old_file(cli, folder, tmp_path, monkeypatch):
     (path := tmp_path / "x.parquet").write_text("old")
     table = next(folder.rglob("jungle-EPvL.h5"))
     (tmp_path / table.name).symlink_to(table)

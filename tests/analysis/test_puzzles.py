@@ -91,7 +91,7 @@ def test_no_puzzle_comes_in_both_colours(tables):
     assert len(set(map(symmetric, found))) == len(found) > 0
 
 
-def test_a_sheet_is_varied_and_its_seed_repeats_it(tables):
+def test_puzzles_are_varied_and_repeat_with_their_seed(tables):
     first, again, other = (find_puzzles(tables, "dobutsu", plies=5, seed=n) for n in (1, 1, 2))
     assert first == again != other
     assert len({each.position.san(each.move)[0] for each in first}) >= 4
@@ -122,7 +122,7 @@ def test_a_long_jungle_puzzle_is_won_in_time(tables):
     assert history.ending().winner is puzzles[0].position.to_move
 
 
-def test_a_material_is_the_users_and_not_its_tables(tables):
+def test_puzzles_have_the_material_asked_for_though_it_shares_a_table(tables):
     for puzzle in find_puzzles(tables, "jungle", "CvDW", plies=5, count=5):
         assert sorted(puzzle.position.pieces().values()) == ["C", "d", "w"]
 
@@ -133,7 +133,7 @@ def test_puzzles_have_the_rules_asked_for_though_another_table_answers(tables):
     assert_sound(tables, puzzle)
 
 
-def test_a_variants_sheet_has_its_name_as_text_and_the_answers_last(cli, tmp_path):
+def test_a_worksheet_escapes_the_variants_name_and_puts_the_answers_last(cli, tmp_path):
     (file := tmp_path / "v.toml").write_text('name = "<b>"\nstart = "1lg1/4/4/1EL1[] w"\n')
     retrozoo.solve("dobutsu", variant=file, rules="no-try", folder=tmp_path)
     options = ("--variant", file, "--rules", "no-try", "--tables", tmp_path, "--json")

@@ -29,7 +29,7 @@ def fields(report, *names):
     return [tuple(move[name] for name in names) for move in report["moves"]]
 
 
-def test_each_move_is_set_beside_the_best(review):
+def test_each_move_is_compared_with_the_best(review):
     report = review(SHORT, "--json").json
     assert fields(report, "move", "before", "after", "plies", "best_plies", "mark") == [
         ("b2b3", "loss", "loss", 76, 78, "inaccuracy"),
@@ -40,7 +40,7 @@ def test_each_move_is_set_beside_the_best(review):
     assert (report["result"], report["last_blunder"], report["covered_from"]) == ("1-0", 2, 1)
 
 
-def test_each_player_is_summed_up(review):
+def test_each_player_gets_a_summary(review):
     names = ("name", "moves", "best", "inaccuracies", "blunders", "plies_lost")
     assert review(SHORT, "--json").json["players"] == {
         "first": dict(zip(names, ("Ann", 2, 1, 1, 0, 2), strict=True)),
@@ -75,7 +75,7 @@ def test_annotating_twice_changes_nothing(review):
     assert review(pgn, "--pgn").out == pgn
 
 
-def test_a_names_and_a_comments_signs_stay_text(review):
+def test_special_characters_in_names_and_comments_are_escaped(review):
     kif = '先手：a"] [FEN "\x1b[2J\n1 ２二ひよこ(23)\n*} 1-0 {\n2 同　ぞう(11)\n'.encode("cp932")
     assert "\x1b" not in review(kif).out
     (game,) = retrozoo.parse_records(review(kif, "--pgn").out)

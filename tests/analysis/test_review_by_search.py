@@ -73,7 +73,7 @@ def test_annotated_pgn_has_the_estimates_once_however_often_it_is_reviewed(table
     assert "Lg6 $4 {estimate -" in " ".join(text.split())
 
 
-def test_no_time_or_a_stop_leaves_moves_unsearched_and_a_listener_hears_of_the_rest(tables):
+def test_zero_time_or_a_stop_skips_the_search_and_the_listener_gets_progress(tables):
     assert [move["engine"] for move in reviewed(tables, LOST_LION, time=0)["moves"]] == [None] * 4
     stop, heard = threading.Event(), []
 

@@ -1,4 +1,4 @@
-"""Samples and shuffles must be even at sizes that no table in the tests has."""
+"""Samples and shuffles must be uniform at sizes that no table in the tests has."""
 
 from collections import Counter
 from itertools import combinations
@@ -23,14 +23,14 @@ def test_a_sample_of_tens_of_billions_of_rows_is_exact_and_in_proportion():
 
 
 def test_beyond_numpys_limit_quotas_are_still_hypergeometric(monkeypatch):
-    monkeypatch.setattr(sampling, "_NUMPYS_LIMIT", 0)
+    monkeypatch.setattr(sampling, "_NUMPY_LIMIT", 0)
     random, trials = np.random.default_rng(0), 4000
     drawn = Counter(draw_quotas(np.array([3, 0, 2]), 2, random)[0] for _ in range(trials))
     assert [drawn[n] / trials for n in range(3)] == pytest.approx([0.1, 0.6, 0.3], abs=0.025)
 
 
-class Table:
-    """A sieve of so many indices in blocks, which `passing` gives the offsets of."""
+class FakeFilter:
+    """A fake `RowFilter`, in which `passing(block)` gives the offsets that pass."""
 
     def __init__(self, blocks, step, passing):
         self.starts, self.passing, self.read = range(0, blocks * step, step), passing, []
@@ -46,9 +46,9 @@ class Table:
         return np.concatenate([*sampled(self, size, seed, job, 1)])["index"].tolist()
 
 
-def test_a_sample_of_a_large_table_gives_every_set_alike(monkeypatch):
-    monkeypatch.setattr(sampling, "_NUMPYS_LIMIT", 0)
-    table = Table(9, 4, lambda block: np.arange([3, 0, 0, 1, 0, 0, 0, 0, 2][block]))
+def test_a_sample_of_a_large_table_makes_every_set_equally_likely(monkeypatch):
+    monkeypatch.setattr(sampling, "_NUMPY_LIMIT", 0)
+    table = FakeFilter(9, 4, lambda block: np.arange([3, 0, 0, 1, 0, 0, 0, 0, 2][block]))
     with Job() as job:
         drawn = Counter(tuple(table.sample(2, seed, job)) for seed in range(300))
         assert table.sample(7, 0, job) == [0, 1, 2, 12, 32, 33] and table.sample(0, 0, job) == []
@@ -58,7 +58,7 @@ def test_a_sample_of_a_large_table_gives_every_set_alike(monkeypatch):
 
 def test_a_small_sample_of_a_large_table_reads_few_blocks_and_none_twice():
     everything = np.arange(1 << 18)
-    tables = [Table(50_000, everything.size, lambda _: everything) for _ in range(2)]
+    tables = [FakeFilter(50_000, everything.size, lambda _: everything) for _ in range(2)]
     with Job(1) as one, Job(3) as three:
         indices = tables[0].sample(20, 7, one)
         assert indices == tables[1].sample(20, 7, three) == sorted(set(indices))
@@ -66,7 +66,7 @@ def test_a_small_sample_of_a_large_table_reads_few_blocks_and_none_twice():
     assert len(set(tables[0].read)) == len(tables[0].read) < 400
 
 
-def test_a_shuffle_by_way_of_the_disk_gives_every_order_alike(monkeypatch, tmp_path):
+def test_a_shuffle_on_disk_makes_every_order_equally_likely(monkeypatch, tmp_path):
     monkeypatch.setattr(sampling, "_RUN", 3)
     random, orders = np.random.default_rng(0), Counter()
     for _ in range(720):

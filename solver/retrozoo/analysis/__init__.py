@@ -1,1 +1,1 @@
-"""What reads whole tables or games: published claims, scans, exports, review, puzzles, books."""
+"""Tools that read whole tables or games: claims, scans, exports, review, puzzles and books."""

@@ -1,7 +1,4 @@
-"""The best lines from a position, as a tree. It imports no numba.
-
-A book as one game of PGN, with a variation for each branch and a value for each move.
-"""
+"""Opening books: the tree of best lines from a position, and its PGN. No numba is imported."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -23,7 +20,7 @@ from retrozoo.tablebase.registry import table_family
 from retrozoo.tablebase.report import Report, value_fields
 from retrozoo.tablebase.tablebase import Tablebase
 
-MOST_MOVES = 20_000  # in one book
+MAX_BOOK_MOVES = 20_000  # in one book
 
 
 @dataclass(eq=False)
@@ -36,39 +33,38 @@ class Node:
     move: Move | None = None
     parent: "Node | None" = None
     children: list["Node"] = field(default_factory=list)
-    same_as: "Node | None" = None  # where this position, or its mirror image, is continued
+    same_as: "Node | None" = None  # the node that expands this position or its mirror image
     clock: Clock | None = None  # in Jungle, `value` under the 30-move rule if that is known
 
     def fields(self) -> Report:
-        """Its value in JSON."""
+        """Return the node's value as JSON fields."""
         has_clock = table_family(self.position.game).has_dtz
         return value_fields(self.value) | ({"clock": clock_fields(self.clock)} if has_clock else {})
 
     def path(self) -> list["Node"]:
-        """The nodes after the root, down to this one."""
+        """Return the nodes from the root's child down to this one."""
         return [*self.parent.path(), self] if self.parent else []
 
     def written(self, notation: str) -> str:
-        """Its move."""
         assert self.parent is not None and self.move is not None
         return self.parent.position.write_move(self.move, notation)
 
     def remarks(self, notation: str) -> Iterator[str]:
-        """What there is to say of it, beside its value."""
+        """Yield notes on the move: the effect of the 30-move rule, and any transposition."""
         if (effect := effect_of(self.fields())) is not STANDS:
             yield effect.phrase
         if (other := self.same_as) is None:
             return
         own, is_mirrored = self.path(), other.position != self.position
-        if apart := [node for node in other.path() if node not in own]:
-            yield f"{'mirrors' if is_mirrored else 'transposes to'} {in_words(apart, notation)}"
+        if diverging := [node for node in other.path() if node not in own]:
+            yield f"{'mirrors' if is_mirrored else 'transposes to'} {in_words(diverging, notation)}"
         else:
-            place = f"after {in_words([other], notation)}" if other.parent else "at the start"
-            yield f"{'mirrors' if is_mirrored else 'repeats'} the position {place}"
+            where = f"after {in_words([other], notation)}" if other.parent else "at the start"
+            yield f"{'mirrors' if is_mirrored else 'repeats'} the position {where}"
 
 
 def in_words(line: list[Node], notation: str) -> str:
-    """The moves that lead to some nodes, one after another, with their numbers."""
+    """Format the moves of consecutive nodes as numbered text, such as "1. Gc2 Ga3"."""
     before = line[0].parent
     assert before is not None
     moves = [node.written(notation) for node in line]
@@ -76,9 +72,9 @@ def in_words(line: list[Node], notation: str) -> str:
 
 
 class Book:
-    """Every best move, so many plies deep, and those that are within `margin` plies of a best one.
+    """A tree, `depth` plies deep, of the best moves and those within `margin` plies of them.
 
-    The tree grows a ply at a time, so a position is continued where it comes up soonest.
+    The tree is built breadth first, so a position is expanded at its shallowest occurrence.
     """
 
     def __init__(
@@ -96,36 +92,37 @@ class Book:
             raise InvalidInputError(f"the game is over in {position.fen()}; it has no lines")
         if self._has_clock:
             self.root.clock = self.clocks.probe(position, counters.quiet_plies)
-        self._grow()
+        self._build()
 
-    def _grow(self) -> None:
-        seen, waiting = {self.root.position: self.root}, deque([(self.root, 1)])
-        while waiting:
-            parent, ply = waiting.popleft()
-            for node in self._continuations(parent):
+    def _build(self) -> None:
+        seen, queue = {self.root.position: self.root}, deque([(self.root, 1)])
+        while queue:
+            parent, ply = queue.popleft()
+            for node in self._children(parent):
                 parent.children.append(node)
                 if not node.position.result():
                     node.same_as = seen.get(node.position) or seen.get(node.position.mirrored())
                     if node.same_as is None:
                         seen[node.position] = node
-                        waiting += [(node, ply + 1)] * (ply < self.depth)
+                        if ply < self.depth:
+                            queue.append((node, ply + 1))
             self.moves += len(parent.children)
-            if self.moves > MOST_MOVES:
+            if self.moves > MAX_BOOK_MOVES:
                 raise InvalidInputError(
-                    f"the book would have over {format_count(MOST_MOVES, 'move')}; "
+                    f"the book would have over {format_count(MAX_BOOK_MOVES, 'move')}; "
                     f"from here, --depth can be at most {ply - 1}"
                 )
 
-    def _continuations(self, parent: Node) -> Iterator[Node]:
+    def _children(self, parent: Node) -> Iterator[Node]:
         ranked, occupied = self._tables.rank_moves(parent.position), parent.position.pieces()
-        best, (quiet, ply) = ranked[0][1], parent.counters
+        best, (halfmove_clock, ply) = ranked[0][1], parent.counters
         for move, value in ranked:
             distance = abs((value.plies or 0) - (best.plies or 0))
             if value.outcome is best.outcome and distance <= self._margin:
-                counters = Counters(0 if move.target in occupied else quiet + 1, ply + 1)
+                counters = Counters(0 if move.target in occupied else halfmove_clock + 1, ply + 1)
                 node = Node(parent.position.play(move), counters, value, move, parent)
                 if self._has_clock:
-                    node.clock = self.clocks.probe_move(parent.position, move, quiet)
+                    node.clock = self.clocks.probe_move(parent.position, move, halfmove_clock)
                 yield node
 
 
@@ -141,7 +138,7 @@ def book_pgn(book: Book) -> str:
 
 
 def _variation(first: Node, nesting: int) -> Variation:
-    """A move and the first choice at every later ply. A first choice carries its rivals."""
+    """Return the line that follows first children from `first`, with siblings as variations."""
     if nesting > MAX_VARIATION_DEPTH:
         raise InvalidInputError(
             f"the variations would nest over {MAX_VARIATION_DEPTH} deep; give a smaller --depth"
@@ -149,13 +146,13 @@ def _variation(first: Node, nesting: int) -> Variation:
     nodes = [first]
     while nodes[-1].children:
         nodes.append(nodes[-1].children[0])
-    rivals = {
-        ply: [_variation(rival, nesting + 1) for rival in node.parent.children[1:]]
+    alternatives = {
+        ply: [_variation(sibling, nesting + 1) for sibling in node.parent.children[1:]]
         for ply, node in enumerate(nodes, 1)
         if node.parent and node.parent.children[0] is node
     }
     comments = {ply: [_comment(node)] for ply, node in enumerate(nodes, 1)}
-    return Variation([node.move for node in nodes if node.move], comments, variations=rivals)
+    return Variation([node.move for node in nodes if node.move], comments, variations=alternatives)
 
 
 def _comment(node: Node) -> str:

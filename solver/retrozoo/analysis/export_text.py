@@ -1,9 +1,8 @@
-"""Rows as CSV, TSV or JSON Lines, fast enough that a whole table is a matter of minutes.
+"""Formatting rows as CSV, TSV or JSON Lines, fast enough to export a whole table in minutes.
 
-A line is made of few different parts: pieces, values and moves. Python spells every possible part
-once, and a kernel then only has to look them up and copy them.
-
-The legal moves of some positions as one list, which is how text and Parquet hold them.
+A line is made of fragments that have few possible values: pieces, outcomes and moves. Python
+formats every possible fragment once, into lookup tables, and the kernels only copy from those. In a
+lookup table, each row is a length byte followed by the text.
 """
 
 import json
@@ -45,22 +44,18 @@ from retrozoo.tablebase.report import Report, value_fields
 
 
 class MoveList(NamedTuple):
-    """Position by position, the best move first. Equal moves are in order of action."""
+    """The legal moves of many positions in flat arrays: by position, best first, then by action."""
 
-    starts: Ints  # [position]: where its moves begin; and at the end, how many there are in all
-    names: Ints  # into `move_names`
+    starts: Ints  # the offset of each position's first move, and then the total
+    names: Ints  # indices into `move_names`
     actions: Ints
-    codes: Bytes  # of the position after it
+    codes: Bytes  # of the position after the move
     best: Flags
     effects: Bytes  # of the 30-move rule, as indices of EFFECTS
 
 
 def list_moves(files: TableFiles, clocks: ClockProber | None, packed: Packed) -> MoveList:
-    """The positions must be legal.
-
-    One sort puts the moves in order: by position, then by what they leave the opponent, the least
-    first, and then by action.
-    """
+    """List and evaluate the moves of legal positions."""
     game = game_in(packed)
     moves: Any
     rows, moves, after = arrays_of(game.name).successors(packed)
@@ -82,7 +77,7 @@ def list_moves(files: TableFiles, clocks: ClockProber | None, packed: Packed) ->
 
 @cache
 def move_names(game: Game) -> list[str]:
-    """By the square that a move leaves or else the kind that it drops, its target and promotion."""
+    """Return every move's name, by (origin square or dropped kind, target, promotion)."""
     squares = game.board.squares
     kinds = range(max(game.kinds) + 1 if game.has_hands else 0)
     sources = [(origin, 0) for origin in range(squares)] + [(HAND, kind) for kind in kinds]
@@ -99,22 +94,22 @@ def move_names(game: Game) -> list[str]:
 _DELIMITERS = {"csv": ",", "tsv": "\t"}
 
 
-class _Texts(NamedTuple):
-    """Each row of these is its length, and then some text."""
+class _PositionFragments(NamedTuple):
+    """The lookup tables for a position and its value."""
 
-    openings: Bytes  # by the piece that the FEN begins with
+    prefixes: Bytes  # by the piece that the FEN begins with
     symbols: Bytes  # by piece
-    turns: Bytes  # the end of a FEN
-    closings: Bytes  # by ((plies + 1) * 3 + outcome + 1) * 3 + reachable, or else + the effect
-    held: Ints  # the pieces that can be in hand, in FEN's order
+    turns: Bytes  # the end of the FEN, by side to move
+    suffixes: Bytes  # by ((plies + 1) * 3 + outcome + 1) * 3 + (reachable or clock effect)
+    hand_pieces: Ints  # the pieces that can be in hand, in FEN's order
     files: int
     ranks: int
 
 
-class _MoveTexts(NamedTuple):
-    """Likewise, for what follows on the line if it has moves."""
+class _MoveFragments(NamedTuple):
+    """The lookup tables for the list of moves that may follow a position."""
 
-    marks: Bytes  # before the best moves, between two moves, before all the moves, at the end
+    separators: Bytes  # before the best moves, between two moves, before all the moves, at the end
     bare_names: Bytes
     names: Bytes
     actions: Bytes
@@ -129,45 +124,47 @@ def header(game: str, form: str, with_moves: bool = False) -> bytes:
 
 
 def format_rows(rows: Rows, form: str, moves: MoveList | None = None) -> bytes:
-    """Lines of "csv", "tsv" or "jsonl", or of a "fen" alone."""
-    closings = ((rows.plies.astype(np.int64) + 1) * 3 + rows.outcomes + 1) * 3
+    """Format rows as lines of "csv", "tsv", "jsonl", or "fen" for the positions alone."""
+    suffixes = ((rows.plies.astype(np.int64) + 1) * 3 + rows.outcomes + 1) * 3
     if rows.reachable is not None:
-        closings += rows.reachable
+        suffixes += rows.reachable
     if rows.clock_outcome is not None:
-        closings += effects_of(rows.outcomes, rows.clock_outcome)
-    text, starts = _format(rows.packed, closings, form, is_whole=moves is None)
+        suffixes += effects_of(rows.outcomes, rows.clock_outcome)
+    text, starts = _format_positions(rows.packed, suffixes, form, ends_line=moves is None)
     if moves is None:
         return text.tobytes()
-    texts = _move_texts(game_in(rows.packed), form)
-    widest = sum(each.shape[1] for each in texts) + texts.marks.shape[1]
+    texts = _move_fragments(game_in(rows.packed), form)
+    widest = sum(each.shape[1] for each in texts) + texts.separators.shape[1]
     out = np.empty(text.size + (moves.names.size + 2 * len(rows)) * widest, np.uint8)
-    return out[: _add_moves(texts, text, starts, moves, out)].tobytes()
+    return out[: _write_moves(texts, text, starts, moves, out)].tobytes()
 
 
-def write_fens(packed: Packed) -> tuple[Bytes, Ints]:
-    """All the FENs run together, and where each starts. The last start is the end."""
-    return _format(packed, np.zeros(len(packed), np.int64), "fen", is_whole=False)
+def format_fens(packed: Packed) -> tuple[Bytes, Ints]:
+    """Return the positions' FENs in one buffer, and the offset of each and of the end."""
+    return _format_positions(packed, np.zeros(len(packed), np.int64), "fen", ends_line=False)
 
 
-def _format(packed: Packed, closings: Ints, form: str, is_whole: bool) -> tuple[Bytes, Ints]:
-    texts = _texts(game_in(packed), form, is_whole)
+def _format_positions(
+    packed: Packed, suffixes: Ints, form: str, ends_line: bool
+) -> tuple[Bytes, Ints]:
+    texts = _position_fragments(game_in(packed), form, ends_line)
     longest_fen = 2 * texts.files * texts.ranks + texts.ranks + 32
-    room = longest_fen + texts.openings.shape[1] + texts.closings.shape[1]
-    out, starts = np.empty(len(packed) * room, np.uint8), np.zeros(len(packed) + 1, np.int64)
-    _write(texts, arrays_of(game_in(packed).name).states(packed), closings, out, starts)
+    max_line = longest_fen + texts.prefixes.shape[1] + texts.suffixes.shape[1]
+    out, starts = np.empty(len(packed) * max_line, np.uint8), np.zeros(len(packed) + 1, np.int64)
+    _write_positions(texts, arrays_of(game_in(packed).name).states(packed), suffixes, out, starts)
     return out[: starts[-1]], starts
 
 
 @cache
-def _texts(game: Game, form: str, is_whole: bool) -> _Texts:
-    """A line that is not whole lacks its end."""
+def _position_fragments(game: Game, form: str, ends_line: bool) -> _PositionFragments:
+    """Build the lookup tables. Without `ends_line`, lines are left open for more fields."""
     has_reachable = table_family(game.name).has_reachable
-    end = ("}\n" if form == "jsonl" else "\n") * is_whole
+    end = ("}\n" if form == "jsonl" else "\n") * ends_line
 
-    def closing(plies: int, outcome: Outcome, last: int) -> str:
+    def suffix(plies: int, outcome: Outcome, last: int) -> str:
         fields: Report = {"outcome": outcome, "plies": None if plies < 0 else plies}
         fields |= {"reachable": bool(last)} if has_reachable else {}
-        fields |= _under_rule(game, outcome, EFFECTS[last], None if form == "jsonl" else "unknown")
+        fields |= _clock_field(game, outcome, EFFECTS[last], None if form == "jsonl" else "unknown")
         if form == "fen":
             return end
         if form == "jsonl":
@@ -175,24 +172,24 @@ def _texts(game: Game, form: str, is_whole: bool) -> _Texts:
         cells = ("" if field is None else str(field).lower() for field in fields.values())
         return _DELIMITERS[form].join(["", *cells]) + end
 
-    def opening(symbol: str) -> str:
-        """A spreadsheet would take a FEN that begins with a hen, +C, for a formula."""
+    def prefix(symbol: str) -> str:
+        """Escape a leading hen, +C, which a spreadsheet would take for a formula."""
         if form in _DELIMITERS:
             return "'" * symbol.startswith("+")
         return '{"position": "' if form == "jsonl" else ""
 
     symbols = [game.symbols.get(piece, "") for piece in range(PIECE_SLOTS)]
-    closings = [
-        closing(plies, outcome, last)
+    suffixes = [
+        suffix(plies, outcome, last)
         for plies in range(-1, MAX_PLIES + 1)
         for outcome in sorted(Outcome, key=lambda outcome: outcome.sign)
         for last in range(3)
     ]
-    return _Texts(
-        _as_rows(list(map(opening, symbols))),
-        _as_rows(symbols),
-        _as_rows([f"{']' * game.has_hands} {side} - - 0 1" for side in "wb"]),
-        _as_rows(closings),
+    return _PositionFragments(
+        _lookup_table(list(map(prefix, symbols))),
+        _lookup_table(symbols),
+        _lookup_table([f"{']' * game.has_hands} {side} - - 0 1" for side in "wb"]),
+        _lookup_table(suffixes),
         np.array(list(game.symbols) if game.has_hands else [], np.int64),
         game.board.files,
         game.board.ranks,
@@ -200,20 +197,20 @@ def _texts(game: Game, form: str, is_whole: bool) -> _Texts:
 
 
 @cache
-def _move_texts(game: Game, form: str) -> _MoveTexts:
+def _move_fragments(game: Game, form: str) -> _MoveFragments:
     names, actions = move_names(game), range(count_actions(game))
     after = (decode_value(code or DRAWN) for code in range(CODES))
     values = list(product(map(Value.one_ply_earlier, after), (False, True), EFFECTS))
 
     def as_json(value: Value, best: bool, effect: Effect) -> str:
-        fields = value_fields(value) | {"best": best} | _under_rule(game, value.outcome, effect)
+        fields = value_fields(value) | {"best": best} | _clock_field(game, value.outcome, effect)
         return json.dumps(fields)[1:]
 
-    def as_word(value: Value, _: bool, effect: Effect) -> str:
+    def as_cell(value: Value, _: bool, effect: Effect) -> str:
         return f":{value.outcome}:{value.plies or ''}" + (effect.flag and f":{effect.flag}")
 
     if form == "jsonl":
-        marks = [', "best": [', ", ", '], "moves": [', "]}\n"]
+        separators = [', "best": [', ", ", '], "moves": [', "]}\n"]
         texts = [
             [f'"{name}"' for name in names],
             [f'{{"move": "{name}", ' for name in names],
@@ -221,28 +218,32 @@ def _move_texts(game: Game, form: str) -> _MoveTexts:
             list(starmap(as_json, values)),
         ]
     else:
-        marks = [_DELIMITERS[form], " ", _DELIMITERS[form], "\n"]
-        texts = [names, names, [""] * len(actions), list(starmap(as_word, values))]
-    return _MoveTexts(*map(_as_rows, [marks, *texts]))
+        separators = [_DELIMITERS[form], " ", _DELIMITERS[form], "\n"]
+        texts = [names, names, [""] * len(actions), list(starmap(as_cell, values))]
+    return _MoveFragments(*map(_lookup_table, [separators, *texts]))
 
 
-def _under_rule(game: Game, outcome: Outcome, effect: Effect, unknown: str | None = None) -> Report:
-    """The field that a game with the 30-move rule adds to a value."""
+def _clock_field(
+    game: Game, outcome: Outcome, effect: Effect, unknown: str | None = None
+) -> Report:
+    """Return the `clock_outcome` field, if the game has the 30-move rule."""
     under_rule = {STANDS: outcome, DRAWS: DRAW}.get(effect, unknown)
     return {"clock_outcome": under_rule} if table_family(game.name).has_dtz else {}
 
 
-def _as_rows(texts: list[str]) -> Bytes:
+def _lookup_table(texts: list[str]) -> Bytes:
     width = max(map(len, texts))
     return np.array([[len(text), *text.encode().ljust(width)] for text in texts], np.uint8)
 
 
 @kernel
-def _write(texts: _Texts, states: Bytes, closings: Ints, out: Bytes, starts: Ints) -> None:
+def _write_positions(
+    texts: _PositionFragments, states: Bytes, suffixes: Ints, out: Bytes, starts: Ints
+) -> None:
     at = 0
     for row in range(len(states)):
         state = states[row]
-        at = _append(out, at, texts.openings[state[(texts.ranks - 1) * texts.files]])
+        at = _append(out, at, texts.prefixes[state[(texts.ranks - 1) * texts.files]])
         for rank in range(texts.ranks - 1, -1, -1):
             gap = 0
             for square in range(rank * texts.files, (rank + 1) * texts.files):
@@ -254,35 +255,38 @@ def _write(texts: _Texts, states: Bytes, closings: Ints, out: Bytes, starts: Int
                 else:
                     gap, at = 0, _append(out, at, texts.symbols[state[square]])
             out[at] = ord("/") if rank else ord("[")
-            at += rank > 0 or texts.held.size > 0
-        for piece in texts.held:
+            at += rank > 0 or texts.hand_pieces.size > 0
+        for piece in texts.hand_pieces:
             for _ in range(state[texts.files * texts.ranks + piece]):
                 at = _append(out, at, texts.symbols[piece])
         at = _append(out, at, texts.turns[state[TURN]])
-        starts[row + 1] = at = _append(out, at, texts.closings[closings[row]])
+        starts[row + 1] = at = _append(out, at, texts.suffixes[suffixes[row]])
 
 
 @kernel
-def _add_moves(texts: _MoveTexts, lines: Bytes, starts: Ints, moves: MoveList, out: Bytes) -> int:
+def _write_moves(
+    texts: _MoveFragments, lines: Bytes, starts: Ints, moves: MoveList, out: Bytes
+) -> int:
+    """Copy `lines` to `out`, each followed by its moves. Return the length written."""
     at = 0
     for row in range(starts.size - 1):
-        for letter in lines[starts[row] : starts[row + 1]]:
-            out[at] = letter
+        for byte in lines[starts[row] : starts[row + 1]]:
+            out[at] = byte
             at += 1
         first, stop = moves.starts[row], moves.starts[row + 1]
-        at = _append(out, at, texts.marks[0])
+        at = _append(out, at, texts.separators[0])
         for move in range(first, stop):
             if moves.best[move]:
-                at = _append(out, at, texts.marks[1]) if move > first else at
+                at = _append(out, at, texts.separators[1]) if move > first else at
                 at = _append(out, at, texts.bare_names[moves.names[move]])
-        at = _append(out, at, texts.marks[2])
+        at = _append(out, at, texts.separators[2])
         for move in range(first, stop):
-            at = _append(out, at, texts.marks[1]) if move > first else at
+            at = _append(out, at, texts.separators[1]) if move > first else at
             at = _append(out, at, texts.names[moves.names[move]])
             at = _append(out, at, texts.actions[moves.actions[move]])
             value = (2 * moves.codes[move] + moves.best[move]) * 3 + moves.effects[move]
             at = _append(out, at, texts.values[value])
-        at = _append(out, at, texts.marks[3])
+        at = _append(out, at, texts.separators[3])
     return at
 
 

@@ -1,4 +1,4 @@
-"""Pictures of statistics."""
+"""Matplotlib charts of table statistics, for `retrozoo stats --plot`."""
 
 from collections import Counter
 from io import BytesIO
@@ -20,11 +20,11 @@ except ImportError:
     raise missing_extra("notebooks", "plotting") from None
 
 _COLOURS = {"wins": "#2166ac", "losses": "#e08214"}
-_CELL = 0.3  # inches, in the chart of materials
+_CELL = 0.3  # inches per bar or heat-map cell
 
 
 def plot_depths(statistics: Statistics) -> Any:
-    """A matplotlib figure of how many positions are won or lost in each number of plies."""
+    """Plot how many positions are won or lost in each number of plies."""
     panels = {f"{side} player to move": statistics[side] for side in SIDES if side in statistics}
     panels = panels or {"": statistics}
     figure = Figure(figsize=(8, 0.8 + 2.6 * len(panels)), dpi=110, layout="constrained")
@@ -41,19 +41,19 @@ def plot_depths(statistics: Statistics) -> Any:
 
 
 def _draw_bars(axes: Any, counts: Statistics) -> None:
-    """Under the 30-move rule one distance can have wins and losses, so each gets half its width."""
+    """Draw wins and losses. In a DTZ table a distance can have both, so bars are half as wide."""
     decided = Counter({int(plies): number for plies, number in counts["by_plies"].items()})
     if "wins_by_plies" in counts:
         wins, width = Counter({int(plies): n for plies, n in counts["wins_by_plies"].items()}), 0.5
     else:
         wins, width = Counter({plies: n for plies, n in decided.items() if wins_in(plies)}), 1
     for name, bars, side in (("wins", wins, -1), ("losses", decided - wins, 1)):
-        places = [plies + side * (1 - width) / 2 for plies in bars]
-        axes.bar(places, list(bars.values()), width, color=_COLOURS[name], label=name)
+        centres = [plies + side * (1 - width) / 2 for plies in bars]
+        axes.bar(centres, list(bars.values()), width, color=_COLOURS[name], label=name)
 
 
 def plot_shares(statistics: Statistics) -> Any:
-    """A matplotlib figure of who wins how often: a bar for each material and player to move."""
+    """Plot the shares of wins, draws and losses for each material and side to move."""
     bars = {}
     for counts in statistics["each"]:
         for side, order in zip(SIDES, (1, -1), strict=True):
@@ -61,32 +61,32 @@ def plot_shares(statistics: Statistics) -> Any:
             bars[f"{counts['material']}, {side} to move"] = 100 * np.array(numbers) / sum(numbers)
     figure = Figure(figsize=(8, 1.4 + _CELL * len(bars)), dpi=110, layout="constrained")
     axes, shares = figure.subplots(), np.transpose([*bars.values()])
-    places = [number + number // 2 / 2 for number in range(len(bars))]
+    centres = [number + number // 2 / 2 for number in range(len(bars))]
     names = ("the first player wins", "draw", "the second player wins")
     colours = (_COLOURS["wins"], "#d0d0d0", _COLOURS["losses"])
     for name, colour, share, ends in zip(names, colours, shares, shares.cumsum(0), strict=True):
-        drawn = axes.barh(places, share, left=ends - share, color=colour, label=name)
+        drawn = axes.barh(centres, share, left=ends - share, color=colour, label=name)
         texts = [f"{each:.0f}" if each >= 3 else "" for each in share]
         axes.bar_label(drawn, texts, label_type="center", color="w" if name == names[0] else "k")
     axes.set(
-        yticks=places, yticklabels=[*bars], xlim=(0, 100), xlabel="% of positions", frame_on=False
+        yticks=centres, yticklabels=[*bars], xlim=(0, 100), xlabel="% of positions", frame_on=False
     )
-    axes.set_ylim(places[-1] + 0.7, -0.7)
+    axes.set_ylim(centres[-1] + 0.7, -0.7)
     axes.set_title(statistics["title"], loc="left")
     figure.legend(loc="outside lower center", frameon=False, ncols=3)
     return figure
 
 
 def plot_materials(statistics: Statistics) -> Any:
-    """A matplotlib figure of which material beats which, among all of some pieces.
+    """Plot a heat map of which Jungle material beats which.
 
-    A cell has a column's animals against a row's: the share of positions that the former win, less
-    the share that they lose. Both players to move count alike, so it shows the material alone.
+    A cell is the percentage of positions that its column's animals win against its row's, minus the
+    percentage that they lose. Both sides to move count equally.
     """
     panels: dict[tuple[int, ...], dict[tuple[str, str], float]] = {}  # by the numbers of animals
     for counts in statistics["each"]:
         ours, theirs = counts["material"].split("v")
-        if len(ours) >= len(theirs):  # or it is there the other way round
+        if len(ours) >= len(theirs):  # otherwise the colour-swapped material covers it
             first, second = (counts[side] for side in SIDES)
             lead = first["wins"] + second["losses"] - first["losses"] - second["wins"]
             panel = panels.setdefault((len(ours), len(theirs)), {})
@@ -104,15 +104,8 @@ def plot_materials(statistics: Statistics) -> Any:
         cells = _draw_cells(axes, leads, columns, rows)
     figure.suptitle(statistics["title"], x=0.01, ha="left")
     label = "the column's wins less its losses, in % of positions with either to move"
-    figure.colorbar(
-        cells,
-        ax=grid,
-        location="bottom",
-        label=label,
-        fraction=0.2 / size[1],
-        pad=0.15 / size[1],
-        aspect=25,
-    )
+    shape: dict[str, Any] = {"fraction": 0.2 / size[1], "pad": 0.15 / size[1], "aspect": 25}
+    figure.colorbar(cells, ax=grid, location="bottom", label=label, **shape)
     return figure
 
 

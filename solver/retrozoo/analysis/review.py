@@ -1,10 +1,9 @@
-"""Setting each move of a game beside the best that the tables know, or a search finds.
+"""Game review: marking each move as best, an inaccuracy or a blunder.
 
-Judging a move by search, where no table knows its value.
-
-What a review says of a move, in words. Each function takes one of the review's `moves`.
-
-A review as annotated PGN.
+Where a table covers the position, the mark is exact: a blunder changes the outcome, and an
+inaccuracy wins later or loses sooner. Repetition and the 30-move rule are taken into account.
+Elsewhere a search compares the move with the best one, and its findings go in the move's `engine`
+field. A review is a JSON-ready dictionary, which the last functions here turn into text and PGN.
 """
 
 import math
@@ -25,6 +24,7 @@ from retrozoo.core.history import (
 )
 from retrozoo.core.position import Move, Position, find_move, game_of
 from retrozoo.core.text import format_count
+from retrozoo.core.types import Side
 from retrozoo.core.values import (
     DRAW,
     DRAWS,
@@ -45,127 +45,12 @@ from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.tablebase.clocks import ClockProber
 from retrozoo.tablebase.tablebase import Tablebase
 
-# By the tables, a blunder changes the outcome, and an inaccuracy wins later or loses sooner.
-BEST, INACCURACY, BLUNDER = "best", "inaccuracy", "blunder"
-EXACT, PROVED, ESTIMATE = "exact", "proved", "estimate"
-
-# Whatever `verdict` and `better` can say, or have said in a file that is reviewed again.
-VERDICT = re.compile(
-    r"draw(?: by repetition| by the [0-9]+-move rule)?|estimate [-+][0-9]+"
-    r"|(?:(?:win|loss) in|proved (?:win|loss) within) [0-9]+ pl(?:y|ies)"
-    rf"(?:, {DRAWS.phrase}|, {UNKNOWN.phrase})?"
-)
-
-
-def mark_of(move: dict[str, Any]) -> str | None:
-    """The tables' mark, or else the search's, or None if the move went unjudged."""
-    mark: str | None = (move["engine"] or move)["mark"]
-    return mark
-
-
-def basis(move: dict[str, Any]) -> str:
-    """How sure a judged move's value is."""
-    if not move["engine"]:
-        return EXACT
-    return PROVED if forced_value(move["engine"]["score"]) else ESTIMATE
-
-
-def verdict(move: dict[str, Any]) -> str:
-    """A judged move's value: "win in 3 plies", "draw by repetition" or "estimate +120"."""
-    if move["engine"]:
-        return _score(move["engine"]["score"])
-    if move["draws_by"] and move["after"] == DRAW:
-        return f"draw by {move['draws_by']}"
-    return effect_of(move, "after").after(Value(Outcome(move["after"]), move["plies"]))
-
-
-def better(move: dict[str, Any]) -> str:
-    """The value of the best move in its place."""
-    if move["engine"]:
-        return _score(move["engine"]["best_score"])
-    value = Value(Outcome(move["before"]), move["best_plies"])
-    return effect_of(move, "before", "best_clock").after(value)
-
-
-def outcomes_in_play(move: dict[str, Any]) -> tuple[str, str]:
-    """The outcomes that a mark rests on, before the move and after it, with every rule applied."""
-    before = DRAW if move["best_draws_by"] else move["before"]
-    return before, DRAW if move["draws_by"] else move["after"]
-
-
-def _score(score: int) -> str:
-    if value := forced_value(score):
-        return f"{PROVED} {value.outcome} within {format_count(value.plies or 0, 'ply')}"
-    return f"{ESTIMATE} {score:+}"
-
-
-class _Costs(NamedTuple):
-    """How much of the score a move must lose to earn each mark."""
-
-    inaccuracy: int
-    blunder: int
-
-
-# Where a captured piece changes sides, it counts twice.
-_COSTS, _COSTS_WITH_HANDS = _Costs(35, 70), _Costs(120, 300)
-_DECISIVE = 1000  # a score beyond which more makes no difference
-_SHARE_FOR_BEST = 0.7  # of the time
-
-
-def estimate(
-    engine: Engine,
-    history: History,
-    move: Move,
-    notation: str,
-    seconds: float,
-    stop: threading.Event | None,
-) -> dict[str, Any]:
-    """The `engine` field of a move in a review.
-
-    The move is searched as deep as the best one was, so that neither sees what the other cannot.
-    """
-    position = history.position
-    history = History(position, 0) if history.ending() else history  # the players went on
-    every = position.legal_moves()  # naming them asks for the best, where play might be bolder
-    best = played = engine.choose(history, moves=every, time=_SHARE_FOR_BEST * seconds, stop=stop)
-    if best.move != move:
-        depth = None if best.value else max(best.depth or 0, 1)
-        left = max(seconds - best.seconds, (1 - _SHARE_FOR_BEST) * seconds)
-        played = engine.choose(history, moves=[move], time=left, depth=depth, stop=stop)
-    mark = _mark(best, played, _COSTS_WITH_HANDS if game_of(position).has_hands else _COSTS)
-    if (played.score or 0) >= (best.score or 0):
-        best = played
-    return {
-        "score": played.score,
-        "best": position.write_move(best.move, notation),
-        "best_san": position.san(best.move),
-        "best_score": best.score,
-        "mark": mark,
-        "proved": bool(best.value or played.value),
-        "depth": best.depth,
-    }
-
-
-def _mark(best: Choice, played: Choice, costs: _Costs) -> str:
-    """A forced loss that could have been avoided is a blunder, however bad things were."""
-    most, got = best.score or 0, played.score or 0
-    if got <= -FORCED and most > -FORCED:
-        return BLUNDER
-    cost = _bounded(most) - _bounded(got)
-    if cost >= costs.blunder:
-        return BLUNDER
-    are_exact = all(each.value and each.value.plies for each in (best, played))
-    is_worse_end = (most >= FORCED and got < FORCED) or (are_exact and got < most)
-    return INACCURACY if cost >= costs.inaccuracy or is_worse_end else BEST
-
-
-def _bounded(score: int) -> int:
-    return min(max(score, -_DECISIVE), _DECISIVE)
-
-
 Review = dict[str, Any]
+JudgedMove = dict[str, Any]  # one of a review's `moves`
 
 DEFAULT_SECONDS = 0.2  # for each move that is searched
+BEST, INACCURACY, BLUNDER = "best", "inaccuracy", "blunder"
+
 _UNJUDGED = dict.fromkeys(
     ("before", "after", "plies", "best_plies", "mark", "draws_by", "best_draws_by")
 )
@@ -180,10 +65,10 @@ def review_record(
     stop: threading.Event | None = None,
     listener: Callable[[int, int], None] | None = None,
 ) -> Review:
-    """What `retrozoo review --json` prints for a game, with moves and positions in `notation`.
+    """Review a game. The result is what `retrozoo review --json` prints, in `notation`.
 
     A move that no table covers is searched for `time` seconds, unless that is 0 or `stop` is set.
-    After each such search the listener hears how many plies are done, and how many there are.
+    After each search, `listener` is called with the number of plies done and the total.
     """
     check_time(time)
     require_record(record)
@@ -193,14 +78,14 @@ def review_record(
     def search(history: History, move: Move) -> dict[str, Any] | None:
         if not searches or stop.is_set():
             return None
-        found = estimate(engine, history, move, notation, time, stop)
+        found = _judge_by_search(engine, history, move, notation, time, stop)
         if stop.is_set():
             return None
         if listener:
             listener(len(history.moves) + 1, len(record.moves))
         return found
 
-    moves, missing, doubts = _judge_moves(tables, record, notation, search)
+    moves, missing, notes = _judge_moves(tables, record, notation, search)
     covered_from = next((move["ply"] for move in moves if move["mark"]), None)
     if missing and covered_from is None and not searches:
         raise missing
@@ -213,21 +98,18 @@ def review_record(
         "result": record.result,
         "stated_result": record.stated_result,
         "ending": ending and ending.reason,
-        "notes": [*record.notes, *_wins_drawn(moves), *doubts],
+        "notes": [*record.notes, *_draw_notes(moves), *notes],
         "covered_from": covered_from,
         "to_cover_more": missing.command if missing else None,
         "last_blunder": blunders[-1] if blunders else None,
-        "players": {
-            side.value: _summary(record.tags.get(tag), [m for m in moves if m["player"] == side])
-            for side, tag in NAME_TAGS.items()
-        },
-        "searched": _searched(moves),
+        "players": {side.value: _player_summary(record, moves, side) for side in NAME_TAGS},
+        "searched": _search_summary(moves),
         "moves": moves,
     }
 
 
 def is_searched(record: Record) -> bool:
-    """Dōbutsu never is: a review of it asks for the one table that has the whole game."""
+    """Return whether moves outside the tables are searched. Dōbutsu requires its table instead."""
     return record.start.game != "dobutsu"
 
 
@@ -243,25 +125,25 @@ def _judge_moves(
     record: Record,
     notation: str,
     search: Callable[[History, Move], dict[str, Any] | None],
-) -> tuple[list[dict[str, Any]], MissingTableError | None, list[str]]:
-    """Each move, the last plain table that was missed, and a note if a DTZ table was.
+) -> tuple[list[JudgedMove], MissingTableError | None, list[str]]:
+    """Return the judged moves, the last missing DTM table, and a note on any missing DTZ table.
 
-    A draw that the players went on from did not count in their game. So the moves up to the last
-    such draw are judged by the plain tables alone.
+    If the players went on past a draw, they were not applying the draw rules. So the moves up to
+    the last such draw are judged by the DTM tables alone.
     """
     counters = counters_at_start(record.history)
     history, moves, missing = History(record.start, *counters), [], None
-    unlimited = max((ply for ply, _ in draws_played_past(record.history)), default=0)
-    doubts: list[str] = []
+    last_ignored_draw = max((ply for ply, _ in draws_played_past(record.history)), default=0)
+    notes: list[str] = []
     for ply, move in enumerate(record.moves, 1):
         decline_any_offer(history)
         position, ranked, clocks = history.position, list[RootMove](), list[Clock | None]()
         try:
             if position.game in SOLVED_GAMES:
-                judge = _foreseen if ply > unlimited else _by_tables_alone
-                ranked, clocks, lacks = judge(tables, history, move)
-                if lacks and not doubts:
-                    doubts.append(f"At ply {ply}, {THIRTY_MOVES} may matter, and there is {lacks}")
+                judge = _rank_with_history if ply > last_ignored_draw else _rank_by_dtm
+                ranked, clocks, missing_dtz = judge(tables, history, move)
+                if missing_dtz and not notes:
+                    notes = [f"At ply {ply}, {THIRTY_MOVES} may matter, and there is {missing_dtz}"]
         except MissingTableError as error:
             missing = error if error.command else missing
         judged = _judge(position, move, ranked, notation)
@@ -270,66 +152,68 @@ def _judge_moves(
         judged["engine"] = None if ranked else search(history, move)
         advance(history, *find_move(position, move))
         moves.append({"ply": ply, **judged, "position": history.write(notation)})
-    return moves, missing, doubts
+    return moves, missing, notes
 
 
-class _Options(NamedTuple):
-    """What the tables say of one turn."""
+class _Ranking(NamedTuple):
+    """The tables' values for the moves of one position."""
 
     ranked: list[RootMove]  # at least the best moves and the one that was played
     clocks: list[Clock | None]  # in Jungle, of the move that was played and of the best
-    lacks: MissingTableError | None  # a DTZ table that would have told more
+    missing_dtz: MissingTableError | None  # a missing DTZ table that could change the values
 
 
-def _foreseen(tables: Tablebase, history: History, move: Move) -> _Options:
-    foresight = RootProbe(tables, history, Limits())
-    ranked = foresight.rank_moves([*foresight.plain])
+def _rank_with_history(tables: Tablebase, history: History, move: Move) -> _Ranking:
+    """Rank moves with repetition and the 30-move rule taken into account."""
+    root = RootProbe(tables, history, Limits())
+    ranked = root.rank_moves([*root.plain])
     if all(each.move != move for each in ranked):
-        ranked += foresight.rank_moves([move])
-    clocks = [foresight.clock(each) for each in (_played(ranked, move), _best(ranked)[0])]
-    lacks = foresight.lacks if foresight.is_count_in_sight(foresight.plain[move]) else None
-    return _Options(ranked, clocks, lacks or foresight.clocks.missing)
+        ranked += root.rank_moves([move])
+    clocks = [root.clock(each) for each in (_played(ranked, move), _best_moves(ranked)[0])]
+    missing_dtz = root.lacks if root.is_count_in_sight(root.plain[move]) else None
+    return _Ranking(ranked, clocks, missing_dtz or root.clocks.missing)
 
 
-def _by_tables_alone(tables: Tablebase, history: History, move: Move) -> _Options:
+def _rank_by_dtm(tables: Tablebase, history: History, move: Move) -> _Ranking:
     position, prober = history.position, ClockProber(tables)
     ranked = [RootMove(each, value, value) for each, value in tables.rank_moves(position)]
     moves = (move, ranked[0].move) if has_clock(position) else ()
     clocks = [prober.probe_move(position, each, history.quiet_plies) for each in moves]
-    return _Options(ranked, clocks, prober.missing)
+    return _Ranking(ranked, clocks, prober.missing)
 
 
 def _played(ranked: list[RootMove], move: Move) -> RootMove:
     return next(each for each in ranked if each.move == move)
 
 
-def _judge(position: Position, move: Move, ranked: list[RootMove], notation: str) -> dict[str, Any]:
-    best = _best(ranked)
+def _judge(position: Position, move: Move, ranked: list[RootMove], notation: str) -> JudgedMove:
+    best = _best_moves(ranked)
     return {
         "player": position.to_move.value,
         "move": position.write_move(move, notation),
         "san": position.san(move),
-        **(_compare(best, _played(ranked, move)) if ranked else _UNJUDGED),
+        **(_value_fields(best, _played(ranked, move)) if ranked else _UNJUDGED),
         "best": [position.write_move(option.move, notation) for option in best],
         "best_san": [position.san(option.move) for option in best],
     }
 
 
-def _best(ranked: list[RootMove]) -> list[RootMove]:
-    """The moves of the best value, and then those that do best by the count, where it matters.
+def _best_moves(ranked: list[RootMove]) -> list[RootMove]:
+    """Return the moves of the best value, followed by those of the best DTZ where that matters.
 
-    Near the limit of the 30-move rule, the quickest way to a capture may not be the quickest win. A
-    player who takes either has made no mistake.
+    Near the limit of the halfmove clock, the quickest capture may not be the quickest win. A player
+    who chooses either has made no mistake.
     """
     top = max((each.value for each in ranked), default=None)
-    alike = [each for each in ranked if top and each.value.outcome is top.outcome]
-    by_count = max((each.dtz for each in alike if each.dtz), default=None)
-    others = [each for each in alike if each.value != top and by_count and each.dtz == by_count]
-    return [each for each in alike if each.value == top] + others
+    same_outcome = [each for each in ranked if top and each.value.outcome is top.outcome]
+    best_dtz = max((each.dtz for each in same_outcome if each.dtz), default=None)
+    by_value = [each for each in same_outcome if each.value == top]
+    by_dtz = [each for each in same_outcome if best_dtz and each.dtz == best_dtz]
+    return by_value + [each for each in by_dtz if each.value != top]
 
 
-def _compare(best: list[RootMove], played: RootMove) -> dict[str, Any]:
-    """The values are those without the 30-move rule, but the mark heeds it."""
+def _value_fields(best: list[RootMove], played: RootMove) -> dict[str, Any]:
+    """Return a move's value fields. Values ignore the 30-move rule, but the mark does not."""
     top, value = best[0].without_rule, played.without_rule
     keeps_outcome = played.value.outcome is best[0].value.outcome
     return {
@@ -343,36 +227,34 @@ def _compare(best: list[RootMove], played: RootMove) -> dict[str, Any]:
     }
 
 
-def _wins_drawn(moves: list[dict[str, Any]]) -> Iterator[str]:
-    """The tables alone would not show why these are blunders."""
+def _draw_notes(moves: list[JudgedMove]) -> Iterator[str]:
+    """Yield a note for each blunder that only a draw rule explains."""
     for move in moves:
         if move["mark"] == BLUNDER and move["draws_by"]:
-            yield (
-                f"At ply {move['ply']}, {move['san']} lets a won game be drawn by "
-                f"{move['draws_by']}."
-            )
+            yield "At ply {ply}, {san} lets a won game be drawn by {draws_by}.".format(**move)
 
 
-def _summary(name: str | None, moves: list[dict[str, Any]]) -> dict[str, Any]:
-    slips = [move for move in moves if move["mark"] == INACCURACY]
+def _player_summary(record: Record, moves: list[JudgedMove], side: Side) -> dict[str, Any]:
+    name, moves = record.tags.get(NAME_TAGS[side]), [m for m in moves if m["player"] == side]
+    inaccuracies = [move for move in moves if move["mark"] == INACCURACY]
     return {
         "name": None if name in ("", "?") else name,
-        **_tally(moves),
-        "plies_lost": sum(abs(move["plies"] - move["best_plies"]) for move in slips),
+        **_count_marks(moves),
+        "plies_lost": sum(abs(move["plies"] - move["best_plies"]) for move in inaccuracies),
     }
 
 
-def _searched(moves: list[dict[str, Any]]) -> dict[str, dict[str, int]] | None:
-    """Each player's marks from the search, if there was one."""
+def _search_summary(moves: list[JudgedMove]) -> dict[str, dict[str, int]] | None:
+    """Count each player's marks from the search, or return None if nothing was searched."""
     searched = [move for move in moves if move["engine"]]
     tallies = {
-        side.value: _tally([move["engine"] for move in searched if move["player"] == side])
+        side.value: _count_marks([move["engine"] for move in searched if move["player"] == side])
         for side in NAME_TAGS
     }
     return tallies if searched else None
 
 
-def _tally(moves: list[dict[str, Any]]) -> dict[str, int]:
+def _count_marks(moves: list[JudgedMove]) -> dict[str, int]:
     marks = [move["mark"] for move in moves if move["mark"]]
     return {
         "moves": len(marks),
@@ -382,12 +264,115 @@ def _tally(moves: list[dict[str, Any]]) -> dict[str, int]:
     }
 
 
+# The loss of score that makes an inaccuracy, and a blunder. With drops, a capture counts twice.
+_MARGINS, _MARGINS_WITH_DROPS = (35, 70), (120, 300)
+_DECISIVE = 1000  # scores are clamped to this, since a larger lead makes no difference
+_SHARE_FOR_BEST = 0.7  # the share of the time for finding the best move
+
+
+def _judge_by_search(
+    engine: Engine,
+    history: History,
+    move: Move,
+    notation: str,
+    seconds: float,
+    stop: threading.Event | None,
+) -> dict[str, Any]:
+    """Judge a move by search, and return its `engine` field.
+
+    The played move is searched to the same depth as the best one, so that their scores compare.
+    """
+    position = history.position
+    history = History(position, 0) if history.ending() else history  # play went on
+    every = position.legal_moves()  # passing the moves turns off draw avoidance
+    best = played = engine.choose(history, moves=every, time=_SHARE_FOR_BEST * seconds, stop=stop)
+    if best.move != move:
+        depth = None if best.value else max(best.depth or 0, 1)
+        left = max(seconds - best.seconds, (1 - _SHARE_FOR_BEST) * seconds)
+        played = engine.choose(history, moves=[move], time=left, depth=depth, stop=stop)
+    margins = _MARGINS_WITH_DROPS if game_of(position).has_hands else _MARGINS
+    mark = _search_mark(best, played, *margins)
+    if (played.score or 0) >= (best.score or 0):
+        best = played
+    return {
+        "score": played.score,
+        "best": position.write_move(best.move, notation),
+        "best_san": position.san(best.move),
+        "best_score": best.score,
+        "mark": mark,
+        "proved": bool(best.value or played.value),
+        "depth": best.depth,
+    }
+
+
+def _search_mark(best: Choice, played: Choice, inaccuracy: int, blunder: int) -> str:
+    """Mark a move by its loss of score. Allowing an avoidable forced loss is always a blunder."""
+    best_score, score = best.score or 0, played.score or 0
+    if score <= -FORCED and best_score > -FORCED:
+        return BLUNDER
+    high, low = (min(max(each, -_DECISIVE), _DECISIVE) for each in (best_score, score))
+    cost = high - low
+    if cost >= blunder:
+        return BLUNDER
+    are_exact = all(each.value and each.value.plies for each in (best, played))
+    is_worse_end = (best_score >= FORCED and score < FORCED) or (are_exact and score < best_score)
+    return INACCURACY if cost >= inaccuracy or is_worse_end else BEST
+
+
+def mark_of(move: JudgedMove) -> str | None:
+    """Return the mark from the tables or the search, or None if the move was not judged."""
+    mark: str | None = (move["engine"] or move)["mark"]
+    return mark
+
+
+def basis(move: JudgedMove) -> str:
+    """Return how certain a judged move's value is: "exact", "proved" or "estimate"."""
+    if not move["engine"]:
+        return "exact"
+    return "proved" if forced_value(move["engine"]["score"]) else "estimate"
+
+
+def verdict(move: JudgedMove) -> str:
+    """Format a judged move's value: "win in 3 plies", "draw by repetition" or "estimate +120"."""
+    if move["engine"]:
+        return _format_score(move["engine"]["score"])
+    if move["draws_by"] and move["after"] == DRAW:
+        return f"draw by {move['draws_by']}"
+    return effect_of(move, "after").after(Value(Outcome(move["after"]), move["plies"]))
+
+
+def better(move: JudgedMove) -> str:
+    """Format the value of the best move that could have been played instead."""
+    if move["engine"]:
+        return _format_score(move["engine"]["best_score"])
+    value = Value(Outcome(move["before"]), move["best_plies"])
+    return effect_of(move, "before", "best_clock").after(value)
+
+
+def outcomes_in_play(move: JudgedMove) -> tuple[str, str]:
+    """Return the outcomes before and after a move, with the draw rules applied."""
+    before = DRAW if move["best_draws_by"] else move["before"]
+    return before, DRAW if move["draws_by"] else move["after"]
+
+
+def _format_score(score: int) -> str:
+    if value := forced_value(score):
+        return f"proved {value.outcome} within {format_count(value.plies or 0, 'ply')}"
+    return f"estimate {score:+}"
+
+
+# Matches the comments that a review writes, so that reviewing its PGN again replaces them.
+_VALUE_COMMENT = re.compile(
+    r"draw(?: by repetition| by the [0-9]+-move rule)?|estimate [-+][0-9]+"
+    r"|(?:(?:win|loss) in|proved (?:win|loss) within) [0-9]+ pl(?:y|ies)"
+    rf"(?:, {DRAWS.phrase}|, {UNKNOWN.phrase})?"
+)
 _GLYPHS: dict[str | None, int] = {BLUNDER: 4, INACCURACY: 6}  # ?? and ?!
-_US = "retrozoo"
+_ANNOTATOR = "retrozoo"
 
 
 def annotated_pgn(record: Record, review: Review) -> str:
-    """All that the record has, each move's value, and a better move where there was one."""
+    """Return the record as PGN, with each move's value, and a better move where there was one."""
     require_record(record)
     annotations, position = {}, record.start
     for move, judged in zip(record.moves, review["moves"], strict=True):
@@ -395,13 +380,13 @@ def annotated_pgn(record: Record, review: Review) -> str:
             annotations[judged["ply"]] = _annotation(position, judged)
         position = position.play(move)
     annotators = [name for name in record.tags.get("Annotator", "").split(", ") if name not in "?"]
-    if _US in annotators:
+    if _ANNOTATOR in annotators:
         record = _without_earlier_review(record, set(annotations))
-    tags = {**record.tags, "Annotator": ", ".join(dict.fromkeys([*annotators, _US]))}
+    tags = {**record.tags, "Annotator": ", ".join(dict.fromkeys([*annotators, _ANNOTATOR]))}
     return format_pgn(replace(record, tags=tags, notes=review["notes"]), annotations)
 
 
-def _annotation(position: Position, move: dict[str, Any]) -> Annotation:
+def _annotation(position: Position, move: JudgedMove) -> Annotation:
     if (mark := mark_of(move)) not in _GLYPHS:
         return Annotation(verdict(move))
     san = move["engine"]["best_san"] if move["engine"] else move["best_san"][0]
@@ -410,18 +395,17 @@ def _annotation(position: Position, move: dict[str, Any]) -> Annotation:
 
 
 def _without_earlier_review(record: Record, plies: set[int]) -> Record:
-    """What we wrote of a move comes first after it, and gives way to what we say now."""
+    """Remove the comment and the variation that an earlier review put first after each move."""
     comments, variations = dict(record.comments), dict(record.variations)
     for ply in plies:
-        if ply in comments and VERDICT.fullmatch(comments[ply][0]):
+        if ply in comments and _VALUE_COMMENT.fullmatch(comments[ply][0]):
             comments[ply] = comments[ply][1:]
-            if ply in variations and _is_ours(variations[ply][0]):
+            if ply in variations and _is_review_variation(variations[ply][0]):
                 variations[ply] = variations[ply][1:]
     return replace(record, comments=comments, variations=variations)
 
 
-def _is_ours(variation: Variation) -> bool:
-    said = variation.comments.get(1, [""])[0]
-    return variation == Variation(variation.moves[:1], {1: [said]}) and bool(
-        VERDICT.fullmatch(said)
-    )
+def _is_review_variation(variation: Variation) -> bool:
+    comment = variation.comments.get(1, [""])[0]
+    is_one_move = variation == Variation(variation.moves[:1], {1: [comment]})
+    return is_one_move and bool(_VALUE_COMMENT.fullmatch(comment))

@@ -1,8 +1,8 @@
-"""Which positions of a table pass some filters, a block of indices at a time.
+"""Filtering, sampling and shuffling the positions of a table in bounded memory.
 
-Even samples of the rows that pass a sieve.
-
-Even shuffles of more rows than memory holds.
+A table is read in blocks of `BLOCK` indices. `RowFilter` reduces a block to the entries that pass
+the filters, `sampled` draws a uniform sample of those, and `shuffled` permutes them, on disk if
+need be. Random streams are seeded per block, so results do not depend on the number of threads.
 """
 
 import numbers
@@ -46,15 +46,19 @@ if TYPE_CHECKING:
     from retrozoo.solvers.dobutsu.canonical import TerminalCodes
     from retrozoo.tablebase.dobutsu import DobutsuTable
 
-BLOCK = 1 << 18  # indices. A seed's sample depends on it
+BLOCK = 1 << 18  # indices per block; changing it changes the sample that a seed gives
 _STRETCH = 256  # codes that are tested together
+_NUMPY_LIMIT = 10**9  # the largest population for numpy's hypergeometric sampler
+_WAVE = 64  # blocks that are read with one threshold
+_MAX_RESERVOIR = 1 << 22  # the largest sample that is held in memory
+_RUN = 1 << 22  # rows that are shuffled in memory
 
-# All that has to be kept of a position until it is written.
+# The compact form in which a position is sampled and shuffled.
 ENTRY = np.dtype([("index", np.int64), ("code", np.uint8), ("reachable", np.bool_)])
 
 
 class Filters(NamedTuple):
-    """What `scan` and `export` keep. A position must pass all that are set."""
+    """The conditions of `scan` and `export`. A position must meet all that are set."""
 
     outcome: str | Iterable[str] | None = None
     plies: int | range | None = None
@@ -66,25 +70,25 @@ class Filters(NamedTuple):
 
 
 class RowFilter:
-    """A table and the filters on it. Bad filters and a missing table are refused at once."""
+    """Applies filters to the blocks of a table. Bad filters or a missing table raise at once."""
 
     def __init__(self, files: TableFiles, selection: Selection, filters: Filters) -> None:
         game, family = selection.game, table_family(selection.game.name)
         self.table, self._keeps = family.narrow(selection)
         self.has_reachable = family.has_reachable
         self.starts = range(0, self.table.indexer.size, BLOCK)
-        _check_flags(filters)
+        _validate_flags(filters)
         if filters.reachable is not None:
             family_with_reachable(game.name)
         if filters.changed and not family.has_dtz:
             raise InvalidInputError(f"{game.title} has no 30-move rule to change an outcome")
         self._files, self._filters = files, filters
         self._wanted = _wanted_codes(filters.outcome, filters.plies)
-        # What a zugzwang's sign and the opponent's after a pass add up to.
-        self._sums = [-2] * filters.zugzwang + [-1] * filters.half_zugzwang
-        if self._sums:
-            self._wanted &= sign_of(EVERY_CODE) <= max(self._sums) + 1
-        self._non_terminal = filters.non_terminal or bool(self._sums)
+        # The accepted sums of the mover's outcome and the opponent's outcome after a null move.
+        self._zugzwang_sums = [-2] * filters.zugzwang + [-1] * filters.half_zugzwang
+        if self._zugzwang_sums:
+            self._wanted &= sign_of(EVERY_CODE) <= max(self._zugzwang_sums) + 1
+        self._non_terminal = filters.non_terminal or bool(self._zugzwang_sums)
         self._file = files.open(self.table)
         self._dtz = None
         if filters.changed:
@@ -92,51 +96,58 @@ class RowFilter:
             self._dtz = files.open(self.table.with_metric(DTZ)).values
 
     def count(self, start: int) -> int:
-        return self._sift(start)[0].size
+        return self._filter_block(start)[0].size
 
     def entries(self, start: int, choose: Callable[[int], Ints] | None = None) -> Ints:
-        """The ENTRY of each position that passes in the block at `start`, or of some of them.
+        """Return an ENTRY for each position that passes in the block at `start`.
 
-        `choose` is told how many pass, and says which of those to keep.
+        `choose`, if given, receives the number that pass and returns which of them to keep.
         """
-        offsets, codes = self._sift(start)
+        offsets, codes = self._filter_block(start)
         if choose:
             offsets = offsets[np.sort(choose(offsets.size))]
         entries = np.zeros(offsets.size, ENTRY)
         entries["index"], entries["code"] = offsets.astype(np.int64) + start, codes[offsets]
         if self.has_reachable and offsets.size:
-            bits = self._bits(start)
+            bits = self._reachable_bits(start)
             entries["reachable"] = bits[offsets >> 3] >> (offsets & 7) & 1
         return entries
 
-    def _sift(self, start: int) -> tuple[Ints, Bytes]:
-        """The offsets in a block that pass, and the block's codes.
+    def _filter_block(self, start: int) -> tuple[Ints, Bytes]:
+        """Return the offsets that pass in a block, and the block's codes.
 
-        The filters that only read the files come first, since the others have to set up positions.
+        Filters that only read the files run first, since the others have to set up positions.
         """
         stop = min(start + BLOCK, self.starts.stop)
         codes = self._codes(start, stop)
         if self._filters.reachable is not None and codes.size:
-            bits = self._bits(start) if self._filters.reachable else ~self._bits(start)
+            bits = (
+                self._reachable_bits(start)
+                if self._filters.reachable
+                else ~self._reachable_bits(start)
+            )
             codes *= np.unpackbits(bits, count=codes.size, bitorder="little")
         if self._dtz:
             codes *= self._dtz.read(start, stop) == DRAWN
         offsets = np.empty(codes.size, np.int32)
         offsets = offsets[: _list_wanted(codes, self._wanted, offsets)]
-        if offsets.size and (self._keeps or self._sums):
+        if offsets.size and (self._keeps or self._zugzwang_sums):
             packed = self.table.indexer.positions(offsets.astype(np.int64) + start)
             if self._keeps:
                 offsets, packed = offsets[kept := self._keeps(packed)], packed[kept]
-            if self._sums:
-                signs = sign_of(codes[offsets]) + sign_of(codes_of(self._files, _passed(packed)))
-                offsets = offsets[np.isin(signs, self._sums)]
+            if self._zugzwang_sums:
+                signs = sign_of(codes[offsets]) + sign_of(
+                    codes_of(self._files, _after_null_move(packed))
+                )
+                offsets = offsets[np.isin(signs, self._zugzwang_sums)]
         return offsets, codes
 
     def _terminal_codes(self, start: int, stop: int, stored: Bytes) -> Bytes:
-        """The codes of a block's terminal positions, and NO_POSITION elsewhere.
+        """Return the codes of a block's terminal positions, with NO_POSITION elsewhere.
 
-        `stored` is what the file has of the block. A Jungle position is terminal if the mover has
-        lost or wins at once. Dōbutsu counts as Tanaka does, and does not store most of them.
+        A Jungle position is terminal if the mover has lost or wins at once, which its `stored` code
+        shows. Dōbutsu follows Tanaka's definition, and most of its terminal positions are not
+        stored.
         """
         if self.table.unstored_codes:
             return self._dobutsu_terminals.between(start, stop)
@@ -149,12 +160,11 @@ class RowFilter:
         table = cast("DobutsuTable", self.table)
         return TerminalCodes(table.placements, table.variant, table.rule_flags)
 
-    def _bits(self, start: int) -> Bytes:
-        """Of a block's reachable positions."""
+    def _reachable_bits(self, start: int) -> Bytes:
         return self._file.reachable.read(start // 8, (start + BLOCK) // 8)
 
     def _codes(self, start: int, stop: int) -> Bytes:
-        """A block's codes, with NO_POSITION for those left out. Its end may be left off."""
+        """Return a block's codes, with NO_POSITION where excluded. An empty tail may be cut."""
         stored = self._file.values.read(start, stop)
         if self._non_terminal and stored.size:
             terminal = self._terminal_codes(start, stop, stored)[: stored.size]
@@ -169,33 +179,34 @@ class RowFilter:
 
 @kernel
 def _list_wanted(codes: Bytes, wanted: Flags, offsets: Ints) -> int:
-    """List the offsets of the wanted codes, and say how many there are.
+    """Write the offsets of the wanted codes to `offsets`, and return their number.
 
-    Most stretches have none that is even in their range, and SIMD instructions can tell that.
+    Most stretches have no code between the least and the greatest wanted one. A vectorised minimum
+    detects that, and the stretch is skipped.
     """
-    least, most = CODES - 1, 0
+    low, high = CODES - 1, 0
     for code in range(CODES):
-        least, most = (min(least, code), code) if wanted[code] else (least, most)
+        low, high = (min(low, code), code) if wanted[code] else (low, high)
     listed = 0
     for start in range(0, codes.size, _STRETCH):
         stretch, nearest = codes[start : start + _STRETCH], np.uint8(CODES - 1)
         for at in range(stretch.size):
-            nearest = min(nearest, np.uint8(stretch[at] - least))
-        for at in range(stretch.size if nearest <= most - least else 0):
+            nearest = min(nearest, np.uint8(stretch[at] - low))
+        for at in range(stretch.size if nearest <= high - low else 0):
             offsets[np.uint64(listed)] = start + at
             listed += wanted[stretch[at]]
     return listed
 
 
-def _passed(packed: Packed) -> Packed:
-    """Positions with the other player to move."""
+def _after_null_move(packed: Packed) -> Packed:
+    """Return the positions after a null move."""
     game = game_in(packed)
     states = arrays_of(game.name).states(packed)
     states[:, TURN] ^= 1
     return arrays_of(game.name).from_states(states, game)
 
 
-def _check_flags(filters: Filters) -> None:
+def _validate_flags(filters: Filters) -> None:
     for name, flag in filters._asdict().items():
         if name not in ("outcome", "plies") and flag not in (None, False, True):
             raise InvalidInputError(f"{name} is {flag!r}; it must be True or False")
@@ -219,41 +230,43 @@ def _wanted_codes(outcome: str | Iterable[str] | None, plies: int | range | None
     return wanted
 
 
-_NUMPYS_LIMIT = 10**9  # on the rows that its hypergeometric sampler draws from
-_WAVE = 64  # blocks that are read with one bar
-_MOST_HELD = 1 << 22  # rows of a sample that may wait in memory
+def sampled(row_filter: RowFilter, size: int, seed: int, job: Job, share: float) -> Iterator[Ints]:
+    """Yield the entries of a uniform sample in index order, as `share` of the job's progress.
 
-
-def sampled(sieve: RowFilter, size: int, seed: int, job: Job, share: float) -> Iterator[Ints]:
-    """The entries of an even sample, in order of index. That takes `share` of the job.
-
-    A small table is quick to count, and that way a seed gives the sample that it always has.
+    Counting is quick in a small table, and needs no memory for a large sample. The two methods draw
+    different rows, so moving the threshold would change the sample that a seed gives.
     """
-    by_lots = sieve.starts.stop >= _NUMPYS_LIMIT and size <= _MOST_HELD
-    return (_by_lots if by_lots else _by_counting)(sieve, size, seed, job, share)
+    by_keys = row_filter.starts.stop >= _NUMPY_LIMIT and size <= _MAX_RESERVOIR
+    return (_sample_by_keys if by_keys else _sample_by_counting)(row_filter, size, seed, job, share)
 
 
-def _by_counting(sieve: RowFilter, size: int, seed: int, job: Job, share: float) -> Iterator[Ints]:
-    """An even sample of any size. A first pass counts, and so gives each block its quota."""
+def _sample_by_counting(
+    row_filter: RowFilter, size: int, seed: int, job: Job, share: float
+) -> Iterator[Ints]:
+    """Sample in two passes: count each block's rows, draw its quota, and then read that many."""
     with job.phase("counting", share / 2):
-        counts = np.array(list(job.stream(sieve.count, sieve.starts)))
+        counts = np.array(list(job.stream(row_filter.count, row_filter.starts)))
     quotas = draw_quotas(counts, size, np.random.default_rng(seed))
 
     def read(block: int) -> Ints:
-        random = np.random.default_rng([seed, start := sieve.starts[block]])
-        return sieve.entries(start, lambda rows: random.choice(rows, quotas[block], replace=False))
+        random = np.random.default_rng([seed, start := row_filter.starts[block]])
+        return row_filter.entries(
+            start, lambda rows: random.choice(rows, quotas[block], replace=False)
+        )
 
     with job.phase("reading", share / 2):
         yield from job.stream(read, np.flatnonzero(quotas).tolist())
 
 
-def _by_lots(sieve: RowFilter, size: int, seed: int, job: Job, share: float) -> Iterator[Ints]:
-    """An even sample that fits in memory. It reads no block twice, and most not at all if it can.
+def _sample_by_keys(
+    row_filter: RowFilter, size: int, seed: int, job: Job, share: float
+) -> Iterator[Ints]:
+    """Sample in one pass that skips most blocks. The sample must fit in memory.
 
-    In effect each index draws a lot between 0 and 1, and the sample is the rows with the lowest.
-    Once `size` rows are held, the highest of their lots is a *bar* that any later row must be
-    under. So it first draws how many of a block's indices are under the bar, and reads the block
-    only if there are some. The bar moves between waves of blocks, so threads change nothing.
+    This is bottom-k sampling: in effect every index gets a random key in [0, 1), and the rows with
+    the lowest keys win. Once `size` rows are held, a new row's key must be below a threshold. So
+    the number of such keys in a block is drawn first, and the block is read only if there are any.
+    The threshold changes only between waves of blocks, so that thread timing has no effect.
     """
 
     def read(task: tuple[int, int]) -> Ints:
@@ -261,97 +274,96 @@ def _by_lots(sieve: RowFilter, size: int, seed: int, job: Job, share: float) -> 
         random = np.random.default_rng([seed, block, 3])
 
         def choose(rows: int) -> Ints:
-            chosen = random.hypergeometric(rows, sieve.starts.step - rows, under)
+            chosen = random.hypergeometric(rows, row_filter.starts.step - rows, under)
             return random.choice(rows, chosen, replace=False)
 
-        return sieve.entries(sieve.starts[block], choose)
+        return row_filter.entries(row_filter.starts[block], choose)
 
-    random, blocks = np.random.default_rng([seed, 0, 2]), range(len(sieve.starts))
-    lowest, done = _Lowest(size), 0
+    random, blocks = np.random.default_rng([seed, 0, 2]), range(len(row_filter.starts))
+    reservoir, done = _Reservoir(size), 0
     with job.phase("sampling", share):
         while wave := blocks[done : done + min(done + 1, _WAVE)]:
-            under = random.binomial(sieve.starts.step, bar := lowest.bar, len(wave)).tolist()
+            under = random.binomial(
+                row_filter.starts.step, threshold := reservoir.threshold, len(wave)
+            ).tolist()
             tasks = [task for task in zip(wave, under, strict=True) if task[1]]
             for rows in job.stream(read, tasks, quiet=True):
-                lowest.offer(rows, bar * random.random(len(rows)))
+                reservoir.add(rows, threshold * random.random(len(rows)))
             job.report((done := wave.stop) / len(blocks))
-    yield lowest.rows()
+    yield reservoir.rows()
 
 
-class _Lowest:
-    """The rows with the lowest lots so far, in the order in which they came."""
+class _Reservoir:
+    """The `size` rows with the lowest keys so far, in their order of arrival."""
 
     def __init__(self, size: int) -> None:
-        self.bar = 1.0
+        self.threshold = 1.0
         self._size, self._held = size, 0
-        self._rows, self._lots = [np.zeros(0, ENTRY)], [np.zeros(0)]
+        self._rows, self._keys = [np.zeros(0, ENTRY)], [np.zeros(0)]
 
-    def offer(self, rows: Ints, lots: NDArray[np.float64]) -> None:
-        if (kept := lots < self.bar).any():
+    def add(self, rows: Ints, keys: NDArray[np.float64]) -> None:
+        if (kept := keys < self.threshold).any():
             self._rows.append(rows[kept])
-            self._lots.append(lots[kept])
-            self._held += len(self._lots[-1])
-        if self._held > 1.25 * self._size:  # thinning at every turn would take most of the time
-            self._thin()
+            self._keys.append(keys[kept])
+            self._held += len(self._keys[-1])
+        if self._held > 1.25 * self._size:  # pruning on every call would take most of the time
+            self._prune()
 
     def rows(self) -> Ints:
-        self._thin()
+        self._prune()
         return self._rows[0]
 
-    def _thin(self) -> None:
-        rows, lots = np.concatenate(self._rows), np.concatenate(self._lots)
-        if len(lots) > self._size:
-            order = np.argpartition(lots, self._size)
-            self.bar, kept = lots[order[self._size]], np.sort(order[: self._size])
-            rows, lots = rows[kept], lots[kept]
-        self._rows, self._lots, self._held = [rows], [lots], len(lots)
+    def _prune(self) -> None:
+        rows, keys = np.concatenate(self._rows), np.concatenate(self._keys)
+        if len(keys) > self._size:
+            order = np.argpartition(keys, self._size)
+            self.threshold, kept = keys[order[self._size]], np.sort(order[: self._size])
+            rows, keys = rows[kept], keys[kept]
+        self._rows, self._keys, self._held = [rows], [keys], len(keys)
 
 
 def draw_quotas(counts: Ints, size: int, random: Generator) -> Ints:
-    """How many rows each group gives, when `size` are drawn evenly from them all.
+    """Return how many rows each group contributes to a uniform sample of `size` rows.
 
-    Beyond numpy's limit, each row is first kept with the chance that gives `size` on average. That
-    misses by about the square root of it, so a few more rows are then added or taken back. No step
-    favours any row, and so every set of `size` rows is equally likely.
+    Beyond numpy's limit, each row is first kept with probability size / total. That misses `size`
+    by about its square root, so a few random rows are then added or removed. No step favours any
+    row, so every set of `size` rows is equally likely.
     """
     total = int(counts.sum())
     if size >= total:
         return counts.copy()
-    if total < _NUMPYS_LIMIT:
+    if total < _NUMPY_LIMIT:
         return random.multivariate_hypergeometric(counts, size)
     quotas = random.binomial(counts, size / total)
-    lacking = size - int(quotas.sum())
-    ends = np.cumsum(counts - quotas if lacking > 0 else quotas)
-    rows = random.choice(int(ends[-1]), abs(lacking), replace=False)
-    np.add.at(quotas, np.searchsorted(ends, rows, side="right"), np.sign(lacking))
+    shortfall = size - int(quotas.sum())
+    ends = np.cumsum(counts - quotas if shortfall > 0 else quotas)
+    rows = random.choice(int(ends[-1]), abs(shortfall), replace=False)
+    np.add.at(quotas, np.searchsorted(ends, rows, side="right"), np.sign(shortfall))
     return quotas
 
 
-_RUN = 1 << 22  # rows that are shuffled in memory
-
-
 def in_batches(parts: Iterable[Ints], size: int) -> Iterator[Ints]:
-    """The rows of some arrays, in arrays of one size but for the last."""
-    waiting, held = [], 0
+    """Regroup the rows of some arrays into arrays of `size` rows. The last may be shorter."""
+    pending, held = [], 0
     for part in parts:
         if len(part):
-            waiting.append(part)
+            pending.append(part)
             held += len(part)
         if held >= size:
-            rows, held = np.concatenate(waiting), held % size
+            rows, held = np.concatenate(pending), held % size
             yield from np.split(rows[: len(rows) - held], len(rows) // size)
-            waiting = [rows[len(rows) - held :]]
+            pending = [rows[len(rows) - held :]]
     if held:
-        yield np.concatenate(waiting)
+        yield np.concatenate(pending)
 
 
 def shuffled(
     parts: Iterable[Ints], random: Generator, scratch: Path | None
 ) -> tuple[int, Iterator[Ints]]:
-    """How many rows some arrays have, and those rows with every order equally likely.
+    """Return the number of rows in `parts`, and those rows in uniformly random order.
 
-    Runs that fit in memory are shuffled, and if there are several they wait in a file in `scratch`.
-    The file has no name, so it goes with the process.
+    Runs that fit in memory are shuffled one by one. If there are several, they are spooled to an
+    anonymous file in `scratch`, which disappears with the process, and merged from there.
     """
     runs = (run[random.permutation(len(run))] for run in in_batches(parts, _RUN))
     first = next(runs, np.zeros(0))
@@ -370,16 +382,16 @@ def shuffled(
 
 
 def _merged(file: FileIO, dtype: np.dtype, sizes: Ints, random: Generator) -> Iterator[Ints]:
-    """Each run of the result is an even sample of what is left.
+    """Merge shuffled runs, by yielding uniform samples of the remaining rows until none is left.
 
-    A waiting run is in random order, so its next few rows are as good as any.
+    Each run is in random order, so its next rows are a uniform sample of it.
     """
     left, ends = sizes.copy(), np.cumsum(sizes)
     with file:
         while left.any():
             quotas = draw_quotas(left, _RUN, random)
             run = np.empty(quotas.sum(), dtype)
-            for at, room in zip(ends - left, np.split(run, np.cumsum(quotas)[:-1]), strict=True):
-                read_all(file, int(at) * dtype.itemsize, room.view(np.uint8).data)
+            for at, part in zip(ends - left, np.split(run, np.cumsum(quotas)[:-1]), strict=True):
+                read_all(file, int(at) * dtype.itemsize, part.view(np.uint8).data)
             left -= quotas
             yield run[random.permutation(len(run))]

@@ -1,4 +1,4 @@
-"""Every position of a table with its value, as numpy arrays, a block at a time."""
+"""Scanning a table: its positions and their values as numpy arrays, one batch at a time."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -29,16 +29,16 @@ from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 Result = TypeVar("Result")
 
-_BATCH = 1 << 15  # rows at a time
+_BATCH = 1 << 15  # rows per batch
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Some positions of one table, in arrays of one length.
+    """A batch of positions from one table, as parallel arrays.
 
-    In Jungle, `clock_outcome` is `outcomes` under the 30-move rule at count 0, and
-    `move_clock_outcome` is the same for `moves.outcomes`. Both hold -128 where that is unknown,
-    for want of a DTZ table.
+    In Jungle, `clock_outcome` is `outcomes` under the 30-move rule with the halfmove clock at 0,
+    and `move_clock_outcome` is the same for `moves.outcomes`. Both hold -128 where a missing DTZ
+    table leaves that unknown.
     """
 
     game: str
@@ -47,7 +47,7 @@ class Rows:
     outcomes: NDArray[np.int8]  # 1 for a win, 0 for a draw, -1 for a loss
     plies: NDArray[np.int16]  # -1 in a draw
     reachable: Flags | None  # None for a game whose tables do not record it
-    moves: MoveValues | None = None  # if they were asked for
+    moves: MoveValues | None = None  # only if `with_moves` was set
     clock_outcome: NDArray[np.int8] | None = None
     move_clock_outcome: NDArray[np.int8] | None = None
 
@@ -55,7 +55,7 @@ class Rows:
         return len(self.indices)
 
     def positions(self) -> list[Position]:
-        """The same positions as objects, which is far slower than the arrays."""
+        """Return the rows as `Position` objects, which is far slower than using the arrays."""
         return arrays_of(self.game).unpack(self.packed)
 
     def boards(self) -> NDArray[np.int8]:
@@ -92,22 +92,22 @@ def scan(
     with_moves: bool = False,
     threads: int | None = None,
 ) -> Iterator[Rows]:
-    """The positions that pass the filters, each once, in order of index and in bounded memory.
+    """Yield each position that passes the filters once, in index order and in bounded memory.
 
-    It yields blocks of rows. The filters are the options of `retrozoo export`, and `plies` may be a
-    range. `sample` keeps that many rows, drawn evenly and without replacement, and `shuffle` gives
-    them in random order. `with_moves` fills in each block's `moves`.
+    The filters are the options of `retrozoo export`, and `plies` may be a range. `sample` keeps
+    that many rows, drawn uniformly without replacement, and `shuffle` yields them in random order.
+    `with_moves` fills in each batch's `moves`.
     """
     selection = selection_of(game, material or None, rules, without, variant)
     filters = Filters(outcome, plies, reachable, non_terminal, zugzwang, half_zugzwang, changed)
     scanner = Scanner(tables, selection, filters, SampleOptions(sample, shuffle, seed), threads)
     if with_moves:
-        scanner.require_endings()
+        scanner.require_subtables()
     return scanner.stream(scanner.with_moves if with_moves else lambda rows: rows)
 
 
 class SampleOptions(NamedTuple):
-    """What chance does to the rows that pass the filters."""
+    """The sample size, shuffle flag and seed of a scan."""
 
     sample: int | None = None
     shuffle: bool = False
@@ -115,28 +115,28 @@ class SampleOptions(NamedTuple):
 
 
 class Scanner:
-    """One scan. Bad arguments and a missing table are refused at once."""
+    """Runs one scan on a thread pool. Bad arguments or a missing table raise at once."""
 
     def __init__(
         self,
         tables: Tablebase,
         selection: Selection,
         filters: Filters,
-        lottery: SampleOptions,
+        options: SampleOptions,
         threads: int | None = None,
         listener: Listener | None = None,
     ) -> None:
-        if lottery.sample is not None:
-            whole_number("the sample", lottery.sample)
-        whole_number("the seed", lottery.seed)
-        self.files, self._lottery = files_of(tables), lottery
+        if options.sample is not None:
+            whole_number("the sample", options.sample)
+        whole_number("the seed", options.seed)
+        self.files, self._options = files_of(tables), options
         self._threads, self._listener = thread_count(threads), listener
-        self._sieve = RowFilter(self.files, selection, filters)
+        self._filter = RowFilter(self.files, selection, filters)
         self.clocks = ClockProber(tables) if table_family(selection.game.name).has_dtz else None
 
-    def require_endings(self) -> None:
-        """Moves need the tables that captures lead to, and one is better missed now than midway."""
-        for table in selected_tables(self._sieve.table.selection):
+    def require_subtables(self) -> None:
+        """Open the tables that captures lead to, so that a missing one fails before any output."""
+        for table in selected_tables(self._filter.table.selection):
             self.files.open(table)
 
     def with_moves(self, rows: Rows) -> Rows:
@@ -144,29 +144,29 @@ class Scanner:
         if not self.clocks:
             return replace(rows, moves=values)
         signs, table = values.outcomes.copy(), action_table(game_in(rows.packed))
-        long = np.flatnonzero((values.plies > MAX_DTZ).any(axis=1))  # the others end in time
-        among, moves, after = arrays_of(rows.game).successors(rows.packed[long])
+        long = np.flatnonzero((values.plies > MAX_DTZ).any(axis=1))  # the rest beat the clock
+        parents, moves, after = arrays_of(rows.game).successors(rows.packed[long])
         actions = table[moved_piece(moves), origin_of(moves), target_of(moves)]
         codes = codes_of(self.files, after)
-        signs[long[among], actions] = self.clocks.signs_of_moves(moves, after, codes)
+        signs[long[parents], actions] = self.clocks.signs_of_moves(moves, after, codes)
         return replace(rows, moves=values, move_clock_outcome=signs)
 
-    def no_rows(self) -> Rows:
-        """An empty block, which has the types and the widths of all the others."""
+    def empty_rows(self) -> Rows:
+        """Return an empty batch, with the same array types and widths as the others."""
         return self._rows(np.zeros(0, ENTRY))
 
     def count(self) -> int:
-        """How many rows there will be."""
+        """Return the number of rows that the scan yields."""
         with Job(self._threads, self._listener) as job:
-            total = sum(job.stream(self._sieve.count, self._sieve.starts))
-        return total if self._lottery.sample is None else min(total, self._lottery.sample)
+            total = sum(job.stream(self._filter.count, self._filter.starts))
+        return total if self._options.sample is None else min(total, self._options.sample)
 
     def stream(
         self, convert: Callable[[Rows], Result], scratch: Path | None = None
     ) -> Iterator[Result]:
-        """What `convert` makes, on threads, of each batch of rows.
+        """Yield `convert(rows)` for each batch in order, computed on worker threads.
 
-        A large shuffle keeps a file in `scratch`, or else in the system's temporary folder.
+        A large shuffle spools to a file in `scratch`, or else in the system's temporary folder.
         """
         with Job(self._threads, self._listener) as job:
             batches = in_batches(self._entries(job, scratch), _BATCH)
@@ -174,10 +174,10 @@ class Scanner:
                 yield from job.stream(lambda batch: convert(self._rows(batch)), wave, quiet=True)
 
     def _entries(self, job: Job, scratch: Path | None) -> Iterator[Ints]:
-        if not self._lottery.shuffle:
+        if not self._options.shuffle:
             yield from self._in_order(job, 1)
             return
-        random = np.random.default_rng([self._lottery.seed, 0, 1])
+        random = np.random.default_rng([self._options.seed, 0, 1])
         total, runs = shuffled(self._in_order(job, 0.5), random, scratch)
         with job.phase("shuffling", 0.5):
             for number, batch in enumerate(in_batches(runs, _BATCH)):
@@ -185,18 +185,16 @@ class Scanner:
                 yield batch
 
     def _in_order(self, job: Job, share: float) -> Iterator[Ints]:
-        if self._lottery.sample is not None:
-            yield from sampled(self._sieve, self._lottery.sample, self._lottery.seed, job, share)
+        if self._options.sample is not None:
+            yield from sampled(self._filter, self._options.sample, self._options.seed, job, share)
             return
         with job.phase("reading", share):
-            yield from job.stream(self._sieve.entries, self._sieve.starts)
+            yield from job.stream(self._filter.entries, self._filter.starts)
 
     def _rows(self, entries: Ints) -> Rows:
-        table = self._sieve.table
-        indices, codes, reachable = (
-            entries[name].copy() for name in ("index", "code", "reachable")
-        )
-        flags = reachable if self._sieve.has_reachable else None
+        table = self._filter.table
+        indices, codes = entries["index"].copy(), entries["code"].copy()
+        flags = entries["reachable"].copy() if self._filter.has_reachable else None
         packed = table.indexer.positions(indices)
         signs = self.clocks.signs(packed, codes) if self.clocks else None
         return Rows(table.key.game, indices, packed, *decode_values(codes), flags, None, signs)

@@ -1,8 +1,8 @@
-"""Counting the *space* of a Dōbutsu table: all its positions, with mirror images apart.
+"""Counting the whole state space of Dōbutsu by outcome, with mirror images counted separately.
 
-A stored position stands for two unless it is its own mirror image, so the live pairs take one pass
-over the values. The terminal pairs are counted a placement at a time, since the mover wins there
-just if a piece that attacks the enemy's lion is the mover's own.
+A stored position counts twice unless it is its own mirror image, so the live lion pairs take one
+pass over the table. The terminal lion pairs are not stored. They are counted a placement at a time:
+the mover wins exactly if it owns one of the pieces that would attack the enemy lion.
 """
 
 from collections.abc import Iterable
@@ -29,7 +29,7 @@ from retrozoo.tablebase.tablebase import Tablebase, files_of
 from retrozoo.verifier.checks import totals
 from retrozoo.verifier.dobutsu import Work, enter, image_of
 
-_TASK = 1 << 16  # placements
+_TASK = 1 << 16  # placements per task
 
 
 def count_space(
@@ -41,9 +41,9 @@ def count_space(
     threads: int | None = None,
     progress: bool = True,
 ) -> dict[str, Any]:
-    """The totals of every Dōbutsu position, reachable or not, as `stats --space` prints them.
+    """Count every Dōbutsu position, reachable or not, as `retrozoo stats --space` does.
 
-    The mover is at the bottom and has not made a try, and mirror images count apart.
+    The mover is at the bottom and has not made a try. Mirror images count separately.
     """
     selection = DobutsuSelection.of(rules=rules, without=without, variant=variant)
     require_own_table(selection)
@@ -61,7 +61,7 @@ def count_space(
         stored = values.read(LANES * first, LANES * (first + stop - start))
         _count_twice(stored, np.zeros((8, CODES), np.int64), codes)
         if is_symmetric:
-            _discount_own_images(Work.new(table, table.placements), first, stored, codes)
+            _discount_symmetric(Work.new(table, table.placements), first, stored, codes)
         return codes
 
     tasks = [(p, at) for p in range(len(layout.lions)) for at in range(0, slots.size, _TASK)]
@@ -75,7 +75,7 @@ def count_space(
 
 
 def _attackers(table: DobutsuTable, pair: int) -> tuple[bool, Ints]:
-    """Whether the lions touch, and [kind, slot]: whether the mover's piece attacks from there."""
+    """Return whether the lions touch, and [kind, slot]: 1 if the mover's piece attacks the lion."""
     layout, state = table.layout, table.new_state()
     mine, theirs = layout.lions[pair]
     attacks = REACH[state[BOARD], state[STEPS : STEPS + HEN + 1]] >> theirs & 1  # [kind, square]
@@ -87,6 +87,7 @@ def _attackers(table: DobutsuTable, pair: int) -> tuple[bool, Ints]:
 
 @kernel
 def _count_terminal(layout: Layout, slots: Ints, touch: bool, attackers: Ints, codes: Ints) -> None:
+    """Count the ways to assign owners in each placement, as wins in 1 or as losses."""
     for each in slots:
         ways, attacking = 1, 0
         for piece in range(PIECES):
@@ -101,18 +102,22 @@ def _count_terminal(layout: Layout, slots: Ints, touch: bool, attackers: Ints, c
 
 
 @kernel
-def _count_twice(stored: Bytes, apart: Ints, codes: Ints) -> None:
-    """Neighbours often have one code, so they are counted apart, and need not wait in turn."""
+def _count_twice(stored: Bytes, histograms: Ints, codes: Ints) -> None:
+    """Add 2 to `codes` for each stored code.
+
+    Neighbours often share a code, so eight histograms keep the increments independent.
+    """
     for at in range(0, stored.size, 8):
         for row in range(8):
-            apart[row, stored[at + row]] += 2
+            histograms[row, stored[at + row]] += 2
     for row in range(8):
         for code in range(CODES):
-            codes[code] += apart[row, code]
+            codes[code] += histograms[row, code]
 
 
 @kernel
-def _discount_own_images(work: Work, first: int, stored: Bytes, codes: Ints) -> None:
+def _discount_symmetric(work: Work, first: int, stored: Bytes, codes: Ints) -> None:
+    """Subtract 1 for each position that is its own mirror image, and so was counted twice."""
     for offset in range(0, stored.size, LANES):
         word = enter(work, first + offset // LANES)
         for lane in range(LANES if word.image == word.number else 0):

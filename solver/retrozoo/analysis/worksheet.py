@@ -1,4 +1,4 @@
-"""Puzzles as one HTML file to print, which fits A4 and Letter and needs no other file."""
+"""A printable worksheet of puzzles: one self-contained HTML file that fits A4 and Letter."""
 
 import re
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ th { white-space: nowrap; width: 1% }
 
 
 def task(puzzle: Puzzle) -> str:
-    """What to do, with a player's own moves counted, as puzzle books count them."""
+    """Return the puzzle's caption. Like a puzzle book, it counts only the winner's moves."""
     moves = format_count((puzzle.plies + 1) // 2, "move")
     return f"The {puzzle.position.to_move} player wins in {moves}"
 
@@ -42,44 +42,37 @@ def solution(puzzle: Puzzle, notation: str) -> str:
 
 
 def puzzle_sheet(puzzles: Sequence[Puzzle], notation: str) -> str:
-    """The diagrams, and then from a new page the answers. All must be of one game and length."""
+    """Return HTML with the diagrams and a page of answers, for puzzles of one game and length."""
     position, plies = puzzles[0].position, puzzles[0].plies
     game = game_of(position)
     rules = "" if position.rules == STANDARD else f" ({position.rules})"
     title = escape(f"{game.title}{rules}: win in {format_count((plies + 1) // 2, 'move')}")
-    across = 3 if game.board.files <= 4 else 2
-    figures = [_figure(number, puzzle) for number, puzzle in enumerate(puzzles, 1)]
-    figures += ["<figure></figure>"] * (-len(figures) % across)
-    rows = ("".join(figures[start : start + across]) for start in range(0, len(figures), across))
+    columns = 3 if game.board.files <= 4 else 2
+    figures = [
+        f"<figure>{puzzle.position.svg()}<figcaption>{number}.</figcaption></figure>\n"
+        for number, puzzle in enumerate(puzzles, 1)
+    ]
+    figures += ["<figure></figure>"] * (-len(figures) % columns)
+    rows = ("".join(figures[start : start + columns]) for start in range(0, len(figures), columns))
+    summary = re.sub(r" \([~#@]\)", "", " ".join(rules_summary(position)))  # no terminal symbols
     parts = [
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>{title}</title>\n<style>{_STYLE}</style>",
-        f'<section id="puzzles" style="--width: {96 // across}%">\n<h1>{title}</h1>',
+        f'<section id="puzzles" style="--width: {96 // columns}%">\n<h1>{title}</h1>',
         f"<p>Find the only move that wins. The win takes {format_count(plies, 'ply')}, counting "
         "both players' moves. The first player has the light pieces and plays up the page.</p>",
-        f'<p class="rules">{escape(" ".join(_rules(puzzles[0])))}</p>',
+        f'<p class="rules">{escape(summary)}</p>',
         *(f'<div class="row">{row}</div>' for row in rows),
         '</section>\n<section id="answers">\n<h1>Answers</h1>',
         f"<p>{title}. Each line has a longest defence.</p>\n<table>",
-        *(_answer(number, puzzle, notation) for number, puzzle in enumerate(puzzles, 1)),
+        *(_answer_row(number, puzzle, notation) for number, puzzle in enumerate(puzzles, 1)),
         "</table>\n</section>\n</html>\n",
     ]
     return "\n".join(parts)
 
 
-def _rules(puzzle: Puzzle) -> list[str]:
-    """The primer, less its marks for a board in a terminal."""
-    lines = rules_summary(puzzle.position)
-    return [re.sub(r" \([~#@]\)", "", line) for line in lines]
-
-
-def _figure(number: int, puzzle: Puzzle) -> str:
-    """The caption leaves room to write the move."""
-    return f"<figure>{puzzle.position.svg()}<figcaption>{number}.</figcaption></figure>\n"
-
-
-def _answer(number: int, puzzle: Puzzle, notation: str) -> str:
+def _answer_row(number: int, puzzle: Puzzle, notation: str) -> str:
     position = puzzle.position
     return (
         f"<tr><th>{number}.</th><th>{escape(position.write_move(puzzle.move, notation))}</th>"

@@ -1,12 +1,13 @@
-"""A claim: what was published, what it means, and how to compute it.
+"""What all claims share: the `Claim` type, and the solved game in memory.
 
-The solved game in memory, and passes over its reachable positions.
+A claim pairs a published figure with a function that computes it from a `Study`. Most claims count
+reachable non-terminal positions, as Tanaka does, by running a kernel over blocks of their indices.
+Sets of positions are bitsets with one bit per table index.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, wraps
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -27,24 +28,48 @@ allow_in_kernels(types, metrics, rules, index)
 Result = TypeVar("Result")
 
 WHOLE_GAME = table_for(Material(), 0)
-_BLOCK = 1 << 20
+_BLOCK = 1 << 20  # indices per task
+
+TANAKA = "Tanaka 2009"
+INDEPENDENT = "independent solver"  # a separate program, written before retrozoo; not a publication
+FOLKLORE = "folklore"
 
 
-class Work(NamedTuple):
-    """What a kernel works with. Its state and moves are its own."""
+class Finding(NamedTuple):
+    value: Any  # in a form that JSON can hold
+    positions: Iterable[Ints] | None = None  # the indices behind a count, in blocks
+
+    @classmethod
+    def of(cls, indices: Ints) -> "Finding":
+        return cls(indices.size, [indices])
+
+
+class Claim(NamedTuple):
+    name: str
+    definition: str
+    published: Any  # only compared with, never used to compute
+    compute: Callable[["Study"], Finding]
+    source: str = TANAKA
+    needs: tuple[DobutsuTable, ...] = ()  # besides the whole game's table
+    effort: float = 0  # roughly in seconds, for the progress bar
+
+
+class Context(NamedTuple):
+    """A kernel's arguments: the shared tables, and a scratch state and move list of its own."""
 
     placements: Placements
     values: Bytes
-    counted: Bytes  # a bit for each reachable non-terminal position
+    non_terminal: Bytes  # a bit for each reachable non-terminal position
     state: MutableState
     moves: Ints
 
 
 class Study:
-    """What the claims share. Each part is read or computed when the first of them wants it."""
+    """The Dōbutsu table in memory, and the data derived from it, each loaded on first use."""
 
     def __init__(self, tables: Tablebase, job: Job) -> None:
         self.tables, self.job = tables, job
+        self.results: dict[object, Any] = {}  # see `cached_per_study`
         self._file = files_of(tables).open(WHOLE_GAME)
 
     def read(self, table: DobutsuTable) -> Bytes:
@@ -57,124 +82,100 @@ class Study:
 
     @cached_property
     def reachable(self) -> Bytes:
-        """A bit an index."""
         stored = self._file.reachable
         return stored.read(0, stored.size)
 
     @cached_property
     def _census(self) -> tuple[Bytes, Ints]:
         values, reachable = self.values, self.reachable
-        counted = np.zeros(values.size // 8, np.uint8)
+        non_terminal = np.zeros(values.size // 8, np.uint8)
 
         def count(start: int) -> Ints:
             codes = np.zeros((2, CODES), np.int64)
-            _count(self._work(counted), members(reachable, start), codes)
+            _count(self._context(non_terminal), set_bits(reachable, start), codes)
             return codes
 
-        return counted, np.sum(list(self.job.stream(count, blocks(reachable))), axis=0)
+        return non_terminal, np.sum(list(self.job.stream(count, blocks(reachable))), axis=0)
 
     @property
-    def counted(self) -> Bytes:
-        """A bit for each reachable non-terminal position: those that most claims count."""
+    def non_terminal(self) -> Bytes:
+        """The bitset of reachable non-terminal positions."""
         return self._census[0]
 
     @property
     def codes(self) -> Ints:
-        """[is terminal, code]: how many reachable positions there are."""
+        """[is terminal, code]: the number of reachable positions."""
         return self._census[1]
 
-    def each_block(self, task: Callable[[Work, Ints], Result]) -> Iterator[Result]:
+    def map_blocks(self, task: Callable[[Context, Ints], Result]) -> Iterator[Result]:
         """Run a task on the indices of all reachable non-terminal positions, block by block."""
-        counted = self.counted
+        non_terminal = self.non_terminal
         return self.job.stream(
-            lambda start: task(self._work(counted), members(counted, start)), blocks(counted)
+            lambda start: task(self._context(non_terminal), set_bits(non_terminal, start)),
+            blocks(non_terminal),
         )
 
     def codes_at(self, indices: Ints) -> Bytes:
-        """The indices must ascend."""
+        """Return the codes at ascending indices, including terminal ones that are not stored."""
         stored, beyond = np.split(indices, [np.searchsorted(indices, self.values.size)])
         return np.concatenate([self.values[stored], WHOLE_GAME.codes_by_rule(beyond)])
 
-    def _work(self, counted: Bytes) -> Work:
+    def _context(self, non_terminal: Bytes) -> Context:
         moves = np.empty(MAX_MOVES, np.int64)
-        return Work(WHOLE_GAME.placements, self.values, counted, WHOLE_GAME.new_state(), moves)
+        return Context(
+            WHOLE_GAME.placements, self.values, non_terminal, WHOLE_GAME.new_state(), moves
+        )
 
 
 def blocks(bits: Bytes) -> range:
     return range(0, 8 * bits.size, _BLOCK)
 
 
-def members(bits: Bytes, start: int) -> Ints:
-    """The indices in one block of a set."""
+def set_bits(bits: Bytes, start: int) -> Ints:
+    """Return the indices of the set bits in the block at `start`."""
     block = np.unpackbits(bits[start // 8 : (start + _BLOCK) // 8], bitorder="little")
     return start + np.flatnonzero(block.view(np.bool_))
 
 
 @inline
-def is_counted(work: Work, at: int) -> bool:
-    return bool(at < work.values.size and work.counted[at >> 3] >> (at & 7) & 1)
+def is_non_terminal(ctx: Context, at: int) -> bool:
+    return bool(at < ctx.values.size and ctx.non_terminal[at >> 3] >> (at & 7) & 1)
 
 
 @inline
-def code_now(work: Work) -> int:
-    """The code of the position that is set up."""
-    at = index_of(work.placements.layout, work.state)
-    return int(work.values[at]) if 0 <= at < work.values.size else terminal_code(work.state)
+def current_code(ctx: Context) -> int:
+    """Return the code of the position in `ctx.state`."""
+    at = index_of(ctx.placements.layout, ctx.state)
+    return int(ctx.values[at]) if 0 <= at < ctx.values.size else terminal_code(ctx.state)
 
 
 @kernel
-def _count(work: Work, reachable: Ints, codes: Ints) -> None:
-    """Count some reachable positions by code, and mark the non-terminal ones as `counted`."""
+def _count(ctx: Context, reachable: Ints, codes: Ints) -> None:
+    """Count reachable positions by code, and set the bits of the non-terminal ones."""
     for at in reachable:
-        terminal = at >= work.values.size
-        code = NO_POSITION if terminal else work.values[at]
+        terminal = at >= ctx.values.size
+        code = NO_POSITION if terminal else ctx.values[at]
         if terminal:
-            set_up(work.placements, at, work.state)
-            code = terminal_code(work.state)
+            set_up(ctx.placements, at, ctx.state)
+            code = terminal_code(ctx.state)
         elif code == WIN_IN_1:
-            set_up(work.placements, at, work.state)
-            terminal = attacks_lion(work.state, FIRST)
+            set_up(ctx.placements, at, ctx.state)
+            terminal = attacks_lion(ctx.state, FIRST)
         codes[int(terminal), code] += 1
         if not terminal:
-            work.counted[at >> 3] |= 1 << (at & 7)
+            ctx.non_terminal[at >> 3] |= 1 << (at & 7)
 
 
-TANAKA = "Tanaka 2009"
-INDEPENDENT = "independent solver"  # a separate program, written before retrozoo; not a publication
-FOLKLORE = "folklore"
+def cached_per_study(analysis: Callable[[Study], Result]) -> Callable[[Study], Result]:
+    """Cache the result of a pass that several claims share, for the lifetime of the study."""
+
+    def cached(study: Study) -> Any:
+        if analysis not in study.results:
+            study.results[analysis] = analysis(study)
+        return study.results[analysis]
+
+    return cached
 
 
-class Finding(NamedTuple):
-    value: Any  # as JSON holds it
-    positions: Iterable[Ints] | None = None  # the indices behind a count, in blocks
-
-    @classmethod
-    def of(cls, indices: Ints) -> "Finding":
-        return cls(indices.size, [indices])
-
-
-class Claim(NamedTuple):
-    name: str
-    definition: str
-    published: Any  # only ever compared with
-    compute: Callable[[Study], Finding]
-    source: str = TANAKA
-    needs: tuple[DobutsuTable, ...] = ()  # besides the whole game's table
-    effort: float = 0  # roughly in seconds, for the progress bar
-
-
-def once(analysis: Callable[[Study], Result]) -> Callable[[Study], Result]:
-    """Keep the result of a pass that several claims share, for as long as its study lives."""
-    results: WeakKeyDictionary[Study, Result] = WeakKeyDictionary()
-
-    @wraps(analysis)
-    def remembered(study: Study) -> Result:
-        if study not in results:
-            results[study] = analysis(study)
-        return results[study]
-
-    return remembered
-
-
-def joined(blocks: Iterable[Ints]) -> Ints:
+def concatenated(blocks: Iterable[Ints]) -> Ints:
     return np.concatenate(list(blocks))

@@ -1,14 +1,4 @@
-"""Claims about the rules alone: arrangements, numbers of moves, and perft.
-
-The counts of the solution itself.
-
-Reachable non-terminal positions by plies, from 1.
-
-The source is keiichiro-sonoda/dobutsu-shogi-rta. Results are compared with these figures, and
-never read from them.
-
-Positions in which it is a misfortune to have the move.
-"""
+"""Claims that count positions and moves: the solution's totals, mobility, and zugzwangs."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -19,14 +9,14 @@ from retrozoo.analysis.published.claim import (
     INDEPENDENT,
     WHOLE_GAME,
     Claim,
+    Context,
     Finding,
     Study,
-    Work,
     blocks,
-    is_counted,
-    joined,
-    members,
-    once,
+    cached_per_study,
+    concatenated,
+    is_non_terminal,
+    set_bits,
 )
 from retrozoo.core.metrics import (
     ALREADY_LOST,
@@ -45,134 +35,9 @@ from retrozoo.games.perft import perft
 from retrozoo.jit.compile import kernel
 from retrozoo.verifier.checks import totals
 
-_MOST_MOVES = 64
+_MAX_MOBILITY = 64  # more moves than any position has
 
-
-def _arrangements() -> list[int]:
-    """By pieces in hand. Each piece on the board has two owners; n like ones in hand, n + 1."""
-    layout, slots = WHOLE_GAME.placements
-    held = np.array([slot_of(slots, piece) == layout.in_hand for piece in range(PIECES)], np.int64)  # type: ignore[arg-type]
-    owners = 2 ** (PIECES - held.sum(axis=0)) * (held.reshape(KINDS, 2, -1).sum(axis=1) + 1).prod(0)
-    lions = layout.squares * (layout.squares - 1)
-    return [lions * int(owners[held.sum(axis=0) == n].sum()) for n in range(PIECES + 1)]
-
-
-class _Mobility(NamedTuple):
-    positions: Ints  # [outcome's sign + 1, number of moves]
-    busiest: Ints  # indices
-
-
-@once
-def _mobility(study: Study) -> _Mobility:
-    def count(work: Work, indices: Ints) -> tuple[Ints, int, Ints]:
-        positions, moves = np.zeros((3, _MOST_MOVES), np.int64), np.empty(indices.size, np.uint8)
-        _count_moves(work, indices, positions, moves)
-        return positions, (most := int(moves.max(initial=0))), indices[moves == most]
-
-    found = list(study.each_block(count))
-    most = max(most for _, most, _ in found)
-    busiest = joined(indices for _, number, indices in found if number == most)
-    return _Mobility(np.sum([positions for positions, _, _ in found], axis=0), busiest)
-
-
-@kernel
-def _count_moves(work: Work, indices: Ints, positions: Ints, moves: Bytes) -> None:
-    for row, at in enumerate(indices):
-        set_up(work.placements, at, work.state)
-        moves[row] = generate_moves(work.state, work.moves)
-        positions[sign_of(work.values[at]) + 1, moves[row]] += 1
-
-
-def _mean(positions: Ints, digits: int) -> float:
-    return round(float(positions @ np.arange(_MOST_MOVES) / positions.sum()), digits)
-
-
-def _means_by_outcome(study: Study) -> Finding:
-    losses, draws, wins = (_mean(row, 2) for row in _mobility(study).positions)
-    return Finding({"wins": wins, "draws": draws, "losses": losses})
-
-
-def _without_moves(study: Study) -> Finding:
-    """A position with no move is lost in 0 plies, and only live lion pairs are stored."""
-    stuck = np.flatnonzero(study.values == ALREADY_LOST)
-    positions = [WHOLE_GAME.indexer.position(at) for at in stuck.tolist()]
-    confirmed = [position for position in positions if not position.legal_moves()]
-    reachable = sum(map(study.tables.is_reachable, confirmed))
-    return Finding({"positions": len(confirmed), "reachable": reachable}, [stuck])
-
-
-def _perft(study: Study) -> Finding:
-    nodes = perft(Position.start(), 7, threads=study.job.threads)
-    return Finding({str(depth): number for depth, number in enumerate(nodes, 1)})
-
-
-COUNT_CLAIMS = [
-    Claim(
-        "arrangements",
-        "Ways to arrange the pieces with one side to move, with no mirror and no test of "
-        "legality. Like pieces are interchangeable, and a chick or hen may stand anywhere.",
-        1_567_925_964,
-        lambda _: Finding(sum(_arrangements())),
-    ),
-    Claim(
-        "arrangements-by-hand",
-        "The same, with 0 to 6 pieces in hand.",
-        [638_668_800, 638_668_800, 242_161_920, 44_098_560, 4_134_240, 190_080, 3_564],
-        lambda _: Finding(_arrangements()),
-    ),
-    Claim(
-        "moves",
-        "Legal moves of all reachable non-terminal positions, those that give up the lion "
-        "included. A drop counts once for each kind and square.",
-        938_671_869,
-        lambda study: Finding(int(_mobility(study).positions.sum(0) @ np.arange(_MOST_MOVES))),
-        source=INDEPENDENT,
-        effort=10,
-    ),
-    Claim(
-        "mean-moves",
-        "Their mean number in a position, to three decimals.",
-        9.435,
-        lambda study: Finding(_mean(_mobility(study).positions.sum(axis=0), 3)),
-    ),
-    Claim(
-        "mean-moves-by-outcome",
-        "The same by outcome, to two decimals.",
-        {"wins": 10.63, "draws": 8.82, "losses": 7.81},
-        _means_by_outcome,
-    ),
-    Claim(
-        "most-moves",
-        "The most legal moves in a reachable non-terminal position.",
-        38,
-        lambda study: Finding(
-            int(np.flatnonzero(_mobility(study).positions.sum(axis=0))[-1]),
-            [_mobility(study).busiest],
-        ),
-    ),
-    Claim(
-        "most-moves-positions",
-        "The positions that have so many.",
-        34,
-        lambda study: Finding.of(_mobility(study).busiest),
-    ),
-    Claim(
-        "no-moves",
-        "Positions, reachable or not, whose game goes on but whose mover has no move.",
-        {"positions": 2, "reachable": 0},
-        _without_moves,
-        source=INDEPENDENT,
-    ),
-    Claim(
-        "perft",
-        "Sequences of 1 to 7 legal moves from the start.",
-        {"1": 4, "2": 17, "3": 123, "4": 976, "5": 8122, "6": 71677, "7": 635117},
-        _perft,
-        source=INDEPENDENT,
-    ),
-]
-
-
+# Reachable non-terminal positions by plies, from 1, in keiichiro-sonoda/dobutsu-shogi-rta.
 DEPTHS = (
     9118571, 9343557, 11574858, 5625607, 7758524, 4431632, 5806000, 3553141, 4374554, 3049518,
     3385884, 2471063, 2601564, 2004440, 2050005, 1640784, 1625762, 1339578, 1302365, 1097606,
@@ -195,13 +60,13 @@ _WINS, _LOSSES = sign_of(EVERY_CODE) > 0, sign_of(EVERY_CODE) < 0
 
 
 def _counter(codes: Flags, terminal: bool | None = None) -> Callable[[Study], Finding]:
-    """Counts the reachable positions with some codes: all, or the terminal ones, or the rest."""
+    """Return a counter of the reachable positions with these codes, filtered by `terminal`."""
 
     def listing(study: Study) -> Iterator[Ints]:
         for start in blocks(study.reachable):
-            found = members(study.counted if terminal is False else study.reachable, start)
+            found = set_bits(study.non_terminal if terminal is False else study.reachable, start)
             if terminal:
-                found = np.setdiff1d(found, members(study.counted, start), assume_unique=True)
+                found = np.setdiff1d(found, set_bits(study.non_terminal, start), assume_unique=True)
             yield found[codes[study.codes_at(found)]]
 
     rows = [0, 1] if terminal is None else [int(terminal)]
@@ -296,30 +161,158 @@ SOLUTION_CLAIMS = [
 ]
 
 
-# What a pass leads to, from a lost position. Each grade implies those below it.
-_LOST, _LOST_AND_REACHABLE, _ITSELF = 1, 2, 3
+def _arrangements() -> list[int]:
+    """Count arrangements by the number of pieces in hand.
+
+    A piece on the board has 2 possible owners, and n identical pieces in hand have n + 1 splits.
+    """
+    layout, slots = WHOLE_GAME.placements
+    held = np.array([slot_of(slots, piece) == layout.in_hand for piece in range(PIECES)], np.int64)  # type: ignore[arg-type]
+    owners = 2 ** (PIECES - held.sum(axis=0)) * (held.reshape(KINDS, 2, -1).sum(axis=1) + 1).prod(0)
+    lions = layout.squares * (layout.squares - 1)
+    return [lions * int(owners[held.sum(axis=0) == n].sum()) for n in range(PIECES + 1)]
 
 
-@once
-def _zugzwangs(study: Study) -> dict[int, Ints]:
-    def find(work: Work, indices: Ints) -> tuple[Ints, Bytes]:
-        grades = np.zeros(indices.size, np.uint8)
-        _grade(work, indices, grades)
-        return indices[grades > 0], grades[grades > 0]
+class _Mobility(NamedTuple):
+    positions: Ints  # [outcome's sign + 1, number of moves]
+    busiest: Ints  # the indices of the positions with the most moves
 
-    indices, grades = map(joined, zip(*study.each_block(find), strict=True))
-    return {grade: indices[grades >= grade] for grade in (_LOST, _LOST_AND_REACHABLE, _ITSELF)}
+
+@cached_per_study
+def _mobility(study: Study) -> _Mobility:
+    def count(ctx: Context, indices: Ints) -> tuple[Ints, int, Ints]:
+        positions, moves = np.zeros((3, _MAX_MOBILITY), np.int64), np.empty(indices.size, np.uint8)
+        _count_moves(ctx, indices, positions, moves)
+        return positions, (most := int(moves.max(initial=0))), indices[moves == most]
+
+    found = list(study.map_blocks(count))
+    most = max(most for _, most, _ in found)
+    busiest = concatenated(indices for _, number, indices in found if number == most)
+    return _Mobility(np.sum([positions for positions, _, _ in found], axis=0), busiest)
 
 
 @kernel
-def _grade(work: Work, indices: Ints, grades: Bytes) -> None:
+def _count_moves(ctx: Context, indices: Ints, positions: Ints, moves: Bytes) -> None:
     for row, at in enumerate(indices):
-        if sign_of(work.values[at]) < 0:
-            set_up(work.placements, at, work.state)
-            work.state[TURN] = SECOND
-            passed = index_of(work.placements.layout, work.state)  # live, like the position itself
-            if sign_of(work.values[passed]) < 0:
-                grades[row] = _LOST + is_counted(work, passed) + (passed == at)
+        set_up(ctx.placements, at, ctx.state)
+        moves[row] = generate_moves(ctx.state, ctx.moves)
+        positions[sign_of(ctx.values[at]) + 1, moves[row]] += 1
+
+
+def _mean(positions: Ints, digits: int) -> float:
+    return round(float(positions @ np.arange(_MAX_MOBILITY) / positions.sum()), digits)
+
+
+def _means_by_outcome(study: Study) -> Finding:
+    losses, draws, wins = (_mean(row, 2) for row in _mobility(study).positions)
+    return Finding({"wins": wins, "draws": draws, "losses": losses})
+
+
+def _without_moves(study: Study) -> Finding:
+    """Find the positions with no move: among the stored ones, exactly those lost in 0 plies."""
+    stuck = np.flatnonzero(study.values == ALREADY_LOST)
+    positions = [WHOLE_GAME.indexer.position(at) for at in stuck.tolist()]
+    confirmed = [position for position in positions if not position.legal_moves()]
+    reachable = sum(map(study.tables.is_reachable, confirmed))
+    return Finding({"positions": len(confirmed), "reachable": reachable}, [stuck])
+
+
+def _perft(study: Study) -> Finding:
+    nodes = perft(Position.start(), 7, threads=study.job.threads)
+    return Finding({str(depth): number for depth, number in enumerate(nodes, 1)})
+
+
+MOBILITY_CLAIMS = [
+    Claim(
+        "arrangements",
+        "Ways to arrange the pieces with one side to move, with no mirror and no test of "
+        "legality. Like pieces are interchangeable, and a chick or hen may stand anywhere.",
+        1_567_925_964,
+        lambda _: Finding(sum(_arrangements())),
+    ),
+    Claim(
+        "arrangements-by-hand",
+        "The same, with 0 to 6 pieces in hand.",
+        [638_668_800, 638_668_800, 242_161_920, 44_098_560, 4_134_240, 190_080, 3_564],
+        lambda _: Finding(_arrangements()),
+    ),
+    Claim(
+        "moves",
+        "Legal moves of all reachable non-terminal positions, those that give up the lion "
+        "included. A drop counts once for each kind and square.",
+        938_671_869,
+        lambda study: Finding(int(_mobility(study).positions.sum(0) @ np.arange(_MAX_MOBILITY))),
+        source=INDEPENDENT,
+        effort=10,
+    ),
+    Claim(
+        "mean-moves",
+        "Their mean number in a position, to three decimals.",
+        9.435,
+        lambda study: Finding(_mean(_mobility(study).positions.sum(axis=0), 3)),
+    ),
+    Claim(
+        "mean-moves-by-outcome",
+        "The same by outcome, to two decimals.",
+        {"wins": 10.63, "draws": 8.82, "losses": 7.81},
+        _means_by_outcome,
+    ),
+    Claim(
+        "most-moves",
+        "The most legal moves in a reachable non-terminal position.",
+        38,
+        lambda study: Finding(
+            int(np.flatnonzero(_mobility(study).positions.sum(axis=0))[-1]),
+            [_mobility(study).busiest],
+        ),
+    ),
+    Claim(
+        "most-moves-positions",
+        "The positions that have so many.",
+        34,
+        lambda study: Finding.of(_mobility(study).busiest),
+    ),
+    Claim(
+        "no-moves",
+        "Positions, reachable or not, whose game goes on but whose mover has no move.",
+        {"positions": 2, "reachable": 0},
+        _without_moves,
+        source=INDEPENDENT,
+    ),
+    Claim(
+        "perft",
+        "Sequences of 1 to 7 legal moves from the start.",
+        {"1": 4, "2": 17, "3": 123, "4": 976, "5": 8122, "6": 71677, "7": 635117},
+        _perft,
+        source=INDEPENDENT,
+    ),
+]
+
+
+# Grades of zugzwang, by the position after a null move. Each grade implies the lower ones.
+_LOST, _LOST_AND_REACHABLE, _SYMMETRIC = 1, 2, 3
+
+
+@cached_per_study
+def _zugzwangs(study: Study) -> dict[int, Ints]:
+    def find(ctx: Context, indices: Ints) -> tuple[Ints, Bytes]:
+        grades = np.zeros(indices.size, np.uint8)
+        _grade_zugzwangs(ctx, indices, grades)
+        return indices[grades > 0], grades[grades > 0]
+
+    indices, grades = map(concatenated, zip(*study.map_blocks(find), strict=True))
+    return {grade: indices[grades >= grade] for grade in (_LOST, _LOST_AND_REACHABLE, _SYMMETRIC)}
+
+
+@kernel
+def _grade_zugzwangs(ctx: Context, indices: Ints, grades: Bytes) -> None:
+    for row, at in enumerate(indices):
+        if sign_of(ctx.values[at]) < 0:
+            set_up(ctx.placements, at, ctx.state)
+            ctx.state[TURN] = SECOND
+            passed = index_of(ctx.placements.layout, ctx.state)  # stored, like `at`
+            if sign_of(ctx.values[passed]) < 0:
+                grades[row] = _LOST + is_non_terminal(ctx, passed) + (passed == at)
 
 
 ZUGZWANG_CLAIMS = [
@@ -342,14 +335,14 @@ ZUGZWANG_CLAIMS = [
         "symmetric-zugzwangs",
         "Zugzwangs that are their own counterpart, perhaps mirrored.",
         71,
-        lambda study: Finding.of(_zugzwangs(study)[_ITSELF]),
+        lambda study: Finding.of(_zugzwangs(study)[_SYMMETRIC]),
     ),
     Claim(
         "opening-zugzwang",
         "The start is one of those.",
         True,
         lambda study: Finding(
-            WHOLE_GAME.indexer.index(Position.start()) in _zugzwangs(study)[_ITSELF]
+            WHOLE_GAME.indexer.index(Position.start()) in _zugzwangs(study)[_SYMMETRIC]
         ),
     ),
 ]

@@ -1,4 +1,4 @@
-"""Setting the published results on Dōbutsu beside what the table gives."""
+"""Recomputing the published claims about Dōbutsu, and comparing the results."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -28,7 +28,7 @@ CLAIMS = {
     for claim in (
         _DIGEST,
         *counts.SOLUTION_CLAIMS,
-        *counts.COUNT_CLAIMS,
+        *counts.MOBILITY_CLAIMS,
         *counts.ZUGZWANG_CLAIMS,
         *tactics.FAR_DROP_CLAIMS,
         *tactics.MATE_CLAIMS,
@@ -40,9 +40,9 @@ CLAIMS = {
 def reproduce(
     tables: Tablebase, *names: str, threads: int | None = None, progress: bool = True
 ) -> dict[str, Any]:
-    """What `retrozoo reproduce --json` prints, for all claims or those named.
+    """Check the named claims, or all, and return what `retrozoo reproduce --json` prints.
 
-    The tables that they need are built if they are missing.
+    Any tables that the claims need are built first.
     """
     claims = _prepare(tables, names or CLAIMS, threads, progress)
     report: dict[str, Any] = {"version": __version__, "claims": [], "folklore": []}
@@ -63,7 +63,7 @@ def reproduce(
 
 
 def positions_behind(tables: Tablebase, name: str, threads: int | None = None) -> Iterator[Rows]:
-    """The positions that a claim counts."""
+    """Yield the positions that a claim counts."""
     (claim,) = _prepare(tables, [name], threads, progress=True)
     with Job(thread_count(threads)) as job:
         with Progress("Reproducing", 1) as bar:
@@ -80,6 +80,7 @@ def positions_behind(tables: Tablebase, name: str, threads: int | None = None) -
 def _prepare(
     tables: Tablebase, names: Iterable[str], threads: int | None, progress: bool
 ) -> list[Claim]:
+    """Look up claims by name, and build the tables that they need."""
     for name in names:
         if name not in CLAIMS:
             raise unknown_name("claim", name, CLAIMS)

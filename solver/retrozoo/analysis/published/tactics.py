@@ -1,21 +1,13 @@
-"""Mates by checks alone, as in a tsume problem: a small retrograde analysis of its own.
+"""Claims about tactics: mates by checks, chick drops on the far rank, and players' folklore.
 
-Only the moves that can matter are listed: checks that keep a win, and replies that do not give
-up the lion. Every successor of a reachable non-terminal position is reachable, so the lists are
-closed.
-
-Dropping a chick on the far rank, where it can never move.
-
-Numbers for what players say. Nothing is published, so nothing has to match.
-
-Each comparison takes the reachable non-terminal positions, changes the one point at issue, and
-asks how the outcome changes for the player concerned.
+Folklore has no published figure to match. Each such claim changes one thing in every reachable
+non-terminal position, and counts how often the outcome gets better or worse.
 """
 
 from collections.abc import Callable
 from functools import partial
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,13 +15,13 @@ from retrozoo.analysis.published.claim import (
     FOLKLORE,
     INDEPENDENT,
     Claim,
+    Context,
     Finding,
     Study,
-    Work,
-    code_now,
-    is_counted,
-    joined,
-    once,
+    cached_per_study,
+    concatenated,
+    current_code,
+    is_non_terminal,
 )
 from retrozoo.core.metrics import LOSS_IN_2, decode_values, sign_of
 from retrozoo.core.types import (
@@ -65,111 +57,120 @@ from retrozoo.games.dobutsu.variant import MATERIAL_NAMES, STANDARD_VARIANT, Mat
 from retrozoo.jit.compile import inline, kernel
 from retrozoo.tablebase.dobutsu import table_for
 
-_LINKS_A_POSITION = 64  # more than any position has moves; unused pages cost nothing
+_EDGES_PER_POSITION = 64  # more than any position has moves; unused pages cost nothing
+_NO_FAR_DROP_TABLE = table_for(Material(), NO_FAR_DROP)
+SQUARES = STANDARD_VARIANT.squares
+_HANDICAPS = {name: table_for(Material().without([name]), 0) for name in MATERIAL_NAMES}
 
 
-class _Links(NamedTuple):
-    """Moves as pairs of indices, those of one position together."""
+class _Edges(NamedTuple):
+    """Moves as (index before, index after) pairs, grouped by the position before."""
 
     checks: Ints
-    replies: Ints
+    evasions: Ints
 
 
-@once
-def _mates(study: Study) -> Bytes:
-    """For each index, 1 + the plies up to the mating check, or 0. Even numbers are attackers'."""
+@cached_per_study
+def _mate_depths(study: Study) -> Bytes:
+    """Solve mate by consecutive checks, as in tsume shogi, by a small retrograde analysis.
+
+    Returns, for each index, 1 + the plies up to the mating check, or 0 if there is no such mate.
+    Even values have the attacker to move. The graph has only checks that keep a win, and evasions
+    that do not give up the lion. It is closed, since successors of reachable positions are
+    reachable.
+    """
     depths = np.zeros(study.values.size, np.uint8)
 
-    def link(work: Work, indices: Ints) -> _Links:
-        room = _Links(*np.empty((2, indices.size * _LINKS_A_POSITION, 2), np.uint32))
-        checks, replies = _link(work, indices, depths, room)
-        return _Links(room.checks[:checks].copy(), room.replies[:replies].copy())
+    def list_edges(ctx: Context, indices: Ints) -> _Edges:
+        buffers = _Edges(*np.empty((2, indices.size * _EDGES_PER_POSITION, 2), np.uint32))
+        checks, evasions = _list_edges(ctx, indices, depths, buffers)
+        return _Edges(buffers.checks[:checks].copy(), buffers.evasions[:evasions].copy())
 
-    checks, replies = zip(*study.each_block(link), strict=True)
+    checks, evasions = zip(*study.map_blocks(list_edges), strict=True)
     for depth in count(2):
-        step = partial(_defend if depth % 2 else _attack, depths, depth)
-        if not sum(study.job.run(step, replies if depth % 2 else checks)):
-            return depths
-    raise AssertionError
+        step, edges = (_defend, evasions) if depth % 2 else (_attack, checks)
+        if not sum(study.job.run(partial(step, depths, depth), edges)):
+            break
+    return depths
 
 
 @kernel
-def _link(work: Work, indices: Ints, depths: Bytes, links: _Links) -> tuple[int, int]:
-    """List the checks of the won positions, and the replies of the lost ones that are in check.
+def _list_edges(ctx: Context, indices: Ints, depths: Bytes, edges: _Edges) -> tuple[int, int]:
+    """List the checks of won positions and the evasions of lost ones, and return both counts.
 
-    A position that is mated already gets its depth instead. Returns the lengths of the two lists.
+    A position that is already mated gets depth 1 instead.
     """
-    state, checks, replies = work.state, 0, 0
+    state, checks, evasions = ctx.state, 0, 0
     for at in indices:
-        outcome = sign_of(work.values[at])
+        outcome = sign_of(ctx.values[at])
         if outcome == 0:
             continue
-        set_up(work.placements, at, state)
+        set_up(ctx.placements, at, state)
         if outcome < 0 and not attacks_lion(state, SECOND):
             continue
-        if work.values[at] == LOSS_IN_2:
+        if ctx.values[at] == LOSS_IN_2:
             depths[at] = 1
             continue
-        for move in work.moves[: generate_moves(state, work.moves)]:
+        for move in ctx.moves[: generate_moves(state, ctx.moves)]:
             make_move(state, move)
             if outcome > 0 and attacks_lion(state, FIRST):
-                after = index_of(work.placements.layout, state)
-                if is_counted(work, after) and sign_of(work.values[after]) < 0:
-                    checks = _append(links.checks, checks, at, after)
+                after = index_of(ctx.placements.layout, state)
+                if is_non_terminal(ctx, after) and sign_of(ctx.values[after]) < 0:
+                    checks = _append(edges.checks, checks, at, after)
             elif outcome < 0 and not attacks_lion(state, SECOND):
-                # A safe try would have won, so this leads to a position that is counted.
-                after = index_of(work.placements.layout, state)
-                replies = _append(links.replies, replies, at, after)
+                # A safe try would have won, so this leads to a non-terminal position.
+                after = index_of(ctx.placements.layout, state)
+                evasions = _append(edges.evasions, evasions, at, after)
             unmake_move(state, move)
-    return checks, replies
+    return checks, evasions
 
 
 @inline
-def _append(links: Ints, size: int, source: int, target: int) -> int:
-    links[size, 0], links[size, 1] = source, target
+def _append(edges: Ints, size: int, source: int, target: int) -> int:
+    edges[size, 0], edges[size, 1] = source, target
     return size + 1
 
 
 @kernel
 def _attack(depths: Bytes, depth: int, checks: Ints) -> int:
-    """Settle the positions with a check that leads to the last depth, and say how many."""
+    """Settle the attackers that have a check to the frontier, and return their number."""
     found = 0
-    for link in range(len(checks)):
-        if depths[checks[link, 0]] == 0 and depths[checks[link, 1]] == depth - 1:
-            depths[checks[link, 0]] = depth
+    for edge in range(len(checks)):
+        if depths[checks[edge, 0]] == 0 and depths[checks[edge, 1]] == depth - 1:
+            depths[checks[edge, 0]] = depth
             found += 1
     return found
 
 
 @kernel
-def _defend(depths: Bytes, depth: int, replies: Ints) -> int:
-    """Settle those whose every reply leads to a mate, and say how many."""
-    found = link = 0
-    while link < len(replies):
-        at = replies[link, 0]
-        hopeless = depths[at] == 0
-        while link < len(replies) and replies[link, 0] == at:
-            hopeless = hopeless and depths[replies[link, 1]] != 0
-            link += 1
-        if hopeless:
+def _defend(depths: Bytes, depth: int, evasions: Ints) -> int:
+    """Settle the defenders whose every evasion is mated, and return their number."""
+    found = edge = 0
+    while edge < len(evasions):
+        at = evasions[edge, 0]
+        is_mated = depths[at] == 0
+        while edge < len(evasions) and evasions[edge, 0] == at:
+            is_mated = is_mated and depths[evasions[edge, 1]] != 0
+            edge += 1
+        if is_mated:
             depths[at] = depth
             found += 1
     return found
 
 
-def _attackers(study: Study, least: int) -> Finding:
-    """The positions that mate by checks in at least so many plies."""
-    depths = _mates(study)
+def _attackers(study: Study, min_plies: int) -> Finding:
+    """Find the positions whose mate by checks takes at least `min_plies` plies."""
+    depths = _mate_depths(study)
 
-    def find(_: Work, indices: Ints) -> Ints:
-        return np.compress((depths[indices] > least) & (depths[indices] % 2 == 0), indices)
+    def find(_: Context, indices: Ints) -> Ints:
+        return np.compress((depths[indices] > min_plies) & (depths[indices] % 2 == 0), indices)
 
-    found = list(study.each_block(find))
+    found = list(study.map_blocks(find))
     return Finding(sum(indices.size for indices in found), found)
 
 
-def _longest(study: Study) -> Finding:
-    plies = int(_mates(study).max()) // 2 * 2 - 1
+def _longest_mate(study: Study) -> Finding:
+    plies = int(_mate_depths(study).max()) // 2 * 2 - 1
     return Finding(plies, _attackers(study, plies).positions)
 
 
@@ -188,58 +189,52 @@ MATE_CLAIMS = [
         "longest-mate-by-checks",
         "The most plies that such a mate takes, up to the mating check.",
         23,
-        _longest,
+        _longest_mate,
     ),
 ]
 
 
-_BANNED = table_for(Material(), NO_FAR_DROP)
-
-
-def _needed(study: Study) -> Finding:
-    def find(work: Work, indices: Ints) -> Ints:
+def _far_drop_needed(study: Study) -> Finding:
+    def find(ctx: Context, indices: Ints) -> Ints:
         needed = np.zeros(indices.size, np.bool_)
-        _find_needed(work, indices, needed)
+        _find_needed(ctx, indices, needed)
         return indices[needed]
 
-    return Finding.of(joined(study.each_block(find)))
+    return Finding.of(concatenated(study.map_blocks(find)))
 
 
 @kernel
-def _find_needed(work: Work, indices: Ints, needed: Flags) -> None:
+def _find_needed(ctx: Context, indices: Ints, needed: Flags) -> None:
     for row, at in enumerate(indices):
-        outcome = sign_of(work.values[at])
+        outcome = sign_of(ctx.values[at])
         if outcome >= 0:
-            set_up(work.placements, at, work.state)
-            needed[row] = work.state[HANDS + CHICK] > 0 and not _kept_without(work, outcome)
+            set_up(ctx.placements, at, ctx.state)
+            needed[row] = ctx.state[HANDS + CHICK] > 0 and not _has_alternative(ctx, outcome)
 
 
 @inline
-def _kept_without(work: Work, outcome: int) -> bool:
-    """Whether a move that is no far drop of a chick keeps the outcome."""
-    for move in work.moves[: generate_moves(work.state, work.moves)]:
-        if (
-            origin_of(move) == HAND
-            and moved_piece(move) == CHICK
-            and is_far(work.state, target_of(move), FIRST)
-        ):
+def _has_alternative(ctx: Context, outcome: int) -> bool:
+    """Return whether some move other than a chick drop on the far rank keeps the outcome."""
+    for move in ctx.moves[: generate_moves(ctx.state, ctx.moves)]:
+        is_chick_drop = origin_of(move) == HAND and moved_piece(move) == CHICK
+        if is_chick_drop and is_far(ctx.state, target_of(move), FIRST):
             continue
-        make_move(work.state, move)
-        kept = -sign_of(code_now(work)) == outcome
-        unmake_move(work.state, move)
+        make_move(ctx.state, move)
+        kept = -sign_of(current_code(ctx)) == outcome
+        unmake_move(ctx.state, move)
         if kept:
             return True
     return False
 
 
 def _changed_by_ban(study: Study) -> Finding:
-    banned = study.read(_BANNED)
+    banned = study.read(_NO_FAR_DROP_TABLE)
 
-    def compare(work: Work, indices: Ints) -> Ints:
-        before, after = (decode_values(codes[indices]).outcomes for codes in (work.values, banned))
+    def compare(ctx: Context, indices: Ints) -> Ints:
+        before, after = (decode_values(codes[indices]).outcomes for codes in (ctx.values, banned))
         return np.compress(before != after, indices)
 
-    return Finding.of(joined(study.each_block(compare)))
+    return Finding.of(concatenated(study.map_blocks(compare)))
 
 
 FAR_DROP_CLAIMS = [
@@ -248,7 +243,7 @@ FAR_DROP_CLAIMS = [
         "Reachable non-terminal positions whose outcome gets worse if chick drops on the far "
         "rank are left out at this one move.",
         68,
-        _needed,
+        _far_drop_needed,
         effort=6,
     ),
     Claim(
@@ -257,130 +252,128 @@ FAR_DROP_CLAIMS = [
         "with that drop banned for both sides. Reachable means without the ban.",
         4_301,
         _changed_by_ban,
-        needs=(_BANNED,),
+        needs=(_NO_FAR_DROP_TABLE,),
         effort=2,
     ),
     Claim(
         "far-drop-ban-start",
         "The start's value under the ban.",
         "loss in 78 plies",
-        lambda study: Finding(str(study.tables.probe(_BANNED.start))),
-        needs=(_BANNED,),
+        lambda study: Finding(str(study.tables.probe(_NO_FAR_DROP_TABLE.start))),
+        needs=(_NO_FAR_DROP_TABLE,),
     ),
 ]
 
 
-SQUARES = STANDARD_VARIANT.squares
-_HANDICAPS = {name: table_for(Material().without([name]), 0) for name in MATERIAL_NAMES}
+def _tally(
+    study: Study, shape: tuple[int, ...], task: Callable[[Context, Ints, Ints], None]
+) -> Ints:
+    """Sum a kernel's counts over all blocks. The last axis is (worse, same, better)."""
 
-
-def _tally(study: Study, shape: tuple[int, ...], task: Callable[[Work, Ints, Ints], None]) -> Ints:
-    """Add up a kernel's counts. The last axis is: worse, the same, better."""
-
-    def run(work: Work, indices: Ints) -> Ints:
-        task(work, indices, counts := np.zeros((*shape, 3), np.int64))
+    def run(ctx: Context, indices: Ints) -> Ints:
+        task(ctx, indices, counts := np.zeros((*shape, 3), np.int64))
         return counts
 
-    return np.sum(list(study.each_block(run)), axis=0)  # type: ignore[no-any-return]
+    return np.sum(list(study.map_blocks(run)), axis=0)  # type: ignore[no-any-return]
 
 
-def _verdicts(counts: Ints) -> dict[str, int]:
+def _comparison_fields(counts: Ints) -> dict[str, int]:
     worse, same, better = counts.tolist()
     return {"pairs": worse + same + better, "better": better, "same": same, "worse": worse}
 
 
 @inline
 def _compared(first: int, second: int) -> int:
-    """0, 1 or 2 as the first outcome is worse than the second, the same, or better."""
+    """Return 0, 1 or 2 if the first outcome is worse than, equal to or better than the second."""
     return 1 + (first > second) - (first < second)
 
 
 @inline
-def _has(work: Work, place: int, piece: int) -> bool:
-    """Whether a piece is on a square, or with place SQUARES, in hand."""
-    return bool(work.state[HANDS + piece] > 0 if place == SQUARES else work.state[place] == piece)
+def _has(ctx: Context, location: int, piece: int) -> bool:
+    """Return whether a piece is at a location: a square, or SQUARES for the hand."""
+    return bool(
+        ctx.state[HANDS + piece] > 0 if location == SQUARES else ctx.state[location] == piece
+    )
 
 
 @inline
-def _replace(work: Work, place: int, old: int, new: int) -> None:
-    """Put one piece, or nothing, where another is."""
-    if place < SQUARES:
-        work.state[place] = new
+def _replace(ctx: Context, location: int, old: int, new: int) -> None:
+    """Replace the piece at a location. Either piece may be EMPTY."""
+    if location < SQUARES:
+        ctx.state[location] = new
     else:
-        work.state[HANDS + old] -= old != EMPTY
-        work.state[HANDS + new] += new != EMPTY
+        ctx.state[HANDS + old] -= old != EMPTY
+        ctx.state[HANDS + new] += new != EMPTY
 
 
 @kernel
-def _exchange_giraffe(work: Work, indices: Ints, counts: Ints) -> None:
+def _exchange_giraffe(ctx: Context, indices: Ints, counts: Ints) -> None:
     giraffe, elephant = piece_of(GIRAFFE, FIRST), piece_of(ELEPHANT, SECOND)
     weaker, stronger = piece_of(ELEPHANT, FIRST), piece_of(GIRAFFE, SECOND)
     for at in indices:
-        set_up(work.placements, at, work.state)
+        set_up(ctx.placements, at, ctx.state)
         for ours in range(SQUARES + 1):
-            for theirs in range(SQUARES + 1 if _has(work, ours, giraffe) else 0):
-                if _has(work, theirs, elephant):
-                    _replace(work, ours, giraffe, weaker)
-                    _replace(work, theirs, elephant, stronger)
-                    other = index_of(work.placements.layout, work.state)
-                    _replace(work, ours, weaker, giraffe)
-                    _replace(work, theirs, stronger, elephant)
-                    if is_counted(work, other):
-                        change = _compared(sign_of(work.values[at]), sign_of(work.values[other]))
+            for theirs in range(SQUARES + 1 if _has(ctx, ours, giraffe) else 0):
+                if _has(ctx, theirs, elephant):
+                    _replace(ctx, ours, giraffe, weaker)
+                    _replace(ctx, theirs, elephant, stronger)
+                    other = index_of(ctx.placements.layout, ctx.state)
+                    _replace(ctx, ours, weaker, giraffe)
+                    _replace(ctx, theirs, stronger, elephant)
+                    if is_non_terminal(ctx, other):
+                        change = _compared(sign_of(ctx.values[at]), sign_of(ctx.values[other]))
                         counts[change] += 1
 
 
 @kernel
-def _lift_into_hand(work: Work, indices: Ints, counts: Ints) -> None:
+def _lift_into_hand(ctx: Context, indices: Ints, counts: Ints) -> None:
     for at in indices:
-        set_up(work.placements, at, work.state)
+        set_up(ctx.placements, at, ctx.state)
         for square in range(SQUARES):
-            piece = work.state[square]
+            piece = ctx.state[square]
             if CHICK <= kind_of(piece) <= GIRAFFE:
-                work.state[square] = EMPTY
-                work.state[HANDS + piece] += 1
-                other = index_of(work.placements.layout, work.state)
-                work.state[HANDS + piece] -= 1
-                work.state[square] = piece
-                if is_counted(work, other):
+                ctx.state[square] = EMPTY
+                ctx.state[HANDS + piece] += 1
+                other = index_of(ctx.placements.layout, ctx.state)
+                ctx.state[HANDS + piece] -= 1
+                ctx.state[square] = piece
+                if is_non_terminal(ctx, other):
                     owner = -1 if side_of(piece) else 1
-                    change = _compared(
-                        owner * sign_of(work.values[other]), owner * sign_of(work.values[at])
-                    )
+                    in_hand, on_board = sign_of(ctx.values[other]), sign_of(ctx.values[at])
+                    change = _compared(owner * in_hand, owner * on_board)
                     counts[side_of(piece), kind_of(piece) - CHICK, change] += 1
 
 
 @kernel
-def _take_away(
-    work: Work, indices: Ints, piece: int, smaller: Layout, values: Bytes, counts: Ints
+def _remove_piece(
+    ctx: Context, indices: Ints, piece: int, smaller: Layout, values: Bytes, counts: Ints
 ) -> None:
     for at in indices:
-        set_up(work.placements, at, work.state)
-        for place in range(SQUARES + 1):
-            if _has(work, place, piece):
-                _replace(work, place, piece, EMPTY)
-                other = index_of(smaller, work.state)
-                _replace(work, place, EMPTY, piece)
-                counts[_compared(sign_of(values[other]), sign_of(work.values[at]))] += 1
+        set_up(ctx.placements, at, ctx.state)
+        for location in range(SQUARES + 1):
+            if _has(ctx, location, piece):
+                _replace(ctx, location, piece, EMPTY)
+                other = index_of(smaller, ctx.state)
+                _replace(ctx, location, EMPTY, piece)
+                counts[_compared(sign_of(values[other]), sign_of(ctx.values[at]))] += 1
 
 
 def _hand_or_board(study: Study) -> Finding:
     counts = _tally(study, (2, len(MATERIAL_NAMES)), _lift_into_hand)
     rows = {
-        f"{owner}'s {name}": _verdicts(counts[side, kind])
+        f"{owner}'s {name}": _comparison_fields(counts[side, kind])
         for side, owner in enumerate(("mover", "opponent"))
         for kind, name in enumerate(MATERIAL_NAMES)
     }
-    return Finding({"all": _verdicts(counts.sum(axis=(0, 1))), **rows})
+    return Finding({"all": _comparison_fields(counts.sum(axis=(0, 1))), **rows})
 
 
 def _piece_down(study: Study) -> Finding:
     def compare(kind: int) -> dict[str, int]:
         table = _HANDICAPS[MATERIAL_NAMES[kind - CHICK]]
         smaller = (piece_of(kind, FIRST), table.layout, study.read(table))
-        return _verdicts(
-            _tally(study, (), lambda work, at, out: _take_away(work, at, *smaller, out))
-        )
+        counts = _tally(study, (), lambda ctx, at, out: _remove_piece(ctx, at, *smaller, out))
+        return _comparison_fields(counts)
 
     return Finding({"elephant": compare(ELEPHANT), "giraffe": compare(GIRAFFE)})
 
@@ -388,10 +381,7 @@ def _piece_down(study: Study) -> Finding:
 def _handicap(name: str, giver_moves: str, taker_moves: str) -> Claim:
     def compute(study: Study) -> Finding:
         start = _HANDICAPS[name].start
-        starts: dict[str, Any] = {
-            "giver": start,
-            "taker": Position(start.fen().replace(" w ", " b ")),
-        }
+        starts = {"giver": start, "taker": Position(start.fen().replace(" w ", " b "))}
         return Finding({who: str(study.tables.probe(position)) for who, position in starts.items()})
 
     return Claim(
@@ -414,7 +404,9 @@ FOLKLORE_CLAIMS = [
         "mover's and an elephant of the opponent's, each staying in its place; both positions "
         "must be reachable and non-terminal. Is the mover's outcome better with the giraffe?",
         None,
-        lambda study: Finding({"giraffe": _verdicts(_tally(study, (), _exchange_giraffe))}),
+        lambda study: Finding(
+            {"giraffe": _comparison_fields(_tally(study, (), _exchange_giraffe))}
+        ),
         source=FOLKLORE,
         effort=15,
     ),
