@@ -1,4 +1,4 @@
-"""What a researcher waits for: the proofs, and the published claims from an empty folder."""
+"""The time to verify the tables, and to reproduce the published claims from an empty folder."""
 
 import tempfile
 from pathlib import Path

@@ -16,7 +16,7 @@ from retrozoo import ENDS_DRAWN
 
 
 def connect_four(files: int, ranks: int) -> tuple[int, Callable[..., int]]:
-    """The start and the moves.
+    """Return the start position and the `expand` function.
 
     Each file has ranks + 1 bits: from the bottom, 1 for a disc of the player who has just moved
     and 0 for the other's, and then a 1 that marks the first empty square.

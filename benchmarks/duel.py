@@ -1,7 +1,7 @@
-"""Jungle games between this engine and any other that speaks UCI, with the same time for each move.
+"""A Jungle match against any other UCI engine, given by `--rival COMMAND`, at equal time per move.
 
-On a busy machine a clock is unfair. There each engine can get, in place of the time, as many nodes
-as it was seen to search in that much processor time.
+On a busy machine wall-clock limits are unfair. With `--by-nodes`, each engine instead gets as many
+nodes as it was measured to search in that much CPU time.
 """
 
 import math
@@ -21,12 +21,12 @@ from benchmarks.stopwatch import RETROZOO
 from retrozoo import Engine, History, Position, Side, jungle
 
 GAMES, SECONDS = 400, 0.1
-_OPENING_PLIES, _EVEN = 8, 60  # an opening is so many random plies, and scores at most this
+_OPENING_PLIES, _MAX_OPENING_SCORE = 8, 60  # an opening's random plies, and its greatest score
 _TIMED_OPENINGS, _TIMED_NODES = 10, 300_000
 
 
-class Program:
-    """An engine in a process of its own."""
+class UciEngine:
+    """A UCI engine in a child process."""
 
     def __init__(self, command: Sequence[str], seconds: float) -> None:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -35,15 +35,15 @@ class Program:
         self._ask("uci", "uciok")
         self._ask("setoption name UCI_Variant value jungle\nisready", "readyok")
 
-    def count_nodes(self, seconds: float) -> None:
-        """From now on, limit each move by the nodes that take so much processor time."""
-        began, nodes = self.processor_time(), 0
+    def use_node_limit(self, seconds: float) -> None:
+        """Switch to a node limit that is equivalent to `seconds` of CPU time."""
+        began, nodes = self.cpu_time(), 0
         for opening in islice(openings(), _TIMED_OPENINGS):
-            said = self._ask(f"position fen {opening.fen()}\ngo nodes {_TIMED_NODES}", "bestmove")
-            nodes += int(re.findall(r"\bnodes (\d+)", said)[-1])
-        self._limit = f"nodes {round(seconds * nodes / (self.processor_time() - began))}"
+            text = self._ask(f"position fen {opening.fen()}\ngo nodes {_TIMED_NODES}", "bestmove")
+            nodes += int(re.findall(r"\bnodes (\d+)", text)[-1])
+        self._limit = f"nodes {round(seconds * nodes / (self.cpu_time() - began))}"
 
-    def processor_time(self) -> float:
+    def cpu_time(self) -> float:
         return float(sum(self._process.cpu_times()[:2]))
 
     def new_game(self) -> None:
@@ -51,8 +51,8 @@ class Program:
 
     def move(self, history: History) -> str:
         moves = f" moves {' '.join(history.moves)}" if history.moves else ""
-        said = self._ask(f"position fen {history.start.fen()}{moves}\ngo {self._limit}", "bestmove")
-        return said.rpartition("bestmove")[2].split()[0]
+        text = self._ask(f"position fen {history.start.fen()}{moves}\ngo {self._limit}", "bestmove")
+        return text.rpartition("bestmove")[2].split()[0]
 
     def close(self) -> None:
         self._process.kill()
@@ -60,11 +60,11 @@ class Program:
 
     def _ask(self, commands: str, last_word: str) -> str:
         print(commands, file=self._process.stdin)
-        said = ""
+        text = ""
         for line in self._process.stdout:
-            said += line
+            text += line
             if line.startswith(last_word):
-                return said
+                return text
         raise RuntimeError(f"{shlex.join(self._process.args)} ended before it said {last_word}")
 
 
@@ -76,20 +76,20 @@ def measure(
     by_nodes: bool = False,
     games: int = GAMES,
 ) -> dict[str, float]:
-    """`rival` is a command line. Each opening is played twice, with the colours swapped."""
+    """Play the engine that the command line `rival` starts, each opening with both colours."""
     command = [*RETROZOO, "uci", "jungle", "--tables", str(folder)]
     with (
-        closing(Program(command, seconds)) as ours,
-        closing(Program(shlex.split(rival), seconds)) as theirs,
+        closing(UciEngine(command, seconds)) as ours,
+        closing(UciEngine(shlex.split(rival), seconds)) as theirs,
     ):
-        for program in (ours, theirs) if by_nodes else ():
-            program.count_nodes(seconds)
-        began = ours.processor_time(), theirs.processor_time()
+        for engine in (ours, theirs) if by_nodes else ():
+            engine.use_node_limit(seconds)
+        began = ours.cpu_time(), theirs.cpu_time()
         pairs = [
-            (_points(opening, ours, theirs), 1 - _points(opening, theirs, ours))
+            (_play_game(opening, ours, theirs), 1 - _play_game(opening, theirs, ours))
             for opening in islice(openings(), 2 if quick else games // 2)
         ]
-        spent = (ours.processor_time() - began[0]) / (theirs.processor_time() - began[1])
+        spent = (ours.cpu_time() - began[0]) / (theirs.cpu_time() - began[1])
     points, means = [each for pair in pairs for each in pair], [*map(statistics.mean, pairs)]
     return {
         "games": len(points),
@@ -104,24 +104,24 @@ def measure(
 
 
 def openings() -> Iterator[Position]:
-    """Positions some random moves from the start, in which neither player is clearly ahead."""
+    """Yield balanced positions a few random moves from the start."""
     choose, judge = random.Random(0).choice, Engine(seed=0)
     while True:
         position = jungle.Position.start()
         for _ in range(_OPENING_PLIES):
             position = position.play(choose(position.legal_moves()))
-        if abs(judge.choose(position, depth=4).score or 0) <= _EVEN:
+        if abs(judge.choose(position, depth=4).score or 0) <= _MAX_OPENING_SCORE:
             yield position
 
 
-def _points(opening: Position, first: Program, second: Program) -> float:
-    """The first player's. A draw that the rules offer is taken."""
+def _play_game(opening: Position, first: UciEngine, second: UciEngine) -> float:
+    """Play one game and return the first player's score. Draw offers are accepted."""
     history = History(opening)
     first.new_game(), second.new_game()
     while not (ending := history.ending()):
         if history.draw_offer():
             return 0.5
         history.push((first if history.position.to_move is Side.FIRST else second).move(history))
-        if history.quiet_plies == 0:  # nothing before a capture matters, and it takes time to read
+        if history.quiet_plies == 0:  # moves before a capture only take time to replay
             history = History(history.position)
     return float(ending.winner is Side.FIRST)

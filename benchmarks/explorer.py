@@ -1,4 +1,4 @@
-"""How soon the real server answers a probe with all its moves."""
+"""The explorer server's latency for a probe with all its moves, alone and under load."""
 
 import random
 import statistics
@@ -49,7 +49,7 @@ def _summary(label: str, seconds: list[float]) -> dict[str, float]:
 
 
 def _positions(start: str, number: int, seed: int) -> list[str]:
-    """Unfinished positions from games of random moves."""
+    """Return the FENs of unfinished positions from random games."""
     choose, position = random.Random(seed).choice, parse_position(start)
     found: list[str] = []
     while len(found) < number:
@@ -62,12 +62,12 @@ def _positions(start: str, number: int, seed: int) -> list[str]:
 
 
 def _probe(host: str, positions: list[str]) -> list[float]:
-    """The seconds that each answer takes, over one connection."""
+    """Probe positions over one connection, and return each request's seconds."""
     with closing(HTTPConnection(host)) as connection:
-        return [_ask(connection, "probe", position=position) for position in positions]
+        return [_timed_get(connection, "probe", position=position) for position in positions]
 
 
-def _ask(connection: HTTPConnection, route: str, **parameters: object) -> float:
+def _timed_get(connection: HTTPConnection, route: str, **parameters: object) -> float:
     began = perf_counter()
     connection.request("GET", f"/api/{route}?{urlencode(parameters)}")
     answer = connection.getresponse()
@@ -83,10 +83,10 @@ def _engine_thinking(host: str) -> Iterator[None]:
 
     def think() -> None:
         while not done.is_set():
-            _ask(connection, "bestmove", position="jungle", time=1)
+            _timed_get(connection, "bestmove", position="jungle", time=1)
 
     with closing(HTTPConnection(host)) as connection, ThreadPoolExecutor(1) as thinker:
-        _ask(connection, "bestmove", position="jungle", time=0.01)  # this compiles the search
+        _timed_get(connection, "bestmove", position="jungle", time=0.01)  # JIT warm-up
         thinking = thinker.submit(think)
         try:
             yield

@@ -1,4 +1,4 @@
-"""What a run measured, when, and on what."""
+"""The commit, date and hardware that are recorded with every run."""
 
 import platform
 import re
@@ -12,8 +12,8 @@ import psutil
 from retrozoo.runtime.resources import thread_count
 
 
-def circumstances(quick: bool) -> dict[str, str | float]:
-    """`load` is the average of the minute before, which on a free machine is near 0."""
+def run_details(quick: bool) -> dict[str, str | float]:
+    """Describe this run. `load` is the one-minute load average, near 0 on an idle machine."""
     describe = ["git", "describe", "--always", "--dirty", "--abbrev=12"]
     commit = subprocess.run(describe, cwd=Path(__file__).parent, capture_output=True, text=True)
     return {

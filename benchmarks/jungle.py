@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from pathlib import Path
 from time import perf_counter
@@ -10,34 +10,36 @@ from typing import Any
 
 from benchmarks import textbook
 from benchmarks.stopwatch import RETROZOO, timed
-from benchmarks.tables import seconds_to_build
-from retrozoo.core.metrics import DTZ
+from retrozoo.core.metrics import DTM, DTZ, Metric
 from retrozoo.core.types import SIDES
 from retrozoo.games.jungle.material import Material
 from retrozoo.runtime.jobs import Job
+from retrozoo.solvers.build import build
 from retrozoo.solvers.checkpoint import Scratch
+from retrozoo.solvers.plan import Budget
 from retrozoo.solvers.task import cost_of, solve_table
 from retrozoo.storage.format import VALUES, Statistics
+from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.jungle import table_for
 from retrozoo.tablebase.table import Table
 from retrozoo.verifier.verify import committed_digests
 
-# Walkers, leapers and swimmers, in even and uneven fights.
+# By number of pieces: balanced and unbalanced endgames, with and without leapers and rats.
 SAMPLES = {
     3: ("ERvL", "LTvR", "EPvW"),
     4: ("ERvLT", "LRvTR", "EPvWD", "ELPvR"),
     5: ("ELRvTW", "EWDvLP", "EWRvPR"),
 }
-MOST_FOR_TEXTBOOK = 4  # five pieces would need 13 GB
+MAX_TEXTBOOK_PIECES = 4  # five pieces would need 13 GB
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
     figures = whole_set(3 if quick else 4)
-    _compare(["EvR"], with_textbook=True)  # compiles both
+    _compare(["EvR"], with_textbook=True)  # JIT warm-up
     seconds_to_build(["ERvL"], DTZ)
     for pieces, names in SAMPLES.items():
         if pieces <= 3 or not quick:
-            found = _compare(names, pieces <= MOST_FOR_TEXTBOOK)
+            found = _compare(names, pieces <= MAX_TEXTBOOK_PIECES)
             figures |= {f"pieces_{pieces}_{label}": figure for label, figure in found.items()}
             ratio = seconds_to_build(names, DTZ) / seconds_to_build(names)
             figures[f"pieces_{pieces}_dtz_times_as_long"] = ratio
@@ -45,7 +47,7 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
 
 
 def whole_set(pieces: int) -> dict[str, float]:
-    """The whole process, writing included."""
+    """Time `retrozoo solve jungle --pieces N` as a whole process, writing included."""
     with tempfile.TemporaryDirectory() as scratch:
         run = timed(
             [*RETROZOO, "solve", "jungle", "--pieces", pieces, "--tables", scratch, "--json"]
@@ -61,8 +63,22 @@ def whole_set(pieces: int) -> dict[str, float]:
     }
 
 
-def _compare(names: tuple[str, ...] | list[str], with_textbook: bool) -> dict[str, float]:
-    """On one thread, without writing. A position is a legal placement with a player to move."""
+def seconds_to_build(names: Iterable[str], metric: Metric = DTM) -> float:
+    """Time building these tables in turn, each on all cores and without its subtables."""
+    seconds = 0.0
+    for name in names:
+        table = table_for(Material.parse(name), 0, metric)
+        with tempfile.TemporaryDirectory() as folder:
+            began = perf_counter()
+            (built,) = build(TableFiles(Path(folder)), [table], Budget(), progress=False)
+            seconds += perf_counter() - began
+        if built.digest != committed_digests()[table.name]:
+            raise RuntimeError(f"the digest of {table.name} is not the catalogue's")
+    return seconds
+
+
+def _compare(names: Iterable[str], with_textbook: bool) -> dict[str, float]:
+    """Time the solvers per legal position, on one thread and without writing."""
     positions = ours = theirs = 0.0
     for name in names:
         table = table_for(Material.parse(name), 0)
@@ -83,7 +99,7 @@ def _compare(names: tuple[str, ...] | list[str], with_textbook: bool) -> dict[st
 
 
 def _solve(table: Table) -> Statistics:
-    """The values are produced, since the statistics come from them, but not compressed."""
+    """Solve a table and encode its values, which the statistics need, without compressing them."""
     with (
         tempfile.TemporaryDirectory() as folder,
         Scratch(Path(folder), table.name, "", cost_of(table).useful) as scratch,
@@ -91,8 +107,8 @@ def _solve(table: Table) -> Statistics:
     ):
         solution = solve_table(table, job, scratch)
         values = solution.datasets[VALUES]
-        for piece in pairwise([*values.cuts, values.size]):
-            values.produce(*piece)
+        for span in pairwise([*values.cuts, values.size]):
+            values.produce(*span)
         return solution.statistics()
 
 

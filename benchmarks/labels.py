@@ -1,4 +1,4 @@
-"""How quickly positions get the values of all their moves: singly, in arrays, and into a file."""
+"""The speed of evaluating every move of a position: one at a time, in arrays, and into a file."""
 
 import tempfile
 from collections.abc import Iterator
@@ -25,22 +25,22 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
         for form in ("parquet", "npz", "jsonl"):
             path = Path(scratch, f"labels.{form}")
             command = [*RETROZOO, *_EXPORT.split(), "--output", path, "--tables", folder]
-            timed([*command, "--sample", 1, "--plies", 173])  # fills the JIT cache
-            cost = timed([*command, "--sample", size])
-            figures |= {**cost.figures(form), f"{form}_file_mb": path.stat().st_size / 1e6}
+            timed([*command, "--sample", 1, "--plies", 173])  # JIT warm-up
+            run = timed([*command, "--sample", size])
+            figures |= {**run.figures(form), f"{form}_file_mb": path.stat().st_size / 1e6}
             path.unlink()
     return figures
 
 
 def _moves(folder: Path, game: Any, packed: np.ndarray) -> Iterator[tuple[str, float]]:
-    """The array goes through once beforehand, so that neither way has a table to unpack."""
+    """Time `rank_moves` against `move_values_many`, after a first pass has filled the cache."""
     positions = game.unpack(packed[:3000])
     with open_tablebase(folder) as tables:
-        due = tables.move_values_many(packed).legal[: len(positions)].sum()
+        expected = tables.move_values_many(packed).legal[: len(positions)].sum()
         began = perf_counter()
         moves = sum(len(tables.rank_moves(position)) for position in positions)
         singly = len(positions) / (perf_counter() - began)
-        assert moves == due
+        assert moves == expected
         yield "rank_moves_per_s", singly
         for label, threads in (("arrays", None), ("one_thread", 1)):
             began = perf_counter()

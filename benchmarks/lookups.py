@@ -1,4 +1,4 @@
-"""How quickly positions are looked up: singly, in a fresh process, from a file, and in arrays."""
+"""The speed of probes: one at a time, in a fresh process, from a batch file, and in arrays."""
 
 import tempfile
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
 
 
 def indexers_of(game: Any) -> list[Any]:
-    """All of Dōbutsu, or every four-piece material of Jungle."""
+    """Return the indexer of Dōbutsu, or those of every four-piece Jungle endgame."""
     return [game.Indexer()] if game is dobutsu else [game.Indexer(str(m)) for m in materials(4)]
 
 
@@ -49,12 +49,12 @@ def random_positions(indexers: list[Any], number: int) -> np.ndarray:
 
 
 def _cold_probe(folder: Path, fen: str) -> Iterator[tuple[str, float]]:
-    costs = [timed([*RETROZOO, "probe", fen, "--tables", folder]) for _ in range(7)]
-    yield from median_run(costs).figures("cold_probe").items()
+    runs = [timed([*RETROZOO, "probe", fen, "--tables", folder]) for _ in range(7)]
+    yield from median_run(runs).figures("cold_probe").items()
 
 
 def _warm_probes(folder: Path, positions: list[Any]) -> Iterator[tuple[str, float]]:
-    """The first round opens the files. The second has few chunks still at hand."""
+    """Time a second round of probes, after the first has opened the files."""
     with open_tablebase(folder) as tables:
         for _ in range(2):
             began = perf_counter()
@@ -79,9 +79,9 @@ def _batches(folder: Path, game: Any, packed: np.ndarray) -> Iterator[tuple[str,
                 for start in range(written, lines, _SLICE):
                     part = game.unpack(packed[start : min(start + _SLICE, lines)])
                     file.writelines(f"{position.fen()}\n" for position in part)
-            cost = timed([*RETROZOO, "probe", "--batch", path, "--json", "--tables", folder])
-            written = cost.out.count("\n")
+            run = timed([*RETROZOO, "probe", "--batch", path, "--json", "--tables", folder])
+            written = run.out.count("\n")
             assert written == lines
-            yield f"{name}_peak_mb", cost.peak_mb
-        yield "batch_per_s", lines / cost.wall
-        yield "batch_per_cpu_s", lines / cost.cpu
+            yield f"{name}_peak_mb", run.peak_mb
+        yield "batch_per_s", lines / run.wall
+        yield "batch_per_cpu_s", lines / run.cpu

@@ -38,7 +38,7 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
 
 
 def player(tables: Tablebase, kind: str, seed: int) -> Player:
-    """A level of the engine, or "random", or "perfect": any of a table's best moves."""
+    """Return a player: an engine level, "random", or "perfect" for any of a table's best moves."""
     choose = random.Random(seed).choice
     if kind == "random":
         return lambda history: choose(history.position.legal_moves())
@@ -53,8 +53,8 @@ def player(tables: Tablebase, kind: str, seed: int) -> Player:
     return lambda history: engine.choose(history, nodes=budget.get(history.position.game)).move
 
 
-def played(game: str, first: Player, second: Player) -> History:
-    """A whole game. A draw that the rules offer is taken."""
+def play_game(game: str, first: Player, second: Player) -> History:
+    """Play a whole game, accepting any draw that the rules offer."""
     history = History(retrozoo.parse_position(game))
     while not history.ending():
         if history.draw_offer():
@@ -65,20 +65,20 @@ def played(game: str, first: Player, second: Player) -> History:
 
 
 def points(tables: Tablebase, game: str, ours: str, theirs: str, games: int) -> float:
-    """What one player scores, with the first move in every other game. A draw is half a point."""
+    """Return the score of `ours`, alternating the first move. A draw is half a point."""
     total = 0.0
     for number in range(games):
         side = Side.SECOND if number % 2 else Side.FIRST
         players = [player(tables, ours, 2 * number), player(tables, theirs, 2 * number + 1)]
-        ending = played(game, *(players if side is Side.FIRST else players[::-1])).ending()
+        ending = play_game(game, *(players if side is Side.FIRST else players[::-1])).ending()
         total += ending.winner is side if ending and ending.winner else 0.5
     return total
 
 
 def plies_to_win_dobutsu(tables: Tablebase, seed: int) -> int | None:
-    """How long `hard` takes to win as second player, as pyffish sees it; None if it does not."""
+    """Return the plies that `hard` needs to win as second player, or None. pyffish referees."""
     opponent = player(tables, "perfect" if seed % 2 else "random", seed)
-    moves = played("dobutsu", opponent, player(tables, "hard", seed)).moves
+    moves = play_game("dobutsu", opponent, player(tables, "hard", seed)).moves
     game = "dobutsu", pyffish.start_fen("dobutsu"), moves
     if pyffish.legal_moves(*game):  # it raises an error at any move that it does not allow
         return None

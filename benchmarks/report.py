@@ -1,4 +1,4 @@
-"""A run's results as JSON, and two such files side by side.
+"""Printing a run's results, and comparing two saved runs.
 
 Each section maps keys to figures. A key ends in its unit, and stays the same from run to run.
 
@@ -16,14 +16,14 @@ Report: TypeAlias = dict[str, dict[str, Any]]
 _CONDITIONS = ("run", "hardware")  # the sections that are not figures
 
 
-def table(section: str, figures: Mapping[str, Any]) -> str:
+def format_section(section: str, figures: Mapping[str, Any]) -> str:
     width = max(map(len, figures))
-    rows = (f"  {key:<{width}}  {_text(figure):>12}" for key, figure in figures.items())
+    rows = (f"  {key:<{width}}  {_format_figure(figure):>12}" for key, figure in figures.items())
     return "\n".join([section, *rows, ""])
 
 
 def comparison(before: Report, after: Report) -> Iterator[str]:
-    """A row for each key: both figures and their ratio. Conditions appear where they differ."""
+    """Yield a row per key with both figures and their ratio, and the conditions that differ."""
     if before["run"]["quick"] != after["run"]["quick"]:
         raise ValueError("one run is --quick, which solves smaller games, and the other is not")
     for section in dict.fromkeys([*before, *after]):
@@ -37,10 +37,10 @@ def comparison(before: Report, after: Report) -> Iterator[str]:
             one, other = old.get(key, "-"), new.get(key, "-")
             has_ratio = one and section not in _CONDITIONS and str not in (type(one), type(other))
             ratio = f"{other / one:8.2f}" if has_ratio else ""
-            yield f"  {key:<{width}}  {_text(one):>12}  {_text(other):>12}{ratio}"
+            yield f"  {key:<{width}}  {_format_figure(one):>12}  {_format_figure(other):>12}{ratio}"
 
 
-def _text(figure: Any) -> str:
+def _format_figure(figure: Any) -> str:
     if isinstance(figure, str | bool):
         return str(figure)
     return f"{figure:,.0f}" if abs(figure) >= 1000 else f"{figure:.4g}"

@@ -1,4 +1,4 @@
-"""The search: its speed, a proved mate, and how seldom it errs just outside the tables."""
+"""The search: nodes per second, time to prove a mate, and accuracy just outside the tables."""
 
 import random
 import statistics
@@ -12,9 +12,9 @@ from typing import Any
 import retrozoo
 from retrozoo import DRAW, WIN, Engine, Position, Tablebase, find_mate, jungle
 
-# Walkers, leapers and swimmers, with the stronger animal on either side. The tuner uses none.
+# Varied five-piece endgames, none of which the evaluation was tuned on.
 MATERIALS = ("EWRvPR", "ELRvTW", "EWDvLP", "TDCvEW", "LTRvLT")
-POSITIONS, SECONDS_A_MOVE, SHORTEST_WIN = 1000, 0.1, 15
+POSITIONS, MOVE_SECONDS, SHORTEST_WIN = 1000, 0.1, 15
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
@@ -27,12 +27,12 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
         "mate_median_s": statistics.median(seconds),
         "mate_slowest_s": max(seconds),
         "five_piece_positions": each * len(materials),
-        "five_piece_outcomes_kept_percent": 100 * share_kept(materials, each, time=SECONDS_A_MOVE),
+        "five_piece_outcomes_kept_percent": 100 * share_kept(materials, each, time=MOVE_SECONDS),
     }
 
 
 def speed(game: str, quick: bool) -> float:
-    """Nodes in a second of processor time."""
+    """Return the nodes searched per second of CPU time."""
     start, engine = retrozoo.parse_position(game), Engine(seed=0)
     engine.warm_up(start)
     began = time.process_time()
@@ -41,7 +41,7 @@ def speed(game: str, quick: bool) -> float:
 
 
 def mates_in_five() -> Iterator[Position]:
-    """Positions of random games that are won in exactly 5 plies, one from each game."""
+    """Yield positions that are won in exactly 5 plies, one from each random game."""
     choose = random.Random(0).choice
     while True:
         position = retrozoo.parse_position("gorogoro")
@@ -59,7 +59,7 @@ def mate_seconds(position: Position) -> float:
 
 
 def critical_positions(truth: Tablebase, material: str, seed: int = 0) -> Iterator[Position]:
-    """Random positions that are drawn or far from won, and in which some move throws that away."""
+    """Yield random draws and long wins in which some move loses the outcome."""
     indexer, pick = jungle.Indexer(material), random.Random(seed).randrange
     while True:
         if not indexer.valid([index := pick(indexer.size)])[0]:
@@ -72,7 +72,10 @@ def critical_positions(truth: Tablebase, material: str, seed: int = 0) -> Iterat
 
 
 def share_kept(materials: tuple[str, ...], each: int, **limits: Any) -> float:
-    """The five-piece tables that judge the moves are in a folder that the engine does not see."""
+    """Return the share of critical positions in which the engine's move keeps the outcome.
+
+    The five-piece tables that judge the moves are hidden from the engine, in another folder.
+    """
     kept = 0
     with tempfile.TemporaryDirectory() as temporary:
         seen, judging = Path(temporary, "seen"), Path(temporary)

@@ -4,16 +4,15 @@ import json
 import tempfile
 from pathlib import Path
 
-from benchmarks.jungle import SAMPLES
+from benchmarks.jungle import SAMPLES, seconds_to_build
 from benchmarks.stopwatch import RETROZOO, timed
-from benchmarks.tables import seconds_to_build
 from retrozoo.verifier.verify import committed_digests
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float | str]:
-    """The solve includes the endings' tables. A trial takes two pieces fewer."""
+    """The time includes building the subtables. A quick run uses two pieces fewer."""
     material, smaller = ("ELvLT", SAMPLES[3]) if quick else ("ELTvLTR", SAMPLES[5])
-    seconds_to_build(["EvR"])  # loads the kernels
+    seconds_to_build(["EvR"])  # JIT warm-up
     one_smaller = seconds_to_build(smaller) / len(smaller)
     with tempfile.TemporaryDirectory() as scratch:
         run = timed([*RETROZOO, "solve", "jungle", material, "--tables", scratch, "--json"])

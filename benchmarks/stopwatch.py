@@ -1,4 +1,4 @@
-"""The time and memory that a whole process takes."""
+"""Measuring the time and peak memory of a whole process."""
 
 import subprocess
 import sys
@@ -32,7 +32,7 @@ class Timing(NamedTuple):
 
 
 def median_run(runs: Sequence[Timing]) -> Timing:
-    """The run with the median time, but with the greatest peak of all."""
+    """Return the run with the median time, but with the highest peak memory of all."""
     return sorted(runs)[len(runs) // 2]._replace(peak_mb=max(run.peak_mb for run in runs))
 
 

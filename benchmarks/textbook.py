@@ -3,9 +3,9 @@
 Every position has a counter of the moves not yet known to lose. A queue holds the settled
 positions, and taking back each move into one of them updates its predecessors. Moves come from
 tables and nothing is allocated in a loop, so this is about what the same program does in C. Like
-retrozoo's solver it includes the endings after captures. Unlike it, it does not use the mirror.
+retrozoo's solver it includes the subtables, but it does not use mirror symmetry.
 
-A position's number is the side to move, then six bits for each animal's square.
+A position's index is the side to move, then six bits for each animal's square.
 """
 
 from typing import NamedTuple
@@ -23,10 +23,10 @@ _IN_PLAY = ~squares_mask((*DENS, CAPTURED))
 
 
 class Rules(NamedTuple):
-    """Sets of squares, as bits."""
+    """The rules for one material, as bitboards."""
 
     sides: Ints  # [animal]
-    room: Ints  # [side to move, animal]: where it can be
+    allowed: Ints  # [side to move, animal]: the squares that it can stand on
     targets: Ints  # [animal, origin]
     origins: Ints  # [animal, target]
     prey: Ints  # [animal, victim, origin]: the targets on which it can take that victim
@@ -35,22 +35,22 @@ class Rules(NamedTuple):
 def rules_of(material: Material) -> Rules:
     sides = [side for side in range(2) for _ in material[side]]
     pieces = [piece_of(kind, side) for side in range(2) for kind in material[side]]
-    room = np.zeros((2, len(pieces)), np.int64)
+    allowed = np.zeros((2, len(pieces)), np.int64)
     targets, origins = np.zeros((2, len(pieces), 64), np.int64)
     prey = np.zeros((len(pieces), len(pieces), 64), np.int64)
     for animal, (side, piece) in enumerate(zip(sides, pieces, strict=True)):
-        room[:, animal] = squares_mask((*standing_room(swims(piece)), CAPTURED))
-        room[1 - side, animal] |= BIT[DENS[1 - side]]
+        allowed[:, animal] = squares_mask((*standing_room(swims(piece)), CAPTURED))
+        allowed[1 - side, animal] |= BIT[DENS[1 - side]]
         for number, (origin, target) in enumerate(reach(piece, 0)):
             targets[animal, origin] |= BIT[target]
             origins[animal, target] |= BIT[origin]
             for victim, enemy in enumerate(pieces):
                 prey[animal, victim, origin] |= BIT[target] * captures(piece, enemy, 0)[number]
-    return Rules(np.array(sides), room, targets, origins, prey)
+    return Rules(np.array(sides), allowed, targets, origins, prey)
 
 
 def solve(rules: Rules) -> Ints:
-    """[side to move, plies]: how many positions with every animal in play are won or lost so."""
+    """Return [side to move, plies]: the number of decided positions with every animal in play."""
     size = 2 << 6 * rules.sides.size
     open_moves, queue = np.zeros(size, np.uint8), np.empty(size, np.int32)
     plies, counts = np.zeros(size, np.uint8), np.zeros((2, 256), np.int64)
@@ -74,13 +74,13 @@ def _occupied(rules: Rules, position: int) -> int:
 
 @kernel
 def _count_moves(rules: Rules, open_moves: Bytes, queue: Ints) -> int:
-    """Set the counters, and queue the positions that are lost as they stand."""
+    """Set the move counters, and queue the positions that are already lost."""
     animals, queued = rules.sides.size, 0
     for position in range(open_moves.size):
         side, occupied, legal = position >> 6 * animals, 0, True
         for animal in range(animals):
             square = 1 << _square(position, animal)
-            legal &= rules.room[side, animal] & ~occupied & square != 0
+            legal &= rules.allowed[side, animal] & ~occupied & square != 0
             occupied |= square & ~(1 << CAPTURED)
         if not legal:
             continue
@@ -132,7 +132,7 @@ def _work_backwards(
 def _update(
     position: int, ply: int, open_moves: Bytes, plies: Bytes, queue: Ints, queued: int
 ) -> int:
-    """One of a position's moves leads to a position settled at `ply`."""
+    """Record that one of a position's moves leads to a position settled at `ply`."""
     at = np.uint64(position)
     if open_moves[at] == 0:
         return queued

@@ -14,13 +14,13 @@ def measure(folder: Path, quick: bool) -> dict[str, float | str]:
         taller = [*usual, "--variant", "3x5"]
         before = [timed([*RETROZOO, "solve", *usual, "--force"]) for _ in range(2)]
         solve = timed([*RETROZOO, "solve", *taller, "--json"])
-        yardstick = median_run([*before, timed([*RETROZOO, "solve", *usual, "--force"])])
+        baseline = median_run([*before, timed([*RETROZOO, "solve", *usual, "--force"])])
         (table,) = json.loads(solve.out)["built"]
         return {
             "game": table["name"],
             **solve.figures("solve"),
-            **yardstick.figures("usual_game"),
-            "times_as_long": solve.wall / yardstick.wall,
+            **baseline.figures("usual_game"),
+            "times_as_long": solve.wall / baseline.wall,
             "file_mb": Path(table["path"]).stat().st_size / 1e6,
             "digest": table["digest"],
         }
