@@ -32,7 +32,7 @@ def run(cli, folder):
 
 
 @pytest.mark.parametrize("text", SPELLINGS)
-def test_an_argument_a_file_and_a_batch_all_keep_them(run, tmp_path, text):
+def test_an_argument_a_file_and_a_batch_all_keep_the_counters(run, tmp_path, text):
     (path := tmp_path / "saved").write_text(text, "utf-8")
     for given in (text, path):
         assert run("probe", given, "--json").json["position"] == LATE
@@ -40,11 +40,11 @@ def test_an_argument_a_file_and_a_batch_all_keep_them(run, tmp_path, text):
     assert run("probe", "--batch", path).out.startswith(f"{LATE}\t")
 
 
-def test_the_count_decides_the_move(run):
+def test_the_halfmove_clock_decides_the_best_move(run):
     assert run("bestmove", f"{BOARD} w", "--json").json["move"] == "a6d6"
 
 
-def test_moves_count_on_and_a_capture_starts_the_count_again(cli, run):
+def test_moves_advance_the_halfmove_clock_and_a_capture_resets_it(cli, run):
     assert LATER in run("probe", LATE, "--moves", MOVES).out
     assert cli("perft", LATE, 1, "--moves", MOVES, "--json").json["position"] == LATER
     report = cli("convert", f"{LATE} moves a6d6", "--moves", "g8g7", "--json").json
@@ -59,7 +59,7 @@ def test_a_mate_that_may_come_too_late_says_so(cli):
     assert warning(57) == "" and "30-move rule" in warning(58)
 
 
-def test_routes_keep_them(tables):
+def test_routes_keep_the_counters(tables):
     client = TestClient(create_app(tables), base_url="http://127.0.0.1")
 
     def ask(route, **query):
@@ -72,14 +72,14 @@ def test_routes_keep_them(tables):
     assert ask("game", moves=MOVES, ply=0)["position"] == LATE
 
 
-def test_play_shows_them_and_saves_them(folder, tmp_path):
+def test_play_shows_and_saves_the_counters(folder, tmp_path):
     options = ("--second", "person", "--save", tmp_path / "game.pgn", "--tables", folder)
     assert LATER in run_process("play", LATE, *options, input="a6d6\ng8g7\nboard\n").out
     record = (tmp_path / "game.pgn").read_text("utf-8")
     assert f'[FEN "{LATE}"]' in record and "70. Ld6 Pg7" in record
 
 
-def test_a_long_batch_keeps_each_lines_own(run, tmp_path):
+def test_a_long_batch_keeps_the_counters_of_each_line(run, tmp_path):
     fens = [f"{BOARD} w - - {number % 60} {number}" for number in range(1, 2500)]
     (tmp_path / "long").write_text("\n".join(fens))
     out = run("probe", "--batch", tmp_path / "long", "--json").out
@@ -109,7 +109,7 @@ def test_an_sfen_keeps_its_number_whoever_began(end):
     assert parse_history(f"rkb/1p1/1P1/BKR {end}").write("lishogi") == f"rkb/1p1/1P1/BKR {end}"
 
 
-def test_a_history_has_them_and_a_position_has_none():
+def test_a_history_has_counters_and_a_position_has_none():
     history = pickle.loads(pickle.dumps(parse_history(LATE))).copy()
     assert (history.quiet_plies, history.fen()) == (56, LATE)
     assert parse_position(LATE) == parse_position(f"{BOARD} w")

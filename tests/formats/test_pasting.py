@@ -96,6 +96,6 @@ def test_a_game_comes_back_from_a_link_however_that_is_escaped(game, seed, data)
         (f'[FEN "{START}"] 1. b2b3 (1. c1c2) c4b3', "use retrozoo review"),
     ],
 )
-def test_nothing_is_passed_over(text, words):
+def test_no_part_of_a_pasted_text_is_silently_ignored(text, words):
     with pytest.raises(InvalidInputError, match=words):
         parse_position(text)

@@ -67,7 +67,7 @@ def test_every_dialect_gives_all_its_moves(text, moves):
     ("name", "plies", "result"),
     [("try-race.pgn", 6, "0-1"), ("try-ignored.pgn", 8, "1-0"), ("try-ignored.kif", 8, "0-1")],
 )
-def test_a_game_that_needs_the_sites_try_is_reviewed_under_it(review, name, plies, result):
+def test_a_game_that_needs_safe_try_is_reviewed_under_it(review, name, plies, result):
     """The results are pyffish's. The second record states the other one."""
     report = review(name, "--json").json
     assert (report["rules"], report["result"]) == ("standard,safe-try", result)
@@ -78,14 +78,14 @@ def test_a_game_that_needs_the_sites_try_is_reviewed_under_it(review, name, plie
     assert '[Result "0-1"]' in pgn and f"{{Note: {note}}}" in " ".join(pgn.split())
 
 
-def test_the_standard_try_stands_where_the_record_does_not_need_the_other():
+def test_the_standard_try_is_kept_unless_the_record_needs_safe_try():
     race = "1. La2 La3 2. Lxb3 Lxb2 3. Lb4 Lxc1"
     assert (read(f"{race} 1-0").start.rules, read(f"{race} 1-0").notes) == ("standard", ())
     assert read(race).result == "1-0" and "Under safe-try" in read(race).notes[0]
     assert read(f"{race} 0-1", rules="no-far-drop").start.rules == "standard,no-far-drop,safe-try"
 
 
-def test_a_resignation_after_an_overlooked_try_needs_the_sites_rule():
+def test_a_resignation_after_an_overlooked_try_needs_safe_try():
     record = read("1. Lc2 Ga3 2. Lxb3 Ga4 3. Lxa4 La3 White resigns")
     assert (record.start.rules, record.result) == ("standard,safe-try", "0-1")
 
@@ -112,7 +112,7 @@ def test_a_result_that_the_moves_contradict_is_kept_and_explained(review, name, 
         ("draw by threefold repetition", "1/2-1/2"),
     ],
 )  # fmt: skip
-def test_an_ending_that_names_a_player_speaks_of_that_player(ending, result):
+def test_a_marker_that_names_a_player_applies_to_that_player(ending, result):
     record = read(f"1. Cxb3 Exb3 2. Gc2 {ending}")
     assert (record.stated_result, record.result, record.notes) == (result, result or "*", ())
 
@@ -237,12 +237,12 @@ def test_1_typed_for_4_begins_no_game_though_the_rest_could_be_one(tags, rest):
         ("PI\n+\n+7776FU\n%TOYRO", "line 4: .* is no ending"),
     ],
 )
-def test_a_lost_or_stray_line_is_an_error_at_its_place(text, words):
+def test_a_lost_or_stray_line_is_an_error_with_its_line_number(text, words):
     with pytest.raises(InvalidInputError, match=words):
         parse_records(text)
 
 
-def test_games_that_only_their_numbers_part_are_parted_with_a_word():
+def test_games_separated_only_by_move_numbers_are_split_with_a_note():
     first, second = parse_records("1. Cxb3 Exb3 2. Gc2\n1. Cxb3 Exb3 2. Lc2")
     assert "line 2 begins another" in first.notes[0] and second.moves[-1] == "b1c2"
 
@@ -322,10 +322,10 @@ def test_records_of_the_larger_games_are_read(text, start, moves, result):
 
 
 @pytest.mark.parametrize(
-    "closing", ["まで3手で後手の反則勝ち", "まで3手で先手の反則負け", "反則勝ち"]
+    "marker", ["まで3手で後手の反則勝ち", "まで3手で先手の反則負け", "反則勝ち"]
 )
-def test_a_foul_may_be_named_in_any_closing(closing):
-    (game,) = parse_records(f"先手：Ann\n▲２二ひよこ △同ぞう ▲１一きりん\n{closing}")
+def test_a_foul_may_be_named_in_any_termination_marker(marker):
+    (game,) = parse_records(f"先手：Ann\n▲２二ひよこ △同ぞう ▲１一きりん\n{marker}")
     assert (game.moves, game.result, game.stated_result) == (["b2b3", "c4b3"], "0-1", "0-1")
 
 

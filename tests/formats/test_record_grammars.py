@@ -67,7 +67,7 @@ def test_a_line_of_the_header_is_no_move(line, moves):
         assert [(game.moves, game.tags["White"]) for game in games] == 2 * [(MOVES[:2], "青木")]
 
 
-def test_a_slip_is_not_read_from_the_other_end_of_the_board():
+def test_a_typo_is_not_read_from_the_other_end_of_the_board():
     with pytest.raises(InvalidInputError, match="ply 2"):
         parse_records("1. Cxb3 Ec1xb2")
 
@@ -83,7 +83,7 @@ def test_a_flipped_view_leaves_a_diagram_as_it_is():
 
 @pytest.mark.parametrize("gap", ["\n", " "])
 @pytest.mark.parametrize(
-    ("closing", "result"),
+    ("marker", "result"),
     [
         ("まで3手で青木の勝ち", "1-0"), ("まで3手で白井の勝ち", "0-1"), ("白井の勝ち", "0-1"),
         ("まで3手で白井七段の勝ち", "0-1"), ("まで3手で白井 花子の勝ち", "0-1"),
@@ -98,8 +98,8 @@ def test_a_flipped_view_leaves_a_diagram_as_it_is():
         ("まで3手で中断", None), ("まで3手で不詰", None), ("まで3手で詰めろ", None),
     ],
 )  # fmt: skip
-def test_a_summing_up_names_the_winner_by_side_or_by_name(closing, result, gap):
-    record = read(f"先手：青木 太郎\n後手：白井 花子 六段\n{KI2.strip()}{gap}{closing}")
+def test_a_summary_line_names_the_winner_by_side_or_by_name(marker, result, gap):
+    record = read(f"先手：青木 太郎\n後手：白井 花子 六段\n{KI2.strip()}{gap}{marker}")
     assert (record.moves, record.stated_result) == (MOVES, result)
 
 
@@ -168,7 +168,7 @@ def test_a_three_piece_handicap_keeps_the_lance_that_moves(move, rank):
         "N+north\nN-south\n$Room:a, b\nPI,'even\n+\n+2726FU,T2,-8384FU,T1,%TORYO,",
     ],
 )
-def test_commas_part_any_statements_of_csa(text):
+def test_commas_separate_any_statements_of_csa(text):
     record = read(text)
     assert (record.moves, record.result, record.seconds) == (["h3h4", "b7b6"], "0-1", {1: 2, 2: 1})
     assert (record.tags["White"], record.tags["Black"]) == ("north", "south")

@@ -130,7 +130,7 @@ def test_kif_keeps_its_names_and_the_comments_of_the_main_line():
     [("投了", "1-0"), ("詰み", "1-0"), ("反則負け", "1-0"), ("不戦勝", "0-1"), ("中断", "*"),
      ("千日手", "1/2-1/2"), ("持将棋", "1/2-1/2")],
 )  # fmt: skip
-def test_a_kif_ending_speaks_of_the_player_to_move(ending, result):
+def test_a_kif_marker_applies_to_the_player_to_move(ending, result):
     assert outline(f"1 ２二ひよこ(23)\n2 {ending}") == [(START, ["b2b3"], result)]
 
 
@@ -142,14 +142,14 @@ def test_a_kif_ending_speaks_of_the_player_to_move(ending, result):
      ("The game is a draw.", "1/2-1/2"), ("Game was adjourned.", None), ("Cheat detected.", None),
      ("Sente wins a chick.", None)],
 )  # fmt: skip
-def test_lishogi_gives_some_endings_only_as_the_last_comment(start, comment, result):
+def test_lishogi_gives_some_results_only_as_the_last_comment(start, comment, result):
     (game,) = parse_records(start + comment)
     assert (game.stated_result, game.comments) == (result, {1: [comment]})
     assert [comment in note for note in game.notes] == [True] * bool(result)
 
 
 @pytest.mark.parametrize(("rest", "result"), [("2 投了", "1-0"), ("2 同　ぞう(11)", "*")])
-def test_no_other_comment_is_an_ending(rest, result):
+def test_no_other_comment_states_a_result(rest, result):
     (game,) = parse_records(f"1 ２二ひよこ(23)\n* Gote wins.\n{rest}")
     assert (game.result, game.notes) == (result, ())
 
@@ -237,7 +237,7 @@ def test_the_moves_tell_the_game_and_a_tag_tells_the_rules():
     ],
     ids=lambda text: ascii(text[:20]),
 )
-def test_a_bad_record_is_refused_with_the_cause_and_the_place(text, words):
+def test_a_bad_record_is_refused_with_the_cause_and_the_location(text, words):
     with pytest.raises(InvalidInputError, match=words):
         parse_records(text)
 

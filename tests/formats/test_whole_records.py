@@ -18,7 +18,7 @@ from retrozoo import (
     review_record,
 )
 from retrozoo.formats.pgn_writer import format_pgn
-from retrozoo.formats.record import Variation, main_line
+from retrozoo.formats.record import Variation
 from retrozoo.notation.moves import write_moves
 
 START = dobutsu.Position.start()
@@ -77,7 +77,7 @@ def check_damaged(name, text, cut_short=False, spells=True):
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_no_deleted_doubled_or_replaced_line_shortens_a_game_without_a_word(name):
+def test_no_deleted_doubled_or_replaced_line_shortens_a_game_without_a_note(name):
     rows = FORMATS[name].strip().split("\n")
     for n in range(len(rows)):
         check_damaged(name, "\n".join(rows[: n + 1] + rows[n:]))
@@ -91,7 +91,7 @@ def test_no_deleted_doubled_or_replaced_line_shortens_a_game_without_a_word(name
 @pytest.mark.parametrize("name", FORMATS)
 @given(data=st.data())
 @settings(max_examples=50)
-def test_no_wrapped_or_garbled_line_shortens_a_game_without_a_word(name, data):
+def test_no_wrapped_or_garbled_line_shortens_a_game_without_a_note(name, data):
     text = FORMATS[name]
     at, cut = data.draw(st.integers(0, len(text) - 1)), data.draw(st.integers(0, 3))
     scrap = data.draw(st.sampled_from([*"\n\n\n\n1x?.:(){}[]|+- 手あ\ufffd", "1.", "1-0", "投了"]))
@@ -100,7 +100,7 @@ def test_no_wrapped_or_garbled_line_shortens_a_game_without_a_word(name, data):
     check_damaged(name, damaged, cut_short=name == "numbered" and at > text.rindex("6."))
 
 
-def test_a_remark_that_may_be_a_garbled_move_is_skipped_with_a_word():
+def test_a_remark_that_may_be_a_garbled_move_is_skipped_with_a_note():
     (record,) = parse_records("c1c2 a4a3\n#2c1 a3a4\nb2b3")
     assert 'On line 2, "#2c1 a3a4" is taken for a remark' in record.notes[0]
 
@@ -221,8 +221,6 @@ def test_any_tree_of_moves_and_remarks_is_read_back_from_our_pgn(line, name):
         history.push(move)
     said = (line.comments, line.glyphs, line.variations, line.seconds)
     (again,) = parse_records(format_pgn(Record(history, "*", {"White": name}, *said)))
-    assert (main_line(again), again.tags["White"], again.history.fen()) == (
-        line,
-        name,
-        history.fen(),
-    )
+    annotations = (again.comments, again.glyphs, again.variations, again.seconds)
+    assert Variation(again.moves, *annotations) == line
+    assert (again.tags["White"], again.history.fen()) == (name, history.fen())

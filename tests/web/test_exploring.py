@@ -185,7 +185,7 @@ def test_paste_replaces_the_position_and_lists_the_moves_that_come_with_it(visit
     explorer.expect_position(TRADED)
 
 
-def test_count_is_shown_with_the_value_under_it(visit):
+def test_halfmove_clock_is_shown_with_the_value_under_it(visit):
     explorer = visit(position=TOO_LONG)
     expect(explorer.status).to_contain_text("A draw by the 30-move rule")
     expect(explorer.status).to_contain_text("Without the rule it is a win in 93 plies")
@@ -249,7 +249,7 @@ def test_pieces_show_their_steps_or_their_ranks(visit):
     expect(explorer.page.locator("#guide-rules")).to_contain_text("Only the rat swims. ")
 
 
-def test_jungle_start_leads_to_the_longest_ending(visit, tables):
+def test_jungle_start_leads_to_the_longest_endgame(visit, tables):
     explorer = visit(position="jungle")
     expect(explorer.status).to_contain_text("No table reaches 16 pieces")
     explorer.press("3 pieces")

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from real_records import INPUTS
 from retrozoo import parse_records
-from retrozoo.web.middleware import GAME_PLIES
+from retrozoo.web.middleware import MAX_GAME_PLIES
 from web.driving import ENDING
 from web.sites import LISHOGI, PYCHESS, PYCHESS_ANALYSIS
 
@@ -166,6 +166,6 @@ def test_file_that_is_refused_in_another_mode_leaves_review_reading_nothing(visi
 
 def test_record_whose_only_game_is_too_long_has_nothing_to_save(visit):
     explorer = visit(mode="review")
-    explorer.load("c1c2 a4a3 c2c1 a3a4 " * (GAME_PLIES // 4 + 1))
-    expect(explorer.page.locator("#failed-games")).to_contain_text(f"takes {GAME_PLIES:,}")
+    explorer.load("c1c2 a4a3 c2c1 a3a4 " * (MAX_GAME_PLIES // 4 + 1))
+    expect(explorer.page.locator("#failed-games")).to_contain_text(f"takes {MAX_GAME_PLIES:,}")
     assert explorer.button("Save as PGN").is_disabled()

@@ -3,7 +3,7 @@
 import pytest
 
 from retrozoo.web import schemas
-from retrozoo.web.middleware import REVIEW_PLIES
+from retrozoo.web.middleware import MAX_REVIEW_PLIES
 from web.driving import SHUFFLE
 
 
@@ -21,11 +21,11 @@ def test_review_gives_what_its_command_prints_and_keeps_the_good_games(client, c
     [
         (b"", "holds no game"),
         (b"PK\3\4" + bytes(range(256)), "is not text"),
-        (b"c1c2 a4a3 c2c1 a3a4 " * (REVIEW_PLIES // 4 + 1), f"over {REVIEW_PLIES:,} moves"),
+        (b"c1c2 a4a3 c2c1 a3a4 " * (MAX_REVIEW_PLIES // 4 + 1), f"over {MAX_REVIEW_PLIES:,} moves"),
     ],
     ids=["empty", "archive", "endless"],
 )
-def test_unfit_record_is_refused(client, body, cause):
+def test_invalid_record_is_refused(client, body, cause):
     answer = client.post("api/review", content=body)
     assert answer.status_code == 400
     assert cause in answer.json()["error"]

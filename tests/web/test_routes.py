@@ -8,7 +8,7 @@ import pytest
 
 from retrozoo import jungle
 from retrozoo.web import schemas
-from retrozoo.web.middleware import BODY_BYTES, GAME_PLIES, QUERY_BYTES
+from retrozoo.web.middleware import MAX_BODY_BYTES, MAX_GAME_PLIES, MAX_QUERY_BYTES
 from support import random_game
 from web.driving import ENDING, SHUFFLE, START
 
@@ -61,7 +61,7 @@ def test_convert_gives_what_its_command_prints(client, cli):
         ("probe", 400, "invalid_input", '"position": it is required'),
         ("probe?position=dobutsu&rule=leiden", 400, "invalid_input", '"rule": this route does not'),
         ("probe?position=dobutsu&position=jungle", 400, "invalid_input", "given 2 times"),
-        (f"probe?position={'g' * QUERY_BYTES}", 414, "too_large", "takes 64 kB"),
+        (f"probe?position={'g' * MAX_QUERY_BYTES}", 414, "too_large", "takes 64 kB"),
         ("probe?position=gle/1c2/1C1/ELG[] w", 400, "invalid_position", "has 4 squares"),
         ("probe?position=%00%ff%ed%a0%80", 400, "invalid_position", "is no position"),
         (f"probe?position={'g' * 5000}", 400, "invalid_position", "too long"),
@@ -78,10 +78,10 @@ def test_convert_gives_what_its_command_prints(client, cli):
         ("game?position=dobutsu&ply=1", 400, "invalid_input", "has 0 moves"),
         ("game?position=jungle&draw=accepted", 400, "invalid_input", "no draw offer"),
         (
-            f"game?position=jungle&moves={SHUFFLE * (GAME_PLIES // 4 + 1)}",
+            f"game?position=jungle&moves={SHUFFLE * (MAX_GAME_PLIES // 4 + 1)}",
             400,
             "invalid_input",
-            f"takes {GAME_PLIES:,}",
+            f"takes {MAX_GAME_PLIES:,}",
         ),
         ("bestmove?position=jungle&time=3600", 400, "invalid_input", "or equal to 10"),
         ("bestmove?position=jungle&time=nan", 400, "invalid_input", '"time"'),
@@ -93,9 +93,9 @@ def test_convert_gives_what_its_command_prints(client, cli):
     ],
     ids=lambda value: str(value)[:40],
 )
-def test_refusal_names_its_cause(client, request_line, status, kind, cause):
+def test_error_response_names_its_cause(client, request_line, status, kind, cause):
     answer = client.get(f"api/{request_line}")
-    refusal = schemas.Refusal.model_validate(answer.json())
+    refusal = schemas.ErrorResponse.model_validate(answer.json())
     assert (answer.status_code, refusal.kind) == (status, kind)
     assert cause in refusal.error
 
@@ -128,7 +128,7 @@ def test_link_from_another_site_opens_the_page(client):
 
 
 def test_body_is_limited_however_it_is_sent(client):
-    answer = client.post("api/review", content=b" " * (BODY_BYTES + 1))
+    answer = client.post("api/review", content=b" " * (MAX_BODY_BYTES + 1))
     assert (answer.status_code, answer.json()["kind"]) == (413, "too_large")
     assert client.post("api/review", content=iter([b"b2b3"])).status_code == 411
 

@@ -9,12 +9,12 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from retrozoo.web.app import addresses_for_visitors
+from retrozoo.web.app import visitor_addresses
 from web.driving import PHONE, client_for, serving
 
 pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="only 127.0.0.1 is on loopback")
 
-HOST, HOME = "127.0.0.2", "127.0.0.1"
+HOST, LOOPBACK = "127.0.0.2", "127.0.0.1"
 BUILD = "api/build?position=jungle&pieces=2"
 
 
@@ -36,15 +36,15 @@ def token_of(server):
     return httpx.URL(server.address).params["token"]
 
 
-def test_server_listens_at_the_address_and_at_home_and_nowhere_else(server):
+def test_server_listens_at_the_address_and_on_loopback_and_nowhere_else(server):
     entries = psutil.Process(server.process.pid).net_connections()
-    assert {each.laddr.ip for each in entries if each.status == "LISTEN"} == {HOST, HOME}
+    assert {each.laddr.ip for each in entries if each.status == "LISTEN"} == {HOST, LOOPBACK}
     assert server.address.startswith(f"http://{HOST}:")
     assert len(token_of(server)) >= 32
 
 
 @pytest.mark.parametrize("path", ["", "static/js/main.js", "api/games", "openapi.json"])
-@pytest.mark.parametrize("host", [HOST, HOME])
+@pytest.mark.parametrize("host", [HOST, LOOPBACK])
 def test_everything_demands_the_token(server, host, path):
     token = token_of(server)
     for query in ("", "?token=", f"?token={token[:-1]}", "?token=%ff"):
@@ -61,10 +61,10 @@ def test_token_does_not_let_another_sites_page_ask(server):
 
 
 def test_visitor_builds_nothing_whatever_name_it_asks_for(server):
-    token, home = token_of(server), f"{HOME}:{httpx.URL(server.address).port}"
+    token, home = token_of(server), f"{LOOPBACK}:{httpx.URL(server.address).port}"
     for headers in ({}, {"Host": home, "Origin": f"http://{home}"}):
         assert ask(server, BUILD, "POST", token=token, **headers).json()["kind"] == "not_allowed"
-    assert ask(server, BUILD, host=HOME, token=token).json()["obstacle"] is None
+    assert ask(server, BUILD, host=LOOPBACK, token=token).json()["obstacle"] is None
 
 
 def test_link_opens_the_page_on_a_phone_with_no_button_to_build(visit, server):
@@ -76,9 +76,9 @@ def test_link_opens_the_page_on_a_phone_with_no_button_to_build(visit, server):
 
 
 def test_each_run_has_its_own_token_and_a_tunnel_builds_nothing(server, tmp_path):
-    with serving(tmp_path, "--host", HOME) as other:
+    with serving(tmp_path, "--host", LOOPBACK) as other:
         assert token_of(other) != token_of(server)
-        assert ask(other, BUILD, "POST", HOME, token_of(other)).status_code == 403
+        assert ask(other, BUILD, "POST", LOOPBACK, token_of(other)).status_code == 403
 
 
 @pytest.mark.parametrize("host", ["", "::1"])
@@ -88,7 +88,7 @@ def test_host_must_be_an_ipv4_address(cli, host):
 
 
 def test_links_for_every_address_leave_out_those_that_no_visitor_can_reach(monkeypatch):
-    found = [(socket.AF_INET, HOME), (socket.AF_INET, "192.0.2.7"), (socket.AF_INET6, "::1")]
+    found = [(socket.AF_INET, LOOPBACK), (socket.AF_INET, "192.0.2.7"), (socket.AF_INET6, "::1")]
     entries = [SimpleNamespace(family=family, address=address) for family, address in found]
     monkeypatch.setattr(psutil, "net_if_addrs", lambda: {"card": entries})
-    assert addresses_for_visitors("0.0.0.0") == ["192.0.2.7"]
+    assert visitor_addresses("0.0.0.0") == ["192.0.2.7"]

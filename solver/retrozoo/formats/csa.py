@@ -1,8 +1,8 @@
-"""Reading the lines of CSA, whose form Tanaka's move lists have too.
+"""Parsing CSA records, one line at a time. Tanaka's move lists have the same form.
 
 V2.2         the version                     +7776FU,T3   a move, and the seconds that it took
 N+Ann        a player's name                 'a comment
-$EVENT:Cup   a header                        %TORYO       an ending
+$EVENT:Cup   a header                        %TORYO       a termination marker
 PI           a line of the position          /            another game follows
 """
 
@@ -10,68 +10,69 @@ import re
 
 from retrozoo.core.errors import quote
 from retrozoo.formats.kif import add_header
-from retrozoo.formats.position import LONGEST_POSITION
-from retrozoo.formats.unparsed import Drafts, Located, read_closing
+from retrozoo.formats.position import MAX_POSITION_LENGTH
+from retrozoo.formats.termination import parse_marker
+from retrozoo.formats.unparsed import GameBuilder, Located
 from retrozoo.notation.csa import POSITION_LINE, split_statements
 
 _VERSION = re.compile(r"V[0-9](?:\.[0-9]+)?|'CSA encoding=.*")
 _HEADER = re.compile(r"(N[-+])(.*)|\$([^\W\d][^\s:]*):(.*)")
 _MOVE = re.compile(r"[-+](?:[0-9A-Z][0-9]){2}[A-Z]{2}")
 _TIME = re.compile(r"T([0-9]{1,9}(?:\.[0-9]*)?)")
-_QUOTED = re.compile("'[^']+'")  # as a shell has it, and no comment
-_CLOSING = re.compile(r"%[-+]?[A-Z_]+")
+_QUOTED = re.compile("'[^']+'")  # text in a shell's quotes, which is not a comment
+_MARKER = re.compile(r"%[-+]?[A-Z_]+")
 
 
-def read_line(drafts: Drafts, text: str, line: int) -> bool:
-    """Take a line in if it is CSA's, and say whether it is."""
+def parse_line(builder: GameBuilder, text: str, line: int) -> bool:
+    """Parse the line and return True if it is CSA. Otherwise change nothing."""
     if text == "/":
-        drafts.begin(line, apart=True)
+        builder.begin(line, is_separate=True)
         return True
     statements = split_statements(text)
-    if not statements or (_QUOTED.fullmatch(text) and not drafts.current.headed):
+    if not statements or (_QUOTED.fullmatch(text) and not builder.current.has_header):
         return False
-    if not all(_is_statement(drafts, each) for each in statements):
+    if not all(_is_statement(builder, each) for each in statements):
         return False
     for statement in statements:
-        _add_statement(drafts, statement, line)
+        _add_statement(builder, statement, line)
     return True
 
 
-def _is_statement(drafts: Drafts, text: str) -> bool:
+def _is_statement(builder: GameBuilder, text: str) -> bool:
     if text in ("+", "-"):
-        return not drafts.current.moves
-    forms = (_MOVE, _TIME, _CLOSING, _VERSION, _HEADER)
+        return not builder.current.moves
+    forms = (_MOVE, _TIME, _MARKER, _VERSION, _HEADER)
     return (
         text[0] == "'" or bool(POSITION_LINE.match(text)) or any(f.fullmatch(text) for f in forms)
     )
 
 
-def _add_statement(drafts: Drafts, text: str, line: int) -> None:
-    draft = drafts.current
+def _add_statement(builder: GameBuilder, text: str, line: int) -> None:
+    raw = builder.current
     if _VERSION.fullmatch(text):
-        drafts.header(line)
+        builder.header(line)
     elif text.startswith("'"):
-        draft.main.add_comment(text[1:].removeprefix("*"))
+        raw.main.add_comment(text[1:].removeprefix("*"))
     elif header := _HEADER.fullmatch(text):
-        add_header(drafts, header[1] or header[3], header[2] or header[4] or "", line)
+        add_header(builder, header[1] or header[3], header[2] or header[4] or "", line)
     elif _MOVE.fullmatch(text):
-        drafts.add_move(text, line)
+        builder.add_move(text, line)
     elif time := _TIME.fullmatch(text):
-        if draft.closings:  # the time until a resignation belongs to no move
+        if raw.markers:  # the time until a resignation belongs to no move
             return
-        if not draft.moves or draft.moves[-1].seconds is not None:
-            draft.refuse(line, f"the time {quote(text)} follows no move; is one missing?")
+        if not raw.moves or len(raw.moves) in raw.main.seconds:
+            raw.fail(line, f"the time {quote(text)} follows no move; is one missing?")
         else:
-            draft.moves[-1].seconds = float(time[1])
-    elif _CLOSING.fullmatch(text):
-        if closing := read_closing(text, line, draft.tags):
-            draft.closings.append(closing)
+            raw.main.seconds[len(raw.moves)] = float(time[1])
+    elif _MARKER.fullmatch(text):
+        if marker := parse_marker(text, line, raw.tags):
+            raw.markers.append(marker)
         else:
-            draft.refuse(line, f"{quote(text, 40)} is no ending of CSA, as %TORYO and %CHUDAN are")
-    elif draft.starts and not draft.moves and not draft.starts[0].text.endswith(("\n+", "\n-")):
-        start = draft.starts[0]
-        draft.starts = [start._replace(text=f"{start.text}\n{text}"[: LONGEST_POSITION + 1])]
+            raw.fail(line, f"{quote(text, 40)} is no ending of CSA, as %TORYO and %CHUDAN are")
+    elif raw.starts and not raw.moves and not raw.starts[0].text.endswith(("\n+", "\n-")):
+        start = raw.starts[0]
+        raw.starts = [start._replace(text=f"{start.text}\n{text}"[: MAX_POSITION_LENGTH + 1])]
     elif text not in ("+", "-"):
-        if draft.starts:
-            drafts.begin(line)
-        drafts.header(line).starts = [Located(text, line)]
+        if raw.starts:
+            builder.begin(line)
+        builder.header(line).starts = [Located(text, line)]

@@ -1,7 +1,4 @@
-"""From whatever a user pastes to a position, or to a game so far, of whichever game it is.
-
-A game in another notation, as the JSON object that the command line and the web app give.
-"""
+"""Parsing a position of any game, with any moves that follow it, from pasted text."""
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
@@ -33,10 +30,10 @@ from retrozoo.core.text import normalized
 from retrozoo.formats.detect import (
     QUOTES,
     START,
-    Wrapped,
+    PositionSpec,
+    ambiguous_notation_error,
     detect_game,
-    undecided,
-    unwrap,
+    extract_position,
     variant_hint,
 )
 from retrozoo.games.registry import (
@@ -52,26 +49,26 @@ from retrozoo.notation.base import Notation
 from retrozoo.notation.catalog import canonical_name, find_notation, notations_of
 from retrozoo.notation.moves import read_moves, split_moves, write_moves
 
-LONGEST_POSITION = 4096  # characters
-LONGEST_WITH_MOVES = 100_000
+MAX_POSITION_LENGTH = 4096  # characters
+_MAX_LENGTH_WITH_MOVES = 100_000
 
 
 class ParseOptions(NamedTuple):
-    """What a user says of a position or a record. What is set here prevails over the text's own."""
+    """The user's options for parsing. They override what the text itself says."""
 
     rules: str = STANDARD
     without: tuple[str, ...] = ()
     notation: str | None = None
     variant: type[Position] | None = None
-    start: str | None = None  # a position or a game's name, for the records that give neither
-    mixed: bool = False  # the options are for many texts, and apply only where they can
-    whole: bool = False  # play all of a link's moves, and not only those that its page shows
+    start: str | None = None  # a position or a game's name, for records that give neither
+    mixed: bool = False  # for a batch of several games: skip the options that do not apply
+    all_moves: bool = False  # play all of a link's moves, even past the ply that it shows
 
     @classmethod
     def of(
         cls, rules: str, without: Iterable[str], notation: str | None, variant: object
     ) -> "ParseOptions":
-        """From a caller's arguments, in which one piece's name needs no list."""
+        """Check and convert the public functions' arguments. `without` may be a single name."""
         require_text("rules", rules)
         if notation is not None:
             require_text("notation", notation)
@@ -87,11 +84,11 @@ def parse_position(
     notation: str | None = None,
     variant: object = None,
 ) -> Position:
-    """The position that some text describes, or the start of the game that it names.
+    """Return the position that a text describes, or the start of the game that it names.
 
-    The board's shape tells the game, and the text's form tells the notation unless `notation`
-    does. `without` makes a game's start a handicap start. A `variant` of Dōbutsu is a name such as
-    "3x5", a TOML file, or a mapping with such a file's keys.
+    The game is detected from the board's shape, and the notation from the text's form unless
+    `notation` is given. `without` names the pieces to remove from a start, for a handicap game. A
+    `variant` of Dōbutsu is a name such as "3x5", a TOML file, or a mapping with such a file's keys.
     """
     return read_counted(text, ParseOptions.of(rules, without, notation, variant))[0]
 
@@ -104,47 +101,47 @@ def parse_history(
     notation: str | None = None,
     variant: object = None,
 ) -> History:
-    """Like `parse_position`, but with the moves of a link or a command."""
+    """Like `parse_position`, but keep the moves of a link or a command as a `History`."""
     return read_history(text, ParseOptions.of(rules, without, notation, variant))
 
 
-def read_history(text: str, reading: ParseOptions, moves: str = "") -> History:
-    """The game that a text tells of, and some more `moves`.
+def read_history(text: str, options: ParseOptions, moves: str = "") -> History:
+    """Return the game that a text describes, with further `moves` played after its own.
 
-    As in a record, the moves may go on after a draw by repetition.
+    As in a record, the moves may continue after a draw by repetition.
     """
-    return _played(_unwrapped(text), reading, moves)
+    return _play_moves(_extract(text), options, moves)
 
 
-def read_counted(text: str, reading: ParseOptions) -> tuple[Position, Counters]:
-    """How that game stands in the end. It spares a batch the cost of a history for each line."""
-    wrapped = _unwrapped(text)
-    if not wrapped.moves and wrapped.position != START:
-        return _start(wrapped, reading)
-    history = _played(wrapped, reading, "")
+def read_counted(text: str, options: ParseOptions) -> tuple[Position, Counters]:
+    """Return the final position and its counters. With no moves, this builds no `History`."""
+    spec = _extract(text)
+    if not spec.moves and spec.position != START:
+        return _parse_start(spec, options)
+    history = _play_moves(spec, options, "")
     return history.position, counters_of(history)
 
 
 def notation_names() -> list[str]:
-    """Those of every game."""
+    """Return the names of all games' notations."""
     games = (game_of(position_type(game)) for game in GAME_NAMES)
     return list(dict.fromkeys(name for game in games for name in notations_of(game)))
 
 
 def rule_names(games: Iterable[str] = GAME_NAMES) -> list[str]:
-    """The rule sets and switches of some games."""
+    """Return the names of the games' rule sets and rule flags."""
     books = (game_of(position_type(game)).rule_book for game in games)
     return list(dict.fromkeys(name for book in books for name in (*book.presets, *book.rule_flags)))
 
 
 def check_notation(name: str | None) -> None:
-    """Refuse a notation that no game has."""
+    """Raise an error if no game has a notation of this name."""
     if name is not None and canonical_name(name) not in notation_names():
         raise unknown_name("notation", name, notation_names())
 
 
 def with_rules(position: Position, rules: str) -> Position:
-    """A position under rules that were chosen for a mix of games. Another game's do not apply."""
+    """Return the position under other rules, or unchanged if they are another game's."""
     if rules == STANDARD or position.game not in rule_flags_by_game(rules):
         return position
     changed = from_setup(type(position), setup_of(position), rules, notation_of(position))
@@ -153,7 +150,7 @@ def with_rules(position: Position, rules: str) -> Position:
 
 @lru_cache
 def rule_flags_by_game(rules: str) -> Mapping[str, int]:
-    """The switches of a rule set in each game that has it. One game must."""
+    """Return the rule flags for each game that has these rules. At least one game must."""
     words = {word.strip() for word in rules.lower().split(",")}
     if unknown := words - {*rule_names()}:
         raise unknown_name("rule set or switch", min(unknown), rule_names())
@@ -162,32 +159,32 @@ def rule_flags_by_game(rules: str) -> Mapping[str, int]:
     return {game: game_of(position_type(game)).rule_book.parse(rules) for game in games}
 
 
-def _unwrapped(text: str) -> Wrapped:
+def _extract(text: str) -> PositionSpec:
     require_text("the position to read", text)
-    if len(text) <= LONGEST_WITH_MOVES:
-        wrapped = unwrap((text if text.isascii() else normalized(text)).strip(QUOTES))
-        if len(wrapped.position) <= LONGEST_POSITION:
-            return wrapped
+    if len(text) <= _MAX_LENGTH_WITH_MOVES:
+        spec = extract_position((text if text.isascii() else normalized(text)).strip(QUOTES))
+        if len(spec.position) <= MAX_POSITION_LENGTH:
+            return spec
     raise InvalidPositionError(
-        f"{quote(text, 40)} is too long for a position: over {LONGEST_POSITION:,} characters, "
-        f"or {LONGEST_WITH_MOVES:,} with its moves"
+        f"{quote(text, 40)} is too long for a position: over {MAX_POSITION_LENGTH:,} characters, "
+        f"or {_MAX_LENGTH_WITH_MOVES:,} with its moves"
     )
 
 
-def _played(wrapped: Wrapped, reading: ParseOptions, more_moves: str) -> History:
-    """The game after a text's moves and some more.
+def _play_moves(spec: PositionSpec, options: ParseOptions, more_moves: str) -> History:
+    """Play the text's moves and then `more_moves`.
 
-    `startpos` names no game, so it is the first in which all the moves are legal. If there is none,
-    the error is that of the game that got furthest.
+    `startpos` names no game, so it means the first game in which all the moves are legal. If there
+    is none, the error comes from the game that got furthest.
     """
-    moves = wrapped.moves
-    if wrapped.shown is not None and not reading.whole:
-        moves = " ".join(split_moves(moves)[: wrapped.shown])
-    failures: list[tuple[int, InvalidInputError]] = []  # each with how far it got
-    for text in GAME_NAMES if wrapped.position == START else [wrapped.position]:
+    moves = spec.moves
+    if spec.shown_ply is not None and not options.all_moves:
+        moves = " ".join(split_moves(moves)[: spec.shown_ply])
+    failures: list[tuple[int, InvalidInputError]] = []  # each with the plies played
+    for text in GAME_NAMES if spec.position == START else [spec.position]:
         history = None
         try:
-            start, counters = _start(wrapped._replace(position=text), reading)
+            start, counters = _parse_start(spec._replace(position=text), options)
             history = History(start, *counters)
             for part in filter(None, (moves, more_moves)):
                 read_moves(history.position, part, partial(advance, history))
@@ -197,44 +194,41 @@ def _played(wrapped: Wrapped, reading: ParseOptions, more_moves: str) -> History
     raise max(failures, key=lambda failure: failure[0])[1]
 
 
-def _start(wrapped: Wrapped, reading: ParseOptions) -> tuple[Position, Counters]:
-    """The position before any moves: a game's start if the text is a name, or else as written.
-
-    The board's shape tells the game even where the rest is wrong, so that the error is that game's.
-    """
-    text, name, variant = wrapped.position, reading.notation or wrapped.notation, reading.variant
-    if wrapped.definition and not variant:
-        variant = defined_type(wrapped.definition)
+def _parse_start(spec: PositionSpec, options: ParseOptions) -> tuple[Position, Counters]:
+    """Return the position before any moves, and its counters."""
+    text, name, variant = spec.position, options.notation or spec.notation, options.variant
+    if spec.definition and not variant:
+        variant = defined_type(spec.definition)
     if "/" not in text and (named := game_named(text)):
         cls = variant if variant and game_of(variant).name == named else position_type(named)
-        _insist_on_variant(cls, reading)
-        rules, without = _rules(named, wrapped, reading), reading.without or wrapped.without
+        _require_variant(cls, options)
+        rules, without = _choose_rules(named, spec, options), options.without or spec.without
         return read_in(cls.start(rules, without), name), NEW_GAME
-    if wrapped.without or (reading.without and not reading.mixed):
+    if spec.without or (options.without and not options.mixed):
         raise InvalidInputError("a handicap goes with a game's name; a position shows its pieces")
     if not (found := detect_game(text, variant)):
         raise InvalidPositionError(f"{quote(text)} is no position; {_advice(text)}")
     cls, notation = found
-    _insist_on_variant(cls, reading)
+    _require_variant(cls, options)
     game = game_of(cls)
     chosen = find_notation(game, name) if name else None
     if chosen and isinstance(chosen, Notation):
         notation = chosen
     if notation is None:
-        raise undecided(cls, text)
+        raise ambiguous_notation_error(cls, text)
     try:
         setup = notation.read_position(game, text)
     except InvalidPositionError as error:
         raise InvalidPositionError(f"{error}{'' if variant else variant_hint(text)}") from None
     position = from_setup(
-        cls, setup, _rules(game.name, wrapped, reading), (chosen or notation).name
+        cls, setup, _choose_rules(game.name, spec, options), (chosen or notation).name
     )
     counters = notation.read_counters(text, setup.to_move)
     return with_counters(position, counters), counters
 
 
 def _advice(text: str) -> str:
-    """For a text that is no position of any game."""
+    """Return a suggestion for a text that is no position of any game."""
     if definition_named(text):
         return f"for that board's start, write: {GAME_WITH_VARIANTS} --variant {text[-3:]}"
     example = game_of(position_type(GAME_NAMES[0])).start
@@ -242,20 +236,21 @@ def _advice(text: str) -> str:
     return suggestion(text, GAME_NAMES) or advice + variant_hint(text)
 
 
-def _insist_on_variant(cls: type[Position], reading: ParseOptions) -> None:
-    if reading.variant and cls is not reading.variant and not reading.mixed:
-        given, variant = game_of(cls).title, game_of(reading.variant).title
+def _require_variant(cls: type[Position], options: ParseOptions) -> None:
+    if options.variant and cls is not options.variant and not options.mixed:
+        given, variant = game_of(cls).title, game_of(options.variant).title
         raise InvalidInputError(f"this is {given}, but the variant is {variant}")
 
 
-def _rules(game: str, wrapped: Wrapped, reading: ParseOptions) -> str:
-    """The user's if they apply to this game, or else those that came with the text."""
-    given = reading.rules
-    applies = given != STANDARD and (not reading.mixed or game in rule_flags_by_game(given))
-    return given if applies else wrapped.rules or STANDARD
+def _choose_rules(game: str, spec: PositionSpec, options: ParseOptions) -> str:
+    """Return the user's rules if they apply to this game, or else those that came with the text."""
+    given = options.rules
+    applies = given != STANDARD and (not options.mixed or game in rule_flags_by_game(given))
+    return given if applies else spec.rules or STANDARD
 
 
 def conversion_report(history: History, notation: str) -> dict[str, Any]:
+    """Return the JSON object of `retrozoo convert` and of the web route."""
     return {
         "game": history.start.game,
         "notation": notation,

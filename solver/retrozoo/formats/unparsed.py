@@ -1,328 +1,159 @@
-"""A game as its record tells it, before any rule has been applied.
+"""Raw games: what the parsers make of a record's text before any move is checked by the rules.
 
-The *closings* of records: the words in which they say how a game ended.
-
-Holding a record's move numbers against its moves, which shows where a line has been lost.
-
-Where one game ends and the next begins. A second game begins only where the rest is one.
-
-Readers cut a text wherever a game might begin: at a header, after an ending, and at a move
-numbered 1. A slip of the pen can look like any of these, so a doubtful cut has to prove itself.
+Many records do not mark where one game ends and the next begins. So the parsers cut the text
+wherever a game might begin: at a header, after a termination marker, and at a move numbered 1. A
+typo can look like any of these, and a wrong cut would silently shorten a game. `split_games`
+therefore keeps a doubtful cut only if the pieces are not one legal game, and the piece after the
+cut is a legal game by itself. Move numbers are checked too, since they reveal lost lines.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import groupby, pairwise
-from typing import NamedTuple
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 from retrozoo.core.errors import InvalidInputError, quote
-from retrozoo.core.text import format_count, normalized
-from retrozoo.core.types import Side
-from retrozoo.formats.record import DRAWN, NO_RESULT, RESULTS, Record
-from retrozoo.notation.japanese import NUMERALS, SIDE_MARKS
-from retrozoo.notation.moves import MARKS
-
-# Beside PGN's results, words can mean that the player whose turn it was has lost or won. After a
-# FOUL or FOULED, the last move may be the illegal one. A DECLARED win is the last mover's if that
-# move has ended the game. A STRANGER's win or loss is that of someone who is neither player.
-LOST, WON, FOUL, FOULED, DECLARED = "lost", "won", "foul", "fouled", "declared"
-STRANGER = "stranger"
-
-# The tags that can name each player, the usual one first.
-PLAYER_TAGS = {Side.FIRST: ("White", "Red", "Sente"), Side.SECOND: ("Black", "Blue", "Gote")}
-
-
-class Closing(NamedTuple):
-    """What some words say of a game's end."""
-
-    meaning: str
-    words: str
-    line: int
-    is_result: bool = False  # whether it gives the result itself, and not its cause
-    termination: str = ""  # for PGN's tag of that name
-    number: int | None = None  # that KIF gives it, as if it were a move
-    plies: int | None = None  # that it says were played
-
-    @property
-    def is_foul(self) -> bool:
-        return self.termination == _RULES
-
-
-_TIME, _RULES, _ABANDONED = "time forfeit", "rules infraction", "abandoned"
-_HOW = r"(?: (?:on|by)(?: (?:[0-9]+-)?[a-z]+){1,4})?"
-_WINS = rf"勝(?:ち|利|$)|(?i:(?:wins|won|(?:check)?mates){_HOW})"
-_LOSES = (
-    rf"負け|敗北|(?i:(?:loses|lost|forfeit(?:s|ed)){_HOW}|(?:is )?(?:check)?mated|"
-    "made an illegal move)"
-)
-_RESIGNS = "投了|(?i:(?:has )?resign(?:s|ed)?)"
-_MATE = "詰(?!めろ|ま)[みめ]?"
-# In KIF, in CSA, in USI and its logs, and in English: the meaning, and any Termination tag.
-_WORDS = {
-    f"{_RESIGNS}|%TORYO": (LOST, ""),
-    f"{_MATE}|%TSUMI": (LOST, ""),
-    "(?:時間)?切れ負け|時間切れ|Time-up|%TIME_UP|timeout|ran out of time": (LOST, _TIME),
-    "不戦敗": (LOST, _ABANDONED),
-    "不戦勝ち?": (WON, _ABANDONED),
-    "反則負け|%ILLEGAL_MOVE": (FOUL, _RULES),
-    "反則勝ち?": (FOULED, _RULES),
-    "%-ILLEGAL_ACTION": (RESULTS[Side.FIRST], _RULES),
-    r"%\+ILLEGAL_ACTION": (RESULTS[Side.SECOND], _RULES),
-    "(?:入玉宣言|入玉|宣言)勝ち?|入玉宣言|%KACHI|win": (DECLARED, ""),
-    "千日手|%SENNICHITE|rep_draw": (DRAWN, "repetition"),
-    "持将棋|%JISHOGI": (DRAWN, "impasse"),
-    "最大手数|%MAX_MOVES": (DRAWN, "adjudication"),
-    f"引き?分け?|%HIKIWAKE|(?i:(?:(?:the )?game (?:is )?(?:a )?)?drawn?(?: agreed)?{_HOW})": (
-        DRAWN,
-        "",
-    ),
-    "中断|封じ手|%CHUDAN|%MATTA|%ERROR|break": (NO_RESULT, "unterminated"),
-    "不詰み?|トライ(?:ルール|勝ち)?|%FUZUMI": (NO_RESULT, ""),
-    f"{_WINS}|{_LOSES}": (STRANGER, ""),  # until a player is named
-}
-_ANY_WORD = rf"(?<![A-Za-z](?=[A-Za-z]))(?:{'|'.join(_WORDS)})"
-_FIRST = "(?i:white|red|sente|shitate|(?:the )?first(?: player)?)|[先下]手番?"
-_SECOND = "(?i:black|blue|gote|uwate|(?:the )?second(?: player)?)|[後上]手番?"
-_SIDE = re.compile(rf"(?<![A-Za-z])(?:({_FIRST})|{_SECOND})(?![A-Za-z])|[{MARKS}]")
-_RESULT = r"1 ?[-:] ?0|0 ?[-:] ?1|1[/⁄]2 ?[-:] ?1[/⁄]2|0\.5 ?[-:] ?0\.5|\*"
-_AS_IN_PGN = str.maketrans("⁄:", "/-", " ")
-
-# A summing up counts the plies: まで30手で後手の勝ち, までの3手詰.
-_COUNT = rf"(?:[0-9]{{1,6}}|[{NUMERALS}十百]{{1,5}}) ?手"
-_SUM = rf"(?:まで|迄|以上)[、ので計]{{0,2}} ?{_COUNT}|の?{_COUNT}(?=詰|で|にて)"
-_LEAD = re.compile(rf"(?:({_SUM})|まで|迄|(?=で|にて))[、 ]*(?:で|にて|をもって)?[、 ]*")
-_NO_MOVE = rf"(?:(?![{MARKS}] ?[A-C]?[0-9同仝]).)"
-_SENTENCE = re.compile(
-    rf"({_NO_MOVE}{{0,80}}?) ?[のが]? ?({_ANY_WORD})(?![A-Za-z])[.。!]?(?: ?\(.*\))?"
-)
-_CAUSE = re.compile(r"^[^0-9]*(?:によ(?:り|る|って)|のため|につき)[、 ]*")
-_TITLES = re.compile(
-    rf"\(.*?\)|(?:女流)?(?:[初十{NUMERALS}0-9]{{1,2}}[段級]|名人|[竜棋叡]王|王[位座将]|棋聖)|"
-    r"(?:さん|くん|ちゃん|君|氏|先生|選手|アマ|プロ)$|(?<![ -~]) | (?![ -~])"
-)
-
-# Any closing, within a list of moves.
-CLOSING = (
-    rf"(?:{_RESULT})(?![\w/])|"
-    rf"(?:{_SUM})(?:{_NO_MOVE}{{0,40}}?(?:勝ち|負け|投了))?[^\s{MARKS}(){{}}]*|"
-    rf"(?:まで、?|迄)?(?:で|にて)?(?:[{MARKS}] ?)?(?:(?:{_FIRST}|{_SECOND}) ?)?"
-    rf"[のが]?{_ANY_WORD}(?!\w)|"
-    rf"(?:[A-Z][a-z]{{2,20}} ){{1,2}}(?:{_WINS}|{_LOSES}|{_RESIGNS})(?!\w)"
-)
-
-
-def read_closing(text: str, line: int, tags: Mapping[str, str]) -> Closing | None:
-    """What some normalized text says, if it is a closing. `tags` have the players' names."""
-    if re.fullmatch(_RESULT, text):
-        return Closing(text.translate(_AS_IN_PGN).replace("0.5", "1/2"), text, line, is_result=True)
-    lead = _LEAD.match(text)
-    count = re.search("[0-9]+", lead[0]) if lead else None
-    closing = Closing(NO_RESULT, text, line, plies=int(count[0]) if count else None)
-    rest, sums_up = text[lead.end() :] if lead else text, bool(lead and lead[1])
-    if not (sentence := _SENTENCE.fullmatch(rest) or (lead and _SENTENCE.match(rest))):
-        return closing if sums_up else None
-    who, word = _CAUSE.sub("", sentence[1]), sentence[2]
-    meaning, cause = next(_WORDS[words] for words in _WORDS if re.fullmatch(words, word))
-    side = _player(who, tags, loosely=bool(lead))
-    if not (side or sums_up) and (who or meaning == STRANGER):
-        return None
-    wins = meaning in (WON, FOULED, DECLARED) or re.search(_WINS, word)
-    loses = meaning in (LOST, FOUL, STRANGER) and not re.fullmatch(_MATE, word)
-    if who and (wins or loses):
-        meaning = RESULTS[side if wins else side.opponent] if side else STRANGER
-        closing = closing._replace(is_result=bool(lead))
-    if re.search("on time|(?<!接続)切れ", text):
-        cause = _TIME
-    elif re.search("反則|illegal move", text):
-        cause = _RULES
-    return closing._replace(meaning=meaning, termination=cause)
-
-
-def closing_in_comment(comment: str, line: int, tags: Mapping[str, str]) -> Closing | None:
-    """The closing that a comment is, such as `White resigns` or lishogi's `Gote wins by try rule.`
-
-    A lone word such as "draw" or "win" may only judge the position, so it does not count.
-    """
-    closing = read_closing(text := normalized(comment).strip("() "), line, tags)
-    if not closing or closing.meaning in (NO_RESULT, STRANGER):
-        return None
-    is_named = closing.meaning in RESULTS.values() and closing.meaning != DRAWN
-    return closing if is_named or " " in text or re.match(_RESIGNS, text) else None
-
-
-def _player(who: str, tags: Mapping[str, str], loosely: bool) -> Side | None:
-    """The player that some words name: by side, or by all or part of one player's name.
-
-    White and Red are the first player. `loosely` allows words around a side, as in 先手・青木.
-    """
-    sides = list(_SIDE.finditer(who))
-    if _SIDE.sub("", who).strip():
-        if named := _bearer(who, tags):
-            return named
-        sides = sides if loosely else []
-    if not sides:
-        return None
-    return SIDE_MARKS.get(sides[-1][0]) or (Side.FIRST if sides[-1][1] else Side.SECOND)
-
-
-def _bearer(name: str, tags: Mapping[str, str]) -> Side | None:
-    """The only player who has a name, be it with another title or without a given name."""
-
-    def bare(text: str) -> str:
-        return _TITLES.sub("", normalized(text[:100])).strip().casefold()
-
-    if not (name := bare(name)):
-        return None
-    pattern = re.compile(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])")
-    for fits in (pattern.fullmatch, pattern.search):
-        sides = [
-            side
-            for side, keys in PLAYER_TAGS.items()
-            if any(fits(bare(tags.get(key, ""))) for key in (*keys, f"{keys[0]}ShortName"))
-        ]
-        if len(sides) == 1:
-            return sides[0]
-    return None
-
+from retrozoo.core.text import format_count
+from retrozoo.formats.record import MoveTree, Record
+from retrozoo.formats.termination import Marker
 
 MAX_RECORD_BYTES = 10_000_000  # bytes of a file, or characters of a text
-LONGEST_GAME = 10_000  # plies
+MAX_GAME_PLIES = 10_000
 MAX_VARIATION_DEPTH = 100
 
 _SQUARE = re.compile(r"[a-i][1-9]|[1-9][a-i]|\d[一二三四五六七八九]|\(\d\d\)")
 
 
 class Located(NamedTuple):
-    """Some text, and the number of the line where it begins."""
+    """Some text with the number of its first line."""
 
     text: str
     line: int
 
 
-@dataclass(slots=True)
-class WrittenMove:
+class RawMove(NamedTuple):
     text: str
     line: int
-    number: int | None = None
-    seconds: float | None = None
-    comments: list[str] = field(default_factory=list)
-    glyphs: list[int] = field(default_factory=list)
-    variations: list["WrittenLine"] = field(default_factory=list)
+    number: int | None = None  # the move number written before it
 
 
-@dataclass(slots=True)
-class WrittenLine:
-    """The main line, or a variation."""
-
-    moves: list[WrittenMove] = field(default_factory=list)
-    comments: list[str] = field(default_factory=list)  # before the first move
+class RawLine(MoveTree[RawMove, "RawLine"]):
+    """The main line or a variation, with its moves still as text."""
 
     def add_comment(self, text: str) -> None:
         if words := text.split():
-            (self.moves[-1] if self.moves else self).comments.append(" ".join(words))
+            self.add_comments([" ".join(words)])
+
+    def extend(self, other: Self, start: int = 0, stop: int | None = None) -> Self:
+        """Append `other.moves[start:stop]` with their annotations, and return this line."""
+        for ply, move in enumerate(other.moves[start:stop], start + 1):
+            comments, glyphs = other.comments.get(ply, ()), other.glyphs.get(ply, ())
+            variations = other.variations.get(ply, ())
+            self.append(move, comments, glyphs, variations, other.seconds.get(ply))
+        return self
 
     def __str__(self) -> str:
-        words = [*self.comments]
-        for move in self.moves:
-            words += [f"{move.number}."] * (move.number is not None)
-            words += [move.text, *(f"${glyph}" for glyph in move.glyphs), *move.comments]
-            words += map(str, move.variations)
+        words = [*self.comments.get(0, ())]
+        for ply, move in enumerate(self.moves, 1):
+            words += [move.text] if move.number is None else [f"{move.number}.", move.text]
+            words += (f"${glyph}" for glyph in self.glyphs.get(ply, ()))
+            words += [*self.comments.get(ply, ()), *map(str, self.variations.get(ply, ()))]
         return f"({' '.join(words)})"
 
 
 @dataclass
-class Draft:
-    """A game, or perhaps only the rest of the one before it: `boundaries` decides."""
+class RawGame:
+    """The text between two cuts: a game, or perhaps only the rest of the previous one."""
 
-    line: int  # where it begins
-    headed: bool = False  # whether a header or a start comes before its moves
-    apart: bool = False  # whether the format leaves no doubt that it is a game of its own
+    line: int  # the number of its first line
+    has_header: bool = False  # whether a header or a start position precedes its moves
+    is_separate: bool = False  # whether the format says for certain that a new game begins here
     tags: dict[str, str] = field(default_factory=dict)  # under PGN's names
     starts: list[Located] = field(default_factory=list)  # positions or names, the likeliest first
-    start_notes: dict[str, str] = field(default_factory=dict)  # for the start that is taken
-    diagram: list[Located] = field(default_factory=list)  # KIF's lines, until they give a start
-    top_gives_handicap: bool = False
-    notation: str | None = None  # where the record names it
+    start_notes: dict[str, str] = field(default_factory=dict)  # to add if that start is used
+    diagram: list[Located] = field(default_factory=list)  # the lines of a KIF board diagram
+    top_gives_handicap: bool = False  # as in KIF; our handicap giver sits at the bottom
+    notation: str | None = None  # if the record names it
     is_kif: bool = False
-    main: WrittenLine = field(default_factory=WrittenLine)
-    closings: list[Closing] = field(default_factory=list)  # of how it ended, in the order written
+    main: RawLine = field(default_factory=RawLine)
+    markers: list[Marker] = field(default_factory=list)  # termination markers, as written
     notes: list[str] = field(default_factory=list)
-    problem: InvalidInputError | None = None  # the first; the next game may still be readable
+    error: InvalidInputError | None = None  # the first one; later games may still be readable
 
     @property
-    def moves(self) -> list[WrittenMove]:
+    def moves(self) -> list[RawMove]:
         return self.main.moves
 
     @property
     def numbers(self) -> list[int]:
-        """The different numbers of its moves, in order."""
+        """The distinct move numbers, in order of appearance."""
         return list(dict.fromkeys(move.number for move in self.moves if move.number is not None))
 
     @property
-    def is_blank(self) -> bool:
-        return not (self.headed or self.moves or self.closings or self.problem)
+    def is_empty(self) -> bool:
+        return not (self.has_header or self.moves or self.markers or self.error)
 
-    def refuse(self, line: int, reason: object) -> None:
-        self.problem = self.problem or InvalidInputError(f"line {line}: {reason}")
+    def fail(self, line: int, reason: object) -> None:
+        self.error = self.error or InvalidInputError(f"line {line}: {reason}")
 
-    def note_remark(self, text: str, line: int) -> None:
-        """One stray character turns moves into a remark, so one that could be moves is noted."""
-        if self.moves and not self.closings and _SQUARE.search(text):
+    def note_skipped(self, text: str, line: int) -> None:
+        """Warn if a skipped remark contains a square: one stray # turns moves into a remark."""
+        if self.moves and not self.markers and _SQUARE.search(text):
             self.notes.append(f"On line {line}, {quote(text, 40)} is taken for a remark.")
 
     def add_tag(self, name: str, value: str, line: int) -> None:
         if (first := self.tags.setdefault(name, value)) != value:
-            self.refuse(line, f"{name} is given as {quote(value)}, and before as {quote(first)}")
+            self.fail(line, f"{name} is given as {quote(value)}, and before as {quote(first)}")
 
 
-class Drafts:
-    """What a reader writes to as it goes through a text. It has one `current` draft."""
+class GameBuilder:
+    """Collects raw games as a parser goes through a text. The parser adds to `current`."""
 
     def __init__(self) -> None:
-        self.current = Draft(1)
-        self._done: list[Draft] = []
+        self.current = RawGame(1)
+        self._done: list[RawGame] = []
 
-    def begin(self, line: int, apart: bool = False) -> Draft:
-        """Comments that came before anything else stay for the game that follows them."""
-        if self.current.is_blank:
+    def begin(self, line: int, is_separate: bool = False) -> RawGame:
+        """Cut before this line. Comments that precede everything else stay with the next game."""
+        if self.current.is_empty:
             self.current.line = line
         else:
             self._done.append(self.current)
-            self.current = Draft(line)
-        self.current.apart |= apart
+            self.current = RawGame(line)
+        self.current.is_separate |= is_separate
         return self.current
 
-    def header(self, line: int) -> Draft:
-        """The draft that a header on this line belongs to."""
-        if self.current.moves or self.current.closings or self.current.is_blank:
+    def header(self, line: int) -> RawGame:
+        """Return the game that a header on this line belongs to, which is a new one after moves."""
+        if self.current.moves or self.current.markers or self.current.is_empty:
             self.begin(line)
-        self.current.headed = True
+        self.current.has_header = True
         return self.current
 
-    def add_move(self, text: str, line: int, number: int | None = None) -> WrittenMove:
-        """Add to the main line. After an ending, or a second number 1, it may be a new game."""
-        draft = self.current
-        if draft.is_blank or draft.closings or (number == 1 and len(draft.moves) > 1):
-            draft = self.begin(line)
-        draft.moves.append(WrittenMove(text, line, number))
-        check_length(draft)
-        return draft.moves[-1]
+    def add_move(self, text: str, line: int, number: int | None = None) -> None:
+        """Add a move to the main line, cutting first after a marker or at a second move 1."""
+        raw = self.current
+        if raw.is_empty or raw.markers or (number == 1 and len(raw.moves) > 1):
+            raw = self.begin(line)
+        raw.moves.append(RawMove(text, line, number))
+        check_length(raw)
 
-    def finished(self) -> Iterator[Draft]:
-        """Those that are complete, each once."""
+    def take_finished(self) -> Iterator[RawGame]:
+        """Return the games that were completed since the last call."""
         done, self._done = self._done, []
         return iter(done)
 
-    def all_left(self) -> Iterator[Draft]:
+    def finish(self) -> Iterator[RawGame]:
+        """Complete the current game at the end of the text, and return those not yet taken."""
         self.begin(0)
-        return self.finished()
+        return self.take_finished()
 
 
-def check_length(draft: Draft) -> None:
-    if len(draft.moves) > LONGEST_GAME:
-        line = draft.moves[LONGEST_GAME].line
-        raise InvalidInputError(f"line {line}: a game is over {LONGEST_GAME:,} plies, the limit")
+def check_length(raw: RawGame) -> None:
+    if len(raw.moves) > MAX_GAME_PLIES:
+        line = raw.moves[MAX_GAME_PLIES].line
+        raise InvalidInputError(f"line {line}: a game is over {MAX_GAME_PLIES:,} plies, the limit")
 
 
 def check_depth(depth: int, line: int) -> None:
@@ -332,168 +163,166 @@ def check_depth(depth: int, line: int) -> None:
         )
 
 
-_Numbered = tuple[int, int, int]  # the plies before a move, its number, and its line
+def check_move_numbers(raw: RawGame, from_usual_start: bool) -> list[str]:
+    """Return notes on wrong move numbers. Raise an error if they end too high: moves are missing.
 
-
-def check_numbers(draft: Draft, from_the_start: bool) -> list[str]:
-    """Notes on wrong numbers. Numbers that end too high mean lost moves, and are an error.
-
-    Records number each ply or each pair of plies, and some begin a pair with the second player.
-    The way that fits best is taken as meant. A game from a set position may begin at any number.
+    Records number either plies or pairs of plies, and a pair may begin with the second player. The
+    scheme that fits best is assumed. A game from a set-up position may begin at any number.
     """
-    numbered = [(n, m.number, m.line) for n, m in enumerate(draft.moves) if m.number is not None]
-    ways: list[Callable[[int], int]] = [lambda plies: plies // 2, lambda plies: (plies + 1) // 2]
-    if draft.is_kif or len(numbered) == len(draft.moves):
-        ways = [lambda plies: plies, *([] if draft.is_kif else ways)]
-    numbered += [(len(draft.moves), c.number, c.line) for c in draft.closings[:1] if c.number]
+    # For each numbered move: the plies before it, its number, and its line.
+    numbered = [(n, m.number, m.line) for n, m in enumerate(raw.moves) if m.number is not None]
+    schemes: list[Callable[[int], int]] = [lambda plies: plies // 2, lambda plies: (plies + 1) // 2]
+    if raw.is_kif or len(numbered) == len(raw.moves):
+        schemes = [lambda plies: plies, *([] if raw.is_kif else schemes)]
+    numbered += [(len(raw.moves), m.number, m.line) for m in raw.markers[:1] if m.number]
     if not numbered:
-        return _check_sum(draft, 1)
-    first = numbered[0]
+        return _check_ply_count(raw, 1)
+    first_plies, first_number, _ = numbered[0]
 
-    def wrong(way: Callable[[int], int]) -> list[tuple[_Numbered, int]]:
-        base = 1 if from_the_start else first[1] - way(first[0])
-        return [(each, base + way(each[0])) for each in numbered if each[1] != base + way(each[0])]
+    def mismatches(scheme: Callable[[int], int]) -> list[tuple[int, int]]:
+        """Return the index in `numbered` and the expected number of each wrong entry."""
+        base = 1 if from_usual_start else first_number - scheme(first_plies)
+        expected = (base + scheme(plies) for plies, _, _ in numbered)
+        return [(i, number) for i, number in enumerate(expected) if number != numbered[i][1]]
 
-    if not (faults := min(map(wrong, ways), key=len)):
-        return _check_sum(draft, first[1])
-    (_, number, line), due = faults[0]
-    if faults[-1][0] == numbered[-1] and numbered[-1][1] > faults[-1][1]:
-        raise InvalidInputError(
-            f"line {line}: a move is numbered {number} where {due} is due; are moves missing?"
-        )
-    return [f"On line {line}, a move is numbered {number} where {due} is due."]
+    if not (wrong := min(map(mismatches, schemes), key=len)):
+        return _check_ply_count(raw, first_number)
+    (first, expected), (last, last_expected) = wrong[0], wrong[-1]
+    _, number, line = numbered[first]
+    problem = f"a move is numbered {number} where {expected} is due"
+    if last == len(numbered) - 1 and numbered[last][1] > last_expected:
+        raise InvalidInputError(f"line {line}: {problem}; are moves missing?")
+    return [f"On line {line}, {problem}."]
 
 
-def _check_sum(draft: Draft, first_number: int) -> list[str]:
-    """Notes where a record gives another length than its moves have."""
-    moves, tag = (
-        format_count(plies := len(draft.moves), "move"),
-        draft.tags.get("PlyCount", "").strip(),
-    )
+def _check_ply_count(raw: RawGame, first_number: int) -> list[str]:
+    """Return notes if the PlyCount tag or a summary line disagrees with the number of moves."""
+    plies, tag = len(raw.moves), raw.tags.get("PlyCount", "").strip()
     wrong = [("The PlyCount tag", tag)] if tag.isdigit() and tag != str(plies) else []
-    for closing in draft.closings:
-        if closing.plies not in (None, plies, plies + first_number - 1):
-            wrong.append((f"Line {closing.line}", closing.words))
-    return [f"{place} says {quote(said, 40)}, but the record has {moves}." for place, said in wrong]
+    for marker in raw.markers:
+        if marker.plies not in (None, plies, plies + first_number - 1):
+            wrong.append((f"Line {marker.line}", marker.words))
+    moves = format_count(plies, "move")
+    return [f"{where} says {quote(text, 40)}, but the record has {moves}." for where, text in wrong]
 
 
-FoundGame = tuple[int, Record | InvalidInputError]  # after the line where it begins
-Replay = Callable[[Draft], Record | InvalidInputError]
+ParsedGame = tuple[int, Record | InvalidInputError]  # with the number of its first line
+Replay = Callable[[RawGame], Record | InvalidInputError]
 
 
-def games_of(drafts: Iterable[Draft], replay: Replay) -> Iterator[FoundGame]:
-    """Gather drafts from one certain cut to the next, and settle the doubtful cuts between."""
-    parts: list[Draft] = []
-    headed = False
-    for draft in drafts:
-        if parts and _is_new_game(draft, parts[-1], headed):
-            _note_restart(parts[-1], draft)
-            yield from _settle(parts, replay)
-            parts, headed = [], False
-        parts.append(draft)
-        headed |= draft.headed
+def split_games(raw_games: Iterable[RawGame], replay: Replay) -> Iterator[ParsedGame]:
+    """Replay the raw games, deciding which of the cuts between them separate real games."""
+    parts: list[RawGame] = []
+    has_header = False
+    for raw in raw_games:
+        if parts and _is_new_game(raw, parts[-1], has_header):
+            _note_restart(parts[-1], raw)
+            yield from _resolve_cuts(parts, replay)
+            parts, has_header = [], False
+        parts.append(raw)
+        has_header |= raw.has_header
     if parts:
-        yield from _settle(parts, replay)
+        yield from _resolve_cuts(parts, replay)
 
 
-def _is_new_game(draft: Draft, before: Draft, headed: bool) -> bool:
-    """Whether a draft is a game of its own, be its moves legal or not.
+def _is_new_game(raw: RawGame, before: RawGame, has_header: bool) -> bool:
+    """Return whether a new game certainly begins with `raw`, even if its moves are illegal.
 
-    It takes two signs, since a slip can give one: a header and a start, two tags, a closing and
-    then a first move, or a header and a move numbered 1. In a text with no headers, the numbers 1
-    and 2 are enough. `headed` says whether the game so far has one.
+    A typo can produce one sign, so two are needed: a header and a start, two tags, a termination
+    marker and then a first move, or a header and a move numbered 1. If the game so far has no
+    header (`has_header`), the move numbers 1 and 2 are enough.
     """
-    numbers = draft.numbers
-    if draft.apart or (draft.headed and draft.starts):
+    numbers = raw.numbers
+    if raw.is_separate or (raw.has_header and raw.starts):
         return True
-    if not draft.moves:
-        return len(draft.tags) > 1 or bool(draft.tags.keys() & before.tags and before.closings)
-    if before.closings:
-        return numbers[0] == 1 if numbers else draft.line > before.closings[-1].line
-    return numbers[:1] == [1] if draft.headed else numbers[:2] == [1, 2] and not headed
+    if not raw.moves:
+        return len(raw.tags) > 1 or bool(raw.tags.keys() & before.tags and before.markers)
+    if before.markers:
+        return numbers[0] == 1 if numbers else raw.line > before.markers[-1].line
+    return numbers[:1] == [1] if raw.has_header else numbers[:2] == [1, 2] and not has_header
 
 
-def _note_restart(before: Draft, draft: Draft) -> None:
-    if not (before.closings or draft.headed or draft.apart):
-        before.notes.append(f"The game stops with no result, and line {draft.line} begins another.")
+def _note_restart(before: RawGame, raw: RawGame) -> None:
+    if not (before.markers or raw.has_header or raw.is_separate):
+        before.notes.append(f"The game stops with no result, and line {raw.line} begins another.")
 
 
-def _settle(parts: list[Draft], replay: Replay) -> Iterator[FoundGame]:
-    """Parts with doubtful cuts are one game if they can be. If not, each cut stands on its own."""
-    whole = replay(joined := _joined(parts))
+def _resolve_cuts(parts: list[RawGame], replay: Replay) -> Iterator[ParsedGame]:
+    """Replay parts with doubtful cuts as one game, or failing that, cut before each legal game."""
+    whole = replay(joined := _join(parts))
     if isinstance(whole, Record):
         yield joined.line, whole
         return
     groups = [parts[:1]]
     for before, part in pairwise(parts):
-        may_begin = before.closings or part.headed or not groups[-1][0].headed
+        may_begin = before.markers or part.has_header or not groups[-1][0].has_header
         if may_begin and part.moves and isinstance(replay(part), Record):
             _note_restart(before, part)
             groups.append([])
         groups[-1].append(part)
     if len(groups) > 1:
-        yield from ((group[0].line, replay(_joined(group))) for group in groups)
+        yield from ((group[0].line, replay(_join(group))) for group in groups)
     else:
-        yield from _as_several(joined, replay) or [(joined.line, whole)]
+        yield from _split_bare_moves(joined, replay) or [(joined.line, whole)]
 
 
-def _joined(parts: list[Draft]) -> Draft:
-    """Some drafts as one game. Moves after a closing or a header are then its `problem`."""
+def _join(parts: list[RawGame]) -> RawGame:
+    """Join parts into one game. It has an error if moves follow a marker or a later header."""
     first, *rest = parts
     if not rest:
         return first
-    main = WrittenLine(list(first.moves), list(first.main.comments))
+    main = RawLine()  # a copy, since the parts may still be replayed separately
+    main.add_comments(first.main.comments.get(0, ()))
     whole = replace(
         first,
-        main=main,
+        main=main.extend(first.main),
         tags=dict(first.tags),
-        closings=list(first.closings),
+        markers=list(first.markers),
         notes=list(first.notes),
     )
     for part in rest:
-        if part.moves and whole.closings:
-            move, ending = quote(part.moves[0].text, 40), quote(whole.closings[0].words, 40)
-            whole.refuse(part.line, f"{move} comes after the ending {ending}, and begins no game")
-        elif part.moves and part.headed:
-            whole.refuse(part.line, "a header stands among the moves, and begins no game")
+        if part.moves and whole.markers:
+            move, marker = quote(part.moves[0].text, 40), quote(whole.markers[0].words, 40)
+            whole.fail(part.line, f"{move} comes after the ending {marker}, and begins no game")
+        elif part.moves and part.has_header:
+            whole.fail(part.line, "a header stands among the moves, and begins no game")
         for name, value in part.tags.items():
             whole.add_tag(name, value, part.line)
-        if part.main.comments and main.moves:  # the parts must stay as they are
-            last = main.moves[-1]
-            main.moves[-1] = replace(last, comments=last.comments + part.main.comments)
-        main.moves += part.moves
-        whole.closings += part.closings
+        if main.moves:
+            main.add_comments(part.main.comments.get(0, ()))
+        main.extend(part.main)
+        whole.markers += part.markers
         whole.notes += part.notes
-        whole.problem = whole.problem or part.problem
+        whole.error = whole.error or part.error
         check_length(whole)
     return whole
 
 
-def _as_several(draft: Draft, replay: Replay) -> list[FoundGame]:
-    """Bare moves that are not one game may be a game a paragraph, or else a game a line.
+def _split_bare_moves(raw: RawGame, replay: Replay) -> list[ParsedGame]:
+    """Try to read bare moves as one game per paragraph, or else one game per line.
 
-    A division is taken only if every part is a legal game of two moves or more. If neither is, it
-    gives nothing, and the error of the whole stands.
+    A split is accepted only if every part is a legal game of at least two moves. If neither is
+    accepted, the list is empty.
     """
-    if draft.headed or draft.numbers or draft.problem:
+    if raw.has_header or raw.numbers or raw.error:
         return []
-    lines = [list(moves) for _, moves in groupby(draft.moves, lambda move: move.line)]
-    paragraphs: list[list[WrittenMove]] = [list(moves) for moves in lines[:1]]
-    for above, moves in pairwise(lines):
-        if moves[0].line > above[0].line + 1:
-            paragraphs.append([])
-        paragraphs[-1] += moves
-    for unit, games in (("paragraph", paragraphs), ("line", lines)):
-        if len(games) > 1 and all(len(moves) > 1 for moves in games):
-            note = f"The moves are not one game, so each {unit} is read as one."
-            parts = [Draft(moves[0].line, main=WrittenLine(moves), notes=[note]) for moves in games]
-            parts[0].main.comments, parts[-1].closings = draft.main.comments, draft.closings
-            parts[0].notes += draft.notes
-            found: list[FoundGame] = []
-            for part in parts:
-                if not isinstance(record := replay(part), Record):
-                    break
-                found.append((part.line, record))
-            else:
-                return found
+    lines = [move.line for move in raw.moves]
+    for unit, gap in (("paragraph", 2), ("line", 1)):
+        cuts = [ply for ply in range(1, len(lines)) if lines[ply] - lines[ply - 1] >= gap]
+        spans = list(pairwise([0, *cuts, len(lines)]))
+        if not cuts or any(stop - start < 2 for start, stop in spans):
+            continue
+        note = f"The moves are not one game, so each {unit} is read as one."
+        parts = [RawGame(lines[start], notes=[note]) for start, _ in spans]
+        parts[0].main.add_comments(raw.main.comments.get(0, ()))
+        parts[0].notes += raw.notes
+        parts[-1].markers = raw.markers
+        found: list[ParsedGame] = []
+        for part, span in zip(parts, spans, strict=True):
+            part.main.extend(raw.main, *span)
+            if not isinstance(record := replay(part), Record):
+                break
+            found.append((part.line, record))
+        else:
+            return found
     return []

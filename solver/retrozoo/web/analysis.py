@@ -1,7 +1,4 @@
-"""Routes that need no table: what the games are, and how a game stands.
-
-Routes that make the engine think.
-"""
+"""Routes for the rules, of which the page knows nothing, and for the engine."""
 
 from threading import Event
 from typing import Annotated
@@ -11,36 +8,40 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.game import Game
 from retrozoo.core.history import History, write_start
-from retrozoo.core.position import game_of
+from retrozoo.core.position import Position, game_of, state_of
 from retrozoo.core.text import format_count
 from retrozoo.core.types import SIDES, Side
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.mate import DEFAULT_PLIES, Mate, find_mate
 from retrozoo.engine.types import LEVELS, Choice, level_named
 from retrozoo.formats.position import conversion_report
-from retrozoo.games.registry import SOLVED_GAMES, position_type
+from retrozoo.games.dobutsu.rules import has_arrived
+from retrozoo.games.registry import GAME_WITH_VARIANTS, SOLVED_GAMES, position_type, rules_summary
+from retrozoo.notation.base import Notation
+from retrozoo.notation.catalog import notations_of
 from retrozoo.notation.moves import write_moves
 from retrozoo.web import schemas
-from retrozoo.web.middleware import SEARCHES_AT_ONCE, THINKING_SECONDS, Workers
+from retrozoo.web.middleware import MAX_SEARCH_SECONDS, Workers
 from retrozoo.web.schemas import (
     Board,
     Catalogue,
     Conversion,
     DrawAnswer,
     Ending,
+    GameEntry,
     GameState,
+    Kind,
     NamedMove,
     PositionQuery,
     Tables,
+    board_choice,
     board_choices,
-    board_of,
-    entry_of,
-    guarded_square,
-    intruder_in,
 )
 
 router = APIRouter()
+_workers = Workers(4)
 
 
 class GameQuery(PositionQuery):
@@ -56,15 +57,15 @@ class ConvertQuery(PositionQuery):
 
 @router.get("/convert")
 def convert(query: Annotated[ConvertQuery, Query()]) -> Conversion:
-    """A position, and any moves from it, in another notation."""
+    """Convert a position, and any moves from it, to another notation."""
     return Conversion(**conversion_report(query.history(), query.to))
 
 
 @router.get("/games")
 def games(request: Request) -> Catalogue:
-    """The games that have tables, every board that the page offers, and the engine's levels."""
+    """List the games that have tables, the boards that the page offers, and the engine's levels."""
     return Catalogue(
-        games=[entry_of(game_of(position_type(name))) for name in SOLVED_GAMES],
+        games=[_game_entry(game_of(position_type(name))) for name in SOLVED_GAMES],
         levels=list(LEVELS),
         boards=board_choices(request.app.state.variant),
     )
@@ -72,13 +73,21 @@ def games(request: Request) -> Catalogue:
 
 @router.get("/board")
 def board(query: Annotated[PositionQuery, Query()]) -> Board:
-    """What it takes to draw a position's game, and its rules in a few sentences."""
-    return board_of(query.history().start)
+    """Describe a game's board and pieces for drawing, and its rules in a few sentences."""
+    position = query.history().start
+    game = game_of(position)
+    return Board(
+        **dict(_game_entry(game)),
+        position=board_choice(type(position)).position,
+        has_tables=game.name in SOLVED_GAMES,
+        quiet_limit=game.repetition.quiet_plies,
+        primer=[*rules_summary(position), _describe_draw_rules(game)],
+    )
 
 
 @router.get("/game")
 def game(query: Annotated[GameQuery, Query()]) -> GameState:
-    """How a game stands: its pieces, its legal moves, and any ending or draw offer."""
+    """Describe a game's state: its pieces, legal moves, result and any draw offer."""
     history = query.history()
     if query.draw == "accepted":
         history.accept_draw()
@@ -101,8 +110,8 @@ def game(query: Annotated[GameQuery, Query()]) -> GameState:
         pieces=position.pieces(),
         hands={side: position.hand(side) for side in SIDES},
         legal_moves=[NamedMove(move=move, san=position.san(move)) for move in legal],
-        threatened=guarded_square(position) if not ending and history.in_check() else None,
-        intruder=None if ending else intruder_in(position),
+        threatened=_guarded_square(position) if not ending and history.in_check() else None,
+        intruder=None if ending else _intruder(position),
         quiet_plies=history.quiet_plies,
         ending=Ending(**ending._asdict()) if ending else None,
         draw_offer=history.draw_offer(),
@@ -116,14 +125,65 @@ def _rewind(history: History, ply: int) -> None:
         history.pop()
 
 
-_workers = Workers(SEARCHES_AT_ONCE)
+def _game_entry(game: Game) -> GameEntry:
+    board, book = game.board, game.rule_book
+    return GameEntry(
+        name=game.name,
+        title=game.title,
+        start=game.start,
+        files=board.files,
+        ranks=board.ranks,
+        terrain={board.name(square): ground for square, ground in board.terrain.items()},
+        kinds=[Kind.model_validate(kind._asdict()) for kind in game.kinds.values()],
+        has_hands=game.has_hands,
+        presets={name: book.flag_names(rule_flags) for name, rule_flags in book.presets.items()},
+        switches=list(book.rule_flags),
+        notations=[
+            name for name, notation in notations_of(game).items() if isinstance(notation, Notation)
+        ],
+    )
+
+
+def _describe_draw_rules(game: Game) -> str:
+    rule = game.repetition
+    clauses = [f"When a position has come up {rule.occurrences} times"]
+    if rule.quiet_plies:
+        clauses.append(f"or after {rule.quiet_plies // 2} moves each without a capture")
+    clauses.append("a draw is offered" if rule.by_offer else "the game is drawn")
+    if rule.perpetual_check_loses:
+        clauses.append("unless a player has checked with every move, and so loses")
+    return f"{', '.join(clauses)}."
+
+
+def _guarded_square(position: Position) -> str:
+    """Return the square of the mover's den, or of the mover's lion in a game without dens."""
+    board, player = game_of(position).board, SIDES.index(position.to_move)
+    if dens := sorted(square for square, ground in board.terrain.items() if ground == "den"):
+        return board.name(dens[player])
+    return _lion_square(position, player)
+
+
+def _intruder(position: Position) -> str | None:
+    """Return the square of the opponent's lion if it has reached the far rank."""
+    other = SIDES.index(position.to_move.opponent)
+    if position.game == GAME_WITH_VARIANTS and has_arrived(state_of(position), other):
+        return _lion_square(position, other)
+    return None
+
+
+def _lion_square(position: Position, player: int) -> str:
+    return next(
+        square
+        for square, symbol in position.pieces().items()
+        if game_of(position).kind(symbol).name == "lion" and symbol.islower() == bool(player)
+    )
 
 
 class SearchQuery(PositionQuery):
-    time: float | None = Field(None, gt=0, le=THINKING_SECONDS, description="In seconds")
+    time: float | None = Field(None, gt=0, le=MAX_SEARCH_SECONDS, description="In seconds")
 
     def seconds(self) -> float:
-        return self.time or THINKING_SECONDS
+        return self.time or MAX_SEARCH_SECONDS
 
 
 class EngineQuery(SearchQuery):
@@ -133,11 +193,11 @@ class EngineQuery(SearchQuery):
 class BestMoveQuery(EngineQuery):
     depth: int | None = Field(None, description="The most plies to search")
     nodes: int | None = Field(None, description="The most positions to search")
-    seed: int | None = Field(None, description="Makes the choice repeat")
+    seed: int | None = Field(None, description="Makes the choice reproducible")
 
 
 class DrawQuery(EngineQuery):
-    side: Side | None = Field(None, description="The engine's; by default, the player to move")
+    side: Side | None = Field(None, description="The engine's side; by default, the player to move")
 
 
 class DrawReply(BaseModel):
@@ -152,10 +212,10 @@ class MateQuery(SearchQuery):
 async def bestmove(
     query: Annotated[BestMoveQuery, Query()], tables: Tables, request: Request
 ) -> JSONResponse:
-    """The engine's move. It knows the game's history from `moves`."""
-    is_usual = (query.time, query.depth, query.nodes) == (None, None, None)
-    # The engine uses its level's usual budget only if it gets no limit, and here it gets a time.
-    nodes = level_named(query.level).nodes if is_usual else query.nodes
+    """Choose the engine's move. `moves` gives it the game's history."""
+    has_no_limit = (query.time, query.depth, query.nodes) == (None, None, None)
+    # The time limit below would displace the level's default budget, so pass that explicitly.
+    nodes = level_named(query.level).nodes if has_no_limit else query.nodes
 
     def choose(stop: Event) -> Choice:
         engine = Engine(tables, level=query.level, seed=query.seed)
@@ -168,7 +228,7 @@ async def bestmove(
 
 @router.get("/draw")
 async def draw(query: Annotated[DrawQuery, Query()], tables: Tables, request: Request) -> DrawReply:
-    """The engine's answer to the offer of a draw."""
+    """Say whether the engine accepts a draw offer."""
     nodes = None if query.time else level_named(query.level).nodes
 
     def consider(stop: Event) -> bool:
@@ -181,7 +241,7 @@ async def draw(query: Annotated[DrawQuery, Query()], tables: Tables, request: Re
 
 @router.get("/mate", response_model=schemas.Mate)
 async def mate(query: Annotated[MateQuery, Query()], request: Request) -> JSONResponse:
-    """The shortest forced win, proved from the rules alone."""
+    """Find the shortest forced win by search, without tables."""
     plies = DEFAULT_PLIES if query.plies is None and query.time is None else query.plies
 
     def prove(stop: Event) -> Mate:

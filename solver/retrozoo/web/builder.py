@@ -1,8 +1,8 @@
-"""Building tables for the page: one job at a time, in a process of its own.
+"""Building tables for the page, one job at a time, in a child process.
 
-A process can be ended in the middle of a kernel, and takes its memory with it. It reads the tables'
-keys from standard input, writes each percent that it has done, and ends when that input closes, so
-that it never outlives the server.
+Unlike a thread, a process can be killed in the middle of a kernel, and that frees its memory. The
+child runs this module. It reads the tables' keys from standard input, prints its progress in
+percent, and exits when its input closes, so that it never outlives the server.
 """
 
 import json
@@ -57,13 +57,13 @@ class Builder:
                 stderr=subprocess.STDOUT,
                 encoding="utf-8",
                 errors="replace",
-                start_new_session=True,  # Ctrl-C is the server's to hear
+                start_new_session=True,  # only the server should get Ctrl-C
             )
             self.latest = build = Build(frozenset(tables), process)
-            threading.Thread(target=self._follow, args=[build, tables], daemon=True).start()
+            threading.Thread(target=self._monitor, args=[build, tables], daemon=True).start()
 
     def cancel(self) -> None:
-        """Tables that are finished stay."""
+        """Kill the running build. The tables that it has finished are kept."""
         with self._lock:
             if (build := self.latest) and build.state == "running":
                 build.state = "cancelled"
@@ -71,14 +71,14 @@ class Builder:
                 build.process.wait()
                 clear_leftovers(self._folder)
 
-    def _follow(self, build: Build, tables: Sequence[Table]) -> None:
-        """Give the process its tables, and note its progress until it ends.
+    def _monitor(self, build: Build, tables: Sequence[Table]) -> None:
+        """Send the child its tables, and track its progress until it exits.
 
-        A line of digits is a percent. Others are logged; the last is the error, should it fail.
+        A line of digits is a percentage. Other lines are logged, and the last is a failure's error.
         """
         process, last_line = build.process, ""
         assert process.stdin and process.stdout
-        with suppress(OSError), process:  # its input is broken if it has been cancelled already
+        with suppress(OSError), process:  # the pipe is broken if it was already cancelled
             print(json.dumps([table.key for table in tables]), file=process.stdin, flush=True)
             for line in map(str.strip, process.stdout):
                 if line.isdecimal():
@@ -88,39 +88,38 @@ class Builder:
         with self._lock:
             if build.state == "cancelled":
                 return
-            if code := process.wait():
-                build.error = last_line or f"the build ended with exit code {code}"
-            build.state = "failed" if code else "done"
+            if status := process.wait():
+                build.error = last_line or f"the build ended with exit code {status}"
+            build.state = "failed" if status else "done"
 
 
-def _work(folder: str) -> None:
-    """What the process runs."""
+def _child_main(folder: str) -> None:
     from retrozoo.solvers.build import build
 
     keys = [TableKey(*fields) for fields in json.loads(sys.stdin.readline())]
-    threading.Thread(target=_end_with_the_server, daemon=True).start()
+    threading.Thread(target=_exit_with_server, daemon=True).start()
     try:
         tables = [table_family(key.game).table(key) for key in keys]
-        build(TableFiles(Path(folder)), tables, Budget(), progress=_report)
+        build(TableFiles(Path(folder)), tables, Budget(), progress=_print_progress)
     except (RetrozooError, OSError) as error:
         print(error, flush=True)
         _exit(RetrozooError.exit_code)
     _exit(0)
 
 
-def _report(fraction: float) -> None:
+def _print_progress(fraction: float) -> None:
     print(int(100 * fraction), flush=True)
 
 
-def _end_with_the_server() -> None:
+def _exit_with_server() -> None:
     os.read(sys.stdin.fileno(), 1)
     _exit(1)
 
 
-def _exit(code: int) -> NoReturn:
+def _exit(status: int) -> NoReturn:
     discard_unfinished()
-    os._exit(code)  # an orderly exit would wait for standard input
+    os._exit(status)  # an orderly exit would wait for standard input
 
 
 if __name__ == "__main__":
-    _work(sys.argv[1])
+    _child_main(sys.argv[1])

@@ -1,12 +1,8 @@
-"""Who may use the server: this computer alone, or anybody who has its token.
+"""What applies to every route: limits, access control, error responses and worker threads.
 
-Keeps other sites' pages away from the server, and this page away from other sites.
-
-Every error as a 4xx answer that names its cause.
-
-What one request may ask for.
-
-Threads for long work, apart from those that serve lookups.
+By default only this computer may connect. With `--host`, anybody who has the run's random token
+may. In both cases `Guard` keeps other sites' pages from calling the API, and our page from loading
+anything from other sites.
 """
 
 import asyncio
@@ -31,22 +27,30 @@ from retrozoo.core import errors
 from retrozoo.core.errors import RetrozooError, quote
 from retrozoo.core.text import format_size
 
-HOME = "127.0.0.1"
-HOME_NAMES = (HOME, "localhost")  # any other name could be a site that points itself here
+MAX_BODY_BYTES = 256_000
+MAX_QUERY_BYTES = 64_000
+MAX_GAME_PLIES = 2_000
+MAX_REVIEW_PLIES = 4_000  # over all the games of a record
+MAX_REVIEW_SECONDS = 60  # of search, over all the games of a record
+MAX_SEARCH_SECONDS = 10
+MAX_BUILD_SECONDS = 120  # as estimated
+
+LOOPBACK = "127.0.0.1"
+_LOCAL_HOSTS = (LOOPBACK, "localhost")  # any other name could be DNS rebinding
 _TOKEN_BYTES = 16
-_FIELD = b"token="
+_PREFIX = b"token="  # of the token in a query
 _MAY_BUILD = "retrozoo.may_build"
 
 
 class Access(NamedTuple):
-    """A token comes in the link, and from then on in a cookie. Programs may use a header."""
+    """Who may connect. The token comes in the URL and then in a cookie, or in a header."""
 
     token: str = ""
-    builds: bool = True  # whether this computer's own page may start builds
+    allow_builds: bool = True  # whether this computer's own page may start builds
 
     @classmethod
-    def with_token(cls, builds: bool) -> Self:
-        return cls(secrets.token_hex(_TOKEN_BYTES), builds)
+    def with_token(cls, allow_builds: bool) -> Self:
+        return cls(secrets.token_hex(_TOKEN_BYTES), allow_builds)
 
     def link(self, address: str, port: int) -> str:
         query = f"?token={self.token}" if self.token else ""
@@ -56,61 +60,55 @@ class Access(NamedTuple):
         request = HTTPConnection(scope)
         in_header = request.headers.get("authorization", "").removeprefix("token ")
         in_cookie = request.cookies.get(_cookie_name(scope), "")
-        return self._is_among([*_tokens_in_link(scope), in_header.encode(), in_cookie.encode()])
+        return self._matches_any([*_tokens_in_url(scope), in_header.encode(), in_cookie.encode()])
 
     def cookie_for(self, scope: Scope) -> dict[str, str]:
-        """The header that admits a browser's later requests, if its link has the token."""
-        if not (self.token and self._is_among(_tokens_in_link(scope))):
+        """Return the Set-Cookie header for a request whose URL has the token."""
+        if not (self.token and self._matches_any(_tokens_in_url(scope))):
             return {}
         return {"Set-Cookie": f"{_cookie_name(scope)}={self.token}; Path=/; HttpOnly; SameSite=Lax"}
 
-    def admitted(self, scope: Scope) -> Scope:
-        """A request as the routes see it: without the token, and with whether it may build.
+    def scope_for_routes(self, scope: Scope) -> Scope:
+        """Return the scope for the routes: without the token, and marked if it may build.
 
-        It may only if it comes from 127.0.0.1, arrives there, and names that host too.
+        Only a request from 127.0.0.1 to 127.0.0.1, with a local Host header, may build.
         """
         ends = (scope["client"][0], scope["server"][0])
-        is_local = ends == (HOME, HOME) and is_addressed_home(scope)
+        is_local = ends == (LOOPBACK, LOOPBACK) and _has_local_host(scope)
         fields = scope["query_string"].split(b"&")
-        kept = [field for field in fields if not (self.token and field.startswith(_FIELD))]
-        return {**scope, "query_string": b"&".join(kept), _MAY_BUILD: self.builds and is_local}
+        kept = [field for field in fields if not (self.token and field.startswith(_PREFIX))]
+        return {
+            **scope,
+            "query_string": b"&".join(kept),
+            _MAY_BUILD: self.allow_builds and is_local,
+        }
 
-    def _is_among(self, given: list[bytes]) -> bool:
+    def _matches_any(self, given: list[bytes]) -> bool:
         return any(secrets.compare_digest(each, self.token.encode()) for each in given)
 
 
-HOME_ONLY = Access()
+LOCAL_ONLY = Access()
 
 
-def is_addressed_home(scope: Scope) -> bool:
-    return HTTPConnection(scope).headers.get("host", "").lower().partition(":")[0] in HOME_NAMES
+def _has_local_host(scope: Scope) -> bool:
+    return HTTPConnection(scope).headers.get("host", "").lower().partition(":")[0] in _LOCAL_HOSTS
 
 
 def may_build(scope: Scope) -> bool:
     return bool(scope[_MAY_BUILD])
 
 
-def _tokens_in_link(scope: Scope) -> list[bytes]:
+def _tokens_in_url(scope: Scope) -> list[bytes]:
     fields = scope["query_string"].split(b"&")
-    return [unquote_to_bytes(each[len(_FIELD) :]) for each in fields if each.startswith(_FIELD)]
+    return [unquote_to_bytes(each[len(_PREFIX) :]) for each in fields if each.startswith(_PREFIX)]
 
 
 def _cookie_name(scope: Scope) -> str:
-    """Browsers share cookies among a host's ports."""
+    """The name includes the port, because browsers share cookies among a host's ports."""
     return f"retrozoo-{scope['server'][1]}"
 
 
-BODY_BYTES = 256_000
-QUERY_BYTES = 64_000
-GAME_PLIES = 2_000
-REVIEW_PLIES = 4_000  # over all the games of a record
-REVIEW_SECONDS = 60  # of search, likewise
-THINKING_SECONDS = 10
-SEARCHES_AT_ONCE = 4
-BUILD_SECONDS = 120  # by the estimate
-
-
-# An error takes the first entry that it is an instance of.
+# The status and the `kind` of each error class. The first that matches is used.
 _KINDS: dict[type[RetrozooError], tuple[HTTPStatus, str]] = {
     errors.InvalidPositionError: (HTTPStatus.BAD_REQUEST, "invalid_position"),
     errors.InvalidMoveError: (HTTPStatus.BAD_REQUEST, "invalid_move"),
@@ -123,48 +121,47 @@ _KINDS: dict[type[RetrozooError], tuple[HTTPStatus, str]] = {
 _HTTP_KINDS = {403: "not_allowed", 404: "not_found", 405: "wrong_method"}
 
 
-def refusal(status: int, kind: str, message: str, command: str | None = None) -> JSONResponse:
+def _error(status: int, kind: str, message: str, command: str | None = None) -> JSONResponse:
     return JSONResponse({"error": message, "kind": kind, "command": command}, status)
 
 
-def add_refusals(app: FastAPI) -> None:
+def add_error_handlers(app: FastAPI) -> None:
+    """Answer every error with a 4xx response in JSON that names its cause."""
+
     @app.exception_handler(RetrozooError)
-    async def ours(_: Request, error: RetrozooError) -> JSONResponse:
+    async def on_our_error(_: Request, error: RetrozooError) -> JSONResponse:
         status, kind = next(entry for base, entry in _KINDS.items() if isinstance(error, base))
-        return refusal(status, kind, str(error), getattr(error, "command", None))
+        return _error(status, kind, str(error), getattr(error, "command", None))
 
     @app.exception_handler(RequestValidationError)
-    async def malformed(_: Request, error: RequestValidationError) -> JSONResponse:
-        causes = [_cause(each["type"], each["loc"], each["msg"]) for each in error.errors()[:3]]
-        return refusal(HTTPStatus.BAD_REQUEST, "invalid_input", "; ".join(causes))
+    async def on_invalid_request(_: Request, error: RequestValidationError) -> JSONResponse:
+        causes = map(_describe, error.errors()[:3])
+        return _error(HTTPStatus.BAD_REQUEST, "invalid_input", "; ".join(causes))
 
     @app.exception_handler(HTTPException)
-    async def unrouted(request: Request, error: HTTPException) -> JSONResponse:
+    async def on_http_error(request: Request, error: HTTPException) -> JSONResponse:
         message = f"{request.method} {quote(request.scope['path'])}: {error.detail.lower()}"
         kind = _HTTP_KINDS.get(error.status_code, "invalid_input")
-        response = refusal(error.status_code, kind, message)
+        response = _error(error.status_code, kind, message)
         response.headers.update(error.headers or {})
         return response
 
 
-def _cause(kind: str, place: tuple[Any, ...], message: str) -> str:
+def _describe(fault: dict[str, Any]) -> str:
+    """Put one of pydantic's validation errors into words."""
+    (part, *path), kind, message = fault["loc"], fault["type"], fault["msg"]
     if kind == "json_invalid":
-        return f"the body is not JSON, from character {place[-1] + 1}"
-    return f"{_place(*place)}: {_reason(kind, message)}"
-
-
-def _place(part: str, *path: object) -> str:
+        return f"the body is not JSON, from character {path[-1] + 1}"
     if part == "query" and path:
-        return f"parameter {quote(str(path[0]))}"
-    return f"field {quote('.'.join(map(str, path)))}" if path else f"the {part}"
+        where = f"parameter {quote(str(path[0]))}"
+    else:
+        where = f"field {quote('.'.join(map(str, path)))}" if path else f"the {part}"
+    reasons = {"missing": "it is required", "extra_forbidden": "this route does not take it"}
+    default = (message[0].lower() + message[1:]).removeprefix("value error, ")
+    return f"{where}: {reasons.get(kind, default)}"
 
 
-def _reason(kind: str, message: str) -> str:
-    plain = {"missing": "it is required", "extra_forbidden": "this route does not take it"}
-    return plain.get(kind, (message[0].lower() + message[1:]).removeprefix("value error, "))
-
-
-_HEADERS = {
+_SECURITY_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Referrer-Policy": "same-origin",  # the address may hold the token
     "X-Content-Type-Options": "nosniff",
@@ -173,7 +170,7 @@ _HEADERS = {
 
 
 class Guard:
-    """Refuses a request on its headers alone, and adds ours to every answer."""
+    """ASGI middleware that rejects requests by their headers, and adds our security headers."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
@@ -186,59 +183,63 @@ class Guard:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS | cookie)
+                MutableHeaders(scope=message).update(_SECURITY_HEADERS | cookie)
             await send(message)
 
-        refused = self._refusal_of_sender(scope) or _refusal_of_request(scope)
-        await (refused or self._app)(self._access.admitted(scope), receive, send_with_headers)
+        refused = self._check_sender(scope) or _check_request(scope)
+        app = refused or self._app
+        await app(self._access.scope_for_routes(scope), receive, send_with_headers)
 
-    def _refusal_of_sender(self, scope: Scope) -> Response | None:
-        if not self._access.token and not is_addressed_home(scope):
-            message = f"the explorer answers only at {' and '.join(HOME_NAMES)}"
-            return refusal(HTTPStatus.FORBIDDEN, "foreign_site", message)
+    def _check_sender(self, scope: Scope) -> Response | None:
+        if not self._access.token and not _has_local_host(scope):
+            message = f"the explorer answers only at {' and '.join(_LOCAL_HOSTS)}"
+            return _error(HTTPStatus.FORBIDDEN, "foreign_site", message)
         if self._access.token and not self._access.has_token(scope):
             message = "open the whole link that retrozoo serve printed, with its token"
             if scope["path"] == "/":
                 return PlainTextResponse(f"To come in, {message}.\n", HTTPStatus.FORBIDDEN)
-            return refusal(HTTPStatus.FORBIDDEN, "no_token", message)
+            return _error(HTTPStatus.FORBIDDEN, "no_token", message)
         return None
 
 
-def _refusal_of_request(scope: Scope) -> Response | None:
+def _check_request(scope: Scope) -> Response | None:
     headers = Headers(scope=scope)
-    if scope["path"].startswith("/api/") and _is_foreign(headers):
-        return refusal(HTTPStatus.FORBIDDEN, "foreign_site", "other sites' pages may not ask")
+    if scope["path"].startswith("/api/") and _is_cross_site(headers):
+        return _error(HTTPStatus.FORBIDDEN, "foreign_site", "other sites' pages may not ask")
     if "transfer-encoding" in headers:
-        return refusal(HTTPStatus.LENGTH_REQUIRED, "invalid_input", "a body needs a Content-Length")
-    if (length := int(headers.get("content-length", 0))) > BODY_BYTES:
-        message = f"the request has {format_size(length)}, and the explorer takes {format_size(BODY_BYTES)}"
-        return refusal(413, "too_large", f"{message}; use retrozoo review for a longer record")
-    if (length := len(scope["query_string"])) > QUERY_BYTES:
-        message = f"the query has {format_size(length)}, and the explorer takes {format_size(QUERY_BYTES)}"
-        return refusal(414, "too_large", message)
+        return _error(HTTPStatus.LENGTH_REQUIRED, "invalid_input", "a body needs a Content-Length")
+    if (length := int(headers.get("content-length", 0))) > MAX_BODY_BYTES:
+        message = _too_large("request", length, MAX_BODY_BYTES)
+        return _error(413, "too_large", f"{message}; use retrozoo review for a longer record")
+    if (length := len(scope["query_string"])) > MAX_QUERY_BYTES:
+        return _error(414, "too_large", _too_large("query", length, MAX_QUERY_BYTES))
     return None
 
 
-def _is_foreign(headers: Headers) -> bool:
-    """Whether a browser says that it asks on behalf of a page that is not ours."""
+def _too_large(what: str, size: int, limit: int) -> str:
+    return f"the {what} has {format_size(size)}, and the explorer takes {format_size(limit)}"
+
+
+def _is_cross_site(headers: Headers) -> bool:
+    """Return whether a browser says that it sends the request for another site's page."""
     ours = f"http://{headers.get('host')}"
     site = headers.get("sec-fetch-site", "none")
     return headers.get("origin", ours) != ours or site not in ("none", "same-origin")
 
 
-Answer = TypeVar("Answer")
+T = TypeVar("T")
 
 
 class Workers:
-    """So many jobs run at once, and the rest wait their turn."""
+    """A thread pool for long jobs, so that they do not occupy the threads that serve probes."""
 
     def __init__(self, threads: int) -> None:
         self._pool = ThreadPoolExecutor(threads)
 
-    async def run(self, request: Request, job: Callable[[threading.Event], Answer]) -> Answer:
-        """Run `job(stop)`. The event is set when the client no longer waits for the answer."""
+    async def run(self, request: Request, job: Callable[[threading.Event], T]) -> T:
+        """Run `job(stop)` in the pool. `stop` is set when the client disconnects."""
         stop = threading.Event()
-        watcher = asyncio.create_task(_watch(request, stop))
+        watcher = asyncio.create_task(_stop_on_disconnect(request, stop))
         try:
             return await asyncio.wrap_future(self._pool.submit(job, stop))
         finally:
@@ -246,7 +247,7 @@ class Workers:
             watcher.cancel()
 
 
-async def _watch(request: Request, stop: threading.Event) -> None:
+async def _stop_on_disconnect(request: Request, stop: threading.Event) -> None:
     while (await request.receive())["type"] != "http.disconnect":
         pass
     stop.set()

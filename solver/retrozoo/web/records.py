@@ -1,10 +1,7 @@
-"""A record in a request: how much of it is read, and how long it may be searched.
+"""Routes that read, check, review and save whole games.
 
-A game as the page holds it: a `Record` in JSON, and the way back.
-
-The route that reviews game records.
-
-Routes for a whole game, with its tags, comments, side lines and result.
+The server keeps no games. The page holds each as a `JsonRecord`, which the routes' paths call a
+sheet, and sends it back with every request.
 """
 
 from collections import OrderedDict
@@ -28,96 +25,63 @@ from retrozoo.analysis.review import (
 from retrozoo.core.errors import InvalidInputError, MissingTableError, RetrozooError, quote
 from retrozoo.core.game import STANDARD
 from retrozoo.core.history import History, advance, counters_at_start, write_start
-from retrozoo.core.position import Move, Position, after_move, game_of
+from retrozoo.core.position import Position, after_move, game_of
 from retrozoo.core.text import Decoder, format_count
-from retrozoo.formats.pgn_writer import format_pgn, with_cause_of_ending
+from retrozoo.formats.pgn_writer import format_pgn
 from retrozoo.formats.position import ParseOptions, read_history
 from retrozoo.formats.reader import read_records
-from retrozoo.formats.record import NO_RESULT, RESULTS, Record, Variation, main_line
+from retrozoo.formats.record import NO_RESULT, RESULTS, Record, Variation
 from retrozoo.formats.replay import require_reviewable
-from retrozoo.formats.unparsed import FoundGame
+from retrozoo.formats.tags import restore_termination
+from retrozoo.formats.unparsed import ParsedGame
 from retrozoo.games.registry import variant_type
 from retrozoo.notation.moves import MoveList, split_moves
 from retrozoo.web import schemas
-from retrozoo.web.middleware import REVIEW_PLIES, REVIEW_SECONDS, THINKING_SECONDS, Workers
+from retrozoo.web.middleware import (
+    MAX_REVIEW_PLIES,
+    MAX_REVIEW_SECONDS,
+    MAX_SEARCH_SECONDS,
+    Workers,
+)
 from retrozoo.web.schemas import (
     DrawAnswer,
     NotationQuery,
     RulesQuery,
-    Strict,
+    StrictModel,
     Tables,
     VariantText,
     definition_of,
     require_length,
 )
 
-workers = Workers(2)  # few, since a review by the tables is plain Python and slows the lookups
+router = APIRouter()
+_workers = Workers(2)  # few, since a review by the tables holds the GIL and slows the probes
 
-TEXT_BODY = {"required": True, "content": {"text/plain": {"schema": {"type": "string"}}}}
+_TEXT_BODY = {"required": True, "content": {"text/plain": {"schema": {"type": "string"}}}}
 
-
-def read_games(data: bytes, reading: ParseOptions, encoding: str | None) -> list[FoundGame]:
-    """A record's games, unless they are too many for one request.
-
-    A doubt about the encoding goes into each game's notes or error, since the log is not seen.
-    """
-    games, plies, doubts = list[FoundGame](), 0, list[str]()
-    text = Decoder("the record", encoding, doubts.append).decode(data)
-    for line, record in read_records(text, reading):
-        if isinstance(record, Record):
-            record = replace(record, notes=[*doubts, *record.notes])
-        elif doubts:
-            record = InvalidInputError("; ".join([str(record), *doubts]))
-        games.append((line, record))
-        plies += max(len(record.moves), 1) if isinstance(record, Record) else 1
-        if plies > REVIEW_PLIES:
-            raise InvalidInputError(
-                f"the record has over {REVIEW_PLIES:,} moves; use retrozoo review for so long a one"
-            )
-    return games
+_MAX_CACHED_REVIEWS = 32
+# Timed searches are not reproducible, and a game should be saved with the marks it showed.
+_latest_reviews: OrderedDict[Hashable, Review] = OrderedDict()
 
 
-def seconds_a_move(records: list[Record | InvalidInputError], asked: float | None) -> float:
-    """The search's time, such that it fits in one request even if no table covers any move."""
-    plies = sum(
-        len(each.moves) for each in records if isinstance(each, Record) and is_searched(each)
-    )
-    most = REVIEW_SECONDS / max(plies, 1)
-    if asked is not None and asked > most:
-        raise InvalidInputError(
-            f"{plies:,} moves at {asked:g} seconds each would take over {REVIEW_SECONDS} seconds; "
-            "ask for less time, or use retrozoo review"
-        )
-    return min(DEFAULT_SECONDS, most) if asked is None else asked
-
-
-def readable(record: Record | InvalidInputError) -> Record:
-    """A game that could be read. For one that could not, this raises its error."""
-    if isinstance(record, InvalidInputError):
-        raise record
-    return record
-
-
-class Entry(Strict):
-    """A move, and what is said of it."""
+class JsonMove(StrictModel):
+    """A move with its annotations."""
 
     move: str
     san: str = Field(default="", description="Ignored in a request")
     comments: list[str] = Field(default=[], description="After the move")
-    glyphs: list[Annotated[int, Field(ge=0)]] = Field(
-        default=[], description="PGN's numbers: 2 is ?"
-    )
+    glyphs: list[Annotated[int, Field(ge=0)]] = Field(default=[], description="PGN's NAGs: 2 is ?")
     seconds: float | None = Field(default=None, ge=0, lt=1e12)
-    variations: list["Line"] = Field(default=[], description="Each begins instead of this move")
+    variations: list["JsonLine"] = Field(default=[], description="Alternatives to this move")
 
 
-class Line(Strict):
+class JsonLine(StrictModel):
     comments: list[str] = Field(default=[], description="Before the first move")
-    moves: list[Entry]
+    moves: list[JsonMove]
 
 
-class Sheet(Line):
-    """A whole game. Fields that have their defaults are left out."""
+class JsonRecord(JsonLine):
+    """A whole game. Responses omit the fields that have their default values."""
 
     position: str = Field(description="The start, with its counters", examples=["dobutsu"])
     variant: VariantText | None = Field(
@@ -126,35 +90,37 @@ class Sheet(Line):
     rules: str = STANDARD
     tags: dict[Annotated[str, Field(pattern=r'^[^\s"\[\]]+$')], str] = Field(default={})
     result: Literal["1-0", "0-1", "1/2-1/2"] | None = Field(
-        default=None, description="The stated one"
+        default=None, description="The stated result"
     )
     draw: DrawAnswer | None = Field(
-        default=None, description="To the rules' offer after the last move"
+        default=None, description="The answer to a draw offer after the last move"
     )
-    notes: list[str] = Field(default=[], description="On how the record was read")
+    notes: list[str] = Field(default=[], description="Warnings from reading the record")
+
+    def options(self) -> ParseOptions:
+        return ParseOptions(self.rules, variant=variant_type(self.variant))
 
 
-def sheet_of(record: Record) -> Sheet:
-    """A record as a sheet.
+def record_to_json(record: Record) -> JsonRecord:
+    """Convert a record to JSON.
 
-    A sheet says only as much of the result as its moves do not. `result` is the stated one, or that
-    of a foul, which ends a game with no move to show for it. `draw` says that the rules' offer
-    after the last move was taken.
+    The JSON holds only what the moves do not show of the result. `result` is the stated result, or
+    that of a foul, which is not among the moves. `draw` says that a final offer was accepted.
     """
     history = record.history
     require_length(len(record.moves))
-    line, ending = _line_of(main_line(record), record.start), history.ending()
+    line, ending = _line_to_json(record, record.start), history.ending()
     by_foul = None if ending or record.result == NO_RESULT else record.result
     is_agreed = (
         ending and not history.position.result() and game_of(record.start).repetition.by_offer
     )
-    return Sheet.model_validate(
+    return JsonRecord.model_validate(
         {
             **dict(line),
             "position": write_start(history),
             "variant": definition_of(record.start),
             "rules": record.start.rules,
-            "tags": with_cause_of_ending(record.tags),
+            "tags": restore_termination(record.tags),
             "result": record.stated_result or by_foul,
             "draw": "accepted" if is_agreed else None,
             "notes": record.notes,
@@ -162,90 +128,121 @@ def sheet_of(record: Record) -> Sheet:
     )
 
 
-def _line_of(variation: Variation, position: Position) -> Line:
+def _line_to_json(line: Record | Variation, position: Position) -> JsonLine:
     entries = []
-    for ply, move in enumerate(variation.moves, 1):
-        entry = Entry(
+    for ply, move in enumerate(line.moves, 1):
+        entry = JsonMove(
             move=move,
             san=position.san(move),
-            comments=variation.comments.get(ply, []),
-            glyphs=variation.glyphs.get(ply, []),
-            seconds=variation.seconds.get(ply),
-            variations=[_line_of(each, position) for each in variation.variations.get(ply, [])],
+            comments=line.comments.get(ply, []),
+            glyphs=line.glyphs.get(ply, []),
+            seconds=line.seconds.get(ply),
+            variations=[_line_to_json(each, position) for each in line.variations.get(ply, [])],
         )
         entries.append(entry)
         position = position.play(move)
-    return Line(comments=variation.comments.get(0, []), moves=entries)
+    return JsonLine(comments=line.comments.get(0, []), moves=entries)
 
 
-def salvage(sheet: Sheet, more_moves: str = "") -> tuple[Record, list[str]]:
-    """A sheet's game as far as its moves are legal, and a sentence for each part that is left out.
+def _legal_record(game: JsonRecord, more_moves: str = "") -> tuple[Record, list[str]]:
+    """Return the game up to its first illegal move, and a sentence for each part left out.
 
-    Any moves that come with the position's text are played first, and `more_moves` last. The result
-    and the answer to a draw offer belong to the last move, so a game that is cut short loses both.
+    Moves in the position's own text are played first, and `more_moves` last. The result and the
+    answer to a draw offer belong to the last move, so a game that is cut short loses both.
     """
-    reading = ParseOptions(sheet.rules, whole=True, variant=variant_type(sheet.variant))
-    given, losses = read_history(sheet.position, reading), list[str]()
+    given = read_history(game.position, game.options()._replace(all_moves=True))
+    losses: list[str] = []
     entries = [
-        *(Entry(move=move) for move in given.moves),
-        *sheet.moves,
-        *(Entry(move=move) for move in split_moves(more_moves)),
+        *(JsonMove(move=move) for move in given.moves),
+        *game.moves,
+        *(JsonMove(move=move) for move in split_moves(more_moves)),
     ]
     require_length(len(entries))
     history = History(given.start, *counters_at_start(given))
-    line = _legal_part(Line(comments=sheet.comments, moves=entries), given.start, losses, history)
-    is_whole = len(line.moves) == len(entries)
-    if sheet.draw and is_whole and not history.draw_offer():
-        losses.append(f"No draw is on offer at the end, so none is {sheet.draw}.")
-    elif sheet.draw == "accepted" and is_whole:
+    main = JsonLine(comments=game.comments, moves=entries)
+    line = _legal_part(main, given.start, losses, history)
+    is_complete = len(line.moves) == len(entries)
+    if game.draw and is_complete and not history.draw_offer():
+        losses.append(f"No draw is on offer at the end, so none is {game.draw}.")
+    elif game.draw == "accepted" and is_complete:
         history.accept_draw()
-    stated, ending = sheet.result if is_whole else None, history.ending()
+    stated, ending = game.result if is_complete else None, history.ending()
     result = RESULTS[ending.winner] if ending else stated or NO_RESULT
-    said = (line.comments, line.glyphs, line.variations, line.seconds)
-    return Record(history, result, sheet.tags, *said, stated, sheet.notes), losses
+    annotations = (line.comments, line.glyphs, line.variations, line.seconds)
+    return Record(history, result, game.tags, *annotations, stated, game.notes), losses
 
 
-def record_of(sheet: Sheet) -> Record:
-    """A sheet's game, of which nothing may be left out."""
-    record, losses = salvage(sheet)
+def record_from_json(game: JsonRecord) -> Record:
+    """Convert JSON to a record, raising an error if any of it is illegal."""
+    record, losses = _legal_record(game)
     if losses:
         raise InvalidInputError(losses[0])
     return record
 
 
 def _legal_part(
-    line: Line, position: Position, losses: list[str], history: History | None = None
+    line: JsonLine, position: Position, losses: list[str], history: History | None = None
 ) -> Variation:
-    """A line up to its first bad move. The main line is also played into the `history`."""
-    reader, moves = MoveList(), list[Move]()
-    comments, glyphs, variations, seconds = {0: line.comments}, {}, {}, {}
+    """Return a line up to its first bad move. The main line is also played into `history`."""
+    reader, legal = MoveList(), Variation()
+    legal.add_comments(line.comments)
     for ply, entry in enumerate(line.moves, 1):
         try:
-            move, code = reader.read(position, entry.move)
+            move, raw_move = reader.read(position, entry.move)
         except InvalidInputError as error:
-            place = "Move" if history else f"In the side line {quote(line.moves[0].move)}, move"
-            lost = format_count(len(line.moves) - len(moves), "move")
-            losses.append(f"{place} {ply}: {error}. That leaves out {lost}.")
+            where = "Move" if history else f"In the side line {quote(line.moves[0].move)}, move"
+            lost = format_count(len(line.moves) - len(legal.moves), "move")
+            losses.append(f"{where} {ply}: {error}. That leaves out {lost}.")
             break
-        moves.append(move)
         others = (_legal_part(each, position, losses) for each in entry.variations)
-        comments[ply], glyphs[ply] = entry.comments, entry.glyphs
-        variations[ply] = [each for each in others if each.moves]
-        if entry.seconds is not None:
-            seconds[ply] = entry.seconds
-        position = after_move(position, code)
+        variations = [each for each in others if each.moves]
+        legal.append(move, entry.comments, entry.glyphs, variations, entry.seconds)
+        position = after_move(position, raw_move)
         if history:
-            advance(history, move, code)
-    return Variation(
-        moves,
-        {ply: texts for ply, texts in comments.items() if texts},
-        {ply: numbers for ply, numbers in glyphs.items() if numbers},
-        {ply: lines for ply, lines in variations.items() if lines},
-        seconds,
+            advance(history, move, raw_move)
+    return legal
+
+
+def _read_games(data: bytes, options: ParseOptions, encoding: str | None) -> list[ParsedGame]:
+    """Return the games of a record, unless they have too many moves for one request.
+
+    Warnings about the encoding go into each game's notes or error, since the user sees no log.
+    """
+    games, plies, warnings = list[ParsedGame](), 0, list[str]()
+    text = Decoder("the record", encoding, warnings.append).decode(data)
+    for line, record in read_records(text, options):
+        if isinstance(record, Record):
+            record = replace(record, notes=[*warnings, *record.notes])
+        elif warnings:
+            record = InvalidInputError("; ".join([str(record), *warnings]))
+        games.append((line, record))
+        plies += max(len(record.moves), 1) if isinstance(record, Record) else 1
+        if plies > MAX_REVIEW_PLIES:
+            raise InvalidInputError(
+                f"the record has over {MAX_REVIEW_PLIES:,} moves; "
+                "use retrozoo review for so long a one"
+            )
+    return games
+
+
+def _seconds_per_move(records: list[Record | InvalidInputError], asked: float | None) -> float:
+    """Return a search time per move that fits in one request even if no table covers any move."""
+    plies = sum(
+        len(each.moves) for each in records if isinstance(each, Record) and is_searched(each)
     )
+    limit = MAX_REVIEW_SECONDS / max(plies, 1)
+    if asked is not None and asked > limit:
+        raise InvalidInputError(
+            f"{plies:,} moves at {asked:g} seconds each would take over {MAX_REVIEW_SECONDS} "
+            "seconds; ask for less time, or use retrozoo review"
+        )
+    return min(DEFAULT_SECONDS, limit) if asked is None else asked
 
 
-router = APIRouter()
+def _record_or_raise(record: Record | InvalidInputError) -> Record:
+    if isinstance(record, InvalidInputError):
+        raise record
+    return record
 
 
 class ReviewQuery(NotationQuery):
@@ -255,26 +252,26 @@ class ReviewQuery(NotationQuery):
     time: float | None = Field(
         None,
         ge=0,
-        le=THINKING_SECONDS,
+        le=MAX_SEARCH_SECONDS,
         description=f"Seconds for each move that no table covers; 0 for no search. Default: "
-        f"{DEFAULT_SECONDS}, or less if the moves would take over {REVIEW_SECONDS} in all",
+        f"{DEFAULT_SECONDS}, or less if the moves would take over {MAX_REVIEW_SECONDS} in all",
     )
 
 
 @router.post(
     "/review",
     response_model=list[schemas.Review | schemas.FailedGame],
-    openapi_extra={"requestBody": TEXT_BODY},
+    openapi_extra={"requestBody": _TEXT_BODY},
 )
 async def review(
     query: Annotated[ReviewQuery, Query()], tables: Tables, request: Request
 ) -> Response:
-    """Each move of each game beside the best one. The body is the record, as it was saved."""
+    """Compare each move of each game with the best one. The body is the record's file."""
     data = await request.body()
 
     def answer(stop: Event) -> Response:
-        games = read_games(data, query.reading()._replace(start=query.start), query.encoding)
-        seconds = seconds_a_move([record for _, record in games], query.time)
+        games = _read_games(data, query.options()._replace(start=query.start), query.encoding)
+        seconds = _seconds_per_move([record for _, record in games], query.time)
 
         def judge(record: Record) -> Review:
             if query.format == "json":
@@ -282,19 +279,19 @@ async def review(
             return review_record(tables, record, time=seconds, stop=stop)
 
         if query.format == "pgn":
-            records = [readable(record) for _, record in games]
+            records = [_record_or_raise(record) for _, record in games]
             return PlainTextResponse("".join(annotated_pgn(each, judge(each)) for each in records))
         return JSONResponse(_reviews(games, judge))
 
-    return await workers.run(request, answer)
+    return await _workers.run(request, answer)
 
 
-def _reviews(games: list[FoundGame], judge: Callable[[Record], Review]) -> list[dict[str, Any]]:
-    """A game that fails does not lose the others. If all do, the request fails with the first."""
+def _reviews(games: list[ParsedGame], judge: Callable[[Record], Review]) -> list[dict[str, Any]]:
+    """Review each game, with an error entry for one that fails. Raise an error only if all fail."""
     reviews, errors = [], []
     for line, record in games:
         try:
-            reviews.append(judge(readable(record)))
+            reviews.append(judge(_record_or_raise(record)))
         except RetrozooError as error:
             errors.append(error)
             reviews.append({"line_number": line, "error": str(error)})
@@ -303,108 +300,100 @@ def _reviews(games: list[FoundGame], judge: Callable[[Record], Review]) -> list[
     return reviews
 
 
-_REMEMBERED = 32
-# A search never says quite the same twice, and a game should be saved with the marks it showed.
-_latest_reviews: OrderedDict[Hashable, Review] = OrderedDict()
-
-
-class SheetsQuery(RulesQuery):
+class ReadQuery(RulesQuery):
     encoding: str | None = Field(None, description="Of the record. Default: detected")
 
 
-class CheckQuery(Strict):
+class CheckQuery(StrictModel):
     moves: str = Field("", description="More moves for the main line, in any notation")
 
 
-class JudgeQuery(Strict):
+class JsonReviewQuery(StrictModel):
     search: bool = Field(True, description="Estimate the moves that no table covers")
 
 
-class CheckedSheet(BaseModel):
-    game: Sheet
-    ply: int = Field(description="How many of the moves the position's own text shows")
+class CheckedRecord(BaseModel):
+    game: JsonRecord
+    ply: int = Field(description="The ply that a link in `position` shows")
     losses: list[str] = Field(description="A sentence for each part that had to be left out")
 
 
 @router.post(
-    "/sheets", response_model_exclude_defaults=True, openapi_extra={"requestBody": TEXT_BODY}
+    "/sheets", response_model_exclude_defaults=True, openapi_extra={"requestBody": _TEXT_BODY}
 )
 async def sheets(
-    query: Annotated[SheetsQuery, Query()], request: Request
-) -> list[Sheet | schemas.FailedGame]:
-    """The games of a record, each under its own rules. The parameters are for those that fail."""
+    query: Annotated[ReadQuery, Query()], request: Request
+) -> list[JsonRecord | schemas.FailedGame]:
+    """Read a record's games. The rule parameters apply only to games that fail without them."""
     data = await request.body()
 
-    def read(_: Event) -> list[Sheet | schemas.FailedGame]:
-        games = read_games(data, ParseOptions(), query.encoding)
+    def read(_: Event) -> list[JsonRecord | schemas.FailedGame]:
+        games = _read_games(data, ParseOptions(), query.encoding)
         errors = [game for _, game in games if isinstance(game, InvalidInputError)]
         if errors and query.model_dump(exclude_defaults=True, exclude={"encoding"}):
             fallback = ParseOptions.of(query.rules, query.without, None, query.variant)
-            games = _with_fallbacks(games, read_games(data, fallback, query.encoding))
+            games = _with_fallbacks(games, _read_games(data, fallback, query.encoding))
         if not any(isinstance(game, Record) for _, game in games):
             raise errors[0]
-        return [_sheet_or_failure(*game) for game in games]
+        return [_json_or_error(*game) for game in games]
 
-    return await workers.run(request, read)
+    return await _workers.run(request, read)
 
 
 @router.post("/sheet", response_model_exclude_defaults=True)
-def sheet(game: Sheet, query: Annotated[CheckQuery, Query()]) -> CheckedSheet:
-    """A game as far as its moves are legal, with each in coordinates and in SAN."""
-    record, losses = salvage(game, query.moves)
-    shown = read_history(
-        game.position, ParseOptions(game.rules, variant=variant_type(game.variant))
-    )
-    checked = sheet_of(record)
+def sheet(game: JsonRecord, query: Annotated[CheckQuery, Query()]) -> CheckedRecord:
+    """Return a game up to its first illegal move, with each move in coordinates and in SAN."""
+    record, losses = _legal_record(game, query.moves)
+    shown = read_history(game.position, game.options())
+    checked = record_to_json(record)
     if game.draw == "declined" and record.history.draw_offer():
         checked.draw = game.draw
-    return CheckedSheet(game=checked, ply=len(shown.moves), losses=losses)
+    return CheckedRecord(game=checked, ply=len(shown.moves), losses=losses)
 
 
 @router.post("/sheet/review", response_model=schemas.Review)
 async def sheet_review(
-    game: Sheet, query: Annotated[JudgeQuery, Query()], tables: Tables, request: Request
+    game: JsonRecord, query: Annotated[JsonReviewQuery, Query()], tables: Tables, request: Request
 ) -> Response:
-    """The review of a game's main line."""
+    """Review a game's main line."""
 
     def judge(stop: Event) -> Review:
-        record = record_of(game)
-        time = seconds_a_move([record], None) if query.search else 0
+        record = record_from_json(game)
+        time = _seconds_per_move([record], None) if query.search else 0
         review = review_record(tables, record, time=time, stop=stop)
         _latest_reviews.pop(key := _review_key(record), None)
         if query.search and not stop.is_set():
             _latest_reviews[key] = review
-        if len(_latest_reviews) > _REMEMBERED:
+        if len(_latest_reviews) > _MAX_CACHED_REVIEWS:
             _latest_reviews.popitem(last=False)
         return review
 
-    return JSONResponse(await workers.run(request, judge))
+    return JSONResponse(await _workers.run(request, judge))
 
 
 @router.post("/sheet/pgn", response_class=PlainTextResponse)
-async def sheet_pgn(game: Sheet, tables: Tables, request: Request) -> Response:
-    """A game as annotated PGN. If its table is missing, it goes without our annotations."""
+async def sheet_pgn(game: JsonRecord, tables: Tables, request: Request) -> Response:
+    """Return a game as annotated PGN, or without our annotations if its table is missing."""
 
     def write(stop: Event) -> str:
-        record = record_of(game)
-        review, time = _latest_reviews.get(_review_key(record)), seconds_a_move([record], None)
+        record = record_from_json(game)
+        review, time = _latest_reviews.get(_review_key(record)), _seconds_per_move([record], None)
         with suppress(MissingTableError):
             review = review or review_record(tables, record, time=time, stop=stop)
         return annotated_pgn(record, review) if review else format_pgn(record)
 
-    return PlainTextResponse(await workers.run(request, write))
+    return PlainTextResponse(await _workers.run(request, write))
 
 
 def _review_key(record: Record) -> Hashable:
-    """All that a review's marks and notes depend on."""
+    """Return everything that a review's marks and notes depend on."""
     return record.start, counters_at_start(record.history), (*record.moves,), (*record.notes,)
 
 
-def _with_fallbacks(games: list[FoundGame], reread: list[FoundGame]) -> list[FoundGame]:
-    """Replace each game that failed by the same game as it was `reread` under other rules.
+def _with_fallbacks(games: list[ParsedGame], reread: list[ParsedGame]) -> list[ParsedGame]:
+    """Replace each game that failed by the same game as `reread` under other rules.
 
-    The two readings are matched by the line where a game begins. A game that names its own rules
-    keeps its error.
+    Games are matched by their first line. One that names its own rules keeps its error.
     """
     fallbacks = {
         line: _with_note_on_rules(game)
@@ -423,8 +412,8 @@ def _with_note_on_rules(record: Record) -> Record:
     return replace(record, notes=(note, *record.notes))
 
 
-def _sheet_or_failure(line: int, game: Record | InvalidInputError) -> Sheet | schemas.FailedGame:
+def _json_or_error(line: int, game: Record | InvalidInputError) -> JsonRecord | schemas.FailedGame:
     try:
-        return sheet_of(readable(game))
+        return record_to_json(_record_or_raise(game))
     except InvalidInputError as error:
         return schemas.FailedGame(line_number=line, error=str(error))

@@ -1,9 +1,4 @@
-"""Routes that read the tables.
-
-Routes that build the tables that a position lacks, if that is quick.
-
-The route that finds a puzzle.
-"""
+"""Routes that read the tables, find puzzles in them, and build missing ones if that is quick."""
 
 from dataclasses import replace
 from http import HTTPStatus
@@ -28,10 +23,11 @@ from retrozoo.tablebase.table import Selection
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 from retrozoo.web import schemas
 from retrozoo.web.builder import Builder
-from retrozoo.web.middleware import BUILD_SECONDS, Workers, may_build
+from retrozoo.web.middleware import MAX_BUILD_SECONDS, Workers, may_build
 from retrozoo.web.schemas import PositionQuery, RulesQuery, Tables
 
 router = APIRouter()
+_workers = Workers(1)
 
 
 class ProbeQuery(PositionQuery):
@@ -47,7 +43,7 @@ class StatsQuery(RulesQuery):
 
 @router.get("/probe", response_model=schemas.Probe)
 def probe(query: Annotated[ProbeQuery, Query()], tables: Tables) -> JSONResponse:
-    """A position's value, and every move from best to worst."""
+    """Return a position's value, and its moves from best to worst."""
     history = query.history()
     return JSONResponse(
         probe_report(
@@ -58,7 +54,7 @@ def probe(query: Annotated[ProbeQuery, Query()], tables: Tables) -> JSONResponse
 
 @router.get("/stats", response_model=dict[str, Any])
 def stats(query: Annotated[StatsQuery, Query()], tables: Tables) -> JSONResponse:
-    """A table's `wins`, `losses`, `draws` and `longest`, for the player to move."""
+    """Return a table's `wins`, `losses`, `draws` and `longest`, for the player to move."""
     materials = [] if query.material is None else [query.material]
     return JSONResponse(
         tables.stats(
@@ -74,12 +70,12 @@ def stats(query: Annotated[StatsQuery, Query()], tables: Tables) -> JSONResponse
 
 @router.get("/tables", response_model=schemas.TableList, name="tables")
 def listing(tables: Tables) -> JSONResponse:
-    """The tables that are there, with their sizes and digests."""
+    """List the tables, with their sizes and digests."""
     return JSONResponse(list_tables(tables.folder))
 
 
 class BuildQuery(PositionQuery):
-    pieces: int | None = Field(None, description="For Jungle: instead, every table up to so many")
+    pieces: int | None = Field(None, description="For Jungle: all tables up to this size instead")
     dtz: bool = Field(True, description="For Jungle: false leaves out the DTZ tables")
 
 
@@ -92,13 +88,13 @@ class BuildJob(BaseModel):
 class BuildOffer(BaseModel):
     missing: int = Field(description="How many tables there are to build")
     seconds: float = Field(description="An estimate, without the time to compile")
-    command: str | None = Field(description="That builds them in a terminal")
+    command: str | None = Field(description="The command that builds them")
     obstacle: str | None = Field(description="Why the page may not build them")
-    job: BuildJob | None = Field(description="The latest build, if it had any of them")
+    job: BuildJob | None = Field(description="The latest build, if it included any of them")
 
 
-def _own_page(request: Request) -> None:
-    """A browser sends Origin with every POST and DELETE, and the guard has seen that it is ours."""
+def _require_local_page(request: Request) -> None:
+    """Browsers send Origin with every POST and DELETE, and `Guard` has checked that it is ours."""
     if not (may_build(request.scope) and "origin" in request.headers):
         detail = "only the explorer's page on the server's own computer may build"
         raise HTTPException(HTTPStatus.FORBIDDEN, detail)
@@ -106,7 +102,7 @@ def _own_page(request: Request) -> None:
 
 @router.get("/build")
 def offer(query: Annotated[BuildQuery, Query()], tables: Tables, request: Request) -> BuildOffer:
-    """What it would take to build a position's missing tables, and how far that has come."""
+    """Return the cost of building a position's missing tables, and the progress of any build."""
     selection = _selection(query)
     plan = _plan(selection, tables)
     build, job = _builder(request).latest, None
@@ -115,7 +111,7 @@ def offer(query: Annotated[BuildQuery, Query()], tables: Tables, request: Reques
     if not may_build(request.scope):
         why_not: str | None = "tables are built only at the computer that runs the explorer"
     else:
-        why_not = None if job and job.state == "running" else _obstacle(tables, plan)
+        why_not = None if job and job.state == "running" else _why_not_build(tables, plan)
     return BuildOffer(
         missing=len(plan.to_build),
         seconds=plan.seconds,
@@ -125,20 +121,20 @@ def offer(query: Annotated[BuildQuery, Query()], tables: Tables, request: Reques
     )
 
 
-@router.post("/build", dependencies=[Depends(_own_page)])
+@router.post("/build", dependencies=[Depends(_require_local_page)])
 def start(query: Annotated[BuildQuery, Query()], tables: Tables, request: Request) -> BuildOffer:
-    """Start that build. Only the page on this computer may."""
+    """Start building a position's missing tables. Only the page on this computer may."""
     plan = _plan(_selection(query), tables)
     if plan.to_build:
-        if reason := _obstacle(tables, plan):
+        if reason := _why_not_build(tables, plan):
             raise ResourceError(reason)
         _builder(request).start(plan.to_build)
     return offer(query, tables, request)
 
 
-@router.delete("/build", dependencies=[Depends(_own_page)])
+@router.delete("/build", dependencies=[Depends(_require_local_page)])
 def cancel(query: Annotated[BuildQuery, Query()], tables: Tables, request: Request) -> BuildOffer:
-    """Cancel the build that is running. Its finished tables stay."""
+    """Cancel the running build. The tables that it has finished are kept."""
     _builder(request).cancel()
     return offer(query, tables, request)
 
@@ -153,34 +149,31 @@ def _plan(selection: Selection | None, tables: Tablebase) -> Plan:
 
 
 def _selection(query: BuildQuery) -> Selection | None:
-    """The tables that a query asks for, or None if its game is over or beyond every table."""
+    """Return the tables that a query needs, or None if its game is over or beyond any table."""
     position = query.history().position
     metric = () if query.dtz else (DTM,)
     if query.pieces is not None:
         return selection_of(position.game, rules=position.rules, pieces=query.pieces, metric=metric)
     family = table_family(position.game)
-    if position.result() or not (place := family.locate(position)):
+    if position.result() or not (location := family.locate(position)):
         return None
-    return replace(place.table.selection, metric=metric)
+    return replace(location.table.selection, metric=metric)
 
 
-def _obstacle(tables: Tablebase, plan: Plan) -> str | None:
-    if plan.seconds > BUILD_SECONDS:
+def _why_not_build(tables: Tablebase, plan: Plan) -> str | None:
+    if plan.seconds > MAX_BUILD_SECONDS:
         return f"it would take {plan.time()}, which is a job for a terminal"
     return why_impossible(files_of(tables), plan)
 
 
-_workers = Workers(1)
-
-
 class PuzzleQuery(PositionQuery):
-    plies: int = Field(description="In which the puzzle is won: an odd number")
-    seed: int = Field(0, description="Each gives a puzzle of its own")
+    plies: int = Field(description="The length of the win: an odd number")
+    seed: int = Field(0, description="Selects the puzzle")
 
 
 class Puzzle(BaseModel):
     position: str
-    move: str = Field(description="The one that wins")
+    move: str = Field(description="The only winning move")
     plies: int
     line: list[str] = Field(description="A perfect game from the position")
 
@@ -189,7 +182,7 @@ class Puzzle(BaseModel):
 async def puzzle(
     query: Annotated[PuzzleQuery, Query()], tables: Tables, request: Request
 ) -> Puzzle:
-    """A puzzle of the position's game, variant and rules."""
+    """Find a puzzle in the position's game, variant and rules."""
 
     def find(_: Event) -> Puzzle:
         from retrozoo.analysis.puzzles import find_puzzles  # it loads numba

@@ -5,8 +5,8 @@ import pytest
 from real_records import INPUTS
 from retrozoo import InvalidInputError, parse_records
 from retrozoo.formats.pgn_writer import format_pgn
-from retrozoo.web.middleware import GAME_PLIES
-from retrozoo.web.records import Sheet, record_of, sheet_of
+from retrozoo.web.middleware import MAX_GAME_PLIES
+from retrozoo.web.records import JsonRecord, record_from_json, record_to_json
 from web.sites import LISHOGI, PYCHESS
 
 FOUL = "手合割：どうぶつしょうぎ\n1 ２二ひよこ(23)\n2 ３四ライオン(21)\n3 反則勝ち"
@@ -24,14 +24,16 @@ def readable(text):
     [each for text in (*INPUTS.values(), *LISHOGI, *PYCHESS, FOUL) for each in readable(text)],
 )
 def test_record_is_the_same_after_a_trip_through_json(record):
-    back = record_of(
-        Sheet.model_validate_json(sheet_of(record).model_dump_json(exclude_defaults=True))
+    back = record_from_json(
+        JsonRecord.model_validate_json(
+            record_to_json(record).model_dump_json(exclude_defaults=True)
+        )
     )
     assert format_pgn(back) == format_pgn(record)
     assert (back.result, back.history.ending()) == (record.result, record.history.ending())
 
 
-def test_sound_moves_are_kept_in_the_main_line_and_in_each_side_line(client):
+def test_legal_moves_are_kept_in_the_main_line_and_in_each_side_line(client):
     side_line = {"moves": [{"move": "Gc2"}, {"move": "a1a4"}]}
     moves = [{"move": "b2b3", "variations": [side_line]}, {"move": "hello"}]
     answer = client.post(
@@ -63,10 +65,10 @@ def test_rules_in_the_query_are_only_for_a_game_that_fails_without_them(client):
         ({"tags": {'Event "x"]\n[White': "y"}}, 'field "tags.'),
         ({"variant": "own.toml"}, "a definition in JSON"),
         ({"draw": "accepted"}, "No draw is on offer"),
-        ({"moves": [{"move": "b2b3"}] * (GAME_PLIES + 1)}, f"takes {GAME_PLIES:,}"),
+        ({"moves": [{"move": "b2b3"}] * (MAX_GAME_PLIES + 1)}, f"takes {MAX_GAME_PLIES:,}"),
     ],
 )
-def test_unfit_game_is_refused_with_its_cause(client, changes, cause):
+def test_invalid_game_is_refused_with_its_cause(client, changes, cause):
     answer = client.post("api/sheet/pgn", json={"position": "dobutsu", "moves": []} | changes)
     assert (answer.status_code, cause in answer.json()["error"]) == (400, True)
 
