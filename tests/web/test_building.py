@@ -28,7 +28,7 @@ def client(bare):
 
 def test_button_builds_both_the_dtm_and_the_dtz_table(visit, bare, tables):
     explorer = visit(at=bare[0].address, position=DUEL)
-    explorer.press("Build the table")
+    explorer.press("Build the tables")
     plies = tables.probe(retrozoo.parse_position(DUEL)).plies
     expect(explorer.status).to_contain_text(f"in {plies} plies")
     expect(explorer.page.locator("#count")).to_contain_text("in time")

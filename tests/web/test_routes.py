@@ -43,7 +43,8 @@ from web.driving import ENDING, SHUFFLE, START
 )
 def test_route_gives_what_its_command_prints(client, cli, folder, request_line, command, shape):
     answer = client.get(f"api/{request_line}").json()
-    assert answer == cli(*command, "--json", "--tables", folder).json
+    options = [] if command[0] == "mate" else ["--tables", folder]  # mate reads no tables
+    assert answer == cli(*command, "--json", *options).json
     if shape:
         described = shape.model_validate(answer).model_dump(mode="json", exclude_unset=True)
         assert described == answer

@@ -28,125 +28,6 @@ from retrozoo.notation.base import Notation
 from retrozoo.notation.catalog import notations_of
 from retrozoo.notation.fen import FEN, Sfen, width_of
 
-_MIN_BOARD_SIZE = 3  # no board has fewer files or ranks
-
-
-class _BoardNotations(NamedTuple):
-    """A board's shape and the notations for its positions."""
-
-    shape: tuple[int, int]  # files and ranks
-    slashed: list[Notation]  # with slashes between the ranks, as FEN
-    others: list[Notation]  # diagrams and the like, which are recognised by their form
-
-
-def detect_game(
-    text: str, variant: type[Position] | None = None
-) -> tuple[type[Position], Notation | None] | None:
-    """Return the position class and the notation, which is None if the text is ambiguous.
-
-    Ranks between slashes identify the game by their shape, and a diagram by its form. Ranks of an
-    unknown shape go to the nearest game. A `variant` replaces all the built-in boards of its game.
-    """
-    cls = _board_with_shape((width_of(text.partition("/")[0]), text.count("/") + 1), variant)
-    if not cls:
-        for each in _boards(variant):
-            if notation := _first_match(each, _board_notations(each).others, text):
-                return each, notation
-        cls = _nearest_game(text, variant)
-    return (cls, _first_match(cls, _board_notations(cls).slashed, text)) if cls else None
-
-
-def _first_match(cls: type[Position], notations: list[Notation], text: str) -> Notation | None:
-    for notation in notations:
-        if notation.recognises(game_of(cls), text):
-            return notation
-    return None
-
-
-@lru_cache
-def _board_with_shape(
-    shape: tuple[int, int], variant: type[Position] | None
-) -> type[Position] | None:
-    if min(shape) < _MIN_BOARD_SIZE:
-        return None
-    return next((cls for cls in _boards(variant) if _board_notations(cls).shape == shape), None)
-
-
-def _boards(variant: type[Position] | None) -> Iterator[type[Position]]:
-    """Yield each board's position class, lazily, so that a probe imports no game after its own."""
-    for name in GAME_NAMES:
-        yield from [variant] if variant and game_of(variant).name == name else built_in_types(name)
-
-
-def lines_from(line: str) -> int:
-    """Return how many lines a position takes if `line` is its first."""
-    spans = (
-        n.lines_from(line)
-        for name in GAME_NAMES
-        for n in _board_notations(position_type(name)).others
-    )
-    return next(filter(None, spans), 1)
-
-
-def ambiguous_notation_error(cls: type[Position], text: str) -> InvalidPositionError:
-    """Return the error for a board whose fields are not clearly FEN's or SFEN's."""
-    game = game_of(cls)
-    board, side, *rest = [*text.split(), ""]
-    dialect = next(_sfen_dialects(cls, text), None) or next(_sfen_dialects(cls, ""))
-    setup = dialect.read_position(game, f"{board} {side if side in ('b', 'w') else 'b'}")
-    if side not in ("b", "w") or not all(field.isdigit() for field in rest if field):
-        return InvalidPositionError(
-            f'{quote(text)} should end in "[] w" or "[] b" as FEN does, with the hands in the '
-            'brackets, or in "b - 1" or "w - 1" as SFEN does'
-        )
-    as_fen = setup._replace(to_move=setup.to_move.opponent)
-    return InvalidPositionError(
-        f'{quote(text)} is ambiguous: "{side}" is the {as_fen.to_move} player in FEN, and the '
-        f'{setup.to_move} in SFEN; write "{FEN.write_position(game, as_fen)}" (FEN) or '
-        f'"{dialect.write_position(game, setup)}" (SFEN)'
-    )
-
-
-def variant_hint(text: str) -> str:
-    """Return a hint to append to an error if the board could only be a user's variant's."""
-    rows = _ranks(text)
-    (files, *uneven), ranks = set(map(width_of, rows)), len(rows)
-    known = (files, ranks) in (_board_notations(cls).shape for cls in _boards(None))
-    fits = not uneven and (files, ranks) in BOARDS and not known
-    return f"; for Dōbutsu on a board of {files}x{ranks}, give --variant FILE.toml" * fits
-
-
-def _sfen_dialects(cls: type[Position], text: str) -> Iterator[Sfen]:
-    for notation in notations_of(game_of(cls)).values():
-        if isinstance(notation, Sfen) and notation.spells(game_of(cls), text):
-            yield notation
-
-
-@cache
-def _board_notations(cls: type[Position]) -> _BoardNotations:
-    game = game_of(cls)
-    notations = [n for n in notations_of(game).values() if isinstance(n, Notation)]
-    slashed, others = [n for n in notations if n.slashed], [n for n in notations if not n.slashed]
-    return _BoardNotations((game.board.files, game.board.ranks), slashed, others)
-
-
-def _ranks(text: str) -> list[str]:
-    return text.replace("[", " ").partition(" ")[0].split("/")
-
-
-def _nearest_game(text: str, variant: type[Position] | None) -> type[Position] | None:
-    """Guess the game of a board that has a wrong rank, or the wrong number of ranks."""
-    if len(ranks := _ranks(text)) < 3:
-        return None
-    files = sorted(map(width_of, ranks))[len(ranks) // 2]
-
-    def distance(cls: type[Position]) -> tuple[bool, bool]:
-        return game_of(cls).board.files != files, game_of(cls).board.ranks != len(ranks)
-
-    nearest = min(_boards(variant), key=distance)
-    return variant if all(distance(nearest)) else nearest
-
-
 START = "startpos"  # the start of whichever game the moves fit
 QUOTES = " \t\r\n\"'`“”‘’\ufeff\u200b"
 
@@ -316,3 +197,122 @@ def _unescape_moves(value: str) -> str:
     if "%2B" in value.upper() or not re.search(r"[,_;]|%2[0Cc]", value):
         value = re.sub(r"(?<=.)\+(?=[^+.])", " ", value)
     return re.sub(r"_|(?<=[A-Za-z*@][0-9]|[0-9][a-z]|.\+)\.", " ", unquote(value))
+
+
+_MIN_BOARD_SIZE = 3  # no board has fewer files or ranks
+
+
+class _BoardNotations(NamedTuple):
+    """A board's shape and the notations for its positions."""
+
+    shape: tuple[int, int]  # files and ranks
+    slashed: list[Notation]  # with slashes between the ranks, as FEN
+    others: list[Notation]  # diagrams and the like, which are recognised by their form
+
+
+def detect_game(
+    text: str, variant: type[Position] | None = None
+) -> tuple[type[Position], Notation | None] | None:
+    """Return the position class and the notation, which is None if the text is ambiguous.
+
+    Ranks between slashes identify the game by their shape, and a diagram by its form. Ranks of an
+    unknown shape go to the nearest game. A `variant` replaces all the built-in boards of its game.
+    """
+    cls = _board_with_shape((width_of(text.partition("/")[0]), text.count("/") + 1), variant)
+    if not cls:
+        for each in _boards(variant):
+            if notation := _first_match(each, _board_notations(each).others, text):
+                return each, notation
+        cls = _nearest_game(text, variant)
+    return (cls, _first_match(cls, _board_notations(cls).slashed, text)) if cls else None
+
+
+def _first_match(cls: type[Position], notations: list[Notation], text: str) -> Notation | None:
+    for notation in notations:
+        if notation.recognises(game_of(cls), text):
+            return notation
+    return None
+
+
+@lru_cache
+def _board_with_shape(
+    shape: tuple[int, int], variant: type[Position] | None
+) -> type[Position] | None:
+    if min(shape) < _MIN_BOARD_SIZE:
+        return None
+    return next((cls for cls in _boards(variant) if _board_notations(cls).shape == shape), None)
+
+
+def _boards(variant: type[Position] | None) -> Iterator[type[Position]]:
+    """Yield each board's position class, lazily, so that a probe imports no game after its own."""
+    for name in GAME_NAMES:
+        yield from [variant] if variant and game_of(variant).name == name else built_in_types(name)
+
+
+def lines_from(line: str) -> int:
+    """Return how many lines a position takes if `line` is its first."""
+    spans = (
+        n.lines_from(line)
+        for name in GAME_NAMES
+        for n in _board_notations(position_type(name)).others
+    )
+    return next(filter(None, spans), 1)
+
+
+def ambiguous_notation_error(cls: type[Position], text: str) -> InvalidPositionError:
+    """Return the error for a board whose fields are not clearly FEN's or SFEN's."""
+    game = game_of(cls)
+    board, side, *rest = [*text.split(), ""]
+    dialect = next(_sfen_dialects(cls, text), None) or next(_sfen_dialects(cls, ""))
+    setup = dialect.read_position(game, f"{board} {side if side in ('b', 'w') else 'b'}")
+    if side not in ("b", "w") or not all(field.isdigit() for field in rest if field):
+        return InvalidPositionError(
+            f'{quote(text)} should end in "[] w" or "[] b" as FEN does, with the hands in the '
+            'brackets, or in "b - 1" or "w - 1" as SFEN does'
+        )
+    as_fen = setup._replace(to_move=setup.to_move.opponent)
+    return InvalidPositionError(
+        f'{quote(text)} is ambiguous: "{side}" is the {as_fen.to_move} player in FEN, and the '
+        f'{setup.to_move} in SFEN; write "{FEN.write_position(game, as_fen)}" (FEN) or '
+        f'"{dialect.write_position(game, setup)}" (SFEN)'
+    )
+
+
+def variant_hint(text: str) -> str:
+    """Return a hint to append to an error if the board could only be a user's variant's."""
+    rows = _ranks(text)
+    (files, *uneven), ranks = set(map(width_of, rows)), len(rows)
+    known = (files, ranks) in (_board_notations(cls).shape for cls in _boards(None))
+    fits = not uneven and (files, ranks) in BOARDS and not known
+    return f"; for Dōbutsu on a board of {files}x{ranks}, give --variant FILE.toml" * fits
+
+
+def _sfen_dialects(cls: type[Position], text: str) -> Iterator[Sfen]:
+    for notation in notations_of(game_of(cls)).values():
+        if isinstance(notation, Sfen) and notation.spells(game_of(cls), text):
+            yield notation
+
+
+@cache
+def _board_notations(cls: type[Position]) -> _BoardNotations:
+    game = game_of(cls)
+    notations = [n for n in notations_of(game).values() if isinstance(n, Notation)]
+    slashed, others = [n for n in notations if n.slashed], [n for n in notations if not n.slashed]
+    return _BoardNotations((game.board.files, game.board.ranks), slashed, others)
+
+
+def _ranks(text: str) -> list[str]:
+    return text.replace("[", " ").partition(" ")[0].split("/")
+
+
+def _nearest_game(text: str, variant: type[Position] | None) -> type[Position] | None:
+    """Guess the game of a board that has a wrong rank, or the wrong number of ranks."""
+    if len(ranks := _ranks(text)) < 3:
+        return None
+    files = sorted(map(width_of, ranks))[len(ranks) // 2]
+
+    def distance(cls: type[Position]) -> tuple[bool, bool]:
+        return game_of(cls).board.files != files, game_of(cls).board.ranks != len(ranks)
+
+    nearest = min(_boards(variant), key=distance)
+    return variant if all(distance(nearest)) else nearest
