@@ -1,4 +1,4 @@
-"""Drawing variants of Dōbutsu for property tests."""
+"""A hypothesis strategy that generates variants of Dōbutsu."""
 
 from hypothesis import assume
 from hypothesis import strategies as st
@@ -7,17 +7,17 @@ import retrozoo
 from retrozoo.dobutsu import load_variant
 
 BOARDS = [(files, ranks) for files in (3, 4, 5) for ranks in range(3, 8) if files * ranks <= 21]
-SWITCHES = ("no-drops", "no-try", "no-promotion", "no-far-drop")
+RULE_FLAGS = ("no-drops", "no-try", "no-promotion", "no-far-drop")
 _STEPS = st.sets(st.sampled_from(["fW", "bW", "sW", "fF", "bF"]), min_size=1).map(
     lambda chosen: "".join(sorted(chosen))
 )
 
 
 @st.composite
-def variants(draw, most_pieces, most_squares=21, rule_flags=SWITCHES):
-    """The keys of a variant's file: any board, start, switches and steps."""
+def variants(draw, most_pieces, most_squares=21, rule_flags=RULE_FLAGS):
+    """Generate the keys of a variant's file, with any board, start, rule flags and steps."""
     files, ranks = draw(st.sampled_from([b for b in BOARDS if b[0] * b[1] <= most_squares]))
-    rules = [switch for switch in rule_flags if draw(st.booleans())]
+    rules = [flag for flag in rule_flags if draw(st.booleans())]
     letters = draw(st.permutations("CCEEGG"))[
         : most_pieces - draw(st.integers(0, most_pieces // 2))
     ]
@@ -25,11 +25,11 @@ def variants(draw, most_pieces, most_squares=21, rule_flags=SWITCHES):
     cells, hands = {squares[0]: "L", squares[1]: "l"}, ""
     for square, letter in zip(squares[2:], letters, strict=False):
         piece = draw(st.sampled_from([letter, letter.lower()]))
-        place = draw(st.sampled_from(["board", "board", "hand", "hen"]))
-        if place == "hand" and "no-drops" not in rules:
+        location = draw(st.sampled_from(["board", "board", "hand", "hen"]))
+        if location == "hand" and "no-drops" not in rules:
             hands += piece
         else:
-            cells[square] = "+" * (place == "hen" and letter == "C") + piece
+            cells[square] = "+" * (location == "hen" and letter == "C") + piece
     rows = ["".join(cells.get(r * files + f, "1") for f in range(files)) for r in range(ranks)]
     pieces = st.sampled_from(["chick", "hen", "elephant", "giraffe", "lion"])
     keys = {

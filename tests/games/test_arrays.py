@@ -18,7 +18,7 @@ def arrays(game, packed):
 
 
 @pytest.mark.parametrize(("game", "rules"), [(dobutsu, "no-far-drop"), (jungle, "leiden")])
-def test_boards_show_the_position_and_pack_to_it_again(game, rules):
+def test_boards_hands_and_turns_match_the_position_and_round_trip(game, rules):
     start = game.Position.start(rules)
     positions = [each for seed in range(4) for each in random_game(start, seed, plies=80)]
     packed = game.pack(positions)
@@ -40,7 +40,7 @@ def test_boards_show_the_position_and_pack_to_it_again(game, rules):
 
 @pytest.mark.parametrize("game", KINDS, ids=["dobutsu", "jungle"])
 @given(seed=st.integers(0, 2**32))
-def test_a_garbled_board_is_that_position_or_an_error(game, seed):
+def test_a_corrupted_board_round_trips_exactly_or_is_rejected(game, seed):
     random = np.random.default_rng(seed)
     *_, position = random_game(game.Position.start(), seed, plies=6)
     given = [array.astype(int) for array in arrays(game, game.pack([position]))]

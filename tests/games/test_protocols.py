@@ -1,22 +1,23 @@
-"""Every game hands over all that games/contract.py lists, with the parameters listed there."""
+"""Every game's modules implement the protocols of each layer, with the same parameter names."""
 
 import inspect
 from types import SimpleNamespace
 
 import pytest
 
-from retrozoo.core.position import game_of, state_of
+from retrozoo.core.position import game_of
 from retrozoo.core.types import ScalarRules
-from retrozoo.engine.interface import Evaluation
+from retrozoo.engine.interface import Evaluation, support_for
 from retrozoo.engine.tb_probe import Lookup
 from retrozoo.games import registry
-from retrozoo.games.registry import Actions, Packing
+from retrozoo.solvers.task import cost_of, warm_up_table
+from retrozoo.tablebase.registry import selected_tables, selection_of, summary_of, table_family
 from retrozoo.tablebase.table import Summary
 from retrozoo.verifier.verify import PROVERS
 
 
-def breaches(module, protocol):
-    """The names that a module lacks, or whose parameters are not the protocol's."""
+def mismatches(module, protocol):
+    """Return the protocol's members that a module lacks, or defines with other parameters."""
 
     def fits(name, declared):
         if isinstance(declared, property) or not hasattr(module, name):
@@ -29,30 +30,30 @@ def breaches(module, protocol):
 
 
 @pytest.mark.parametrize("name", registry.GAME_NAMES)
-def test_a_game_has_all_that_it_takes_to_play(name):
-    start, play = registry.position_type(name).start(), registry.play_of(name)
+def test_every_game_implements_the_rules_and_engine_protocols(name):
+    start, support = registry.position_type(name).start(), support_for(name)
     game = game_of(start)
     assert game.name == name
-    assert breaches(game.scalar, ScalarRules) == []
-    assert breaches(play.evaluation, Evaluation) == []
-    assert breaches(play.lookup, Lookup) == []
-    assert set(game.kinds) <= set(play.evaluation.WORTH)
-    assert play.primer(state_of(start))
+    assert mismatches(game.scalar, ScalarRules) == []
+    assert mismatches(support.evaluation, Evaluation) == []
+    assert mismatches(support.lookup, Lookup) == []
+    assert set(game.kinds) <= set(support.evaluation.WORTH)
+    assert registry.rules_summary(start)
 
 
 @pytest.mark.parametrize("name", registry.SOLVED_GAMES)
-def test_a_solved_game_has_all_that_its_tables_need(name):
-    start, packing = registry.position_type(name).start(), registry.arrays_of(name)
-    assert breaches(packing, Packing) == []
-    assert breaches(registry.arrays_of(name), Actions) == []
-    assert breaches(registry.summary_of(name), Summary) == []
-    assert registry.game_in(packing.pack([start])) is game_of(start)
-    for table in registry.selected_tables(registry.selection_of(name)):
-        assert registry.table_family(name).table(table.key) == table
+def test_every_solved_game_implements_the_table_protocols(name):
+    start, arrays = registry.position_type(name).start(), registry.arrays_of(name)
+    assert mismatches(arrays, registry.Arrays) == []
+    assert mismatches(summary_of(name), Summary) == []
+    assert registry.game_in(arrays.pack([start])) is game_of(start)
+    for table in selected_tables(selection_of(name)):
+        assert table_family(name).table(table.key) == table
+    assert cost_of(table) and warm_up_table(table).key.game == name
     assert name in PROVERS
 
 
-def test_a_misspelt_part_is_a_breach():
-    parts = dict(vars(registry.play_of("jungle").evaluation))
+def test_a_misspelt_function_is_a_mismatch():
+    parts = dict(vars(support_for("jungle").evaluation))
     parts["may_captures"] = parts.pop("may_capture")
-    assert breaches(SimpleNamespace(**parts), Evaluation) == ["may_capture"]
+    assert mismatches(SimpleNamespace(**parts), Evaluation) == ["may_capture"]

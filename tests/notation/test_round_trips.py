@@ -1,4 +1,4 @@
-"""What holds for every notation of every game."""
+"""Properties that hold for every notation of every game."""
 
 import pickle
 
@@ -63,7 +63,7 @@ def test_mirrored_and_swapped_positions_have_equal_values(tables, position):
 
 
 @pytest.mark.parametrize("fen", ["7/7/L6/7/7/w6/7/7/7 w", "7/2e4/7/1r5/7/7/4T2/7/R6 b"])
-def test_mirrored_and_swapped_jungle_endings_have_equal_values(tables, fen):
+def test_mirrored_and_swapped_jungle_endgames_have_equal_values(tables, fen):
     for position in random_game(parse_position(fen), seed=1, plies=40):
         value = tables.probe(position)
         assert tables.probe(position.mirrored()) == tables.probe(position.swapped()) == value

@@ -100,7 +100,7 @@ def test_a_bare_board_and_side_is_refused_with_both_readings():
 
 
 @pytest.mark.parametrize(("notation", "side"), [("fen", "second"), ("sfen", "first")])
-def test_from_settles_what_b_means(notation, side):
+def test_an_explicit_notation_decides_which_player_b_is(notation, side):
     assert parse_position("gle/1c1/1C1/ELG b", notation=notation).to_move == side
 
 
@@ -125,7 +125,7 @@ def test_a_move_with_two_legal_readings_follows_its_position_or_is_refused():
         ("hello", InvalidMoveError, "is no move"),
     ],
 )
-def test_a_bad_move_is_told_why(move, error, words):
+def test_the_error_for_a_bad_move_gives_the_reason(move, error, words):
     with pytest.raises(error, match=words):
         START.play(move)
 
@@ -144,6 +144,6 @@ def test_a_bad_move_is_told_why(move, error, words):
     ],
     ids=lambda text: text[:25],
 )
-def test_a_bad_position_is_told_why(text, words):
+def test_the_error_for_a_bad_position_gives_the_reason(text, words):
     with pytest.raises(InvalidPositionError, match=words):
         parse_position(text)

@@ -1,1 +1,1 @@
-"""The games, one folder each, and what shared code asks of them."""
+"""The rules, positions and indices of each game. `registry` lists the games."""

@@ -1,12 +1,12 @@
-"""Between a move and its *action*: its number in a list that is the same in every position.
+"""Conversions between packed positions and the arrays that machine-learning programs use.
 
-Between packed positions and the arrays that a learning program reads.
-
-A board holds each piece's kind, negative for the second player's, and 0 on an empty square.
+An *action* numbers a move within a list that is the same in every position of a game. A board array
+holds each piece's kind, negated for the second player, and 0 on an empty square. Each game's own
+`arrays` module defines its packing and its actions.
 """
 
 import operator
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,21 +33,12 @@ from retrozoo.core.position import (
     setup_of,
     state_of,
 )
-from retrozoo.core.types import (
-    FIRST,
-    HAND,
-    PIECE_SLOTS,
-    SECOND,
-    TURN,
-    Bytes,
-    Ints,
-    Packed,
-    kind_of,
-    piece_of,
-    side_of,
-)
+from retrozoo.core.types import FIRST, SECOND, TURN, Bytes, Ints, Packed, piece_of
 from retrozoo.games.index import BadRowError, not_a_position
 from retrozoo.games.registry import arrays_of, game_in
+
+_PIECES = np.arange(types.PIECE_SLOTS)
+_SIGNED_KIND = np.where(types.side_of(_PIECES), -types.kind_of(_PIECES), _PIECES).astype(np.int8)
 
 
 def action_of(position: Position, move: str) -> int:
@@ -56,9 +47,8 @@ def action_of(position: Position, move: str) -> int:
     game = game_of(position)
     if not isinstance(move, str):
         raise InvalidMoveError(f"a move is text such as b2b3, not {type(move).__name__}")
-    return int(
-        arrays_of(game.name).actions_of_moves(game.board, np.array(find_move(position, move)[1]))
-    )
+    moves = np.array(find_move(position, move)[1])
+    return int(arrays_of(game.name).actions_of_moves(game.board, moves))
 
 
 def move_of(position: Position, action: int) -> Move:
@@ -83,15 +73,12 @@ def count_actions(game: Game) -> int:
     return arrays_of(game.name).action_count(game.board)
 
 
-@cache
+@lru_cache
 def action_table(game: Game) -> Ints:
-    """[piece, origin, target]: a legal move's action, for kernels. Other entries mean nothing."""
-    grid: Any = np.ogrid[:PIECE_SLOTS, : HAND + 1, : game.board.squares]
+    """Return actions by [piece, origin, target], for kernels. Only legal moves are valid."""
+    grid: Any = np.ogrid[: types.PIECE_SLOTS, : types.HAND + 1, : game.board.squares]
     moves = np.asarray(types.move_of(grid[1], grid[2], grid[0], 0, 0))
     return arrays_of(game.name).actions_of_moves(game.board, moves).astype(np.int16)
-
-
-_SIGNED = np.array([-kind_of(p) if side_of(p) else p for p in range(PIECE_SLOTS)], np.int8)
 
 
 def boards(packed: Packed) -> NDArray[np.int8]:
@@ -111,7 +98,7 @@ def turns(packed: Packed) -> Bytes:
 
 def boards_in(game: Game, states: Bytes) -> NDArray[np.int8]:
     board = game.board
-    return _SIGNED[states[:, : board.squares]].reshape(-1, board.ranks, board.files)
+    return _SIGNED_KIND[states[:, : board.squares]].reshape(-1, board.ranks, board.files)
 
 
 def hands_in(game: Game, states: Bytes) -> Bytes:
@@ -121,13 +108,13 @@ def hands_in(game: Game, states: Bytes) -> Bytes:
 def pack_boards(
     start: Position, boards: ArrayLike, hands: ArrayLike | None, turns: ArrayLike
 ) -> Packed:
-    """The positions in some arrays, with the game and the rules of `start`.
+    """Pack arrays of boards, hands and turns, taking the game and the rules from `start`.
 
-    No hands are empty hands, and one turn may stand for all.
+    `hands=None` means empty hands, and a single turn applies to every position.
     """
     game = game_of(start)
-    board, slots, strongest = game.board, _hand_slots(game), max(game.kinds)
-    pieces = whole_numbers("boards", boards, -strongest, strongest)
+    board, slots, max_kind = game.board, _hand_slots(game), max(game.kinds)
+    pieces = whole_numbers("boards", boards, -max_kind, max_kind)
     if pieces.shape[1:] != (board.ranks, board.files):
         raise wrong_shape("boards", pieces, f"(positions, {board.ranks}, {board.files})")
     size = len(pieces)
@@ -137,20 +124,20 @@ def pack_boards(
         raise wrong_shape("hands", held, str((size, *slots.shape)))
     if held[:, :, :1].any():
         raise InvalidInputError("hands[:, :, 0] must be 0; the kinds are numbered from 1")
-    movers = whole_numbers("turns", turns, FIRST, SECOND)
-    if movers.shape not in ((), (size,)):
-        raise wrong_shape("turns", movers, str((size,)))
+    to_move = whole_numbers("turns", turns, FIRST, SECOND)
+    if to_move.shape not in ((), (size,)):
+        raise wrong_shape("turns", to_move, str((size,)))
 
     states = np.tile(np.array(state_of(start), np.int64).astype(np.uint8), (size, 1))
     signed: Any = pieces.reshape(size, board.squares).astype(np.int8)
     states[:, : board.squares] = np.where(signed < 0, piece_of(-signed, SECOND), signed)
-    states[:, slots], states[:, TURN] = held, movers
+    states[:, slots], states[:, TURN] = held, to_move
     try:
         if (promoted := held[:, :, [*game.promotions.values()]].any(axis=(1, 2))).any():
             raise not_a_position(int(np.argmax(promoted)))
         return arrays_of(game.name).from_states(states, game)
     except BadRowError as error:
-        try:  # a single position can say what is wrong with it
+        try:  # building the bad row as a Position gives a more precise message
             setup = setup_of(from_state(type(start), states[error.row].tolist()))
             from_setup(type(start), setup, start.rules)
         except InvalidPositionError as reason:
@@ -158,15 +145,15 @@ def pack_boards(
         raise
 
 
-def whole_numbers(name: str, given: ArrayLike, least: int, most: int) -> Ints:
-    """A caller's array of integers, which must lie between two bounds."""
+def whole_numbers(name: str, given: ArrayLike, low: int, high: int) -> Ints:
+    """Convert a user's argument to an array of integers, and check that they are within bounds."""
     array = as_array(name, given)
     if array.size and array.dtype.kind not in "iub":
         raise InvalidInputError(f"{name} must hold integers, not {array.dtype}")
-    if (outside := (array < least) | (array > most)).any():
-        place = ", ".join(map(str, np.argwhere(outside)[0])) if array.ndim else "()"
+    if (outside := (array < low) | (array > high)).any():
+        location = ", ".join(map(str, np.argwhere(outside)[0])) if array.ndim else "()"
         raise InvalidInputError(
-            f"{name}[{place}] is {array[outside][0]}; it must be from {least} to {most}"
+            f"{name}[{location}] is {array[outside][0]}; it must be from {low} to {high}"
         )
     return array
 
@@ -181,21 +168,21 @@ def as_array(name: str, given: ArrayLike) -> NDArray[Any]:
     return array
 
 
-def wrong_shape(name: str, array: NDArray[Any], due: str) -> InvalidInputError:
-    return InvalidInputError(f"{name} has the shape {array.shape}; it should be {due}")
+def wrong_shape(name: str, array: NDArray[Any], expected: str) -> InvalidInputError:
+    return InvalidInputError(f"{name} has the shape {array.shape}; it should be {expected}")
 
 
 def _hand_slots(game: Game) -> Ints:
-    """[side, kind]: where a state counts it."""
+    """Return the slots of a state that count the pieces in hand, by [side, kind]."""
     kinds = np.arange(max(game.kinds) + 1 if game.has_hands else 0)
     return np.add.outer([game.board.squares + piece_of(0, side) for side in (FIRST, SECOND)], kinds)
 
 
 def _legal_states(packed: Packed) -> Bytes:
-    """Only a legal position comes back as it was from being unpacked and packed."""
+    """Unpack an array, and raise if a row is illegal: packing it again would then change it."""
     game = game_in(packed)
-    packing = arrays_of(game.name)
-    states = packing.states(packed)
-    if (changed := packing.from_states(states, game) != packed).any():
+    arrays = arrays_of(game.name)
+    states = arrays.states(packed)
+    if (changed := arrays.from_states(states, game) != packed).any():
         raise not_a_position(int(np.argmax(changed)))
     return states

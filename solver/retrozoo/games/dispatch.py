@@ -1,7 +1,8 @@
-"""The scalar functions of every game, for kernels that serve them all.
+"""Lets one kernel, such as perft or the search, be compiled for any game.
 
-Each function here takes a game's tag first, such as `Dobutsu()`, and compiles to the function of
-the same name in that game's folder. Passing the functions themselves would defeat numba's cache.
+A kernel that takes a function as an argument cannot use numba's cache. So a generic kernel takes a
+game's *tag* instead: a named tuple, such as `Dobutsu()`, whose type identifies the game. At compile
+time numba resolves a call such as `make_move(tag, state, move)` to that game's own `make_move`.
 """
 
 import inspect
@@ -30,9 +31,10 @@ _specialising = fork_safe_lock()
 def for_game(
     function: Callable[..., int], position: Position, *parts: tuple[type, Any]
 ) -> Callable[..., int]:
-    """Compile a function that takes a tag first, as a kernel of the other arguments for one game.
+    """Compile a generic function for a position's game, and bind its first argument to the tag.
 
-    It may call the game's scalar rules, and further `parts`: pairs of a protocol and its module.
+    It may call the game's scalar rules and the `parts`, each a protocol and its implementing
+    module.
     """
     with _specialising:
         rules: Any = game_of(position).scalar
@@ -43,7 +45,7 @@ def for_game(
 def _specialise(
     function: Callable[..., int], rules: Any, parts: tuple[tuple[type, Any], ...]
 ) -> Callable[..., int]:
-    """Machine code is filed under the function's name, so the name covers the parts' source."""
+    """Compile a copy whose name includes a hash of the parts, as numba caches code by name."""
     _modules.setdefault(type(rules.TAG), {}).update(parts)
     used = (f for _, part in parts for _, f in inspect.getmembers(part, inspect.isfunction))
     allow_in_kernels(types, *{sys.modules[each.__module__] for each in used})
@@ -55,18 +57,18 @@ def _specialise(
 
 
 def by_tag(
-    declared: Callable[Concatenate[Any, Arguments], Result],
+    method: Callable[Concatenate[Any, Arguments], Result],
 ) -> Callable[Concatenate[NamedTuple, Arguments], Result]:
-    """A function of the contract that compiles to a game's own, and takes that game's tag first."""
+    """Make a protocol's method callable in kernels, where the tag selects the implementation."""
 
-    def choose(game: Any, *_: Any) -> Any:
+    def resolve(game: Any, *_: Any) -> Any:
         parts = _modules[game.instance_class].items()
-        (module,) = (part for protocol, part in parts if declared in vars(protocol).values())
-        chosen = getattr(module, declared.__name__)
-        return lambda game, *arguments: chosen(*arguments)
+        (module,) = (part for protocol, part in parts if method in vars(protocol).values())
+        implementation = getattr(module, method.__name__)
+        return lambda game, *arguments: implementation(*arguments)
 
-    overload(declared, jit_options=OPTIONS | {"forceinline": True}, strict=False)(choose)
-    return declared
+    overload(method, jit_options=OPTIONS | {"forceinline": True}, strict=False)(resolve)
+    return method
 
 
 game_result = by_tag(ScalarRules.game_result)

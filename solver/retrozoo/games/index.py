@@ -1,4 +1,4 @@
-"""What every game's index offers: positions to numbers and back, singly and in arrays."""
+"""The base class of each game's index, and helpers for arrays of packed positions."""
 
 import operator
 from abc import ABC, abstractmethod
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from retrozoo.core.errors import InvalidInputError, InvalidPositionError
-from retrozoo.core.position import Position, game_of, require_position, state_of
+from retrozoo.core.position import Position, require_position
 from retrozoo.core.types import Flags, Ints, Packed
 
 Indexed = TypeVar("Indexed", bound=Position, covariant=True)
@@ -67,7 +67,7 @@ class Indexer(ABC, Generic[Indexed]):
 
 
 def position_or_none(indexer: Indexer[Indexed], index: int) -> Indexed | None:
-    """The position with a number below the indexer's size, if one has it."""
+    """Return the position with an in-range index, or None if the index is unused."""
     return indexer._position(index)
 
 
@@ -79,22 +79,22 @@ def _as_indices(indices: ArrayLike) -> Ints:
 
 
 class Successors(NamedTuple):
-    """The moves of an array of positions, one an element, in the order of that array."""
+    """Every legal move of an array of positions, one move per element, ordered by row."""
 
-    rows: Ints  # the position that it is played in
+    rows: Ints  # the row of the position in which the move is played
     moves: Ints  # as the scalar rules' integers
-    after: Packed
+    after: Packed  # the position after the move
 
 
 def as_packed(packed: Packed, dtype: np.dtype, game: str) -> Packed:
-    """An array that a kernel can safely take for a game's packed positions."""
+    """Check that an array holds a game's packed positions, and make it contiguous for a kernel."""
     if not isinstance(packed, np.ndarray) or packed.dtype != dtype or packed.ndim != 1:
         raise InvalidInputError(f"expected a one-dimensional array from {game}.pack()")
     return np.require(packed, requirements=["C", "A", "W"])
 
 
 class BadRowError(InvalidPositionError):
-    """An element of an array that is no position."""
+    """An element of a packed array is not a legal position."""
 
     row: int
 
@@ -105,23 +105,15 @@ def not_a_position(row: int) -> BadRowError:
     return error
 
 
-def each_of(positions: Iterable[Indexed]) -> Iterator[Indexed]:
-    """For `pack`, which is often given one position or its text."""
+def iter_positions(positions: Iterable[Indexed]) -> Iterator[Indexed]:
+    """Iterate over the argument of `pack`, rejecting a single position or a string."""
     if isinstance(positions, str) or not isinstance(positions, Iterable):
         raise InvalidPositionError(f"expected a list of positions, not {type(positions).__name__}")
     return iter(positions)
 
 
-def states_of(positions: Iterable[Position], expected: type[Position]) -> Iterator[tuple[int, ...]]:
-    """The states of positions that must all be of one game."""
-    for position in each_of(positions):
-        if not isinstance(position, expected):
-            raise InvalidPositionError(f"{position!r} is no {game_of(expected).title} position")
-        yield state_of(position)
-
-
 def group_rows(groups: np.ndarray) -> Iterator[tuple[int, Ints | slice]]:
-    """Each distinct number in an array, with the rows that hold it."""
+    """Yield each distinct number in an array, with the rows that hold it."""
     if groups.size and (groups == groups[0]).all():
         yield int(groups[0]), slice(None)
     elif groups.size:

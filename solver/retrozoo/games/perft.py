@@ -1,4 +1,4 @@
-"""Counting the move sequences from a position: the usual check of a game's rules."""
+"""Perft: counts the move sequences from a position, the usual test of a move generator."""
 
 from numbers import Integral
 from typing import NamedTuple
@@ -13,15 +13,15 @@ from retrozoo.runtime.jobs import Job
 from retrozoo.runtime.resources import thread_count
 
 MAX_DEPTH = 32
-_SLICE = 1 << 18  # positions expanded in one call, so that Ctrl-C is seen
+_NODES_PER_CALL = 1 << 18  # Python sees Ctrl-C only between calls
 
 
 class _Walk(NamedTuple):
-    """A depth-first walk that can be left and taken up again."""
+    """The explicit stack of a depth-first walk, so that a kernel can pause and resume it."""
 
     state: Ints
     moves: Ints  # by level
-    left: Ints  # by level: the moves not yet finished with
+    remaining: Ints  # by level: how many moves are not yet fully explored
     nodes: Ints  # by level
 
 
@@ -46,23 +46,23 @@ def perft(position: Position, depth: int, *, threads: int | None = None) -> list
 
 
 def _advance(game: NamedTuple, walk: _Walk, level: int) -> int:
-    """Expand the position at `level` and some more. Returns where to go on, or -1 at the end.
+    """Resume a walk at `level` for a while. Return the level to resume at, or -1 when done.
 
-    Each level's moves are played from the last to the first, so `left` also says which one to take
-    back. Those of the deepest level are only counted.
+    Each level's moves are played from last to first, so `remaining` also identifies the move to
+    unmake. The moves of the deepest level are counted but not played.
     """
-    state, moves, left, nodes = walk
-    for _ in range(_SLICE):
+    state, moves, remaining, nodes = walk
+    for _ in range(_NODES_PER_CALL):
         over = game_result(game, state) != ONGOING
         found = 0 if over else generate_moves(game, state, moves[level])
         nodes[level] += found
-        left[level] = found if level + 1 < nodes.size else 0
-        while left[level] == 0:
+        remaining[level] = found if level + 1 < nodes.size else 0
+        while remaining[level] == 0:
             level -= 1
             if level < 0:
                 return level
-            left[level] -= 1
-            unmake_move(game, state, moves[level, left[level]])
-        make_move(game, state, moves[level, left[level] - 1])
+            remaining[level] -= 1
+            unmake_move(game, state, moves[level, remaining[level]])
+        make_move(game, state, moves[level, remaining[level] - 1])
         level += 1
     return level

@@ -1,5 +1,6 @@
-"""The ways of writing positions and moves that several games share, one module each.
+"""Reading and writing one position or move as text, in the notations that games share.
 
-`base` says what a notation is, and `catalog` which ones a game has. A notation that belongs to one
-game lives in that game's folder, and is listed in its `Catalog`.
+`base` defines a notation, and `catalog` lists those of a game. A reader does not know the rules: it
+turns a move's text into a `Pattern`, which `moves` matches against the legal moves. A notation that
+only one game uses lives in that game's package.
 """

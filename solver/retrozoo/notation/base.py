@@ -1,4 +1,4 @@
-"""What every notation offers, and what it can say about a move."""
+"""The interface of a notation, and the helpers that notations share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -7,14 +7,16 @@ from typing import NamedTuple
 from retrozoo.core.errors import InvalidMoveError
 from retrozoo.core.game import Game
 from retrozoo.core.position import NEW_GAME, Counters
-from retrozoo.core.types import Setup, Side
+from retrozoo.core.types import HAND, Setup, Side, kind_of, moved_piece, origin_of
+
+LETTERS, DIGITS = "abcdefghi", "123456789"
 
 
 class Pattern(NamedTuple):
-    """What a text says of a move, in our own squares. An empty field says nothing."""
+    """The constraints that a move's text puts on the move. An empty field is no constraint."""
 
-    target: int | None  # None for "where the last move went"
-    kinds: tuple[int, ...] = ()  # what the piece may be, before the move
+    target: int | None  # None for the target of the previous move
+    kinds: tuple[int, ...] = ()  # the possible kinds of the piece before the move
     file: int | None = None  # of the origin
     rank: int | None = None
     drops: bool | None = None
@@ -22,34 +24,34 @@ class Pattern(NamedTuple):
     promotes: bool | None = None
     side: Side | None = None
     becomes: int | None = None  # the piece's kind after the move
-    checks: bool = False  # marked with a "+" that ought to mean check
-    or_kinds: tuple[int, ...] = ()  # what the piece may be, if none of `kinds` has such a move
-    bearing: str = ""  # Japanese words that choose between like pieces
+    checks: bool = False  # the text ends in a "+" that normally means check
+    or_kinds: tuple[int, ...] = ()  # tried if no move fits `kinds`
+    bearing: str = ""  # Japanese words, such as 左 (left), that choose between like pieces
 
 
 class MoveNotation(ABC):
-    """A way of writing moves."""
+    """A notation for moves only."""
 
     name: str
 
     @abstractmethod
     def read_move(self, game: Game, text: str) -> Pattern | None:
-        """What the text says, or None if it does not have this notation's form."""
+        """Parse a move's text, or return None if it does not have this notation's syntax."""
 
     @abstractmethod
-    def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
-        """One of the `legal` moves."""
+    def write_move(self, game: Game, move: int, legal: Sequence[int]) -> str:
+        """Write one of the `legal` moves. The others decide how much must be disambiguated."""
 
 
 class Notation(MoveNotation):
-    """A way of writing positions too."""
+    """A notation for both positions and moves."""
 
-    # Whether a position is ranks between slashes and no more, so that its shape tells the game.
+    # Whether the board is written as in FEN, so that its dimensions identify the game.
     slashed = False
 
     @abstractmethod
     def recognises(self, game: Game, text: str) -> bool:
-        """Whether the text is meant as a position in this notation, be it valid or not."""
+        """Whether the text looks like a position in this notation, even an invalid one."""
 
     @abstractmethod
     def read_position(self, game: Game, text: str) -> Setup: ...
@@ -58,16 +60,16 @@ class Notation(MoveNotation):
     def write_position(self, game: Game, setup: Setup) -> str: ...
 
     def read_counters(self, text: str, to_move: Side) -> Counters:
-        """Those of a text that `read_position` has accepted."""
+        """Return the halfmove clock and move number of a text that `read_position` accepted."""
         return NEW_GAME
 
     def lines_from(self, line: str) -> int:
-        """How many lines a position takes if this is its first, or else 0."""
+        """Return how many lines a position takes if it begins with this line, or else 0."""
         return 0
 
 
 class Grid(NamedTuple):
-    """A way of naming squares, by a character for the file and one for the rank."""
+    """A coordinate system that names a square by a file character and a rank character."""
 
     files: str
     ranks: str
@@ -76,11 +78,11 @@ class Grid(NamedTuple):
 
     def name(self, game: Game, square: int) -> str:
         rank, file = divmod(square, game.board.files)
-        file, rank = self._turn(game, file, rank)
+        file, rank = self._flip(game, file, rank)
         return self.files[file] + self.ranks[rank]
 
-    def place(self, game: Game, name: str) -> tuple[int | None, int | None]:
-        """The file and rank of a square; an empty name leaves both open."""
+    def coordinates(self, game: Game, name: str) -> tuple[int | None, int | None]:
+        """Return the file and rank of a named square, or (None, None) for an empty name."""
         if not name:
             return None, None
         rank, file = divmod(self.square(game, name), game.board.files)
@@ -95,22 +97,33 @@ class Grid(NamedTuple):
                 f"names {name}, which is off the board; "
                 f"the squares run from {self.files[0]}{self.ranks[0]} to {last}"
             )
-        file, rank = self._turn(game, file, rank)
+        file, rank = self._flip(game, file, rank)
         return rank * board.files + file
 
-    def _turn(self, game: Game, file: int, rank: int) -> tuple[int, int]:
+    def pattern(self, game: Game, origin: str, target: str, promotes: bool = False) -> Pattern:
+        """Return the pattern of a move that is given by its two squares."""
+        file, rank = self.coordinates(game, origin)
+        return Pattern(self.square(game, target), (), file, rank, False, promotes=promotes or None)
+
+    def _flip(self, game: Game, file: int, rank: int) -> tuple[int, int]:
         return (
             game.board.files - 1 - file if self.from_right else file,
             game.board.ranks - 1 - rank if self.from_top else rank,
         )
 
 
-LETTERS, DIGITS = "abcdefghi", "123456789"
-
-
 def kinds_lettered(game: Game, letter: str) -> tuple[int, ...]:
-    """The kinds that a move's letter can stand for: a hen is H or +C."""
+    """Return the kinds that a letter in a move can mean. A hen is either H or +C."""
     if kinds := tuple(n for n, kind in game.kinds.items() if letter in (kind.letter, kind.symbol)):
         return kinds
     known = ", ".join(f"{kind.letter} {kind.name}" for kind in game.kinds.values())
     raise InvalidMoveError(f"has {letter}, which is no {game.title} piece; they are {known}")
+
+
+def is_drop(move: int) -> bool:
+    return origin_of(move) == HAND
+
+
+def moved_symbol(game: Game, move: int) -> str:
+    """Return the upper-case FEN symbol of the piece that moves."""
+    return game.kinds[kind_of(moved_piece(move))].symbol

@@ -1,7 +1,7 @@
-"""Which notations a game has."""
+"""Lists a game's notations, and finds one by name."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import cast
 
 from retrozoo.core.errors import require_text, unknown_name
@@ -17,7 +17,7 @@ _SYNONYMS = {"usi": "sfen", "uci": "fen", "csa": "tanaka"}
 
 
 class Catalog:
-    """A game's `notations`: those that all games share, and its `own`."""
+    """Implements `Game.notations`, with the shared notations and the game's `own`."""
 
     def __init__(self, *own: MoveNotation) -> None:
         self.own = own
@@ -31,16 +31,16 @@ class Catalog:
     def write_position(self, game: Game, setup: Setup, notation: str) -> str:
         return position_notation(game, notation).write_position(game, setup)
 
-    def write_move(self, game: Game, code: int, legal: Sequence[int], notation: str) -> str:
-        return find_notation(game, notation).write_move(game, code, legal)
+    def write_move(self, game: Game, move: int, legal: Sequence[int], notation: str) -> str:
+        return find_notation(game, notation).write_move(game, move, legal)
 
     def read_move(self, game: Game, turn: Turn, text: str) -> tuple[int, list[str]]:
         return read_move(game, notations_of(game), turn, text)
 
 
-@cache
+@lru_cache
 def notations_of(game: Game) -> Mapping[str, MoveNotation]:
-    """By name. A game's own notation replaces a shared one of the same name."""
+    """Return a game's notations by name. Its own replace shared ones of the same name."""
     shogi = (SFEN, HODGES, HOSKING, KIF) if game.has_hands else ()
     own = cast(Catalog, game.notations).own
     return {notation.name: notation for notation in (FEN, SAN, LAN, *shogi, *own)}
@@ -60,6 +60,6 @@ def find_notation(game: Game, name: str) -> MoveNotation:
 
 @lru_cache
 def position_notation(game: Game, name: str) -> Notation:
-    """The notation of that name, or FEN if it is for moves alone."""
+    """Return the named notation, or FEN if that one cannot write positions."""
     found = find_notation(game, name)
     return found if isinstance(found, Notation) else position_notation(game, FEN.name)

@@ -4,7 +4,7 @@
     P+00FU               single pieces, with 00 for the hand; 00AL gives a hand all the rest
     -                    the player to move
 
-A move is `+7776FU`, or `+0055FU` for a drop; the code is the piece's after the move.
+A move is `+7776FU`, or `+0055FU` for a drop. The letters name the piece after the move.
 """
 
 import re
@@ -14,7 +14,6 @@ from retrozoo.core.errors import InvalidInputError, InvalidMoveError, InvalidPos
 from retrozoo.core.game import Game
 from retrozoo.core.text import regex
 from retrozoo.core.types import (
-    HAND,
     SIDES,
     Setup,
     is_promotion,
@@ -24,44 +23,44 @@ from retrozoo.core.types import (
     side_of,
     target_of,
 )
-from retrozoo.notation import western
-from retrozoo.notation.base import Grid, Notation, Pattern
+from retrozoo.notation.base import Grid, Notation, Pattern, is_drop
 from retrozoo.notation.fen import FEN, spare_pieces
+from retrozoo.notation.western import HODGES_GRID
 
 SIGNS = "+-"
 POSITION_LINE = regex(r"P(?:I(?![A-Za-z])|[1-9] *[-+*]|[-+](?:[0-9]{2}[A-Z]|$))")
 
-_CODES = {
+_MNEMONICS = {
     "K": "OU", "R": "HI", "B": "KA", "G": "KI", "S": "GI", "N": "KE", "L": "KY", "P": "FU",
     "+R": "RY", "+B": "UM", "+S": "NG", "+N": "NK", "+L": "NY", "+P": "TO",
 }  # fmt: skip
-_SYMBOLS = {code: symbol for symbol, code in _CODES.items()}
+_SYMBOLS = {mnemonic: symbol for symbol, mnemonic in _MNEMONICS.items()}
 _MOVE = regex(r"([-+])([0-9]{2})([0-9]{2})([A-Z]{2})")
 _RANK = regex(r"P([1-9])((?:\s*(?:\*|[-+][A-Z]{2}))+)")
 _PIECES = regex(r"P([-+I])((?:[0-9]{2}[A-Z]{2})*)")
-_NO_PART = regex(r"V[0-9]|N[-+]|['$]")  # the version, a name, a comment or a header
-# Commas part statements. A comment takes the rest of its line, and a header may hold commas.
+_IGNORED = regex(r"V[0-9]|N[-+]|['$]")  # the version, a name, a comment or a header
+# Commas separate statements. A comment takes the rest of its line, and a header may hold commas.
 _STATEMENT = regex(
     r"'.*|(?:N[-+]|\$).*?(?=,(?:N[-+]|\$[A-Z_]+:|PI\b)|$)|[^\s,'][^\n,']*", re.MULTILINE
 )
-_FULL_BOARD = 9
+_SHOGI_RANKS = 9
 
 
 class Csa(Notation):
     name = "csa"
 
     def recognises(self, game: Game, text: str) -> bool:
-        """The last rank tells the game. With no ranks, it is shogi."""
+        """The highest rank identifies the game. A position without rank lines is full shogi."""
         if "P" not in text or not (lines := [*filter(POSITION_LINE.match, split_statements(text))]):
             return False
         ranks = [int(line[1]) for line in lines if line[1].isdigit()]
-        return game.board.ranks in (_FULL_BOARD, max(ranks, default=0))
+        return game.board.ranks in (_SHOGI_RANKS, max(ranks, default=0))
 
     def lines_from(self, line: str) -> int:
         return 2 if line.startswith("PI") and _PIECES.fullmatch(line) else 0
 
     def read_position(self, game: Game, text: str) -> Setup:
-        *lines, turn = [line for line in split_statements(text) if not _NO_PART.match(line)] or [""]
+        *lines, turn = [line for line in split_statements(text) if not _IGNORED.match(line)] or [""]
         if turn not in ("+", "-"):
             raise InvalidPositionError(
                 f"the CSA position ends in {quote(turn, 40)}; its last line must be + or -, "
@@ -88,48 +87,48 @@ class Csa(Notation):
     def write_position(self, game: Game, setup: Setup) -> str:
         def cell(square: int) -> str:
             symbol = setup.pieces.get(square)
-            return SIGNS[symbol.islower()] + _CODES[symbol.upper()] if symbol else " * "
+            return SIGNS[symbol.islower()] + _MNEMONICS[symbol.upper()] if symbol else " * "
 
         lines = [f"P{n}{''.join(map(cell, row))}" for n, row in enumerate(game.board.rows(), 1)]
         for sign, side in zip(SIGNS, SIDES, strict=True):
             if held := setup.hand(side):
-                lines.append(f"P{sign}" + "".join(f"00{_CODES[each.upper()]}" for each in held))
+                lines.append(f"P{sign}" + "".join(f"00{_MNEMONICS[each.upper()]}" for each in held))
         return "\n".join([*lines, SIGNS[SIDES.index(setup.to_move)]])
 
     def read_move(self, game: Game, text: str) -> Pattern | None:
-        if not (move := _MOVE.fullmatch(text)):
+        if not (match := _MOVE.fullmatch(text)):
             return None
-        sign, origin, target, code = move.groups()
-        kind = game.pieces[_symbol(game, code)]
-        return signed_pattern(game, western.HODGES_GRID, sign, origin, target, kind)
+        sign, origin, target, mnemonic = match.groups()
+        kind = game.pieces[_symbol(game, mnemonic)]
+        return csa_pattern(game, HODGES_GRID, sign, origin, target, kind)
 
-    def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
-        squares, symbol = signed_squares(game, western.HODGES_GRID, code)
-        return squares + _CODES[symbol]
+    def write_move(self, game: Game, move: int, legal: Sequence[int]) -> str:
+        squares, symbol = csa_move_parts(game, HODGES_GRID, move)
+        return squares + _MNEMONICS[symbol]
 
 
-def signed_pattern(
+def csa_pattern(
     game: Game, grid: Grid, sign: str, origin: str, target: str, becomes: int
 ) -> Pattern:
-    """What a move in this form says, whatever its squares and its pieces' codes."""
+    """Build the pattern of a CSA-style move from its parts. Tanaka's notation shares this form."""
     drops = origin == "00"
     return Pattern(
         grid.square(game, target),
-        (becomes, *(plain for plain, promoted in game.promotions.items() if promoted == becomes)),
-        *grid.place(game, "" if drops else origin),
+        (becomes, *(kind for kind, promoted in game.promotions.items() if promoted == becomes)),
+        *grid.coordinates(game, "" if drops else origin),
         drops=drops,
         side=SIDES[SIGNS.index(sign)],
         becomes=becomes,
     )
 
 
-def signed_squares(game: Game, grid: Grid, code: int) -> tuple[str, str]:
-    """A move in this form up to the piece, and the FEN symbol of what that piece becomes."""
-    kind = kind_of(moved_piece(code))
-    origin = "00" if origin_of(code) == HAND else grid.name(game, origin_of(code))
+def csa_move_parts(game: Game, grid: Grid, move: int) -> tuple[str, str]:
+    """Return a CSA-style move's sign and squares, and the FEN symbol of the piece after it."""
+    kind = kind_of(moved_piece(move))
+    origin = "00" if is_drop(move) else grid.name(game, origin_of(move))
     return (
-        SIGNS[side_of(moved_piece(code))] + origin + grid.name(game, target_of(code)),
-        game.kinds[game.promotions[kind] if is_promotion(code) else kind].symbol,
+        SIGNS[side_of(moved_piece(move))] + origin + grid.name(game, target_of(move)),
+        game.kinds[game.promotions[kind] if is_promotion(move) else kind].symbol,
     )
 
 
@@ -137,42 +136,38 @@ def split_statements(text: str) -> list[str]:
     return [statement.strip() for statement in _STATEMENT.findall(text)]
 
 
-def _symbol(game: Game, code: str, sign: str = "+") -> str:
-    if (symbol := _SYMBOLS.get(code, "")) not in game.pieces:
-        known = ", ".join(_CODES[kind.symbol] for kind in game.kinds.values())
-        raise InvalidMoveError(f"has {code}, which is no {game.title} piece; they are {known}")
+def _symbol(game: Game, mnemonic: str, sign: str = "+") -> str:
+    if (symbol := _SYMBOLS.get(mnemonic, "")) not in game.pieces:
+        known = ", ".join(_MNEMONICS[kind.symbol] for kind in game.kinds.values())
+        raise InvalidMoveError(f"has {mnemonic}, which is no {game.title} piece; they are {known}")
     return symbol if sign == "+" else symbol.lower()
 
 
 def _add_rank(game: Game, pieces: dict[int, str], rank: str, row: str) -> None:
-    """Mail and web pages squeeze the blanks, so the squares are counted and not measured."""
+    """Parse a rank by its cells and not by columns, since mail and web pages collapse spaces."""
     if len(cells := re.findall(r"\*|[-+]..", row)) != game.board.files:
         raise InvalidPositionError(f"must have {game.board.files} squares")
     for file, cell in enumerate(reversed(cells), 1):
         if cell != "*":
-            pieces[western.HODGES_GRID.square(game, f"{file}{rank}")] = _symbol(
-                game, cell[1:], cell[0]
-            )
+            pieces[HODGES_GRID.square(game, f"{file}{rank}")] = _symbol(game, cell[1:], cell[0])
 
 
 def _add_pieces(game: Game, pieces: dict[int, str], hands: list[str], sign: str, text: str) -> None:
     if sign == "I":
         pieces |= FEN.read_position(game, game.start).pieces
-    for name, code in re.findall("(..)(..)", text):
+    for name, mnemonic in re.findall("(..)(..)", text):
         if sign == "I":
-            if pieces.pop(western.HODGES_GRID.square(game, name), "").upper() != _symbol(
-                game, code
-            ):
-                raise InvalidPositionError(f"takes {code} from {name}, where none stands")
-        elif (name, code) == ("00", "AL"):
+            if pieces.pop(HODGES_GRID.square(game, name), "").upper() != _symbol(game, mnemonic):
+                raise InvalidPositionError(f"takes {mnemonic} from {name}, where none stands")
+        elif (name, mnemonic) == ("00", "AL"):
             spare = spare_pieces(game, [*pieces.values(), *hands])
             hands += spare if sign == "+" else spare.lower()
         elif name == "00":
-            hands.append(_symbol(game, code, sign))
-        elif (square := western.HODGES_GRID.square(game, name)) in pieces:
+            hands.append(_symbol(game, mnemonic, sign))
+        elif (square := HODGES_GRID.square(game, name)) in pieces:
             raise InvalidPositionError(f"puts a second piece on {name}")
         else:
-            pieces[square] = _symbol(game, code, sign)
+            pieces[square] = _symbol(game, mnemonic, sign)
 
 
 CSA = Csa()

@@ -1,44 +1,42 @@
-"""Fairy-Stockfish's FEN, `1+C1/g1l/3/EL1[Cge] w - - 0 1`, and its moves: `b3b4+`, `C@b2`.
+"""FEN and SFEN, and the moves that go with them.
 
-Shogi's SFEN, `gle/1c1/1C1/ELG b - 1`, and USI's moves: `2b2a+`, `C*2c`.
+    Fairy-Stockfish's FEN    1+C1/g1l/3/EL1[Cge] w - - 0 1    b3b4+  C@b2
+    shogi's SFEN and USI     1+C1/g1l/3/EL1 b Cge 1           2b2a+  C*2c
 
-The first player is `b`, which in FEN is the second. Files count from the right, ranks from the top.
-
-The board as ranks between slashes, from the top, with digits for runs of empty squares.
-
-FEN, SFEN and their dialects share it. A file of a million positions passes through here, and few
-of its ranks are new, so each is worked out once.
+The first player is `w` in FEN but `b` in SFEN, which also counts files from the right and ranks
+from the top. Both write the board from the top rank down, with digits for runs of empty squares. A
+batch may hold millions of positions but few distinct ranks, so parsed ranks are cached.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import ClassVar
 
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
 from retrozoo.core.position import Counters, fen_counters, name_move, sfen_counters
 from retrozoo.core.text import format_count, regex
-from retrozoo.core.types import (
-    HAND,
-    Setup,
-    Side,
-    is_promotion,
-    kind_of,
-    moved_piece,
-    origin_of,
-    target_of,
+from retrozoo.core.types import Setup, Side, is_promotion, origin_of, target_of
+from retrozoo.notation.base import (
+    DIGITS,
+    LETTERS,
+    Grid,
+    Notation,
+    Pattern,
+    is_drop,
+    kinds_lettered,
+    moved_symbol,
 )
-from retrozoo.notation.base import DIGITS, LETTERS, Grid, Notation, Pattern, kinds_lettered
 
 _TOKEN = regex(r"\+?.", re.DOTALL)
 _GAPS = ("", *"123456789")
-_LONGEST_RANK = 40  # of those worth remembering
+_MAX_CACHED_RANK = 40
 
 
 class Alphabet:
-    """A dialect's piece letters. `spellings` has those that are not FEN's: {"+C": "+P"}."""
+    """A dialect's piece letters. `spellings` lists those that differ from FEN, as ("+C", "+P")."""
 
     def __init__(self, game: Game, spellings: Iterable[tuple[str, str]] = ()) -> None:
         self.game = game
@@ -47,34 +45,34 @@ class Alphabet:
             self.letters |= {symbol: letter, symbol.lower(): letter.lower()}
         self.symbols = {letter: symbol for symbol, letter in self.letters.items()}
 
-    def symbol(self, letter: str, place: str, text: str) -> str:
-        """The FEN symbol of a letter that stands at some place in a text."""
+    def symbol(self, letter: str, location: str, text: str) -> str:
+        """Return the FEN symbol of a letter. `location` and `text` are for the error message."""
         if letter not in self.symbols:
             kinds = self.game.kinds.values()
             raise InvalidPositionError(
-                f"{place} of {quote(text)} has {quote(letter)}, which is no {self.game.title} "
+                f"{location} of {quote(text)} has {quote(letter)}, which is no {self.game.title} "
                 f"piece; they are {', '.join(f'{self.letters[k.symbol]} {k.name}' for k in kinds)}"
             )
         return self.symbols[letter]
 
 
-alphabet = cache(Alphabet)
+alphabet = lru_cache(Alphabet)
 
 
-def tokens(text: str) -> list[str]:
-    """Single characters, each with the "+" before it."""
+def _tokens(text: str) -> list[str]:
+    """Split text into single characters, keeping a "+" with the character after it."""
     return _TOKEN.findall(text)
 
 
 def width_of(rank: str) -> int:
-    return _split(rank[:_LONGEST_RANK])[0]
+    return _parse_rank(rank[:_MAX_CACHED_RANK])[0]
 
 
 @lru_cache(maxsize=1 << 15)
-def _split(rank: str) -> tuple[int, tuple[tuple[int, str], ...]]:
-    """A rank's width, and its letters with their files."""
+def _parse_rank(rank: str) -> tuple[int, tuple[tuple[int, str], ...]]:
+    """Return a rank's width, and its (file, letter) pairs."""
     file, letters = 0, []
-    for token in tokens(rank):
+    for token in _tokens(rank):
         if token in "123456789":
             file += int(token)
         else:
@@ -83,8 +81,8 @@ def _split(rank: str) -> tuple[int, tuple[tuple[int, str], ...]]:
     return file, tuple(letters)
 
 
-def read_ranks(letters: Alphabet, placement: str, text: str) -> dict[int, str]:
-    """The FEN symbol on each square. `text` is the whole position, for messages."""
+def _read_ranks(letters: Alphabet, placement: str, text: str) -> dict[int, str]:
+    """Parse a board into the FEN symbol on each square. `text` is the whole input, for errors."""
     game, ranks, known = letters.game, placement.split("/"), letters.symbols
     files, rank = game.board.files, game.board.ranks
     if len(ranks) != rank:
@@ -96,7 +94,9 @@ def read_ranks(letters: Alphabet, placement: str, text: str) -> dict[int, str]:
         rank -= 1
         if row == empty:
             continue
-        width, found = _split(row) if len(row) <= _LONGEST_RANK else _split.__wrapped__(row)
+        width, found = (
+            _parse_rank(row) if len(row) <= _MAX_CACHED_RANK else _parse_rank.__wrapped__(row)
+        )
         for file, letter in found:
             symbol = known.get(letter) or letters.symbol(letter, f"rank {rank + 1}", text)
             pieces[rank * files + file] = symbol
@@ -108,7 +108,7 @@ def read_ranks(letters: Alphabet, placement: str, text: str) -> dict[int, str]:
     return pieces
 
 
-def write_ranks(letters: Alphabet, setup: Setup) -> str:
+def _write_ranks(letters: Alphabet, setup: Setup) -> str:
     files, spelled = letters.game.board.files, letters.letters
     ranks = [""] * letters.game.board.ranks
     reached = [0] * len(ranks)  # in each rank, the file after its last piece
@@ -116,9 +116,8 @@ def write_ranks(letters: Alphabet, setup: Setup) -> str:
         rank, file = divmod(square, files)
         ranks[rank] += _GAPS[file - reached[rank]] + spelled[symbol]
         reached[rank] = file + 1
-    return "/".join(
-        [row + _GAPS[files - end] for row, end in zip(ranks, reached, strict=True)][::-1]
-    )
+    rows = [row + _GAPS[files - end] for row, end in zip(ranks, reached, strict=True)]
+    return "/".join(rows[::-1])
 
 
 GRID = Grid(LETTERS, DIGITS)
@@ -135,18 +134,18 @@ class Fen(Notation):
     sides: ClassVar[Mapping[str, Side]] = {"w": Side.FIRST, "b": Side.SECOND}
 
     def recognises(self, game: Game, text: str) -> bool:
-        """Only the games with hands have an SFEN to tell it from."""
+        """In a game with hands, brackets or two dashes distinguish FEN from SFEN."""
         return not game.has_hands or "[" in text or "]" in text or text.split()[2:4] == ["-", "-"]
 
     def read_position(self, game: Game, text: str) -> Setup:
-        """A spreadsheet's mark of text may come first, as in an exported row."""
+        """A leading apostrophe is skipped: exports add one so that spreadsheets keep the text."""
         placement, side, rest = [*text.removeprefix("'").split(maxsplit=2), "", "", ""][:3]
         parts = _BOARD_AND_HANDS.fullmatch(placement)
         if not parts:
             raise InvalidPositionError(f"the brackets in {quote(text)} must close the board, once")
         letters = alphabet(game)
-        pieces = read_ranks(letters, parts[1], text)
-        hands = tuple(tokens(parts[2])) if parts[2] and parts[2] != "-" else ()
+        pieces = _read_ranks(letters, parts[1], text)
+        hands = tuple(_tokens(parts[2])) if parts[2] and parts[2] != "-" else ()
         for letter in hands:
             letters.symbol(letter, "the hand", text)
         if side not in self.sides:
@@ -165,29 +164,28 @@ class Fen(Notation):
     def write_position(self, game: Game, setup: Setup) -> str:
         hands = f"[{''.join(setup.hands)}]" if game.has_hands else ""
         side = "w" if setup.to_move is Side.FIRST else "b"
-        return f"{write_ranks(alphabet(game), setup)}{hands} {side} - - 0 1"
+        return f"{_write_ranks(alphabet(game), setup)}{hands} {side} - - 0 1"
 
     def read_move(self, game: Game, text: str) -> Pattern | None:
         if drop := _DROP.fullmatch(text):
-            return Pattern(
-                GRID.square(game, drop[2]), kinds_lettered(game, drop[1].upper()), drops=True
-            )
-        is_san = text[:1].isupper() and text[0] in game.pieces  # E3b2, unlike a sentence's A3a4
+            target = GRID.square(game, drop[2])
+            return Pattern(target, kinds_lettered(game, drop[1].upper()), drops=True)
+        is_san = (
+            text[:1].isupper() and text[0] in game.pieces
+        )  # E3b2 is SAN; A3a4 is a capitalised a3a4
         if not is_san and (step := _STEP.fullmatch(text)):
-            file, rank = GRID.place(game, step[1].lower())
-            promotes = True if step[3] else None
-            return Pattern(GRID.square(game, step[2]), (), file, rank, False, promotes=promotes)
+            return GRID.pattern(game, step[1].lower(), step[2], bool(step[3]))
         return None
 
-    def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
-        return str(name_move(game, code))
+    def write_move(self, game: Game, move: int, legal: Sequence[int]) -> str:
+        return str(name_move(game, move))
 
 
 FEN = Fen()
 
 
 def spare_pieces(game: Game, used: Iterable[str]) -> str:
-    """The letters of the set's other pieces, but for the lions. A problem's defender holds them."""
+    """Return the letters of the unused pieces, lions aside: a mating problem's defending hand."""
     start = FEN.read_position(game, game.start)
     spare = Counter(symbol[-1].upper() for symbol in (*start.pieces.values(), *start.hands))
     spare -= Counter(symbol[-1].upper() for symbol in used)
@@ -205,7 +203,7 @@ _SFEN_DROP = regex(r"([A-Za-z])\*([0-9][a-z])")
 
 
 class Sfen(Notation):
-    """`spellings` gives a dialect's own letter for each FEN symbol."""
+    """SFEN, or a dialect of it in which `spellings` maps FEN symbols to other letters."""
 
     slashed = True
 
@@ -219,7 +217,7 @@ class Sfen(Notation):
         return bool(_AFTER_BOARD.fullmatch(text)) and self.spells(game, text)
 
     def spells(self, game: Game, text: str) -> bool:
-        """Whether most of the board's letters are this dialect's."""
+        """Whether at least half of the letters on the board belong to this dialect."""
         known = self.letters(game).symbols
         letters = [letter for letter in text.partition(" ")[0] if letter.isalpha()]
         return 2 * sum(letter in known for letter in letters) >= len(letters)
@@ -227,7 +225,7 @@ class Sfen(Notation):
     def read_position(self, game: Game, text: str) -> Setup:
         placement, side, hand, *rest = [*text.split(), "", "", ""]
         letters = self.letters(game)
-        pieces = read_ranks(letters, placement, text)
+        pieces = _read_ranks(letters, placement, text)
         if side not in _SIDES:
             raise InvalidPositionError(
                 f"{quote(text)} needs the player to move after the board: b (first) or w (second)"
@@ -254,26 +252,21 @@ class Sfen(Notation):
             held.sort(key=_HAND_ORDER.index)
         hand = "".join(f"{n if n > 1 else ''}{letter}" for letter, n in Counter(held).items())
         side = "b" if setup.to_move is Side.FIRST else "w"
-        return f"{write_ranks(letters, setup)} {side} {hand or '-'} 1"
+        return f"{_write_ranks(letters, setup)} {side} {hand or '-'} 1"
 
     def read_move(self, game: Game, text: str) -> Pattern | None:
         if step := _SFEN_STEP.fullmatch(text):
-            file, rank = SFEN_GRID.place(game, step[1])
-            promotes = True if step[3] else None
-            return Pattern(
-                SFEN_GRID.square(game, step[2]), (), file, rank, False, promotes=promotes
-            )
+            return SFEN_GRID.pattern(game, step[1], step[2], bool(step[3]))
         drop = _SFEN_DROP.fullmatch(text)
         if drop and (symbol := self.letters(game).symbols.get(drop[1].upper())):
             return Pattern(SFEN_GRID.square(game, drop[2]), (game.pieces[symbol],), drops=True)
         return None
 
-    def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
-        target = SFEN_GRID.name(game, target_of(code))
-        if origin_of(code) == HAND:
-            symbol = game.kinds[kind_of(moved_piece(code))].symbol
-            return f"{self.letters(game).letters[symbol]}*{target}"
-        return SFEN_GRID.name(game, origin_of(code)) + target + "+" * is_promotion(code)
+    def write_move(self, game: Game, move: int, legal: Sequence[int]) -> str:
+        target = SFEN_GRID.name(game, target_of(move))
+        if is_drop(move):
+            return f"{self.letters(game).letters[moved_symbol(game, move)]}*{target}"
+        return SFEN_GRID.name(game, origin_of(move)) + target + "+" * is_promotion(move)
 
 
 SFEN = Sfen("sfen")

@@ -1,10 +1,9 @@
-"""Algebraic moves after Fairy-Stockfish: short (`Cxb3`, `E3b2`, `Cb4=H`) or long (`Lb1-c2`).
+"""Moves in Latin letters, and PGN's tag pairs such as `[White "Ann"]`.
 
-Western shogi's moves, after George Hodges: `L-13`, `E12x23`, `C-31+`, `C*22`, or `L-1c`.
-
-Tony Hosking leaves the dash out where he can, and drops with an apostrophe: `L13`, `C'22`.
-
-PGN's tag pairs, such as `[White "Ann"]`, for records and for pasted positions alike.
+SAN, as in Fairy-Stockfish    Cxb3  E3b2  Cb4=H
+long algebraic (LAN)          Lb1-c2
+George Hodges's shogi moves   L-13  L-1c  E12x23  C-31+  C*22
+Tony Hosking's form of them   L13  C'22
 """
 
 import re
@@ -23,9 +22,16 @@ from retrozoo.core.types import (
     origin_of,
     target_of,
 )
-from retrozoo.notation import fen
-from retrozoo.notation.base import DIGITS, LETTERS, MoveNotation, Pattern, kinds_lettered
-from retrozoo.notation.fen import FEN, GRID
+from retrozoo.notation.base import (
+    DIGITS,
+    LETTERS,
+    MoveNotation,
+    Pattern,
+    is_drop,
+    kinds_lettered,
+    moved_symbol,
+)
+from retrozoo.notation.fen import FEN, GRID, SFEN_GRID
 
 _END = r"(?P<target>[a-z][0-9])(?:=(?P<promotion>\+?[A-Za-z]))?(?P<check>\+)?"
 _LONG = regex(r"(?P<letter>\+?[A-Za-z])(?P<file>[a-z])(?P<rank>[0-9])(?P<how>[-x])" + _END)
@@ -38,153 +44,158 @@ _PROMOTED = {"G": ("+P", "+L", "+N", "+S"), "D": ("+R",), "H": ("+B",)}
 
 
 class Algebraic(MoveNotation):
-    """A drop is written as FEN's is, and read there. With shogi's star, it is read here."""
+    """SAN or LAN, according to `name`. `Fen` reads drops such as C@b2; SAN also accepts C*b2."""
 
-    def __init__(self, name: str, long: bool) -> None:
-        self.name, self._long = name, long
+    def __init__(self, name: str) -> None:
+        self.name, self._long = name, name == "lan"
 
     def read_move(self, game: Game, text: str) -> Pattern | None:
         if "*" in text and not self._long:
             return FEN.read_move(game, text.replace("*", "@"))
-        if not (move := (_LONG if self._long else _SHORT).fullmatch(text)):
+        if not (match := (_LONG if self._long else _SHORT).fullmatch(text)):
             return None
         if self._long:
-            GRID.square(game, move["file"] + move["rank"])
-        if move["promotion"] and not game.promotions:
+            GRID.square(game, match["file"] + match["rank"])  # raises if it is off the board
+        if match["promotion"] and not game.promotions:
             raise InvalidMoveError(f"asks for a promotion, and {game.title} has none")
-        letter = move["letter"].upper()
+        letter = match["letter"].upper()
         promoted = tuple(game.pieces[s] for s in _PROMOTED.get(letter, ()) if s in game.pieces)
         return Pattern(
-            GRID.square(game, move["target"]),
+            GRID.square(game, match["target"]),
             promoted if promoted and letter not in game.pieces else kinds_lettered(game, letter),
-            LETTERS.index(move["file"]) if move["file"] else None,
-            DIGITS.index(move["rank"]) if move["rank"] else None,
+            LETTERS.index(match["file"]) if match["file"] else None,
+            DIGITS.index(match["rank"]) if match["rank"] else None,
             drops=False,
-            captures=move["how"] == "x",
-            promotes=True if move["promotion"] else None,
-            checks=bool(move["check"]),
+            captures=match["how"] == "x",
+            promotes=True if match["promotion"] else None,
+            checks=bool(match["check"]),
             or_kinds=promoted,
         )
 
-    def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
-        if origin_of(code) == HAND:
-            return str(name_move(game, code))
-        kind, origin = kind_of(moved_piece(code)), game.board.name(origin_of(code))
+    def write_move(self, game: Game, move: int, legal: Sequence[int]) -> str:
+        if is_drop(move):
+            return str(name_move(game, move))
+        kind, origin = kind_of(moved_piece(move)), game.board.name(origin_of(move))
         return (
             self._letter(game, kind)
-            + (origin if self._long else _shortest_hint(game, code, self._like(game, code, legal)))
-            + ("x" if captured_piece(code) else "-" * self._long)
-            + game.board.name(target_of(code))
-            + (f"={self._letter(game, game.promotions[kind])}" if is_promotion(code) else "")
+            + (
+                origin
+                if self._long
+                else _disambiguation(game, move, self._similar_moves(game, move, legal))
+            )
+            + ("x" if captured_piece(move) else "-" * self._long)
+            + game.board.name(target_of(move))
+            + (f"={self._letter(game, game.promotions[kind])}" if is_promotion(move) else "")
         )
 
     def _letter(self, game: Game, kind: int) -> str:
         return game.kinds[kind].letter
 
-    def _like(self, game: Game, code: int, legal: Sequence[int]) -> list[int]:
-        """The moves that would be written as this one is, but for their origins."""
-        letter = self._letter(game, kind_of(moved_piece(code)))
+    def _similar_moves(self, game: Game, move: int, legal: Sequence[int]) -> list[int]:
+        """Return the legal moves with the same piece letter and target as `move`."""
+        letter = self._letter(game, kind_of(moved_piece(move)))
         return [
             other
             for other in legal
-            if target_of(other) == target_of(code)
+            if target_of(other) == target_of(move)
             and self._letter(game, kind_of(moved_piece(other))) == letter
         ]
 
 
 class FairyAlgebraic(Algebraic):
-    """Short moves exactly as Fairy-Stockfish writes them, since it reads no other spelling."""
+    """SAN exactly as Fairy-Stockfish writes it, since it reads no other form."""
 
     def _letter(self, game: Game, kind: int) -> str:
         ours = game.kinds[kind].letter
         return next((letter for letter, symbols in _PROMOTED.items() if ours in symbols), ours)
 
-    def _like(self, game: Game, code: int, legal: Sequence[int]) -> list[int]:
-        like = super()._like(game, code, legal)
-        return [other for other in like if is_promotion(other) == is_promotion(code)]
+    def _similar_moves(self, game: Game, move: int, legal: Sequence[int]) -> list[int]:
+        similar = super()._similar_moves(game, move, legal)
+        return [other for other in similar if is_promotion(other) == is_promotion(move)]
 
 
-def _shortest_hint(game: Game, code: int, like: Sequence[int]) -> str:
-    """As little of the origin as tells a move from those like it."""
-    rivals = [game.board.name(at) for at in {*map(origin_of, like)} - {HAND, origin_of(code)}]
-    origin = game.board.name(origin_of(code))
+def _disambiguation(game: Game, move: int, similar: Sequence[int]) -> str:
+    """Return the shortest part of the origin that distinguishes a move from similar ones."""
+    rivals = [game.board.name(at) for at in {*map(origin_of, similar)} - {HAND, origin_of(move)}]
+    origin = game.board.name(origin_of(move))
     hints = ("", origin[0], origin[1], origin)
     return next(hint for hint in hints if not any(hint in rival for rival in rivals))
 
 
-SAN, LAN = Algebraic("san", long=False), Algebraic("lan", long=True)
-FAIRY_SAN = FairyAlgebraic("san", long=False)
+SAN, LAN = Algebraic("san"), Algebraic("lan")
+FAIRY_SAN = FairyAlgebraic("san")
 
 
-HODGES_GRID = fen.SFEN_GRID._replace(ranks=DIGITS)
+HODGES_GRID = SFEN_GRID._replace(ranks=DIGITS)
 
 _MOVE = regex(r"(\+?[A-Z])(?:([0-9][0-9a-i])?([-x*']))?([0-9][0-9a-i])?([+=])?")
-_IN_DIGITS = str.maketrans(LETTERS, DIGITS)
+_TO_DIGITS = str.maketrans(LETTERS, DIGITS)
 
 
 class Hodges(MoveNotation):
-    """Each of the two reads the other's moves too. `Ex` alone takes back on the last square."""
+    """Hodges's or Hosking's moves; each reads both. A bare `Ex` recaptures on the last target."""
 
     def __init__(self, name: str, step: str, drop: str) -> None:
         self.name, self._step, self._drop = name, step, drop
 
     def read_move(self, game: Game, text: str) -> Pattern | None:
-        if not (move := _MOVE.fullmatch(text)) or not (move[4] or move[3] == "x"):
+        if not (match := _MOVE.fullmatch(text)) or not (match[4] or match[3] == "x"):
             return None
-        letter, origin, how, target, choice = move.groups("")
+        letter, origin, sign, target, promotion = match.groups("")
         return Pattern(
-            HODGES_GRID.square(game, target.translate(_IN_DIGITS)) if target else None,
+            HODGES_GRID.square(game, target.translate(_TO_DIGITS)) if target else None,
             kinds_lettered(game, letter),
-            *HODGES_GRID.place(game, origin.translate(_IN_DIGITS)),
-            drops=how not in ("", "-", "x"),
-            captures=how == "x",
-            promotes=choice == "+" if choice else None,
+            *HODGES_GRID.coordinates(game, origin.translate(_TO_DIGITS)),
+            drops=sign not in ("", "-", "x"),
+            captures=sign == "x",
+            promotes=promotion == "+" if promotion else None,
         )
 
-    def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
-        symbol = game.kinds[kind_of(moved_piece(code))].symbol
-        target = HODGES_GRID.name(game, target_of(code))
-        if origin_of(code) == HAND:
+    def write_move(self, game: Game, move: int, legal: Sequence[int]) -> str:
+        symbol = moved_symbol(game, move)
+        target = HODGES_GRID.name(game, target_of(move))
+        if is_drop(move):
             return symbol + self._drop + target
-        origin, choice = origin_and_choice(game, code, legal)
-        how = "x" if captured_piece(code) else "-" if origin else self._step
-        return symbol + origin + how + target + choice
+        origin, promotion = origin_and_promotion(game, move, legal)
+        sign = "x" if captured_piece(move) else "-" if origin else self._step
+        return symbol + origin + sign + target + promotion
 
 
-def origin_and_choice(game: Game, code: int, legal: Sequence[int]) -> tuple[str, str]:
-    """A step's origin if a like piece could make it too, and + or = if it could promote."""
-    origin = origin_of(code)
+def origin_and_promotion(game: Game, move: int, legal: Sequence[int]) -> tuple[str, str]:
+    """Return a move's origin if it is ambiguous, and + or = if the piece could promote."""
+    origin = origin_of(move)
     others = {
         origin_of(other)
         for other in legal
-        if other != code
-        and (moved_piece(other), target_of(other)) == (moved_piece(code), target_of(code))
+        if other != move
+        and (moved_piece(other), target_of(other)) == (moved_piece(move), target_of(move))
     }
     return (
         HODGES_GRID.name(game, origin) if others - {origin, HAND} else "",
-        "+" if is_promotion(code) else "=" * (origin in others),
+        "+" if is_promotion(move) else "=" * (origin in others),
     )
 
 
 HODGES, HOSKING = Hodges("hodges", step="-", drop="*"), Hodges("hosking", step="", drop="'")
 
 
-_NAME = r'\w[^\s"“”\\\[\]{}]*+(?: \w++){0,3}+'
-OPENING = rf'\[\s*+{_NAME}\s*+["“”]'
-# People leave quotes and backslashes in a value unescaped, and mail wraps it. One that lacks its
-# closing quote stops at the next tag or blank line.
+_TAG_NAME = r'\w[^\s"“”\\\[\]{}]*+(?: \w++){0,3}+'
+OPENING = rf'\[\s*+{_TAG_NAME}\s*+["“”]'
+# Real files have unescaped quotes and backslashes in values, and values wrapped by mail programs.
+# A value without its closing quote cannot run past the next tag or blank line.
 TAG = regex(
-    rf'\[\s*+(?P<name>{_NAME})\s*+["“”]'
-    rf'(?P<value>(?:(?!{OPENING}(?!\])|\n\s*?\n)[^\\]|\\.)*?(?:\\(?="\] *(?:\n|\Z)))?)["“”]\s*+\]'
+    rf'\[\s*+(?P<name>{_TAG_NAME})\s*+["“”]'
+    rf"(?P<value>(?:(?!{OPENING}(?!\])|\n\s*?\n)[^\\]|\\.)*?"
+    r'(?:\\(?="\] *(?:\n|\Z)))?)["“”]\s*+\]'
 )
-_USUAL_NAMES = (
+_KNOWN_TAGS = (
     "Variant", "FEN", "SFEN", "SetUp", "Rules", "Handicap", "Definition", "Result",
     "White", "Black", "Red", "Blue", "Sente", "Gote",
 )  # fmt: skip
-_SPELLINGS = {name.lower(): name for name in _USUAL_NAMES}
+_TAGS_BY_LOWER = {name.lower(): name for name in _KNOWN_TAGS}
 
 
 def name_and_value(tag: re.Match[str]) -> tuple[str, str]:
-    """Those of a match of `TAG`. The names that we act on are known in any letter case."""
+    """Return the name and value of a `TAG` match. Known names may be in any letter case."""
     name, value = tag["name"].replace(" ", ""), re.sub(r"\n[ \t]*", " ", tag["value"])
-    return _SPELLINGS.get(name.lower(), name), re.sub(r'\\(["\\])', r"\1", value)
+    return _TAGS_BY_LOWER.get(name.lower(), name), re.sub(r'\\(["\\])', r"\1", value)

@@ -36,7 +36,7 @@ def test_a_chick_may_be_dropped_on_the_far_rank_and_stays_there():
     assert not [move for move in position.legal_moves() if move.origin == "c4"]
 
 
-def test_the_ban_removes_only_the_far_drops_of_chicks():
+def test_no_far_drop_forbids_only_chick_drops_on_the_far_rank():
     free, banned = (Position("l2/3/3/2L[GC] w", r) for r in ("standard", "standard,no-far-drop"))
     assert set(free.legal_moves()) - set(banned.legal_moves()) == {"C@b4", "C@c4"}
 

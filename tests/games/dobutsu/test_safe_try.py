@@ -1,4 +1,4 @@
-"""The rule of lishogi and pychess, against pyffish and the plain solver."""
+"""The rule of lishogi and pychess, against pyffish and the reference solver."""
 
 import random
 
@@ -73,18 +73,20 @@ def test_one_move_can_leave_both_lions_safe_which_draws(cli, folder, tables):
 
 
 @pytest.mark.parametrize(("material", "extra"), [("G", ""), ("C", ",no-far-drop")])
-def test_the_standard_table_gives_the_plain_solvers_values(tmp_path, material, extra):
+def test_the_standard_table_gives_the_reference_solvers_values(tmp_path, material, extra):
     handicap, rules = without(material), RULES + extra
     (built,) = retrozoo.solve("dobutsu", without=handicap, rules=rules, folder=tmp_path)
     assert "safe" not in built.name
-    plain = retrozoo.solve_game(Position.start(rules, handicap))
-    ignored = [p for p in plain if not p.result() and Position(p.fen()).result()]
+    expected = retrozoo.solve_game(Position.start(rules, handicap))
+    ignored = [p for p in expected if not p.result() and Position(p.fen()).result()]
     assert len(ignored) > 50
     with retrozoo.open_tablebase(tmp_path) as tables:
-        found = tables.probe_many(dobutsu.pack(plain))
-        assert found.outcomes.tolist() == [value.outcome.sign for value in plain.values()]
-        assert found.plies.tolist() == [-1 if v.plies is None else v.plies for v in plain.values()]
-        assert [tables.probe(p) for p in ignored] == [plain[p] for p in ignored]
+        found = tables.probe_many(dobutsu.pack(expected))
+        assert found.outcomes.tolist() == [value.outcome.sign for value in expected.values()]
+        assert found.plies.tolist() == [
+            -1 if v.plies is None else v.plies for v in expected.values()
+        ]
+        assert [tables.probe(p) for p in ignored] == [expected[p] for p in ignored]
         assert not any(map(tables.is_reachable, ignored))
         assert not tables.reachable_many(dobutsu.pack(ignored)).any()
         assert tables.stats("dobutsu", without=handicap, rules=rules)["rules"] == "standard" + extra

@@ -1,8 +1,10 @@
 """The rules, index and arrays of variants, against Fairy-Stockfish. None of it needs a table."""
 
 import copy
+import gc
 import io
 import pickle
+import weakref
 from itertools import product
 
 import numpy as np
@@ -14,7 +16,7 @@ import retrozoo
 from retrozoo import LOSS, Value, dobutsu
 from retrozoo.dobutsu import Position, load_variant
 from retrozoo.games.dobutsu import arrays
-from retrozoo.games.dobutsu.rules import read_steps, write_steps
+from retrozoo.games.dobutsu.variant import format_steps, parse_steps
 from support import random_game
 from variant_support import variants
 
@@ -27,7 +29,7 @@ NO_RETREAT = {
 _LETTERS = {"chick": "c", "elephant": "e", "giraffe": "g", "lion": "l", "hen": "h"}
 
 
-def teach_pyffish(keys, board):
+def register_with_pyffish(keys, board):
     """The name of the same variant in Fairy-Stockfish, where no lion's arrival ends the game."""
     name, rules = f"v{abs(hash(str(keys)))}", keys["rules"]
     steps = {"chick": "fW", "elephant": "F", "giraffe": "W", "lion": "K", "hen": "WfF"}
@@ -49,7 +51,7 @@ def teach_pyffish(keys, board):
 @given(variants(most_pieces=6, rule_flags=("no-drops", "no-try", "no-promotion")))
 def test_moves_equal_fairy_stockfishs_on_any_board(keys):
     variant = load_variant(keys)
-    name = teach_pyffish(keys, variant)
+    name = register_with_pyffish(keys, variant)
     for position in random_game(Position.start(variant=variant), seed=1, plies=12):
         if not position.result():
             far = "1" if position.to_move == "second" else str(variant.ranks)
@@ -69,8 +71,8 @@ def test_steps_are_read_as_fairy_stockfish_reads_them():
     for number, text in enumerate(texts):
         moves = pyffish.legal_moves(f"betza{number}", "k7/8/8/8/3A4/8/8/7K w - - 0 1", [])
         theirs = {(ord(move[2]) - ord("d"), int(move[3]) - 4) for move in moves if "d4" in move}
-        assert set(read_steps(text)) == theirs, text
-        assert read_steps(write_steps(read_steps(text))) == read_steps(text)
+        assert set(parse_steps(text)) == theirs, text
+        assert parse_steps(format_steps(parse_steps(text))) == parse_steps(text)
 
 
 def test_under_no_drops_a_captured_piece_leaves_the_game_even_a_lion():
@@ -100,7 +102,7 @@ def test_a_built_in_board_needs_no_name():
     assert Position.start().variant == load_variant("3x4")
 
 
-def test_one_board_under_other_steps_is_another_position():
+def test_positions_of_variants_with_different_steps_are_not_equal():
     own = Position.start(variant=NO_RETREAT)
     assert own.rules == "standard,no-drops" and own != Position(own.fen(), "no-drops")
     assert {"a1a2", "a1b2"} <= set(own.legal_moves())
@@ -122,6 +124,18 @@ def test_positions_pickle(variant):
     assert pickle.loads(pickle.dumps(position)) == position == copy.deepcopy(position)
 
 
+def test_a_variants_class_lives_only_as_long_as_its_positions():
+    def start(name):
+        return Position.start(variant={"name": name, "start": "1l1/3/1L1[] w"})
+
+    kept, dropped = start("kept"), weakref.ref(type(start("dropped")))
+    for number in range(150):  # more than the cache of recent classes holds
+        start(f"other {number}")
+    gc.collect()
+    assert dropped() is None
+    assert start("kept") == kept
+
+
 @settings(max_examples=20)
 @given(variants(most_pieces=6))
 def test_positions_survive_arrays_files_and_the_index(keys):
@@ -136,28 +150,28 @@ def test_positions_survive_arrays_files_and_the_index(keys):
     indexer = dobutsu.Indexer(variant=keys)
     for position, index in zip(positions, indexer.indices(packed).tolist(), strict=True):
         assert index >= 0 or position.result()
-        if index >= 0 and indexer.size < 10**9:  # the way back takes long to list on big boards
+        if index >= 0 and indexer.size < 10**9:  # decoding is slow to set up on big boards
             seen = position if position.to_move == "first" else position.swapped()
             assert indexer.position(index) in (seen, seen.mirrored())
         assert index < 0 or indexer.index(position.mirrored()) == index
 
 
-def test_the_usual_board_packs_every_rule_set_into_the_released_bits():
+def test_the_standard_board_packs_every_rule_set_into_one_word():
     assert dobutsu.pack([Position.start()]).tolist() == [0x0000_ACB0_9001_0342]
     rule_flags = ["no-far-drop", "no-drops", "no-promotion"]
     positions = [
         Position("gle/3/3/ELG[] w" if drops else "1le/3/3/1L1[GgCC] b", ",".join(rules))
-        for ban, drops, plain, tries in product(
+        for ban, drops, no_promotion, tries in product(
             *(["", s] for s in rule_flags), ["safe-try", "no-try"]
         )
-        for rules in [filter(None, (ban, drops, plain, tries))]
+        for rules in [filter(None, (ban, drops, no_promotion, tries))]
     ]
     packed = dobutsu.pack(positions)
     assert packed.dtype == np.uint64 and dobutsu.unpack(packed) == positions
 
 
 @pytest.mark.parametrize("variant", ["3x4", "3x6"])
-def test_a_flipped_bit_is_judged_alike_in_a_long_array_and_alone(variant):
+def test_a_corrupt_position_unpacks_the_same_way_alone_and_in_a_long_array(variant):
     start = Position.start(variant=variant).play("b1a2")
     for bit in range(8 * dobutsu.pack([start]).itemsize):
         packed = dobutsu.pack([start] * 40)

@@ -1,1 +1,1 @@
-"""Dōbutsu shōgi: its rules, its index and its solver."""
+"""Dōbutsu shōgi and its variants: their rules, notations, index and packed positions."""

@@ -1,4 +1,4 @@
-"""Dōbutsu's index, for users."""
+"""The public `dobutsu.Indexer`, and indexing of arrays. `index` describes the numbering."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,7 +8,6 @@ from retrozoo.core import position
 from retrozoo.core.game import STANDARD
 from retrozoo.core.position import from_state, state_of
 from retrozoo.core.types import RULE_FLAGS, Bytes, Flags, Ints, Packed
-from retrozoo.games import index as indexer
 from retrozoo.games.dobutsu.arrays import bounds_of, dtype_of, new_state, variant_in, words_of
 from retrozoo.games.dobutsu.index import LANES, Layout, index_of, layout_of, placements_of, set_up
 from retrozoo.games.dobutsu.packed import GROUP_SHAPE, ILLEGAL
@@ -16,9 +15,10 @@ from retrozoo.games.dobutsu.position import Position, VariantLike, load_variant,
 from retrozoo.games.dobutsu.rules import NO_DROPS
 from retrozoo.games.dobutsu.variant import Material, count_pieces
 from retrozoo.games.index import NO_INDEX, group_rows, not_a_position
+from retrozoo.games.index import Indexer as BaseIndexer
 
 
-class Indexer(indexer.Indexer[Position]):
+class Indexer(BaseIndexer[Position]):
     """Numbers the positions of the whole game or a variant, or of either `without` some pieces.
 
     A number stands for a position as the mover sees it, so it comes back with the first player
@@ -29,16 +29,16 @@ class Indexer(indexer.Indexer[Position]):
         self, without: Iterable[str] = (), rules: str = STANDARD, *, variant: VariantLike = None
     ) -> None:
         self._variant = load_variant(variant)
-        self._switches = self._variant.rule_flags_with(rules)
+        self._rule_flags = self._variant.rule_flags_with(rules)
         self._material = self._variant.material.without(without)
-        self._layout = layout_of(self._variant, self._material, self._switches)
-        self.size = len(self._layout.lions) * self._layout.placements * LANES
+        self._scheme = layout_of(self._variant, self._material, self._rule_flags)
+        self.size = len(self._scheme.lions) * self._scheme.placements * LANES
 
     def indices(self, packed: Packed) -> Ints:
         found = np.full(len(packed), NO_INDEX, np.int64)
         for rule_flags, material, rows in group_by_table(packed):
             if variant_in(packed) == self._variant and self._covers(rule_flags, material):
-                found[rows] = locate_packed(self._layout, packed[rows])[0]
+                found[rows] = locate_packed(self._scheme, packed[rows])[0]
         return found
 
     def _index(self, position: position.Position) -> int:
@@ -46,39 +46,40 @@ class Indexer(indexer.Indexer[Position]):
             return NO_INDEX
         state = state_of(position)
         covered = self._covers(state[RULE_FLAGS], Material(*count_pieces(state)))
-        return index_of(self._layout, state) if covered else NO_INDEX
+        return index_of(self._scheme, state) if covered else NO_INDEX
 
     def _covers(self, rule_flags: int, material: Material) -> bool:
-        if self._switches & NO_DROPS:
+        if self._rule_flags & NO_DROPS:
             return bool(rule_flags & NO_DROPS) and material.is_within(self._material)
         return material == self._material
 
     def _position(self, index: int) -> Position | None:
-        state = self._variant.new_state(self._switches)
-        set_up(placements_of(self._layout, self._material), index, state)
-        is_position = index_of(self._layout, state) == index
+        state = self._variant.new_state(self._rule_flags)
+        set_up(placements_of(self._scheme, self._material), index, state)
+        is_position = index_of(self._scheme, state) == index
         return from_state(position_class(self._variant), state) if is_position else None
 
     def _positions(self, indices: Ints) -> tuple[Packed, Flags]:
-        from retrozoo.games.dobutsu.kernels import spell_out
+        from retrozoo.games.dobutsu.kernels import decode_indices
 
         packed = np.zeros(indices.size, dtype_of(self._variant))
-        valid, state = np.zeros(indices.size, np.bool_), new_state(self._variant, self._switches)
-        table = placements_of(self._layout, self._material)
-        spell_out(table, indices, state, words_of(packed), valid)
+        valid, state = np.zeros(indices.size, np.bool_), new_state(self._variant, self._rule_flags)
+        table = placements_of(self._scheme, self._material)
+        decode_indices(table, indices, state, words_of(packed), valid)
         return packed, valid
 
 
-def locate_packed(layout: Layout, packed: Packed) -> tuple[Ints, Bytes]:
-    from retrozoo.games.dobutsu.kernels import locate
+def locate_packed(scheme: Layout, packed: Packed) -> tuple[Ints, Bytes]:
+    """Return each position's index, and its code if the table does not store it."""
+    from retrozoo.games.dobutsu.kernels import index_rows
 
     indices, codes = np.empty(len(packed), np.int64), np.empty(len(packed), np.uint8)
-    locate(layout, words_of(packed), new_state(variant_in(packed)), indices, codes)
+    index_rows(scheme, words_of(packed), new_state(variant_in(packed)), indices, codes)
     return indices, codes
 
 
 def group_by_table(packed: Packed) -> Iterator[tuple[int, Material, Ints | slice]]:
-    """The switches and materials in an array of positions, each with its rows."""
+    """Yield each combination of rule flags and material in an array, with the rows that have it."""
     from retrozoo.games.dobutsu.kernels import classify
 
     words = words_of(packed)

@@ -1,11 +1,12 @@
-"""The notation of clausecker/dobutsu: `S/-R-/g-l/---/EL-/Cge`, and `Cb3xb2`, `Cb2-b1+`, `C*b3`.
+"""The notations that only Dōbutsu has: those of clausecker/dobutsu, of Tanaka and of lishogi.
 
-S is the first player and G the second, R is the hen, and rank 1 is at the top. The program's own
-moves call a hen C, and it reads them with or without the - or x, in either letter case.
+clausecker/dobutsu writes `S/-R-/g-l/---/EL-/Cge`, and moves as `Cb3xb2`, `Cb2-b1+` and `C*b3`. S is
+the first player and G the second, R is the hen, and rank 1 is at the top. That program's own moves
+call a hen C, and it reads them with or without the - or x, in either letter case.
 
-lishogi's Dōbutsu: SFEN with shogi's letters, `rkb/1p1/1P1/BKR b - 1`, and KIF with animals.
+lishogi uses SFEN with shogi's letters, `rkb/1p1/1P1/BKR b - 1`, and KIF with the animals' names.
 
-The notation of Tanaka's programs. Rank 1 is at the top, and + is the first player.
+In Tanaka's programs rank 1 is at the top, and + is the first player:
 
     -KI-LI-ZO      the board
      . -HI .
@@ -14,8 +15,8 @@ The notation of Tanaka's programs. Rank 1 is at the top, and + is the first play
     000000         each player's chicks, elephants and giraffes in hand
     +              the player to move
 
-A move is `+B3B2HI`, or `+00B3HI` for a drop; the code is the piece's after the move. His paper
-writes the same move as `▲B2ひよこ`.
+A move is `+B3B2HI`, or `+00B3HI` for a drop; the letters name the piece after the move. His paper
+writes the same move as `▲B2ひよこ`, which is the notation "japanese".
 """
 
 import re
@@ -25,22 +26,28 @@ from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
 from retrozoo.core.text import regex
 from retrozoo.core.types import (
-    HAND,
     SIDES,
     Setup,
     Side,
     captured_piece,
     is_promotion,
-    kind_of,
     moved_piece,
     origin_of,
     side_of,
     target_of,
 )
-from retrozoo.games.dobutsu.variant import is_usual_board, require_usual_board
-from retrozoo.notation import western
-from retrozoo.notation.base import DIGITS, LETTERS, Grid, MoveNotation, Notation, Pattern
-from retrozoo.notation.csa import SIGNS, signed_pattern, signed_squares
+from retrozoo.games.dobutsu.variant import is_standard_board, require_standard_board
+from retrozoo.notation.base import (
+    DIGITS,
+    LETTERS,
+    Grid,
+    MoveNotation,
+    Notation,
+    Pattern,
+    is_drop,
+    moved_symbol,
+)
+from retrozoo.notation.csa import SIGNS, csa_move_parts, csa_pattern
 from retrozoo.notation.fen import Sfen, alphabet
 from retrozoo.notation.japanese import (
     BEARINGS,
@@ -50,6 +57,7 @@ from retrozoo.notation.japanese import (
     read_japanese,
     with_bearing,
 )
+from retrozoo.notation.western import HODGES_GRID
 
 _CLAUSECKER_GRID = Grid(LETTERS, DIGITS, from_top=True)
 _HEN = (("+C", "R"),)
@@ -64,7 +72,7 @@ class Clausecker(Notation):
         return text.startswith(("S/", "G/")) and " " not in text
 
     def read_position(self, game: Game, text: str) -> Setup:
-        require_usual_board(game, "clausecker's")
+        require_standard_board(game, "clausecker's")
         side, *rows = text.split("/")
         if side not in _SIDES or len(rows) != game.board.ranks + 1:
             raise InvalidPositionError(
@@ -85,7 +93,7 @@ class Clausecker(Notation):
         return Setup(pieces, tuple(letters.symbol(h, "the hand", text) for h in held), _SIDES[side])
 
     def write_position(self, game: Game, setup: Setup) -> str:
-        require_usual_board(game, "clausecker's")
+        require_standard_board(game, "clausecker's")
         letters = alphabet(game, _HEN).letters
         rows = (
             "".join(letters.get(setup.pieces.get(square, ""), "-") for square in row)
@@ -95,39 +103,31 @@ class Clausecker(Notation):
         return "/".join([side, *rows, "".join(setup.hands) or "-"])
 
     def read_move(self, game: Game, text: str) -> Pattern | None:
-        if not (move := _CLAUSECKER_MOVE.fullmatch(text)):
+        if not (match := _CLAUSECKER_MOVE.fullmatch(text)):
             return None
-        letter, origin, how, target, promotes = move.groups("")
+        letter, origin, sign, target, promotes = match.groups("")
         symbol = alphabet(game, _HEN).symbols[letter.upper()]
         symbols = ("C", "+C") if symbol == "C" else (symbol,)
         return Pattern(
             _CLAUSECKER_GRID.square(game, target),
             tuple(game.pieces[each] for each in symbols),
-            *_CLAUSECKER_GRID.place(game, origin),
+            *_CLAUSECKER_GRID.coordinates(game, origin),
             drops=not origin,
-            captures=how == "x",
+            captures=sign == "x",
             promotes=True if promotes else None,
         )
 
-    def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
-        letter = alphabet(game, _HEN).letters[game.kinds[kind_of(moved_piece(code))].symbol]
-        target = _CLAUSECKER_GRID.name(game, target_of(code))
-        if origin_of(code) == HAND:
+    def write_move(self, game: Game, move: int, legal: Sequence[int]) -> str:
+        letter = alphabet(game, _HEN).letters[moved_symbol(game, move)]
+        target = _CLAUSECKER_GRID.name(game, target_of(move))
+        if is_drop(move):
             return f"{letter}*{target}"
-        how = "x" if captured_piece(code) else "-"
-        return (
-            letter
-            + _CLAUSECKER_GRID.name(game, origin_of(code))
-            + how
-            + target
-            + "+" * is_promotion(code)
-        )
+        sign = "x" if captured_piece(move) else "-"
+        origin = _CLAUSECKER_GRID.name(game, origin_of(move))
+        return letter + origin + sign + target + "+" * is_promotion(move)
 
 
-CLAUSECKER = Clausecker()
-
-
-ANIMALS = Names(
+_NAMES = Names(
     {
         "L": "ライオン らいおん ラ 玉 王 獅子 獅 K",
         "G": "きりん キリン き 飛 麒麟 麒 R",
@@ -137,36 +137,32 @@ ANIMALS = Names(
     }
 )
 
-LISHOGI = Sfen("lishogi", {"L": "K", "G": "R", "E": "B", "C": "P", "+C": "+P"})
-KIF, KITAO_KAWASAKI = Kif(ANIMALS), KitaoKawasaki(ANIMALS)
-
-
 _TANAKA_GRID = Grid(LETTERS.upper(), DIGITS, from_top=True)
-_CODES = {"C": "HI", "E": "ZO", "G": "KI", "L": "LI", "+C": "NI"}
-_CELLS = {f"+{code}": symbol for symbol, code in _CODES.items()}
-_CELLS |= {f"-{code}": symbol.lower() for symbol, code in _CODES.items()}
+_MNEMONICS = {"C": "HI", "E": "ZO", "G": "KI", "L": "LI", "+C": "NI"}
+_CELLS = {f"+{mnemonic}": symbol for symbol, mnemonic in _MNEMONICS.items()}
+_CELLS |= {f"-{mnemonic}": symbol.lower() for symbol, mnemonic in _MNEMONICS.items()}
 _HANDS = "CEGceg"
 
 _CELL = r"[-+][A-Z]{2}|\."
 _FIRST_LINE = regex(rf"(?:(?:{_CELL})\s*){{3}}")
 _POSITION = regex(rf"((?:(?:{_CELL})\s*){{12}})([0-9]{{6}})\s*([-+])")
 _TANAKA_MOVE = regex(r"([-+])([0-9A-Z][0-9])([0-9A-Z][0-9])(HI|ZO|KI|LI|NI)")
-_SQUARES = regex(r"([A-C][1-4])[-x]?([A-C][1-4])")  # in capitals, which ours may have too
+_SQUARES = regex(r"([A-C][1-4])[-x]?([A-C][1-4])")  # ambiguous with our own moves in capitals
 
 
 class Tanaka(Notation):
-    """Blanks and line ends carry no meaning, so editors may strip them."""
+    """White space and line breaks are ignored, since editors may strip them."""
 
     name = "tanaka"
 
     def recognises(self, game: Game, text: str) -> bool:
-        return is_usual_board(game) and "/" not in text and bool(_FIRST_LINE.match(text))
+        return is_standard_board(game) and "/" not in text and bool(_FIRST_LINE.match(text))
 
     def lines_from(self, line: str) -> int:
         return 6 if _FIRST_LINE.fullmatch(line) else 0
 
     def read_position(self, game: Game, text: str) -> Setup:
-        require_usual_board(game, "Tanaka's")
+        require_standard_board(game, "Tanaka's")
         if not (parts := _POSITION.fullmatch(text)):
             raise InvalidPositionError(
                 f"{quote(text)} should have four ranks of three squares, such as +ZO+LI . , "
@@ -179,14 +175,14 @@ class Tanaka(Notation):
             elif cell != ".":
                 raise InvalidPositionError(
                     f"{_TANAKA_GRID.name(game, square)} has {cell}, which is no piece; "
-                    f"they are {', '.join(_CODES.values())}"
+                    f"they are {', '.join(_MNEMONICS.values())}"
                 )
         held = [symbol for symbol, n in zip(_HANDS, parts[2], strict=True) for _ in range(int(n))]
         captured = [lion.swapcase() for lion in "Ll" if lion not in pieces.values()]
         return Setup(pieces, (*held, *captured), SIDES[SIGNS.index(parts[3])])
 
     def write_position(self, game: Game, setup: Setup) -> str:
-        require_usual_board(game, "Tanaka's")
+        require_standard_board(game, "Tanaka's")
         cells = {symbol: cell for cell, symbol in _CELLS.items()}
         rows = (
             "".join(cells.get(setup.pieces.get(square, ""), " . ") for square in row)
@@ -197,40 +193,35 @@ class Tanaka(Notation):
 
     def read_move(self, game: Game, text: str) -> Pattern | None:
         if step := _SQUARES.fullmatch(text):
-            return Pattern(
-                _TANAKA_GRID.square(game, step[2]), (), *_TANAKA_GRID.place(game, step[1]), False
-            )
-        if not (move := _TANAKA_MOVE.fullmatch(text)):
+            return _TANAKA_GRID.pattern(game, step[1], step[2])
+        if not (match := _TANAKA_MOVE.fullmatch(text)):
             return None
-        sign, origin, target, code = move.groups()
-        grid = western.HODGES_GRID if target.isdigit() else _TANAKA_GRID
-        return signed_pattern(game, grid, sign, origin, target, game.pieces[_CELLS[f"+{code}"]])
+        sign, origin, target, mnemonic = match.groups()
+        grid = HODGES_GRID if target.isdigit() else _TANAKA_GRID
+        return csa_pattern(game, grid, sign, origin, target, game.pieces[_CELLS[f"+{mnemonic}"]])
 
-    def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
-        squares, symbol = signed_squares(game, _TANAKA_GRID, code)
-        return squares + _CODES[symbol]
+    def write_move(self, game: Game, move: int, legal: Sequence[int]) -> str:
+        squares, symbol = csa_move_parts(game, _TANAKA_GRID, move)
+        return squares + _MNEMONICS[symbol]
 
 
 class Japanese(MoveNotation):
     name = "japanese"
 
     def read_move(self, game: Game, text: str) -> Pattern | None:
-        return read_japanese(game, text, _TANAKA_GRID, ANIMALS)
+        return read_japanese(game, text, _TANAKA_GRID, _NAMES)
 
-    def write_move(self, game: Game, code: int, legal: Sequence[int]) -> str:
-        piece, target = moved_piece(code), target_of(code)
-        name = ANIMALS.usual[game.kinds[kind_of(piece)].symbol]
-        move = "▲△"[side_of(piece)] + _TANAKA_GRID.name(game, target) + name
-        if origin_of(code) == HAND:
-            return f"{move}打"
-        like = [
-            other
-            for other in legal
-            if (moved_piece(other), target_of(other)) == (piece, target)
-            and origin_of(other) != HAND
-        ]
-        bearing = next(words for words in BEARINGS if with_bearing(game, like, words) == [code])
-        return move + bearing + "成" * is_promotion(code)
+    def write_move(self, game: Game, move: int, legal: Sequence[int]) -> str:
+        piece, target = moved_piece(move), target_of(move)
+        name = _NAMES.usual[moved_symbol(game, move)]
+        text = "▲△"[side_of(piece)] + _TANAKA_GRID.name(game, target) + name
+        if is_drop(move):
+            return f"{text}打"
+        steps = [other for other in legal if moved_piece(other) == piece and not is_drop(other)]
+        rivals = [other for other in steps if target_of(other) == target]
+        bearing = next(b for b in BEARINGS if with_bearing(game, rivals, b) == [move])
+        return text + bearing + "成" * is_promotion(move)
 
 
-TANAKA, JAPANESE = Tanaka(), Japanese()
+_LISHOGI = Sfen("lishogi", {"L": "K", "G": "R", "E": "B", "C": "P", "+C": "+P"})
+NOTATIONS = (_LISHOGI, Kif(_NAMES), KitaoKawasaki(_NAMES), Clausecker(), Tanaka(), Japanese())

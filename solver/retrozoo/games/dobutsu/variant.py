@@ -1,6 +1,7 @@
-"""What tells Dōbutsu's variants apart: the board, the start, the switches and the steps.
+"""A variant of Dōbutsu: its board, start position, material, rule flags and piece steps.
 
-Which pieces a game of Dōbutsu is played with.
+Steps are written in Betza's notation: W is a straight step, F a diagonal one and K either, and the
+prefixes f, b, s and v restrict them to forward, back, sideways and vertical. The hen is WfF.
 """
 
 import hashlib
@@ -19,14 +20,13 @@ from retrozoo.core.types import FIRST, RULE_FLAGS, SECOND, State, kind_of, piece
 from retrozoo.games.dobutsu import rules
 from retrozoo.games.dobutsu.rules import (
     CHICK,
+    DIRECTIONS,
     ELEPHANT,
     GIRAFFE,
     HANDS,
     HEN,
     NAMES,
     Steps,
-    read_steps,
-    write_steps,
 )
 
 MATERIAL_NAMES = ("chick", "elephant", "giraffe")
@@ -35,38 +35,38 @@ _KINDS = bytes(map(kind_of, range(256)))
 
 
 class Material(NamedTuple):
-    """How many there are of each piece but the lions, between both players."""
+    """The number of pieces of each kind, other than lions, that the two players have together."""
 
     chicks: int = 2
     elephants: int = 2
     giraffes: int = 2
 
     def without(self, names: Iterable[str]) -> "Material":
-        """This set less the pieces named; a name may come twice."""
+        """Return this material less the named pieces. A name may be repeated."""
         missing = [name.lower() for name in ([names] if isinstance(names, str) else names)]
         for name in missing:
             if name not in MATERIAL_NAMES:
                 raise unknown_name("handicap piece", name, MATERIAL_NAMES)
-            if missing.count(name) > (most := self[MATERIAL_NAMES.index(name)]):
-                has = (f"no {name}", f"only one {name}", f"only two {name}s")[most]
+            if missing.count(name) > (limit := self[MATERIAL_NAMES.index(name)]):
+                has = (f"no {name}", f"only one {name}", f"only two {name}s")[limit]
                 raise InvalidInputError(f"the game has {has} to do without")
         return Material(
             *(n - missing.count(name) for name, n in zip(MATERIAL_NAMES, self, strict=True))
         )
 
     def missing_from(self, whole: "Material") -> Iterator[str]:
-        for name, number, most in zip(MATERIAL_NAMES, self, whole, strict=True):
-            yield from [name] * (most - number)
+        for name, number, limit in zip(MATERIAL_NAMES, self, whole, strict=True):
+            yield from [name] * (limit - number)
 
     def is_within(self, whole: "Material") -> bool:
-        return all(number <= most for number, most in zip(self, whole, strict=True))
+        return all(number <= limit for number, limit in zip(self, whole, strict=True))
 
     def __str__(self) -> str:
         return "LL" + "G" * self.giraffes + "E" * self.elephants + "C" * self.chicks
 
 
 def parse_ownership(text: str) -> tuple[Material, Material]:
-    """What the player to move and the opponent own, from text such as "GGEvECC"."""
+    """Parse text such as "GGEvECC" into the pieces of the player to move and of the opponent."""
     if sides := re.fullmatch("L?([CEG]*)L?VL?([CEG]*)L?", text.upper()):
         mover, opponent = (Material(*map(side.count, "CEG")) for side in sides.groups())
         if all(ours + theirs <= 2 for ours, theirs in zip(mover, opponent, strict=True)):
@@ -77,7 +77,7 @@ def parse_ownership(text: str) -> tuple[Material, Material]:
 
 
 def count_pieces(state: State) -> tuple[int, int, int]:
-    """The chicks (hens included), elephants and giraffes on the board and in both hands."""
+    """Count the chicks (with hens), elephants and giraffes on the board and in both hands."""
     kinds = bytes(state[:HANDS]).translate(_KINDS)
     first, second = HANDS + piece_of(0, FIRST), HANDS + piece_of(0, SECOND)
     return (
@@ -85,6 +85,58 @@ def count_pieces(state: State) -> tuple[int, int, int]:
         kinds.count(ELEPHANT) + state[first + ELEPHANT] + state[second + ELEPHANT],
         kinds.count(GIRAFFE) + state[first + GIRAFFE] + state[second + GIRAFFE],
     )
+
+
+# The directions of W and F that each prefix keeps. As in Fairy-Stockfish, sF is every diagonal.
+_STRAIGHT = {"": "fsb", "f": "f", "b": "b", "s": "s", "v": "fb"}
+_DIAGONAL = {"": "fb", "f": "f", "b": "b", "s": "fb", "v": "fb"}
+_RIDERS = {"R": "rook", "B": "bishop", "Q": "queen"}
+_LEAPERS = {
+    "N": "knight", "D": "dabbaba", "A": "alfil", "H": "threeleaper", "G": "tripper",
+    "C": "camel", "L": "camel", "Z": "zebra", "J": "zebra",
+}  # fmt: skip
+_TERM = re.compile(r"([a-z]*)([A-Z])(\2|[0-9]*)")
+_ADVICE = "steps are W (straight), F (diagonal) or K (both), each perhaps after f, b, s or v"
+
+
+def parse_steps(text: str) -> Steps:
+    """Parse Betza's notation, such as "WfF"."""
+    terms = text.strip()
+    if not terms or _TERM.sub("", terms):
+        raise InvalidInputError(f"{quote(text)} is not Betza's notation; {_ADVICE}")
+    chosen = set()
+    for prefixes, atom, length in _TERM.findall(terms):
+        if problem := _why_unsupported(prefixes, atom, length):
+            raise InvalidInputError(f"{quote(text)} has {prefixes}{atom}{length}, {problem}")
+        for prefix in prefixes or [""]:
+            chosen |= {f"{direction}W" for direction in _STRAIGHT[prefix] if atom != "F"}
+            chosen |= {f"{direction}F" for direction in _DIAGONAL[prefix] if atom != "W"}
+    return tuple(step for name, steps in DIRECTIONS.items() if name in chosen for step in steps)
+
+
+def _why_unsupported(prefixes: str, atom: str, length: str) -> str | None:
+    if atom in _LEAPERS:
+        return f"which is a leaper (the {_LEAPERS[atom]}); a piece steps one square: W, F or K"
+    if atom in _RIDERS or (atom in "WFK" and length not in ("", "1")):
+        name = f" (the {_RIDERS[atom]})" if atom in _RIDERS else ""
+        return f"which is a rider{name}; a piece steps one square: W, F or K"
+    if {*prefixes} & {"l", "r"}:
+        return "which tells left from right; a piece is its own mirror image"
+    if atom not in "WFK" or not {*prefixes} <= {*_STRAIGHT}:
+        return f"which is unknown; {_ADVICE}"
+    if atom != "W" and "s" in prefixes and len({*prefixes}) > 1:
+        return "which programs read in different ways; spell it out, as in fsWfF"
+    return None
+
+
+def format_steps(steps: Steps) -> str:
+    """Write steps in Betza's notation, in the canonical form that tables record."""
+    names, text = [name for name, each in DIRECTIONS.items() if each[0] in steps], ""
+    for atom, whole in (("W", "fsb"), ("F", "fb")):
+        prefix = "".join(name[0] for name in names if name[1] == atom)
+        if prefix:
+            text += {whole: "", "sb": "bs"}.get(prefix, prefix.replace("fb", "v")) + atom
+    return "K" if text == "WF" else text
 
 
 RULE_BOOK = RuleBook(
@@ -97,17 +149,17 @@ RULE_BOOK = RuleBook(
     },
     conflicts=(rules.SAFE_TRY | rules.NO_TRY,),
 )
-USUAL_STEPS = ((), *map(read_steps, ("fW", "F", "W", "K", "WfF")))  # by kind
+STANDARD_STEPS = ((), *map(parse_steps, ("fW", "F", "W", "K", "WfF")))  # by kind
 
 
 @dataclass(frozen=True, repr=False)
 class Variant:
-    """A game of Dōbutsu's family. `load_variant` makes one, and checks it."""
+    """A game of the Dōbutsu family. `load_variant` builds and validates one."""
 
     name: str
     start: str  # FEN, without its counters
-    rule_flags: int = 0  # always on, beside those that a user adds
-    steps: tuple[Steps, ...] = USUAL_STEPS  # by kind
+    rule_flags: int = 0  # always on, in addition to those that a user adds
+    steps: tuple[Steps, ...] = STANDARD_STEPS  # by kind
 
     @cached_property
     def ranks(self) -> int:
@@ -124,7 +176,7 @@ class Variant:
 
     @cached_property
     def material(self) -> Material:
-        """The pieces of the start."""
+        """The pieces in the start position."""
         return Material(*map(self.start.upper().count, "CEG"))
 
     @cached_property
@@ -133,8 +185,8 @@ class Variant:
 
     @cached_property
     def definition(self) -> str:
-        """The keys of its file as a line of JSON. Equal variants give the same text."""
-        steps = {piece: write_steps(self.steps[kind]) for kind, piece in NAMES.items()}
+        """The keys of the variant's file as one line of JSON. Equal variants give equal text."""
+        steps = {piece: format_steps(self.steps[kind]) for kind, piece in NAMES.items()}
         rule_flags = RULE_BOOK.name(self.rule_flags)
         return json.dumps(
             {"name": self.name, "start": self.start, "rules": rule_flags, "steps": steps}
@@ -142,7 +194,7 @@ class Variant:
 
     @cached_property
     def stem(self) -> str:
-        """Its part of a file's name, which changes whenever a user's definition does."""
+        """The variant's part of a table's file name. A user's variant adds a hash of its keys."""
         if self.is_built_in:
             return self.name
         letters = unicodedata.normalize("NFKD", self.name).encode("ascii", "ignore").decode()
@@ -150,14 +202,14 @@ class Variant:
         return "-".join([*re.findall("[a-z0-9]+", letters.lower()[:40]), fingerprint])
 
     def rule_flags_with(self, added: str | int) -> int:
-        """Its own switches, and those of a rule set that a user adds."""
+        """Combine the variant's own rule flags with a rule set that a user adds."""
         rule_flags = self.rule_flags | (RULE_BOOK.parse(added) if isinstance(added, str) else added)
         if self.rule_flags and not RULE_BOOK.allows(rule_flags):
-            RULE_BOOK.parse(RULE_BOOK.name(rule_flags))  # to say which two are at odds
+            RULE_BOOK.parse(RULE_BOOK.name(rule_flags))  # raises an error that names the conflict
         return rule_flags
 
     def new_state(self, rule_flags: int = 0) -> list[int]:
-        """The state of its empty board."""
+        """Return the state of the empty board."""
         state = list(self._empty_state)
         state[RULE_FLAGS] = rule_flags | self.rule_flags
         return state
@@ -167,22 +219,23 @@ class Variant:
         return rules.empty_state(self.files, self.ranks, self.steps)
 
     @cached_property
-    def own_slots(self) -> list[tuple[int, int]]:
-        """Where a state tells the variant, and what it holds there."""
+    def state_slots(self) -> list[tuple[int, int]]:
+        """The (slot, entry) pairs by which a state carries this variant."""
         return [(slot, entry) for slot, entry in enumerate(self._empty_state) if entry]
 
     def __hash__(self) -> int:
-        return hash(self.start)  # every probe asks, and the steps are slow to hash
+        return hash(self.start)  # every probe hashes the variant, and `steps` is slow to hash
 
     def __str__(self) -> str:
-        """What to write after --variant."""
-        return self.name if self.is_built_in else shlex.quote(SOURCES.get(self, self.definition))
+        """The argument of --variant that selects this variant."""
+        source = SOURCE_FILES.get(self, self.definition)
+        return self.name if self.is_built_in else shlex.quote(source)
 
     def __repr__(self) -> str:
         return f"<Variant {self.name}: {self.start}>"
 
 
-SOURCES: dict[Variant, str] = {}  # the file that each was last read from
+SOURCE_FILES: dict[Variant, str] = {}  # the file that each variant was last read from
 
 STANDARD_VARIANT = Variant("3x4", "gle/1c1/1C1/ELG[] w")
 BUILT_IN = {
@@ -195,11 +248,11 @@ BUILT_IN = {
 }
 
 
-def is_usual_board(game: Game) -> bool:
+def is_standard_board(game: Game) -> bool:
     return (game.board.files, game.board.ranks) == (STANDARD_VARIANT.files, STANDARD_VARIANT.ranks)
 
 
-def require_usual_board(game: Game, whose: str) -> None:
-    """For the notations of programs that know no other."""
-    if not is_usual_board(game):
+def require_standard_board(game: Game, whose: str) -> None:
+    """Raise an error unless the board is 3x4, the only one that some notations can express."""
+    if not is_standard_board(game):
         raise InvalidInputError(f"{whose} notation spells only the 3x4 board; use fen or sfen")

@@ -1,1 +1,1 @@
-"""Jungle (Dou Shou Qi): its rules, its index and its solver."""
+"""Jungle (Dou Shou Qi): its rules, materials, index and packed positions."""

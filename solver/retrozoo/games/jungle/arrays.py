@@ -1,11 +1,8 @@
-"""Positions in numpy arrays, one element each. `fields` gives the encoding.
+"""Jungle positions in numpy arrays (`packed` has the encoding), and its moves as actions.
 
-Jungle's moves as numbers: `4 * (rank - 1) + way`, from the rat's 0 to the elephant's 31.
-
-A player has one animal of each rank, so the rank says which moves. The ways are forward, back,
-right and left, as that player sees them. A leap has the number of a step in its direction.
-
-Packed positions from other programs' arrays.
+An action is `4 * (rank - 1) + direction`, from 0 to 31. A player has one animal of each rank, so
+the rank identifies the animal. The directions are forward, back, right and left as the mover sees
+them. A leap has the same action as a step in its direction.
 """
 
 from collections.abc import Iterable
@@ -14,8 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from retrozoo.core.errors import InvalidPositionError
 from retrozoo.core.game import STANDARD, Game
-from retrozoo.core.position import from_state
+from retrozoo.core.position import from_state, state_of
 from retrozoo.core.types import (
     RULE_FLAGS,
     Board,
@@ -29,7 +27,7 @@ from retrozoo.core.types import (
     target_of,
 )
 from retrozoo.games.arrays import pack_boards
-from retrozoo.games.index import Successors, not_a_position, states_of
+from retrozoo.games.index import Successors, iter_positions, not_a_position
 from retrozoo.games.jungle.packed import DTYPE, FIELDS, as_fields, from_fields, to_fields
 from retrozoo.games.jungle.position import GAME, Position
 from retrozoo.games.jungle.rules import DIRECTIONS, ELEPHANT, RAT, STATE_SIZE, empty_state
@@ -42,8 +40,10 @@ def game_in(packed: Packed) -> Game | None:
 def pack(positions: Iterable[Position]) -> Packed:
     """An array of positions, rules included."""
     data, fields = bytearray(), bytearray(FIELDS)
-    for state in states_of(positions, Position):
-        to_fields(state, fields)
+    for position in iter_positions(positions):
+        if not isinstance(position, Position):
+            raise InvalidPositionError(f"{position!r} is no Jungle position")
+        to_fields(state_of(position), fields)
         data += fields
     return np.frombuffer(data, DTYPE)
 
@@ -78,8 +78,8 @@ def from_states(states: Bytes, game: Game) -> Packed:
 def successors(packed: Packed) -> Successors:
     from retrozoo.games.jungle.kernels import list_successors, new_state
 
-    most = len(packed) * ELEPHANT * len(DIRECTIONS)
-    (rows, moves), after = np.empty((2, most), np.int64), np.empty(most, DTYPE)
+    capacity = len(packed) * ELEPHANT * len(DIRECTIONS)
+    (rows, moves), after = np.empty((2, capacity), np.int64), np.empty(capacity, DTYPE)
     size = list_successors(as_fields(packed), new_state(), rows, moves, as_fields(after))
     return Successors(rows[:size], moves[:size], after[:size])
 

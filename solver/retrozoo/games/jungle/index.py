@@ -1,14 +1,13 @@
-"""How the positions of one Jungle material are numbered.
+"""Jungle's index: from a state to its number in the table of its material, and back.
 
-The index is a number in mixed radix. Its first digit is the player to move. Then each animal has
-a digit: the place of its square among those that it can stand on (49 for most, 61 for a rat) and
-that no earlier animal has taken. Leaving no gaps for the taken squares halves the compressed size.
+The index is a mixed-radix number. Its first digit is the player to move. Then each animal has a
+digit: the offset of its square among those that it may stand on (49, or 61 for a rat) and that no
+earlier animal occupies. With three animals and no rat, the radices are 2, 28, 48 and 47. Leaving no
+gaps for occupied squares halves the compressed size of a table.
 
-The board is mirrored if the first animal that is off the middle file would be on the right, so
-the first animal's digit needs only files a to d. The few other numbers that the mirror excludes
-belong to no position.
-
-From a state to its index and back, as scalar functions. `layout` explains the numbering.
+A position and its mirror image share an index. In the canonical one, the first animal that is off
+the middle file is on the left, so the first animal's digit needs only files a to d. The few other
+indices that are not canonical belong to no position.
 """
 
 from collections.abc import Sequence
@@ -18,22 +17,13 @@ from typing import NamedTuple
 import numpy as np
 
 from retrozoo.core.types import FIRST, SECOND, TURN, Ints, MutableState, State, piece_of
+from retrozoo.games.jungle import rules
 from retrozoo.games.jungle.material import Material, equivalence_of
-from retrozoo.games.jungle.rules import (
-    CAPTURED,
-    FILES,
-    RANKS,
-    SQUARES,
-    WHERE,
-    place,
-    remove,
-    standing_room,
-    swims,
-)
+from retrozoo.games.jungle.rules import FILES, RANKS, SQUARES, WHERE, standing_room, swims
 
 MIDDLE = FILES // 2
 
-# VIEW[swapped, mirrored, square] is that square in the table's frame, and the reverse.
+# VIEW[swapped, mirrored, square] maps a square to the table's orientation, and also back.
 _GRID = np.arange(SQUARES).reshape(RANKS, FILES)
 VIEW = np.array([[_GRID, _GRID[:, ::-1]], [_GRID[::-1], _GRID[::-1, ::-1]]]).reshape(2, 2, SQUARES)
 
@@ -44,93 +34,93 @@ class Layout(NamedTuple):
     pieces: Ints  # by digit
     swapped: int  # 1 if the table has the players exchanged
     radices: Ints
-    weights: Ints  # [digit]: what a unit of it adds to the index
-    digits: Ints  # [digit, square in the table's frame]: its value if nothing is taken, or -1
-    squares: Ints  # [digit, value]
+    weights: Ints  # by digit: the product of the later radices
+    digits: Ints  # [digit, oriented square]: the digit's value on an empty board, or -1
+    squares: Ints  # [digit, value]: the inverse of `digits`
 
 
-def table_order(model: Material) -> list[int]:
-    """The pieces in order of digit: the second player's, then the first's, but the rats last.
+def _digit_order(canonical: Material) -> list[int]:
+    """Return the pieces in digit order: the second player's, then the first's, with rats last.
 
-    The radices and the solver rely on the rats coming last. A weak animal's square changes the
-    value least, which gives the compressor long runs.
+    The radices and the solver rely on the rats coming last. Weak animals come late because their
+    squares affect the value least, which gives the compressor long runs.
     """
-    pieces = [piece_of(kind, side) for side in (SECOND, FIRST) for kind in model[side]]
+    pieces = [piece_of(kind, side) for side in (SECOND, FIRST) for kind in canonical[side]]
     return sorted(pieces, key=swims)
 
 
 def digit_squares(pieces: Sequence[int]) -> list[tuple[int, ...]]:
-    """The squares that each digit stands for."""
+    """Return the squares that each digit can stand for."""
     first, *rest = (standing_room(swims(piece)) for piece in pieces)
     return [tuple(square for square in first if square % FILES <= MIDDLE), *rest]
 
 
 @cache
 def layout(material: Material, rule_flags: int) -> Layout:
-    model, swapped, actors = equivalence_of(material, rule_flags)
-    return layout_of([actors[part] for part in table_order(model)], swapped)
+    canonical, swapped, real_piece = equivalence_of(material, rule_flags)
+    return layout_of([real_piece[piece] for piece in _digit_order(canonical)], swapped)
 
 
 def layout_of(pieces: Sequence[int], swapped: bool = False) -> Layout:
-    """The numbering that takes some animals in a given order, which must have the rats last."""
-    rooms = digit_squares(pieces)
-    digits, squares = np.full((2, len(rooms), SQUARES), -1, np.int64)
-    for digit, room in enumerate(rooms):
-        digits[digit, room] = range(len(room))
-        squares[digit, : len(room)] = room
-    radices = np.array([len(room) - earlier for earlier, room in enumerate(rooms)])
+    """Build the index scheme for pieces in a given digit order, which must have the rats last."""
+    allowed = digit_squares(pieces)
+    digits, squares = np.full((2, len(allowed), SQUARES), -1, np.int64)
+    for digit, choices in enumerate(allowed):
+        digits[digit, choices] = range(len(choices))
+        squares[digit, : len(choices)] = choices
+    radices = np.array([len(choices) - earlier for earlier, choices in enumerate(allowed)])
     weights = radices.prod() // radices.cumprod()
     return Layout(np.array(pieces), int(swapped), radices, weights, digits, squares)
 
 
-def index_of(layout: Layout, state: State) -> int:
-    """The index of a state of the layout's material, with no animal in a den.
+def index_of(scheme: Layout, state: State) -> int:
+    """Return the index of a state that has the scheme's material and no animal in a den.
 
-    A digit is the place of its animal's square, less one for each earlier animal on a lower square.
+    A digit is the offset of its animal's square, less the earlier animals on lower squares.
     """
     mirrored = 0
-    for digit in range(layout.pieces.size):
-        file = state[WHERE + layout.pieces[digit]] % FILES
+    for digit in range(scheme.pieces.size):
+        file = state[WHERE + scheme.pieces[digit]] % FILES
         if file != MIDDLE:
             mirrored = int(file > MIDDLE)
             break
-    index = state[TURN] ^ layout.swapped
-    for digit in range(layout.pieces.size):
-        square = VIEW[layout.swapped, mirrored, state[WHERE + layout.pieces[digit]]]
-        index = index * layout.radices[digit] + layout.digits[digit, square]
+    index = state[TURN] ^ scheme.swapped
+    for digit in range(scheme.pieces.size):
+        square = VIEW[scheme.swapped, mirrored, state[WHERE + scheme.pieces[digit]]]
+        index = index * scheme.radices[digit] + scheme.digits[digit, square]
         for earlier in range(digit):
-            index -= VIEW[layout.swapped, mirrored, state[WHERE + layout.pieces[earlier]]] < square
+            index -= VIEW[scheme.swapped, mirrored, state[WHERE + scheme.pieces[earlier]]] < square
     return int(index)
 
 
-def _square_at(layout: Layout, index: int, digit: int, taken: int) -> int:
-    """The square that one digit of an index stands for, given the earlier digits' squares."""
-    value = index // layout.weights[digit] % layout.radices[digit]
+def _square_at(scheme: Layout, index: int, digit: int, taken: int) -> int:
+    """Decode one digit of an index to a square. `taken` is a bitboard of the earlier animals."""
+    value = index // scheme.weights[digit] % scheme.radices[digit]
     while taken:
         lowest = taken & -taken
         taken ^= lowest
-        value += lowest <= 1 << int(layout.squares[digit, value])
-    return int(layout.squares[digit, value])
+        value += lowest <= 1 << int(scheme.squares[digit, value])
+    return int(scheme.squares[digit, value])
 
 
-def half_size(layout: Layout) -> int:
-    """The number of indices for one player to move."""
-    return int(layout.radices[0] * layout.weights[0])
+def half_size(scheme: Layout) -> int:
+    """Return the number of indices with one player to move."""
+    return int(scheme.radices[0] * scheme.weights[0])
 
 
-def set_up(layout: Layout, index: int, state: MutableState) -> bool:
-    """Make a state the position that an index spells, and say whether the index is its own.
+def set_up(scheme: Layout, index: int, state: MutableState) -> bool:
+    """Set `state` to the position at an index, and return whether that index is canonical.
 
-    The state must hold no animals but the layout's.
+    The state must hold no animals other than the scheme's.
     """
-    for digit in range(layout.pieces.size):
-        if state[WHERE + layout.pieces[digit]] != CAPTURED:
-            remove(state, int(layout.pieces[digit]))
-    taken = lean = 0
-    for digit in range(layout.pieces.size):
-        square = _square_at(layout, index, digit, taken)
+    for digit in range(scheme.pieces.size):
+        if state[WHERE + scheme.pieces[digit]] != rules.CAPTURED:
+            rules.remove(state, int(scheme.pieces[digit]))
+    taken = off_centre = 0
+    for digit in range(scheme.pieces.size):
+        square = _square_at(scheme, index, digit, taken)
         taken |= 1 << square
-        lean = lean if lean else square % FILES - MIDDLE
-        place(state, int(layout.pieces[digit]), int(VIEW[layout.swapped, 0, square]))
-    state[TURN] = index // half_size(layout) ^ layout.swapped
-    return lean <= 0
+        off_centre = off_centre if off_centre else square % FILES - MIDDLE
+        rules.place(state, int(scheme.pieces[digit]), int(VIEW[scheme.swapped, 0, square]))
+    state[TURN] = index // half_size(scheme) ^ scheme.swapped
+    return off_centre <= 0

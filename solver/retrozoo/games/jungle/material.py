@@ -1,10 +1,8 @@
-"""Which animals are on the board, written as `ERvLT`.
+"""Jungle's materials, written as `ERvLT`, and the classes of them that share a table.
 
-Materials that play alike share a table.
-
-All that the rules ask of an animal is how it moves and which enemies it can capture. So wolf
-against cat is the same game as leopard against dog, and as cat against wolf with the board turned.
-The classes are found by questioning the scalar rules, so they follow every house rule.
+The rules depend only on how an animal moves and which enemies it can capture. So wolf against cat
+is the same game as leopard against dog, and as cat against wolf with the players exchanged. The
+classes are computed from the scalar rules, so they are right under every rule set.
 """
 
 from collections.abc import Iterator
@@ -17,6 +15,7 @@ from retrozoo.core.types import FIRST, SECOND, State, piece_of
 from retrozoo.games.jungle.position import GAME
 from retrozoo.games.jungle.rules import ALIVE, captures, reach
 
+MAX_PIECES = 6  # in a table
 KINDS = tuple(GAME.kinds)  # the strongest first
 _BY_LETTER = {kind.letter: number for number, kind in GAME.kinds.items()}
 
@@ -31,22 +30,22 @@ class Material(NamedTuple):
     def parse(cls, text: str) -> "Material":
         """Read a name such as "ERvLT", in any order and letter case."""
 
-        def refuse(reason: str) -> InvalidInputError:
+        def error(reason: str) -> InvalidInputError:
             return InvalidInputError(f"the material {quote(text)} {reason}")
 
         if not isinstance(text, str):
             raise InvalidInputError(f'a material is text such as "ERvLT", not {text!r:.100}')
         sides = text.strip().upper().split("V")
         if len(sides) != 2 or not all(sides):
-            raise refuse("needs animals on both sides of one v, as in ERvLT")
+            raise error("needs animals on both sides of one v, as in ERvLT")
         for letters in sides:
             for letter in letters:
                 if letter not in _BY_LETTER:
                     known = ", ".join(f"{kind.letter} {kind.name}" for kind in GAME.kinds.values())
-                    raise refuse(f"has {quote(letter)}, which is no animal; they are {known}")
+                    raise error(f"has {quote(letter)}, which is no animal; they are {known}")
                 if letters.count(letter) > 1:
                     name = GAME.kinds[_BY_LETTER[letter]].name
-                    raise refuse(f"has more than one {name} on a side")
+                    raise error(f"has more than one {name} on a side")
         return cls(*(tuple(sorted(map(_BY_LETTER.__getitem__, s), reverse=True)) for s in sides))
 
     @classmethod
@@ -55,7 +54,7 @@ class Material(NamedTuple):
 
     @classmethod
     def from_sets(cls, first: int, second: int) -> "Material":
-        """From two sets of kinds, a bit each."""
+        """Build a material from each player's bitset of kinds."""
         return cls(*(tuple(k for k in KINDS if kinds >> k & 1) for kinds in (first, second)))
 
     @property
@@ -66,12 +65,12 @@ class Material(NamedTuple):
         return Material(self.second, self.first)
 
     def without(self, piece: int) -> "Material":
-        """What is left when one animal is captured. That may be a side with none."""
+        """Return the material after a piece is captured. A side may be left with no animals."""
         kept = ([k for k in self[side] if piece_of(k, side) != piece] for side in (FIRST, SECOND))
         return Material(*map(tuple, kept))
 
     def endings(self) -> Iterator["Material"]:
-        """Every material that captures can lead to, the smallest first and this one last."""
+        """Yield every material that captures can lead to, smallest first, ending with this one."""
         for size in range(2, self.size + 1):
             yield from materials(size, self)
 
@@ -80,86 +79,81 @@ class Material(NamedTuple):
 
 
 def materials(size: int, within: Material = Material(KINDS, KINDS)) -> Iterator[Material]:  # noqa: B008
-    """Every material of exactly `size` animals."""
+    """Yield every material of exactly `size` animals."""
     for firsts in reversed(range(1, size)):
         for first in combinations(within.first, firsts):
             for second in combinations(within.second, size - firsts):
                 yield Material(first, second)
 
 
-MAX_PIECES = 6
-
-
 class Equivalence(NamedTuple):
-    """How a material maps onto the one that its table is named after."""
+    """How a material maps onto the canonical one of its class, after which the table is named."""
 
     model: Material
     swapped: bool  # whether the players are exchanged
-    pieces: dict[int, int]  # for each of the model's pieces, the one that plays its part
+    pieces: dict[int, int]  # from each canonical piece to the material's own
 
 
 @cache
 def equivalence_of(material: Material, rule_flags: int) -> Equivalence:
-    """The model is the strongest material of the class, with the larger side first.
+    """Find the canonical material: the strongest of the class, with the larger side first.
 
-    Two materials are of one class if they have one signature. Each has its animals in some order in
-    that signature, and pairing the two orders says which animal plays which part.
+    Two materials are equivalent if their signatures are equal. A signature lists the animals in a
+    definite order, so pairing the two orders shows which animals correspond.
     """
     options = []
-    for swapped, seen in ((False, material), (True, material.swapped())):
-        if len(seen.first) >= len(seen.second):
-            signature, order = _signature(seen, rule_flags)
-            model, model_order = next(
+    for swapped, oriented in ((False, material), (True, material.swapped())):
+        if len(oriented.first) >= len(oriented.second):
+            signature, order = _signature(oriented, rule_flags)
+            canonical, canonical_order = next(
                 (candidate, found[1])
-                for first in _alike_in_moves(seen.first, rule_flags)
-                for second in _alike_in_moves(seen.second, rule_flags)
+                for first in _sides_moving_like(oriented.first, rule_flags)
+                for second in _sides_moving_like(oriented.second, rule_flags)
                 if (found := _signature(candidate := Material(first, second), rule_flags))[0]
                 == signature
             )
             pieces = {
-                piece_of(part, side): piece_of(actor, side ^ swapped)
+                piece_of(theirs, side): piece_of(ours, side ^ swapped)
                 for side in (FIRST, SECOND)
-                for part, actor in zip(model_order[side], order[side], strict=True)
+                for theirs, ours in zip(canonical_order[side], order[side], strict=True)
             }
-            options.append(Equivalence(model, swapped, pieces))
+            options.append(Equivalence(canonical, swapped, pieces))
     return max(options, key=lambda option: option.model)
 
 
 @cache
-def _alike_in_moves(kinds: tuple[int, ...], rule_flags: int) -> list[tuple[int, ...]]:
-    """The sides that have as many walkers, swimmers and leapers as one, the strongest first."""
-
-    def gaits(side: tuple[int, ...]) -> list[int]:
-        return sorted(_gait(kind, rule_flags) for kind in side)
-
-    return [side for side in combinations(KINDS, len(kinds)) if gaits(side) == gaits(kinds)]
+def _sides_moving_like(kinds: tuple[int, ...], rule_flags: int) -> list[tuple[int, ...]]:
+    """Return the sides with as many walkers, swimmers and leapers as `kinds`, strongest first."""
+    wanted = sorted(_mobility(kind, rule_flags) for kind in kinds)
+    sides = combinations(KINDS, len(kinds))
+    return [side for side in sides if sorted(_mobility(k, rule_flags) for k in side) == wanted]
 
 
 @cache
 def _signature(material: Material, rule_flags: int) -> tuple[Any, Material]:
-    """All that matters of a material, and the order of its animals in that description."""
+    """Return the matrix of pairings between the two sides, and the order of the animals in it."""
 
     def in_order(kinds: tuple[int, ...], enemies: tuple[int, ...]) -> tuple[int, ...]:
-        return tuple(sorted(kinds, key=lambda k: sorted(_duel(k, e, rule_flags) for e in enemies)))
+        pairings = {k: sorted(_pairing(k, enemy, rule_flags) for enemy in enemies) for k in kinds}
+        return tuple(sorted(kinds, key=pairings.__getitem__))
 
     order = Material(in_order(*material), in_order(*material.swapped()))
-    return [
-        [_duel(kind, enemy, rule_flags) for enemy in order.second] for kind in order.first
-    ], order
+    matrix = [[_pairing(kind, enemy, rule_flags) for enemy in order.second] for kind in order.first]
+    return matrix, order
 
 
 @cache
-def _gait(kind: int, rule_flags: int) -> int:
-    """How many moves an animal has on the whole empty board, which tells the gaits apart."""
+def _mobility(kind: int, rule_flags: int) -> int:
+    """Count an animal's moves on an empty board, which tells walker, swimmer and leaper apart."""
     return len(reach(piece_of(kind, FIRST), rule_flags))
 
 
 @cache
-def _duel(kind: int, enemy: int, rule_flags: int) -> tuple[Any, ...]:
-    """How two enemies move, and every move with which one can capture the other."""
+def _pairing(kind: int, enemy: int, rule_flags: int) -> tuple[Any, ...]:
+    """Describe how two enemies move, and every move with which one can capture the other."""
     return (
-        _gait(kind, rule_flags),
-        _gait(enemy, rule_flags),
+        _mobility(kind, rule_flags),
+        _mobility(enemy, rule_flags),
         captures(piece_of(kind, FIRST), piece_of(enemy, SECOND), rule_flags),
         captures(piece_of(enemy, FIRST), piece_of(kind, SECOND), rule_flags),
     )

@@ -1,11 +1,4 @@
-"""Jungle as a Game, and its positions.
-
-Jungle's FEN and moves, with the spellings of other programs.
-
-Which of Jungle's rules stands in the way of a move, for a player who is learning them.
-
-The rules in force in a few lines, for someone in the middle of a game.
-"""
+"""Jungle's Game and Position, the notations it adds, and its rules explained in words."""
 
 from collections.abc import Mapping
 from itertools import compress
@@ -29,28 +22,17 @@ from retrozoo.core.types import (
     target_of,
 )
 from retrozoo.games.jungle import rules
-from retrozoo.games.jungle.rules import (
-    CAPTURED,
-    DENS,
-    DIRECTIONS,
-    NEIGHBOUR,
-    RAT,
-    SQUARES,
-    TRAPS,
-    WATER,
-    WHERE,
-    is_water,
-)
+from retrozoo.games.jungle.rules import DENS, SQUARES, TRAPS, WATER, WHERE, is_water
 from retrozoo.notation.base import Pattern
 from retrozoo.notation.catalog import Catalog
 from retrozoo.notation.fen import Fen
 from retrozoo.notation.western import Algebraic
 
-_LEOPARD = str.maketrans("Jj", "Pp")  # KataGomo's letter, and ours
+_LEOPARD = str.maketrans("Jj", "Pp")  # from KataGomo's letter to ours
 
 
 class JungleFen(Fen):
-    """Mistboard calls the first player r, for red."""
+    """FEN that also accepts KataGomo's J for the leopard, and Mistboard's r (red) for w."""
 
     sides: ClassVar[Mapping[str, Side]] = {**Fen.sides, "r": Side.FIRST}
 
@@ -63,23 +45,20 @@ class JungleAlgebraic(Algebraic):
         return super().read_move(game, text[:1].translate(_LEOPARD) + text[1:])
 
 
-NOTATIONS = (JungleFen(), JungleAlgebraic("san", long=False), JungleAlgebraic("lan", long=True))
-
-
 def why_illegal(state: State, move: int) -> str | None:
-    """Why the mover's animal cannot make an illegal move, unless the square is out of its reach."""
+    """Explain which rule forbids a move. Return None if the target is simply out of reach."""
     piece, origin, target = moved_piece(move), origin_of(move), target_of(move)
-    for direction in range(len(DIRECTIONS)):
-        landing = first = int(NEIGHBOUR[origin, direction])
-        while first >= 0 and not is_water(origin) and is_water(landing):
-            landing = int(NEIGHBOUR[landing, direction])
-        if target not in (first, landing):
+    for direction in range(len(rules.DIRECTIONS)):
+        landing = adjacent = int(rules.NEIGHBOUR[origin, direction])
+        while adjacent >= 0 and not is_water(origin) and is_water(landing):
+            landing = int(rules.NEIGHBOUR[landing, direction])
+        if target not in (adjacent, landing):
             continue
         if rules.destination(state, piece, origin, direction) == target:
             return _why_no_capture(state, origin, target)
         if target == DENS[side_of(piece)]:
             return "an animal may not enter its own den"
-        if target == first:
+        if target == adjacent:
             return "only a rat goes into the water"
         if rules.can_leap(kind_of(piece), direction, state[RULE_FLAGS]):
             return "a swimming rat blocks the leap"
@@ -139,12 +118,11 @@ GAME = Game(
         presets={STANDARD: 0, "leiden": rules.ELEPHANT_TAKES_RAT | rules.RATS_FIGHT_ACROSS_BANK},
         conflicts=(rules.ELEPHANT_TAKES_RAT | rules.ELEPHANT_NEVER_TAKES_RAT,),
     ),
-    notations=Catalog(*NOTATIONS),
+    notations=Catalog(JungleFen(), JungleAlgebraic("san"), JungleAlgebraic("lan")),
     why_illegal=why_illegal,
 )
 
-# The slots after the board, while no animal has been placed.
-_CLEARED = rules.empty_state()[WHERE:RULE_FLAGS]
+_EMPTY_PIECE_LIST = rules.empty_state()[WHERE:RULE_FLAGS]
 
 
 class Position(position.Position):
@@ -157,10 +135,10 @@ class Position(position.Position):
     def _complete(cls, state: list[int]) -> None:
         if not (occupied := list(compress(range(SQUARES), state))):
             raise InvalidPositionError("the board has no animal on it")
-        state[WHERE:RULE_FLAGS] = _CLEARED
+        state[WHERE:RULE_FLAGS] = _EMPTY_PIECE_LIST
         for square in occupied:
             piece = state[square]
-            if problem := _misplaced(state, piece, square):
+            if problem := _why_misplaced(state, piece, square):
                 animal = f"{SIDES[side_of(piece)]} player's {GAME.kinds[kind_of(piece)].name}"
                 raise InvalidPositionError(f"the {animal} on {GAME.board.name(square)} {problem}")
             rules.place(state, piece, square)
@@ -168,11 +146,11 @@ class Position(position.Position):
             raise InvalidPositionError("both dens are taken; the game ends when one is entered")
 
 
-def _misplaced(state: list[int], piece: int, square: int) -> str | None:
-    if state[WHERE + piece] != CAPTURED:
+def _why_misplaced(state: list[int], piece: int, square: int) -> str | None:
+    if state[WHERE + piece] != rules.CAPTURED:
         other = GAME.board.name(state[WHERE + piece])
         return f"has a twin on {other}; a side has one animal of each kind"
-    if rules.is_water(square) and kind_of(piece) != RAT:
+    if is_water(square) and kind_of(piece) != rules.RAT:
         return "is in the river; only a rat swims"
     if square == DENS[side_of(piece)]:
         return "is in its own den, which it may never enter"
@@ -180,8 +158,8 @@ def _misplaced(state: list[int], piece: int, square: int) -> str | None:
 
 
 def rules_summary(state: State) -> list[str]:
-    def either(switch: int, on: str, off: str) -> str:
-        return on if state[RULE_FLAGS] & switch else off
+    def either(flag: int, on: str, off: str) -> str:
+        return on if state[RULE_FLAGS] & flag else off
 
     ranks = ", ".join(f"{kind.rank} {kind.name} ({kind.letter})" for kind in GAME.kinds.values())
     usually = either(rules.ELEPHANT_TAKES_RAT, "the rat too", "the rat only on a trap")

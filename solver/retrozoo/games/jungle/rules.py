@@ -1,8 +1,10 @@
-"""The scalar rules of Jungle. `retrozoo.core.scalar` explains states and moves.
+"""The scalar rules of Jungle. `core.types` describes states and moves.
 
-An animal's kind is its rank. Beside the board, a state lists where each animal stands.
+An animal's kind is its rank, from 1 for the rat to 8 for the elephant. A side has at most one of
+each, so besides the board a state holds a piece list (each animal's square) and a bitset of each
+side's living kinds. `put_piece` and `remove_piece` keep the three in step.
 
-What the scalar rules allow on an empty board, as lists that the solver turns into masks.
+The last functions tabulate the rules on an empty board. The solver builds its masks from them.
 """
 
 from functools import cache
@@ -48,7 +50,7 @@ TRAPPED_CANNOT_CAPTURE = 16
 
 
 class Jungle(NamedTuple):
-    """Selects these rules in a kernel that serves several games."""
+    """The tag that selects these rules in a generic kernel; see `games.dispatch`."""
 
     squares: int = SQUARES
 
@@ -56,14 +58,14 @@ class Jungle(NamedTuple):
 TAG = Jungle()
 
 
-def _squares(names: str) -> int:
+def _bitboard(names: str) -> int:
     numbers = [(int(name[1]) - 1) * FILES + ord(name[0]) - ord("a") for name in names.split()]
     return sum(1 << number for number in numbers)
 
 
-WATER = _squares("b4 c4 e4 f4 b5 c5 e5 f5 b6 c6 e6 f6")
-TRAPS = (_squares("c1 e1 d2"), _squares("c9 e9 d8"))  # by the side that owns them
-DENS = (_squares("d1").bit_length() - 1, _squares("d9").bit_length() - 1)
+WATER = _bitboard("b4 c4 e4 f4 b5 c5 e5 f5 b6 c6 e6 f6")
+TRAPS = (_bitboard("c1 e1 d2"), _bitboard("c9 e9 d8"))  # by the side that owns them
+DENS = (_bitboard("d1").bit_length() - 1, _bitboard("d9").bit_length() - 1)
 
 DIRECTIONS = ((0, 1), (0, -1), (1, 0), (-1, 0))  # the lengthwise ones first
 OFF_BOARD = -1
@@ -80,7 +82,7 @@ def _geometry() -> tuple[np.ndarray, np.ndarray]:
     return neighbour, np.bitwise_count((kinds - 1) & ~kinds).astype(np.int8)
 
 
-# NEIGHBOUR[square, direction], and the weakest of a set of kinds.
+# NEIGHBOUR[square, direction] is the adjacent square. _WEAKEST[kinds] is a bitset's lowest kind.
 NEIGHBOUR, _WEAKEST = _geometry()
 
 
@@ -116,7 +118,7 @@ def can_capture(attacker: int, origin: int, victim: int, target: int, rule_flags
 
 
 def destination(state: State, piece: int, origin: int, direction: int) -> int:
-    """Where an animal gets in one direction, whatever stands there, or OFF_BOARD."""
+    """Return the square an animal reaches by a step or leap, occupied or not, or OFF_BOARD."""
     target = int(NEIGHBOUR[origin, direction])
     if target == OFF_BOARD or target == DENS[side_of(piece)]:
         return OFF_BOARD
@@ -147,13 +149,17 @@ def termination(state: State) -> str:
 
 
 def is_at_den(state: State, side: int) -> bool:
-    """Whether one of a player's animals is a step from the enemy den, and so on a trap."""
+    """Whether one of a player's animals is one step from the enemy den."""
     den = DENS[1 - side]
     front = den + FILES if den < FILES else den - FILES
-    return _holds(state, den - 1, side) | _holds(state, den + 1, side) | _holds(state, front, side)
+    return (
+        _is_occupied_by(state, den - 1, side)
+        | _is_occupied_by(state, den + 1, side)
+        | _is_occupied_by(state, front, side)
+    )
 
 
-def _holds(state: State, square: int, side: int) -> bool:
+def _is_occupied_by(state: State, square: int, side: int) -> bool:
     return bool((state[square] != EMPTY) & (side_of(state[square]) == side))
 
 
@@ -185,18 +191,18 @@ def generate_moves(state: State, moves: Moves) -> int:
 def make_move(state: MutableState, move: int) -> None:
     if captured_piece(move):
         remove(state, captured_piece(move))
-    _shift(state, moved_piece(move), origin_of(move), target_of(move))
+    _move_piece(state, moved_piece(move), origin_of(move), target_of(move))
     state[TURN] ^= 1
 
 
 def unmake_move(state: MutableState, move: int) -> None:
     state[TURN] ^= 1
-    _shift(state, moved_piece(move), target_of(move), origin_of(move))
+    _move_piece(state, moved_piece(move), target_of(move), origin_of(move))
     if captured_piece(move):
         place(state, captured_piece(move), target_of(move))
 
 
-def _shift(state: MutableState, piece: int, origin: int, target: int) -> None:
+def _move_piece(state: MutableState, piece: int, origin: int, target: int) -> None:
     state[origin] = EMPTY
     state[target] = piece
     state[WHERE + piece] = target
@@ -224,7 +230,7 @@ def empty_state(rule_flags: int = 0) -> list[int]:
 
 
 def clear(state: MutableState) -> None:
-    """Empty the board. The turn and the switches stay."""
+    """Remove every animal, keeping the turn and the rule flags."""
     for square in range(SQUARES):
         state[square] = EMPTY
     for side in range(2):
@@ -235,7 +241,7 @@ def clear(state: MutableState) -> None:
 
 @cache
 def standing_room(swims: bool) -> tuple[int, ...]:
-    """The squares where an animal can stand while the game goes on."""
+    """Return the squares on which an animal can stand in an unfinished game."""
     return tuple(s for s in range(SQUARES) if s not in DENS and (swims or not is_water(s)))
 
 
@@ -245,7 +251,7 @@ def swims(piece: int) -> bool:
 
 @cache
 def reach(piece: int, rule_flags: int) -> tuple[tuple[int, int], ...]:
-    """Every (origin, target) of an animal."""
+    """Return every (origin, target) of an animal on an empty board."""
     board = empty_state(rule_flags)
     return tuple(
         (origin, target)
@@ -257,9 +263,9 @@ def reach(piece: int, rule_flags: int) -> tuple[tuple[int, int], ...]:
 
 @cache
 def captures(piece: int, victim: int, rule_flags: int) -> bytes:
-    """For each move in `reach`, 1 if it can capture this victim and 0 if not."""
-    room = set(standing_room(swims(victim))) if side_of(victim) != side_of(piece) else set()
+    """For each move in `empty_board_moves`, return 1 if it can capture this victim, else 0."""
+    squares = set(standing_room(swims(victim))) if side_of(victim) != side_of(piece) else set()
     return bytes(
-        target in room and can_capture(piece, origin, victim, target, rule_flags)
+        target in squares and can_capture(piece, origin, victim, target, rule_flags)
         for origin, target in reach(piece, rule_flags)
     )

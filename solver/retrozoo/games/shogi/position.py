@@ -1,9 +1,4 @@
-"""Each variant as a Game, and its positions.
-
-Which of shogi's rules forbids a drop, for a player who is learning them.
-
-The rules in a few lines, for someone in the middle of a game.
-"""
+"""The Game and Position of Goro goro and Greenwood, and their rules explained in words."""
 
 from collections import Counter
 from typing import ClassVar
@@ -54,7 +49,7 @@ from retrozoo.notation.japanese import KITAO_KAWASAKI
 
 
 def why_illegal(state: State, move: int) -> str | None:
-    """Why the mover cannot drop a held piece on an empty square, with the lion left safe."""
+    """Explain why a piece in hand cannot be dropped on an empty square, check aside."""
     piece, target, variant = moved_piece(move), target_of(move), state[VARIANT]
     if origin_of(move) != HAND:
         return None
@@ -123,7 +118,7 @@ class _Position(position.Position):
                     + ("" if lions else ", and a mating problem needs both lions too")
                 )
             state[LIONS[side]] = board.index(lion)
-        cls._check_numbers(state)
+        cls._check_counts(state)
         cls._check_squares(state)
         if rules.in_check([*state[:TURN], 1 - state[TURN]]):
             mover = SIDES[state[TURN]]
@@ -132,14 +127,14 @@ class _Position(position.Position):
             )
 
     @classmethod
-    def _check_numbers(cls, state: list[int]) -> None:
+    def _check_counts(cls, state: list[int]) -> None:
         found = Counter(kind_of(piece) for piece in state[:HANDS])
-        for kind, most in cls._variant.pieces.items():
+        for kind, limit in cls._variant.pieces.items():
             held = sum(state[HANDS + piece_of(kind, side)] for side in (FIRST, SECOND))
-            if (number := found[kind] + found[kind + PROMOTED] + held) > most:
+            if (number := found[kind] + found[kind + PROMOTED] + held) > limit:
                 raise InvalidPositionError(
                     f"there are {number} {cls._game.kinds[kind].name}s, promoted or not; "
-                    f"{cls._game.title} has {most}"
+                    f"{cls._game.title} has {limit}"
                 )
 
     @classmethod
@@ -172,7 +167,7 @@ class GreenwoodPosition(_Position):
     _variant, _game = GREENWOOD, _as_game(GREENWOOD)
 
 
-_GAITS = {
+_MOVEMENT = {
     LION: "The lion (K) steps any way.",
     DOG: "The dog (G) steps any way but diagonally back.",
     CAT: "The cat (S) steps forward or diagonally; promoted, it moves as a dog.",
@@ -187,7 +182,7 @@ _GAITS = {
 def rules_summary(state: State) -> list[str]:
     variant = VARIANTS[state[VARIANT]]
     return [
-        *(gait for kind, gait in _GAITS.items() if kind in variant.pieces),
+        *(sentence for kind, sentence in _MOVEMENT.items() if kind in variant.pieces),
         f"To promote, add + to a move into, within or out of the last {variant.zone} ranks.",
         "What you capture is yours to drop on an empty square (P@c3) from which it could move. "
         "A chick may not join another of yours on a file, or mate as it is dropped.",

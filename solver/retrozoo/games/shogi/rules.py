@@ -1,7 +1,7 @@
-"""The scalar rules of shogi, on any board of `variants`. `retrozoo.core.scalar` explains states.
+"""The scalar rules of shogi, on either board of `variants`. `core.types` describes states.
 
-The slots after the board are counted from the end, so they are the same on every board. Those
-that no piece needs hold the variant's number and the lions' squares.
+The slots after the board are indexed from the end of the state, so they are the same on every
+board. Slots that no piece uses hold the variant's number and the lions' squares.
 """
 
 from typing import NamedTuple
@@ -26,17 +26,17 @@ from retrozoo.core.types import (
     target_of,
 )
 from retrozoo.games.shogi.variants import (
-    BEARING,
     CHICK,
+    DIRECTION_TO,
     DIRECTIONS,
     DOG,
     FILES,
-    FIRST_DIRECTION,
     IN_ZONE,
     LINES,
     LION,
+    LOWEST_DIRECTION,
     MOVING,
-    NEXT,
+    NEIGHBOUR,
     NOWHERE,
     PROMOTED,
     SLIDING,
@@ -53,7 +53,7 @@ _DOUBLE_CHECK = -2
 
 
 class Shogi(NamedTuple):
-    """Selects these rules in a kernel that serves several games."""
+    """The tag that selects these rules in a generic kernel; see `games.dispatch`."""
 
     hands: int = HANDS
 
@@ -62,7 +62,7 @@ TAG = Shogi()
 
 
 def game_result(state: State) -> int:
-    """Only having no move ends the game."""
+    """Always ONGOING: a game of shogi ends only when a player has no move."""
     return ONGOING
 
 
@@ -75,7 +75,7 @@ def in_check(state: State) -> bool:
 
 
 def is_attacked(state: State, square: int, vacated: int) -> bool:
-    """Whether the mover's opponent could capture on a square, once another has been vacated."""
+    """Whether the opponent attacks a square, treating the square `vacated` as empty."""
     for direction in range(_DIRECTIONS):
         if _attacker(state, square, direction, vacated) != NOWHERE:
             return True
@@ -83,19 +83,19 @@ def is_attacked(state: State, square: int, vacated: int) -> bool:
 
 
 def _attacker(state: State, square: int, direction: int, vacated: int) -> int:
-    """The square of the mover's enemy that attacks a square from one direction, or NOWHERE."""
+    """Return the square of the enemy that attacks `square` from one direction, or NOWHERE."""
     variant = state[VARIANT]
-    nearest = at = int(NEXT[variant, square, direction])
+    nearest = at = int(NEIGHBOUR[variant, square, direction])
     while direction < LINES and at != NOWHERE and (state[at] == EMPTY or at == vacated):
-        at = int(NEXT[variant, at, direction])
+        at = int(NEIGHBOUR[variant, at, direction])
     if at == NOWHERE or side_of(state[at]) == state[TURN]:
         return NOWHERE
-    ways = MOVING[state[at]] if at == nearest else SLIDING[state[at]]
-    return at if ways >> (direction ^ 1) & 1 else NOWHERE
+    directions = MOVING[state[at]] if at == nearest else SLIDING[state[at]]
+    return at if directions >> (direction ^ 1) & 1 else NOWHERE
 
 
 def _checker(state: State) -> int:
-    """The square of the piece that gives check, or NOWHERE, or _DOUBLE_CHECK."""
+    """Return the square of the piece that gives check, or NOWHERE, or _DOUBLE_CHECK."""
     found = NOWHERE
     for direction in range(_DIRECTIONS):
         attacker = _attacker(state, state[LIONS[state[TURN]]], direction, NOWHERE)
@@ -105,33 +105,33 @@ def _checker(state: State) -> int:
 
 
 def _answers_check(state: State, checker: int, target: int) -> bool:
-    """Whether a piece that arrives on a square captures the one checker, or blocks it."""
-    lion, bearing = state[LIONS[state[TURN]]], BEARING[state[VARIANT]]
+    """Whether a move to `target` captures or blocks the checker. True when not in check."""
+    lion, direction_to = state[LIONS[state[TURN]]], DIRECTION_TO[state[VARIANT]]
     return checker == NOWHERE or bool(
-        bearing[lion, target] == bearing[lion, checker]
+        direction_to[lion, target] == direction_to[lion, checker]
         and abs(target - lion) <= abs(checker - lion)
     )
 
 
-def _free_directions(state: State, origin: int, checker: int) -> int:
-    """The directions in which a piece may go: only along the line, if it shields its lion.
+def _legal_directions(state: State, origin: int, checker: int) -> int:
+    """Return the bitset of directions in which a piece may move, allowing for a pin.
 
-    It does so if the lion would be attacked along that line with the piece gone, by another than
-    the piece that already gives check. A line's two directions are neighbouring bits.
+    A piece is pinned if removing it exposes its lion along that line to an attacker other than the
+    current checker. It may then move only along the line, whose two directions are adjacent bits.
     """
-    lion, ways = state[LIONS[state[TURN]]], int(MOVING[state[origin]])
-    line = int(BEARING[state[VARIANT], lion, origin])
+    lion, directions = state[LIONS[state[TURN]]], int(MOVING[state[origin]])
+    line = int(DIRECTION_TO[state[VARIANT], lion, origin])
     if line == NOWHERE or line >= LINES:
-        return ways
+        return directions
     behind = _attacker(state, lion, line, origin)
     pinned = behind != NOWHERE and behind != checker
-    return ways & 3 << (line & ~1) if pinned else ways
+    return directions & 3 << (line & ~1) if pinned else directions
 
 
 def can_flee(state: State, direction: int) -> bool:
     """Whether the mover's lion can step in one direction."""
     lion = state[LIONS[state[TURN]]]
-    target = int(NEXT[state[VARIANT], lion, direction])
+    target = int(NEIGHBOUR[state[VARIANT], lion, direction])
     return target != NOWHERE and not _is_own(state, target) and not is_attacked(state, target, lion)
 
 
@@ -140,43 +140,43 @@ def _is_own(state: State, square: int) -> bool:
 
 
 def generate_moves(state: MutableState, moves: Moves) -> int:
-    """Only legal moves are made, so none has to be tried and taken back.
+    """Generate strictly legal moves, without making and unmaking them.
 
-    The lion may step to any square that is not attacked. In double check nothing else may move.
-    Any other piece keeps to its line if it is pinned, and in check must take or block the checker.
+    The lion may step to any square that is not attacked. In double check nothing else may move. A
+    pinned piece stays on its line, and in check a move must capture or block the checker.
     """
     checker = _checker(state)
-    count = _add_steps(state, checker, moves, 0)
+    count = _add_board_moves(state, checker, moves, 0)
     return count if checker == _DOUBLE_CHECK else _add_drops(state, checker, moves, count)
 
 
-def _add_steps(state: State, checker: int, moves: Moves, count: int) -> int:
-    """List the moves on the board from `moves[count]` on, and return the new count."""
+def _add_board_moves(state: State, checker: int, moves: Moves, count: int) -> int:
+    """Append the moves of pieces on the board at `moves[count]`, and return the new count."""
     variant, side = state[VARIANT], state[TURN]
     lion = state[LIONS[side]]
     for direction in range(LINES):
         if can_flee(state, direction):
-            target = int(NEXT[variant, lion, direction])
+            target = int(NEIGHBOUR[variant, lion, direction])
             moves[count] = move_of(lion, target, state[lion], state[target], 0)
             count += 1
     for origin in range(0 if checker == _DOUBLE_CHECK else SQUARES[variant]):
         if origin == lion or not _is_own(state, origin):
             continue
-        piece, ways = state[origin], _free_directions(state, origin, checker)
-        while ways:
-            direction = int(FIRST_DIRECTION[ways])
-            ways &= ways - 1
-            target = int(NEXT[variant, origin, direction])
+        piece, directions = state[origin], _legal_directions(state, origin, checker)
+        while directions:
+            direction = int(LOWEST_DIRECTION[directions])
+            directions &= directions - 1
+            target = int(NEIGHBOUR[variant, origin, direction])
             while target != NOWHERE and not _is_own(state, target):
                 if _answers_check(state, checker, target):
-                    count = _add_step(state, origin, target, moves, count)
+                    count = _add_board_move(state, origin, target, moves, count)
                 if state[target] != EMPTY or not SLIDING[piece] >> direction & 1:
                     break
-                target = int(NEXT[variant, target, direction])
+                target = int(NEIGHBOUR[variant, target, direction])
     return count
 
 
-def _add_step(state: State, origin: int, target: int, moves: Moves, count: int) -> int:
+def _add_board_move(state: State, origin: int, target: int, moves: Moves, count: int) -> int:
     variant, side, piece = state[VARIANT], state[TURN], state[origin]
     if kind_of(piece) < DOG and (IN_ZONE[variant, origin, side] or IN_ZONE[variant, target, side]):
         moves[count] = move_of(origin, target, piece, state[target], 1)
@@ -206,7 +206,7 @@ def _add_drops(state: MutableState, checker: int, moves: Moves, count: int) -> i
 
 
 def chick_files(state: State, side: int) -> int:
-    """A bit for each file with one of a player's chicks on it."""
+    """Return a bitset of the files on which a player has an unpromoted chick."""
     files, found = int(FILES[state[VARIANT]]), 0
     for square in range(SQUARES[state[VARIANT]]):
         if state[square] == piece_of(CHICK, side):
@@ -215,15 +215,15 @@ def chick_files(state: State, side: int) -> int:
 
 
 def _mating_drop(state: MutableState, moves: Moves, count: int) -> int:
-    """The square where a dropped chick would mate, or NOWHERE. It overwrites `moves[count:]`."""
+    """Return the square where a dropped chick would mate, or NOWHERE. Clobbers `moves[count:]`."""
     chick = piece_of(CHICK, state[TURN])
-    backwards = int(FIRST_DIRECTION[MOVING[chick]]) ^ 1
-    target = int(NEXT[state[VARIANT], state[LIONS[1 - state[TURN]]], backwards])
+    backwards = int(LOWEST_DIRECTION[MOVING[chick]]) ^ 1
+    target = int(NEIGHBOUR[state[VARIANT], state[LIONS[1 - state[TURN]]], backwards])
     if target == NOWHERE or state[target] != EMPTY:
         return NOWHERE
     drop = move_of(HAND, target, chick, EMPTY, 0)
     make_move(state, drop)
-    mates = _add_steps(state, target, moves, count) == count
+    mates = _add_board_moves(state, target, moves, count) == count
     unmake_move(state, drop)
     return target if mates else NOWHERE
 
@@ -257,5 +257,5 @@ def unmake_move(state: MutableState, move: int) -> None:
 
 
 def _as_held(captured: int) -> int:
-    """What a captured piece becomes in its captor's hand."""
+    """Return the piece that a capture adds to the captor's hand."""
     return piece_of(kind_of(captured) % PROMOTED, 1 - side_of(captured))

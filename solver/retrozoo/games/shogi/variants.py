@@ -1,6 +1,7 @@
-"""The pieces of shogi, and all that tells its variants apart.
+"""Shogi's pieces, the two variants, and the lookup tables that the scalar rules use.
 
-The boards and gaits of `variants`, as arrays that the scalar rules look things up in.
+The animals are shogi's pieces: chick = pawn, boar = lance, rabbit = knight, cat = silver, dog =
+gold, elephant = bishop, giraffe = rook and lion = king.
 """
 
 from collections.abc import Mapping
@@ -18,7 +19,7 @@ _STRAIGHT = ((0, 1), (0, -1), (1, 0), (-1, 0))
 _DIAGONAL = ((1, 1), (-1, -1), (-1, 1), (1, -1))
 _DOG = (*_STRAIGHT, (1, 1), (-1, 1))
 
-# (right, forward): the single steps of each kind, and the ways that it slides.
+# (right, forward): the single steps of each kind, and the directions in which it slides.
 STEPS: dict[int, tuple[tuple[int, int], ...]] = {
     CHICK: ((0, 1),),
     RABBIT: ((1, 2), (-1, 2)),
@@ -47,7 +48,7 @@ class Variant(NamedTuple):
     files: int
     ranks: int
     zone: int  # how many of the far ranks allow promotion
-    pieces: Mapping[int, int]  # how many of each kind the set has, in the order that hands list
+    pieces: Mapping[int, int]  # how many of each kind there are, in the order of a written hand
     start: str
     repetition: Repetition
 
@@ -76,52 +77,54 @@ VARIANTS = (GOROGORO, GREENWOOD)
 
 
 NOWHERE = -1
-LINES = 8  # the directions that are not jumps
+LINES = 8  # the first eight directions are lines; the rest are jumps
 
 FILES = np.array([variant.files for variant in VARIANTS])
 SQUARES = np.array([variant.files * variant.ranks for variant in VARIANTS])
-_MOST_SQUARES = SQUARES.max()
+_MAX_SQUARES = SQUARES.max()
 
 
-def _direction_sets(ways: dict[int, tuple[tuple[int, int], ...]]) -> Ints:
+def _direction_sets(steps_by_kind: dict[int, tuple[tuple[int, int], ...]]) -> Ints:
     sets = np.zeros(PIECE_SLOTS, np.int64)
-    for kind, steps in ways.items():
+    for kind, steps in steps_by_kind.items():
         for side, sign in ((FIRST, 1), (SECOND, -1)):
             numbers = [DIRECTIONS.index((right, sign * forward)) for right, forward in steps]
             sets[piece_of(kind, side)] = sum(1 << number for number in numbers)
     return sets
 
 
-# [piece]: a bit for each direction in which it slides, and in which it moves at all.
+# By piece: the bitsets of the directions in which it slides, and in which it moves at all.
 SLIDING = _direction_sets(SLIDES)
 MOVING = _direction_sets(STEPS) | SLIDING
 
 
-def _boards() -> tuple[Ints, Ints, Flags, Flags]:
-    shape = (len(VARIANTS), _MOST_SQUARES)
-    following = np.full((*shape, len(DIRECTIONS)), NOWHERE, np.int8)
-    bearing = np.full((*shape, _MOST_SQUARES), NOWHERE, np.int8)
+def _board_tables() -> tuple[Ints, Ints, Flags, Flags]:
+    shape = (len(VARIANTS), _MAX_SQUARES)
+    neighbour = np.full((*shape, len(DIRECTIONS)), NOWHERE, np.int8)
+    direction_to = np.full((*shape, _MAX_SQUARES), NOWHERE, np.int8)
     in_zone = np.zeros((*shape, 2), np.bool_)
     for number, variant in enumerate(VARIANTS):
         rank, file = np.divmod(squares := np.arange(SQUARES[number]), variant.files)
         in_zone[number, squares, FIRST] = rank >= variant.ranks - variant.zone
         in_zone[number, squares, SECOND] = rank < variant.zone
         for direction, (right, up) in enumerate(DIRECTIONS):
-            for far in range(1, max(variant.files, variant.ranks) if direction < LINES else 2):
-                across, along = file + far * right, rank + far * up
-                on = (across >= 0) & (across < variant.files)
-                on &= (along >= 0) & (along < variant.ranks)
-                targets = (along * variant.files + across)[on]
-                bearing[number, squares[on], targets] = direction
-                if far == 1:
-                    following[number, squares[on], direction] = targets
-    exits = (following != NOWHERE) @ (1 << np.arange(len(DIRECTIONS)))
-    return following, bearing, in_zone, exits[..., None] & MOVING == 0
+            for distance in range(1, max(variant.files, variant.ranks) if direction < LINES else 2):
+                to_file, to_rank = file + distance * right, rank + distance * up
+                inside = (to_file >= 0) & (to_file < variant.files)
+                inside &= (to_rank >= 0) & (to_rank < variant.ranks)
+                targets = (to_rank * variant.files + to_file)[inside]
+                direction_to[number, squares[inside], targets] = direction
+                if distance == 1:
+                    neighbour[number, squares[inside], direction] = targets
+    exits = (neighbour != NOWHERE) @ (1 << np.arange(len(DIRECTIONS)))
+    return neighbour, direction_to, in_zone, exits[..., None] & MOVING == 0
 
 
-# NEXT[variant, square, direction] is the square there, and BEARING[variant, square, other] the
-# direction. IN_ZONE[variant, square, side]. STRANDED[variant, square, piece]: it could never move.
-NEXT, BEARING, IN_ZONE, STRANDED = _boards()
+# NEIGHBOUR[variant, square, direction] is the adjacent square, or NOWHERE.
+# DIRECTION_TO[variant, square, other] is the direction from one square to the other, or NOWHERE.
+# IN_ZONE[variant, square, side] is whether the square is in that side's promotion zone.
+# STRANDED[variant, square, piece] is whether the piece could never move from there.
+NEIGHBOUR, DIRECTION_TO, IN_ZONE, STRANDED = _board_tables()
 
-_SETS = np.arange(1 << len(DIRECTIONS))
-FIRST_DIRECTION = np.bitwise_count((_SETS - 1) & ~_SETS).astype(np.int8)  # [a set of them]
+_BITSETS = np.arange(1 << len(DIRECTIONS))
+LOWEST_DIRECTION = np.bitwise_count((_BITSETS - 1) & ~_BITSETS).astype(np.int8)  # a bitset's lowest
