@@ -15,7 +15,7 @@ import retrozoo
 from retrozoo.runtime import files
 from retrozoo.runtime.jobs import Job
 from retrozoo.solvers import checkpoint
-from retrozoo.solvers import task as one_table
+from retrozoo.solvers import task as task_module
 from retrozoo.solvers.checkpoint import Allowance, CheckpointLog
 from retrozoo.solvers.dobutsu import reachability
 
@@ -24,12 +24,13 @@ DOBUTSU = {"game": "dobutsu", "without": ["elephant", "giraffe"]}
 KILLED = """
 import os, sys
 from retrozoo.cli.main import run
-from retrozoo.retrograde import job, journal
-journal.SECONDS_IN_MEMORY = 0
+from retrozoo.runtime import jobs
+from retrozoo.solvers import checkpoint
+checkpoint.SECONDS_IN_MEMORY = 0
 def report(self, _, detail=""):
     if (detail or self._phase) == sys.argv[1]:
         os.kill(os.getpid(), 9)
-job.Job.report = report
+jobs.Job.report = report
 run(sys.argv[2:])
 """
 
@@ -45,7 +46,7 @@ def digest(tmp_path_factory):
     return retrozoo.solve(**DOBUTSU, folder=tmp_path_factory.mktemp("whole"))[0].digest
 
 
-def journals(folder):
+def logs(folder):
     return list(folder.glob("*.retrozoo-scratch"))
 
 
@@ -60,9 +61,9 @@ def stop_at(detail, **options):
 
 
 def steps_computed(monkeypatch):
-    steps, keep = set(), CheckpointLog.keep
+    steps, put = set(), CheckpointLog.put
     monkeypatch.setattr(
-        CheckpointLog, "keep", lambda self, key, words: (steps.add(key[0]), keep(self, key, words))
+        CheckpointLog, "put", lambda self, key, words: (steps.add(key[0]), put(self, key, words))
     )
     return steps
 
@@ -72,15 +73,8 @@ def steps_computed(monkeypatch):
 )
 def test_a_solve_killed_at_several_plies_resumes_to_the_same_digest(cli, tmp_path, what):
     (whole,) = cli("solve", *what.split(), "--json", "--tables", tmp_path / "whole").json["built"]
-    command = [
-        "solve",
-        *what.split(),
-        "--tables",
-        tmp_path,
-        "--scratch",
-        tmp_path / "scratch",
-        "--force",
-    ]
+    command = ["solve", *what.split(), "--force", "--tables", tmp_path]
+    command += ["--scratch", tmp_path / "scratch"]
     sizes = []
     for moment in ("ply 1", "ply 12", "writing"):
         killed = subprocess.run(
@@ -88,7 +82,7 @@ def test_a_solve_killed_at_several_plies_resumes_to_the_same_digest(cli, tmp_pat
         )
         assert killed.returncode == -9, killed.stderr
         assert (b"Resuming" in killed.stderr) == bool(sizes)
-        (left,) = journals(tmp_path / "scratch")
+        (left,) = logs(tmp_path / "scratch")
         sizes.append(left.stat().st_size)
     assert sizes == sorted(set(sizes))
     assert cli(*command, "--json").json["built"][0]["digest"] == whole["digest"]
@@ -107,16 +101,16 @@ def test_a_table_under_the_30_move_rule_resumes_too(on_disk, tmp_path):
     options = {"game": "jungle", "pieces": 2, "threads": 1}
     whole = retrozoo.solve(**options, folder=tmp_path / "whole")
     stop_at("ply 9", **options, folder=tmp_path / "stopped")
-    assert journals(tmp_path / "stopped")
+    assert logs(tmp_path / "stopped")
     resumed = retrozoo.solve(**options, folder=tmp_path / "stopped")
     assert resumed and {each.digest for each in resumed} <= {each.digest for each in whole}
 
 
 def test_a_long_search_for_reachable_positions_is_saved(on_disk, tmp_path, monkeypatch, digest):
-    monkeypatch.setattr(reachability, "_SECONDS_TO_SAVE", -1)
-    sweeps, sweep = [], reachability.Reachability._sweep
+    monkeypatch.setattr(reachability, "_SAVE_SECONDS", -1)
+    sweeps, sweep = [], reachability.Reachability._update_pair
     monkeypatch.setattr(
-        reachability.Reachability, "_sweep", lambda *a: (sweeps.append(1), sweep(*a))[1]
+        reachability.Reachability, "_update_pair", lambda *a: (sweeps.append(1), sweep(*a))[1]
     )
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(reachability.Reachability, "_finish", lambda *_: 1 / 0)
@@ -129,7 +123,7 @@ def test_a_long_search_for_reachable_positions_is_saved(on_disk, tmp_path, monke
 @pytest.mark.parametrize("where", [0.0, 0.3, 0.99])
 def test_a_damaged_checkpoint_is_noticed_and_not_used(on_disk, tmp_path, caplog, digest, where):
     stop_at("ply 20", **DOBUTSU, folder=tmp_path)
-    (path,) = journals(tmp_path)
+    (path,) = logs(tmp_path)
     data = bytearray(path.read_bytes())
     data[int(where * len(data))] ^= 4
     path.write_bytes(data)
@@ -139,7 +133,7 @@ def test_a_damaged_checkpoint_is_noticed_and_not_used(on_disk, tmp_path, caplog,
 
 def test_the_checkpoint_of_another_table_is_not_used(on_disk, tmp_path, caplog, digest):
     stop_at("ply 20", **DOBUTSU, rules="no-far-drop", folder=tmp_path)
-    (path,) = journals(tmp_path)
+    (path,) = logs(tmp_path)
     path.rename(str(path).replace("-no-far-drop", ""))
     assert retrozoo.solve(**DOBUTSU, folder=tmp_path)[0].digest == digest
     assert "of another table" in caplog.text
@@ -167,16 +161,16 @@ def test_a_full_disk_is_named_and_loses_no_work(on_disk, tmp_path, monkeypatch, 
 )
 def test_a_checkpoint_outlasts_the_builds_of_other_tables(on_disk, cli, tmp_path, other):
     stop_at("ply 3", **DOBUTSU, folder=tmp_path)
-    (path,) = journals(tmp_path)
+    (path,) = logs(tmp_path)
     kept = path.read_bytes()
     cli("solve", *other.split(), "--tables", tmp_path)
-    assert journals(tmp_path) == [path] and path.read_bytes() == kept
+    assert logs(tmp_path) == [path] and path.read_bytes() == kept
 
 
-def test_the_checkpoint_of_a_finished_table_is_deleted_with_a_word(on_disk, tmp_path, caplog):
+def test_the_checkpoint_of_a_finished_table_is_deleted_with_a_warning(on_disk, tmp_path, caplog):
     stop_at("ply 3", **DOBUTSU, folder=tmp_path, scratch=tmp_path / "first")
     retrozoo.solve(**DOBUTSU, folder=tmp_path)
-    (path,) = journals(tmp_path / "first")
+    (path,) = logs(tmp_path / "first")
     retrozoo.solve(**DOBUTSU, folder=tmp_path, scratch=tmp_path / "first")
     assert not path.exists() and f"Deleted the checkpoint {path}" in caplog.text
 
@@ -185,25 +179,25 @@ def test_another_version_neither_uses_a_checkpoint_nor_spoils_it(on_disk, tmp_pa
     stop_at("ply 20", **DOBUTSU, folder=tmp_path)
     steps = steps_computed(monkeypatch)
     with monkeypatch.context() as patch:
-        patch.setattr(one_table, "source_digest", lambda _: "other")
+        patch.setattr(task_module, "source_digest", lambda _: "other")
         stop_at("ply 30", **DOBUTSU, folder=tmp_path)
     assert min(steps) <= 1
     steps.clear()
     retrozoo.solve(**DOBUTSU, folder=tmp_path)
-    assert min(steps) == 21 and not journals(tmp_path)
+    assert min(steps) == 21 and not logs(tmp_path)
 
 
 def test_an_entry_under_another_key_is_refused(tmp_path):
     path = tmp_path / "table.scratch"
     kept = CheckpointLog(path, "owner", Allowance(0))
-    kept.keep((0, 0), np.array([7]))
+    kept.put((0, 0), np.array([7]))
     middle = path.stat().st_size
-    kept.keep((0, 1), np.array([8]))
+    kept.put((0, 1), np.array([8]))
     stored = path.read_bytes()
     path.write_bytes(stored[:middle] + stored[2 * middle - len(stored) : middle])
-    assert kept.recall((0, 0)).tolist() == [7]
+    assert kept.get((0, 0)).tolist() == [7]
     with pytest.raises(retrozoo.ResourceError, match="damaged"):
-        kept.recall((0, 1))
+        kept.get((0, 1))
 
 
 @pytest.fixture(params=["working", "refused", "ignored"])
@@ -218,35 +212,35 @@ def any_locks(request, monkeypatch):
         monkeypatch.setattr(fcntl, "flock", flock)
 
 
-def test_two_runs_of_one_table_keep_their_journals_apart(any_locks, tmp_path):
+def test_two_runs_of_one_table_keep_their_checkpoints_apart(any_locks, tmp_path):
     both = [CheckpointLog(tmp_path / "table.scratch", "owner", Allowance(0)) for _ in range(2)]
     for number, each in enumerate(both):
-        each.keep((0, 0), np.array([number]))
-    assert [each.recall((0, 0)).tolist() for each in both] == [[0], [1]]
+        each.put((0, 0), np.array([number]))
+    assert [each.get((0, 0)).tolist() for each in both] == [[0], [1]]
 
 
 def test_a_run_spares_the_files_of_a_live_one(any_locks, on_disk, tmp_path):
     (built,) = retrozoo.solve(**DOBUTSU, folder=tmp_path)
     live = CheckpointLog(tmp_path / f"{built.name}.retrozoo-scratch", "owner", Allowance(0))
-    live.keep((0, 0), np.array([7]))
+    live.put((0, 0), np.array([7]))
     with files.whole_file(built.path) as partial:
         partial.write(b"the slower run's")
         retrozoo.solve(**DOBUTSU, folder=tmp_path, force=True)
     assert built.path.read_bytes() == b"the slower run's"
-    assert len(journals(tmp_path)) == 1 and live.recall((0, 0)).tolist() == [7]
+    assert len(logs(tmp_path)) == 1 and live.get((0, 0)).tolist() == [7]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_dead_runs_journal_is_resumed_and_then_gone(any_locks, tmp_path):
+def test_a_dead_runs_checkpoint_is_resumed_and_then_gone(any_locks, tmp_path):
     path = tmp_path / "table.scratch"
     if (child := os.fork()) == 0:
         try:
-            CheckpointLog(path, "owner", Allowance(0)).keep((0, 0), np.array([7]))
+            CheckpointLog(path, "owner", Allowance(0)).put((0, 0), np.array([7]))
         finally:
             os._exit(0)
     os.waitpid(child, 0)
     resumed = CheckpointLog(path, "owner", Allowance(0))
-    assert resumed.recall((0, 0)).tolist() == [7]
+    assert resumed.get((0, 0)).tolist() == [7]
     resumed.close(delete=True)
     assert not list(tmp_path.iterdir())
 
@@ -257,19 +251,19 @@ def test_a_dead_runs_journal_is_resumed_and_then_gone(any_locks, tmp_path):
     st.booleans(),
     st.data(),
 )
-def test_a_journal_cut_or_flipped_anywhere_gives_back_only_what_was_kept(
+def test_a_checkpoint_cut_or_flipped_anywhere_returns_only_what_was_stored(
     tmp_path_factory, kept, deflate, data
 ):
-    path = tmp_path_factory.mktemp("journal") / "table.scratch"
+    path = tmp_path_factory.mktemp("checkpoint") / "table.scratch"
     first = CheckpointLog(path, "owner", Allowance(0), deflate)
     for task, words in enumerate([[7], *kept]):
-        first.keep((0, task), np.array(words, np.int64))
+        first.put((0, task), np.array(words, np.int64))
     first.close(delete=False)
     stored = bytearray(path.read_bytes())
     at = data.draw(st.integers(0, len(stored) - 1))
     stored[at] ^= 1 << data.draw(st.integers(0, 7))
     path.write_bytes(stored[:at] if data.draw(st.booleans()) else stored)
     second = CheckpointLog(path, "owner", Allowance(0))
-    found = {task: second.recall((0, task)).tolist() for task in range(7) if (0, task) in second}
+    found = {task: second.get((0, task)).tolist() for task in range(7) if (0, task) in second}
     assert len(found) <= len(kept) and all([[7], *kept][task] == found[task] for task in found)
     second.close(delete=True)

@@ -1,13 +1,13 @@
-"""Every numba option, in one place. Importing this module imports numba, which takes 0.3 s.
+"""The decorators that compile code with numba, and the cache of the resulting machine code.
 
-Kernels release the GIL, so they run on ordinary threads. They cannot allocate: without numba's
-runtime there are no reference counts to pay for, and results come back through arguments.
+A *kernel* is a compiled function that Python calls. Kernels release the GIL, so they run on
+ordinary threads. They cannot allocate: numba's runtime is off, which saves reference counting, and
+arrays are passed in to be filled. Importing this module imports numba, which takes 0.3 s.
 
-Keeping a kernel's machine code between runs, in place of numba's own cache.
-
-That one notices a change to the kernel's own file but not to a function that it calls. It fails
-on a full disk or a truncated file, and runs a damaged one. Here the folder is named after all the
-source, each file begins with its checksum, and whatever goes wrong only means compiling again.
+numba's own cache notices a change to a kernel's file, but not to a function that the kernel calls.
+It also fails on a full disk or a truncated file, and runs damaged code. In the cache here, the
+folder is named after a hash of all imported source, each file begins with its checksum, and any
+failure only causes a recompilation.
 """
 
 import hashlib
@@ -37,16 +37,12 @@ from retrozoo.runtime.sources import source_digest
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
-def keep_machine_code(dispatcher: Any) -> None:
-    dispatcher._cache = _Cache(dispatcher.py_func)
-
-
 class _Cache(NullCache):  # type: ignore[misc]
-    """One file for each signature, so that runs at the same time need no index to agree on."""
+    """Stores one file per signature, so that concurrent processes need no shared index."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._sources = source_digest(function.__module__)  # now, while they are what was imported
+        self._sources = source_digest(function.__module__)  # now, before the files can change
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):
@@ -89,12 +85,12 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code between runs."""
     dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
     if function.__module__.startswith("retrozoo.") and dispatcher is not function:
-        keep_machine_code(dispatcher)
+        dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
 
 
 def inline(function: Function) -> Function:
-    """Let kernels call a function, which stays plain Python for everyone else."""
+    """Let kernels call and inline a function. Called from Python, it is still ordinary Python."""
     if function not in _registered:
         _registered.add(function)
         register_jitable(forceinline=True, **OPTIONS)(function)

@@ -1,22 +1,17 @@
-"""Several words as one value in a kernel: what `tiles`, `strips` and `quads` are made of.
+"""SIMD types, bit operations and atomic operations for kernels. Python cannot call them.
 
-Such a value is an LLVM vector, so `a & b | c >> 7` becomes whatever SIMD instructions the processor
-has. The operators are & | ^ ~ << >>; an integer beside a vector stands for a copy of itself in each
-word, and >> brings in zeros. Only kernels can call these functions.
+A *word* is an int64, and a *lane* is one of its 64 bits. There are three vector types:
 
-Quads: four words of 64 lanes, as one value in a kernel. `vectors` gives them their operators.
+    quad    4 words    one AVX2 register; arrays are indexed in whole quads
+    strip   8 words    one cache line; arrays are indexed in words
+    tile   64 words    too large for registers; arrays are indexed in words
 
-That is the width of most processors' SIMD registers. Arrays are indexed here in whole quads.
+Each is an LLVM vector, so `a & b | c >> 7` compiles to whatever SIMD instructions the processor
+has. The operators & | ^ ~ << >> work word by word, and >> shifts in zeros. An integer operand is
+broadcast to every word. No load or store checks bounds.
 
-Strips: eight words of a tile as one value in a kernel. `vectors` gives them their operators.
-
-A strip is one cache line, and fits the processor's registers where a whole tile does not.
-
-Tiles: 64 words of 64 lanes, as one value in a kernel. `vectors` gives them their operators.
-
-Changing an element of an array in one step, for kernels whose threads share the array.
-
-Each returns what was there before. The array may hold integers of any width.
+A function decorated with `instruction` is called without its first parameter, the LLVM builder:
+`load_quad(array, number)`.
 """
 
 import operator
@@ -37,7 +32,7 @@ WORD = ir.IntType(64)
 
 
 class Vector(types.Type):  # type: ignore[misc]
-    """numba's type for so many words."""
+    """numba's type for a vector of words."""
 
     def __init__(self, words: int) -> None:
         self.words = words
@@ -51,10 +46,10 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 
 def instruction(result: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Make a function that emits LLVM code callable from kernels.
+    """Turn a function that emits LLVM code into an intrinsic that kernels can call.
 
-    It receives a builder, then its arguments: arrays as pointers and integers as 64-bit words.
-    Its `result` is a numba type, or None for that of its vector argument.
+    The function receives a builder and then the arguments: arrays as pointers, and integers as
+    words. `result` is the numba type returned, or None for the type of the vector argument.
     """
 
     def decorate(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -81,38 +76,37 @@ def instruction(result: Any) -> Callable[[Callable[..., Any]], Callable[..., Any
     return decorate
 
 
-def shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
+def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(order))(order))
 
 
-def spread(builder: Any, value: Any, vector_type: Any) -> Any:
-    """A word in every element of a vector. A vector stays as it is."""
+def splat(builder: Any, value: Any, vector_type: Any) -> Any:
+    """Broadcast a word to every element of a vector. A vector is returned unchanged."""
     if value.type == vector_type:
         return value
     first = builder.insert_element(vector_type(ir.Undefined), value, ir.IntType(32)(0))
-    return shuffle(builder, first, [0] * vector_type.count)
+    return _shuffle(builder, first, [0] * vector_type.count)
 
 
-def address(builder: Any, array: Any, start: Any, pointee: Any) -> Any:
+def _address(builder: Any, array: Any, start: Any, pointee: Any) -> Any:
     return builder.bitcast(builder.gep(array, [start]), pointee.as_pointer())
 
 
-def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def fetch(builder: Any, pointer: Any) -> None:
-    """Start bringing a cache line in."""
+def _emit_prefetch(builder: Any, pointer: Any) -> None:
     byte = builder.bitcast(pointer, ir.IntType(8).as_pointer())
-    call(builder, "llvm.prefetch.p0", ir.VoidType(), byte, *map(ir.IntType(32), (0, 3, 1)))
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), byte, *map(ir.IntType(32), (0, 3, 1)))
 
 
 def _define_operator(method: str, *operators: Any) -> None:
     @instruction(None)
     def apply(builder: Any, *sides: Any) -> Any:
         vector_type = next(side.type for side in sides if isinstance(side.type, ir.VectorType))
-        return getattr(builder, method)(*(spread(builder, side, vector_type) for side in sides))
+        return getattr(builder, method)(*(splat(builder, side, vector_type) for side in sides))
 
     def binary(left: Any, right: Any) -> Any:
         has_vector = isinstance(left, Vector) or isinstance(right, Vector)
@@ -136,13 +130,13 @@ _define_operator("not_", operator.invert)
 
 Quad: TypeAlias = Any
 QUAD = 4  # words
-MARKS = 16  # bytes that `marked_quads` looks at: one for each quad of a tile
+TILE_QUADS = 16  # quads in a tile
 
 _QUAD, _QUAD_VECTOR = Vector(QUAD), ir.VectorType(WORD, QUAD)
 
 
 def _quad_at(builder: Any, array: Any, number: Any) -> Any:
-    return address(builder, array, builder.mul(number, WORD(QUAD)), _QUAD_VECTOR)
+    return _address(builder, array, builder.mul(number, WORD(QUAD)), _QUAD_VECTOR)
 
 
 @instruction(_QUAD)
@@ -152,51 +146,48 @@ def load_quad(builder: Any, array: Any, number: Any) -> Any:
 
 @instruction(types.void)
 def store_quad(builder: Any, array: Any, number: Any, quad: Any) -> None:
-    builder.store(spread(builder, quad, _QUAD_VECTOR), _quad_at(builder, array, number), align=8)
+    builder.store(splat(builder, quad, _QUAD_VECTOR), _quad_at(builder, array, number), align=8)
 
 
 @instruction(types.void)
-def add_to_quad(builder: Any, array: Any, number: Any, quad: Any) -> None:
-    """Set some more lanes of a quad in an array."""
+def or_quad(builder: Any, array: Any, number: Any, quad: Any) -> None:
     pointer = _quad_at(builder, array, number)
     builder.store(builder.or_(builder.load(pointer, align=8), quad), pointer, align=8)
 
 
 @instruction(types.void)
-def flip_in_quad(builder: Any, array: Any, number: Any, quad: Any) -> None:
+def xor_quad(builder: Any, array: Any, number: Any, quad: Any) -> None:
     pointer = _quad_at(builder, array, number)
     builder.store(builder.xor(builder.load(pointer, align=8), quad), pointer, align=8)
 
 
 @instruction(types.void)
 def prefetch_quad(builder: Any, array: Any, number: Any) -> None:
-    fetch(builder, _quad_at(builder, array, number))
+    _emit_prefetch(builder, _quad_at(builder, array, number))
 
 
 @instruction(types.boolean)
-def has_lanes(builder: Any, quad: Any) -> Any:
-    return builder.icmp_signed(
-        "!=", call(builder, "llvm.vector.reduce.or.v4i64", WORD, quad), WORD(0)
-    )
+def any_lane(builder: Any, quad: Any) -> Any:
+    return cgutils.is_not_null(builder, _call(builder, "llvm.vector.reduce.or.v4i64", WORD, quad))
 
 
 @instruction(_QUAD)
 def reverse_quad(builder: Any, quad: Any) -> Any:
     """Reverse the lanes of each word."""
-    return call(builder, "llvm.bitreverse.v4i64", _QUAD_VECTOR, quad)
+    return _call(builder, "llvm.bitreverse.v4i64", _QUAD_VECTOR, quad)
 
 
 def quad_shuffle(order: list[int]) -> Callable[[Quad], Quad]:
-    """A function that gives a quad whose n-th word is the `order[n]`-th word of another."""
-    return instruction(_QUAD)(lambda builder, quad: shuffle(builder, quad, order))
+    """Return an intrinsic that permutes a quad: word n of its result is word `order[n]`."""
+    return instruction(_QUAD)(lambda builder, quad: _shuffle(builder, quad, order))
 
 
 @instruction(types.int64)
 def marked_quads(builder: Any, marks: Any, start: Any) -> Any:
-    """From a byte for each quad of a tile, a word with a lane for each word of a marked quad."""
-    row = ir.VectorType(ir.IntType(8), MARKS)
-    loaded = builder.load(address(builder, marks, start, row), align=1)
-    by_word = shuffle(builder, loaded, [word // QUAD for word in range(QUAD * MARKS)])
+    """Read a byte for each quad of a tile, and return a mask of the marked quads' words."""
+    row = ir.VectorType(ir.IntType(8), TILE_QUADS)
+    loaded = builder.load(_address(builder, marks, start, row), align=1)
+    by_word = _shuffle(builder, loaded, [word // QUAD for word in range(QUAD * TILE_QUADS)])
     return builder.bitcast(builder.icmp_unsigned("!=", by_word, by_word.type(None)), WORD)
 
 
@@ -208,29 +199,25 @@ _STRIP, _STRIP_VECTOR = Vector(STRIP), ir.VectorType(WORD, STRIP)
 
 @instruction(_STRIP)
 def load_strip(builder: Any, array: Any, start: Any) -> Any:
-    """The eight words from a flat offset into an array."""
-    return builder.load(address(builder, array, start, _STRIP_VECTOR), align=8)
+    return builder.load(_address(builder, array, start, _STRIP_VECTOR), align=8)
 
 
 @instruction(types.void)
 def store_strip(builder: Any, array: Any, start: Any, strip: Any) -> None:
-    builder.store(
-        spread(builder, strip, _STRIP_VECTOR),
-        address(builder, array, start, _STRIP_VECTOR),
-        align=8,
-    )
+    pointer = _address(builder, array, start, _STRIP_VECTOR)
+    builder.store(splat(builder, strip, _STRIP_VECTOR), pointer, align=8)
 
 
 @instruction(_STRIP)
 def words_with_lane(builder: Any, strip: Any, lane: Any) -> Any:
-    """Full words where a strip has one lane set, and empty words elsewhere."""
-    raised = builder.shl(strip, spread(builder, builder.sub(WORD(63), lane), _STRIP_VECTOR))
+    """Return all ones in each word of a strip that has a given lane set, and zero elsewhere."""
+    raised = builder.shl(strip, splat(builder, builder.sub(WORD(63), lane), _STRIP_VECTOR))
     return builder.sext(builder.icmp_signed("<", raised, _STRIP_VECTOR(None)), _STRIP_VECTOR)
 
 
 @instruction(types.int64)
 def occupied_in_strip(builder: Any, strip: Any) -> Any:
-    """A word whose n-th lane is set if the strip's n-th word is not empty."""
+    """Return a mask whose bit n is set if word n of a strip is nonzero."""
     flags = builder.icmp_signed("!=", strip, _STRIP_VECTOR(None))
     return builder.zext(builder.bitcast(flags, ir.IntType(STRIP)), WORD)
 
@@ -238,77 +225,62 @@ def occupied_in_strip(builder: Any, strip: Any) -> Any:
 Tile: TypeAlias = Any
 WORDS = 64
 ALL = -1  # a word with every lane set
-COPIED = 16  # bytes that any processor with vectors moves in one instruction
+COPY_BYTES = 16  # bytes that any processor with vectors moves in one instruction
 
 _TILE_VECTOR = ir.VectorType(WORD, WORDS)
 _BITS = ir.VectorType(ir.IntType(1), WORDS)
 _BYTES = ir.VectorType(ir.IntType(8), WORDS)
-_LINE_WORDS = 8  # in a cache line
-_LINE = ir.VectorType(WORD, _LINE_WORDS)
-
-
 _TILE = Vector(WORDS)
 
 
-def zeroed(*shape: int) -> Ints:
-    """An array of empty words that starts on a cache line. Untouched pages cost no memory."""
+def aligned_zeros(*shape: int) -> Ints:
+    """Return zeroed words that start on a cache line. Untouched pages cost no memory."""
     size = int(np.prod(shape))
     spare = np.zeros(size + 8, np.int64)
     skip = -spare.ctypes.data % 64 // 8
     return spare[skip : skip + size].reshape(shape)
 
 
-def _as_vector(builder: Any, value: Any) -> Any:
-    return spread(builder, value, _TILE_VECTOR)
-
-
 @instruction(_TILE)
-def load(builder: Any, array: Any, start: Any) -> Any:
-    """The 64 words from a flat offset into an array."""
-    return builder.load(address(builder, array, start, _TILE_VECTOR), align=8)
-
-
-def _cache_lines(builder: Any, array: Any, start: Any, words: Any) -> list[Any]:
-    """The addresses of a tile's cache lines, or of zeros for those with none of `words`."""
-    zeros = builder.module.globals.get("empty_line")
-    if zeros is None:
-        zeros = cgutils.global_constant(builder.module, "empty_line", _LINE(None))
-    addresses = []
-    for first in range(0, WORDS, _LINE_WORDS):
-        wanted = builder.trunc(builder.lshr(words, WORD(first)), ir.IntType(_LINE_WORDS))
-        own = address(builder, array, builder.add(start, WORD(first)), _LINE)
-        addresses.append(builder.select(cgutils.is_not_null(builder, wanted), own, zeros))
-    return addresses
+def load_tile(builder: Any, array: Any, start: Any) -> Any:
+    return builder.load(_address(builder, array, start, _TILE_VECTOR), align=8)
 
 
 @instruction(types.void)
-def store(builder: Any, array: Any, start: Any, tile: Any) -> None:
-    builder.store(_as_vector(builder, tile), address(builder, array, start, _TILE_VECTOR), align=8)
+def store_tile(builder: Any, array: Any, start: Any, tile: Any) -> None:
+    pointer = _address(builder, array, start, _TILE_VECTOR)
+    builder.store(splat(builder, tile, _TILE_VECTOR), pointer, align=8)
 
 
 @instruction(types.void)
 def prefetch(builder: Any, array: Any, at: Any) -> None:
     """Start fetching an element that will soon be read."""
-    fetch(builder, builder.gep(array, [at]))
+    _emit_prefetch(builder, builder.gep(array, [at]))
 
 
 @instruction(types.void)
 def prefetch_words(builder: Any, array: Any, start: Any, words: Any) -> None:
-    """Start fetching the cache lines of a tile that have any of some words."""
-    for line in _cache_lines(builder, array, start, words):
-        fetch(builder, line)
+    """Prefetch the cache lines of a tile that hold any word in the mask `words`."""
+    dummy = builder.module.globals.get("empty_line")  # fetched instead of a line, to save a branch
+    if dummy is None:
+        dummy = cgutils.global_constant(builder.module, "empty_line", _STRIP_VECTOR(None))
+    for first in range(0, WORDS, STRIP):
+        wanted = builder.trunc(builder.lshr(words, WORD(first)), ir.IntType(STRIP))
+        line = _address(builder, array, builder.add(start, WORD(first)), _STRIP_VECTOR)
+        _emit_prefetch(builder, builder.select(cgutils.is_not_null(builder, wanted), line, dummy))
 
 
 @instruction(_TILE)
 def lanes_as_words(builder: Any, word: Any) -> Any:
-    """A tile whose n-th word is full if the n-th lane of a word is set."""
-    picked = builder.and_(_as_vector(builder, word), _TILE_VECTOR([1 << n for n in range(WORDS)]))
+    """Return a tile whose word n is all ones if lane n of `word` is set, and otherwise zero."""
+    diagonal = _TILE_VECTOR([1 << n for n in range(WORDS)])
+    picked = builder.and_(splat(builder, word, _TILE_VECTOR), diagonal)
     return builder.sext(builder.icmp_signed("!=", picked, _TILE_VECTOR(None)), _TILE_VECTOR)
 
 
 @instruction(types.boolean)
 def is_empty(builder: Any, tile: Any) -> Any:
-    union = call(builder, "llvm.vector.reduce.or.v64i64", WORD, tile)
+    union = _call(builder, "llvm.vector.reduce.or.v64i64", WORD, tile)
     return builder.icmp_signed("==", union, WORD(0))
 
 
@@ -319,47 +291,51 @@ def count_word(builder: Any, word: Any) -> Any:
 
 @instruction(types.int64)
 def occupied_words(builder: Any, tile: Any) -> Any:
-    """A word whose n-th lane is set if the tile's n-th word is not empty."""
+    """Return a mask whose bit n is set if word n of a tile is nonzero."""
     return builder.bitcast(builder.icmp_signed("!=", tile, _TILE_VECTOR(None)), WORD)
 
 
 @instruction(types.int64)
 def lowest_lane(builder: Any, word: Any) -> Any:
-    """The number of a word's lowest set lane, or 64."""
+    """Return the index of a word's lowest set bit, or 64 if it has none."""
     return builder.cttz(word, ir.IntType(1)(0))
 
 
 @instruction(types.void)
-def paint_lanes(builder: Any, array: Any, start: Any, word: Any, byte: Any) -> None:
-    """Of 64 bytes, one a lane, give those of a word's set lanes a value."""
-    pointer = address(builder, array, start, _BYTES)
-    paint = builder.trunc(_as_vector(builder, byte), _BYTES)
-    painted = builder.select(builder.bitcast(word, _BITS), paint, builder.load(pointer, align=1))
-    builder.store(painted, pointer, align=1)
+def fill_lanes(builder: Any, array: Any, start: Any, word: Any, byte: Any) -> None:
+    """Set `array[start + n] = byte` for each set lane n of a word."""
+    pointer = _address(builder, array, start, _BYTES)
+    fill = builder.trunc(splat(builder, byte, _TILE_VECTOR), _BYTES)
+    filled = builder.select(builder.bitcast(word, _BITS), fill, builder.load(pointer, align=1))
+    builder.store(filled, pointer, align=1)
 
 
 @instruction(types.void)
 def add_to_lanes(builder: Any, array: Any, start: Any, word: Any, byte: Any) -> None:
-    """Of 64 bytes, one a lane, add a value to those of a word's set lanes."""
-    pointer = address(builder, array, start, _BYTES)
-    step = builder.trunc(_as_vector(builder, byte), _BYTES)
+    """Add `byte` to `array[start + n]` for each set lane n of a word."""
+    pointer = _address(builder, array, start, _BYTES)
+    step = builder.trunc(splat(builder, byte, _TILE_VECTOR), _BYTES)
     steps = builder.select(builder.bitcast(word, _BITS), step, _BYTES(None))
     builder.store(builder.add(builder.load(pointer, align=1), steps), pointer, align=1)
 
 
 @instruction(types.void)
 def copy_bytes(builder: Any, target: Any, at: Any, source: Any, start: Any) -> None:
-    """Copy COPIED bytes from an offset into one array to an offset into another."""
-    piece = ir.VectorType(ir.IntType(8), COPIED)
-    copied = builder.load(address(builder, source, start, piece), align=1)
-    builder.store(copied, address(builder, target, at, piece), align=1)
+    """Copy COPY_BYTES bytes from `source[start:]` to `target[at:]`."""
+    piece = ir.VectorType(ir.IntType(8), COPY_BYTES)
+    copied = builder.load(_address(builder, source, start, piece), align=1)
+    builder.store(copied, _address(builder, target, at, piece), align=1)
 
 
-_ORDER = "monotonic"  # no other memory is ordered by it: the end of a task does that
+_ORDER = "monotonic"  # relaxed ordering suffices: threads synchronize when their tasks end
 
 
-def _on_element(emit: Callable[..., Any]) -> Any:
-    """An intrinsic of (array, index, *integers). `emit` gets a pointer, and the array's type."""
+def _atomic(emit: Callable[..., Any]) -> Any:
+    """Make an atomic intrinsic of (array, index, *integers) that returns the old element.
+
+    The array may hold integers of any width. `emit` receives a pointer to the element, and the
+    integers cast to its type.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         (kind, *kinds), (array, *rest) = signature.args[0], cgutils.unpack_tuple(builder, values[0])
@@ -375,19 +351,19 @@ def _on_element(emit: Callable[..., Any]) -> Any:
     return intrinsic(typed)
 
 
-@_on_element
+@_atomic
 def fetch_add(builder: Any, pointer: Any, number: Any) -> Any:
-    """fetch_add(array, at, number)"""
+    """Called as `fetch_add(array, index, number)`."""
     return builder.atomic_rmw("add", pointer, number, _ORDER)
 
 
-@_on_element
+@_atomic
 def fetch_or(builder: Any, pointer: Any, bits: Any) -> Any:
-    """fetch_or(array, at, bits)"""
+    """Called as `fetch_or(array, index, bits)`."""
     return builder.atomic_rmw("or", pointer, bits, _ORDER)
 
 
-@_on_element
+@_atomic
 def compare_and_swap(builder: Any, pointer: Any, old: Any, new: Any) -> Any:
-    """swap_if(array, at, old, new) changes the element only if it is `old`."""
+    """Called as `compare_and_swap(array, index, old, new)`. Stores `new` if it finds `old`."""
     return builder.extract_value(builder.cmpxchg(pointer, old, new, _ORDER, _ORDER), 0)

@@ -1,14 +1,18 @@
-"""The journal of a solve: the result of each of its tasks, kept until the table is written.
+"""Where a solve keeps data that it reads only in order: in memory if it fits, or else on disk.
 
-It has two uses. The distances are in it and nowhere else, so they need no memory. And it is the
-checkpoint: a solve that starts again asks for the same tasks, and is given their results at once.
-A task's result depends on nothing but its key, so any part of a journal is as sound as the whole.
+The *checkpoint log* holds the result of every task, such as the frontier of one ply in one span,
+until the table is written. It is the only record of the distances, so they need no memory. It is
+also the checkpoint: a restarted solve runs through the same tasks, and takes from the log each
+result that is there. A result depends only on its key, so any subset of a log is valid, and a
+damaged log is simply cut off at the damage.
 
-Where a solve keeps what it does not need at random: in memory if it may, or else on disk.
+The log's file is append-only. Its first entry identifies the table and the solver's source, and
+every entry has this form, little-endian:
 
-A file of numbered entries that is only ever added to, and that notices its own damage.
+    step: int64 | task: int64 | size: int64 | deflated: bool | CRC-32 of the rest | data
 
-Each entry is a header, with a CRC over itself and the entry's data, and then that data.
+The *spill store* holds arrays that can be recomputed, such as Dōbutsu's edges, in a temporary file.
+`Scratch` gives a solve one log and one store, which share an `Allowance` of memory.
 """
 
 import glob
@@ -47,7 +51,7 @@ Key: TypeAlias = tuple[int, int]
 _FIELDS = struct.Struct("<qqq?")  # the key, the bytes of data, and whether they are deflated
 _CRC = struct.Struct("<I")
 _HEADER_BYTES = _FIELDS.size + _CRC.size
-_SMALL = 1 << 17  # bytes that are quicker to copy than to write apart
+_MAX_JOINED_WRITE = 1 << 17  # bytes; smaller data is joined to its header, to save a write
 
 
 class _Entry(NamedTuple):
@@ -56,8 +60,8 @@ class _Entry(NamedTuple):
     deflated: bool
 
 
-class Log:
-    """Arrays of int64 in an open file. Threads may share it."""
+class LogFile:
+    """The open file of a checkpoint log. It is thread-safe."""
 
     def __init__(self, path: Path, file: FileIO) -> None:
         self.path, self._file = path, file
@@ -66,10 +70,9 @@ class Log:
         self.damaged = False
 
     def scan(self) -> Iterator[tuple[Key, int]]:
-        """The key and offset of each entry that the file already has, up to the first bad one.
+        """Yield the key and offset of each entry, and truncate the file at the first bad one.
 
-        That one and the rest are cut off. It is `damaged` unless it is just the torn end that a
-        killed writer leaves.
+        A wrong CRC sets `damaged`. An incomplete last entry, as a killed writer leaves, does not.
         """
         size = self._file.seek(0, os.SEEK_END)
         while entry := self._read(self._end, size):
@@ -86,7 +89,7 @@ class Log:
         header = fields + _CRC.pack(isal_zlib.crc32(data, isal_zlib.crc32(fields)))
         with self._lock, writing(self.path):
             offset = self._file.seek(self._end)
-            if data.nbytes < _SMALL:
+            if data.nbytes < _MAX_JOINED_WRITE:
                 write_all(self._file, header + data)
             else:
                 write_all(self._file, header)
@@ -94,13 +97,13 @@ class Log:
             self._end = self._file.tell()
         return offset
 
-    def first(self) -> bytes | None:
-        """The data of the first entry, if that is sound. The file is not changed."""
+    def first_data(self) -> bytes | None:
+        """Return the first entry's data if it is intact, without changing the file."""
         entry = self._read(0, self._file.seek(0, os.SEEK_END))
         return entry and entry.data.tobytes()
 
     def read(self, key: Key, offset: int) -> Ints:
-        """The entry at an offset. A sound one under another key is damage too."""
+        """Return the array at an offset. Raise an error if it is damaged or has another key."""
         if (entry := self._read(offset, self._end)) is None or entry.key != key:
             raise ResourceError(f"{self.path} was damaged while in use; run the command again")
         return np.frombuffer(
@@ -134,118 +137,121 @@ class Log:
         return _Entry((step, task), data, deflated)
 
 
-SECONDS_IN_MEMORY = 20  # a solve that lasts longer moves its journal to disk
+SECONDS_IN_MEMORY = 20  # a solve that lasts longer moves its log to disk
 SECONDS_TO_SYNC = 60  # the most work that a power cut can undo
 
-_HEADING: Key = (-(2**63), 0)  # the first entry, which says whose journal it is
+_IDENTITY_KEY: Key = (-(2**63), 0)  # of the first entry
 _SLAB_WORDS = 1 << 21  # entries in memory share arrays that are large enough for huge pages
 
-_log = logging.getLogger("retrozoo")
+_logger = logging.getLogger("retrozoo")
 
 
 class Allowance:
-    """Bytes of memory that several keepers draw on."""
+    """A thread-safe count of the bytes of memory that may still be used."""
 
     def __init__(self, size: int) -> None:
         self._left, self._lock = size, threading.Lock()
 
-    def take(self, least: int, most: int = 0) -> int | None:
-        """As many bytes as are left, between two numbers; or None if there are too few."""
+    def take(self, minimum: int, maximum: int = 0) -> int | None:
+        """Reserve as many bytes as possible within two bounds. Return None if too few are left."""
         with self._lock:
-            if least > self._left:
+            if minimum > self._left:
                 return None
-            self._left -= (taken := max(least, min(most, self._left)))
+            self._left -= (taken := max(minimum, min(maximum, self._left)))
         return taken
 
-    def give_back(self, size: int) -> None:
+    def release(self, size: int) -> None:
         with self._lock:
             self._left += size
 
 
 class CheckpointLog:
-    """Arrays of int64, each under the key (step, task). Threads may share it.
+    """A thread-safe map from (step, task) to an array of int64.
 
-    They stay in memory while the allowance lasts and the solve is young, and else go to `path`.
-    What an earlier run left there is used if it was for the same `owner`, and is else left alone.
+    Arrays stay in memory while the allowance lasts and the run is short, and otherwise go to
+    `path`. A file left by an earlier run is resumed if it has the same `identity`, and is otherwise
+    left alone.
     """
 
-    def __init__(self, path: Path, owner: str, allowance: Allowance, deflate: bool = False) -> None:
+    def __init__(
+        self, path: Path, identity: str, allowance: Allowance, deflate: bool = False
+    ) -> None:
         self._path, self._allowance, self._deflate = path, allowance, deflate
-        self._heading = hashlib.sha256(owner.encode()).digest()
-        self._held: dict[Key, Ints] = {}
+        self._identity = hashlib.sha256(identity.encode()).digest()
+        self._in_memory: dict[Key, Ints] = {}
         self._slab = np.empty(0, np.int64)  # its unused part
         self._offsets: dict[Key, int] = {}
-        self._file: Log | None = None
-        self._began = self._next_save = time.monotonic()
+        self._file: LogFile | None = None
+        self._started = self._next_save = time.monotonic()
         self._closed = False
         self._lock = threading.Lock()
-        if earlier := next(filter(self._can_resume, journals_like(path)), None):
+        if earlier := next(filter(self._can_resume, find_logs(path)), None):
             with writing(path):
                 self._resume(earlier)
 
     def __contains__(self, key: Key) -> bool:
-        return key in self._held or key in self._offsets
+        return key in self._in_memory or key in self._offsets
 
     @property
-    def is_young(self) -> bool:
-        """Whether it has so little work in it that it need not outlast the process."""
-        return time.monotonic() - self._began < SECONDS_IN_MEMORY
+    def is_short_run(self) -> bool:
+        """Whether the solve has so far done too little work to be worth saving."""
+        return time.monotonic() - self._started < SECONDS_IN_MEMORY
 
-    def remember(self, key: Key, compute: Callable[[], Ints]) -> Ints:
-        """A task's result: the one that is kept, or else a new one. Do not change it."""
+    def get_or_compute(self, key: Key, compute: Callable[[], Ints]) -> Ints:
+        """Return the stored result, or compute and store it. The caller must not modify it."""
         if key in self:
-            return self.recall(key)
-        self.keep(key, words := compute())
+            return self.get(key)
+        self.put(key, words := compute())
         return words
 
-    def recall(self, key: Key) -> Ints:
-        if (words := self._held.get(key)) is not None:
+    def get(self, key: Key) -> Ints:
+        if (words := self._in_memory.get(key)) is not None:
             return words
         return self._open().read(key, self._offsets[key])
 
-    def keep(self, key: Key, words: Ints) -> None:
-        """Keep a copy of a flat array."""
-        is_young = self.is_young
-        if is_young and (room := self._room_for(words.size)) is not None:
-            room[:] = words
-            self._held[key] = room
+    def put(self, key: Key, words: Ints) -> None:
+        """Store a copy of a flat array."""
+        is_short_run = self.is_short_run
+        if is_short_run and (space := self._allocate(words.size)) is not None:
+            space[:] = words
+            self._in_memory[key] = space
             return
         self._offsets[key] = self._open().append(key, words, self._deflate)
         with self._lock:
-            is_due = not is_young and time.monotonic() >= self._next_save
-            if is_due:
+            must_save = not is_short_run and time.monotonic() >= self._next_save
+            if must_save:
                 self._next_save = time.monotonic() + SECONDS_TO_SYNC
-        if is_due:
+        if must_save:
             self._save()
 
     def close(self, delete: bool) -> None:
-        """Abandoned tasks may still be running, and must not make the file again."""
+        """Close the log for good, so that a task that is still running cannot recreate the file."""
         with self._lock:
-            self._closed, self._held = True, {}
+            self._closed, self._in_memory = True, {}
             if self._file:
                 self._file.close()
                 with suppress(OSError):
                     if delete:
                         self._file.path.unlink()
 
-    def _room_for(self, size: int) -> Ints | None:
+    def _allocate(self, size: int) -> Ints | None:
         with self._lock:
             if size > self._slab.size:
                 if (taken := self._allowance.take(8 * size, 8 * _SLAB_WORDS)) is None:
                     return None
                 self._slab = np.empty(taken // 8, np.int64)
-            room, self._slab = self._slab[:size], self._slab[size:]
-        return room
+            space, self._slab = self._slab[:size], self._slab[size:]
+        return space
 
     def _save(self) -> None:
-        """Make all that has been kept so far outlast the process, and the machine."""
+        """Write the entries that are only in memory, and flush the file to disk."""
         file = self._open()
-        for key, words in list(self._held.items()):
+        for key, words in list(self._in_memory.items()):
             if key not in self._offsets:
                 self._offsets[key] = file.append(key, words, self._deflate)
         file.sync()
 
-    def _open(self) -> Log:
+    def _open(self) -> LogFile:
         with self._lock:
             if self._file is None:
                 assert not self._closed
@@ -254,40 +260,40 @@ class CheckpointLog:
             return self._file
 
     def _create(self) -> tuple[Path, FileIO]:
-        """An empty file: the table's own, if a lock can keep it and it holds no other work."""
+        """Open an empty file: `path` if it is unused and can be locked, or else a unique name."""
         if has_locks(self._path.parent) and (file := claim(self._path)):
             if not file.read(1):
                 return self._path, file
             file.close()
         return create_own(self._path)
 
-    def _load(self, path: Path, file: FileIO) -> Log:
-        log = Log(path, file)
+    def _load(self, path: Path, file: FileIO) -> LogFile:
+        log = LogFile(path, file)
         found = dict(log.scan())
         if log.damaged:
-            _log.warning(f"{path} is damaged; the work after the damage will be done again")
-        if found.pop(_HEADING, None) is None:
-            log.append(_HEADING, np.frombuffer(self._heading, np.int64), deflate=False)
+            _logger.warning(f"{path} is damaged; the work after the damage will be done again")
+        if found.pop(_IDENTITY_KEY, None) is None:
+            log.append(_IDENTITY_KEY, np.frombuffer(self._identity, np.int64), deflate=False)
         self._offsets.update(found)
         return log
 
     def _can_resume(self, path: Path) -> bool:
         with suppress(OSError), FileIO(path) as file:
-            heading = (log := Log(path, file)).first()
-            if heading is None and log.damaged:
-                _log.warning(f"{path} is damaged; starting again")
-            elif heading not in (None, self._heading):
-                _log.warning(
+            found_identity = (log := LogFile(path, file)).first_data()
+            if found_identity is None and log.damaged:
+                _logger.warning(f"{path} is damaged; starting again")
+            elif found_identity not in (None, self._identity):
+                _logger.warning(
                     f"{path} is of another table or version of retrozoo, and is not used; "
                     "it stays until the table is done"
                 )
-            return heading == self._heading
+            return found_identity == self._identity
         return False
 
     def _resume(self, earlier: Path) -> None:
-        """Go on with an earlier journal, or with a copy of it if its run may still be alive."""
-        _log.warning(f"Resuming from {earlier}")
-        self._began -= SECONDS_IN_MEMORY
+        """Continue an earlier log, or a copy of it if its process may still be running."""
+        _logger.warning(f"Resuming from {earlier}")
+        self._started -= SECONDS_IN_MEMORY
         if has_locks(earlier.parent) and (file := claim(earlier)):
             self._file = self._load(earlier, file)
             return
@@ -300,8 +306,8 @@ class CheckpointLog:
         remove_unclaimed(earlier)
 
 
-def journals_like(path: Path) -> dict[Path, int]:
-    """The sizes of the journal at `path` and of other runs' for that table, the largest first."""
+def find_logs(path: Path) -> dict[Path, int]:
+    """Return the size of every run's log for the table of `path`, the largest first."""
     sizes = {}
     for each in (path, *path.parent.glob(f"{glob.escape(path.stem)}.*{path.suffix}")):
         with suppress(OSError):
@@ -313,23 +319,23 @@ _SUFFIX = ".retrozoo-scratch"
 
 
 class Scratch:
-    """The journal and the store of one table's solve, for the length of a `with` block.
+    """A context manager for the checkpoint log and the spill store of one table's solve.
 
-    Together they keep up to `allowance` bytes in memory, and the rest in `folder`. The journal's
-    file is named after the table, and outlasts a solve that fails, for the next to resume.
+    Together they keep up to `allowance` bytes in memory, and the rest in `folder`. The log's file
+    is named after the table. If the solve fails, the file stays for the next run to resume.
     """
 
     def __init__(
-        self, folder: Path, name: str, owner: str, allowance: int, deflate: bool = False
+        self, folder: Path, name: str, identity: str, allowance: int, deflate: bool = False
     ) -> None:
         self.allowance = Allowance(allowance)
-        self.store = Store(folder)
+        self.store = SpillStore(folder)
         self._path = folder / (name + _SUFFIX)
-        self.log = CheckpointLog(self._path, owner, self.allowance, deflate)
+        self.log = CheckpointLog(self._path, identity, self.allowance, deflate)
 
     def lend_to_store(self, size: int) -> None:
-        """Let the store have up to `size` bytes of the allowance, which the journal then lacks."""
-        self.store.allowance.give_back(self.allowance.take(0, size) or 0)
+        """Move up to `size` bytes of the allowance from the log to the store."""
+        self.store.allowance.release(self.allowance.take(0, size) or 0)
 
     def __enter__(self) -> Self:
         return self
@@ -338,12 +344,12 @@ class Scratch:
         self.store.clear()
         self.log.close(delete=failure is None)
         if failure in (None, TooLongError):
-            for path in journals_like(self._path):
+            for path in find_logs(self._path):
                 _discard(path, "its table cannot be built" if failure else "its table is done")
 
 
 def clear_scratch(folder: Path, finished: Collection[str]) -> None:
-    """Delete the journals that dead runs have left of `finished` tables. All others stay."""
+    """Delete the logs that dead runs have left for the `finished` tables."""
     for path in folder.glob(f"*{_SUFFIX}"):
         if path.name.partition(".")[0] in finished:
             _discard(path, "its table is done")
@@ -351,56 +357,56 @@ def clear_scratch(folder: Path, finished: Collection[str]) -> None:
 
 def _discard(path: Path, reason: str) -> None:
     if remove_unclaimed(path):
-        _log.warning(f"Deleted the checkpoint {path}, since {reason}")
+        _logger.warning(f"Deleted the checkpoint {path}, since {reason}")
 
 
 def journal_bytes(folder: Path, name: str) -> int:
-    """How much an earlier run has written of a table's journal."""
-    return max(journals_like(folder / (name + _SUFFIX)).values(), default=0)
+    """Return the size of the largest log that an earlier run has left for a table."""
+    return max(find_logs(folder / (name + _SUFFIX)).values(), default=0)
 
 
-class Store:
-    """Arrays of words that can be computed again, and so need not outlast the process.
+class SpillStore:
+    """Arrays of int64 that can be recomputed, and so need not outlast the process.
 
     Threads may share the store, but not a key.
     """
 
     def __init__(self, folder: Path) -> None:
         self._folder, self.allowance = folder, Allowance(0)
-        self._held: dict[Hashable, ShrinkingArray] = {}
-        self._places: dict[Hashable, tuple[int, int]] = {}  # offset in the file, and words
+        self._in_memory: dict[Hashable, ShrinkingArray] = {}
+        self._extents: dict[Hashable, tuple[int, int]] = {}  # offset in the file, and words
         self._file: FileIO | None = None
         self._lock = threading.Lock()
 
     def put(self, key: Hashable, words: Ints) -> None:
-        """Keep an array. A key may be put again, with the first words of what `get` gave.
+        """Store an array. A key may be put again only with a prefix of what `get` returned.
 
-        So an array only shrinks. In memory it gives back what it no longer needs, and that may let
-        another come in from the file. In the file it is written over its old self.
+        So an array only shrinks. In memory it releases the difference, which may make room for an
+        array from the file. In the file it is overwritten where it is.
         """
-        if held := self._held.get(key):
-            self.allowance.give_back(held.words.nbytes - words.nbytes)
-            held.shorten(words.size)
+        if array := self._in_memory.get(key):
+            self.allowance.release(array.words.nbytes - words.nbytes)
+            array.shorten(words.size)
             return
         if self.allowance.take(words.nbytes) is not None:
-            self._held[key] = ShrinkingArray(words)
-            self._places.pop(key, None)
+            self._in_memory[key] = ShrinkingArray(words)
+            self._extents.pop(key, None)
             return
         with self._lock, writing(self._folder):
             if self._file is None:
                 self._folder.mkdir(parents=True, exist_ok=True)
                 self._file = tempfile.TemporaryFile(buffering=0, dir=self._folder)  # noqa: SIM115
-            offset, room = self._places.get(key, (0, 0))
-            fits = words.size <= room
+            offset, space = self._extents.get(key, (0, 0))
+            fits = words.size <= space
             offset = self._file.seek(offset) if fits else self._file.seek(0, os.SEEK_END)
             write_all(self._file, words.data)
-            self._places[key] = offset, words.size
+            self._extents[key] = offset, words.size
 
     def get(self, key: Hashable) -> Ints:
-        """An array that was put. Changes to it last only if it is put again."""
-        if key in self._held:
-            return self._held[key].words
-        offset, size = self._places[key]
+        """Return a stored array. Changes to it are certain to last only if it is put again."""
+        if key in self._in_memory:
+            return self._in_memory[key].words
+        offset, size = self._extents[key]
         words = np.empty(size, np.int64)
         with self._lock:
             assert self._file is not None
@@ -409,8 +415,8 @@ class Store:
 
     def clear(self) -> None:
         with self._lock:
-            self.allowance.give_back(sum(held.words.nbytes for held in self._held.values()))
-            self._held, self._places = {}, {}
+            self.allowance.release(sum(array.words.nbytes for array in self._in_memory.values()))
+            self._in_memory, self._extents = {}, {}
             if self._file:
                 self._file.close()
             self._file = None

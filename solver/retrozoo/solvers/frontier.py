@@ -1,23 +1,46 @@
-"""News: the positions that one task of a solver has settled, in a form that is small to keep.
+"""The encoding of a frontier: the positions that one task has settled in one ply.
 
-It is a row of words. For each tile with any news, in ascending order, the row has the tile's
-number, then a word whose lanes say which of the tile's words have news, then those words.
+Frontiers are sparse, so only their nonzero words are kept. A bitset is divided into *tiles* of 64
+words, and a frontier is an array of int64 with one *entry* for each tile that has any, in ascending
+order:
+
+    tile number | mask of the tile's nonzero words | those words, lowest first
+
+A frontier is both what updates a bitset and what the checkpoint log stores.
 """
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from retrozoo.core.types import Ints
 from retrozoo.jit.compile import inline
-from retrozoo.jit.simd import WORDS, Tile, lowest_lane, store
+from retrozoo.jit.simd import WORDS, Tile, lowest_lane, store_tile
 
-ENTRY_HEADER = 2  # the words before those of a tile itself
-MAX_TILE_ENTRY = ENTRY_HEADER + WORDS  # for one tile
+ENTRY_HEADER = 2  # words: the tile number and the mask
+MAX_ENTRY_WORDS = ENTRY_HEADER + WORDS
+
+
+class Frontiers(NamedTuple):
+    """Several frontiers of the same tiles, end to end, to be read side by side."""
+
+    entries: Ints
+    cursors: Ints  # [frontier]: the offset of its next unread entry
+    ends: Ints  # [frontier]: the offset after its last entry
+
+
+def join_frontiers(frontiers: Sequence[Ints]) -> Frontiers:
+    bounds = np.cumsum([0, *map(len, frontiers)])
+    return Frontiers(np.concatenate(frontiers), bounds[:-1].copy(), bounds[1:])
 
 
 @inline
-def append_frontier(frontier: Ints, size: int, tile: int, settled: Tile, words: int) -> int:
-    """Add some words of a tile to the first `size` words of news, and give the new size."""
+def append_entry(frontier: Ints, size: int, tile: int, settled: Tile, words: int) -> int:
+    """Append a tile's `words` to a frontier that has `size` words, and return the new size."""
     frontier[size], frontier[size + 1] = tile, words
     first = size = size + ENTRY_HEADER
-    store(frontier, first, settled)
+    store_tile(frontier, first, settled)
     while words:  # close the gaps
         frontier[size] = frontier[first + lowest_lane(words)]
         words &= words - 1
@@ -26,15 +49,25 @@ def append_frontier(frontier: Ints, size: int, tile: int, settled: Tile, words: 
 
 
 @inline
-def apply_frontier(positions: Ints, frontier: Ints, at: int) -> int:
-    """Flip the bits of one tile's news in a set, and say where the next tile's news begins.
+def decode_entry(
+    frontier: Ints, at: int, visit: Callable[[Any, int, int], int], context: Any
+) -> tuple[int, int]:
+    """Call `visit(context, word's offset in the bitset, its lanes)` for each word of an entry.
 
-    That enters either kind: wins leave `unwon`, and losses join `lost`.
+    Return the offset of the next entry, and the sum of what `visit` returned. `visit` must be an
+    `inline` function, so the call costs nothing.
     """
-    start, words = frontier[at] * WORDS, frontier[at + 1]
+    first, words, total = frontier[at] * WORDS, frontier[at + 1], 0
     at += ENTRY_HEADER
     while words:
-        positions[start + lowest_lane(words)] ^= frontier[at]
+        total += visit(context, first + lowest_lane(words), frontier[np.uint64(at)])
         words &= words - 1
         at += 1
-    return at
+    return at, total
+
+
+@inline
+def toggle_lanes(bitset: Ints, word: int, lanes: int) -> int:
+    """The `visit` that updates either bitset: wins leave `not_won`, and losses join `lost`."""
+    bitset[np.uint64(word)] ^= lanes
+    return 0

@@ -1,4 +1,22 @@
-"""The ply-by-ply loop that every solver runs."""
+"""Retrograde analysis as both table solvers do it, and the type of their cost estimates.
+
+A solver keeps two bitsets, with one bit for each position: `lost`, the positions known to be lost
+for the side to move, and `not_won`, those not yet known to be won. A position that is in `not_won`
+and not in `lost` is *open*. Ply n *settles* the open positions whose distance is n:
+
+    ply 0       finished games                      join `lost`
+    odd plies   positions with a move into `lost`   leave `not_won`
+    even plies  those with no move into `not_won`   join `lost`
+
+So every ply asks the same question: which positions have a move into a given bitset, the *targets*?
+A ply reads one bitset and writes the other, so threads that divide the positions between them need
+no locks. There are no move counters and no distances in memory. The positions that a ply settles,
+its *frontier*, go to the checkpoint log and become distances only when the table is written.
+Whatever is open at the end is a draw.
+
+Each bit of a 64-bit word is called a *lane*. Both solvers arrange their bitsets so that a shift and
+a mask make a move in all lanes at once. Start reading at each game's `layout.py`.
+"""
 
 import math
 from collections.abc import Callable
@@ -9,20 +27,17 @@ from retrozoo.core.errors import ResourceError
 from retrozoo.core.metrics import MAX_PLIES
 from retrozoo.runtime.jobs import Job
 
-# The share of the work that is left falls off about like this, in both games.
+# For the progress bar: in both games, the remaining work halves about this often.
 _PLIES_TO_HALF = 14
+WRITING_SHARE = 0.2  # the part of a build's progress that is given to writing the file
 
 
 class TooLongError(ResourceError):
-    """A table that no machine can build. That need not keep other tables from being built."""
+    """A distance is too long for the table format. Other tables can still be built."""
 
 
 def run_plies(step: Callable[[int], bool], job: Job) -> None:
-    """Call `step` for ply 0, 1, 2, ... until it settles nothing. What is still open is drawn.
-
-    Ply 0 settles the finished games. An odd ply settles the positions with a move to a loss, and
-    an even ply those whose every move leads to a win.
-    """
+    """Call `step` for ply 0, 1, 2, ... until it returns False: the ply settled nothing."""
     for ply in count():
         settled = step(ply)
         if not settled and ply > 0:
@@ -40,12 +55,9 @@ class Cost(NamedTuple):
     """An estimate of what building a table takes."""
 
     seconds: float  # on one core
-    memory: int  # the least that it can do with
+    memory: int  # the minimum, in bytes
     disk: int
     per_thread: int = 0  # more memory, for the buffers of each thread that works on it
-    scratch: int = 0  # the size of its journal and store, as they would be on disk
-    useful: int = 0  # the memory that is worth giving those, to spare the disk
-    deflated: bool = False  # whether the journal is to be compressed, which `scratch` counts on
-
-
-WRITING_SHARE = 0.2
+    scratch: int = 0  # the size on disk of its checkpoint log and spilled arrays
+    useful: int = 0  # the memory worth giving to those, to keep them off the disk
+    deflated: bool = False  # whether the log is compressed, as `scratch` then assumes

@@ -7,8 +7,14 @@ from hypothesis import strategies as st
 from retrozoo.jit.compile import kernel
 from retrozoo.jit.simd import load_quad, store_quad
 from retrozoo.solvers.dobutsu import layout
-from retrozoo.solvers.dobutsu.layout import backwards, decode_operation, forwards, swap_twins, turn
-from retrozoo.solvers.dobutsu.sweep import Ledger, settled_by
+from retrozoo.solvers.dobutsu.layout import (
+    decode_operation,
+    flip_sides,
+    make_move,
+    swap_twins,
+    unmake_move,
+)
+from retrozoo.solvers.dobutsu.sweep import Bitsets, settled_by
 
 # A position is (hens, owners): a bit for each of two chicks, and for each of six pieces.
 POSITIONS = [(hens, owners) for hens in range(4) for owners in range(64)]
@@ -29,10 +35,10 @@ def exchanged(number, kinds):
 def _apply_all(quad, kinds, operation, out):
     given, move = load_quad(quad, 0), decode_operation(operation)
     store_quad(out, 0, swap_twins(given, kinds))
-    store_quad(out, 1, turn(given, kinds))
-    store_quad(out, 2, forwards(move, given))
-    store_quad(out, 3, backwards(move, given))
-    store_quad(out, 4, layout.backwards_unbranched(operation, given))
+    store_quad(out, 1, flip_sides(given, kinds))
+    store_quad(out, 2, make_move(move, given))
+    store_quad(out, 3, unmake_move(move, given))
+    store_quad(out, 4, layout.unmake_branchless(operation, given))
 
 
 def results(quad, kinds=0, operation=0):
@@ -41,15 +47,15 @@ def results(quad, kinds=0, operation=0):
 
 
 @given(SETS, KINDS)
-def test_like_pieces_swap_owners_and_promotions_and_turning_flips_every_owner(quad, kinds):
-    swapped, turned, *_ = results(quad, kinds)
+def test_twins_swap_owners_and_promotions_and_flipping_inverts_every_owner(quad, kinds):
+    swapped, flipped, *_ = results(quad, kinds)
     assert swapped == {(exchanged(h, kinds), exchanged(o, kinds)) for h, o in members(quad)}
-    assert turned == {(hens, 63 - owners) for hens, owners in swapped}
+    assert flipped == {(hens, 63 - owners) for hens, owners in swapped}
 
 
 @given(SETS, st.integers(0, 6), st.integers(0, 6), KINDS, st.sampled_from([1, 2, 3, 4, 6, 9]))
-def test_a_move_of_a_quad_is_the_move_of_each_position(quad, piece, captured, twins, promotions):
-    captured = layout.NOBODY if captured == piece else captured
+def test_a_move_of_a_quad_is_the_move_of_each_position(quad, piece, captured, swaps, promotions):
+    captured = layout.NO_PIECE if captured == piece else captured
     promotions = promotions if piece < 2 else layout.UNCHANGED
     moves = {}
     for hens, owners in POSITIONS:
@@ -57,8 +63,8 @@ def test_a_move_of_a_quad_is_the_move_of_each_position(quad, piece, captured, tw
         stays, changes = promotions >> is_hen & 1, promotions >> 2 + is_hen & 1
         if (owners | 64) >> piece & 1 and not owners >> captured & 1 and (stays or changes):
             after = hens ^ changes << piece, (owners | 1 << captured) & 63
-            moves[hens, owners] = tuple(exchanged(number, twins) for number in after)
-    operation = layout.encode_operation(piece, promotions, captured, twins)
+            moves[hens, owners] = tuple(exchanged(number, swaps) for number in after)
+    operation = layout.encode_operation(piece, promotions, captured, swaps)
     *_, after, before, unbranched = results(quad, 0, operation)
     assert unbranched == before
     given = members(quad)
@@ -67,17 +73,17 @@ def test_a_move_of_a_quad_is_the_move_of_each_position(quad, piece, captured, tw
 
 
 @kernel
-def _settle(ledger, can_reach, ply, out):
-    store_quad(out, 0, settled_by(ledger, 0, load_quad(can_reach, 0), ply))
+def _settle(sets, can_reach, ply, out):
+    store_quad(out, 0, settled_by(sets, 0, load_quad(can_reach, 0), ply))
 
 
 @given(SETS, SETS, SETS)
-def test_a_move_to_a_loss_wins_and_having_no_way_out_loses(unwon, lost, can_reach):
-    ledger, out = Ledger(unwon, lost & unwon), np.empty(4, np.int64)
-    still_open = members(unwon) - members(lost)
-    _settle(ledger, can_reach & ~ledger.lost, 7, out)
+def test_a_move_to_a_loss_wins_and_having_no_way_out_loses(not_won, lost, can_reach):
+    sets, out = Bitsets(not_won, lost & not_won), np.empty(4, np.int64)
+    still_open = members(not_won) - members(lost)
+    _settle(sets, can_reach & ~sets.lost, 7, out)
     assert members(out) == still_open & members(can_reach)
-    _settle(ledger, can_reach, 8, out)
+    _settle(sets, can_reach, 8, out)
     assert members(out) == still_open - members(can_reach)
-    assert ledger.targets(7) is ledger.changed_by(8) is ledger.lost
-    assert ledger.targets(8) is ledger.changed_by(7) is ledger.unwon
+    assert sets.targets(7) is sets.updated_by(8) is sets.lost
+    assert sets.targets(8) is sets.updated_by(7) is sets.not_won

@@ -13,7 +13,7 @@ LONG, SHORT = ["elephant", "giraffe"], ["chick", "elephant", "giraffe", "giraffe
 SPARSE = ["chick", "elephant", "giraffe"]  # its plies look at few cells even while they are early
 
 
-def solve(folder, without, planes=True, tail_begins=solver._TAIL_BEGINS):
+def solve(folder, without, planes=True, tail_threshold=solver._TAIL_THRESHOLD):
     """The digest, and the first ply that the planes and the tail each ran."""
     firsts = {}
 
@@ -25,7 +25,7 @@ def solve(folder, without, planes=True, tail_begins=solver._TAIL_BEGINS):
         patch.setattr(kind, "settle", settle)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(solver, "_TAIL_BEGINS", tail_begins)
+        patch.setattr(solver, "_TAIL_THRESHOLD", tail_threshold)
         patch.setattr(solver, "SHORT_SOLVE", solver.SHORT_SOLVE * planes)
         patch.setattr("retrozoo.solvers.checkpoint.SECONDS_IN_MEMORY", 10**6)
         patch.setattr("retrozoo.solvers.dobutsu.graph.EDGE_BYTES", 90 if planes else 10**4)
@@ -36,15 +36,15 @@ def solve(folder, without, planes=True, tail_begins=solver._TAIL_BEGINS):
 
 @pytest.mark.parametrize("without", [LONG, SHORT, SPARSE], ids=["long", "short", "sparse"])
 def test_sweeps_alone_give_the_table_that_the_planes_and_the_tail_do(tmp_path, without):
-    plain, helpers = solve(tmp_path, without, planes=False, tail_begins=0)
-    assert not helpers
-    digest, helpers = solve(tmp_path, without)
-    assert digest == plain and helpers[Planes] == 0
-    digest, helpers = solve(tmp_path, without, planes=False, tail_begins=100)
-    assert digest == plain and helpers[Tail] < 20 and Planes not in helpers
+    basic, shortcuts = solve(tmp_path, without, planes=False, tail_threshold=0)
+    assert not shortcuts
+    digest, shortcuts = solve(tmp_path, without)
+    assert digest == basic and shortcuts[Planes] == 0
+    digest, shortcuts = solve(tmp_path, without, planes=False, tail_threshold=100)
+    assert digest == basic and shortcuts[Tail] < 20 and Planes not in shortcuts
 
 
-def test_the_rehearsal_is_long_enough_to_compile_the_tail(tmp_path):
+def test_the_jit_warm_up_is_long_enough_to_compile_the_tail(tmp_path):
     (usual,) = selected_tables(selection_of("dobutsu"))
     (long,) = selected_tables(selection_of("dobutsu", without=LONG))
     assert warm_up_table(usual).key == long.key

@@ -1,4 +1,4 @@
-"""Every position of small materials, against the plain solver and a plain search."""
+"""Every position of small materials, against the reference solver and a simple search."""
 
 from itertools import permutations, product
 

@@ -1,4 +1,4 @@
-"""Tables of variants, against the plain solver and against figures from a plain solver in C."""
+"""Tables of variants, against the reference solver and figures from a textbook solver in C."""
 
 import json
 
@@ -47,7 +47,7 @@ TOTALS = ("reachable", "wins", "losses", "draws", "longest")
     ],
     ids=lambda given: given["name"] if isinstance(given, dict) else "",
 )
-def test_totals_equal_those_of_a_plain_solver_in_c(tmp_path, keys, totals, start):
+def test_totals_equal_those_of_a_textbook_solver_in_c(tmp_path, keys, totals, start):
     retrozoo.solve("dobutsu", variant=keys, folder=tmp_path)
     with retrozoo.open_tablebase(tmp_path) as tables:
         found = tables.stats("dobutsu", variant=keys)
@@ -71,18 +71,22 @@ def reached_from(start):
     return reached
 
 
-def assert_equal_to_the_plain_solver(folder, keys):
+def assert_equal_to_the_reference_solver(folder, keys):
     retrozoo.solve("dobutsu", variant=keys, folder=folder, progress=False)
     start = Position.start(variant=keys)
-    plain = {each.position: value for each, value in retrozoo.solve_game(Explored(start)).items()}
+    expected = {
+        each.position: value for each, value in retrozoo.solve_game(Explored(start)).items()
+    }
     reached = set(map(as_tanaka_counts, reached_from(start)))
     with retrozoo.open_tablebase(folder) as tables:
-        found = tables.probe_many(packed := dobutsu.pack(plain))
-        assert found.outcomes.tolist() == [value.outcome.sign for value in plain.values()]
-        assert found.plies.tolist() == [-1 if v.plies is None else v.plies for v in plain.values()]
+        found = tables.probe_many(packed := dobutsu.pack(expected))
+        assert found.outcomes.tolist() == [value.outcome.sign for value in expected.values()]
+        assert found.plies.tolist() == [
+            -1 if v.plies is None else v.plies for v in expected.values()
+        ]
         assert tables.stats("dobutsu", variant=keys)["reachable"] == len(reached)
-        for position, flag in list(zip(plain, tables.reachable_many(packed), strict=True))[::20]:
-            assert tables.probe(position) == plain[position]
+        for position, flag in list(zip(expected, tables.reachable_many(packed), strict=True))[::20]:
+            assert tables.probe(position) == expected[position]
             assert flag == (as_tanaka_counts(position) in reached)
         (proof,) = retrozoo.verify(tables, "dobutsu", variant=keys, progress=False)
         assert not proof.first_failures
@@ -90,15 +94,15 @@ def assert_equal_to_the_plain_solver(folder, keys):
 
 @settings(max_examples=6)
 @given(variants(most_pieces=1, most_squares=12))
-def test_every_value_of_a_drawn_variant_is_the_plain_solvers(tmp_path_factory, keys):
-    assert_equal_to_the_plain_solver(tmp_path_factory.mktemp("drawn"), keys)
+def test_every_value_of_a_drawn_variant_is_the_reference_solvers(tmp_path_factory, keys):
+    assert_equal_to_the_reference_solver(tmp_path_factory.mktemp("drawn"), keys)
 
 
 @pytest.mark.slow
 @settings(max_examples=10)
 @given(variants(most_pieces=2, most_squares=16) | variants(most_pieces=3, most_squares=9))
-def test_every_value_of_a_larger_drawn_variant_is_the_plain_solvers(tmp_path_factory, keys):
-    assert_equal_to_the_plain_solver(tmp_path_factory.mktemp("drawn"), keys)
+def test_every_value_of_a_larger_drawn_variant_is_the_reference_solvers(tmp_path_factory, keys):
+    assert_equal_to_the_reference_solver(tmp_path_factory.mktemp("drawn"), keys)
 
 
 @settings(max_examples=8)

@@ -10,16 +10,15 @@ from retrozoo.jit.simd import ALL, WORDS
 from retrozoo.runtime.jobs import Job
 from retrozoo.solvers import checkpoint
 from retrozoo.solvers.jungle import sweep
-from retrozoo.solvers.jungle.cost import cost_of
-from retrozoo.solvers.jungle.sweep import LOSSES, WINS, Goal
-from retrozoo.solvers.task import build_one
+from retrozoo.solvers.jungle.sweep import LOSSES, WINS, Sweep
+from retrozoo.solvers.task import build_one, cost_of
 from retrozoo.tablebase.jungle import table_for
 from retrozoo.verifier.verify import committed_digests
 
 BOTH = pytest.mark.parametrize(
     "table",
     [table_for(Material.parse("EPvLR"), 0, metric) for metric in (DTM, DTZ)],
-    ids=[DTM, DTZ],
+    ids=[DTM.name, DTZ.name],
 )
 
 
@@ -46,20 +45,20 @@ def test_threads_spans_and_scratch_files_change_nothing(
 @BOTH
 @pytest.mark.parametrize("entries", [1, 6, 90])
 def test_a_solve_that_is_cut_short_resumes(tmp_path, monkeypatch, table, entries):
-    """It stops between two spans of a step. What the journal has by then is not sought again."""
+    """It stops between two spans of a sweep. What the log has by then is not computed again."""
     monkeypatch.setattr("retrozoo.solvers.checkpoint.SECONDS_IN_MEMORY", 0)  # as in a long solve
     monkeypatch.setattr(sweep, "SPAN_TILES", 600)
-    keep, kept = checkpoint.CheckpointLog.keep, []
+    put, kept = checkpoint.CheckpointLog.put, []
 
     def keep_some(self, key, words):
         if len(kept) == entries:
             kept.append(None)
             raise KeyboardInterrupt
         kept.extend([key] * bool(words.size))
-        keep(self, key, words)
+        put(self, key, words)
 
-    monkeypatch.setattr(checkpoint.CheckpointLog, "keep", keep_some)
-    monkeypatch.setattr(sweep.Solver, "_each", lambda _, task, spans: [*map(task, spans)])
+    monkeypatch.setattr(checkpoint.CheckpointLog, "put", keep_some)
+    monkeypatch.setattr(sweep.Solver, "_map_spans", lambda _, task, spans: [*map(task, spans)])
     with pytest.raises(KeyboardInterrupt):
         digest_of(table, tmp_path, allowance=0)
     assert digest_of(table, tmp_path, allowance=0) == committed_digests()[table.name]
@@ -70,22 +69,22 @@ def test_a_solve_that_is_cut_short_resumes(tmp_path, monkeypatch, table, entries
 def test_the_cost_covers_the_solvers_arrays(material):
     with Job() as job:
         solver = solver_of(material, job)
-    _, tiles, *links = solver.graph
-    held = sum(array.nbytes for array in (*solver.sets, *tiles, *links))
-    cost = cost_of(len(material) - 1, 0, False).memory
+    _, tiles, *edges = solver.graph
+    held = sum(array.nbytes for array in (*solver.sets, *tiles, *edges))
+    cost = cost_of(table_for(Material.parse(material), 0, DTM)).memory
     assert held <= cost <= 1.25 * held
 
 
-def test_the_move_that_the_manual_follows():
+def test_the_example_in_the_layouts_docstring_is_won_at_ply_3():
     """In 7/7/3P3/7/7/7/l6/7/6E w, the leopard wins by d7d8."""
     lion, elephant, d7, d8 = 14, 6, 45, 52
     with Job() as job:
         solver = solver_of("EPvL", job)
-        before, after = (solver.graph.tiles.homes[turn, lion] >> 1 for turn in range(2))
-        spans, unwon = sweep.spans_of(0, solver.graph.tiles.turns.size), []
+        before, after = (solver.graph.tiles.refs[turn, lion] >> 1 for turn in range(2))
+        spans, not_won = sweep.split_spans(0, solver.graph.tiles.turns.size), []
         for ply in range(4):
-            unwon.append(solver.sets.unwon[before * WORDS + elephant] >> d7 & 1)
-            solver.settle(Goal(WINS if ply % 2 else LOSSES, ply <= 1, ALL), spans, None, 0)
+            not_won.append(solver.sets.not_won[before * WORDS + elephant] >> d7 & 1)
+            solver.settle(Sweep(WINS if ply % 2 else LOSSES, ply <= 1, ALL), spans, None, 0)
     assert solver.sets.lost[after * WORDS + elephant] >> d8 & 1
-    assert np.all(unwon) and not solver.sets.unwon[before * WORDS + elephant] >> d7 & 1
+    assert np.all(not_won) and not solver.sets.not_won[before * WORDS + elephant] >> d7 & 1
     assert (before, after) == (10, 38)

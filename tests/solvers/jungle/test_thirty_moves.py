@@ -27,7 +27,7 @@ WON = jungle.Position("7/6e/7/7/7/E6/5P1/7/7 w")  # in 17, with no capture on th
 
 
 def every_position(material, rules):
-    """Of a material and its endings, with their mirror images and the games' ends."""
+    """Of a material and its subtables, with their mirror images and the games' ends."""
     parts = []
     for ending in Material.parse(material).endings():
         indexer = jungle.Indexer(str(ending), rules)
@@ -66,7 +66,7 @@ def outcomes_by_count(packed):
 
 
 @pytest.mark.parametrize("material", TOTALS)
-def test_totals(cli, folder, material):
+def test_totals_equal_those_of_the_textbook_solver(cli, folder, material):
     stats = cli("stats", "jungle", material, "--dtz", "--json", "--tables", folder).json
     found = [tuple(stats[side][field] for field in FIELDS) for side in ("first", "second")]
     assert found == TOTALS[material]
@@ -82,7 +82,7 @@ def test_the_rule_changes_the_same_outcomes_with_the_colours_exchanged(tables):
 @pytest.mark.parametrize(
     ("material", "rules"), [("EPvL", "standard"), ("TRvR", "leiden"), ("EDvT", "standard")]
 )
-def test_every_outcome_at_every_count_is_that_of_the_rule(tmp_path, material, rules):
+def test_every_outcome_at_every_halfmove_clock_is_that_of_the_rule(tmp_path, material, rules):
     """So a win stands at count 60 - DTZ, and is drawn one ply later."""
     retrozoo.solve("jungle", material, rules=rules, dtz=True, folder=tmp_path)
     packed = every_position(material, rules)
@@ -98,18 +98,18 @@ def test_every_outcome_at_every_count_is_that_of_the_rule(tmp_path, material, ru
     assert (dtz[in_play & (at_zero < 0)] % 2).any() or material != "EDvT"
 
 
-def test_a_win_stands_while_it_fits_the_count(tables):
+def test_a_win_stands_while_it_fits_the_halfmove_clock(tables):
     clocks = [tables.probe_dtz(WON, count) for count in (0, 43, 44, 1000)]
     assert [(clock.outcome, clock.dtz) for clock in clocks] == [(WIN, 17)] * 2 + [(DRAW, 17)] * 2
     assert str(clocks[2]) == "draw (a win with DTZ 17, 1 ply too late)"
 
 
-def test_a_win_can_be_too_slow_at_any_count(tables):
+def test_a_win_can_be_too_slow_at_any_halfmove_clock(tables):
     clock = tables.probe_dtz(TOO_SLOW)
     assert tables.probe(TOO_SLOW).outcome is WIN and (clock.outcome, clock.dtz) == (DRAW, None)
 
 
-def test_a_finished_game_needs_no_table_and_stands_at_any_count(tmp_path):
+def test_a_finished_game_needs_no_table_and_stands_at_any_halfmove_clock(tmp_path):
     over = jungle.Position("7/3E3/7/7/7/7/7/7/l6 w").play("d8d9")
     with retrozoo.open_tablebase(tmp_path) as tables:
         clock = tables.probe_dtz(over, 99)
@@ -125,12 +125,19 @@ def test_a_position_is_worth_its_best_move(tables, count):
         assert tables.rank_moves_dtz(position, count)[0][1] == tables.probe_dtz(position, count)
 
 
-@pytest.mark.parametrize("count", [-1, 1.5, "3", None, True, [1, 2, 3]])
-def test_a_count_must_be_a_whole_number(tables, count):
+@pytest.mark.parametrize("count", [-1, 1.5, "3", True, [1, 2, 3]])
+def test_a_halfmove_clock_must_be_a_whole_number(tables, count):
     with pytest.raises(retrozoo.InvalidInputError, match="quiet_plies"):
         tables.probe_dtz(WON, count)
     with pytest.raises(retrozoo.InvalidInputError, match="quiet_plies"):
         tables.probe_dtz_many(jungle.pack([WON, WON]), count)
+
+
+def test_the_halfmove_clock_defaults_to_the_positions_own_but_an_array_has_none(tables):
+    late = jungle.Position("7/6e/7/7/7/E6/5P1/7/7 w - - 44 30")
+    assert tables.probe_dtz(late, None) == tables.probe_dtz(WON, 44) != tables.probe_dtz(WON, None)
+    with pytest.raises(retrozoo.InvalidInputError, match="quiet_plies"):
+        tables.probe_dtz_many(jungle.pack([WON, WON]), None)
 
 
 def test_only_jungle_has_the_rule(cli, tables):
@@ -148,7 +155,7 @@ def test_a_missing_table_names_the_command(tmp_path):
         tables.probe_dtz(WON)
 
 
-def test_a_bare_solve_includes_them(cli):
+def test_a_solve_with_no_arguments_includes_the_dtz_tables(cli):
     names = cli("solve", "--dry-run", "--json").json["tables"]
     assert sum(name.startswith("jungle-dtz-") for name in names) == 186
 

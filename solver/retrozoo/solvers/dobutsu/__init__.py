@@ -1,1 +1,1 @@
-"""The Dōbutsu solver."""
+"""The Dōbutsu solver. Read `layout`, `graph`, `sweep` and `solver` first, in that order."""

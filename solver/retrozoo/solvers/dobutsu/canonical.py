@@ -1,6 +1,15 @@
-"""The solver works on every spelling of a position. Counts and tables take only the smallest.
+"""Reducing equivalent encodings of a Dōbutsu position to the canonical one.
 
-A table's terminal positions, 64 at a time. They fill most of the index that a scan reads.
+Several bits of the solver's layout can stand for the same position:
+
+- a chick off the board is repeated in the word that calls it a hen;
+- twins that are both in hand can exchange owners;
+- the owner bit of an absent piece means nothing, nor does that of a captured one without drops;
+- if both lions are on the middle file, the mirror image is in the same lion pair.
+
+The solver computes them all alike, which keeps its kernels simple. Tables and counts include only
+the *canonical* encoding, the one with the lowest index. The functions here return one word for each
+placement, in the table's order, and not a quad for each cell.
 """
 
 from collections.abc import Iterator
@@ -14,141 +23,143 @@ from retrozoo.games.dobutsu.index import KINDS, LANES, PIECES, Placements
 from retrozoo.games.dobutsu.variant import Variant
 from retrozoo.jit.compile import inline, kernel
 from retrozoo.jit.simd import ALL, QUAD, load_quad, store_quad
-from retrozoo.solvers.dobutsu.graph import Positions, lion_captures
+from retrozoo.solvers.dobutsu.graph import PositionSpace, lion_captures
 from retrozoo.solvers.dobutsu.layout import (
     CHICKS,
-    COPY,
+    LANES_WITH,
+    NO_PLACEMENT,
     NOT_ABOVE_TWIN,
-    WITH_BIT,
     Cells,
     Span,
     cell_of,
-    other_promotion,
-    place_of,
+    location_of,
     relabel,
     swap_owners,
     swap_twins,
+    toggle_hen,
 )
 
 
-def smallest_lanes(table: Positions, span: Span) -> Ints:
-    """For each placement of a span, the lanes that are the smallest spelling of a position."""
+def canonical_lanes(space: PositionSpace, span: Span) -> Ints:
+    """Return the lanes that are canonical, for each placement of a span."""
     words = np.empty(span.placements.stop - span.placements.start, np.int64)
-    mirrored, cells = table.geometry.mirrored(span.pair), span.cells
-    _find_smallest(table.cells, table.layout.has_drops, mirrored, cells.start, cells.stop, words)
+    mirrored, cells = space.geometry.mirrored(span.pair), span.cells
+    _find_canonical(space.cells, space.layout.has_drops, mirrored, cells.start, cells.stop, words)
     return words
 
 
-def as_stored(table: Positions, pair: int, members: Ints) -> Iterator[tuple[Span, Ints]]:
-    """A pair's set as a word a placement, each position in its smallest spelling. It is changed."""
-    _unite_spellings(table.cells, table.layout.has_drops, members)
-    for span in table.spans[pair]:
-        words, mirrored = smallest_lanes(table, span), table.geometry.mirrored(pair)
-        _keep_members(table.cells, mirrored, span.cells.start, span.cells.stop, members, words)
+def canonicalize(space: PositionSpace, pair: int, members: Ints) -> Iterator[tuple[Span, Ints]]:
+    """Yield each span of a pair with the canonical form of `members`, which is modified."""
+    _add_canonical(space.cells, space.layout.has_drops, members)
+    for span in space.spans[pair]:
+        words, mirrored = canonical_lanes(space, span), space.geometry.mirrored(pair)
+        _intersect(space.cells, mirrored, span.cells.start, span.cells.stop, members, words)
         yield span, words
 
 
 @inline
-def _has_no_owner(cells: Cells, has_drops: bool, places: int, piece: int) -> bool:
-    return place_of(places, piece) >= cells.hand + has_drops
+def _has_no_owner(cells: Cells, has_drops: bool, locations: int, piece: int) -> bool:
+    return location_of(locations, piece) >= cells.hand + has_drops
 
 
 @inline
-def _are_both_in_hand(cells: Cells, places: int, kind: int) -> bool:
-    return place_of(places, 2 * kind) == place_of(places, 2 * kind + 1) == cells.hand
+def _are_both_in_hand(cells: Cells, locations: int, kind: int) -> bool:
+    return location_of(locations, 2 * kind) == location_of(locations, 2 * kind + 1) == cells.hand
 
 
 @kernel
-def _unite_spellings(cells: Cells, has_drops: bool, members: Ints) -> None:
-    """Wherever a cell has some spelling of a position, add its smallest one in that cell."""
-    for cell, places in enumerate(cells.places):
+def _add_canonical(cells: Cells, has_drops: bool, members: Ints) -> None:
+    """For each position in `members`, add its lowest equivalent encoding in the same cell."""
+    for cell, locations in enumerate(cells.locations):
         quad = load_quad(members, cell)
         for chick in range(CHICKS):
-            if place_of(places, chick) >= cells.hand:
-                quad |= other_promotion(quad, chick)
+            if location_of(locations, chick) >= cells.hand:
+                quad |= toggle_hen(quad, chick)
         for kind in range(KINDS):
-            if _are_both_in_hand(cells, places, kind):
+            if _are_both_in_hand(cells, locations, kind):
                 quad |= swap_twins(quad, 1 << kind)
         for piece in range(PIECES):
-            if _has_no_owner(cells, has_drops, places, piece):
-                quad |= quad >> (1 << piece) & ~WITH_BIT[piece]
+            if _has_no_owner(cells, has_drops, locations, piece):
+                quad |= quad >> (1 << piece) & ~LANES_WITH[piece]
         store_quad(members, cell, quad)
 
 
 @inline
-def _image_of(hens: int, twins: int) -> int:
-    """A word's number in the quad of the mirror image, where the chicks may change their order."""
-    return hens >> 1 | hens << 1 & 2 if twins & 1 else hens
+def _mirrored_hens(hens: int, swaps: int) -> int:
+    """Return a word's number in the mirror image's quad, where the chicks may be swapped."""
+    return hens >> 1 | hens << 1 & 2 if swaps & 1 else hens
 
 
 @kernel
-def _find_smallest(
+def _find_canonical(
     cells: Cells, has_drops: bool, mirrored: Ints, start: int, stop: int, words: Ints
 ) -> None:
-    """Fill in the smallest spellings of some cells' placements.
+    """Write the canonical lanes of the cells from `start` to `stop`.
 
-    Where the lions are their own mirror image, a placement spells the same positions as its
-    image, and the earlier of the two gets them all. A placement that is its own image keeps the
-    lower of each two lanes that the mirror exchanges.
+    If the lions are symmetric, a placement encodes the same positions as its mirror image, and the
+    earlier of the two gets them all. A placement that is its own image keeps the lower of each two
+    lanes that the mirror exchanges.
     """
     for cell in range(start, stop):
-        places, smallest = cells.places[cell], ALL
+        locations, canonical = cells.locations[cell], ALL
         for kind in range(KINDS):
-            if _are_both_in_hand(cells, places, kind):
-                smallest &= NOT_ABOVE_TWIN[1 << kind]
+            if _are_both_in_hand(cells, locations, kind):
+                canonical &= NOT_ABOVE_TWIN[1 << kind]
         for piece in range(PIECES):
-            if _has_no_owner(cells, has_drops, places, piece):
-                smallest &= ~WITH_BIT[piece]
-        image, twins = cell_of(cells, relabel(places, mirrored))
+            if _has_no_owner(cells, has_drops, locations, piece):
+                canonical &= ~LANES_WITH[piece]
+        image, swaps = cell_of(cells, relabel(locations, mirrored))
         for hens in range(QUAD):
             own = cells.placements[cell, hens]
-            other = cells.placements[image, _image_of(hens, twins)]
-            if own != COPY:
-                kept = NOT_ABOVE_TWIN[twins] if own == other else ALL * (own < other)
-                words[own - cells.placements[start, 0]] = smallest & kept
+            other = cells.placements[image, _mirrored_hens(hens, swaps)]
+            if own != NO_PLACEMENT:
+                kept = NOT_ABOVE_TWIN[swaps] if own == other else ALL * (own < other)
+                words[own - cells.placements[start, 0]] = canonical & kept
 
 
 @kernel
-def _keep_members(
+def _intersect(
     cells: Cells, mirrored: Ints, start: int, stop: int, members: Ints, words: Ints
 ) -> None:
-    """Leave in a span's words the lanes that a set has, in that cell or in its mirror image."""
+    """Keep in `words` only the lanes that `members` has, in that cell or in its mirror image."""
     for cell in range(start, stop):
-        image, twins = cell_of(cells, relabel(cells.places[cell], mirrored))
+        image, swaps = cell_of(cells, relabel(cells.locations[cell], mirrored))
         for hens in range(QUAD):
             placement = cells.placements[cell, hens]
-            if placement != COPY:
-                images = swap_owners(members[image, _image_of(hens, twins)], twins)
+            if placement != NO_PLACEMENT:
+                images = swap_owners(members[image, _mirrored_hens(hens, swaps)], swaps)
                 words[placement - cells.placements[start, 0]] &= members[cell, hens] | images
 
 
-def capturing_lanes(table: Positions, span: Span) -> Ints:
-    """For each placement of a span, the lanes in which the mover can take the lion."""
+def capturing_lanes(space: PositionSpace, span: Span) -> Ints:
+    """Return the lanes in which the mover can capture the lion, for each placement of a span."""
     words = np.empty(span.placements.stop - span.placements.start, np.int64)
-    places, placements = table.cells.places[span.cells], table.cells.placements[span.cells]
-    _find_captures(places, placements, table.attacks[span.pair], np.empty(QUAD, np.int64), words)
+    locations, placements = space.cells.locations[span.cells], space.cells.placements[span.cells]
+    _find_captures(locations, placements, space.attacks[span.pair], np.empty(QUAD, np.int64), words)
     return words
 
 
 @kernel
-def _find_captures(places: Ints, placements: Ints, attacks: Ints, quad: Ints, words: Ints) -> None:
-    for cell in range(places.size):
-        store_quad(quad, 0, lion_captures(attacks, places[cell]))
+def _find_captures(
+    locations: Ints, placements: Ints, attacks: Ints, quad: Ints, words: Ints
+) -> None:
+    for cell in range(locations.size):
+        store_quad(quad, 0, lion_captures(attacks, locations[cell]))
         for hens in range(QUAD):
-            if placements[cell, hens] != COPY:
+            if placements[cell, hens] != NO_PLACEMENT:
                 words[placements[cell, hens] - placements[0, 0]] = quad[hens]
 
 
 class TerminalCodes:
-    """Gives `Table.terminal_codes`. It keeps the sets of the last two lion pairs."""
+    """Computes the codes of terminal positions, which fill most of the index that a scan reads."""
 
     def __init__(self, table: Placements, variant: Variant, rule_flags: int) -> None:
-        self._table = Positions(table, variant, rule_flags)
+        self._space = PositionSpace(table, variant, rule_flags)
         self._sets = lru_cache(maxsize=2)(self._won_and_lost)
 
     def between(self, start: int, stop: int) -> Bytes:
-        """Both are multiples of LANES."""
-        words, parts = self._table.layout.placements, []
+        """Return the codes for a range of indices. Both bounds must be multiples of LANES."""
+        words, parts = self._space.layout.placements, []
         first, last = start // LANES, stop // LANES
         for pair in range(first // words, -(-last // words)):
             sets = self._sets(pair)[:, max(first - pair * words, 0) : last - pair * words]
@@ -157,8 +168,8 @@ class TerminalCodes:
         return np.asarray(NO_POSITION + won * WIN_IN_1 + lost * ALREADY_LOST)
 
     def _won_and_lost(self, pair: int) -> Ints:
-        """In a pair that is not live, a mover who cannot capture the lion has lost to its try."""
-        table, spans = self._table, self._table.spans[pair]
-        positions = np.concatenate([smallest_lanes(table, span) for span in spans])
-        won = positions & np.concatenate([capturing_lanes(table, span) for span in spans])
-        return np.stack([won, (positions & ~won) * (pair not in table.live_pairs)])
+        """A lion capture wins in any pair. Without one, a terminal pair is lost to a try."""
+        space, spans = self._space, self._space.spans[pair]
+        positions = np.concatenate([canonical_lanes(space, span) for span in spans])
+        won = positions & np.concatenate([capturing_lanes(space, span) for span in spans])
+        return np.stack([won, (positions & ~won) * (pair not in space.live_pairs)])

@@ -1,15 +1,19 @@
-"""What the solver needs to know of one lion pair, in terms of places.
+"""The Dōbutsu move graph. An *edge* is one move of one cell, in all its 256 positions.
 
-It reads only the variant's steps, so that it shares no code with the scalar rules.
+Moves are generated once, so that a ply only streams through a list of edges (23 million in the
+standard game). A span's edges are grouped by *block*, a range of source cells that fits the cache.
+A block's edges are sorted into *runs*, whose edges have the same operation and lead into the same
+*page* of cells in the same lion pair:
 
-The moves between cells. An *edge* is one move of one cell, in all its 256 positions.
+    run    block, target pair, target page, operation, and where its edges stop
+    edge   32 bits: target cell within the page << BLOCK_BITS | source cell within the block
 
-Edges are listed by span, and within it by *block*: a stretch of cells small enough for the cache.
-A block's edges are sorted into *runs*. The edges of a run do the same to a quad, and lead into the
-same *page* of the same lion pair. So an edge needs only 32 bits, for its cell within the block and
-its target within the page, and the loop over a run keeps its masks in registers.
+So the loop over a run keeps its masks in registers. Edges are read in order, and may be on disk.
+`Geometry` derives move tables from the variant's steps alone, and shares no code with the scalar
+rules. `build_edges` applies those tables to every cell, and `Graph` keeps the result.
 
-Everything about one table that its phases share: the cells, the spans and the edges.
+Indices in inner loops are cast to uint64 here and in the other kernels, which spares numba's test
+for a negative index.
 """
 
 from typing import Any, NamedTuple
@@ -26,48 +30,49 @@ from retrozoo.jit.simd import ALL, Quad, load_quad, lowest_lane, prefetch_quad
 from retrozoo.solvers.checkpoint import Scratch
 from retrozoo.solvers.dobutsu.cost import EDGE_BYTES
 from retrozoo.solvers.dobutsu.layout import (
-    AS_HEN,
     CHICKS,
     DROPPED,
     EFFECTS,
-    NOBODY,
-    PLACE_BITS,
-    PLACES,
+    HEN_WORDS,
+    LANES_WITH,
+    LOCATION_BITS,
+    LOCATIONS,
+    NO_PIECE,
     PROMOTES,
     STAYS_CHICK,
     STAYS_HEN,
     UNCHANGED,
-    WITH_BIT,
     Cells,
     Span,
+    build_cells,
+    build_spans,
     cell_of,
     encode_operation,
-    find_cells,
-    find_spans,
-    place_of,
+    location_of,
     relabel,
-    with_place,
+    with_location,
 )
 
 
-class Moves(NamedTuple):
-    """The moves from a live pair.
+class MoveTables(NamedTuple):
+    """The moves from one live pair.
 
-    A *route* is what the mover's lion does: route 0 leaves it where it is, and the others step.
+    A *route* is what the mover's lion does. In route 0 it stays and another piece moves, and each
+    other route is one of its steps.
     """
 
-    reach: Ints  # [kind, place]: a bit for each free square that the piece can move or drop to
-    promotions: Ints  # [kind, origin, target]: what that move can do to a chick
+    reach: Ints  # [kind, location]: a bit for each free square that the piece can move or drop to
+    promotions: Ints  # [kind, origin, target]: the move's effect on promotion
     pairs: Ints  # [route]: the lion pair afterwards, as the opponent sees it
     landings: Ints  # [route]: the free square that the lion steps on
-    turned: Ints  # [route, place]: that place afterwards, as the opponent sees it
+    relabels: Ints  # [route, location]: that location afterwards, as the opponent sees it
 
 
 class Geometry:
-    """The board of one variant under some switches."""
+    """The board and the steps of one variant, under some rule flags, in terms of locations."""
 
     def __init__(self, layout: Layout, variant: Variant, rule_flags: int) -> None:
-        self._layout, self._variant, self._switches = layout, variant, rule_flags
+        self._layout, self._variant, self._rule_flags = layout, variant, rule_flags
         self._hand = layout.squares - 2
         self._far = layout.squares - variant.files  # the first square of the far rank
         self._mirror = layout.views[0, 1, : layout.squares].astype(np.int64)
@@ -76,28 +81,27 @@ class Geometry:
             for kind in range(CHICK, HEN + 1)
         }
 
-    def moves(self, pair: int) -> Moves:
-        """The moves from one live pair.
+    def moves(self, pair: int) -> MoveTables:
+        """Build the move tables of one live pair.
 
-        Every step and drop is entered in `promotions`, and `reach` is read off from that. A piece
-        that can take the lion is given no move, since the game ends there. Each route then gets the
-        pair and the places that the opponent sees afterwards.
+        Every step and drop is entered in `promotions`, and `reach` is derived from that. A piece
+        that attacks the enemy lion gets no moves, since its owner wins by the capture anyway.
         """
         (mine, theirs), free = self._layout.lions[pair].tolist(), self._layout.free[pair].tolist()
-        promotions = np.zeros((KINDS, PLACES, PLACES), np.int64)
+        promotions = np.zeros((KINDS, LOCATIONS, LOCATIONS), np.int64)
         for origin, square in enumerate(free):
             for piece in (*range(CHICK, CHICK + KINDS), HEN):
                 steps, kind = self._steps[piece][square], 0 if piece == HEN else piece - CHICK
                 for target in () if theirs in steps else {*steps} - {mine}:
                     promotions[kind, origin, free.index(target)] |= self._effect(piece, target)
-            if not self._switches & NO_DROPS:
-                is_banned = self._switches & NO_FAR_DROP and square >= self._far
+            if not self._rule_flags & NO_DROPS:
+                is_banned = self._rule_flags & NO_FAR_DROP and square >= self._far
                 promotions[0, self._hand, origin] = 0 if is_banned else DROPPED
                 promotions[1:, self._hand, origin] = UNCHANGED
         stops = [mine, *self._steps[LION][mine]]
         views = [self._opponents_view(stop, theirs) for stop in stops]
-        return Moves(
-            ((promotions != 0) << np.arange(PLACES)).sum(axis=2),
+        return MoveTables(
+            ((promotions != 0) << np.arange(LOCATIONS)).sum(axis=2),
             promotions,
             np.array([after for after, _ in views]),
             np.array([0, *map(free.index, stops[1:])]),
@@ -105,30 +109,30 @@ class Geometry:
         )
 
     def attacks(self) -> Ints:
-        """[pair, piece, place]: the quad in which the mover takes the lion with that piece."""
-        quads = np.zeros((len(self._layout.lions), PIECES, PLACES, 4), np.int64)
-        owned = ~WITH_BIT[:PIECES, None]
+        """Return [pair, piece, location]: the quad in which that piece can capture the lion."""
+        quads = np.zeros((len(self._layout.lions), PIECES, LOCATIONS, 4), np.int64)
+        owned = ~LANES_WITH[:PIECES, None]
         for pair, (mine, theirs) in enumerate(self._layout.lions.tolist()):
-            for place, square in enumerate(self._layout.free[pair].tolist()):
+            for location, square in enumerate(self._layout.free[pair].tolist()):
                 for kind in range(KINDS):
                     if theirs in self._steps[CHICK + kind][square]:
-                        pieces = slice(2 * kind, 2 * kind + 2)
-                        quads[pair, pieces, place] = owned[pieces] & (ALL if kind else ~AS_HEN)
+                        twins, words = slice(2 * kind, 2 * kind + 2), ALL if kind else ~HEN_WORDS
+                        quads[pair, twins, location] = owned[twins] & words
                 if theirs in self._steps[HEN][square]:
-                    quads[pair, :CHICKS, place] |= owned[:CHICKS] & AS_HEN
+                    quads[pair, :CHICKS, location] |= owned[:CHICKS] & HEN_WORDS
             if theirs in self._steps[LION][mine]:
                 quads[pair] = ALL
         return quads
 
     def mirrored(self, pair: int) -> Ints:
-        """Each place's mirror image if the lions are their own, and otherwise the place itself."""
+        """Return each location's mirror image if the lions are symmetric, or else the identity."""
         lions = self._layout.lions[pair]
         if (self._mirror[lions] == lions).all():
             return self._relabelling(pair, pair, self._mirror)
-        return np.arange(PLACES)
+        return np.arange(LOCATIONS)
 
     def advance(self, pair: int) -> int:
-        """How many ranks the mover's lion has passed the other by."""
+        """Return how many ranks the mover's lion is beyond the other lion."""
         mine, theirs = self._layout.lions[pair] // self._variant.files
         return int(mine - theirs)
 
@@ -144,33 +148,33 @@ class Geometry:
     def _effect(self, piece: int, target: int) -> int:
         if piece != CHICK:
             return STAYS_HEN if piece == HEN else UNCHANGED
-        promotes = target >= self._far and not self._switches & NO_PROMOTION
+        promotes = target >= self._far and not self._rule_flags & NO_PROMOTION
         return PROMOTES if promotes else STAYS_CHICK
 
     def _opponents_view(self, mine: int, theirs: int) -> tuple[int, Ints]:
-        """The lion pair that the opponent sees, and where it sees each square."""
+        """Return the lion pair as the opponent sees it, and where it sees each square."""
         pair_of, view = self._layout.pair_of, np.arange(self._layout.squares)[::-1]
         if pair_of[view[theirs], view[mine]] < 0:
             view = self._mirror[view]
         return int(pair_of[view[theirs], view[mine]]), view
 
     def _relabelling(self, pair: int, after: int, view: Ints) -> Ints:
-        """Each place of a pair in terms of another, when square s is seen as `view[s]`.
+        """Map the locations of `pair` to those of `after`, where square s becomes `view[s]`.
 
-        A piece whose square now has a lion on it has been captured.
+        A piece whose square now has a lion on it has been captured, and goes to the hand.
         """
-        free, places = self._layout.free[after].tolist(), np.arange(PLACES)
-        for place, square in enumerate(view[self._layout.free[pair]].tolist()):
-            places[place] = free.index(square) if square in free else self._hand
-        return places
+        free, locations = self._layout.free[after].tolist(), np.arange(LOCATIONS)
+        for location, square in enumerate(view[self._layout.free[pair]].tolist()):
+            locations[location] = free.index(square) if square in free else self._hand
+        return locations
 
 
 @inline
-def lion_captures(attacks: Ints, places: int) -> Quad:
-    """The positions of a cell in which the mover can take the lion, from its pair's `attacks`."""
-    captures = load_quad(attacks, place_of(places, 0))
+def lion_captures(attacks: Ints, locations: int) -> Quad:
+    """Return the positions of a cell in which the mover can capture the lion."""
+    captures = load_quad(attacks, location_of(locations, 0))
     for piece in range(1, PIECES):
-        captures |= load_quad(attacks, piece * PLACES + place_of(places, piece))
+        captures |= load_quad(attacks, piece * LOCATIONS + location_of(locations, piece))
     return captures
 
 
@@ -178,9 +182,9 @@ BLOCK_BITS = 13
 PAGE_BITS = 32 - BLOCK_BITS
 BLOCK = 1 << BLOCK_BITS
 
-AHEAD = 64  # edges between fetching a target and using it; `ends` has so many to spare
+PREFETCH_EDGES = 64  # the prefetch distance; `ends` is padded by as many
 
-EVERY_PAIR = -1  # where a kernel could take the edges into just one
+ANY_PAIR = -1  # as a filter on the target pair
 
 RUN = np.dtype(
     [
@@ -192,68 +196,70 @@ RUN = np.dtype(
     ]
 )
 
-# Edges are sorted by a key: (page, motion, captured, twins). A *motion* is a piece with what its
-# move can do to a chick, or else one of the lion's routes.
+# Edges are sorted by the key (page, motion, captured, swaps). A *motion* is a piece together with
+# its move's effect on promotion, or else one of the lion's routes.
 _ROUTES = 8
 _MOTIONS = PIECES * EFFECTS + _ROUTES
-_KEYS_A_PAGE = _MOTIONS << 6
+_KEYS_PER_PAGE = _MOTIONS << 6
 
 
 class Edges(NamedTuple):
     """The edges from one span."""
 
-    ends: NDArray[np.uint32]  # target << BLOCK_BITS | source
+    ends: NDArray[np.uint32]  # each edge's two ends: target << BLOCK_BITS | source
     runs: NDArray[Any]
-    twins: Bytes  # [cell]: the kinds whose two pieces change their order when it is turned
+    swaps: Bytes  # [cell]: the kinds whose twins `flip_sides` must exchange
 
 
 @inline
-def source_of(ends: Any) -> Any:
-    return np.uint64(ends & BLOCK - 1)  # an unsigned index spares the test for a negative one
+def source_of(edge: Any) -> Any:
+    return np.uint64(edge & BLOCK - 1)
 
 
 @inline
-def target_of(ends: Any) -> Any:
-    return np.uint64(ends >> BLOCK_BITS)
+def target_of(edge: Any) -> Any:
+    return np.uint64(edge >> BLOCK_BITS)
 
 
 @inline
-def fetch_ahead(quads: Ints, ends: Ints, number: int) -> None:
-    """Start fetching the target of a later edge, which may lie beyond the end of `ends`."""
-    prefetch_quad(quads, target_of(ends[np.uint64(number + AHEAD)]))
+def prefetch_target(quads: Ints, ends: Ints, number: int) -> None:
+    """Prefetch the target of a later edge. It may read beyond `ends`, into the padding."""
+    prefetch_quad(quads, target_of(ends[np.uint64(number + PREFETCH_EDGES)]))
 
 
-def find_edges(cells: Cells, moves: Moves, span: Span) -> Edges:
-    # These are upper bounds. The pages of memory that stay unused are never touched.
-    most = PIECES * max(cells.hand, _ROUTES) + _ROUTES
-    ends = np.empty(span.size * most + 2 * AHEAD, np.uint32)
-    unsorted = np.empty(BLOCK * most, np.int64)
-    counts = np.zeros(((cells.places.size >> PAGE_BITS) + 1) * _KEYS_A_PAGE, np.int32)
+def build_edges(cells: Cells, moves: MoveTables, span: Span) -> Edges:
+    # These sizes are upper bounds. Untouched pages cost no memory.
+    capacity = PIECES * max(cells.hand, _ROUTES) + _ROUTES
+    ends = np.empty(span.size * capacity + 2 * PREFETCH_EDGES, np.uint32)
+    unsorted = np.empty(BLOCK * capacity, np.int64)
+    counts = np.zeros(((cells.locations.size >> PAGE_BITS) + 1) * _KEYS_PER_PAGE, np.int32)
     runs = np.empty(-(-span.size // BLOCK) * counts.size, RUN)
     edges = Edges(ends, runs, np.empty(span.size, np.uint8))
-    found = _find(cells, moves, cells.places[span.cells], edges, unsorted, counts)
-    return trimmed(edges, found)
+    found = _build_runs(cells, moves, cells.locations[span.cells], edges, unsorted, counts)
+    return trim_edges(edges, found)
 
 
-def trimmed(edges: Edges, runs: int) -> Edges:
-    """The first runs, with `ends` cut to whole words."""
+def trim_edges(edges: Edges, runs: int) -> Edges:
+    """Keep the first `runs` runs. `ends` keeps its padding, and an even length to fill int64s."""
     size = int(edges.runs[runs - 1]["stop"]) if runs else 0
-    return Edges(edges.ends[: size + size % 2 + AHEAD], edges.runs[:runs].copy(), edges.twins)
+    size += size % 2 + PREFETCH_EDGES
+    return Edges(edges.ends[:size], edges.runs[:runs].copy(), edges.swaps)
 
 
 @kernel
-def _find(
-    cells: Cells, moves: Moves, sources: Ints, edges: Edges, unsorted: Ints, counts: Ints
+def _build_runs(
+    cells: Cells, moves: MoveTables, sources: Ints, edges: Edges, unsorted: Ints, counts: Ints
 ) -> int:
-    """List each block's edges and put them in order with a counting sort. Returns the runs."""
+    """Generate each block's edges, counting-sort them into runs, and return the number of runs."""
     total = runs = 0
     for block in range(0, sources.size, BLOCK):
         found = 0
         for source in range(min(BLOCK, sources.size - block)):
-            places = int(sources[block + source])
-            twins = cell_of(cells, relabel(places, moves.turned[0]))[1]
-            edges.twins[block + source] = twins
-            found = _list_moves(cells, moves, source, _exchange(places, twins), unsorted, found)
+            locations = int(sources[block + source])
+            swaps = cell_of(cells, relabel(locations, moves.relabels[0]))[1]
+            edges.swaps[block + source] = swaps
+            locations = _swap_locations(locations, swaps)  # number the twins as a flipped quad does
+            found = _list_moves(cells, moves, source, locations, unsorted, found)
 
         for key in range(counts.size):
             counts[key] = 0
@@ -263,7 +269,7 @@ def _find(
             size, counts[key] = counts[key], total
             if size:
                 total += size
-                _describe_run(moves, key, block, total, edges.runs[runs])
+                _fill_run(moves, key, block, total, edges.runs[runs])
                 runs += 1
         for edge in unsorted[:found]:
             edges.ends[np.uint64(counts[np.uint64(edge >> 32)])] = edge
@@ -272,82 +278,166 @@ def _find(
 
 
 @inline
-def _exchange(places: int, kinds: int) -> int:
-    """Swap the places of two like pieces, for each of a set of kinds."""
+def _swap_locations(locations: int, kinds: int) -> int:
+    """Exchange the locations of the twins of each kind in the mask `kinds`."""
     for kind in range(KINDS):
-        differing = place_of(places, 2 * kind) ^ place_of(places, 2 * kind + 1)
+        differing = location_of(locations, 2 * kind) ^ location_of(locations, 2 * kind + 1)
         differing *= kinds >> kind & 1
-        places ^= (differing | differing << PLACE_BITS) << 2 * PLACE_BITS * kind
-    return places
+        locations ^= (differing | differing << LOCATION_BITS) << 2 * LOCATION_BITS * kind
+    return locations
 
 
 @inline
-def _list_moves(cells: Cells, moves: Moves, source: int, places: int, out: Ints, found: int) -> int:
-    """Append key << 32 | ends for each move of a cell, whoever owns the pieces.
+def _list_moves(
+    cells: Cells, moves: MoveTables, source: int, locations: int, out: Ints, found: int
+) -> int:
+    """Append `key << 32 | edge` for each move of a cell, whoever owns the pieces.
 
     A step onto an occupied square is a capture, which the operation's mask allows only where the
     two pieces have different owners. A drop needs an empty square.
     """
-    occupants = taken = 0  # three bits a place: NOBODY ^ the piece there
+    occupants = taken = 0  # three bits per location: NO_PIECE ^ the piece there
     for piece in range(PIECES):
-        occupants |= (NOBODY ^ piece) << 3 * place_of(places, piece)
-        taken |= 1 << place_of(places, piece)
+        occupants |= (NO_PIECE ^ piece) << 3 * location_of(locations, piece)
+        taken |= 1 << location_of(locations, piece)
 
-    turned = relabel(places, moves.turned[0])
+    flipped = relabel(locations, moves.relabels[0])
     for piece in range(PIECES):
-        origin = np.uint64(place_of(places, piece))
+        origin = np.uint64(location_of(locations, piece))
         targets = moves.reach[piece >> 1, origin] & ~(taken if origin == cells.hand else 0)
         while targets:
             target = lowest_lane(targets)
             targets &= targets - 1
-            captured = occupants >> 3 * target & 7 ^ NOBODY
-            after = with_place(turned, piece, moves.turned[0, np.uint64(target)])
-            after = with_place(after, captured, cells.hand)
+            captured = occupants >> 3 * target & 7 ^ NO_PIECE
+            after = with_location(flipped, piece, moves.relabels[0, np.uint64(target)])
+            after = with_location(after, captured, cells.hand)
             motion = piece * EFFECTS + moves.promotions[piece >> 1, origin, np.uint64(target)]
-            out[np.uint64(found)] = _edge(cells, source, after, motion, captured)
+            out[np.uint64(found)] = _pack_edge(cells, source, after, motion, captured)
             found += 1
 
     for route in range(1, moves.pairs.size):
-        captured = occupants >> 3 * moves.landings[route] & 7 ^ NOBODY
-        after, motion = relabel(places, moves.turned[route]), PIECES * EFFECTS + route - 1
-        out[np.uint64(found)] = _edge(cells, source, after, motion, captured)
+        captured = occupants >> 3 * moves.landings[route] & 7 ^ NO_PIECE
+        after, motion = relabel(locations, moves.relabels[route]), PIECES * EFFECTS + route - 1
+        out[np.uint64(found)] = _pack_edge(cells, source, after, motion, captured)
         found += 1
     return found
 
 
 @inline
-def _edge(cells: Cells, source: int, after: int, motion: int, captured: int) -> int:
-    target, twins = cell_of(cells, after)
-    key = (target >> PAGE_BITS) * _KEYS_A_PAGE + (motion << 6 | captured << 3 | twins)
+def _pack_edge(cells: Cells, source: int, after: int, motion: int, captured: int) -> int:
+    target, swaps = cell_of(cells, after)
+    key = (target >> PAGE_BITS) * _KEYS_PER_PAGE + (motion << 6 | captured << 3 | swaps)
     return key << 32 | (target & (1 << PAGE_BITS) - 1) << BLOCK_BITS | source
 
 
 @inline
-def _describe_run(moves: Moves, key: int, block: int, stop: int, run: Any) -> None:
+def _fill_run(moves: MoveTables, key: int, block: int, stop: int, run: Any) -> None:
     page, motion = divmod(key >> 6, _MOTIONS)
     piece, promotions = divmod(motion, EFFECTS)
     route = 0
-    if piece == NOBODY:
+    if piece == NO_PIECE:
         route, promotions = promotions + 1, UNCHANGED
     run.stop, run.block, run.page, run.pair = stop, block, page << PAGE_BITS, moves.pairs[route]
     run.operation = encode_operation(piece, promotions, key >> 3 & 7, key & 7)
 
 
-class Positions:
-    """All the positions of a table, as cells and spans, and where the lion can be taken."""
+_GROUP = 8  # edges whose marks are tested with one branch
+
+
+def select_by_target(edges: Edges, marks: Bytes) -> Edges:
+    """Return the edges into the cells that are marked in `marks[live pair, cell]`.
+
+    Once few cells change, testing a byte for each edge is much cheaper than following it. The
+    selected edges keep their runs, so the same kernels can follow them.
+    """
+    selected = _empty_like(edges)
+    return selected._replace(runs=selected.runs[: _filter_targets(edges, marks, selected)])
+
+
+def select_by_source(edges: Edges, marks: Bytes, pair: int = ANY_PAIR) -> Edges:
+    """Return the edges from a span's marked cells, into one pair or into any."""
+    selected = _empty_like(edges)
+    return selected._replace(runs=selected.runs[: _filter_sources(edges, marks, pair, selected)])
+
+
+def _empty_like(edges: Edges) -> Edges:
+    ends = np.empty(edges.ends.size + PREFETCH_EDGES, np.uint32)
+    return Edges(ends, np.empty_like(edges.runs), edges.swaps)
+
+
+@kernel
+def _filter_targets(edges: Edges, marks: Bytes, selected: Edges) -> int:
+    start = size = runs = 0
+    for run in edges.runs:
+        ends, start = edges.ends[start : run.stop], run.stop
+        if run.pair < len(marks):
+            stop = _copy_marked(ends, marks[run.pair, run.page :], True, selected.ends, size)
+            size, runs = stop, close_run(selected, runs, run, size, stop)
+    return runs
+
+
+@kernel
+def _filter_sources(edges: Edges, marks: Bytes, pair: int, selected: Edges) -> int:
+    start = size = runs = 0
+    for run in edges.runs:
+        ends, start = edges.ends[start : run.stop], run.stop
+        if pair == ANY_PAIR or run.pair == pair:
+            stop = _copy_marked(ends, marks[run.block :], False, selected.ends, size)
+            size, runs = stop, close_run(selected, runs, run, size, stop)
+    return runs
+
+
+@inline
+def close_run(edges: Edges, runs: int, like: Any, start: int, stop: int) -> int:
+    """Append a copy of the run `like` for the edges up to `stop`, if any. Return the run count."""
+    edges.runs[runs] = like
+    edges.runs[runs].stop = stop
+    return runs + (stop > start)
+
+
+@inline
+def _copy_marked(ends: Ints, marks: Bytes, by_target: bool, selected: Ints, size: int) -> int:
+    """Append a run's marked edges to `selected`, which has `size`, and return the new size.
+
+    Marks are often rare, so one branch skips a whole group of edges that has none. A branch on each
+    edge would often be mispredicted when they are not rare.
+    """
+    whole = ends.size - ends.size % _GROUP
+    for first in range(0, whole, _GROUP):
+        marked = 0
+        for number in range(_GROUP):
+            marked |= _mark_of(ends[np.uint64(first + number)], marks, by_target)
+        if marked:
+            for number in range(_GROUP):
+                edge = ends[np.uint64(first + number)]
+                selected[np.uint64(size)] = edge
+                size += _mark_of(edge, marks, by_target) != 0
+    for edge in ends[whole:]:
+        selected[np.uint64(size)] = edge
+        size += _mark_of(edge, marks, by_target) != 0
+    return size
+
+
+@inline
+def _mark_of(edge: int, marks: Bytes, by_target: bool) -> int:
+    return int(marks[target_of(edge) if by_target else source_of(edge)])
+
+
+class PositionSpace:
+    """The positions of a table as cells and spans, with the attacks on the lion."""
 
     def __init__(self, table: Placements, variant: Variant, rule_flags: int) -> None:
-        self.layout, self.cells = table.layout, find_cells(table)
+        self.layout, self.cells = table.layout, build_cells(table)
         self.geometry = Geometry(table.layout, variant, rule_flags)
         self.attacks = self.geometry.attacks()
-        self.spans = find_spans(table, self.cells)  # by pair
+        self.spans = build_spans(table, self.cells)  # by pair
         self.live_pairs = range(table.layout.live_pairs)
-        self.live_cells = len(self.live_pairs) * self.cells.places.size
+        self.live_cells = len(self.live_pairs) * self.cells.locations.size
         self.live_spans = [span for pair in self.live_pairs for span in self.spans[pair]]
 
 
-class Graph(Positions):
-    """With their moves. A span's edges are listed when first asked for, and kept in a store."""
+class Graph(PositionSpace):
+    """The positions and their edges. A span's edges are built on first use, and then stored."""
 
     def __init__(
         self, table: Placements, variant: Variant, rule_flags: int, scratch: Scratch
@@ -360,28 +450,28 @@ class Graph(Positions):
         ]
         scratch.lend_to_store(EDGE_BYTES * self.live_cells)
         self.store = scratch.store
-        self._outlines: dict[int, Edges] = {}  # all but the `ends`, which are nearly all the bytes
+        self._metadata: dict[int, Edges] = {}  # by span: Edges without the bulky `ends`
 
     def edges(self, span: Span) -> Edges:
-        return self._outline(span)._replace(ends=self.store.get(span.number).view(np.uint32))
+        return self._metadata_of(span)._replace(ends=self.store.get(span.number).view(np.uint32))
 
-    def twins(self, span: Span) -> Bytes:
-        """That part of its edges, without fetching the rest from the store."""
-        return self._outline(span).twins
+    def swaps(self, span: Span) -> Bytes:
+        """Return `edges(span).swaps` without reading the edges from the store."""
+        return self._metadata_of(span).swaps
 
     def count_edges(self) -> int:
-        outlines = (self._outline(span) for span in self.live_spans)
-        return sum(int(outline.runs["stop"].max(initial=0)) for outline in outlines)
+        runs = (self._metadata_of(span).runs for span in self.live_spans)
+        return sum(int(each["stop"].max(initial=0)) for each in runs)
 
     def replace(self, span: Span, edges: Edges) -> None:
         self.store.put(span.number, edges.ends.view(np.int64))
-        self._outlines[span.number] = edges._replace(ends=np.empty(0, np.uint32))
+        self._metadata[span.number] = edges._replace(ends=np.empty(0, np.uint32))
 
-    def forget_edges(self) -> None:
-        """Free their memory. Only `twins` may be asked for afterwards."""
+    def free_edges(self) -> None:
+        """Free the edges' memory. Only `swaps` may be called afterwards."""
         self.store.clear()
 
-    def _outline(self, span: Span) -> Edges:
-        if span.number not in self._outlines:
-            self.replace(span, find_edges(self.cells, self.moves[span.pair], span))
-        return self._outlines[span.number]
+    def _metadata_of(self, span: Span) -> Edges:
+        if span.number not in self._metadata:
+            self.replace(span, build_edges(self.cells, self.moves[span.pair], span))
+        return self._metadata[span.number]

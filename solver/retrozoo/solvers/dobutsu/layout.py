@@ -1,29 +1,41 @@
-"""The solver's own numbering of positions.
+"""How the Dōbutsu solver lays positions out in bits: who owns each piece is a lane.
 
-A *cell* is a placement with its promotions left open: it says only where the six pieces are. Each
-has a *place*: the number of a free square, or the hand, or, one more, absent. Cells are in order of
-their places, and each has a quad of 256 positions. A set of positions is an array of quads,
-[live pair, cell].
+Besides the lions there are six pieces: 0 and 1 are the chicks, 2 and 3 the elephants, 4 and 5 the
+giraffes. A capture only changes a piece's owner. So fix where everything stands, and there are 2**6
+ways to assign the owners, which is one word. Each chick may also be a hen, which makes four words,
+one SIMD register. A move takes the pieces to the same squares whoever owns them, so it is made in
+all 256 positions at once. A bitset is indexed thus:
 
-The table orders placements by the first chick's square before anything else, as cells are ordered.
-So the cells that share that square are a range in both numberings. A *span*, the work of one task,
-is one or more such ranges of one lion pair.
+    [pair]  the lions' squares, seen from the mover's side. In a *live* pair the game goes on;
+            in a *terminal* pair the lions touch, or the opponent's has reached the last rank
+    [cell]  the *locations* of the six pieces: a square with no lion, the hand, or absent
+    [word]  bit i of this number says that chick i is a hen. A cell's four words are a *quad*
+    lane    bit i of this number says that piece i is the opponent's
 
-A quad holds a cell under all ownerships and promotions, so a move is a few operations on it.
+The standard game has 21 live pairs of 56,236 cells. Two pieces of a kind are *twins*, and are
+numbered in order of location. A chick off the board is never a hen, so there the words that differ
+in its bit are copies. A move, encoded as an *operation*, does up to four things to a quad:
 
-Bit i of a lane's number says that piece i is the opponent's. Bit i of a word's number, in the quad,
-says that chick i is a hen. A chick that is off the board is never a hen, so there the words that
-differ in its bit are copies. Four things happen in a move:
+- A mask keeps the lanes in which the mover owns the piece, and does not own the victim.
+- A captured piece j changes owner, which changes the lane number by 2**j: a shift.
+- A chick that promotes, or is dropped from the copy that calls it a hen, moves to another word.
+- Twins that are now out of order exchange numbers. `swaps` has a bit for each such kind.
 
-- It is possible only where the mover owns the piece, and not what it takes: a mask.
-- A captured piece j changes hands, which changes the lane's number by 2**j: a shift.
-- A chick that promotes, or is dropped from the copy that calls it a hen, changes words.
-- Two like pieces may fall out of order, and are exchanged: `swap_twins`.
+Then the other side is to move. Every owner bit is inverted, which reverses each word, and the board
+is rotated, which puts most twins out of order. That is `flip_sides`. It is the same for all moves
+of a cell, so it is done once per cell, outside the loops over moves. The quad before a move is
+therefore always *flipped*: twins are in the opponent's order, and a set bit i means that piece i is
+the mover's.
 
-Then the other player is to move. Every owner's bit flips, which reverses the words, and the board
-is turned, which puts most like pieces out of order. That is the same for all moves of a cell, so it
-is done once, outside the loops over moves. Quads on the near side of a move are therefore *turned*:
-like pieces are in the opponent's order, and bit i of a lane says that piece i is the mover's.
+For example, in `gle/3/1c1/ELG[c] w` the opponent owns pieces 0, 1, 3 and 5, so it is lane 43 of
+word 0 in cell 31,027 of pair 10. Exb2 leads to lane 41 of cell 54,245, which ply 74 sets in `lost`.
+Ply 75 unmakes that move, and finds that lane 43 is a win in 75:
+
+    101001 = 41   the position after the move
+    101000 = 40   shift right by 2**0, since piece 0 had the other owner before its capture
+    101000 = 40   mask: the mover owns piece 3 (the elephant, once flipped) and not piece 0
+    010111 = 23   `flip_sides` reverses the word,
+    101011 = 43   and swaps the two elephants and the two giraffes
 """
 
 from itertools import pairwise
@@ -39,22 +51,34 @@ from retrozoo.jit.compile import inline, kernel
 from retrozoo.jit.simd import ALL, QUAD, Quad, load_quad, quad_shuffle, reverse_quad
 from retrozoo.solvers.dobutsu.cost import SPAN_CELLS
 
-PLACE_BITS = 5  # a cell's six places are the fields of one integer
-PLACES = 1 << PLACE_BITS
-assert MAX_SQUARES <= PLACES and PIECES * PLACE_BITS < 32
+LOCATION_BITS = 5  # `locations` packs six of these fields into one integer
+LOCATIONS = 1 << LOCATION_BITS
+assert MAX_SQUARES <= LOCATIONS and PIECES * LOCATION_BITS < 32
 
-COPY = np.iinfo(np.int32).max  # in place of a placement, for a word that only repeats another
+NO_PLACEMENT = np.iinfo(np.int32).max  # for a word that is only a copy of another
 
 
 class Cells(NamedTuple):
-    hand: int  # that place
-    places: NDArray[np.int32]  # [cell]
-    placements: NDArray[np.int32]  # [cell, word of its quad]
-    offsets: NDArray[np.int32]  # [kind, its two places in either order]: see `cell_of`
-    numbers: NDArray[np.int32]  # by the sum of three offsets
+    """The cells of a lion pair, in order of their locations. They are the same for every pair.
+
+    A *placement* is a cell together with which chicks are hens. It is one word of the solver, and
+    64 consecutive indices of the table.
+    """
+
+    hand: int  # the location of a piece in hand; `hand + 1` means absent
+    locations: NDArray[np.int32]  # [cell]
+    placements: NDArray[np.int32]  # [cell, word]
+    offsets: NDArray[np.int32]  # [kind, its twins' locations]: rank << KINDS | swap bit
+    numbers: NDArray[np.int32]  # [sum of the three kinds' ranks]: the cell
 
 
 class Span(NamedTuple):
+    """The cells of one task: a whole lion pair, or part of one on a larger board.
+
+    Cells and placements are both ordered by the first chick's location. A span ends only where that
+    changes, so it is a contiguous range of both.
+    """
+
     number: int
     pair: int
     cells: slice
@@ -66,84 +90,85 @@ class Span(NamedTuple):
 
 
 @inline
-def place_of(places: int, piece: int) -> int:
-    return places >> PLACE_BITS * piece & PLACES - 1
+def location_of(locations: int, piece: int) -> int:
+    return locations >> LOCATION_BITS * piece & LOCATIONS - 1
 
 
 @inline
-def with_place(places: int, piece: int, place: int) -> int:
-    return places & ~(PLACES - 1 << PLACE_BITS * piece) | place << PLACE_BITS * piece
+def with_location(locations: int, piece: int, location: int) -> int:
+    return locations & ~(LOCATIONS - 1 << LOCATION_BITS * piece) | location << LOCATION_BITS * piece
 
 
 @inline
-def relabel(places: int, labels: Ints) -> int:
-    """The same pieces, with each place called by another number."""
+def relabel(locations: int, labels: Ints) -> int:
+    """Replace each piece's location by `labels[location]`."""
     result = 0
     for piece in range(PIECES):
-        result |= labels[np.uint64(place_of(places, piece))] << PLACE_BITS * piece
+        result |= labels[np.uint64(location_of(locations, piece))] << LOCATION_BITS * piece
     return result
 
 
 @inline
-def cell_of(cells: Cells, places: int) -> tuple[int, int]:
-    """The cell with these places, and a bit for each kind whose two are out of order."""
-    total = _sum_of_offsets(cells.offsets, places)
+def cell_of(cells: Cells, locations: int) -> tuple[int, int]:
+    """Return the cell with these locations, and the swaps that put its twins in order."""
+    total = _sum_of_offsets(cells.offsets, locations)
     return int(cells.numbers[np.uint64(total >> KINDS)]), total & (1 << KINDS) - 1
 
 
 @inline
-def _sum_of_offsets(offsets: Ints, places: int) -> int:
+def _sum_of_offsets(offsets: Ints, locations: int) -> int:
     total = 0
     for kind in range(KINDS):
-        total += offsets[kind, np.uint64(places >> 2 * PLACE_BITS * kind & PLACES * PLACES - 1)]
+        twins = locations >> 2 * LOCATION_BITS * kind & LOCATIONS * LOCATIONS - 1
+        total += offsets[kind, np.uint64(twins)]
     return total
 
 
-def find_cells(table: Placements) -> Cells:
+def build_cells(table: Placements) -> Cells:
     hand = table.layout.in_hand // 2
     lower, higher = np.triu_indices(hand + 2)
-    offsets = np.zeros((KINDS, PLACES * PLACES), np.int32)
+    offsets = np.zeros((KINDS, LOCATIONS * LOCATIONS), np.int32)
     for kind in range(KINDS):
         shifted = np.arange(lower.size) * lower.size ** (KINDS - 1 - kind) << KINDS
-        offsets[kind, higher | lower << PLACE_BITS] = shifted | 1 << kind
-        offsets[kind, lower | higher << PLACE_BITS] = shifted
-    most = table.slots.size  # the pages that stay unused are never touched
-    places, placements = np.empty(most, np.int32), np.empty((most, 4), np.int32)
-    cells = Cells(hand, places, placements, offsets, np.zeros(lower.size**KINDS, np.int32))
+        offsets[kind, higher | lower << LOCATION_BITS] = shifted | 1 << kind
+        offsets[kind, lower | higher << LOCATION_BITS] = shifted
+    capacity = table.slots.size  # an upper bound; untouched pages cost no memory
+    locations, placements = np.empty(capacity, np.int32), np.empty((capacity, 4), np.int32)
+    cells = Cells(hand, locations, placements, offsets, np.zeros(lower.size**KINDS, np.int32))
     size = _number_cells(table.slots, cells)
-    return cells._replace(places=places[:size], placements=placements[:size])
+    return cells._replace(locations=locations[:size], placements=placements[:size])
 
 
 @kernel
 def _number_cells(slots: Ints, cells: Cells) -> int:
-    """A cell is numbered at its first placement, which is the one without hens."""
+    """Fill in `cells` and return their number. A cell's first placement is the one with no hen."""
     size = 0
     for placement in range(slots.size):
-        places = hens = 0
+        locations = hens = 0
         for piece in range(PIECES):
             slot = slots[placement] >> SLOT_BITS * piece & (1 << SLOT_BITS) - 1
             is_absent = slot > 2 * cells.hand
-            places = with_place(places, piece, slot // 2 + is_absent)
+            locations = with_location(locations, piece, slot // 2 + is_absent)
             hens |= (slot & 1 and not is_absent) << piece
-        at = _sum_of_offsets(cells.offsets, places) >> KINDS
+        at = _sum_of_offsets(cells.offsets, locations) >> KINDS
         if not hens:
-            cells.numbers[at], cells.places[size] = size, places
+            cells.numbers[at], cells.locations[size] = size, locations
             for word in range(4):
-                cells.placements[size, word] = COPY
+                cells.placements[size, word] = NO_PLACEMENT
             size += 1
         cells.placements[cells.numbers[at], hens] = placement
     return size
 
 
-def find_spans(table: Placements, cells: Cells) -> list[list[Span]]:
-    """The spans of each lion pair, live or not."""
+def build_spans(table: Placements, cells: Cells) -> list[list[Span]]:
+    """Return the spans of each lion pair, live or terminal."""
     cuts = [0]
-    changes = (np.flatnonzero(np.diff(cells.places % PLACES)) + 1).tolist()
-    for cut, following in pairwise([*changes, cells.places.size]):
+    changes = (np.flatnonzero(np.diff(cells.locations % LOCATIONS)) + 1).tolist()
+    for cut, following in pairwise([*changes, cells.locations.size]):
         if following - cuts[-1] > SPAN_CELLS:
             cuts.append(cut)
     firsts = [*cells.placements[cuts, 0].tolist(), table.slots.size]
-    ranges = list(zip(pairwise([*cuts, cells.places.size]), pairwise(firsts), strict=True))
+    ranges = list(zip(pairwise([*cuts, cells.locations.size]), pairwise(firsts), strict=True))
     return [
         [
             Span(pair * len(ranges) + number, pair, slice(*own_cells), slice(*placements))
@@ -153,29 +178,29 @@ def find_spans(table: Placements, cells: Cells) -> list[list[Span]]:
     ]
 
 
-NOBODY = PIECES  # in place of a piece's number: a lion moves, or nothing is captured
+NO_PIECE = PIECES  # as a piece's number: a lion moves, or nothing is captured
 CHICKS = 2  # they are the first pieces
 
-# What a move can do to a chick, a bit each. The moves of other pieces have the first two.
+# A move's effect on promotion, as a set of bits. A piece other than a chick is UNCHANGED.
 STAYS_CHICK, STAYS_HEN, PROMOTES, UNPROMOTES = 1, 2, 4, 8
 UNCHANGED, DROPPED = STAYS_CHICK | STAYS_HEN, STAYS_CHICK | UNPROMOTES
-EFFECTS = DROPPED + 1  # no move has a greater number
+EFFECTS = DROPPED + 1  # DROPPED is the greatest effect
 
 
-def _words(members: np.ndarray) -> Ints:
+def _pack_lanes(members: np.ndarray) -> Ints:
     return np.packbits(members, axis=-1, bitorder="little").view("<i8").astype(np.int64).ravel()
 
 
-# WITH_BIT[i] has the lanes whose number has bit i set; WITH_BIT[NOBODY] is empty.
-WITH_BIT = _words((np.arange(LANES) >> np.arange(PIECES + 1)[:, None] & 1).astype(bool))
+# LANES_WITH[i] has the lanes whose number has bit i set. LANES_WITH[NO_PIECE] is empty.
+LANES_WITH = _pack_lanes((np.arange(LANES) >> np.arange(PIECES + 1)[:, None] & 1).astype(bool))
 
-# AS_HEN[i] is the quad whose words are full where chick i is a hen.
-AS_HEN = -(np.arange(4) >> np.arange(CHICKS)[:, None] & 1)
+# HEN_WORDS[i] is the quad that is all ones in the words where chick i is a hen.
+HEN_WORDS = -(np.arange(4) >> np.arange(CHICKS)[:, None] & 1)
 
-# The lanes where only the first of two like pieces has its bit set.
-_FIRST_ONLY = tuple(int(WITH_BIT[2 * kind] & ~WITH_BIT[2 * kind + 1]) for kind in range(KINDS))
+# [kind]: the lanes in which only the first twin has its bit set.
+_FIRST_ONLY = tuple(int(LANES_WITH[2 * kind] & ~LANES_WITH[2 * kind + 1]) for kind in range(KINDS))
 
-# [kinds]: a quad for each kind, with those lanes if it is among them, and then one for the hens.
+# [swaps]: four quads, zero unless that swap is wanted. Three are _FIRST_ONLY, one is for the hens.
 _TWIN_MASKS = -(np.arange(8)[:, None] >> [0, 1, 2, 0] & 1) & [*_FIRST_ONLY, ALL]
 _TWIN_MASKS = _TWIN_MASKS.repeat(QUAD)
 
@@ -184,14 +209,14 @@ _swap_hens = quad_shuffle([0, 2, 1, 3])
 
 
 @inline
-def other_promotion(quad: Quad, chick: int) -> Quad:
-    """Make one chick a hen where it is not, and a chick again where it is."""
+def toggle_hen(quad: Quad, chick: int) -> Quad:
+    """Exchange the words in which one chick is a hen with those in which it is not."""
     return _other_second(quad) if chick else _other_first(quad)
 
 
 @inline
 def swap_owners(lanes: Quad, kinds: int) -> Quad:
-    """Exchange the owners of two like pieces, for each of a set of kinds, in all lanes at once."""
+    """Exchange the owners of the twins of each kind in the mask `kinds`."""
     if kinds & 1:
         lanes = _delta_swap(lanes, _FIRST_ONLY[0], 1)
     if kinds & 2:
@@ -203,19 +228,19 @@ def swap_owners(lanes: Quad, kinds: int) -> Quad:
 
 @inline
 def swap_twins(quad: Quad, kinds: int) -> Quad:
-    """Exchange two like pieces, for each of a set of kinds. Chicks take their promotions along."""
+    """Exchange the twins of each kind in `kinds`: their owners, and for chicks their promotions."""
     return swap_owners(_swap_hens(quad) if kinds & 1 else quad, kinds)
 
 
 @inline
-def turn(quad: Quad, kinds: int) -> Quad:
-    """Turn a quad, or turn it back. `kinds` are those whose two pieces change their order."""
-    return _swap_twins_unbranched(reverse_quad(quad), kinds)
+def flip_sides(quad: Quad, kinds: int) -> Quad:
+    """Renumber a quad's positions as the other side sees them. It is its own inverse."""
+    return _swap_twins_branchless(reverse_quad(quad), kinds)
 
 
 @inline
-def _swap_twins_unbranched(quad: Quad, kinds: int) -> Quad:
-    """For loops in which `kinds` changes each time, so that a branch would be mispredicted."""
+def _swap_twins_branchless(quad: Quad, kinds: int) -> Quad:
+    """`swap_twins` for loops in which `kinds` varies, so that a branch would be mispredicted."""
     quad ^= (quad ^ _swap_hens(quad)) & load_quad(_TWIN_MASKS, (KINDS + 1) * kinds + KINDS)
     for kind in range(KINDS):
         quad = _delta_swap(quad, load_quad(_TWIN_MASKS, (KINDS + 1) * kinds + kind), 1 << 2 * kind)
@@ -229,20 +254,20 @@ def _delta_swap(lanes: Quad, lower: int, distance: int) -> Quad:
     return lanes ^ differing ^ differing << distance
 
 
-# NOT_ABOVE_TWIN[kinds] has the lanes that `swap_owners` does not send to a lower one.
-NOT_ABOVE_TWIN = _words(
+# NOT_ABOVE_TWIN[kinds] has the lower of each two lanes that `swap_owners` exchanges, and the rest.
+NOT_ABOVE_TWIN = _pack_lanes(
     np.array([[swap_owners(1 << n, kinds) >= 1 << n for n in range(LANES)] for kinds in range(8)])
 )
 
 
 class Operation(NamedTuple):
-    """What a move does to a turned quad."""
+    """A decoded move: what it does to a flipped quad."""
 
-    stays: Quad  # the positions in which it is possible, and leaves the promotions as they are
-    changes: Quad  # those in which it is possible, and changes the promotion of `piece`
+    stays: Quad  # the positions in which it is legal and leaves the promotions unchanged
+    changes: Quad  # those in which it is legal and changes the promotion of `piece`
     piece: int
     shift: int
-    twins: int  # the kinds to swap afterwards
+    swaps: int  # the kinds to swap afterwards
     changes_words: bool
 
 
@@ -250,14 +275,14 @@ OPERATION_BITS = 13
 
 
 @inline
-def encode_operation(piece: int, promotions: int, captured: int, twins: int) -> int:
-    return promotions << 9 | piece << 6 | captured << 3 | twins
+def encode_operation(piece: int, promotions: int, captured: int, swaps: int) -> int:
+    return promotions << 9 | piece << 6 | captured << 3 | swaps
 
 
 def _masks(promotions: Ints, piece: Ints, captured: Ints) -> Ints:
-    """The `stays` and `changes` of each operation. Twins make no difference to them."""
-    owners = ~WITH_BIT[captured] & np.where(piece == NOBODY, ALL, WITH_BIT[piece])
-    hens = AS_HEN[piece & 1]
+    """Compute `stays` and `changes` for each operation. Swaps make no difference to them."""
+    owners = ~LANES_WITH[captured] & np.where(piece == NO_PIECE, ALL, LANES_WITH[piece])
+    hens = HEN_WORDS[piece & 1]
     masks = np.empty((*piece.shape, 2, QUAD), np.int64)
     for row, effects in enumerate([(STAYS_CHICK, STAYS_HEN), (PROMOTES, UNPROMOTES)]):
         of_chicks, of_hens = (owners * (promotions & effect != 0) for effect in effects)
@@ -265,47 +290,49 @@ def _masks(promotions: Ints, piece: Ints, captured: Ints) -> Ints:
     return masks.ravel()
 
 
-# [operation >> 3]. No operation has a piece's number above NOBODY.
-_MASKS = _masks(*np.meshgrid(range(EFFECTS), *[np.minimum(range(8), NOBODY)] * 2, indexing="ij"))
+# [operation >> 3]. No operation has a piece's number above NO_PIECE.
+_MASKS = _masks(*np.meshgrid(range(EFFECTS), *[np.minimum(range(8), NO_PIECE)] * 2, indexing="ij"))
 
 
 @inline
-def decode_operation(code: int) -> Operation:
-    stays, changes = load_quad(_MASKS, 2 * (code >> 3)), load_quad(_MASKS, 2 * (code >> 3) + 1)
-    shift, changes_words = 1 << (code >> 3 & 7) & LANES - 1, code >> 9 & (PROMOTES | UNPROMOTES)
-    return Operation(stays, changes, code >> 6 & 7, shift, code & 7, changes_words != 0)
+def decode_operation(operation: int) -> Operation:
+    row = operation >> 3
+    stays, changes = load_quad(_MASKS, 2 * row), load_quad(_MASKS, 2 * row + 1)
+    shift = 1 << (row & 7) & LANES - 1  # 2**captured, or 0 for NO_PIECE
+    changes_words = operation >> 9 & (PROMOTES | UNPROMOTES)
+    return Operation(stays, changes, operation >> 6 & 7, shift, operation & 7, changes_words != 0)
 
 
 @inline
 def is_simple(move: Operation) -> bool:
-    """Whether a mask and a shift are all. Most moves are so, and get a loop of their own."""
-    return not move.twins and not move.changes_words
+    """Whether a move is only a mask and a shift. Three in five are, and get a faster loop."""
+    return not move.swaps and not move.changes_words
 
 
 @inline
-def forwards(move: Operation, before: Quad) -> Quad:
-    """The positions that a move leads to from some turned ones."""
+def make_move(move: Operation, before: Quad) -> Quad:
+    """Return the positions that a move leads to from the flipped positions `before`."""
     after = before & move.stays
     if move.changes_words:
-        after |= other_promotion(before & move.changes, move.piece)
-    return swap_twins(after << move.shift, move.twins)
+        after |= toggle_hen(before & move.changes, move.piece)
+    return swap_twins(after << move.shift, move.swaps)
 
 
 @inline
-def backwards(move: Operation, after: Quad) -> Quad:
-    """The turned positions from which a move leads to some others."""
-    after = swap_twins(after, move.twins) >> move.shift
+def unmake_move(move: Operation, after: Quad) -> Quad:
+    """Return the flipped positions from which a move leads into `after`."""
+    after = swap_twins(after, move.swaps) >> move.shift
     before = after & move.stays
     if move.changes_words:
-        before |= other_promotion(after, move.piece) & move.changes
+        before |= toggle_hen(after, move.piece) & move.changes
     return before
 
 
 @inline
-def backwards_unbranched(code: int, after: Quad) -> Quad:
-    """`backwards` for a loop in which each move has an operation of its own."""
-    move = decode_operation(code)
-    after = _swap_twins_unbranched(after, move.twins) >> move.shift
+def unmake_branchless(operation: int, after: Quad) -> Quad:
+    """`unmake_move` for loops in which the operation changes from one edge to the next."""
+    move = decode_operation(operation)
+    after = _swap_twins_branchless(after, move.swaps) >> move.shift
     other = _other_first(after)
     other ^= (other ^ _other_second(after)) & -(move.piece & 1)
     return after & move.stays | other & move.changes

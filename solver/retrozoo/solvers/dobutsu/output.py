@@ -1,16 +1,14 @@
-"""The distances of the early plies, as four more sets in place of their news.
+"""Turning a finished Dōbutsu solve into the table's datasets and statistics, a span at a time.
 
-Those plies have six sevenths of the news, which a short solve has no need to keep for a restart.
-Call a position's *age* the number of plies of losses that it outlasted. It wins in 2 * age - 1
-plies, or loses in 2 * age, and `lost` says which. The planes hold the age in a Gray code, where
-counting up flips one bit. So each ply of losses flips the open positions in just one plane.
+A span's codes start as draws. Each ply's frontier is read from the checkpoint log and writes that
+ply's code over its positions. Finally the non-canonical encodings are erased.
 
-From what the plies have left in the planes and the journal, to the codes of a span.
-
-A solved table: its two datasets, a span at a time, and their statistics.
+The first 29 plies settle six sevenths of all frontier words. A short solve needs no checkpoint, so
+it keeps their distances in four bit planes instead (151 MB against 440 MB). Call a position's *age*
+the number of even plies that it stayed open through. It wins in 2 * age - 1 plies or loses in 2 *
+age, and `lost` says which. The planes hold the age in a Gray code, in which counting up changes one
+bit. So each even ply toggles the open positions in just one plane.
 """
-
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -25,82 +23,73 @@ from retrozoo.core.metrics import (
 )
 from retrozoo.core.types import Bytes, Ints
 from retrozoo.games.dobutsu.index import LANES
+from retrozoo.jit import simd
 from retrozoo.jit.compile import inline, kernel
-from retrozoo.jit.simd import (
-    ALL,
-    WORDS,
-    add_to_lanes,
-    count_word,
-    flip_in_quad,
-    has_lanes,
-    load_quad,
-    lowest_lane,
-    paint_lanes,
-    store_quad,
-    zeroed,
-)
+from retrozoo.jit.simd import ALL, WORDS
 from retrozoo.solvers.checkpoint import CheckpointLog
-from retrozoo.solvers.dobutsu.canonical import capturing_lanes, smallest_lanes
+from retrozoo.solvers.dobutsu.canonical import canonical_lanes, capturing_lanes
 from retrozoo.solvers.dobutsu.cost import PLANES
 from retrozoo.solvers.dobutsu.graph import Graph
-from retrozoo.solvers.dobutsu.layout import Span, turn
+from retrozoo.solvers.dobutsu.layout import Span, flip_sides
 from retrozoo.solvers.dobutsu.reachability import REACHED
-from retrozoo.solvers.dobutsu.sweep import Ledger, open_lanes, settled_by
-from retrozoo.solvers.frontier import ENTRY_HEADER
+from retrozoo.solvers.dobutsu.sweep import Bitsets, open_lanes, settled_by
+from retrozoo.solvers.frontier import Frontiers, decode_entry, join_frontiers
 from retrozoo.storage.format import REACHABLE, VALUES, Statistics
 from retrozoo.storage.writer import Dataset, Solution
 
-_OLDEST = 2**PLANES - 1  # the age of a position that outlasts the planes
-EARLY_PLIES = 2 * _OLDEST - 1
-assert PLANES == 4  # `_paint` undoes the Gray code bit by bit
+_MAX_AGE = 2**PLANES - 1  # the age of a position that outlasts the planes
+EARLY_PLIES = 2 * _MAX_AGE - 1
+assert PLANES == 4  # `_decode_planes` is unrolled for four
 
 
 class Planes:
-    def __init__(self, ledger: Ledger) -> None:
-        self._lost = ledger.lost
-        self._planes = [zeroed(*ledger.lost.shape) for _ in range(PLANES)]
-        self.plies = 0  # that it holds
+    """The ages of the positions that the first EARLY_PLIES plies settle, one bitset per bit."""
+
+    def __init__(self, sets: Bitsets) -> None:
+        self._lost = sets.lost
+        self._planes = [simd.aligned_zeros(*sets.lost.shape) for _ in range(PLANES)]
+        self.plies = 0  # how many it has recorded
 
     def settle(
-        self, ply: int, span: Span, twins: Bytes, own: Ledger, can_reach: Ints, marks: Bytes
+        self, ply: int, span: Span, swaps: Bytes, own: Bitsets, can_reach: Ints, marks: Bytes
     ) -> None:
-        """Enter what an early ply settles in a span, and leave `can_reach` empty.
+        """Apply an early ply to a span's bitsets and planes, and clear `can_reach`.
 
-        `marks` has the cells that are due, and is left with those that have changed.
+        On entry `marks` has the dirty cells, and on return the cells that changed.
         """
         age, self.plies = ply // 2 + 1, ply + 1
         plane = self._planes[(age & -age).bit_length() - 1][span.pair, span.cells]
-        _settle(twins, own, own.changed_by(ply), can_reach, ply, plane, marks)
+        _settle(swaps, own, own.updated_by(ply), can_reach, ply, plane, marks)
 
-    def paint(self, span: Span, placements: Ints, reachable: Ints, codes: Bytes) -> Ints:
-        """Give each word's placement its codes, as if later plies settled nothing.
+    def write_codes(self, span: Span, placements: Ints, reachable: Ints, codes: Bytes) -> Ints:
+        """Write a span's codes for the early plies, with draws for all other positions.
 
-        Returns the number of reachable positions that each of the plies taken has settled.
+        Return the number of reachable positions that each of those plies settled.
         """
         sets = tuple(each[span.pair, span.cells].ravel() for each in (self._lost, *self._planes))
-        counts = np.zeros(2 * _OLDEST + 2, np.int64)  # by plies + 1
-        _paint(sets, (self.plies + 1) // 2, placements, reachable, codes, counts)
+        counts = np.zeros(2 * _MAX_AGE + 2, np.int64)  # by plies + 1
+        _decode_planes(sets, (self.plies + 1) // 2, placements, reachable, codes, counts)
         return counts[1 : self.plies + 1]
 
 
 @kernel
 def _settle(
-    twins: Bytes, own: Ledger, flipped: Ints, can_reach: Ints, ply: int, plane: Ints, marks: Bytes
+    swaps: Bytes, own: Bitsets, updated: Ints, can_reach: Ints, ply: int, plane: Ints, marks: Bytes
 ) -> None:
-    for cell in range(twins.size):
-        settled = settled_by(own, cell, turn(load_quad(can_reach, cell), twins[cell]), ply)
-        settled &= ALL * marks[cell]
-        store_quad(can_reach, cell, 0)
-        flip_in_quad(flipped, cell, settled)
-        marks[cell] = has_lanes(settled)
+    for cell in range(swaps.size):
+        reaching = flip_sides(simd.load_quad(can_reach, cell), swaps[cell])
+        settled = settled_by(own, cell, reaching, ply) & ALL * marks[cell]
+        simd.store_quad(can_reach, cell, 0)
+        simd.xor_quad(updated, cell, settled)
+        marks[cell] = simd.any_lane(settled)
         if not wins_in(ply):
-            flip_in_quad(plane, cell, open_lanes(own, cell))
+            simd.xor_quad(plane, cell, open_lanes(own, cell))
 
 
 @kernel
-def _paint(
+def _decode_planes(
     sets: tuple[Ints, ...],
-    oldest: int,
+    max_age: int,
     placements: Ints,
     reachable: Ints,
     codes: Bytes,
@@ -109,120 +98,76 @@ def _paint(
     """Write the codes of 64 positions at a time, from `lost` and the four planes in `sets`.
 
     Each bit of the age is the xor of the Gray code's bits from there up. With `lost` as one more
-    bit below them, they spell the plies + 1, which is added to the code of -1 plies a bit at a
-    time. A position of the `oldest` age is still open, and stays a draw until later news paints it.
+    bit below them, they form the number plies + 1, which is added bit by bit to the code of -1
+    plies. A position of `max_age` is still open, and is a draw unless a later frontier has it.
     """
     for word, placement in enumerate(placements):
         eights = sets[4][word]
         fours = eights ^ sets[3][word]
         twos = fours ^ sets[2][word]
         bits = sets[0][word], twos ^ sets[1][word], twos, fours, eights
-        still_open, at = _spelling(bits, 2 * oldest, 1), np.uint64(placement * LANES)
-        paint_lanes(codes, at, ALL, code_of(-1))
+        still_open, at = _lanes_equal(bits, 2 * max_age, 1), np.uint64(placement * LANES)
+        simd.fill_lanes(codes, at, ALL, code_of(-1))
         for bit in range(PLANES + 1):
-            add_to_lanes(codes, at, bits[bit], 1 << bit)
-        paint_lanes(codes, at, still_open, DRAWN)
+            simd.add_to_lanes(codes, at, bits[bit], 1 << bit)
+        simd.fill_lanes(codes, at, still_open, DRAWN)
         counted = reachable[np.uint64(placement)] & ~still_open
         if counted:
-            for number in range(2 * _OLDEST + 2):
-                counts[number] += count_word(counted & _spelling(bits, number, 0))
+            for number in range(2 * _MAX_AGE + 2):
+                counts[number] += simd.count_word(counted & _lanes_equal(bits, number, 0))
 
 
 @inline
-def _spelling(bits: tuple[int, ...], number: int, lowest: int) -> int:
-    """The lanes whose bits, from the `lowest` up, are those of a number."""
+def _lanes_equal(bits: tuple[int, ...], number: int, lowest: int) -> int:
+    """Return the lanes in which the bit-sliced `bits` equal `number`, from bit `lowest` up."""
     lanes = ALL
     for bit in range(lowest, PLANES + 1):
         lanes &= bits[bit] ^ (number >> bit & 1) - 1
     return lanes
 
 
-_TILES_AT_ONCE = 32  # their codes stay in the cache while one ply after another is painted
-
-
-def paint(
-    graph: Graph,
-    span: Span,
-    planes: Planes | None,
-    log: CheckpointLog,
-    reachable: Ints,
-    counts: Ints,
-) -> Bytes:
-    """Begin with draws, paint each ply over them, and blank the larger spellings.
-
-    `counts` has a place for each ply, and gets the number of `reachable` positions that it settled.
-    """
-    reachable = np.append(reachable, 0)  # with a last word, on which the copies are painted
-    placements = graph.cells.placements[span.cells].ravel() - span.placements.start
-    placements = np.minimum(placements, reachable.size - 1)
-    codes, ply = np.empty(reachable.size * LANES, np.uint8), planes.plies if planes else 0
-    if planes:
-        counts[:ply] = planes.paint(span, placements, reachable, codes)
-    else:
-        codes.fill(DRAWN)
-    for pile in _piles(log, span, range(ply, counts.size), codes.size // 3):
-        bounds = np.cumsum([0, *map(len, pile)])
-        cursors, frontier = bounds[:-1].copy(), np.concatenate(pile)
-        _paint_news(frontier, cursors, bounds[1:], ply, placements, reachable, codes, counts)
-        ply += len(pile)
-    _blank(smallest_lanes(graph, span), codes)
-    return codes[:-LANES]
-
-
-def _piles(log: CheckpointLog, span: Span, plies: range, enough: int) -> Iterator[list[Ints]]:
-    """The news of each ply, gathered until it has `enough` bytes."""
-    pile, size = [], 0
-    for ply in plies:
-        pile.append(frontier := log.recall((ply, span.number)))
-        size += frontier.nbytes
-        if size >= enough or ply == plies[-1]:
-            yield pile
-            pile, size = [], 0
+_TILES_AT_ONCE = 32  # their codes stay in the cache while each ply writes to them
 
 
 @kernel
-def _paint_news(
-    frontier: Ints,
-    cursors: Ints,
-    ends: Ints,
-    first_ply: int,
-    placements: Ints,
-    reachable: Ints,
-    codes: Bytes,
-    counts: Ints,
+def _write_frontiers(
+    frontiers: Frontiers, ply: int, placements: Ints, reachable: Ints, codes: Bytes, counts: Ints
 ) -> None:
-    """Paint the news of several plies, each of which lies between its cursor and its end."""
-    for start in range(0, placements.size, _TILES_AT_ONCE * WORDS):
+    """Write the codes of consecutive plies from `ply` on, a few tiles at a time."""
+    entries, cursors, ends = frontiers
+    for first in range(0, -(-placements.size // WORDS), _TILES_AT_ONCE):
         for number, at in enumerate(cursors):
-            code, counted = code_of(first_ply + number), 0
-            while at < ends[number] and frontier[at] * WORDS < start + _TILES_AT_ONCE * WORDS:
-                first, words = frontier[at] * WORDS, frontier[at + 1]
-                at += ENTRY_HEADER
-                while words:
-                    placement = np.uint64(placements[np.uint64(first + lowest_lane(words))])
-                    lanes = frontier[np.uint64(at)]
-                    paint_lanes(codes, placement * np.uint64(LANES), lanes, code)
-                    counted += count_word(lanes & reachable[placement])
-                    words &= words - 1
-                    at += 1
+            context, total = (placements, reachable, codes, code_of(ply + number)), 0
+            while at < ends[number] and entries[at] < first + _TILES_AT_ONCE:
+                at, count = decode_entry(entries, at, _write_word, context)
+                total += count
             cursors[number] = at
-            counts[first_ply + number] += counted
+            counts[ply + number] += total
+
+
+@inline
+def _write_word(context: tuple[Ints, Ints, Bytes, int], word: int, lanes: int) -> int:
+    """Write one code to some lanes of a word, and return how many of them are reachable."""
+    placements, reachable, codes, code = context
+    placement = np.uint64(placements[np.uint64(word)])
+    simd.fill_lanes(codes, placement * np.uint64(LANES), lanes, code)
+    return int(simd.count_word(lanes & reachable[placement]))
 
 
 @kernel
-def _blank(smallest: Ints, codes: Bytes) -> None:
-    for placement, lanes in enumerate(smallest):
+def _erase_non_canonical(canonical: Ints, codes: Bytes) -> None:
+    for placement, lanes in enumerate(canonical):
         if ~lanes:
-            paint_lanes(codes, placement * LANES, ~lanes, NO_POSITION)
+            simd.fill_lanes(codes, placement * LANES, ~lanes, NO_POSITION)
 
 
-class Contents:
-    """The counts are taken as the pieces are produced, so the statistics are ready only after."""
+class TableOutput:
+    """Produces the datasets on demand. The statistics are complete once all have been read."""
 
     def __init__(
         self, graph: Graph, log: CheckpointLog, planes: Planes | None, plies: int, start: int
     ) -> None:
-        self._graph, self._journal, self._planes, self._start = graph, log, planes, start
+        self._graph, self._log, self._planes, self._start = graph, log, planes, start
         spans = [span for spans in graph.spans for span in spans]
         self._spans = {self._first_word(span): span for span in spans}
         self._reachable, self._captures = np.zeros((2, len(spans)), np.int64)
@@ -245,19 +190,39 @@ class Contents:
 
     def _bits(self, start: int, _: int) -> Bytes:
         span = self._spans[start * 8 // LANES]
-        words = self._journal.recall((REACHED, span.number))
-        self._reachable[span.number] = _count(words)
-        self._captures[span.number] = _count(words & capturing_lanes(self._graph, span))
+        words = self._log.get((REACHED, span.number))
+        self._reachable[span.number] = _count_bits(words)
+        self._captures[span.number] = _count_bits(words & capturing_lanes(self._graph, span))
         return words.astype("<i8", copy=False).view(np.uint8)
 
     def _values(self, start: int, stop: int) -> Bytes:
         span = self._spans[start // LANES]
-        reachable = self._journal.recall((REACHED, span.number))
-        counts = self._by_plies[span.number]
-        codes = paint(self._graph, span, self._planes, self._journal, reachable, counts)
+        codes = self._span_codes(span)
         if start <= self._start < stop:
             self._start_code = int(codes[self._start - start])
         return codes
+
+    def _span_codes(self, span: Span) -> Bytes:
+        """Return a span's codes, and count its reachable positions by distance."""
+        planes, counts = self._planes, self._by_plies[span.number]
+        # Words with NO_PLACEMENT are written to one spare placement at the end.
+        reachable = np.append(self._log.get((REACHED, span.number)), 0)
+        placements = self._graph.cells.placements[span.cells].ravel() - span.placements.start
+        placements = np.minimum(placements, reachable.size - 1)
+        codes, first = np.empty(reachable.size * LANES, np.uint8), planes.plies if planes else 0
+        if planes:
+            counts[:first] = planes.write_codes(span, placements, reachable, codes)
+        else:
+            codes.fill(DRAWN)
+        batch, size = [], 0
+        for ply in range(first, counts.size):  # in batches, to bound the frontiers' memory
+            batch.append(frontier := self._log.get((ply, span.number)))
+            size += frontier.nbytes
+            if size >= codes.size // 3 or ply == counts.size - 1:
+                _write_frontiers(join_frontiers(batch), first, placements, reachable, codes, counts)
+                batch, size, first = [], 0, ply + 1
+        _erase_non_canonical(canonical_lanes(self._graph, span), codes)
+        return codes[:-LANES]
 
     def _statistics(self) -> Statistics:
         live = len(self._by_plies)
@@ -268,7 +233,7 @@ class Contents:
         wins, losses = sum(by_plies[1::2]), sum(by_plies[::2])
         draws = reachable - captures - tries - wins - losses
         # A start in a terminal pair is the only reachable position.
-        opening = decode_value(self._start_code or (WIN_IN_1 if captures else ALREADY_LOST))
+        start_value = decode_value(self._start_code or (WIN_IN_1 if captures else ALREADY_LOST))
         histogram = {ply: number for ply, number in enumerate(by_plies) if number}
         return {
             "reachable": reachable,
@@ -276,7 +241,7 @@ class Contents:
             "losses": losses + tries,
             "draws": draws,
             "longest": max([min(captures, 1), *histogram]),
-            "start": {"outcome": opening.outcome, "plies": opening.plies},
+            "start": {"outcome": start_value.outcome, "plies": start_value.plies},
             "terminal": {"wins": captures, "losses": tries},
             "non_terminal": {
                 "positions": wins + losses + draws,
@@ -288,5 +253,5 @@ class Contents:
         }
 
 
-def _count(words: Ints) -> int:
+def _count_bits(words: Ints) -> int:
     return int(np.bitwise_count(words.view(np.uint64)).sum(dtype=np.int64))

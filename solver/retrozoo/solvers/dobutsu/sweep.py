@@ -1,18 +1,18 @@
-"""The kernels of one ply on one span: which positions have a move into the ply's targets?
+"""The kernels that run one Dōbutsu ply on one span.
 
-Those positions are marked, turned, in `can_reach`, and their cells in `due`. `list_news` then reads
-off what that settles, and leaves both empty for the next span.
+A ply must find the positions with a move into its targets: `lost` at an odd ply, and `not_won` at
+an even one (see `solvers/retrograde.py`). It takes three steps:
 
-The two sets of positions that a solver keeps, one bit a position, and what a ply settles.
+1. `pull` unmakes every edge's move. For most edges that is one line: `can_reach[source] |=
+   targets[target] >> shift & mask`. The cells that may change are marked `dirty`.
+2. `collect_frontier` flips each dirty cell's `can_reach` back to the mover's view. The open
+   positions in it are the new wins, or at an even ply the open ones outside it are the new losses.
+   It encodes them as a frontier, and clears `can_reach` and `dirty` for the next span.
+3. `apply_frontier` toggles those bits in the other bitset, and marks the cells that changed.
 
-Both halves of retrograde analysis ask the same question: which positions have a move into some
-set of the opponent's? At an odd ply the set is `lost`, and those positions win. At an even ply it
-is `unwon`, and all the others lose. A ply reads one of the two sets and changes the other, so
-threads that share out the words need no locks.
-
-What plies 0 and 1 need to know of the game's end. After them, no terminal pair matters.
-
-In a terminal pair the mover takes the lion if it can, and has otherwise lost to a try.
+Only plies 0 and 1 look at the end of the game, through `mark_captures`, `mark_moves` and
+`mark_tries`. In a terminal pair the mover captures the lion if it can, and has otherwise lost to a
+try. Later plies skip the edges into terminal pairs.
 """
 
 from typing import Any, NamedTuple
@@ -22,67 +22,64 @@ import numpy as np
 from retrozoo.core import metrics
 from retrozoo.core.metrics import wins_in
 from retrozoo.core.types import Bytes, Ints
+from retrozoo.jit import simd
 from retrozoo.jit.compile import allow_in_kernels, inline, kernel
-from retrozoo.jit.simd import (
-    MARKS,
-    QUAD,
-    WORDS,
-    Quad,
-    add_to_quad,
-    has_lanes,
-    is_empty,
-    load,
-    load_quad,
-    lowest_lane,
-    marked_quads,
-    occupied_words,
-    prefetch_words,
-    store,
-    store_quad,
+from retrozoo.jit.simd import QUAD, TILE_QUADS, WORDS, Quad
+from retrozoo.solvers.dobutsu.graph import (
+    Edges,
+    close_run,
+    lion_captures,
+    prefetch_target,
+    source_of,
+    target_of,
 )
-from retrozoo.solvers.dobutsu.graph import Edges, fetch_ahead, lion_captures, source_of, target_of
-from retrozoo.solvers.dobutsu.layout import Cells, backwards, decode_operation, is_simple, turn
-from retrozoo.solvers.dobutsu.reachability import close_run
-from retrozoo.solvers.frontier import ENTRY_HEADER, append_frontier
+from retrozoo.solvers.dobutsu.layout import (
+    Cells,
+    decode_operation,
+    flip_sides,
+    is_simple,
+    unmake_move,
+)
+from retrozoo.solvers.frontier import ENTRY_HEADER, append_entry, decode_entry, toggle_lanes
 
 allow_in_kernels(metrics)
 
 
-class Ledger(NamedTuple):
-    """What is known so far. A position that is unwon and not lost is *open*."""
+class Bitsets(NamedTuple):
+    """The two bitsets, indexed [live pair, cell, word], or one span's part of them."""
 
-    unwon: Ints
+    not_won: Ints
     lost: Ints
 
     def targets(self, ply: int) -> Ints:
-        """The set that a ply looks for moves into."""
-        return self.lost if wins_in(ply) else self.unwon
+        """Return the bitset that a ply looks for moves into."""
+        return self.lost if wins_in(ply) else self.not_won
 
-    def changed_by(self, ply: int) -> Ints:
-        """The set in which a ply's news flips bits: wins leave `unwon`, and losses join `lost`."""
-        return self.unwon if wins_in(ply) else self.lost
-
-
-@inline
-def settled_by(ledger: Ledger, quad: Any, can_reach: Quad, ply: int) -> Quad:
-    """What a ply settles in a quad, given the positions that have a move into its targets."""
-    if wins_in(ply):  # a lost position has no move to a lost one
-        return can_reach & load_quad(ledger.unwon, quad)
-    return open_lanes(ledger, quad) & ~can_reach
+    def updated_by(self, ply: int) -> Ints:
+        """Return the bitset that a ply changes: wins leave `not_won`, and losses join `lost`."""
+        return self.not_won if wins_in(ply) else self.lost
 
 
 @inline
-def open_lanes(ledger: Ledger, quad: Any) -> Quad:
-    return load_quad(ledger.unwon, quad) & ~load_quad(ledger.lost, quad)
+def settled_by(sets: Bitsets, quad: Any, can_reach: Quad, ply: int) -> Quad:
+    """Return the positions that a ply settles in a quad, given those with a move into targets."""
+    if wins_in(ply):  # a lost position has no move into `lost`, so needs no masking out
+        return can_reach & simd.load_quad(sets.not_won, quad)
+    return open_lanes(sets, quad) & ~can_reach
 
 
-_FIRST_WORDS = sum(1 << word for word in range(0, WORDS, QUAD))  # of a tile's quads
+@inline
+def open_lanes(sets: Bitsets, quad: Any) -> Quad:
+    return simd.load_quad(sets.not_won, quad) & ~simd.load_quad(sets.lost, quad)
+
+
+_FIRST_WORDS = sum(1 << word for word in range(0, WORDS, QUAD))  # one bit for each quad of a tile
 _TILES_AHEAD = 3
 
 
 @kernel
 def pull(edges: Edges, targets: Ints, can_reach: Ints) -> None:
-    """Follow the edges into live pairs. `last_moves` has seen to the others."""
+    """Add to `can_reach`, flipped, the positions with a move into `targets` in a live pair."""
     start = 0
     for run in edges.runs:
         ends, start = edges.ends[start : run.stop], run.stop
@@ -92,59 +89,60 @@ def pull(edges: Edges, targets: Ints, can_reach: Ints) -> None:
         before, after = can_reach[run.block :], targets[run.pair, run.page :]
         if is_simple(move):
             for number, edge in enumerate(ends):
-                fetch_ahead(after, ends, number)
-                found = load_quad(after, target_of(edge)) >> move.shift & move.stays
-                add_to_quad(before, source_of(edge), found)
+                prefetch_target(after, ends, number)
+                found = simd.load_quad(after, target_of(edge)) >> move.shift & move.stays
+                simd.or_quad(before, source_of(edge), found)
         else:
             for number, edge in enumerate(ends):
-                fetch_ahead(after, ends, number)
-                found = backwards(move, load_quad(after, target_of(edge)))
-                add_to_quad(before, source_of(edge), found)
+                prefetch_target(after, ends, number)
+                found = unmake_move(move, simd.load_quad(after, target_of(edge)))
+                simd.or_quad(before, source_of(edge), found)
 
 
 @kernel
-def mark_sources(edges: Edges, due: Bytes) -> None:
+def mark_sources(edges: Edges, dirty: Bytes) -> None:
+    """Mark the source cell of every edge as dirty."""
     start = 0
     for run in edges.runs:
-        own = due[run.block :]
+        own = dirty[run.block :]
         for edge in edges.ends[start : run.stop]:
             own[source_of(edge)] = 1
         start = run.stop
 
 
 @kernel
-def find_open(twins: Bytes, own: Ledger, still_open: Ints, due: Bytes) -> None:
-    """Give each cell's open positions, turned, and mark the cells that have any."""
-    for cell in range(twins.size):
+def find_open(swaps: Bytes, own: Bitsets, still_open: Ints, dirty: Bytes) -> None:
+    """Store each cell's open positions, flipped, and mark the cells that have any as dirty."""
+    for cell in range(swaps.size):
         lanes = open_lanes(own, cell)
-        store_quad(still_open, cell, turn(lanes, twins[cell]))
-        due[cell] = has_lanes(lanes)
+        simd.store_quad(still_open, cell, flip_sides(lanes, swaps[cell]))
+        dirty[cell] = simd.any_lane(lanes)
 
 
 @kernel
 def pull_and_prune(
-    edges: Edges, unwon: Ints, still_open: Ints, can_reach: Ints, useful: Bytes
+    edges: Edges, not_won: Ints, still_open: Ints, can_reach: Ints, useful: Bytes
 ) -> int:
-    """`pull` for a ply of losses, which also drops the edges that can never matter again.
+    """`pull` for a ply of losses, which also deletes the edges that can never matter again.
 
-    An edge matters while it leads from an open position to an unwon one: to a loss it is a way to
-    win, and to an open position a way not to lose. The edges and runs that are left move to the
-    front of their arrays, and the number of those runs is returned.
+    An edge matters while it leads from an open position into `not_won`: to a loss it is a way to
+    win, and to an open position a way not to lose. The remaining edges and runs move to the front
+    of their arrays. Return the number of those runs.
     """
     start = kept = runs = 0
     for run in edges.runs:
         ends, start, first = edges.ends[start : run.stop], run.stop, kept
-        if run.pair >= len(unwon):
+        if run.pair >= len(not_won):
             continue
-        move, after = decode_operation(run.operation), unwon[run.pair, run.page :]
+        move, after = decode_operation(run.operation), not_won[run.pair, run.page :]
         before, wanted = can_reach[run.block :], still_open[run.block :]
         for number, edge in enumerate(ends):
-            fetch_ahead(after, ends, number)
-            found = backwards(move, load_quad(after, target_of(edge)))
-            found &= load_quad(wanted, source_of(edge))
-            add_to_quad(before, source_of(edge), found)
-            useful[np.uint64(number)] = has_lanes(found)
-        for number, edge in enumerate(ends):  # apart, so that no address waits for a cache miss
+            prefetch_target(after, ends, number)
+            found = unmake_move(move, simd.load_quad(after, target_of(edge)))
+            found &= simd.load_quad(wanted, source_of(edge))
+            simd.or_quad(before, source_of(edge), found)
+            useful[np.uint64(number)] = simd.any_lane(found)
+        for number, edge in enumerate(ends):  # a separate loop: `kept` must not wait for memory
             edges.ends[np.uint64(kept)] = edge
             kept += useful[np.uint64(number)]
         runs = close_run(edges, runs, run, first, kept)
@@ -152,84 +150,85 @@ def pull_and_prune(
 
 
 @kernel
-def list_news(
-    twins: Bytes, own: Ledger, can_reach: Ints, due: Bytes, ply: int, frontier: Ints
+def collect_frontier(
+    swaps: Bytes, own: Bitsets, can_reach: Ints, dirty: Bytes, ply: int, frontier: Ints
 ) -> int:
-    """List what a ply settles in the cells that are due, and give the news's size."""
-    size, tiles = 0, -(-twins.size // MARKS)
+    """Write what a ply settles in the dirty cells to `frontier`, and return its size."""
+    size, tiles = 0, -(-swaps.size // TILE_QUADS)
     for tile in range(tiles):
         if tile + _TILES_AHEAD < tiles:
-            _fetch_own(own, due, tile + _TILES_AHEAD, ply)
-        cells = marked_quads(due, tile * MARKS) & _FIRST_WORDS
+            _prefetch_tile(own, dirty, tile + _TILES_AHEAD, ply)
+        cells = simd.marked_quads(dirty, tile * TILE_QUADS) & _FIRST_WORDS
         if not cells:
             continue
-        work = frontier[size + ENTRY_HEADER :]  # where the tile will go
-        store(work, 0, 0)
+        work = frontier[size + ENTRY_HEADER :]  # build the tile where its entry will go
+        simd.store_tile(work, 0, 0)
         while cells:
-            at = np.uint64(lowest_lane(cells) // QUAD)
+            at = np.uint64(simd.lowest_lane(cells) // QUAD)
             cells &= cells - 1
-            cell = np.uint64(tile * MARKS) + at
-            reaching = turn(load_quad(can_reach, cell), twins[cell])
-            store_quad(work, at, settled_by(own, cell, reaching, ply))
-            store_quad(can_reach, cell, 0)
-            due[cell] = 0
-        settled = load(work, 0)
-        if not is_empty(settled):
-            size = append_frontier(frontier, size, tile, settled, occupied_words(settled))
+            cell = np.uint64(tile * TILE_QUADS) + at
+            reaching = flip_sides(simd.load_quad(can_reach, cell), swaps[cell])
+            simd.store_quad(work, at, settled_by(own, cell, reaching, ply))
+            simd.store_quad(can_reach, cell, 0)
+            dirty[cell] = 0
+        settled = simd.load_tile(work, 0)
+        if not simd.is_empty(settled):
+            size = append_entry(frontier, size, tile, settled, simd.occupied_words(settled))
     return size
 
 
 @inline
-def _fetch_own(own: Ledger, due: Bytes, tile: int, ply: int) -> None:
-    words = marked_quads(due, tile * MARKS)
+def _prefetch_tile(own: Bitsets, dirty: Bytes, tile: int, ply: int) -> None:
+    words = simd.marked_quads(dirty, tile * TILE_QUADS)
     if words:
-        prefetch_words(own.unwon, tile * WORDS, words)
+        simd.prefetch_words(own.not_won, tile * WORDS, words)
         if not wins_in(ply):
-            prefetch_words(own.lost, tile * WORDS, words)
+            simd.prefetch_words(own.lost, tile * WORDS, words)
 
 
 @kernel
-def enter_news(positions: Ints, frontier: Ints, changed: Bytes) -> None:
-    """Flip the bits of a span's news in its part of a set, and mark the cells that change."""
+def apply_frontier(bitset: Ints, frontier: Ints, changed: Bytes) -> None:
+    """Toggle a frontier's bits in a span's part of a bitset, and mark the cells that change."""
     at = 0
     while at < frontier.size:
-        first, words = frontier[at] * WORDS, frontier[at + 1]
-        at += ENTRY_HEADER
-        while words:
-            word = np.uint64(first + lowest_lane(words))
-            positions[word] ^= frontier[np.uint64(at)]
-            changed[word // np.uint64(QUAD)] = 1
-            words &= words - 1
-            at += 1
+        at, _ = decode_entry(frontier, at, _toggle_and_mark, (bitset, changed))
+
+
+@inline
+def _toggle_and_mark(arrays: tuple[Ints, Bytes], word: int, lanes: int) -> int:
+    bitset, changed = arrays
+    toggle_lanes(bitset, word, lanes)
+    changed[np.uint64(word) // np.uint64(QUAD)] = 1
+    return 0
 
 
 @kernel
-def mark_captures(edges: Edges, places: Ints, attacks: Ints, can_reach: Ints) -> None:
-    """Mark the positions that can take the lion, which is a move that has no edge."""
-    for cell, twins in enumerate(edges.twins):
-        add_to_quad(can_reach, cell, turn(lion_captures(attacks, places[cell]), twins))
+def mark_captures(edges: Edges, locations: Ints, attacks: Ints, can_reach: Ints) -> None:
+    """Add to `can_reach` the positions that can capture the lion. That move has no edge."""
+    for cell, swaps in enumerate(edges.swaps):
+        simd.or_quad(can_reach, cell, flip_sides(lion_captures(attacks, locations[cell]), swaps))
 
 
 @kernel
 def mark_moves(edges: Edges, can_reach: Ints) -> None:
-    """Mark the positions that have a move at all."""
+    """Add to `can_reach` the positions that have any move along an edge."""
     start = 0
     for run in edges.runs:
         move, before = decode_operation(run.operation), can_reach[run.block :]
         for edge in edges.ends[start : run.stop]:
-            add_to_quad(before, source_of(edge), move.stays | move.changes)
+            simd.or_quad(before, source_of(edge), move.stays | move.changes)
         start = run.stop
 
 
 @kernel
 def mark_tries(edges: Edges, cells: Cells, attacks: Ints, live_pairs: int, can_reach: Ints) -> None:
-    """Mark the positions with a move into a terminal pair, after which their lion is safe."""
+    """Add to `can_reach` the positions with a move into a terminal pair that wins by a try."""
     start = 0
     for run in edges.runs:
         if run.pair >= live_pairs:
             move, before = decode_operation(run.operation), can_reach[run.block :]
-            places, own_attacks = cells.places[run.page :], attacks[run.pair]
+            locations, own_attacks = cells.locations[run.page :], attacks[run.pair]
             for edge in edges.ends[start : run.stop]:
-                lost = ~lion_captures(own_attacks, places[target_of(edge)])
-                add_to_quad(before, source_of(edge), backwards(move, lost))
+                lost = ~lion_captures(own_attacks, locations[target_of(edge)])
+                simd.or_quad(before, source_of(edge), unmake_move(move, lost))
         start = run.stop

@@ -1,12 +1,11 @@
-"""The long tail: the many late plies that each settle few positions.
+"""The tail of a Dōbutsu solve: the many late plies that each settle few positions.
 
-Only a position with a move to one that has just been settled can be settled next. So a ply looks
-at the cells that are *due*, and then makes due the neighbours of those that it changed. It never
-reads the other edges.
+A position can be settled only if it has a move to one that the previous ply settled. So here the
+edges that survive pruning are copied into adjacency lists, by source and by target. A ply pulls
+along the outgoing edges of the *dirty* cells only, and then marks the predecessors of what it
+settled as dirty for the next ply. The result is the same frontier that a sweep would give.
 
-The tail's edges, listed by the cell that they leave and by the one that they enter.
-
-Cells are numbered here through all the live pairs.
+Cells are numbered here across all live pairs: pair * cells per pair + cell.
 """
 
 from typing import Any, NamedTuple
@@ -16,116 +15,109 @@ from numpy.typing import NDArray
 
 from retrozoo.core.metrics import wins_in
 from retrozoo.core.types import Ints
+from retrozoo.jit import simd
 from retrozoo.jit.compile import inline, kernel
-from retrozoo.jit.simd import (
-    MARKS,
-    QUAD,
-    Quad,
-    flip_in_quad,
-    has_lanes,
-    load_quad,
-    prefetch,
-    prefetch_quad,
-    store_quad,
-)
+from retrozoo.jit.simd import QUAD, TILE_QUADS, Quad
 from retrozoo.runtime.jobs import Job
-from retrozoo.solvers.dobutsu.graph import EVERY_PAIR, Edges, Graph, source_of, target_of
-from retrozoo.solvers.dobutsu.layout import OPERATION_BITS, Span, backwards_unbranched, turn
-from retrozoo.solvers.dobutsu.sweep import Ledger, settled_by
+from retrozoo.solvers.dobutsu.graph import ANY_PAIR, Edges, Graph, source_of, target_of
+from retrozoo.solvers.dobutsu.layout import OPERATION_BITS, Span, flip_sides, unmake_branchless
+from retrozoo.solvers.dobutsu.sweep import Bitsets, settled_by
 from retrozoo.solvers.frontier import ENTRY_HEADER
 
 
-class Neighbours(NamedTuple):
-    """A cell's edges are those from `starts[cell]` to `starts[cell + 1]`. One more is a spare."""
+class Adjacency(NamedTuple):
+    """A cell's edges run from `starts[cell]` to `starts[cell + 1]`. One spare edge follows all."""
 
     starts: NDArray[np.uint32]
     others: NDArray[np.uint32]  # the cell at the other end
-    codes: NDArray[np.uint16]  # the source's twins << OPERATION_BITS | operation
+    operations: NDArray[np.uint16]  # the source's swaps << OPERATION_BITS | operation
 
 
-def bytes_to_list(cells: int, edges: int) -> int | None:
-    """The size of both lists, or None if their numbers would not fit in 32 bits."""
+def adjacency_bytes(cells: int, edges: int) -> int | None:
+    """Return the size of both lists, or None if their indices would not fit in 32 bits."""
     return 2 * (4 * (cells + 1) + 6 * (edges + 1)) if max(cells, edges) + 1 < 2**32 else None
 
 
 def first_cell(graph: Graph, span: Span) -> int:
-    return int(span.pair * graph.cells.places.size + span.cells.start)
+    return int(span.pair * graph.cells.locations.size + span.cells.start)
 
 
-def list_neighbours(graph: Graph, job: Job) -> tuple[Neighbours, Neighbours]:
-    """The edges that leave each cell, and those that enter it. A task writes one pair's part."""
-    cells, edges, pair_size = graph.live_cells + 1, graph.count_edges() + 1, graph.cells.places.size
-    leaving, entering = (
-        Neighbours(*map(np.zeros, (cells, edges, edges), (np.uint32, np.uint32, np.uint16)))
+def build_adjacency(graph: Graph, job: Job) -> tuple[Adjacency, Adjacency]:
+    """Return each cell's outgoing and incoming edges. Each task writes one pair's part."""
+    cells, edges = graph.live_cells + 1, graph.count_edges() + 1
+    pair_size = graph.cells.locations.size
+    outgoing, incoming = (
+        Adjacency(*map(np.zeros, (cells, edges, edges), (np.uint32, np.uint32, np.uint16)))
         for _ in range(2)
     )
 
-    def sort(source: int, into: int, placing: bool, lists: Neighbours) -> None:
+    def sort(source: int, into: int, scatter: bool, lists: Adjacency) -> None:
         for span in graph.spans[source]:
-            _sort(graph.edges(span), first_cell(graph, span), pair_size, into, placing, lists)
+            first = first_cell(graph, span)
+            _counting_sort(graph.edges(span), first, pair_size, into, scatter, lists)
 
-    def sort_both(pair: int, placing: bool) -> None:
-        sort(pair, EVERY_PAIR, placing, leaving)
+    def sort_both(pair: int, scatter: bool) -> None:
+        sort(pair, ANY_PAIR, scatter, outgoing)
         for source in graph.sources[pair]:
-            sort(source, pair, placing, entering)
+            sort(source, pair, scatter, incoming)
 
-    job.run(lambda pair: sort_both(pair, placing=False), graph.live_pairs)
-    for starts in (leaving.starts, entering.starts):  # the counts become cursors
+    job.run(lambda pair: sort_both(pair, scatter=False), graph.live_pairs)
+    for starts in (outgoing.starts, incoming.starts):  # the counts become cursors
         starts[1:] = np.cumsum(starts[:-1], dtype=np.uint32)
-    job.run(lambda pair: sort_both(pair, placing=True), graph.live_pairs)
-    return leaving, entering
+    job.run(lambda pair: sort_both(pair, scatter=True), graph.live_pairs)
+    return outgoing, incoming
 
 
 @kernel
-def _sort(
-    edges: Edges, first: int, pair_size: int, into: int, placing: bool, lists: Neighbours
+def _counting_sort(
+    edges: Edges, first: int, pair_size: int, into: int, scatter: bool, lists: Adjacency
 ) -> None:
-    """A pass of a counting sort: of a span's edges into one pair by target, or of all by source.
+    """Count or `scatter` a span's edges: all by source, or those `into` one pair by target.
 
-    A cell's cursor is `starts[cell + 1]`, so placing its edges leaves there the next cell's start.
+    A cell's cursor is `starts[cell + 1]`, so after scattering it holds the next cell's start.
     """
-    start, by_source = 0, into == EVERY_PAIR
+    start, by_source = 0, into == ANY_PAIR
     for run in edges.runs:
         ends, start = edges.ends[start : run.stop], run.stop
         page = run.pair * pair_size + run.page
         if run.pair == into or (by_source and page < lists.starts.size - 1):
-            block, twins = np.uint64(first + run.block), edges.twins[run.block :]
+            block, swaps = np.uint64(first + run.block), edges.swaps[run.block :]
             for edge in ends:
                 source, target = block + source_of(edge), np.uint64(page) + target_of(edge)
                 cursor = (source if by_source else target) + np.uint64(1)
                 at = lists.starts[cursor]
                 lists.starts[cursor] += 1
-                if placing:
+                if scatter:
                     lists.others[at] = target if by_source else source
-                    lists.codes[at] = twins[source_of(edge)] << OPERATION_BITS | run.operation
+                    lists.operations[at] = swaps[source_of(edge)] << OPERATION_BITS | run.operation
 
 
-_AHEAD = 4  # cells between the stages of a fetch
-_USUAL_EDGES = 8  # so many of a cell's neighbours are fetched ahead
+_AHEAD = 4  # cells between the stages of prefetching
+_PREFETCHED_EDGES = 8  # per cell
 
 
 class _State(NamedTuple):
-    ledger: Ledger
-    leaving: Neighbours
-    entering: Neighbours
-    due: NDArray[np.bool_]  # [ply % 2, cell], with a spare cell
+    sets: Bitsets
+    outgoing: Adjacency
+    incoming: Adjacency
+    dirty: NDArray[np.bool_]  # [ply % 2, cell], with a spare cell
 
 
 class Tail:
-    """It takes over at `ply`, when every cell is due."""
+    """Runs the plies from `ply` on. At that first ply, every cell is dirty."""
 
-    def __init__(self, graph: Graph, ledger: Ledger, ply: int, job: Job) -> None:
-        due = np.zeros((2, graph.live_cells + 1), bool)
-        due[ply % 2] = True
-        self._graph, self._state = graph, _State(ledger, *list_neighbours(graph, job), due)
+    def __init__(self, graph: Graph, sets: Bitsets, ply: int, job: Job) -> None:
+        dirty = np.zeros((2, graph.live_cells + 1), bool)
+        dirty[ply % 2] = True
+        self._graph, self._state = graph, _State(sets, *build_adjacency(graph, job), dirty)
 
     def settle(self, ply: int, span: Span, settled: Ints, frontier: Ints) -> tuple[int, int]:
-        """Run a ply on a span. Returns how many cells it changed, and the size of its `frontier`.
+        """Run a ply on a span. Return the number of changed cells, and the size of `frontier`.
 
-        `settled` is room for a quad a cell.
+        `settled` is a buffer with a quad for each cell.
         """
         first = first_cell(self._graph, span)
-        cells = first + self._state.due[ply % 2, first : first + span.size].nonzero()[0]
+        cells = first + self._state.dirty[ply % 2, first : first + span.size].nonzero()[0]
         return _settle(self._state, ply, first, cells.view(np.uint64), settled, frontier)
 
 
@@ -134,88 +126,91 @@ def _settle(
     state: _State, ply: int, first: int, cells: Ints, settled: Ints, frontier: Ints
 ) -> tuple[int, int]:
     changed = cells[: _pull(state, ply, cells, settled)]
-    _pass_on(state, ply, changed, settled)
-    return changed.size, _list_news(first, changed, settled, frontier)
+    _mark_predecessors(state, ply, changed, settled)
+    return changed.size, _encode_frontier(first, changed, settled, frontier)
 
 
 @inline
 def _pull(state: _State, ply: int, cells: Ints, settled: Ints) -> int:
-    """Settle what can be. The cells that change move to the front, and their number is returned."""
-    ledger, leaving, changed = state.ledger, state.leaving, 0
-    targets, flipped = (ledger.lost, ledger.unwon) if wins_in(ply) else (ledger.unwon, ledger.lost)
+    """Settle the dirty `cells`. Move those that change to the front, and return their number."""
+    sets, outgoing, changed = state.sets, state.outgoing, 0
+    targets, updated = (sets.lost, sets.not_won) if wins_in(ply) else (sets.not_won, sets.lost)
     for number, cell in enumerate(cells):
-        near = _fetch_ahead(leaving, cells, number, targets)
-        prefetch_quad(ledger.unwon, near)
+        near = _prefetch_cells(outgoing, cells, number, targets)
+        simd.prefetch_quad(sets.not_won, near)
         if not wins_in(ply):
-            prefetch_quad(ledger.lost, near)
-        found, code = load_quad(flipped, cell) & 0, 0
-        for edge in range(leaving.starts[cell], leaving.starts[1:][cell]):
-            code = int(leaving.codes[np.uint64(edge)])
-            found |= _backwards(code, load_quad(targets, leaving.others[np.uint64(edge)]))
-        lanes = settled_by(ledger, cell, turn(found, code >> OPERATION_BITS), ply)
-        flip_in_quad(flipped, cell, lanes)
-        store_quad(settled, changed, lanes)
-        state.due[ply % 2, cell], cells[np.uint64(changed)] = False, cell
-        changed += has_lanes(lanes)
+            simd.prefetch_quad(sets.lost, near)
+        found, operation = simd.load_quad(updated, cell) & 0, 0
+        for edge in range(outgoing.starts[cell], outgoing.starts[1:][cell]):
+            operation = int(outgoing.operations[np.uint64(edge)])
+            found |= _unmake(operation, simd.load_quad(targets, outgoing.others[np.uint64(edge)]))
+        lanes = settled_by(sets, cell, flip_sides(found, operation >> OPERATION_BITS), ply)
+        simd.xor_quad(updated, cell, lanes)
+        simd.store_quad(settled, changed, lanes)
+        state.dirty[ply % 2, cell], cells[np.uint64(changed)] = False, cell
+        changed += simd.any_lane(lanes)
     return changed
 
 
 @inline
-def _pass_on(state: _State, ply: int, cells: Ints, settled: Ints) -> None:
-    """Make due the cells in which an open position has a move to one that is now settled.
+def _mark_predecessors(state: _State, ply: int, cells: Ints, settled: Ints) -> None:
+    """Mark as dirty the cells in which an open position has a move to one just settled.
 
-    Such a position cannot have been lost, so `unwon` alone says that it is open. Other tasks may be
-    taking wins out of that meanwhile, and missing one only leaves a cell due for nothing.
+    Such a position cannot be lost yet, so `not_won` alone says that it is open. Other tasks may be
+    removing wins from `not_won` meanwhile. Missing one of those only makes a cell needlessly dirty.
     """
-    entering, unwon, due = state.entering, state.ledger.unwon, state.due[1 - ply % 2]
+    incoming, not_won, dirty = state.incoming, state.sets.not_won, state.dirty[1 - ply % 2]
     for number, cell in enumerate(cells):
-        _fetch_ahead(entering, cells, number, unwon)
-        for edge in range(entering.starts[cell], entering.starts[1:][cell]):
-            source, code = entering.others[np.uint64(edge)], entering.codes[np.uint64(edge)]
-            before = turn(_backwards(code, load_quad(settled, number)), code >> OPERATION_BITS)
-            is_due = has_lanes(before & load_quad(unwon, source))
-            due[np.uint64(source if is_due else due.size - 1)] = True  # the spare saves a branch
+        _prefetch_cells(incoming, cells, number, not_won)
+        for edge in range(incoming.starts[cell], incoming.starts[1:][cell]):
+            source = incoming.others[np.uint64(edge)]
+            operation = incoming.operations[np.uint64(edge)]
+            flipped = _unmake(operation, simd.load_quad(settled, number))
+            before = flip_sides(flipped, operation >> OPERATION_BITS)
+            is_dirty = simd.any_lane(before & simd.load_quad(not_won, source))
+            dirty[np.uint64(source if is_dirty else dirty.size - 1)] = True  # avoids a branch
 
 
 @inline
-def _backwards(code: Any, after: Quad) -> Quad:
-    return backwards_unbranched(code & (1 << OPERATION_BITS) - 1, after)
+def _unmake(operation: Any, after: Quad) -> Quad:
+    return unmake_branchless(operation & (1 << OPERATION_BITS) - 1, after)
 
 
 @inline
-def _list_news(first: int, cells: Ints, settled: Ints, frontier: Ints) -> int:
-    """News from a list of cells. So few share a tile that whole tiles are not worth filling."""
-    size = heading = 0
+def _encode_frontier(first: int, cells: Ints, settled: Ints, frontier: Ints) -> int:
+    """Encode a frontier cell by cell. So few share a tile that `append_entry` would be slower."""
+    size = header = 0
     for number, cell in enumerate(cells):
-        tile, at = divmod(int(np.int64(cell)) - first, MARKS)
-        if not size or frontier[heading] != tile:
-            heading, size = size, size + ENTRY_HEADER
-            frontier[heading], frontier[heading + 1] = tile, 0
+        tile, at = divmod(int(np.int64(cell)) - first, TILE_QUADS)
+        if not size or frontier[header] != tile:
+            header, size = size, size + ENTRY_HEADER
+            frontier[header], frontier[header + 1] = tile, 0
         for word in range(QUAD):
-            is_news = settled[number, word] != 0
+            is_set = settled[number, word] != 0
             frontier[np.uint64(size)] = settled[number, word]
-            frontier[np.uint64(heading + 1)] |= is_news << QUAD * at + word
-            size += is_news
+            frontier[np.uint64(header + 1)] |= is_set << QUAD * at + word
+            size += is_set
     return size
 
 
 @inline
-def _fetch_ahead(lists: Neighbours, cells: Ints, number: int, quads: Ints) -> Any:
-    """A cell costs three cache misses in a row. Start each of them for a cell further on.
+def _prefetch_cells(lists: Adjacency, cells: Ints, number: int, quads: Ints) -> Any:
+    """Prefetch for upcoming cells, and return the nearest of them.
 
-    Returns the nearest of those cells.
+    A cell costs three dependent cache misses: its start, its edges, and the quads that they lead
+    to. Each is started for a cell at a different distance ahead.
     """
-    prefetch(lists.starts, _later(cells, number + 3 * _AHEAD))
-    start = lists.starts[_later(cells, number + 2 * _AHEAD)]
-    prefetch(lists.others, start)
-    prefetch(lists.codes, start)
-    near = _later(cells, number + _AHEAD)
+    simd.prefetch(lists.starts, _cell_at(cells, number + 3 * _AHEAD))
+    start = lists.starts[_cell_at(cells, number + 2 * _AHEAD)]
+    simd.prefetch(lists.others, start)
+    simd.prefetch(lists.operations, start)
+    near = _cell_at(cells, number + _AHEAD)
     start, stop = np.int64(lists.starts[near]), np.int64(lists.starts[1:][near])
-    for edge in range(_USUAL_EDGES):
-        prefetch_quad(quads, lists.others[np.uint64(min(start + edge, stop))])
+    for edge in range(_PREFETCHED_EDGES):
+        simd.prefetch_quad(quads, lists.others[np.uint64(min(start + edge, stop))])
     return near
 
 
 @inline
-def _later(cells: Ints, number: int) -> Any:
+def _cell_at(cells: Ints, number: int) -> Any:
     return cells[np.uint64(min(number, cells.size - 1))]

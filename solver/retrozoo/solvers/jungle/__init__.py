@@ -1,1 +1,1 @@
-"""The Jungle solver."""
+"""The Jungle solver. Read `layout`, `moves`, `sweep` and `solver` first, in that order."""

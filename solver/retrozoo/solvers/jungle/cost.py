@@ -1,4 +1,4 @@
-"""What building a Jungle table takes. The constants are measured on five and six pieces."""
+"""The time, memory and disk that a Jungle solve needs, as measured on five and six pieces."""
 
 import math
 
@@ -8,33 +8,33 @@ from retrozoo.games.jungle.rules import standing_room
 from retrozoo.solvers.retrograde import Cost
 from retrozoo.tablebase.jungle import JungleTable, table_for
 
-SPAN_TILES = 1 << 12  # that the solver takes together
+SPAN_TILES = 1 << 12  # the tiles of one task
 
-# For each index. A large table takes twice as long, since its journal is compressed and on disk.
+# Per index. A large table takes twice as long, since its log is compressed and on disk.
 _SECONDS, _DISK = 7e-9, 0.09
 
 # Bytes for each tile.
 _SETS = 2 * 64 * 8
-_LINKS = 140  # with its parents, and its flags
-_NEWS, _DEFLATED_NEWS = 4000, 1200  # of a table with many long wins
-_PAINTING = 9000  # for a span that is being written: its news, and its part of the table
+_EDGES = 140  # with its predecessors and flags
+_LOG, _DEFLATED_LOG = 4000, 1200  # of a table with many long wins
+_WRITING = 9000  # for a span that is being written: its frontiers and its codes
 
-_MOST_USEFUL = 1_000_000_000  # beyond this, a journal is too large to keep in memory anyway
+_MAX_LOG_MEMORY = 1_000_000_000  # bytes; a larger log goes to disk anyway
 
 
 def cost(table: JungleTable) -> Cost:
     pieces, indices = table.material.size, table.indexer.size
-    tiles = _tiles(pieces)
-    # Under the 30-move rule, two endings with one animal less are held beside the table.
-    endings = 2 * least_memory(pieces - 1) if table.metric is DTZ and pieces > 2 else 0
-    is_large = _NEWS * tiles > _MOST_USEFUL
+    tiles = _max_tiles(pieces)
+    # Under the 30-move rule, two subtables with one animal less are held beside the table.
+    subtables = 2 * min_memory(pieces - 1) if table.metric is DTZ and pieces > 2 else 0
+    is_large = _LOG * tiles > _MAX_LOG_MEMORY
     return Cost(
         seconds=_SECONDS * indices * (2 if is_large else 1),
-        memory=least_memory(pieces) + endings,
+        memory=min_memory(pieces) + subtables,
         disk=int(_DISK * indices),
-        per_thread=_PAINTING * min(tiles, SPAN_TILES),
-        scratch=(_DEFLATED_NEWS if is_large else _NEWS) * tiles,
-        useful=min(_NEWS * tiles, _MOST_USEFUL),
+        per_thread=_WRITING * min(tiles, SPAN_TILES),
+        scratch=(_DEFLATED_LOG if is_large else _LOG) * tiles,
+        useful=min(_LOG * tiles, _MAX_LOG_MEMORY),
         deflated=is_large,
     )
 
@@ -43,15 +43,15 @@ def warm_up_table(table: JungleTable) -> JungleTable:
     return table_for(Material.parse("ELvT"), 0, table.metric)
 
 
-def least_memory(pieces: int) -> int:
-    homes = 2 * 4 * 64 ** (pieces - 2)
-    return int((_SETS + _LINKS) * _tiles(pieces) + homes)
+def min_memory(pieces: int) -> int:
+    refs = 2 * 4 * 64 ** (pieces - 2)
+    return int((_SETS + _EDGES) * _max_tiles(pieces) + refs)
 
 
-def _tiles(pieces: int) -> int:
-    """At most. The mirror nearly halves the arrangements, and the turn doubles them.
+def _max_tiles(pieces: int) -> int:
+    """An upper bound. The mirror nearly halves the arrangements, and the side to move doubles them.
 
-    An outer animal is captured, or on land, or in the enemy's den.
+    An outer animal is captured, on land, or in the enemy's den.
     """
     outer, squares = pieces - 2, len(standing_room(False)) + 1
     return 2 + sum(math.comb(outer, n) * math.perm(squares, n) for n in range(outer + 1))

@@ -1,15 +1,23 @@
-"""The rules of one material as bit masks, for the solver.
+"""How the Jungle solver lays positions out in bits: where one animal stands is a lane.
 
-Jungle's 63 squares fit a word, with square 63 for "captured". The last animal of a table, the
-*lane animal*, has its square as the lane. The one before it, the *word animal*, has its square as
-the word within a tile. The squares of the others, the *outer animals*, choose the tile. Rats come
-last, so an outer animal never swims, and never blocks a leap.
+Jungle has 63 squares, a1 = 0 to g9 = 62, and square 63 means "captured". So fix every animal but
+one, and a word is a set of squares for that one. With the animals in the table's order, a bitset is
+indexed thus:
 
-The tiles of a table.
+    [tile]  the side to move, and the *arrangement*: the squares of the *outer animals*,
+            which are all but the last two, packed six bits each
+    [word]  the square of the *word animal*, the last but one. A tile has 64 words
+    lane    the square of the *lane animal*, the last
 
-An *arrangement* is the outer animals' squares, six bits each. Every legal arrangement has a tile
-for each player to move, unless the mirror gives it one already. Arrangements with captured animals
-are among them, so a table is solved along with all its endings, and needs no other table.
+The last two are the *inner animals*. Rats come last in a table's order, so an outer animal never
+swims and never blocks a leap. Of two arrangements that are mirror images, only one has tiles.
+Arrangements with captured animals have tiles too, so the bitsets contain every subtable, and a
+table is solved without reading any other.
+
+For example, EPvL has the order lion, elephant, leopard. In `7/7/3P3/7/7/7/l6/7/6E w` the lion on a3
+gives tile 10, the elephant on g1 word 6, and the leopard on d7 lane 45.
+
+This file numbers the tiles, and turns one material's rules into bit masks.
 """
 
 from collections.abc import Sequence
@@ -31,7 +39,7 @@ STEPS, LONGEST_STRIDE = 4, max(STRIDES)
 
 BIT = np.int64(1) << np.arange(WORDS)
 CAPTURED_BIT = int(BIT[CAPTURED])
-DIAGONAL = BIT & ~CAPTURED_BIT  # the tile of the two inner animals on one square
+DIAGONAL = BIT & ~CAPTURED_BIT  # a tile: the two inner animals are on the same square
 
 
 def squares_mask(squares: tuple[int, ...]) -> int:
@@ -51,11 +59,11 @@ BETWEEN = _between()
 
 
 class Masks(NamedTuple):
-    """Animals are numbered in the table's order."""
+    """One material's rules as sets of squares. Animals are numbered in the table's order."""
 
     sides: Ints  # [animal]
-    room: Ints  # [side to move, animal]: where it can be, the den just entered and 63 included
-    targets: Ints  # [animal, origin]
+    legal: Ints  # [side to move, animal]: its squares, with 63 and a den that it just entered
+    targets: Ints  # [animal, origin]: the squares that it can step or leap to
     attackers: Ints  # [animal, victim, victim's square]: the origins it can capture from
     lane_moves: Ints  # [stride]: a tile of the positions where the lane animal can go that far
     word_moves: Ints  # the same for the word animal
@@ -63,31 +71,31 @@ class Masks(NamedTuple):
     word_strides: int
 
 
-def masks(pieces: Sequence[int], rule_flags: int) -> Masks:
-    room = np.array([[_room(piece, side) for piece in pieces] for side in range(2)])
+def build_masks(pieces: Sequence[int], rule_flags: int) -> Masks:
+    legal = np.array([[_legal_squares(piece, side) for piece in pieces] for side in range(2)])
     targets = np.zeros((len(pieces), WORDS), np.int64)
     attackers = np.zeros((len(pieces), len(pieces), WORDS), np.int64)
     for animal, piece in enumerate(pieces):
         origins, ends = _moves(piece, rule_flags)
         np.bitwise_or.at(targets[animal], origins, BIT[ends])
         for victim, enemy in enumerate(pieces):
-            takes = _takes(piece, enemy, rule_flags)
+            takes = _can_capture(piece, enemy, rule_flags)
             np.bitwise_or.at(attackers[animal, victim], ends[takes], BIT[origins[takes]])
     lane_moves, lane_strides = _inner_moves(pieces[-1], pieces[-2], rule_flags)
     word_moves, word_strides = _inner_moves(pieces[-2], pieces[-1], rule_flags)
     return Masks(
         np.array([side_of(piece) for piece in pieces]),
-        room,
+        legal,
         targets,
         attackers,
-        _as_tiles(lane_moves.swapaxes(1, 2)),
-        _as_tiles(word_moves),
+        _pack_lanes(lane_moves.swapaxes(1, 2)),
+        _pack_lanes(word_moves),
         lane_strides,
         word_strides,
     )
 
 
-def _room(piece: int, to_move: int) -> int:
+def _legal_squares(piece: int, to_move: int) -> int:
     entered = () if side_of(piece) == to_move else (DENS[to_move],)
     return squares_mask((*standing_room(swims(piece)), *entered, CAPTURED))
 
@@ -97,21 +105,21 @@ def _moves(piece: int, rule_flags: int) -> Ints:
     return np.array(reach(piece, rule_flags)).T
 
 
-def _takes(piece: int, victim: int, rule_flags: int) -> np.ndarray:
+def _can_capture(piece: int, victim: int, rule_flags: int) -> np.ndarray:
     return np.frombuffer(captures(piece, victim, rule_flags), np.bool_)
 
 
 def _inner_moves(piece: int, other: int, rule_flags: int) -> tuple[np.ndarray, int]:
-    """[stride, its square, the other inner animal's square]: can it move? And the strides used."""
+    """Return allowed[stride, its square, the other inner animal's], and the strides it uses."""
     origins, ends = _moves(piece, rule_flags)
     strides = np.argmax((ends - origins)[:, None] == STRIDES, axis=1)
     allowed = np.zeros((len(STRIDES), WORDS, WORDS), np.bool_)
     allowed[strides, origins] = BETWEEN[origins, ends][:, None] & BIT == 0
-    allowed[strides, origins, ends] = _takes(piece, other, rule_flags)
+    allowed[strides, origins, ends] = _can_capture(piece, other, rule_flags)
     return allowed, STEPS if strides.max() < STEPS else len(STRIDES)
 
 
-def _as_tiles(members: np.ndarray) -> Ints:
+def _pack_lanes(members: np.ndarray) -> Ints:
     words = np.packbits(np.ascontiguousarray(members), axis=-1, bitorder="little")
     return words.view("<i8").astype(np.int64).ravel()
 
@@ -122,25 +130,25 @@ SQUARE_BITS = 6
 
 
 class Tiles(NamedTuple):
-    """Tiles are numbered by layer, then by the player to move, then by arrangement.
+    """The tiles, numbered by layer, then by the side to move, then by arrangement.
 
-    Layer n has the tiles with n outer animals on the board, so no move leads to a later layer. The
-    last one is the table itself, in the order of its index.
+    *Layer* n has the tiles with n outer animals on the board, so no move leads to a later layer.
+    The last layer is the table itself, in the order of its index.
     """
 
     arrangements: NDArray[np.int32]  # [tile]
-    turns: Bytes  # [tile]: the player to move
-    homes: NDArray[np.int32]  # [player to move, arrangement]: tile << 1 | mirrored, or NO_TILE
+    turns: Bytes  # [tile]: the side to move
+    refs: NDArray[np.int32]  # [side to move, arrangement]: tile << 1 | mirrored, or NO_TILE
     layers: Ints  # [layer]: its first tile, and one more to close the last
 
 
-def find_tiles(masks: Masks) -> Tiles:
+def build_tiles(masks: Masks) -> Tiles:
     outer = masks.sides.size - 2
-    homes = np.full((2, WORDS**outer), NO_TILE, np.int32)
-    arrangements, turns = np.empty(homes.size, np.int32), np.empty(homes.size, np.uint8)
+    refs = np.full((2, WORDS**outer), NO_TILE, np.int32)
+    arrangements, turns = np.empty(refs.size, np.int32), np.empty(refs.size, np.uint8)
     layers = np.zeros(outer + 2, np.int64)
-    _number_tiles(masks, Tiles(arrangements, turns, homes, layers))
-    return Tiles(arrangements[: layers[-1]], turns[: layers[-1]], homes, layers)
+    _number_tiles(masks, Tiles(arrangements, turns, refs, layers))
+    return Tiles(arrangements[: layers[-1]], turns[: layers[-1]], refs, layers)
 
 
 @inline
@@ -150,7 +158,7 @@ def square_of(masks: Masks, arrangement: int, animal: int) -> int:
 
 @inline
 def outer_squares(masks: Masks, arrangement: int) -> int:
-    """The squares of the board on which outer animals stand."""
+    """Return the squares that outer animals occupy, as a mask."""
     squares = 0
     for animal in range(masks.sides.size - 2):
         squares |= BIT[square_of(masks, arrangement, animal)]
@@ -163,7 +171,7 @@ def _shift(masks: Masks, animal: int) -> int:
 
 
 @inline
-def moved(masks: Masks, arrangement: int, animal: int, square: int) -> int:
+def with_square(masks: Masks, arrangement: int, animal: int, square: int) -> int:
     return arrangement & ~(CAPTURED << _shift(masks, animal)) | square << _shift(masks, animal)
 
 
@@ -171,25 +179,25 @@ def moved(masks: Masks, arrangement: int, animal: int, square: int) -> int:
 def _number_tiles(masks: Masks, tiles: Tiles) -> None:
     """Give a tile to each legal arrangement whose first animal off the middle file is on the left.
 
-    Its mirror image gets the same tile, marked as mirrored.
+    Its mirror image refers to the same tile, with the mirrored bit set.
     """
     total = 0
     for layer in range(tiles.layers.size - 1):
         for turn in range(2):
-            for arrangement in range(tiles.homes.shape[1]):
+            for arrangement in range(tiles.refs.shape[1]):
                 if count_word(outer_squares(masks, arrangement)) != layer:
                     continue
                 legal, taken, image, lean = True, 0, 0, 0
                 for animal in range(masks.sides.size - 2):
                     square = square_of(masks, arrangement, animal)
-                    legal &= masks.room[turn, animal] & ~taken & BIT[square] != 0
-                    image = moved(masks, image, animal, MIRROR[square])
+                    legal &= masks.legal[turn, animal] & ~taken & BIT[square] != 0
+                    image = with_square(masks, image, animal, MIRROR[square])
                     if square != CAPTURED:
                         taken |= BIT[square]
                         lean = lean if lean else square % FILES - MIDDLE
                 if legal and lean <= 0:
-                    tiles.homes[turn, image] = total << 1 | 1
-                    tiles.homes[turn, arrangement] = total << 1
+                    tiles.refs[turn, image] = total << 1 | 1
+                    tiles.refs[turn, arrangement] = total << 1
                     tiles.arrangements[total], tiles.turns[total] = arrangement, turn
                     total += 1
         tiles.layers[layer + 1] = total

@@ -1,10 +1,10 @@
-"""From the news of a solve to the bytes of its table.
+"""Turning the frontiers of a finished Jungle solve into the table's codes and statistics.
 
-A tile's part of the table is a *patch*. Its codes are first painted on a square canvas, a row for
-each word and a column for each lane. The canvas starts out drawn, and each piece of news paints its
-own code. Then the rows and columns of squares that the index leaves out are cut away.
-
-What goes into a Jungle table's file: its bytes, a span at a time, and its statistics.
+Each tile of the last layer is a contiguous *section* of the table. Its codes are first written to a
+64 by 64 grid, with a row for each word and a column for each lane. The grid starts as draws, and
+each frontier writes its own code over its positions. The grid is then copied to the table without
+the rows and columns of the squares that the index leaves out: the dens, the occupied squares,
+square 63, and water for an animal that cannot swim.
 """
 
 import math
@@ -14,21 +14,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retrozoo.core.metrics import (
-    CODES,
-    DRAWN,
-    DTZ,
-    NO_POSITION,
-    Metric,
-)
+from retrozoo.core.metrics import CODES, DRAWN, DTZ, NO_POSITION, Metric
 from retrozoo.core.types import SIDES, Bytes, Ints
 from retrozoo.games.jungle.index import MIDDLE, Layout, digit_squares, half_size, layout
 from retrozoo.games.jungle.material import Material
-from retrozoo.games.jungle.rules import DENS, FILES, SQUARES, standing_room, swims
+from retrozoo.games.jungle.rules import CAPTURED, DENS, FILES, SQUARES, standing_room, swims
+from retrozoo.jit import simd
 from retrozoo.jit.compile import inline, kernel
-from retrozoo.jit.simd import ALL, COPIED, WORDS, copy_bytes, count_word, lowest_lane, paint_lanes
+from retrozoo.jit.simd import ALL, COPY_BYTES, WORDS
 from retrozoo.solvers.checkpoint import CheckpointLog
-from retrozoo.solvers.frontier import ENTRY_HEADER
+from retrozoo.solvers.frontier import Frontiers, decode_entry, join_frontiers
 from retrozoo.solvers.jungle.layout import (
     BIT,
     CAPTURED_BIT,
@@ -45,14 +40,14 @@ _MIDDLE_FILE = squares_mask(tuple(range(MIDDLE, SQUARES, FILES)))
 _RIGHT_FILES = squares_mask(tuple(s for s in range(SQUARES) if s % FILES > MIDDLE))
 _DENS = squares_mask(DENS)
 
-# Copies have a fixed length and run past what is wanted. This much room after a row takes that.
-SPILL = 2 * WORDS
-_CUT = (WORDS + 1) * WORDS  # where the canvas has its rows again, with columns cut away
-CANVAS = _CUT + (WORDS + 1) * SPILL
+# Copies have a fixed length and may overrun, so each destination is padded by this many bytes.
+_PADDING = 2 * WORDS
+_PACKED_ROWS = (WORDS + 1) * WORDS  # the offset of the grid's second copy, without unused columns
+_GRID_BYTES = _PACKED_ROWS + (WORDS + 1) * _PADDING
 
 
-class Patches(NamedTuple):
-    """Where tiles go in a table."""
+class Sections(NamedTuple):
+    """What is needed to find a tile's section in the table."""
 
     layout: Layout
     masks: Masks
@@ -61,185 +56,169 @@ class Patches(NamedTuple):
     columns: int  # and the lane animal's
 
 
-class Pile(NamedTuple):
-    """All the news of a span, one step's after the other."""
-
-    frontier: Ints
-    codes: Ints  # [step]
-    places: Ints  # [step]: how far its news has been read
-    ends: Ints  # [step]
-
-
-class Tally(NamedTuple):
-    """What has been painted. Each array is by player to move and code."""
+class Histogram(NamedTuple):
+    """What has been written. Both arrays are indexed [side to move, code]."""
 
     counts: Ints  # of positions, mirror images included
-    first_patches: Ints  # the index at which the first patch with that code begins
+    first_sections: Ints  # the index of the first section that has the code
 
 
 @kernel
-def first_index(patches: Patches, start: int, stop: int) -> int:
-    """The index at which the first patch of some tiles begins, or -1 if they have none."""
+def first_index(sections: Sections, start: int, stop: int) -> int:
+    """Return the index of the first section in a range of tiles, or -1 if they have none."""
     for tile in range(start, stop):
-        index = _patch_index(patches, tile)
+        index = _section_index(sections, tile)
         if index >= 0:
             return index
     return -1
 
 
 @kernel
-def paint(
-    patches: Patches, span: tuple[int, int], pile: Pile, tally: Tally, canvas: Bytes, out: Bytes
+def _write_sections(
+    sections: Sections,
+    span: Span,
+    frontiers: Frontiers,
+    codes: Ints,
+    histogram: Histogram,
+    grid: Bytes,
+    out: Bytes,
 ) -> None:
-    """Write a span's patches into `out`, which begins with the first. Gaps hold no position.
+    """Write a span's sections to `out`, given its frontiers and the code of each.
 
-    Each step's news is in order of tile, so one cursor a step finds it all. The tiles of endings
-    and of finished games have no patch, and their news is only read past.
+    `out` begins at the first section, and gaps between sections get NO_POSITION. The tiles of
+    subtables and of finished games have no section, and their entries are only skipped.
     """
-    first, written = first_index(patches, span[0], span[1]), 0
+    entries, cursors, ends = frontiers
+    first, written = first_index(sections, span[0], span[1]), 0
     for tile in range(*span):
-        index, turn = _patch_index(patches, tile), patches.tiles.turns[tile]
-        taken = outer_squares(patches.masks, patches.tiles.arrangements[tile])
-        own_image = taken & ~_MIDDLE_FILE == 0
+        index, turn = _section_index(sections, tile), sections.tiles.turns[tile]
+        taken = outer_squares(sections.masks, sections.tiles.arrangements[tile])
+        is_symmetric = taken & ~_MIDDLE_FILE == 0
         for word in range(WORDS):
-            paint_lanes(canvas, word * WORDS, ALL, DRAWN)
-        for step, code in enumerate(pile.codes):
-            if pile.places[step] < pile.ends[step] and pile.frontier[pile.places[step]] == tile:
-                pile.places[step], count = _paint_news(
-                    canvas, pile.frontier, pile.places[step], code
-                )
+            simd.fill_lanes(grid, word * WORDS, ALL, DRAWN)
+        for number, code in enumerate(codes):
+            if cursors[number] < ends[number] and entries[cursors[number]] == tile:
+                cursors[number], count = decode_entry(entries, cursors[number], _fill, (grid, code))
                 if index >= 0:
-                    if tally.counts[turn, code] == 0:
-                        tally.first_patches[turn, code] = index
-                    tally.counts[turn, code] += count if own_image else 2 * count
+                    if histogram.counts[turn, code] == 0:
+                        histogram.first_sections[turn, code] = index
+                    histogram.counts[turn, code] += count if is_symmetric else 2 * count
         if index >= 0:
-            if own_image:
-                _erase_mirror_images(canvas)
+            if is_symmetric:
+                _erase_mirror_images(grid)
             out[written : index - first] = NO_POSITION
-            rows, columns = patches.rows & ~taken, patches.columns & ~taken
-            written = _cut_out(canvas, rows, columns, out, index - first)
+            rows, columns = sections.rows & ~taken, sections.columns & ~taken
+            written = _copy_section(grid, rows, columns, out, index - first)
     out[written:] = NO_POSITION
 
 
 @inline
-def _patch_index(patches: Patches, tile: int) -> int:
-    """Where a tile's patch begins, or -1 if an outer animal is captured or in a den."""
-    layout, arrangement = patches.layout, patches.tiles.arrangements[tile]
-    index, taken = patches.tiles.turns[tile] * layout.radices[0] * layout.weights[0], 0
+def _section_index(sections: Sections, tile: int) -> int:
+    """Return the index of a tile's section, or -1 if an outer animal is captured or in a den."""
+    layout, arrangement = sections.layout, sections.tiles.arrangements[tile]
+    index, taken = sections.tiles.turns[tile] * layout.radices[0] * layout.weights[0], 0
     for animal in range(layout.pieces.size - 2):
-        square = square_of(patches.masks, arrangement, animal)
+        square = square_of(sections.masks, arrangement, animal)
         if BIT[square] & (_DENS | CAPTURED_BIT):
             return -1
-        digit = layout.digits[animal, square] - count_word(taken & BIT[square] - 1)
+        digit = layout.digits[animal, square] - simd.count_word(taken & BIT[square] - 1)
         index, taken = index + digit * layout.weights[animal], taken | BIT[square]
     return int(index)
 
 
 @inline
-def _paint_news(canvas: Bytes, frontier: Ints, at: int, code: int) -> tuple[int, int]:
-    """Paint one tile's news. Say where the next begins, and how many positions it had."""
-    words, count = frontier[at + 1], 0
-    at += ENTRY_HEADER
-    while words:
-        paint_lanes(canvas, lowest_lane(words) * WORDS, frontier[at], code)
-        count += count_word(frontier[at] & ~CAPTURED_BIT) * (words != CAPTURED_BIT)
-        words &= words - 1
-        at += 1
-    return at, count
+def _fill(context: tuple[Bytes, int], word: int, lanes: int) -> int:
+    """Write a code to some lanes of a grid row, and return how many have no captured animal."""
+    (grid, code), row = context, word & WORDS - 1
+    simd.fill_lanes(grid, row * WORDS, lanes, code)
+    return int(simd.count_word(lanes & ~CAPTURED_BIT) * (row != CAPTURED))
 
 
 @inline
-def _erase_mirror_images(canvas: Bytes) -> None:
-    """With the outer animals on the middle file, the inner ones decide which image is stored."""
+def _erase_mirror_images(grid: Bytes) -> None:
+    """Erase the non-canonical half of a tile whose outer animals are all on the middle file."""
     for word in range(SQUARES):
         if word % FILES >= MIDDLE:
             images = _RIGHT_FILES if word % FILES == MIDDLE else ALL
-            paint_lanes(canvas, word * WORDS, images, NO_POSITION)
+            simd.fill_lanes(grid, word * WORDS, images, NO_POSITION)
 
 
 @inline
-def _cut_out(canvas: Bytes, rows: int, columns: int, out: Bytes, at: int) -> int:
-    """Copy some rows and columns to `out`, leaving out of each row the column of its own square.
+def _copy_section(grid: Bytes, rows: int, columns: int, out: Bytes, at: int) -> int:
+    """Copy some rows and columns to `out`, without the diagonal. Return where the section ends.
 
-    The columns are closed up first, a run of neighbours at a time. Every copy goes from left to
-    right, so what one writes too much is overwritten by the next. It gives where the patch ends.
+    The columns are packed first, a group of neighbours at a time. Every copy goes from left to
+    right, so the next one overwrites whatever it overran.
     """
-    left, width = columns, 0
-    while left:
-        start = lowest_lane(left)
-        length = min(lowest_lane(~(left >> start)), COPIED)
+    remaining, width = columns, 0
+    while remaining:
+        start = simd.lowest_lane(remaining)
+        length = min(simd.lowest_lane(~(remaining >> start)), COPY_BYTES)
         for word in range(WORDS):
-            copy_bytes(canvas, _CUT + word * SPILL + width, canvas, word * WORDS + start)
-        left &= ~((BIT[length] - 1) << start)
+            row = _PACKED_ROWS + word * _PADDING
+            simd.copy_bytes(grid, row + width, grid, word * WORDS + start)
+        remaining &= ~((BIT[length] - 1) << start)
         width += length
     while rows:
-        word = lowest_lane(rows)
-        row, own = _CUT + word * SPILL, count_word(columns & BIT[word] - 1)
-        for column in range(0, WORDS, COPIED):
-            copy_bytes(out, at + column, canvas, row + column)
-        for column in range(0, WORDS, COPIED):
-            copy_bytes(out, at + own + column, canvas, row + own + 1 + column)
+        word = simd.lowest_lane(rows)
+        row, own = _PACKED_ROWS + word * _PADDING, simd.count_word(columns & BIT[word] - 1)
+        for column in range(0, WORDS, COPY_BYTES):
+            simd.copy_bytes(out, at + column, grid, row + column)
+        for column in range(0, WORDS, COPY_BYTES):
+            simd.copy_bytes(out, at + own + column, grid, row + own + 1 + column)
         rows &= rows - 1
         at += width - 1
     return at
 
 
-class Contents:
-    """Reads a solve's news back from the journal. It lets go of the solver's sets and links."""
+class TableOutput:
+    """Produces the table's values on demand. It lets the solver's bitsets and edges be freed."""
 
     def __init__(
         self, model: Material, rule_flags: int, metric: Metric, solver: Solver, log: CheckpointLog
     ) -> None:
         digits = layout(model, rule_flags)
         rows, columns = map(squares_mask, digit_squares(digits.pieces.tolist())[-2:])
-        self._patches = Patches(digits, solver.graph.masks, solver.graph.tiles, rows, columns)
-        self._journal, self._codes, self._metric = log, solver.codes, metric
+        self._sections = Sections(digits, solver.graph.masks, solver.graph.tiles, rows, columns)
+        self._log, self._codes, self._metric = log, solver.codes, metric
         self._signs, self._plies = metric.signs, metric.distances
 
         self.size = 2 * half_size(digits)
-        starts = solver.job.run(lambda span: first_index(self._patches, *span), list(self._codes))
+        starts = solver.job.run(lambda span: first_index(self._sections, *span), [*self._codes])
         self._spans = {at: span for at, span in zip(starts, self._codes, strict=True) if at >= 0}
         self.cuts = sorted(self._spans)
 
-        self._counts = np.zeros((2, CODES), np.int64)  # by player to move and code
+        self._counts = np.zeros((2, CODES), np.int64)  # [side to move, code]
         self._examples = np.full((2, CODES), self.size)  # the first index that has a longest win
         self._lock = threading.Lock()
 
     def values(self, start: int, stop: int) -> Bytes:
-        """The codes from one cut to the next.
-
-        They are counted on the way, and the first index of the longest win among them is noted.
-        """
-        span, codes = self._spans[start], np.empty(stop - start + SPILL, np.uint8)
-        tally = Tally(*np.zeros((2, 2, CODES), np.int64))
-        paint(self._patches, span, self._pile(span), tally, np.empty(CANVAS, np.uint8), codes)
+        """Return the codes from one of `cuts` to the next, and add them to the statistics."""
+        span, codes = self._spans[start], np.empty(stop - start + _PADDING, np.uint8)
+        histogram = Histogram(*np.zeros((2, 2, CODES), np.int64))
+        frontiers = join_frontiers([self._log.get((code, span[0])) for code in self._codes[span]])
+        logged, grid = np.array(self._codes[span]), np.empty(_GRID_BYTES, np.uint8)
+        _write_sections(self._sections, span, frontiers, logged, histogram, grid, codes)
         with self._lock:
-            self._counts += tally.counts
+            self._counts += histogram.counts
             for turn in range(2):
-                if (code := self._longest_win(tally.counts[turn])) is not None:
-                    first = int(tally.first_patches[turn, code])
-                    first += int(np.argmax(codes[first - start :][:CANVAS] == code))
+                if (code := self._longest_win(histogram.counts[turn])) is not None:
+                    first = int(histogram.first_sections[turn, code])
+                    first += int(np.argmax(codes[first - start :][:_GRID_BYTES] == code))
                     self._examples[turn, code] = min(self._examples[turn, code], first)
         return codes[: stop - start]
 
     def statistics(self) -> Statistics:
-        """Of all the values, once they have been asked for."""
+        """Return the statistics. All the values must have been read."""
         return {str(side): self._statistics(turn) for turn, side in enumerate(SIDES)}
 
-    def _pile(self, span: Span) -> Pile:
-        frontier = [self._journal.recall((code, span[0])) for code in self._codes[span]]
-        bounds = np.cumsum([0, *map(len, frontier)])
-        return Pile(
-            np.concatenate(frontier), np.array(self._codes[span]), bounds[:-1].copy(), bounds[1:]
-        )
-
     def _longest_win(self, counts: np.ndarray) -> int | None:
-        """Its code. In either metric, a longer win has a greater one."""
+        """Return the code of the longest win. In both metrics, a longer win has a greater code."""
         wins = np.flatnonzero(counts * (self._signs > 0))
         return int(wins[-1]) if wins.size else None
 
     def _statistics(self, turn: int) -> Statistics:
-        counts, pieces = self._counts[turn], self._patches.layout.pieces.tolist()
+        counts, pieces = self._counts[turn], self._sections.layout.pieces.tolist()
         positions = math.prod(len(standing_room(swims(p))) - n for n, p in enumerate(pieces))
         wins, losses = (
             Counter({int(self._plies[c]): int(counts[c]) for c in np.flatnonzero(counts * chosen)})
