@@ -35,7 +35,7 @@ def stats():
     return tables.stats("dobutsu")["reachable"] == 246_803_167
 
 def held_property():
-    from retrozoo.games.jungle import tables as module
+    from retrozoo.tablebase import jungle as module
     if threading.current_thread() is thread:  # stays inside a cached_property
         real, module.Indexer = module.Indexer, lambda *_: setattr(module, "Indexer", real) or wait()
         module.table_for(module.Material.parse("EvR"), 0).indexer

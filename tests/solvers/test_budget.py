@@ -12,7 +12,7 @@ import retrozoo
 from retrozoo.runtime import resources
 from retrozoo.runtime.resources import parse_size
 from retrozoo.solvers.dobutsu import layout
-from retrozoo.solvers.plan import Budget, share_out
+from retrozoo.solvers.plan import Budget, allocate
 from retrozoo.solvers.retrograde import Cost
 from retrozoo.verifier.verify import committed_digests
 from support import COMMAND, run_process
@@ -26,7 +26,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
 """
 
 
-def solve_and_weigh(*arguments):
+def solve_with_peak(*arguments):
     """What `solve --json` prints, and the peak memory of the largest process in it."""
     command = [sys.executable, "-c", PEAK, *COMMAND, "solve", *map(str, arguments), "--json"]
     *printed, peak = subprocess.check_output(command, encoding="utf-8").splitlines()
@@ -42,20 +42,20 @@ def test_sizes_are_decimal_unless_they_say_otherwise(text, size):
 
 
 @pytest.mark.parametrize("text", ["", "lots", "-1G", "0", "1,5G", "8X", "1e9", "50%", "9" * 400])
-def test_a_size_that_is_none_is_refused(cli, text):
+def test_an_invalid_size_is_refused(cli, text):
     result = cli("solve", "jungle", "EvL", f"--memory={text}")
     assert result.code == 2 and "such as 350M or 8G" in result.err
 
 
 def test_all_of_dobutsu_is_solved_in_350_megabytes(tmp_path):
-    printed, peak = solve_and_weigh("dobutsu", "--memory", "350M", "--tables", tmp_path)
+    printed, peak = solve_with_peak("dobutsu", "--memory", "350M", "--tables", tmp_path)
     assert peak <= 350_000_000
     assert printed["built"][0]["digest"] == committed_digests()["dobutsu"]
     assert [path.name for path in tmp_path.iterdir()] == ["dobutsu.h5"]
 
 
 def test_finished_tables_take_no_memory_from_the_budget(folder):
-    few, many = (solve_and_weigh("jungle", "--pieces", n, "--tables", folder) for n in (2, 4))
+    few, many = (solve_with_peak("jungle", "--pieces", n, "--tables", folder) for n in (2, 4))
     assert many[0]["skipped"] == 372 and many[1] - few[1] < 30_000_000
 
 
@@ -65,7 +65,7 @@ def test_the_least_budget_that_is_named_works_from_a_cold_cache(tmp_path, monkey
     monkeypatch.setenv("RETROZOO_CACHE", str(tmp_path / "cache"))
     options = (*what.split(), "--tables", tmp_path, "--threads", "4", "--memory")
     (least,) = re.findall(r"--memory (\d+M)", run_process("solve", *options, "1M").err)
-    assert solve_and_weigh(*options, least)[1] <= parse_size(least)
+    assert solve_with_peak(*options, least)[1] <= parse_size(least)
 
 
 def test_a_budget_that_cannot_work_is_refused_with_the_least_that_would(tmp_path):
@@ -81,7 +81,7 @@ def test_less_memory_means_scratch_files_then_fewer_tables_then_fewer_threads(mo
     monkeypatch.setattr(resources, "resident_memory", lambda: 0)
     monkeypatch.setattr(resources, "usable_memory", lambda: 10**12)
     costs = [Cost(1, memory=10**10, disk=0, per_thread=10**9, useful=10**9)] * 9
-    shares = [share_out(costs, Budget(4, gigabytes * 10**9)) for gigabytes in (99, 45, 25, 13, 10)]
+    shares = [allocate(costs, Budget(4, gigabytes * 10**9)) for gigabytes in (99, 45, 25, 13, 10)]
     assert [(each.threads, each.at_once) for each in shares] == [
         (4, 4),
         (4, 4),
@@ -90,7 +90,7 @@ def test_less_memory_means_scratch_files_then_fewer_tables_then_fewer_threads(mo
         (1, 1),
     ]
     assert shares[0].allowance == 10**9 > shares[1].allowance
-    assert [each.lacking > 0 for each in shares] == [False] * 4 + [True]
+    assert [each.shortfall > 0 for each in shares] == [False] * 4 + [True]
 
 
 @pytest.mark.parametrize(("threads", "span"), [(1, 1), (2, 100), (7, 700)])

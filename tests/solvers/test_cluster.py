@@ -14,7 +14,7 @@ import pytest
 
 import retrozoo
 from retrozoo.solvers import cluster as cluster_module
-from retrozoo.solvers.cluster import Terms, build_on_worker
+from retrozoo.solvers.cluster import Requirements, build_on_worker
 from retrozoo.verifier.verify import committed_digests
 from support import COMMAND, wait_until
 
@@ -91,12 +91,12 @@ def test_a_worker_that_joins_late_is_checked_too(start, cluster, tmp_path, cause
 
 def test_every_task_checks_the_folder_and_the_version(tmp_path, monkeypatch):
     monkeypatch.setattr(distributed, "get_worker", lambda: SimpleNamespace(address="tcp://late"))
-    for cause, terms in {
-        f"cannot see {tmp_path}": Terms(retrozoo.__version__, tmp_path / "marker", None),
-        f"has retrozoo {retrozoo.__version__}, not 0.0": Terms("0.0", tmp_path, None),
+    for cause, required in {
+        f"cannot see {tmp_path}": Requirements(retrozoo.__version__, tmp_path / "marker", None),
+        f"has retrozoo {retrozoo.__version__}, not 0.0": Requirements("0.0", tmp_path, None),
     }.items():
         with pytest.raises(retrozoo.ResourceError, match=f"worker tcp://late {cause}"):
-            build_on_worker(None, tmp_path / "table.h5", tmp_path, terms)
+            build_on_worker(None, tmp_path / "table.h5", tmp_path, required)
 
 
 def test_a_scheduler_that_is_not_there_is_named(cli, tmp_path, monkeypatch):
@@ -118,7 +118,7 @@ def test_a_cluster_that_never_had_workers_says_so(cli, cluster, tmp_path, monkey
 # A solve that reports its progress and never ends, in place of one that takes hours.
 ENDLESS_SOLVE = """
 import pathlib, time
-from retrozoo.games.jungle.tables import JungleTable
+from retrozoo.solvers import task
 def solve(table, job, scratch):
     pathlib.Path("began").touch()
     try:
@@ -127,7 +127,7 @@ def solve(table, job, scratch):
             time.sleep(0.01)
     finally:
         pathlib.Path("stopped").touch()
-JungleTable.solve = solve
+task.solve_table = solve
 """
 
 

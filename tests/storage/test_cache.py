@@ -74,16 +74,16 @@ def test_any_lookups_are_right_and_stay_within_the_bound(opened, pages, lookups)
 
 @given(st.lists(st.tuples(st.integers(0, 255), st.integers(1, 130)), min_size=1, max_size=20))
 def test_run_lengths_give_back_every_byte(runs):
-    class Plain:
+    class Uncompressed:
         data = np.repeat(*zip(*runs, strict=True)).astype(np.uint8)
         size = data.size
 
         def read(self, start, stop):
             return self.data[start:stop]
 
-    encoded = RunLengths(Plain())
-    assert np.array_equal(encoded[np.arange(Plain.size)], Plain.data)
-    assert encoded[Plain.size - 1] == runs[-1][0]
+    encoded = RunLengths(Uncompressed())
+    assert np.array_equal(encoded[np.arange(Uncompressed.size)], Uncompressed.data)
+    assert encoded[Uncompressed.size - 1] == runs[-1][0]
 
 
 def test_threads_may_evict_each_others_pages(opened):
@@ -114,7 +114,9 @@ def test_the_dataset_used_longest_ago_makes_room(opened, unpacked):
     assert unpacked == []
 
 
-def test_arrays_that_go_round_more_than_fits_keep_what_does(opened, unpacked):
+def test_repeated_scans_of_a_dataset_too_large_for_the_cache_keep_the_pages_that_fit(
+    opened, unpacked
+):
     datasets, _ = opened(30)
     for _ in range(3):
         unpacked.clear()
@@ -159,7 +161,7 @@ def test_the_bound_is_bytes_or_a_size(tmp_path, given, size):
 
 
 @pytest.mark.parametrize("given", ["", "lots", "-1M", 0, -1, True, [64]], ids=repr)
-def test_what_is_no_size_is_refused(tmp_path, given):
+def test_an_invalid_cache_size_is_refused(tmp_path, given):
     with pytest.raises(retrozoo.InvalidInputError, match=r"the cache .* should be a size"):
         TableFiles(tmp_path, given)
 

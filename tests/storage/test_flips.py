@@ -95,7 +95,7 @@ def test_no_flip_in_a_small_table_goes_unnoticed(tmp_path, step):
 
 
 @pytest.mark.parametrize("step", [401, pytest.param(1, marks=SLOW)])
-def test_nor_does_one_in_a_chunk_index_or_a_long_attribute(tmp_path, step):
+def test_no_flip_in_a_chunk_index_or_a_long_attribute_goes_unnoticed(tmp_path, step):
     data = np.repeat(np.arange(3, dtype=np.uint8), CHUNK_BYTES - 1)
     datasets = {"reachable": Dataset.of(data[:9]), "values": Dataset.of(data)}
     key = TableKey("dobutsu", "standard", "LL", variant="ranks = 5")

@@ -13,8 +13,8 @@ from isal import isal_zlib
 import retrozoo
 from retrozoo import jungle
 from retrozoo.core.position import state_of
-from retrozoo.engine.eval.jungle_tables import LAYOUT_SIZE
-from retrozoo.engine.tb_probe import PLIES, Loader, new_page_table
+from retrozoo.engine.eval import jungle_tables
+from retrozoo.engine.tb_probe import BY_DTM, Loader, new_page_table
 from retrozoo.games.jungle.rules import STATE_SIZE
 from retrozoo.storage import reader
 from retrozoo.storage.format import CHUNK_BYTES
@@ -37,7 +37,7 @@ def write_format_1(source, path):
 
 
 def flip_that_gzip_misses(path):
-    """A byte's place in the file and its damaged value, and the indices that it changes."""
+    """A byte's offset in the file and its damaged value, and the indices that it changes."""
     with h5py.File(path) as file:
         chunks = []
         file["values"].id.chunk_iter(chunks.append)
@@ -78,10 +78,11 @@ def damage(path, at, byte, keeps_time):
 
 def load_for_search(tables, packed):
     """Ask for a position's table and then for its page, as a kernel does."""
-    position, directory = jungle.unpack(packed)[0], new_page_table(LAYOUT_SIZE, STATE_SIZE)
-    loader = Loader(directory, tables, position)
+    position = jungle.unpack(packed)[0]
+    directory = new_page_table(jungle_tables.LAYOUT_SIZE, STATE_SIZE)
+    loader = Loader(directory, tables, position, jungle_tables)
     directory.wanted[:] = state_of(position)
-    directory.request[:] = PLIES, 0, jungle.Indexer(MATERIAL).index(position)
+    directory.request[:] = BY_DTM, 0, jungle.Indexer(MATERIAL).index(position)
     loader.serve()
     loader.serve()
 
@@ -116,9 +117,11 @@ def test_export_refuses_it_and_verify_names_it(cli, sound, tmp_path):
     assert cli("verify", "--quick", "--tables", tmp_path).code == 1
 
 
-def test_the_digest_is_computed_once_whether_it_fits_or_not(sound, tmp_path, monkeypatch):
-    survey, calls = reader.TableFile._survey, []
-    monkeypatch.setattr(reader.TableFile, "_survey", lambda *a: calls.append(1) or survey(*a))
+def test_the_digest_is_computed_once_whether_it_matches_or_not(sound, tmp_path, monkeypatch):
+    hash_chunks, calls = reader.TableFile._hash_chunks, []
+    monkeypatch.setattr(
+        reader.TableFile, "_hash_chunks", lambda *a: calls.append(1) or hash_chunks(*a)
+    )
     monkeypatch.setattr(reader, "_FRESH_SECONDS", -1)
     path, position = Path(shutil.copy(sound[0], tmp_path)), jungle.unpack(sound[2])[0]
     tables = retrozoo.open_tablebase(tmp_path, cache=1)

@@ -1,4 +1,4 @@
-"""The writer, held against HDF5's own filters."""
+"""The writer, compared with HDF5's own filters."""
 
 import resource
 import subprocess
@@ -92,7 +92,7 @@ def test_memory_does_not_grow_with_the_table(tmp_path):
     solution = Solution({"values": Dataset(40 * block.size, lambda *_: block.copy())}, dict)
     tracemalloc.start()
     with Job(2) as job:
-        write_table(tmp_path / "table.h5", KEY, solution, partial(job.stream, held=3))
+        write_table(tmp_path / "table.h5", KEY, solution, partial(job.stream, max_pending=3))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 10 * block.size < (tmp_path / "table.h5").stat().st_size / 4

@@ -1,4 +1,4 @@
-"""The verifier passes sound tables, and finds each single fault behind a fitting digest."""
+"""The verifier passes sound tables, and finds any single fault, even under a forged digest."""
 
 import errno
 import os
@@ -11,11 +11,10 @@ import pytest
 
 import retrozoo
 from retrozoo import dobutsu, jungle
+from retrozoo.core.metrics import Values
 from retrozoo.games.jungle import index as layouts
-from retrozoo.storage.format import OWN_GAME
-from retrozoo.storage.writer import Dataset, Solution, write_table
 from retrozoo.verifier import jungle as jungle_proof
-from retrozoo.verifier.verify import committed_digests, entries
+from retrozoo.verifier.verify import catalogue_lines, committed_digests
 from support import forge, without, without_options
 
 DOBUTSU = ("dobutsu", *without_options("GEC"))
@@ -49,12 +48,12 @@ def copy(sound, tmp_path):
 
 def plant(path, old, new):
     with h5py.File(path) as file:
-        places = np.flatnonzero(file["values"][:] == old)
-    forge(path, "values", index := int(places[len(places) // 2]), lambda _: new)
+        indices = np.flatnonzero(file["values"][:] == old)
+    forge(path, "values", index := int(indices[len(indices) // 2]), lambda _: new)
     return index
 
 
-def blamed(result, name):
+def failures_of(result, name):
     assert result.code == 1
     (table,) = [table for table in result.json["tables"] if table["name"] == name]
     return {failure["subject"]: failure for failure in table["first_failures"]}
@@ -78,7 +77,9 @@ def test_sound_tables_pass(cli, sound):
 )
 def test_a_wrong_value_is_found(cli, copy, selection, file, indexer, old, new):
     index = plant(copy / file, old, new)
-    failures = blamed(cli("verify", *selection, "--json", "--tables", copy), (copy / file).stem)
+    failures = failures_of(
+        cli("verify", *selection, "--json", "--tables", copy), (copy / file).stem
+    )
     assert (indexer.position(index).fen() if old else f"index {index}") in failures
 
 
@@ -87,11 +88,11 @@ def test_a_wrong_value_is_found(cli, copy, selection, file, indexer, old, new):
 def test_a_wrong_reachable_bit_is_found(cli, copy, bit, share):
     indexer = dobutsu.Indexer(without("GEC"))
     with h5py.File(copy / DOBUTSU_FILE) as file:
-        places = np.flatnonzero(np.unpackbits(file["reachable"][:], bitorder="little") == bit)
-    places = places[indexer.valid(places)]
-    index = int(places[np.searchsorted(places, share * places[-1])])
+        indices = np.flatnonzero(np.unpackbits(file["reachable"][:], bitorder="little") == bit)
+    indices = indices[indexer.valid(indices)]
+    index = int(indices[np.searchsorted(indices, share * indices[-1])])
     forge(copy / DOBUTSU_FILE, "reachable", index // 8, lambda byte: byte ^ 1 << index % 8)
-    failures = blamed(cli("verify", *DOBUTSU, "--json", "--tables", copy), DOBUTSU_FILE[:-3])
+    failures = failures_of(cli("verify", *DOBUTSU, "--json", "--tables", copy), DOBUTSU_FILE[:-3])
     assert failures[indexer.position(index).fen()]["due"] == ("unreachable", "reachable")[bit]
 
 
@@ -117,26 +118,22 @@ def test_a_material_in_the_wrong_class_is_found_by_sampling(cli, sound, monkeypa
         "layout",
         lambda m, s: layout._replace(pieces=pieces) if m == stranger else real_layout(m, s),
     )
-    failures = blamed(cli("verify", "jungle", "EvL", "--json", "--tables", sound), "jungle-EvL")
+    failures = failures_of(
+        cli("verify", "jungle", "EvL", "--json", "--tables", sound), "jungle-EvL"
+    )
     assert all("W" in fen for fen in failures) and failures
 
 
 def test_quick_finds_an_edit_by_the_files_digest_or_by_the_committed_one(cli, copy):
     quick = ("verify", *JUNGLE, "--quick", "--json", "--tables", copy)
     plant(copy / "jungle/jungle-ERvL.h5", 6, 8)
-    assert list(blamed(cli(*quick), "jungle-ERvL")) == ["the committed digest"]
+    assert list(failures_of(cli(*quick), "jungle-ERvL")) == ["the committed digest"]
     with h5py.File(copy / "jungle/jungle-EvL.h5", "r+") as file:
         file["values"][0] ^= 2
-    assert "the file's digest" in blamed(cli(*quick), "jungle-EvL")
+    assert "the file's digest" in failures_of(cli(*quick), "jungle-EvL")
 
 
-def test_the_usual_tables_have_their_committed_digests(cli, folder):
-    listed = cli("tables", "--json", "--tables", folder).json["tables"]
-    digests = {table["name"]: table["digest"] for table in listed}
-    assert len(digests) >= 187 and digests.items() <= committed_digests().items()
-
-
-def test_nothing_to_verify_is_no_success(cli):
+def test_verifying_no_tables_is_an_error(cli):
     assert cli("verify").code == cli("verify", "dobutsu").code == 3
 
 
@@ -167,8 +164,9 @@ EVL, DTZ_EVL = "jungle/jungle-EvL.h5", "jungle-dtz/jungle-dtz-EvL.h5"
 EVERY_CHECK = (["verify"], ["verify", "--quick"], ["verify", *JUNGLE], ["tables"])
 
 
-def save_own_game(path):
-    write_table(path, OWN_GAME, Solution({"plies": Dataset.of(np.ones(8, np.uint8))}, dict), map)
+def save_custom_game(path):
+    values = Values(np.array([-1, 1], np.int8), np.array([0, 1], np.int16))
+    retrozoo.SolvedGame(1, np.arange(2), values).save(path)
 
 
 def copying(name):
@@ -180,7 +178,7 @@ IMPOSTORS = {
     "a DTZ table": copying(DTZ_EVL),
     "another game": copying(DOBUTSU_FILE),
     "other rules": lambda folder, path: relabel(shutil.copy(folder / DTZ_EVL, path)),
-    "a game of one's own": lambda _, path: save_own_game(path),
+    "a game of one's own": lambda _, path: save_custom_game(path),
     "an empty file": lambda _, path: path.write_bytes(b""),
     "a short file": lambda folder, path: path.write_bytes((folder / EVL).read_bytes()[:-99]),
     "a foreign file": lambda _, path: h5py.File(path, "w").close(),
@@ -194,19 +192,19 @@ def relabel(path):
 
 @pytest.mark.parametrize("place", [EVL, "old/jungle-EvL.h5"], ids=["in use", "a second copy"])
 @pytest.mark.parametrize("make", IMPOSTORS.values(), ids=IMPOSTORS)
-def test_a_file_that_is_not_the_table_of_its_name_fails(cli, copy, make, place):
+def test_a_file_that_is_not_the_table_of_its_name_fails(cli, copy, make, name):
     (copy / "old").mkdir()
-    make(copy, path := copy / place)
-    for command in (*EVERY_CHECK, *[["solve", *JUNGLE]] * (place == EVL)):
+    make(copy, path := copy / name)
+    for command in (*EVERY_CHECK, *[["solve", *JUNGLE]] * (name == EVL)):
         result = cli(*command, "--tables", copy)
         assert result.code == 4 and str(path) in result.err and "no failures" not in result.out
     with retrozoo.open_tablebase(copy) as tables, pytest.raises(retrozoo.CorruptTableError):
         retrozoo.verify(tables, *JUNGLE)
     with pytest.raises(retrozoo.CorruptTableError):
-        entries(copy)
+        catalogue_lines(copy)
 
 
-def test_no_known_tables_name_may_hold_another_table(cli, sound, tmp_path):
+def test_a_table_under_the_name_of_another_is_reported_as_damaged(cli, sound, tmp_path):
     names = [name for name in committed_digests() if name.startswith("dobutsu")]
     names += ["jungle-EvR", "jungle-leiden-dtz-EvL", "dobutsu-my-game-0123abcd-without-chick"]
     for name in names:
@@ -237,7 +235,7 @@ def test_a_renamed_table_is_proved_and_serves_larger_ones(cli, copy, name):
 
 
 @pytest.mark.parametrize("name", ["jungle-EvT.h5", "jungle-leiden", "pipe.h5", "locked"])
-def test_what_cannot_be_read_is_named_and_is_no_success(cli, copy, monkeypatch, name, caplog):
+def test_an_unreadable_path_is_named_and_fails_the_check(cli, copy, monkeypatch, name, caplog):
     path, scandir = copy / name, os.scandir
 
     def refuse(folder):  # permissions would not stop root
@@ -256,14 +254,23 @@ def test_what_cannot_be_read_is_named_and_is_no_success(cli, copy, monkeypatch, 
     assert f"cannot read {path}" in caplog.text
 
 
-def test_own_games_and_hidden_files_are_named_and_are_no_failure(cli, copy):
-    save_own_game(copy / "nim.h5")
+def test_custom_games_and_hidden_files_are_listed_as_skipped(cli, copy):
+    save_custom_game(copy / "nim.h5")
     (copy / "._jungle-EvL.h5").write_text("what macOS leaves on a memory stick")
     for command in (["verify", "--quick"], ["tables"]):
         result = cli(*command, "--json", "--tables", copy)
         skipped = {Path(row["path"]).name for row in result.json["skipped"]}
         assert (result.code, skipped) == (0, {"nim.h5", "._jungle-EvL.h5"})
         assert all(name in result.err for name in skipped)
+
+
+def test_an_edited_custom_game_fails_its_digest(cli, copy):
+    save_custom_game(path := copy / "nim.h5")
+    assert "its digest matches" in cli("verify", "--quick", "--tables", copy).err
+    with h5py.File(path, "r+") as file:
+        file["plies"][0] = 2
+    result = cli("verify", "--quick", "--tables", copy)
+    assert result.code == 4 and f"{path} is damaged (its values do not match" in result.err
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,12 @@
-"""Files that appear whole or not at all. Every file that retrozoo writes is written here.
+"""Atomic file output, and the file locks behind it. Every output file is written through here.
 
-Data goes to a `.partial` file beside its destination, is synced, and is then renamed. A run that is
-killed leaves that file behind, and the next to write in the folder deletes it: see `claims`.
+Data goes to a `.partial` file beside its destination, which is synced and then renamed. A killed
+process leaves its partial file behind, and the next one to write in that folder deletes it.
 
-Reading and writing files that have no buffer, so that a failure shows where it happens.
-
-Telling the working files of a live run from those that a dead run has left.
-
-A run locks its files, and the system drops the locks when it dies, however it dies. Some network
-file systems have no locks, so a file's name also has its machine and its process. There, a file is
-abandoned only if it is from this machine and its process has ended.
+To tell such an abandoned file from one in use, a process locks its working files: the system drops
+the locks however the process dies. Some network file systems have no locks, so the name also
+records the machine and the process, as in `table.h5.retrozoo-MACHINE-PID-RANDOM.partial`. Without
+locks, a file counts as abandoned only if it is from this machine and that process has ended.
 """
 
 import errno
@@ -28,136 +25,33 @@ from typing import BinaryIO
 
 from retrozoo.core.errors import ResourceError
 
-OWNER = ".retrozoo-"  # in a name, before the machine, the process and a random number
-
-if sys.platform == "win32":
-
-    def _lock(descriptor: int, alone: bool, wait: bool = False) -> bool:
-        return True
-
-    def _machine() -> int:
-        return 0
-
-    def _owner_has_ended(path: Path) -> bool:
-        return True  # Windows itself refuses to delete an open file
-
-else:
-    import fcntl
-
-    def _lock(descriptor: int, alone: bool, wait: bool = False) -> bool:
-        """Take a lock, and return False only if another is in the way."""
-        kind = fcntl.LOCK_EX if alone else fcntl.LOCK_SH
-        try:
-            fcntl.flock(descriptor, kind if wait else kind | fcntl.LOCK_NB)
-        except OSError as error:
-            return not isinstance(error, BlockingIOError)
-        return True
-
-    def _machine() -> int:
-        """Containers may share a host name, but each has process numbers of its own."""
-        namespace = os.path.realpath("/proc/self/ns/pid").rpartition("/")[2]
-        return zlib.crc32(os.fsencode(os.uname().nodename + namespace))
-
-    def _owner_has_ended(path: Path) -> bool:
-        if owner := re.search(rf"{re.escape(OWNER)}{_machine():08x}-(\d{{1,9}})-", path.name):
-            try:
-                os.kill(int(owner[1]), 0)  # signal 0 only asks whether the process exists
-            except OSError as error:
-                return isinstance(error, ProcessLookupError)
-        return False
-
-
-def create_own(path: Path, mode: int = 0o666) -> tuple[Path, FileIO]:
-    """Make and lock a new file, named as `path` is but with its owner before the suffix."""
-    while True:
-        owner = f"{OWNER}{_machine():08x}-{os.getpid()}-{os.urandom(4).hex()}"
-        own = path.with_name(path.stem + owner + path.suffix)
-        file = FileIO(own, "x+", opener=lambda name, flags: os.open(name, flags, mode))
-        # A shared lock, so that a reader can take its own from the moment of a rename.
-        if _lock(file.fileno(), alone=False) and own.exists():
-            return own, file
-        file.close()  # another run took it for a leftover before the lock was on
-
-
-def claim(path: Path) -> FileIO | None:
-    """Open or make a file for this run alone, unless another has it. The folder must have locks."""
-    with suppress(PermissionError):  # it is another user's
-        file = FileIO(path, "r+", opener=lambda n, flags: os.open(n, flags | os.O_CREAT, 0o666))
-        if _lock(file.fileno(), alone=True) and os.fstat(file.fileno()).st_nlink:
-            return file
-        file.close()
-    return None
-
-
-def is_locked(path: Path) -> bool:
-    """Whether a lock keeps others from a file, be it this run's own lock."""
-    with FileIO(path, "r+") as file:
-        return not _lock(file.fileno(), alone=True)
-
-
-def remove_unclaimed(path: Path) -> bool:
-    """Delete a file, unless a live run may have it, and say whether it was deleted."""
-    with suppress(OSError), FileIO(path, "r+") as file:
-        # Getting the lock proves that the file is free only where that lock then holds.
-        if _lock(file.fileno(), alone=True) and (is_locked(path) or _owner_has_ended(path)):
-            if sys.platform == "win32":
-                file.close()
-            path.unlink()
-            return True
-    return False
-
-
-@contextmanager
-def taking_turns(folder: Path) -> Iterator[None]:
-    """Keep other runs waiting while a file in a folder is read, changed and replaced."""
-    with ExitStack() as stack:
-        with suppress(OSError):
-            stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
-            _lock(descriptor, alone=True, wait=True)
-        yield
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[None]:
-    """A context in which a failure of the system is reported as a failure to write `path`."""
-    try:
-        yield
-    except OSError as error:
-        raise ResourceError(f"cannot write to {path}: {error.strerror or error}") from error
-
-
-def write_all(file: FileIO, data: bytes | bytearray | memoryview) -> None:
-    """One write may take only some of the bytes, and the next then says why."""
-    rest = memoryview(data).cast("B") if len(data) else memoryview(b"")
-    while rest:
-        rest = rest[file.write(rest) :]
-
-
-def read_all(file: FileIO, offset: int, room: memoryview) -> None:
-    """Fill `room` with the bytes from an offset."""
-    file.seek(offset)
-    rest = room.cast("B") if room.nbytes else room
-    while rest.nbytes:
-        if not (size := file.readinto(rest)):
-            raise ResourceError("a scratch file was cut short while in use; run the command again")
-        rest = rest[size:]
-
-
+OWNER_TAG = ".retrozoo-"  # in a file name, precedes the machine, the PID and a random number
 PARTIAL = ".partial"
 
-_unfinished: set[Path] = set()  # this process's partial files
-_starting = threading.RLock()  # held from making a partial file until it is in that set
-if sys.platform != "win32":
-    os.register_at_fork(
-        before=_starting.acquire,
-        after_in_parent=_starting.release,
-        after_in_child=_starting.release,
-    )
+_partial_files: set[Path] = set()  # of this process
+_partial_files_lock = threading.RLock()  # held from creating a file until it is in that set
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[FileIO]:
+    """Yield an unbuffered file that replaces `path` on success, and is deleted on failure."""
+    with suppress(OSError):
+        for leftover in path.parent.glob(f"*{OWNER_TAG}*{PARTIAL}"):
+            remove_unclaimed(leftover)
+    # Nobody else may read it before it has the permissions of the file that it replaces.
+    with _partial_file(path, 0o600 if path.exists() else 0o666) as (partial, file):
+        yield file
+        _copy_permissions(path, partial)
+        os.fsync(file.fileno())
+        if sys.platform == "win32":
+            file.close()
+        partial.replace(path)
+    _sync_folder(path.parent)
 
 
 @contextmanager
 def output_file(path: Path) -> Iterator[BinaryIO]:
-    """A `whole_file` under a name that a user gave. A pipe or a device is written in place."""
+    """Open a user's output for an atomic write. A pipe or a device is written directly."""
     if target := file_to_replace(path):
         with whole_file(target) as raw, open(raw.fileno(), "wb", closefd=False) as file:
             yield file
@@ -168,9 +62,9 @@ def output_file(path: Path) -> Iterator[BinaryIO]:
 
 
 def file_to_replace(path: Path) -> Path | None:
-    """Where a user's output goes, past any links; or None if that is a pipe or a device.
+    """Return the file that `path` names, following symlinks, or None for a pipe or a device.
 
-    An OSError says why it cannot be written. A rename would pass over a file's being read-only.
+    Raises an OSError if the file is read-only, which the final rename would otherwise ignore.
     """
     with suppress(FileNotFoundError):
         mode = path.stat().st_mode
@@ -188,7 +82,7 @@ def file_to_replace(path: Path) -> Path | None:
 
 
 def _descriptor(path: Path) -> int | None:
-    """The open file that a name such as /dev/stdout or /dev/fd/63 stands for."""
+    """Return the file descriptor that a name such as /dev/stdout or /dev/fd/63 stands for."""
     while path.parent.resolve() != Path("/dev/fd").resolve():
         if not path.is_symlink():
             return None
@@ -197,32 +91,38 @@ def _descriptor(path: Path) -> int | None:
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[FileIO]:
-    """A file to fill, which then appears at `path`. On any failure, what was there before stays.
+def writing(path: Path) -> Iterator[None]:
+    """Turn an OSError into a ResourceError that says that `path` cannot be written."""
+    try:
+        yield
+    except OSError as error:
+        raise ResourceError(f"cannot write to {path}: {error.strerror or error}") from error
 
-    It has no buffer, so that a write fails where it is made: see `raw`.
-    """
-    with suppress(OSError):
-        for leftover in path.parent.glob(f"*{OWNER}*{PARTIAL}"):
-            remove_unclaimed(leftover)
-    # Nobody else may read it before it has the permissions of the file that it replaces.
-    with _partial_file(path, 0o600 if path.exists() else 0o666) as (partial, file):
-        yield file
-        _copy_permissions(path, partial)
-        os.fsync(file.fileno())
-        if sys.platform == "win32":
-            file.close()
-        partial.replace(path)
-    _sync_folder(path.parent)
+
+def write_all(file: FileIO, data: bytes | bytearray | memoryview) -> None:
+    """Write all of `data` to an unbuffered file, where one write may take only a part."""
+    rest = memoryview(data).cast("B") if len(data) else memoryview(b"")
+    while rest:
+        rest = rest[file.write(rest) :]
+
+
+def read_all(file: FileIO, offset: int, out: memoryview) -> None:
+    """Fill `out` from an offset of an unbuffered file, where one read may give only a part."""
+    file.seek(offset)
+    rest = out.cast("B") if out.nbytes else out
+    while rest.nbytes:
+        if not (size := file.readinto(rest)):
+            raise ResourceError("a scratch file was cut short while in use; run the command again")
+        rest = rest[size:]
 
 
 @contextmanager
 def _partial_file(path: Path, mode: int = 0o666) -> Iterator[tuple[Path, FileIO]]:
     # Names may have 255 bytes, and 143 under eCryptfs. The owner and the suffix take up to 45.
     stem = os.fsencode(path.name)[:96].decode(errors="ignore")
-    with _starting:
+    with _partial_files_lock:
         partial, file = create_own(path.with_name(stem + PARTIAL), mode)
-        _unfinished.add(partial)
+        _partial_files.add(partial)
     try:
         yield partial, file
     finally:
@@ -230,17 +130,17 @@ def _partial_file(path: Path, mode: int = 0o666) -> Iterator[tuple[Path, FileIO]
             file.close()
         with suppress(OSError):
             partial.unlink()
-        _unfinished.discard(partial)
+        _partial_files.discard(partial)
 
 
-def _copy_permissions(earlier: Path, partial: Path) -> None:
-    """The mode, access lists, group and owner, as far as the system allows."""
+def _copy_permissions(original: Path, partial: Path) -> None:
+    """Copy the mode, access lists, group and owner, as far as the system allows."""
     with suppress(OSError):
-        shutil.copystat(earlier, partial)
+        shutil.copystat(original, partial)
         os.utime(partial)
         if sys.platform != "win32":
-            os.chown(partial, -1, earlier.stat().st_gid)
-            os.chown(partial, earlier.stat().st_uid, -1)  # last, since only root may
+            os.chown(partial, -1, original.stat().st_gid)
+            os.chown(partial, original.stat().st_uid, -1)  # last, since only root may
 
 
 def _sync_folder(folder: Path) -> None:
@@ -254,9 +154,9 @@ def _sync_folder(folder: Path) -> None:
 
 
 def discard_unfinished() -> bool:
-    """Delete the partial files of a process that is about to end, and say whether it had any."""
-    _starting.acquire()  # for good, so that no other thread starts one more
-    for partial in (unfinished := list(_unfinished)):
+    """Delete this process's partial files just before it exits. Return whether it had any."""
+    _partial_files_lock.acquire()  # never released, so that no other thread creates another
+    for partial in (unfinished := list(_partial_files)):
         with suppress(OSError):
             partial.unlink()
     return bool(unfinished)
@@ -264,7 +164,7 @@ def discard_unfinished() -> bool:
 
 @contextmanager
 def marker_in(folder: Path) -> Iterator[Path]:
-    """An empty file by which other machines know a folder. If the run dies, it is a leftover."""
+    """Create a folder, and yield a temporary empty file in it that other machines can look for."""
     with ExitStack() as stack:
         with writing(folder):
             folder.mkdir(parents=True, exist_ok=True)
@@ -273,12 +173,106 @@ def marker_in(folder: Path) -> Iterator[Path]:
 
 
 def prepare_folder(folder: Path) -> None:
-    """Make a folder, and find out before any long work whether files can be written there."""
+    """Create a folder, and check that it is writable before any long work begins."""
     with marker_in(folder):
         pass
 
 
 def has_locks(folder: Path) -> bool:
-    """Whether a lock on a file in a folder keeps others out. The folder is made if need be."""
+    """Return whether file locks work in a folder, creating the folder if necessary."""
     with marker_in(folder) as marker:
-        return is_locked(marker)
+        return _is_locked(marker)
+
+
+if sys.platform == "win32":
+
+    def _lock(descriptor: int, exclusive: bool, wait: bool = False) -> bool:
+        return True
+
+    def _machine_id() -> int:
+        return 0
+
+    def _owner_has_ended(path: Path) -> bool:
+        return True  # Windows itself refuses to delete an open file
+
+else:
+    import fcntl
+
+    os.register_at_fork(
+        before=_partial_files_lock.acquire,
+        after_in_parent=_partial_files_lock.release,
+        after_in_child=_partial_files_lock.release,
+    )
+
+    def _lock(descriptor: int, exclusive: bool, wait: bool = False) -> bool:
+        """Take a lock. Return False if someone else holds it, but True if locks do not work."""
+        kind = fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH
+        try:
+            fcntl.flock(descriptor, kind if wait else kind | fcntl.LOCK_NB)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
+        return True
+
+    def _machine_id() -> int:
+        """Hash the host name and the PID namespace, since containers may share a host name."""
+        namespace = os.path.realpath("/proc/self/ns/pid").rpartition("/")[2]
+        return zlib.crc32(os.fsencode(os.uname().nodename + namespace))
+
+    def _owner_has_ended(path: Path) -> bool:
+        pattern = rf"{re.escape(OWNER_TAG)}{_machine_id():08x}-(\d{{1,9}})-"
+        if owner := re.search(pattern, path.name):
+            try:
+                os.kill(int(owner[1]), 0)  # signal 0 only asks whether the process exists
+            except OSError as error:
+                return isinstance(error, ProcessLookupError)
+        return False
+
+
+def create_own(path: Path, mode: int = 0o666) -> tuple[Path, FileIO]:
+    """Create and lock a new file, named like `path` but with its owner before the suffix."""
+    while True:
+        owner = f"{OWNER_TAG}{_machine_id():08x}-{os.getpid()}-{os.urandom(4).hex()}"
+        owned = path.with_name(path.stem + owner + path.suffix)
+        file = FileIO(owned, "x+", opener=lambda name, flags: os.open(name, flags, mode))
+        # The lock is shared, so that readers can lock the file as soon as it is renamed.
+        if _lock(file.fileno(), exclusive=False) and owned.exists():
+            return owned, file
+        file.close()  # another process took it for abandoned before we had locked it
+
+
+def claim(path: Path) -> FileIO | None:
+    """Open or create a file with an exclusive lock. Return None if another process holds it."""
+    with suppress(PermissionError):  # it is another user's
+        file = FileIO(path, "r+", opener=lambda n, flags: os.open(n, flags | os.O_CREAT, 0o666))
+        if _lock(file.fileno(), exclusive=True) and os.fstat(file.fileno()).st_nlink:
+            return file
+        file.close()
+    return None
+
+
+def _is_locked(path: Path) -> bool:
+    """Return whether anyone, this process included, holds a lock on a file."""
+    with FileIO(path, "r+") as file:
+        return not _lock(file.fileno(), exclusive=True)
+
+
+def remove_unclaimed(path: Path) -> bool:
+    """Delete a file unless a live process may be using it. Return whether it was deleted."""
+    with suppress(OSError), FileIO(path, "r+") as file:
+        # Getting the lock proves nothing where locks do not work, so check that it holds.
+        if _lock(file.fileno(), exclusive=True) and (_is_locked(path) or _owner_has_ended(path)):
+            if sys.platform == "win32":
+                file.close()
+            path.unlink()
+            return True
+    return False
+
+
+@contextmanager
+def taking_turns(folder: Path) -> Iterator[None]:
+    """Lock a folder, so that other processes wait while a file in it is read and replaced."""
+    with ExitStack() as stack:
+        with suppress(OSError):
+            stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+            _lock(descriptor, exclusive=True, wait=True)
+        yield

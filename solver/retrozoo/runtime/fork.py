@@ -1,8 +1,8 @@
-"""Makes `fork` safe beside threads.
+"""Making `fork` safe in a process that has threads.
 
-Only the forking thread lives on in a child, so a lock that any other thread held would never be
-released there. A fork therefore waits for a moment when no other thread holds one of our locks,
-compiles a kernel, or is halfway through importing a module that the child may need.
+Only the forking thread survives in the child, so a lock held by any other thread would never be
+released there. A fork therefore waits until no other thread holds one of our locks, is compiling a
+kernel, or is halfway through importing a module that the child may need.
 """
 
 # Hooks run before a fork in reverse order of registration. These three modules take their own
@@ -41,18 +41,18 @@ _forking = threading.local()
 
 
 def fork_safe_lock() -> "threading.RLock":
-    """A lock for a module's own use. It must be held only briefly, since forks wait for it."""
+    """Return a new lock that forks wait for. It lives for ever, and must be held only briefly."""
     _locks.append(lock := threading.RLock())
     return lock
 
 
 def reset_after_fork(owner: Owner, reset: Callable[[Owner], None]) -> None:
-    """Have every child call `reset(owner)`. This suits a lock that is held too long to wait for."""
+    """Call `reset(owner)` in every child. Use this for a lock that is held too long to wait for."""
     _resets[owner] = reset
 
 
 def _before_fork() -> None:
-    """Take all the locks or none, since other threads take them in any order."""
+    """Take all the locks, backing off on failure, since other threads take them in any order."""
     _forking.held = held = ExitStack()
     deadline = time.monotonic() + _GIVE_UP_SECONDS
     while not _take_locks(held) and time.monotonic() < deadline:
@@ -81,7 +81,10 @@ def _all_locks() -> "list[threading.RLock]":
 
 
 def _others_are_importing() -> bool:
-    """A program's own modules do not count: one of them may run for ever as it is imported."""
+    """Return whether another thread is importing a module that we depend on.
+
+    The user's own modules do not count, because importing one may run a whole program.
+    """
     module_locks = vars(sys.modules["_frozen_importlib"])["_module_locks"].copy()
     return any(
         (lock := reference()) is not None and lock.owner != threading.get_ident()

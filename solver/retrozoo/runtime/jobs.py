@@ -1,7 +1,4 @@
-"""A long computation's threads, progress and cancellation.
-
-One progress bar for work in many parts.
-"""
+"""A thread pool for long computations, with phases, progress bars and prompt cancellation."""
 
 import sys
 import threading
@@ -15,14 +12,18 @@ from typing import Any, Self, TypeAlias, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-Listener: TypeAlias = Callable[[float, str], None]  # the fraction done, and what is going on
+Listener: TypeAlias = Callable[[float, str], None]  # the fraction done, and the current activity
+ProgressOutput: TypeAlias = bool | Callable[[float], None]
+
+_FORMAT = "{desc}{percentage:3.0f}%|{bar}| {elapsed}, {remaining} left{postfix}"
+_FORMAT_WITHOUT_TOTAL = "{desc}{elapsed}{postfix}"
 
 
 class Job:
-    """Runs short tasks on threads, until its `with` block ends.
+    """A thread pool that runs short tasks and reports progress, until its `with` block ends.
 
-    Python sees Ctrl-C only between kernels, and the compiler can swallow it, so the caller runs
-    no task itself: it waits, and when interrupted it abandons the tasks under way.
+    Python sees Ctrl-C only between kernels, and numba's compiler can swallow it. So the calling
+    thread runs no task itself. It only waits, and when interrupted it abandons the running tasks.
     """
 
     def __init__(self, threads: int = 1, listener: Listener | None = None) -> None:
@@ -39,7 +40,7 @@ class Job:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
     def part(self, listener: Listener | None) -> "Job":
-        """A job with progress of its own that shares these threads, and ends when this one does."""
+        """Return a job that shares this one's threads and lifetime, but has its own listener."""
         part = Job(self.threads, listener)
         part._pool = self._pool
         return part
@@ -61,7 +62,7 @@ class Job:
             self._listener(min(self._done + fraction * self._share, 1), detail or self._phase)
 
     def run(self, task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """The results of a task on every item, in order."""
+        """Run `task` on every item in parallel, and return the results in order."""
         return [future.result() for future in [self._pool.submit(task, item) for item in items]]
 
     def stream(
@@ -69,43 +70,37 @@ class Job:
         task: Callable[[Item], Result],
         items: Iterable[Item],
         quiet: bool = False,
-        held: int | None = None,
+        max_pending: int | None = None,
     ) -> Iterator[Result]:
-        """Like `run`, but with few results `held` at a time, and progress unless quiet."""
+        """Yield the results of `run` in order, with at most `max_pending` of them in memory."""
         waiting, started = deque(items), deque[Future[Result]]()
         for done in range(1, (total := len(waiting)) + 1):
-            while waiting and len(started) < (held or 2 * self.threads + 2):
+            while waiting and len(started) < (max_pending or 2 * self.threads + 2):
                 started.append(self._pool.submit(task, waiting.popleft()))
             yield started.popleft().result()
             if not quiet:
                 self.report(done / total)
 
 
-_FORMAT = "{desc}{percentage:3.0f}%|{bar}| {elapsed}, {remaining} left{postfix}"
-_WITHOUT_TOTAL = "{desc}{elapsed}{postfix}"
-
-ProgressOutput: TypeAlias = bool | Callable[[float], None]
-
-
 class Progress:
-    """A bar on standard error, if it is `shown` and that is a terminal. Threads may share it.
+    """A progress bar on standard error, drawn only on a terminal. Threads may share it.
 
-    If `shown` is a function, it hears of the fraction that is done, and there is no bar.
+    `shown` turns it on or off, or is a function to call with the fraction done instead.
     """
 
     def __init__(self, title: str, total: float | None, shown: ProgressOutput = True) -> None:
-        self._total, self._watcher = total or 1, shown if callable(shown) else None
+        self._total, self._callback = total or 1, shown if callable(shown) else None
         self._lock = threading.Lock()
-        self._done: dict[Hashable, float] = {}
+        self._done: dict[Hashable, float] = {}  # by part
         self._bar: Any = None
-        if shown and not self._watcher and sys.stderr.isatty():
+        if shown and not self._callback and sys.stderr.isatty():
             from tqdm import tqdm
 
             tqdm.set_lock(threading.RLock())  # its own lock is a semaphore that a quick exit leaks
             self._bar = tqdm(
                 desc=f"{title} ",
                 total=total or 1,
-                bar_format=_WITHOUT_TOTAL if total is None else _FORMAT,
+                bar_format=_FORMAT_WITHOUT_TOTAL if total is None else _FORMAT,
                 leave=False,
                 dynamic_ncols=True,
                 miniters=0,
@@ -122,15 +117,15 @@ class Progress:
             self._bar = None
 
     def listener(self, name: str, weight: float) -> Listener:
-        """What one part, worth `weight` of the total, reports to."""
+        """Return a listener for one part of the work, which is worth `weight` of the total."""
         part = object()
 
         def listen(fraction: float, detail: str) -> None:
             with self._lock:
                 gained = max(fraction * weight - self._done.get(part, 0), 0)
                 self._done[part] = self._done.get(part, 0) + gained
-                if self._watcher:
-                    self._watcher(min(sum(self._done.values()) / self._total, 1))
+                if self._callback:
+                    self._callback(min(sum(self._done.values()) / self._total, 1))
                 if self._bar is not None:
                     self._bar.set_postfix_str(f"{name}: {detail}"[:34].ljust(34), refresh=False)
                     self._bar.update(min(gained, self._bar.total - self._bar.n))

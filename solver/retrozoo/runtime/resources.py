@@ -1,7 +1,4 @@
-"""What this process may use, the limits of its container included.
-
-Making the C library give memory back, so that a budget counts what is really in use.
-"""
+"""The cores, memory and disk that this process may use, including its container's limits."""
 
 import ctypes
 import math
@@ -19,8 +16,10 @@ import numpy as np
 from retrozoo.core.errors import InvalidInputError, quote, whole_number
 from retrozoo.core.types import Ints
 
-_MOST_THREADS = 1024
-_MACHINE_CODE_BYTES = 10_000_000  # ample for any solver
+_MAX_THREADS = 1024
+_KERNEL_CACHE_BYTES = 10_000_000  # ample for any solver
+_SIZE = re.compile(r"(\d{1,20}(?:\.\d*)?|\.\d+)\s*(?:([kmgt])(i?))?b?", re.IGNORECASE)
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # from glibc's malloc.h
 _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
 # These names are from the kernel's admin guide: cgroup-v2.rst and cgroup-v1/memory.rst.
@@ -29,52 +28,51 @@ _KERNEL_MEMORY = ("kernel_stack", "pagetables", "percpu", "slab_unreclaimable", 
 
 
 def module_command(module: str, *arguments: str) -> tuple[list[str], dict[str, str]]:
-    """The command and the environment that run one of our modules in a process of its own.
+    """Return the command and environment that run one of our modules in a new process.
 
-    That process imports from where this one does, and not from the user's working folder.
+    That process imports from the same places as this one, and not from the working directory.
     """
     paths = os.pathsep.join(map(os.path.abspath, sys.path))
     return [sys.executable, "-P", "-m", module, *arguments], os.environ | {"PYTHONPATH": paths}
 
 
 def thread_count(chosen: int | None = None) -> int:
-    """The number of threads asked for, or else one for each usable core."""
-    if chosen is not None and not 1 <= whole_number("threads", chosen) <= _MOST_THREADS:
-        raise InvalidInputError(f"threads is {chosen}; it must be from 1 to {_MOST_THREADS}")
+    """Return the number of threads requested, or by default one for each usable core."""
+    if chosen is not None and not 1 <= whole_number("threads", chosen) <= _MAX_THREADS:
+        raise InvalidInputError(f"threads is {chosen}; it must be from 1 to {_MAX_THREADS}")
     return chosen or usable_cores()
 
 
 def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    for group in _groups("cpu"):
-        quota = _numbers(group, "cpu.max")
-        quota = quota or _numbers(group, "cpu.cfs_quota_us", "cpu.cfs_period_us")
+    for group in _cgroups("cpu"):
+        quota = _read_numbers(group, "cpu.max")
+        quota = quota or _read_numbers(group, "cpu.cfs_quota_us", "cpu.cfs_period_us")
         if len(quota) == 2 and quota[0] > 0:
             cores = min(cores, math.ceil(quota[0] / quota[1]))
     return cores
 
 
 def usable_memory() -> int:
-    """The bytes that this process could still allocate and use."""
+    """Return how many more bytes this process can allocate and use."""
     import psutil
 
-    room: list[int] = [psutil.virtual_memory().available]
-    for group in _groups("memory"):
-        room += _room_in(group)
+    free: list[int] = [psutil.virtual_memory().available]
+    for group in _cgroups("memory"):
+        free += _free_memory_in(group)
     if (addresses := free_address_space()) is not None:
-        room.append(addresses)
-    return max(min(room), 0)
+        free.append(addresses)
+    return max(min(free), 0)
 
 
 def resident_memory() -> int:
-    """The bytes that this process holds now."""
     import psutil
 
     return int(psutil.Process().memory_info().rss)
 
 
 def free_address_space() -> int | None:
-    """The address space that `ulimit -v` leaves, if it is set. Stacks and libraries count in it."""
+    """Return the address space left under `ulimit -v`, or None if there is no such limit."""
     if sys.platform != "linux":
         return None
     import resource
@@ -88,25 +86,25 @@ def free_address_space() -> int | None:
 
 
 def cache_folder() -> Path:
-    """Where machine code is kept between runs."""
+    """Return the folder in which compiled kernels are cached between runs."""
     import platformdirs
 
     return Path(os.environ.get("RETROZOO_CACHE") or platformdirs.user_cache_dir("retrozoo", False))
 
 
-def can_keep_machine_code() -> bool:
+def can_cache_kernels() -> bool:
     nearest = _nearest_existing(cache_folder())
     is_writable = nearest.is_dir() and os.access(nearest, os.W_OK)
-    return is_writable and free_disk(nearest) > _MACHINE_CODE_BYTES
+    return is_writable and free_disk(nearest) > _KERNEL_CACHE_BYTES
 
 
 def free_disk(folder: Path) -> int:
-    """The free bytes where a folder is, or would be made."""
+    """Return the free bytes on the disk of a folder, which need not exist yet."""
     return shutil.disk_usage(_nearest_existing(folder)).free
 
 
-def disk_of(folder: Path) -> int:
-    """A number that the folders on one disk share."""
+def device_of(folder: Path) -> int:
+    """Return the device number of a folder, which need not exist yet."""
     return _nearest_existing(folder).stat().st_dev
 
 
@@ -115,8 +113,8 @@ def _nearest_existing(folder: Path) -> Path:
     return next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
 
 
-def _groups(controller: str) -> Iterator[Path]:
-    """The control groups of either version that this process is in, and those above them."""
+def _cgroups(controller: str) -> Iterator[Path]:
+    """Yield the cgroups (v1 or v2) that this process is in, and their ancestors."""
     for line in _read(_MEMBERSHIP).splitlines():
         _, controllers, path = line.split(":", 2)
         if controllers and controller not in controllers.split(","):
@@ -128,8 +126,8 @@ def _groups(controller: str) -> Iterator[Path]:
             yield from (root.joinpath(*parts[:depth]) for depth in range(len(parts) + 1))
 
 
-def _room_in(group: Path) -> list[int]:
-    """What each of a group's memory limits leaves. File cache counts as free, since it yields."""
+def _free_memory_in(group: Path) -> list[int]:
+    """Return the bytes left under each memory limit of a cgroup. File cache counts as free."""
     lines = map(str.split, _read(group / "memory.stat").splitlines())
     stat = {name: int(number) for name, number in lines}
 
@@ -140,17 +138,17 @@ def _room_in(group: Path) -> list[int]:
     by_kind = total("anon", "rss", "shmem")
     by_list = total("active_anon", "inactive_anon", "unevictable")
     used = max(by_kind, by_list) + total(*_KERNEL_MEMORY)
-    room = [limit - used for name in _MEMORY_LIMITS for limit in _numbers(group, name)]
-    # Version 1 also tells of the limits of groups that a container cannot see.
+    free = [limit - used for name in _MEMORY_LIMITS for limit in _read_numbers(group, name)]
+    # Version 1 also reports the limits of ancestors that are hidden from a container.
     if "hierarchical_memory_limit" in stat:
-        room.append(stat["hierarchical_memory_limit"] - used)
+        free.append(stat["hierarchical_memory_limit"] - used)
     if "hierarchical_memsw_limit" in stat:
-        room.append(stat["hierarchical_memsw_limit"] - used - total("swap"))
-    return room
+        free.append(stat["hierarchical_memsw_limit"] - used - total("swap"))
+    return free
 
 
-def _numbers(group: Path, *names: str) -> list[int]:
-    """The numbers in some files; none if one is missing or says "max"."""
+def _read_numbers(group: Path, *names: str) -> list[int]:
+    """Return the integers in some cgroup files, or [] if a file is missing or says "max"."""
     with suppress(ValueError):
         return [int(word) for name in names for word in _read(group / name).split()]
     return []
@@ -163,11 +161,8 @@ def _read(path: Path) -> str:
         return ""
 
 
-_SIZE = re.compile(r"(\d{1,20}(?:\.\d*)?|\.\d+)\s*(?:([kmgt])(i?))?b?", re.IGNORECASE)
-
-
 def parse_size(size: str | int, noun: str = "memory") -> int:
-    """Bytes from text such as "350M", "8G" or "1.5GiB". M is 1000², and Mi is 1024²."""
+    """Parse a size such as "350M", "8G" or "1.5GiB" into bytes. M is 1000², and Mi is 1024²."""
     if isinstance(size, int) and not isinstance(size, bool) and size > 0:
         return size
     if not (match := _SIZE.fullmatch(str(size).strip())) or not float(match[1]):
@@ -178,23 +173,20 @@ def parse_size(size: str | int, noun: str = "memory") -> int:
     return round(float(match[1]) * math.pow(1024 if match[3] else 1000, power))
 
 
-_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # from glibc's malloc.h
-_LARGE = 1 << 20  # bytes
-
-
 def keep_heap_small() -> None:
-    """Stop glibc from keeping large arrays for reuse, and from giving each thread its own heap.
+    """Tune glibc's malloc to return freed memory, so that a budget counts only what is in use.
 
-    The first can hold tens of megabytes a thread, and the second takes 64 MB of addresses each.
+    By default it keeps freed large arrays, up to tens of megabytes for each thread, and gives each
+    thread an arena that takes 64 MB of address space.
     """
     with suppress(OSError, AttributeError, TypeError):  # another C library
         library = ctypes.CDLL(None)
-        library.mallopt(_M_MMAP_THRESHOLD, _LARGE)
+        library.mallopt(_M_MMAP_THRESHOLD, 1 << 20)
         library.mallopt(_M_ARENA_MAX, 1)
 
 
 class ShrinkingArray:
-    """A copy of some words, in memory that goes back to the system as they become fewer."""
+    """A copy of an int64 array that returns its memory to the system as it is shortened."""
 
     def __init__(self, words: Ints) -> None:
         private = {"flags": mmap.MAP_PRIVATE} if hasattr(mmap, "MAP_PRIVATE") else {}

@@ -1,7 +1,8 @@
-"""All the source that a module of this package depends on, so that a cache can be named by it.
+"""Hashing the source that a module depends on, to invalidate compiled kernels and checkpoints.
 
-Imports are found as text, since parsing would slow every start. That finds too many, such as a
-name in a docstring, which only costs a compilation. The linter forbids relative ones.
+Imports are found by a regular expression, since parsing would slow every start. A false match, such
+as a module named in a docstring, only costs a recompilation. Relative imports would be missed, so
+the linter forbids them.
 """
 
 import hashlib
@@ -19,22 +20,22 @@ def source_digest(*modules: str, root: Path = _ROOT) -> str:
     """Hash some modules, all that they import under `root`, and the data files that they name."""
     found, pending = set(), [*modules]
     while pending:
-        if (name := pending.pop()) not in found and _text(name, root):
+        if (name := pending.pop()) not in found and _source(name, root):
             found.add(name)
             pending += _imports(name, root)
     digest = hashlib.sha256()
     for name in sorted(found):
-        digest.update(f"{name}\0{_text(name, root)}\0".encode())
-        for data in _DATA_FILE.findall(_text(name, root)):
+        digest.update(f"{name}\0{_source(name, root)}\0".encode())
+        for data in _DATA_FILE.findall(_source(name, root)):
             digest.update(root.joinpath(*name.split(".")).with_name(data).read_bytes())
     return digest.hexdigest()[:16]
 
 
 @cache
 def _imports(module: str, root: Path) -> list[str]:
-    """The modules that it names, and what it takes from those that are packages."""
+    """Return the modules that a module names, and the members that it imports from packages."""
     names = []
-    for parent, members in _IMPORT.findall(re.sub("#.*", "", _text(module, root))):
+    for parent, members in _IMPORT.findall(re.sub("#.*", "", _source(module, root))):
         names.append(parent)
         if _is_package(parent, root):
             names += (f"{parent}.{member}" for member in re.findall(r"\w+", members))
@@ -47,8 +48,8 @@ def _is_package(module: str, root: Path) -> bool:
 
 
 @cache
-def _text(module: str, root: Path) -> str:
-    """Nothing, if there is no such module."""
+def _source(module: str, root: Path) -> str:
+    """Return a module's source, or "" if there is no such module."""
     path = root.joinpath(*module.split("."))
     path = path / "__init__.py" if _is_package(module, root) else path.with_suffix(".py")
     return path.read_text(encoding="utf-8") if path.is_file() else ""

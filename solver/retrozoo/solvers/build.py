@@ -1,4 +1,4 @@
-"""Building tables on this machine."""
+"""Building a set of tables: plan the work, then run it on local threads or on a cluster."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -38,12 +38,12 @@ def solve(
     dtz: bool = False,
     variant: object = None,
 ) -> list[Built]:
-    """Build a game's tables as `retrozoo solve` does, and list those that were not there yet.
+    """Build a game's tables as `retrozoo solve` does, and return those that were built.
 
-    They go into `folder`, which has the default of `open_tablebase`. `force` builds finished ones
-    again. `memory`, as "350M" or in bytes, bounds the peak of the whole process, and what does not
-    fit goes to the folder `scratch`. `scheduler` is the address of a Dask cluster to build on.
-    Jungle gets both DTM and DTZ tables, unless `metric` is "dtm" or "dtz".
+    `folder` has the same default as in `open_tablebase`. Finished tables are skipped unless `force`
+    is set. `memory`, such as "350M" or a number of bytes, bounds the peak of the whole process, and
+    data that does not fit goes to the folder `scratch`. `scheduler` is the address of a Dask
+    cluster to build on. Jungle gets both DTM and DTZ tables, unless `metric` is "dtm" or "dtz".
     """
     selection = selection_of(
         game, materials, rules, without, variant, pieces=pieces, metric=metric, dtz=dtz
@@ -54,10 +54,10 @@ def solve(
 
 
 def build_for(tables: Tablebase, position: Position, threads: int | None = None) -> list[Built]:
-    """Build what is missing to answer for a position and for all that can follow from it."""
+    """Build the missing tables for a position and for every position that can follow it."""
     family = table_family(position.game)
-    place = None if position.result() else family.locate(position)
-    wanted = family.select(place.table.selection.complete()) if place else []
+    location = None if position.result() else family.locate(position)
+    wanted = family.select(location.table.selection.complete()) if location else []
     return build(files_of(tables), wanted, Budget(threads))
 
 
@@ -69,7 +69,7 @@ def build(
     progress: ProgressOutput = True,
     scheduler: str | None = None,
 ) -> list[Built]:
-    """Build those of some tables that are missing. Each is kept as soon as it is finished."""
+    """Build whichever of `tables` are missing. Each is saved as soon as it is finished."""
     clear_leftovers(files.folder)
     plan = make_plan(files, tables, budget, force)
     clear_scratch(plan.scratch_folder, {table.name for table in plan.finished})
@@ -84,25 +84,25 @@ def build(
             require_room(files, plan)
             prepare_folder(files.folder)
             prepare_folder(plan.scratch_folder)
-            built = _build_here(files, plan, bar)
-    files.close()  # what it has open may have been replaced
+            built = _build_locally(files, plan, bar)
+    files.close()  # its open files may have been replaced
     return built
 
 
-def _build_here(files: TableFiles, plan: Plan, bar: Progress) -> list[Built]:
-    """Several tables are under way at once, and all put their tasks on the same threads.
+def _build_locally(files: TableFiles, plan: Plan, bar: Progress) -> list[Built]:
+    """Build several tables at once on one shared thread pool.
 
-    Each has a thread of its own besides, which only hands those tasks out and waits for them.
+    Each table also has a coordinating thread, which only submits its tasks and waits for them.
     """
-    if plan.shares.compiles_apart:
+    if plan.shares.warms_up:
         warm_up_solvers(plan.to_build)
     if plan.shares.is_tight or free_address_space() is not None:
         keep_heap_small()
-    waiters = ThreadPoolExecutor(plan.shares.at_once)
+    coordinators = ThreadPoolExecutor(plan.shares.at_once)
     try:
         with Job(plan.shares.threads) as job:
             futures = [
-                waiters.submit(
+                coordinators.submit(
                     build_one,
                     table,
                     files.destination(table),
@@ -116,5 +116,5 @@ def _build_here(files: TableFiles, plan: Plan, bar: Progress) -> list[Built]:
                 with suppress(TooLongError):  # it is raised below, when the others are done
                     future.result()
     finally:
-        waiters.shutdown(wait=False, cancel_futures=True)
+        coordinators.shutdown(wait=False, cancel_futures=True)
     return [future.result() for future in futures]

@@ -1,6 +1,8 @@
-"""What a build would take, and whether this machine has it.
+"""Planning a build: the time, memory and disk that it needs, and whether the machine has them.
 
-What a build may use, and how that is shared out among threads and tables.
+Memory is given out in order of priority: first to threads, then to building several tables at once,
+and what is left to each table's *allowance*, which holds data that would otherwise go to scratch
+files. So a smaller budget costs disk traffic first, and threads last.
 """
 
 import math
@@ -13,7 +15,7 @@ from typing import NamedTuple
 from retrozoo.core.errors import ResourceError
 from retrozoo.core.text import format_count, format_duration, format_size
 from retrozoo.runtime import resources
-from retrozoo.runtime.resources import disk_of, free_disk, parse_size
+from retrozoo.runtime.resources import device_of, free_disk, parse_size
 from retrozoo.solvers.checkpoint import journal_bytes
 from retrozoo.solvers.retrograde import Cost
 from retrozoo.solvers.task import cost_of
@@ -21,16 +23,16 @@ from retrozoo.storage.folder import user_path
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.table import Table
 
-# What numba adds to a process: by being imported, by loading a solver's kernels, and by compiling.
+# The bytes that numba adds to a process when it is imported, loads kernels, and compiles them.
 _IMPORTING, _LOADING, _COMPILING = 70_000_000, 60_000_000, 95_000_000
-_REHEARSAL = 275_000_000  # a whole process that does all three
-_NUMBA_ADDRESSES = 150_000_000  # more again, for the parts of its library that are never read
+_WARM_UP = 275_000_000  # the peak of a warm-up process, which does all three
+_NUMBA_ADDRESSES = 150_000_000  # address space for the parts of its library that are never read
 _STACK_ADDRESSES = 10_000_000  # of a thread
-_THREADS_A_TABLE = 2  # one hands out its tasks, and one computes its digest
+_THREADS_PER_TABLE = 2  # one hands out its tasks, and one computes its digest
 
 
 class Budget(NamedTuple):
-    """A user's limits. Those left out are the machine's."""
+    """The user's limits on a build. None means whatever the machine has."""
 
     threads: int | None = None
     memory: int | None = None  # the peak of the whole process
@@ -40,98 +42,45 @@ class Budget(NamedTuple):
     def of(
         cls, threads: int | None, memory: int | str | None, scratch: str | os.PathLike[str] | None
     ) -> "Budget":
-        """From a caller's arguments."""
+        """Parse the arguments of `solve`."""
         size = None if memory is None else parse_size(memory)
         return cls(threads, size, None if scratch is None else user_path(scratch, "scratch"))
 
 
-class Shares(NamedTuple):
-    """How a build keeps to its budget."""
+class Allocation(NamedTuple):
+    """How a build divides its budget among threads and tables."""
 
     threads: int
-    at_once: int  # tables
-    allowance: int  # the memory that each may use in place of scratch files
+    at_once: int  # how many tables are built at the same time
+    allowance: int  # the memory that each table may use in place of scratch files
     memory: int  # the peak of the whole process
-    lacking: int  # how much more memory it would take to work at all
-    is_tight: bool = False  # whether memory that lies idle in the heap could break the budget
-    compiles_apart: bool = False  # see `rehearsal`
-
-
-def share_out(costs: Sequence[Cost], budget: Budget) -> Shares:
-    """Compile in this process if all the threads then fit, or else wherever leaves more room."""
-    threads = resources.thread_count(budget.threads)
-    if not costs:
-        return Shares(threads, 0, 0, 0, 0)
-    here = _share_out(costs, budget, threads, apart=False)
-    if (here.threads == threads and not here.lacking) or not resources.can_keep_machine_code():
-        return here
-    apart = _share_out(costs, budget, threads, apart=True)
-    return min(here, apart, key=lambda shares: (shares.lacking, -shares.threads))
-
-
-def _share_out(costs: Sequence[Cost], budget: Budget, threads: int, apart: bool) -> Shares:
-    """As many threads as asked for and as fit, then as many tables at once, then the allowance.
-
-    The peak is numba, the sets of the largest tables that are under way together, and each thread's
-    buffers. Under `ulimit -v`, stacks and libraries count as well. What is left is shared among
-    those tables, to spare their scratch files.
-    """
-    largest = sorted((cost.memory for cost in costs), reverse=True)
-    per_thread, useful = max(cost.per_thread for cost in costs), max(cost.useful for cost in costs)
-    importing = "numba" not in sys.modules
-    numba = importing * _IMPORTING + _LOADING + (0 if apart else _COMPILING)
-    resident, addresses = resources.resident_memory(), resources.free_address_space()
-    room = resources.usable_memory()
-    if budget.memory is not None:
-        room = min(room, budget.memory - resident)
-
-    def need(threads: int, at_once: int) -> int:
-        return numba + sum(largest[:at_once]) + threads * per_thread
-
-    def spare(threads: int, at_once: int) -> int:
-        if addresses is None:
-            return room - need(threads, at_once)
-        stacks = _STACK_ADDRESSES * (threads + _THREADS_A_TABLE * at_once)
-        return min(room, addresses - stacks - importing * _NUMBA_ADDRESSES) - need(threads, at_once)
-
-    threads = next((n for n in range(threads, 1, -1) if spare(n, 1) >= 0), 1)
-    at_once = next((n for n in range(min(threads, len(costs)), 1, -1) if spare(threads, n) >= 0), 1)
-    left = spare(threads, at_once)
-    allowance = min(max(left, 0) // at_once, useful)
-    peak = need(threads, at_once) + at_once * allowance
-    if apart:
-        rehearsal = _REHEARSAL + (0 if addresses is None else _NUMBA_ADDRESSES)
-        peak, left = max(peak, _REHEARSAL), min(left, room - rehearsal)
-    is_tight = left < at_once * useful + peak // 2
-    return Shares(threads, at_once, allowance, resident + peak, max(-left, 0), is_tight, apart)
+    shortfall: int  # the memory that is missing even for one thread, or 0
+    is_tight: bool = False  # whether freed memory that malloc keeps could break the budget
+    warms_up: bool = False  # whether kernels are compiled in a separate process
 
 
 class Plan(NamedTuple):
     to_build: list[Table]
     finished: list[Table]
     budget: Budget
-    shares: Shares
+    shares: Allocation
     scratch_folder: Path
     seconds: float
     disk: int  # for the tables
-    scratch: int  # at most, at any one time
+    scratch: int  # the peak size of the scratch files
 
     def time(self) -> str:
         threads = format_count(self.shares.threads, "thread")
         return f"about {format_duration(self.seconds)} on {threads}"
 
-    def needs(self) -> str:
-        memory, disk = format_size(self.shares.memory), format_size(self.disk + self.scratch)
-        return f"{self.time()}, {memory} of memory and {disk} of disk"
-
 
 def make_plan(files: TableFiles, tables: Sequence[Table], budget: Budget, force: bool) -> Plan:
-    """Sort tables into finished and to build. A damaged one is an error unless `force` is set."""
+    """Plan the build of the missing tables. A damaged one is an error unless `force` is set."""
     present = set() if force else files.present(tables)
     finished = [table for table in tables if table in present and files.statistics(table)]
     to_build = [table for table in tables if table not in present]
     costs = [cost_of(table) for table in to_build]
-    shares = share_out(costs, budget)
+    shares = allocate(costs, budget)
     spilled = sorted((max(cost.scratch - shares.allowance, 0) for cost in costs), reverse=True)
     return Plan(
         to_build,
@@ -145,9 +94,58 @@ def make_plan(files: TableFiles, tables: Sequence[Table], budget: Budget, force:
     )
 
 
+def allocate(costs: Sequence[Cost], budget: Budget) -> Allocation:
+    """Divide a budget, moving the compiler to a warm-up process if that makes more fit."""
+    threads = resources.thread_count(budget.threads)
+    if not costs:
+        return Allocation(threads, 0, 0, 0, 0)
+    here = _allocate(costs, budget, threads, warms_up=False)
+    if (here.threads == threads and not here.shortfall) or not resources.can_cache_kernels():
+        return here
+    separate = _allocate(costs, budget, threads, warms_up=True)
+    return min(here, separate, key=lambda shares: (shares.shortfall, -shares.threads))
+
+
+def _allocate(costs: Sequence[Cost], budget: Budget, threads: int, warms_up: bool) -> Allocation:
+    """Divide a budget, for one choice of where to compile.
+
+    The peak is numba, plus the bitsets of the largest tables built at once, plus each thread's
+    buffers. Under `ulimit -v`, stacks and libraries count as well.
+    """
+    largest = sorted((cost.memory for cost in costs), reverse=True)
+    per_thread, useful = max(cost.per_thread for cost in costs), max(cost.useful for cost in costs)
+    importing = "numba" not in sys.modules
+    numba = importing * _IMPORTING + _LOADING + (0 if warms_up else _COMPILING)
+    resident, addresses = resources.resident_memory(), resources.free_address_space()
+    available = resources.usable_memory()
+    if budget.memory is not None:
+        available = min(available, budget.memory - resident)
+
+    def need(threads: int, at_once: int) -> int:
+        return numba + sum(largest[:at_once]) + threads * per_thread
+
+    def spare(threads: int, at_once: int) -> int:
+        if addresses is None:
+            return available - need(threads, at_once)
+        stacks = _STACK_ADDRESSES * (threads + _THREADS_PER_TABLE * at_once)
+        free_addresses = addresses - stacks - importing * _NUMBA_ADDRESSES
+        return min(available, free_addresses) - need(threads, at_once)
+
+    threads = next((n for n in range(threads, 1, -1) if spare(n, 1) >= 0), 1)
+    at_once = next((n for n in range(min(threads, len(costs)), 1, -1) if spare(threads, n) >= 0), 1)
+    left = spare(threads, at_once)
+    allowance = min(max(left, 0) // at_once, useful)
+    peak = need(threads, at_once) + at_once * allowance
+    if warms_up:
+        warm_up_peak = _WARM_UP + (0 if addresses is None else _NUMBA_ADDRESSES)
+        peak, left = max(peak, _WARM_UP), min(left, available - warm_up_peak)
+    is_tight, shortfall = left < at_once * useful + peak // 2, max(-left, 0)
+    return Allocation(threads, at_once, allowance, resident + peak, shortfall, is_tight, warms_up)
+
+
 def why_impossible(files: TableFiles, plan: Plan) -> str | None:
-    """Why a plan cannot be carried out."""
-    reasons = [_lack_of_memory(plan)] if plan.shares.lacking else []
+    """Describe the memory or disk that a plan lacks, or return None if it fits."""
+    reasons = [_describe_memory_shortfall(plan)] if plan.shares.shortfall else []
     for folder, needed in _disk_needs(files, plan).items():
         if needed > (free := free_disk(folder)):
             reasons.append(f"only {format_size(free)} is free in {folder}/")
@@ -157,24 +155,26 @@ def why_impossible(files: TableFiles, plan: Plan) -> str | None:
 def require_room(files: TableFiles, plan: Plan) -> None:
     if reason := why_impossible(files, plan):
         tables = format_count(len(plan.to_build), "table")
-        raise ResourceError(f"building {tables} would take {plan.needs()}; {reason}")
+        memory, disk = format_size(plan.shares.memory), format_size(plan.disk + plan.scratch)
+        needs = f"{plan.time()}, {memory} of memory and {disk} of disk"
+        raise ResourceError(f"building {tables} would take {needs}; {reason}")
 
 
-def _lack_of_memory(plan: Plan) -> str:
+def _describe_memory_shortfall(plan: Plan) -> str:
     least, limit = plan.shares.memory, plan.budget.memory
-    if limit is None or least - plan.shares.lacking < limit:
-        return f"only {format_size(max(least - plan.shares.lacking, 0))} of memory is available"
+    if limit is None or least - plan.shares.shortfall < limit:
+        return f"only {format_size(max(least - plan.shares.shortfall, 0))} of memory is available"
     megabytes = 10 * math.ceil(least / 1e7 + 0.2)  # the next run may start a little larger
     return f"the budget is {format_size(limit)}, and the least that works is --memory {megabytes}M"
 
 
 def _disk_needs(files: TableFiles, plan: Plan) -> dict[Path, int]:
-    """The bytes that must be free, by folder; under the tables' alone if the two share a disk."""
-    # A table that is built again frees its old file, but only once the new one is whole.
+    """Return the free bytes needed in each folder, or their sum if both are on one disk."""
+    # A rebuilt table frees its old file, but only once the new one is complete.
     replaced = sorted(cost_of(table).disk for table in files.present(plan.to_build))
     disk = plan.disk - sum(replaced[: -plan.shares.at_once])
     written = sum(journal_bytes(plan.scratch_folder, table.name) for table in plan.to_build)
     scratch = max(plan.scratch - written, 0)
-    if disk_of(files.folder) == disk_of(plan.scratch_folder):
+    if device_of(files.folder) == device_of(plan.scratch_folder):
         return {files.folder: disk + scratch}
     return {files.folder: disk, plan.scratch_folder: scratch}

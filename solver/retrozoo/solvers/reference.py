@@ -1,4 +1,4 @@
-"""The plain solver: slow, obvious, and good for any small game."""
+"""The reference solver: textbook retrograde analysis in Python, slow but easy to check."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable
@@ -12,23 +12,23 @@ class GamePosition(Protocol):
     """A position of a game for two players who move in turn. It must be hashable."""
 
     def legal_moves(self) -> Iterable[Any]:
-        """The moves of the player to move. A player without one loses, unless `result` differs."""
+        """Return the legal moves. A player with none loses, unless `result` says otherwise."""
 
     def play(self, move: Any, /) -> Self:
-        """The position after a move."""
+        """Return the position after a move."""
 
     def result(self) -> Value | None:
-        """The value for the player to move if the game is over, or else None."""
+        """Return the value for the player to move if the game is over, or else None."""
 
 
 AnyPosition = TypeVar("AnyPosition", bound=GamePosition)
 
 
 def solve_game(*starts: AnyPosition, limit: int = 5_000_000) -> dict[AnyPosition, Value]:
-    """The value of every position that can be reached from `starts`, up to `limit` positions."""
+    """Return the value of every position reachable from `starts`, giving up beyond `limit`."""
     values: dict[AnyPosition, Value] = {}
     parents: dict[AnyPosition, list[AnyPosition]] = defaultdict(list)
-    open_moves: dict[AnyPosition, int] = {}
+    unsettled_moves: dict[AnyPosition, int] = {}
 
     seen, unexplored = set(starts), deque(dict.fromkeys(starts))
     while unexplored:
@@ -36,8 +36,8 @@ def solve_game(*starts: AnyPosition, limit: int = 5_000_000) -> dict[AnyPosition
         result = position.result()
         children = [] if result else [position.play(move) for move in position.legal_moves()]
         if not children:
-            values[position] = _final(result)
-        open_moves[position] = len(children)
+            values[position] = _terminal_value(result)
+        unsettled_moves[position] = len(children)
         for child in children:
             parents[child].append(position)
             if child not in seen:
@@ -46,21 +46,21 @@ def solve_game(*starts: AnyPosition, limit: int = 5_000_000) -> dict[AnyPosition
         if len(seen) > limit:
             raise ResourceError(f"the game has more than {limit:,} positions; raise the limit")
 
-    # The queue holds positions in order of plies, so a win is found by its shortest way and a
-    # loss by its longest.
+    # The queue holds positions in order of distance. So a win is settled by its fastest winning
+    # move, and a loss by its slowest losing move.
     decided = deque(position for position, value in values.items() if value.outcome is not DRAW)
     while decided:
         child = decided.popleft()
         value = values[child].one_ply_earlier()
         for parent in parents[child]:
-            open_moves[parent] -= 1
-            if parent not in values and (value.outcome is WIN or open_moves[parent] == 0):
+            unsettled_moves[parent] -= 1
+            if parent not in values and (value.outcome is WIN or unsettled_moves[parent] == 0):
                 values[parent] = value
                 decided.append(parent)
-    return {position: values.get(position, Value(DRAW)) for position in open_moves}
+    return {position: values.get(position, Value(DRAW)) for position in unsettled_moves}
 
 
-def _final(result: Value | None) -> Value:
+def _terminal_value(result: Value | None) -> Value:
     if result not in (None, Value(WIN, 0), Value(LOSS, 0), Value(DRAW)):
         raise InvalidInputError(
             f"result() gave {result!r}; a finished game is Value(WIN, 0), Value(LOSS, 0) "

@@ -1,9 +1,8 @@
-"""Building one table: the task of a thread here, of a cluster's worker, and of a rehearsal.
+"""Building one table, on a local thread or on a cluster's worker.
 
-Compiling a solver in a process of its own, by building a tiny table there.
-
-The compiler never gives back its memory, and a tight budget has none for it beside a solver's sets.
-After a rehearsal the machine code is in the cache, and the build only has to load it.
+Run as a program, this module is the JIT warm-up: it builds tiny tables, only to fill the cache of
+compiled kernels. The compiler never returns its memory, so under a tight budget it runs in that
+separate process, and the real build only loads the machine code.
 """
 
 import json
@@ -28,26 +27,6 @@ from retrozoo.tablebase.registry import table_family
 from retrozoo.tablebase.table import Table
 
 
-def cost_of(table: Table) -> Cost:
-    """Estimate what building a table takes. This does not import numba."""
-    return cast(Cost, _module(table, "cost").cost(table))
-
-
-def warm_up_table(table: Table) -> Table:
-    """A tiny table whose solve compiles all the kernels that this one's needs."""
-    return cast(Table, _module(table, "cost").warm_up_table(table))
-
-
-def solve_table(table: Table, job: Job, scratch: Scratch) -> Solution:
-    """Run the game's solver, in phases whose shares leave WRITING_SHARE of the job."""
-    return cast(Solution, _module(table, "solver").solve(table, job, scratch))
-
-
-def _module(table: Table, name: str) -> Any:
-    """Each solved game has a package here, with a `cost.py` and a `solver.py`."""
-    return import_module(f"retrozoo.solvers.{table.key.game}.{name}")
-
-
 class Built(NamedTuple):
     """A table that a build made."""
 
@@ -58,15 +37,15 @@ class Built(NamedTuple):
 
 
 def build_one(table: Table, path: Path, job: Job, scratch_folder: Path, allowance: int) -> Built:
-    """Solve and write a table, with `allowance` bytes of memory in place of scratch files."""
+    """Solve and write a table. Up to `allowance` bytes of scratch data are kept in memory."""
     deflate = cost_of(table).deflated
-    # Only the solver's source says what the entries of a journal mean.
-    owner = f"{table.key!r} {source_digest(_module(table, 'solver').__name__)}"
+    # A checkpoint log is valid only for the same table and the same source of the solver.
+    owner = f"{table.key!r} {source_digest(_game_module(table, 'solver').__name__)}"
     try:
         with Scratch(scratch_folder, table.name, owner, allowance, deflate) as scratch:
             solution = solve_table(table, job, scratch)
             with job.phase("writing", WRITING_SHARE):
-                stream = partial(job.stream, held=job.threads + 1)
+                stream = partial(job.stream, max_pending=job.threads + 1)
                 digest = write_table(path, table.key, solution, stream)
     except TooLongError as error:
         raise TooLongError(f"{table.label} cannot be built: {error}") from None
@@ -75,7 +54,28 @@ def build_one(table: Table, path: Path, job: Job, scratch_folder: Path, allowanc
     return Built(table.name, path, digest, job.seconds)
 
 
+def cost_of(table: Table) -> Cost:
+    """Estimate what building a table takes. This does not import numba."""
+    return cast(Cost, _game_module(table, "cost").cost(table))
+
+
+def warm_up_table(table: Table) -> Table:
+    """Return a tiny table whose solve compiles every kernel that this table needs."""
+    return cast(Table, _game_module(table, "cost").warm_up_table(table))
+
+
+def solve_table(table: Table, job: Job, scratch: Scratch) -> Solution:
+    """Run the game's solver. Its phases take all of the job's progress but WRITING_SHARE."""
+    return cast(Solution, _game_module(table, "solver").solve(table, job, scratch))
+
+
+def _game_module(table: Table, name: str) -> Any:
+    """Import `cost` or `solver` from the package of the table's game."""
+    return import_module(f"retrozoo.solvers.{table.key.game}.{name}")
+
+
 def warm_up_solvers(tables: Iterable[Table]) -> None:
+    """Compile the kernels that these tables need, in a separate process."""
     keys = json.dumps(sorted({warm_up_table(table).key for table in tables}))
     command, environment = module_command(__name__, keys)
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
@@ -84,13 +84,9 @@ def warm_up_solvers(tables: Iterable[Table]) -> None:
         raise ResourceError(f"compiling the solver failed ({cause}); allow it more memory")
 
 
-def _build_and_discard(keys: Iterable[TableKey]) -> None:
+if __name__ == "__main__":
     keep_heap_small()
     with tempfile.TemporaryDirectory() as name, Job() as job:
-        for key in keys:
-            table = table_family(key.game).table(key)
-            build_one(table, Path(name, "table"), job, Path(name), cost_of(table).useful)
-
-
-if __name__ == "__main__":
-    _build_and_discard(TableKey(*fields) for fields in json.loads(sys.argv[1]))
+        for fields in json.loads(sys.argv[1]):
+            tiny = table_family((key := TableKey(*fields)).game).table(key)
+            build_one(tiny, Path(name, "table"), job, Path(name), cost_of(tiny).useful)

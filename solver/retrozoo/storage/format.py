@@ -1,14 +1,13 @@
-"""What the writer and the reader agree on. docs/table-format.md is the specification.
+"""The table format, shared by the writer and the reader. docs/table-format.md specifies it.
 
-What a file says about itself. Tables get passed around, so none of it is taken on trust.
+A table is an HDF5 file. Its attributes are the header, and its datasets are byte arrays, stored in
+chunks that pass through HDF5's gzip and Fletcher-32 filters. We apply both filters ourselves,
+because HDF5 runs them under one global lock and with a slower gzip. Tables get passed around, so
+everything in a file is validated before use.
 
-One chunk of a dataset, as HDF5's gzip and Fletcher-32 filters would store it.
-
-HDF5 runs its filters under one global lock, and with a slower gzip, so they are applied here.
-
-gzip's own Adler-32 covers the bytes that come out, where one flipped bit of the stream can change
-many, and it misses about one such flip in 10,000. Fletcher-32 covers the stream itself. A flip
-there moves the sum of the words by a power of two, which is never a multiple of 65,535.
+gzip's own Adler-32 is not enough. It covers the inflated bytes, of which one flipped bit in the
+stream can change many, and it misses about one such flip in 10,000. Fletcher-32 covers the stream
+itself, where a flip moves the sum by a power of two, never a multiple of 65,535. Format 1 lacks it.
 """
 
 import hashlib
@@ -28,41 +27,51 @@ FORMAT = "retrozoo"
 FORMAT_VERSION = 2
 CHUNK_BYTES = 1 << 16
 
-VALUES = "values"  # one byte an index
-REACHABLE = "reachable"  # one bit an index, the lowest first
+VALUES = "values"  # the dataset with one code for each index
+REACHABLE = "reachable"  # Dōbutsu's dataset with one bit for each index, the lowest first
 
+_GZIP, _FLETCHER = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_FLETCHER32
+_FILTERS = {1: [_GZIP], 2: [_GZIP, _FLETCHER]}  # by format version
+_MAX_CHUNK_BYTES = 1 << 24
+_CHECKSUM_BYTES = 4
+_MODULUS = 0xFFFF
+_COUNTDOWN = np.arange(1 << 16, 0, -1, dtype=np.uint64)  # the weights in `fletcher32`
 
 Statistics: TypeAlias = dict[str, Any]
 
 
 class TableKey(NamedTuple):
-    """What a table answers for."""
+    """What identifies a table. The file stores each field as an attribute."""
 
     game: str
     rules: str
     material: str
     metric: str = DTM.name
-    variant: str = ""  # the whole definition, of any board but the game's usual one
+    variant: str = ""  # a variant's whole definition; empty for the standard game
 
     def __str__(self) -> str:
         notes = [f"{self.rules} rules"]
         notes += [] if self.metric == DTM.name else [self.metric]
-        notes += [f"variant {_fingerprint(self.variant)}"] if self.variant else []
+        if self.variant:
+            notes.append(f"variant {hashlib.sha256(self.variant.encode()).hexdigest()[:8]}")
         return f"{self.game} {self.material} ({', '.join(notes)})"
 
 
-OWN_GAME = TableKey("own", "", "")  # a file from `SolvedGame.save`, which is no game's table
+_KEY_FIELDS = {1: ("game", "rules", "material"), 2: TableKey._fields}  # by format version
+OWN_GAME = TableKey("own", "", "")  # the key of every file from `SolvedGame.save`
 
 
-def _fingerprint(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:8]
+def custom_game_dtypes(longest: int) -> dict[str, np.dtype]:
+    """Return the element type of each array of a custom game, given its longest win in plies."""
+    plies = np.dtype(np.int16 if longest < 2**15 else np.int32)
+    return {"positions": np.dtype(np.int64), "outcomes": np.dtype(np.int8), "plies": plies}
 
 
 class Digest:
-    """SHA-256 over the uncompressed datasets in order of name, and then over what they mean.
+    """A table's SHA-256: of its uncompressed datasets in order of name, then of its header.
 
-    People publish digests, so the same values must keep theirs in every format. The signed text is
-    therefore format 1's, and a field that format 1 lacks is signed only if it is not the default.
+    People publish digests, so the same values must have the same digest in every format. The header
+    is therefore hashed as in format 1, and a newer field only if it is not the default.
     """
 
     def __init__(self) -> None:
@@ -72,8 +81,8 @@ class Digest:
         self._sha.update(data)
 
     def finish(self, key: TableKey, statistics: str) -> str:
-        """The digest, given the statistics as the JSON that the file holds."""
-        signed = {
+        """Return the digest. `statistics` is the JSON text that the file stores."""
+        header = {
             "format": FORMAT,
             "format_version": "1",
             "game": key.game,
@@ -83,20 +92,12 @@ class Digest:
         }
         for name, default in TableKey._field_defaults.items():
             if (value := getattr(key, name)) != default:
-                signed[name] = value
-        self.add("".join(f"{name}={value}\n" for name, value in signed.items()).encode())
+                header[name] = value
+        self.add("".join(f"{name}={value}\n" for name, value in header.items()).encode())
         return self._sha.hexdigest()
 
 
-_GZIP, _FLETCHER = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_FLETCHER32
-_FILTERS = {1: [_GZIP], 2: [_GZIP, _FLETCHER]}  # by format version
-_KEY_FIELDS = {1: ("game", "rules", "material"), 2: TableKey._fields}
-_LARGEST_CHUNK = 1 << 24
-
-
 class Header(NamedTuple):
-    """A table's attributes."""
-
     version: int
     key: TableKey
     statistics: str  # JSON
@@ -104,15 +105,15 @@ class Header(NamedTuple):
 
 
 class ChunkIndex(NamedTuple):
-    """Where the chunks of one dataset lie in its file."""
+    """The location in the file of each chunk of one dataset."""
 
     size: int  # of the dataset, unpacked
     chunk_size: int
-    places: NDArray[np.unsignedinteger[Any]]  # [chunk]: its offset and its length, or zeros
+    locations: NDArray[np.unsignedinteger[Any]]  # [chunk]: its file offset and its length
 
     def read(self, file: BinaryIO, number: int) -> bytes:
-        """A chunk as it is stored."""
-        offset, length = self.places[number].tolist()
+        """Return a chunk as it is stored, still compressed."""
+        offset, length = self.locations[number].tolist()
         if not length:
             raise ValueError("a chunk is missing or is not compressed")
         file.seek(offset)
@@ -121,7 +122,7 @@ class ChunkIndex(NamedTuple):
 
 def read_header(file: h5py.File) -> Header:
     stored = file.attrs
-    if _text(stored, "format") != FORMAT:
+    if _text_attribute(stored, "format") != FORMAT:
         raise ValueError("it has another format")
     version = int(stored["format_version"])
     if version > FORMAT_VERSION:
@@ -131,14 +132,14 @@ def read_header(file: h5py.File) -> Header:
         )
     if version < 1:
         raise ValueError(f"there is no format version {version}")
-    key = TableKey(*(_text(stored, name) for name in _KEY_FIELDS[version]))
-    if not re.fullmatch("[0-9a-f]{64}", digest := _text(stored, "digest")):
+    key = TableKey(*(_text_attribute(stored, name) for name in _KEY_FIELDS[version]))
+    if not re.fullmatch("[0-9a-f]{64}", digest := _text_attribute(stored, "digest")):
         raise ValueError("its digest is malformed")
-    return Header(version, key, _text(stored, "statistics"), digest)
+    return Header(version, key, _text_attribute(stored, "statistics"), digest)
 
 
 def open_dataset(file: h5py.File, version: int, name: str, size: int) -> h5py.Dataset:
-    """A dataset that lies in the file itself, and is stored as its format says."""
+    """Open a dataset, checking its size, its filters and that it lies in the file itself."""
     if not isinstance(file.get(name, getlink=True), h5py.HardLink):
         raise ValueError(f"{name} is missing or is a link")
     dataset = file[name]
@@ -146,34 +147,32 @@ def open_dataset(file: h5py.File, version: int, name: str, size: int) -> h5py.Da
         raise ValueError(f"{name} is not stored in the file")
     if dataset.shape != (size,) or dataset.dtype != np.uint8:
         raise ValueError(f"{name} should be {size:,} bytes")
-    layout = dataset.id.get_create_plist()
-    filters = [layout.get_filter(at)[0] for at in range(layout.get_nfilters())]
-    if filters != _FILTERS[version] or dataset.chunks[0] > _LARGEST_CHUNK:
+    properties = dataset.id.get_create_plist()
+    filters = [properties.get_filter(at)[0] for at in range(properties.get_nfilters())]
+    if filters != _FILTERS[version] or dataset.chunks[0] > _MAX_CHUNK_BYTES:
         raise ValueError(f"{name} is not in the chunks of format {version}")
     return dataset
 
 
 def index_chunks(dataset: h5py.Dataset) -> ChunkIndex:
+    """Ask HDF5 where the chunks are. A missing or implausible chunk gets length 0."""
     (size,), (chunk_size,) = dataset.shape, dataset.chunks
-    places = np.zeros((-(-size // chunk_size), 2), np.uint64)
+    locations = np.zeros((-(-size // chunk_size), 2), np.uint64)
     found: list[Any] = []
     dataset.id.chunk_iter(found.append)
     for (start,), skipped_filters, offset, length in found:
         if not skipped_filters and length <= 2 * chunk_size + 1024:  # gzip never makes more
-            places[start // chunk_size] = offset, length
-    return ChunkIndex(size, chunk_size, places.astype(np.min_scalar_type(places.max(initial=0))))
+            locations[start // chunk_size] = offset, length
+    return ChunkIndex(
+        size, chunk_size, locations.astype(np.min_scalar_type(locations.max(initial=0)))
+    )
 
 
-def _text(attributes: Any, name: str) -> str:
+def _text_attribute(attributes: Any, name: str) -> str:
     if name not in attributes:
         raise ValueError(f"it has no {name} attribute")
     value = attributes[name]
     return value if isinstance(value, str) else bytes.decode(value)
-
-
-_CHECKSUM_BYTES = 4
-_MODULUS = 0xFFFF
-_COUNTDOWN = np.arange(1 << 16, 0, -1, dtype=np.uint64)
 
 
 def pack_chunk(chunk: Bytes) -> bytes:
@@ -182,7 +181,7 @@ def pack_chunk(chunk: Bytes) -> bytes:
 
 
 def unpack_chunk(stored: bytes | memoryview, size: int, has_checksum: bool) -> Bytes:
-    """The `size` bytes of a chunk, which are read-only. Damage raises a ValueError."""
+    """Check and inflate a chunk into `size` read-only bytes. Raises ValueError if damaged."""
     if has_checksum:
         stored, checksum = stored[:-_CHECKSUM_BYTES], stored[-_CHECKSUM_BYTES:]
         if fletcher32(stored) != checksum:
@@ -198,11 +197,11 @@ def unpack_chunk(stored: bytes | memoryview, size: int, has_checksum: bool) -> B
 
 
 def fletcher32(data: bytes | memoryview) -> bytes:
-    """HDF5's checksum: the sum of the big-endian 16-bit words, and the sum of its running totals.
+    """Return HDF5's checksum: the sum of the big-endian 16-bit words, and of its running totals.
 
     A word is part of as many running totals as there are words from it to the end, so the second
-    sum is a dot product. Both are taken modulo 65,535, but a sum that is not 0 never becomes 0.
-    Words are read little-endian, which is quicker, and a factor of 256 then swaps their bytes.
+    sum is a dot product. Both are taken modulo 65,535, except that a nonzero sum never becomes 0.
+    Words are read little-endian, which is faster, and a factor of 256 then swaps their bytes.
     """
     words = np.frombuffer(bytes(data) + b"\0" if len(data) % 2 else data, "<u2").astype(np.uint64)
     total = totals = 0

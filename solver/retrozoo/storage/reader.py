@@ -1,8 +1,13 @@
-"""Reading a table file, and naming the true cause when it cannot be read.
+"""Reading a table file, and telling damage from other reasons why it cannot be read.
 
-HDF5 is asked only for the header and for where the chunks lie. Each read then opens the file for
-itself. So any number of tables can be in use without a descriptor or HDF5's half a megabyte each,
-and threads and forked processes share no file offset.
+HDF5 is asked only for the header and for the file offset of each chunk. After that, each read opens
+the file itself, seeks to its chunks and inflates them (`TableFile._unpack`). So an idle table costs
+neither a file descriptor nor HDF5's half a megabyte, and threads and forked processes share no file
+position.
+
+A file may be rebuilt while it is in use. Every read therefore compares the file's *stamp* (inode,
+size and modification time) with the one that the offsets were taken under. If it differs, the
+offsets are fetched again, provided that the digest is still the same.
 """
 
 import errno
@@ -17,6 +22,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
 
 import h5py
+import numpy as np
 from isal.isal_zlib import crc32
 
 from retrozoo.core.errors import CorruptTableError, ResourceError, RetrozooError
@@ -24,50 +30,54 @@ from retrozoo.core.types import Bytes
 from retrozoo.runtime.fork import fork_safe_lock
 from retrozoo.storage.cache import ByteReader, Cache, CachedBytes
 from retrozoo.storage.format import (
+    OWN_GAME,
     REACHABLE,
     VALUES,
     ChunkIndex,
     Digest,
     Statistics,
     TableKey,
+    custom_game_dtypes,
     index_chunks,
     open_dataset,
     read_header,
     unpack_chunk,
 )
 
-_FRESH_SECONDS = 1.0  # how long a file is taken to be the same without a look
+_FRESH_SECONDS = 1.0  # how long `is_stale` assumes that a file has not changed
 _WRONG_DIGEST = "its values do not match its digest"
-_OUT_OF_DESCRIPTORS = (errno.EMFILE, errno.ENFILE)
 _NOT_DAMAGE = (
     *(errno.EACCES, errno.EPERM, errno.ENOENT, errno.EISDIR, errno.ENOTDIR, errno.ELOOP),
     *(errno.EIO, errno.ESTALE, errno.ENOMEM, errno.ENOLCK, errno.ETIMEDOUT, errno.ENOTCONN),
 )
 
-_Stamp: TypeAlias = tuple[int, int, int]  # what changes when a file is replaced or written to
+_Stamp: TypeAlias = tuple[int, int, int]  # inode, size and modification time
 
 _lock = fork_safe_lock()  # HDF5 does one thing at a time in any case
-_failed_digests: set[tuple[Path, _Stamp, int]] = set()  # so that a large table fails slowly once
+_failed_digests: set[tuple[Path, _Stamp, int]] = set()  # to hash a bad table only once
 
 
-class _Contents(NamedTuple):
-    """Where the chunks lie in one state of a file."""
+class _Offsets(NamedTuple):
+    """The chunk indexes of a file, valid while the file has this stamp."""
 
     stamp: _Stamp
     version: int
     chunks: dict[str, ChunkIndex]  # by dataset, in order of name
-    crcs: dict[str, list[int]]  # of format 1's chunks, once the digest has vouched for them
+    crcs: dict[str, list[int]]  # of format 1's chunks, once the digest has been checked
 
 
 class TableFile:
-    """An open table. Many threads may read it at once, and may go on after `close`."""
+    """An open table. Many threads may read it at once, even after `close`.
+
+    The constructor reads only the header. `open_datasets` must be called before any byte is read.
+    """
 
     def __init__(self, path: Path, rebuild_command: str | None = None) -> None:
-        self.path, self._absolute = path, path.absolute()  # the process may move to another folder
+        self.path, self._absolute = path, path.absolute()  # the working directory may change
         self.datasets: dict[str, ByteReader] = {}
         self._remedy = f"; to build it again, run: {rebuild_command}" if rebuild_command else ""
-        self._contents: _Contents | None = None
-        self._failed, self._looked = False, time.monotonic()
+        self._offsets: _Offsets | None = None
+        self._failed, self._last_stat = False, time.monotonic()
         with self.guard():
             self._stamp = _stamp(path.stat())
             with _open_hdf5(self._absolute) as file:
@@ -77,112 +87,121 @@ class TableFile:
 
     @property
     def values(self) -> ByteReader:
-        """One code for each index."""
         return self.datasets[VALUES]
 
     @property
     def reachable(self) -> ByteReader:
-        """One bit for each index, the lowest first."""
         return self.datasets[REACHABLE]
 
     def expect(self, key: TableKey, sizes: Mapping[str, int], cache: Cache | None = None) -> None:
-        """Insist that this is the table for `key`, and open its datasets."""
+        """Check that the file has this key and these dataset sizes, and fill in `datasets`."""
         if self.key != key:
-            held = str(self.key).encode("unicode_escape").decode()[:200]
-            raise self._refusal(f"holds {held}, not {key}")
+            actual = str(self.key).encode("unicode_escape").decode()[:200]
+            raise self._corrupt(f"holds {actual}, not {key}")
         with self.guard(), self._reopen() as (file, version):
             for name, size in sorted(sizes.items()):
                 open_dataset(file, version, name, size)
                 unpack = partial(self._unpack, name)
                 self.datasets[name] = CachedBytes(size, unpack, cache or Cache(0))
 
+    def open_custom_game(self) -> dict[str, np.dtype]:
+        """Open the datasets of a file from `SolvedGame.save`, and return their element types."""
+        with self.guard():
+            count = int(self.statistics["positions"])
+            dtypes = custom_game_dtypes(self.statistics["longest"])
+        self.expect(OWN_GAME, {name: count * dtype.itemsize for name, dtype in dtypes.items()})
+        return dtypes
+
     def read_whole(self) -> dict[str, Bytes]:
-        """Every dataset, held to the digest."""
+        """Read every dataset, and check the digest."""
         stored = {name: dataset.read(0, dataset.size) for name, dataset in self.datasets.items()}
         if self._digest_of(stored.values()) != self.digest:
             raise self.damaged(_WRONG_DIGEST)
         return stored
 
     def compute_digest(self, report: Callable[[float], None] = lambda _: None) -> str:
-        """The digest of what the file really holds. `report` hears of the fraction that is done."""
+        """Hash the file's actual contents, calling `report` with the fraction done."""
         with self.guard(), self._absolute.open("rb", buffering=0) as file:
-            return self._survey(file, self._contents_of(file), report)[0]
+            return self._hash_chunks(file, self._offsets_in(file), report)[0]
 
     def is_stale(self) -> bool:
-        """Whether the path is worth opening afresh: reading failed, or the file has changed."""
-        if (now := time.monotonic()) > self._looked + _FRESH_SECONDS:
-            self._looked = now
+        """Return whether the path should be opened again: a read failed, or the file changed."""
+        if (now := time.monotonic()) > self._last_stat + _FRESH_SECONDS:
+            self._last_stat = now
             self._failed |= self._stamp_now() != self._stamp
         return self._failed
 
     def close(self) -> None:
-        """Forget where the chunks lie."""
-        self._contents = None
+        """Free the chunk indexes. A later read fetches them again."""
+        self._offsets = None
 
-    def damaged(self, cause: str, verdict: str = "is damaged") -> CorruptTableError:
-        return self._refusal(f"{verdict} ({cause})")
+    def damaged(self, cause: str, problem: str = "is damaged") -> CorruptTableError:
+        return self._corrupt(f"{problem} ({cause})")
 
     @contextmanager
     def guard(self) -> Iterator[None]:
-        """HDF5 reports damage through nearly every built-in exception, and other trouble too."""
+        """Turn any exception into a CorruptTableError, or a ResourceError if it is not damage.
+
+        HDF5 reports damage through nearly every built-in exception, so all of them are caught.
+        """
         try:
             yield
         except Exception as error:
             self._failed = True
             if isinstance(error, RetrozooError | MemoryError):
                 raise
-            if cause := _other_than_damage(error):
+            if cause := _system_cause(error):
                 raise ResourceError(f"cannot read {self.path}: {cause}") from error
             cause = re.sub(r"^[^(]*synchronously[^(]*\((.*)\)\W*$", r"\1", str(error))
             raise self.damaged(cause, "is damaged or is no retrozoo table") from error
 
     def _unpack(self, name: str, start: int, out: Bytes) -> Bytes:
-        """Fill an array with a dataset's bytes from `start` on. Every value is read here."""
+        """Fill `out` with a dataset's bytes from `start` on. Every cache miss ends up here."""
         with self.guard(), self._absolute.open("rb", buffering=0) as file:
-            contents = self._contents_of(file)
-            if contents.version == 1 and not contents.crcs:
-                self._verify_digest_once(file, contents)
-            index, stop = contents.chunks[name], start + out.size
-            size = index.chunk_size
+            offsets = self._offsets_in(file)
+            if offsets.version == 1 and not offsets.crcs:
+                self._verify_digest_once(file, offsets)
+            chunks, stop = offsets.chunks[name], start + out.size
+            size = chunks.chunk_size
             for first in range(start - start % size, stop if out.size else 0, size):
-                packed = index.read(file, first // size)
-                if contents.version == 1 and crc32(packed) != contents.crcs[name][first // size]:
+                packed = chunks.read(file, number := first // size)
+                if offsets.version == 1 and crc32(packed) != offsets.crcs[name][number]:
                     raise ValueError("a chunk fails its checksum")
-                chunk = unpack_chunk(packed, size, has_checksum=contents.version > 1)
+                chunk = unpack_chunk(packed, size, has_checksum=offsets.version > 1)
                 low, high = max(start, first), min(stop, first + size)
                 out[low - start : high - start] = chunk[low - first : high - first]
         return out
 
-    def _verify_digest_once(self, file: BinaryIO, contents: _Contents) -> None:
+    def _verify_digest_once(self, file: BinaryIO, offsets: _Offsets) -> None:
         """Check a format-1 table's SHA-256 on first use, since its chunks have no checksum.
 
-        The CRC-32 of each chunk as it was then will show any bit that flips later.
+        The CRC-32 of each chunk is recorded meanwhile, to catch any bit that flips later.
         """
         changed = os.fstat(file.fileno()).st_ctime_ns
-        state = self._absolute, contents.stamp, changed
-        is_settled = time.time() - changed / 1e9 > _FRESH_SECONDS  # so a repair changes the state
+        state = self._absolute, offsets.stamp, changed
+        is_old = time.time() - changed / 1e9 > _FRESH_SECONDS  # so any repair gets a new ctime
         with _lock:
-            if not contents.crcs and state not in _failed_digests:
-                digest, crcs = self._survey(file, contents)
+            if not offsets.crcs and state not in _failed_digests:
+                digest, crcs = self._hash_chunks(file, offsets)
                 if digest == self.digest:
-                    contents.crcs.update(crcs)
-                elif is_settled:
+                    offsets.crcs.update(crcs)
+                elif is_old:
                     _failed_digests.add(state)
-        if not contents.crcs:
+        if not offsets.crcs:
             raise self.damaged(_WRONG_DIGEST)
 
-    def _survey(
-        self, file: BinaryIO, contents: _Contents, report: Callable[[float], None] = lambda _: None
+    def _hash_chunks(
+        self, file: BinaryIO, offsets: _Offsets, report: Callable[[float], None] = lambda _: None
     ) -> tuple[str, dict[str, list[int]]]:
-        """The digest of all the chunks, and the CRC-32 of each."""
-        crcs: dict[str, list[int]] = {name: [] for name in contents.chunks}
-        total = sum(len(index.places) for index in contents.chunks.values())
+        """Return the digest of the file's contents, and the CRC-32 of each stored chunk."""
+        crcs: dict[str, list[int]] = {name: [] for name in offsets.chunks}
+        total = sum(len(index.locations) for index in offsets.chunks.values())
 
         def unpacked() -> Iterator[Bytes]:
-            for name, index in contents.chunks.items():
+            for name, index in offsets.chunks.items():
                 for number, first in enumerate(range(0, index.size, index.chunk_size)):
                     crcs[name].append(crc32(packed := index.read(file, number)))
-                    chunk = unpack_chunk(packed, index.chunk_size, contents.version > 1)
+                    chunk = unpack_chunk(packed, index.chunk_size, offsets.version > 1)
                     yield chunk[: index.size - first]
                     if number % 64 == 0:
                         report(sum(map(len, crcs.values())) / total)
@@ -196,25 +215,26 @@ class TableFile:
             digest.add(data)
         return digest.finish(self.key, self._header.statistics)
 
-    def _contents_of(self, opened: BinaryIO) -> _Contents:
+    def _offsets_in(self, opened: BinaryIO) -> _Offsets:
+        """Return the chunk indexes of an open file, asking HDF5 again if its stamp is new."""
         stamp = _stamp(os.fstat(opened.fileno()))
-        if (contents := self._contents) and contents.stamp == stamp:
-            return contents
+        if (offsets := self._offsets) and offsets.stamp == stamp:
+            return offsets
         with self._reopen() as (file, version):
-            if (contents := self._contents) and contents.stamp == stamp:  # by another thread
-                return contents
+            if (offsets := self._offsets) and offsets.stamp == stamp:  # by another thread
+                return offsets
             chunks = {
                 name: index_chunks(open_dataset(file, version, name, dataset.size))
                 for name, dataset in self.datasets.items()
             }
             if self._stamp_now() != stamp:
                 raise self._replaced()
-            self._contents = contents = _Contents(stamp, version, chunks, {})
-        return contents
+            self._offsets = offsets = _Offsets(stamp, version, chunks, {})
+        return offsets
 
     @contextmanager
     def _reopen(self) -> Iterator[tuple[h5py.File, int]]:
-        """The file and its format. It may have been built again meanwhile, in a newer one."""
+        """Yield the HDF5 file and its format version, which a rebuild may have changed."""
         with _open_hdf5(self._absolute) as file:
             header = self._header if self._stamp_now() == self._stamp else read_header(file)
             if header.digest != self.digest:
@@ -230,16 +250,16 @@ class TableFile:
     def _replaced(self) -> ResourceError:
         return ResourceError(f"{self.path} was replaced while it was being read; try again")
 
-    def _refusal(self, problem: str) -> CorruptTableError:
+    def _corrupt(self, problem: str) -> CorruptTableError:
         self._failed = True
         return CorruptTableError(f"{self.path} {problem}{self._remedy}")
 
 
 @contextmanager
 def _open_hdf5(path: Path) -> Iterator[h5py.File]:
-    """HDF5 opens a file twice in a process only if both times agree on locking.
+    """Open a file with whichever locking setting works.
 
-    So each setting is tried in turn, in case the user's own h5py has the table open too.
+    The user's own h5py may have it open too, and HDF5 requires both to use the same setting.
     """
     with _lock:
         for locking in (None, False, "best-effort", True):
@@ -254,13 +274,14 @@ def _open_hdf5(path: Path) -> Iterator[h5py.File]:
             yield file
 
 
-def _other_than_damage(error: Exception) -> str | None:
+def _system_cause(error: Exception) -> str | None:
+    """Describe an error that does not mean that the file is damaged, or else return None."""
     number = error.errno if isinstance(error, OSError) else None
     if number == errno.EAGAIN:
         return "another program has it open for writing"
     if "already open for write" in str(error):
         return "another program has it open for writing, or stopped without closing it"
-    if number in _OUT_OF_DESCRIPTORS:
+    if number in (errno.EMFILE, errno.ENFILE):
         return "too many files are open; raise the limit with: ulimit -n 1024"
     return os.strerror(number).lower() if number in _NOT_DAMAGE else None
 

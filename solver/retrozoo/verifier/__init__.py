@@ -1,1 +1,1 @@
-"""Proving a table from the scalar rules, with no code of the solvers."""
+"""Proving tables correct from the scalar rules, sharing no code with the solvers."""

@@ -1,6 +1,8 @@
-"""What a check finds.
+"""The check that every position must pass, and the record of those that fail it.
 
-The one equation that a table must satisfy: a position is worth its best move.
+A position's stored value must be the value of its best move, as computed from the stored values of
+its successors. If every position passes, the table is exact: the distance falls at each ply of a
+win, so no cycle can support a false one, and by induction on the true distance none is missed.
 """
 
 from collections.abc import Callable, Iterable
@@ -12,28 +14,43 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrozoo.core import metrics
-from retrozoo.core.metrics import (
-    ALREADY_LOST,
-    CODES,
-    DRAWN,
-    DTM,
-    DTZ,
-    NO_POSITION,
-    Metric,
-    code_of,
-    decode_clock,
-    decode_value,
-)
+from retrozoo.core.metrics import CODES, DRAWN, DTM, DTZ, NO_POSITION, Metric
 from retrozoo.core.types import Flags, Ints
 from retrozoo.games.index import position_or_none
-from retrozoo.jit.compile import allow_in_kernels, inline
+from retrozoo.jit.compile import inline
 from retrozoo.tablebase.table import Table
 
-SHOWN = 10  # failures a table
+MAX_SHOWN = 10  # failures listed for each table
+
+_MAX_DISTANCE = 1000  # more than any code holds
+NO_MOVE = 0  # the score of having no move, which is below the score of every move
+_DRAW = _MAX_DISTANCE + 1  # a loss in n plies scores n, and a win in n scores 2 * _DRAW - n
+GAME_WON = 2 * _DRAW - 1  # the score of a move that wins at once
+
+
+class Scoring(NamedTuple):
+    """Lookup tables that order moves by integer scores, so that the best move is the maximum."""
+
+    quiet: NDArray[np.uint16]  # [code]: the score of a quiet move to a position with that code
+    capture: NDArray[np.uint16]  # [code]: likewise for a capture, which resets the halfmove clock
+    expected: Ints  # [score]: the code of a position whose best move has that score
+
+
+@cache
+def scoring(metric: Metric) -> Scoring:
+    """Build a metric's lookup tables. An invalid code scores NO_MOVE, and fails where it stands."""
+    quiet, capture = np.full((2, CODES), NO_MOVE, np.uint16)
+    for code in np.flatnonzero(metric.is_stored).tolist():
+        for scores, captures in ((quiet, False), (capture, True)):
+            move = metric.value_of_move(metric.values[code], captures)
+            scores[code] = _DRAW + move.outcome.sign * (_DRAW - (move.plies or 0))
+    losses = [metric.encode(False, plies) for plies in range(_DRAW)]
+    wins = [metric.encode(True, plies) for plies in range(_MAX_DISTANCE, 0, -1)]
+    return Scoring(quiet, capture, np.array([*losses, DRAWN, *wins]))
 
 
 class Failure(NamedTuple):
-    """One thing in a table that is not as it should be."""
+    """One discrepancy in a table."""
 
     subject: str  # a position's FEN, or what else is at fault
     stored: str  # what the table says
@@ -48,128 +65,78 @@ class Verification:
     positions: int = 0  # checked
     failures: int = 0
     first_failures: list[Failure] = field(default_factory=list)
-    catalogued: bool = False  # whether there was a committed digest to compare it with
+    catalogued: bool = False  # whether the catalogue has a digest to compare it with
     path: str = ""  # of the file; each copy of a table has a result of its own
 
 
-class Notes(NamedTuple):
-    """Where a kernel notes what it has seen."""
+class Findings(NamedTuple):
+    """The arrays in which a kernel records what it has checked."""
 
-    codes: Ints  # [side or kind of position, code]: how many there were
-    failed: Ints  # [0] is how many
-    first: Ints  # [failure]: what identifies the position, the stored code, the code due
+    code_counts: Ints  # [group, code]: how many positions; each game chooses its two groups
+    failed: Ints  # one element: the number of failures
+    first: Ints  # [failure]: the index or sample, the stored code, the expected code
 
     @classmethod
-    def empty(cls) -> "Notes":
-        return cls(np.zeros((2, CODES), int), np.zeros(1, int), np.zeros((SHOWN, 3), int))
+    def empty(cls) -> "Findings":
+        return cls(np.zeros((2, CODES), int), np.zeros(1, int), np.zeros((MAX_SHOWN, 3), int))
 
-    def enter(
+    def add_to(
         self, result: Verification, describe: Callable[[int], str], metric: Metric = DTM
     ) -> None:
-        rows = self.first[: self.failed[0]].tolist()
-        found = [
-            Failure(describe(at), _words(stored, metric), _words(due, metric))
-            for at, stored, due in rows
+        shown = [
+            Failure(describe(index), *(_describe_code(code, metric) for code in codes))
+            for index, *codes in self.first[: self.failed[0]].tolist()
         ]
-        add_failures(result, found, int(self.failed[0]))
+        add_failures(result, shown, int(self.failed[0]))
 
 
 @inline
-def note(notes: Notes, at: int, stored: int, due: int) -> None:
-    """Note a failure if the stored code is not the one due."""
-    if stored != due:
-        if notes.failed[0] < SHOWN:
-            row = notes.first[notes.failed[0]]
-            row[0], row[1], row[2] = at, stored, due
-        notes.failed[0] += 1
+def check_code(findings: Findings, index: int, stored: int, expected: int) -> None:
+    """Record a failure if the stored code is not the expected one."""
+    if stored != expected:
+        if findings.failed[0] < MAX_SHOWN:
+            row = findings.first[findings.failed[0]]
+            row[0], row[1], row[2] = index, stored, expected
+        findings.failed[0] += 1
 
 
-def totals(codes: Ints, metric: Metric = DTM) -> dict[str, Any]:
-    """The statistics of positions, from how many have each code."""
+def totals(code_counts: Ints, metric: Metric = DTM) -> dict[str, Any]:
+    """Return the statistics of a set of positions, given how many of them have each code."""
     signs, plies = metric.signs, metric.distances
 
     def by_plies(chosen: Flags) -> dict[str, int]:
-        found = np.unique(plies[chosen & (codes > 0)])
-        return {str(each): int(codes[chosen & (plies == each)].sum()) for each in found}
+        found = np.unique(plies[chosen & (code_counts > 0)])
+        return {str(each): int(code_counts[chosen & (plies == each)].sum()) for each in found}
 
     return {
-        "wins": int(codes[signs > 0].sum()),
-        "losses": int(codes[signs < 0].sum()),
-        "draws": int(codes[DRAWN]),
+        "wins": int(code_counts[signs > 0].sum()),
+        "losses": int(code_counts[signs < 0].sum()),
+        "draws": int(code_counts[DRAWN]),
         "longest": max(map(int, by_plies(signs != 0)), default=0),
         "by_plies": by_plies(signs != 0),
     } | ({"wins_by_plies": by_plies(signs > 0)} if metric is DTZ else {})
 
 
-def describe_index(table: Table, at: int) -> str:
-    position = position_or_none(table.indexer, at)
-    return position.fen() if position else f"index {at}"
+def describe_index(table: Table, index: int) -> str:
+    position = position_or_none(table.indexer, index)
+    return position.fen() if position else f"index {index}"
 
 
-def _words(code: int, metric: Metric) -> str:
+def _describe_code(code: int, metric: Metric) -> str:
     if code >= CODES:
         return "more plies than a table holds"
     if code == NO_POSITION:
         return "no position"
-    if metric is DTZ:
-        return str(decode_clock(code, 0)) if DTZ.is_stored[code] else f"the unused code {code}"
-    return str(decode_value(code))
+    if metric is DTM:
+        return str(metrics.decode_value(code))
+    return str(metrics.decode_clock(code, 0)) if DTZ.is_stored[code] else f"the unused code {code}"
 
 
 def add_failures(result: Verification, failures: Iterable[Failure], count: int) -> None:
     result.failures += count
-    result.first_failures = [*result.first_failures, *failures][:SHOWN]
+    result.first_failures = [*result.first_failures, *failures][:MAX_SHOWN]
 
 
-def compare(result: Verification, subject: str, stored: Any, due: Any) -> None:
-    if stored != due:
-        add_failures(result, [Failure(subject, str(stored), str(due))], 1)
-
-
-allow_in_kernels(metrics)
-
-_FAR = 1000
-NO_MOVE = -_FAR - 1  # the score of having no move, which is below every move's
-
-
-def _scores(metric: Metric, captures: bool) -> Ints:
-    """By code: how good a move to a position with that code is.
-
-    A code that no position has scores NO_MOVE. That fault is reported where the code stands.
-    """
-    scores = np.full(CODES, NO_MOVE)
-    for code in np.flatnonzero(metric.is_stored).tolist():
-        move = metric.value_of_move(metric.values[code], captures)
-        scores[code] = move.outcome.sign * (_FAR + 1 - (move.plies or 0))
-    return scores
-
-
-SCORE = _scores(DTM, captures=False)
-
-
-@inline
-def code_due(best: int) -> int:
-    """The code of a position whose best move has this score."""
-    if best == NO_MOVE:
-        return ALREADY_LOST
-    return DRAWN if best == 0 else int(code_of(_FAR - abs(best) + 1))
-
-
-class Equation(NamedTuple):
-    """The equation of either metric, as lists. Scores are counted up from that of no move."""
-
-    quiet: NDArray[np.uint16]  # [code]: the score of a quiet move to a position with that code
-    capture: NDArray[np.uint16]
-    game_over: int  # the score of a move that wins the game
-    no_move: int
-    due: Ints  # [score]: the code of a position whose best move has it
-
-
-@cache
-def equation(metric: Metric) -> Equation:
-    quiet, capture = (_scores(metric, captures) - NO_MOVE for captures in (False, True))
-    scores = range(NO_MOVE, _FAR + 1)
-    due = [metric.encode(s > 0, _FAR - abs(s) + 1) if s else DRAWN for s in scores]
-    return Equation(
-        quiet.astype(np.uint16), capture.astype(np.uint16), _FAR - NO_MOVE, 0, np.array(due)
-    )
+def compare(result: Verification, subject: str, stored: Any, expected: Any) -> None:
+    if stored != expected:
+        add_failures(result, [Failure(subject, str(stored), str(expected))], 1)

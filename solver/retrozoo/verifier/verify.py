@@ -1,8 +1,7 @@
-"""Checking tables: their digests, and unless the check is quick, their proof from the rules.
+"""Verifying table files: comparing their digests and, unless `quick`, proving their values.
 
-The committed digests and statistics, against which anyone can check their own tables.
-
-`python -m retrozoo.research.catalogue FOLDER...` prints the catalogue of some folders.
+A file's contents are hashed, and compared both with the digest that the file states and with the
+one in the *catalogue*, the list of known tables that ships with the package.
 """
 
 import json
@@ -18,6 +17,7 @@ from retrozoo.core.metrics import Metric
 from retrozoo.runtime.jobs import Job, Progress
 from retrozoo.runtime.resources import thread_count
 from retrozoo.storage.format import VALUES
+from retrozoo.storage.reader import TableFile
 from retrozoo.tablebase.files import Found, Survey, TableFiles, survey_folder
 from retrozoo.tablebase.registry import selected_tables, selection_of, summary_of
 from retrozoo.tablebase.table import Selection
@@ -25,42 +25,11 @@ from retrozoo.tablebase.tablebase import Tablebase, files_of
 from retrozoo.verifier import dobutsu, jungle
 from retrozoo.verifier.checks import Verification, compare
 
-_IN_WHEEL = Path(__file__).with_name("catalogue.jsonl")
-_IN_CLONE = Path(__file__).parents[3] / "tablebases" / "catalogue.jsonl"
-
-
-@cache
-def committed_digests() -> dict[str, str]:
-    """By table name."""
-    lines = (_IN_WHEEL if _IN_WHEEL.exists() else _IN_CLONE).read_text("utf-8").splitlines()
-    return {entry["name"]: entry["digest"] for entry in map(json.loads, lines)}
-
-
-def catalogue_lines(folder: Path) -> list[str]:
-    """A line of JSON for each table in a folder, with its digest and totals."""
-    files, entries = TableFiles(folder), {}
-    (survey := survey_folder(folder)).require_undamaged()
-    survey.require_readable()
-    for table, path, digest in survey.tables:
-        files.adopt(path)
-        selection = replace(table.selection, metric=(table.metric,))
-        statistics = summary_of(table.key.game).statistics(selection, files.statistics)
-        entries[table.name] = {"name": table.name, "digest": digest, **_brief(statistics)}
-    names = sorted(entries, key=lambda name: (entries[name]["game"], len(name), name))
-    return [json.dumps(entries[name], separators=(",", ":")) for name in names]
-
-
-def _brief(statistics: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: _brief(value) if isinstance(value, dict) else value
-        for name, value in statistics.items()
-        if not name.endswith("by_plies")
-    }
-
-
+_CATALOGUE_IN_WHEEL = Path(__file__).with_name("catalogue.jsonl")
+_CATALOGUE_IN_CLONE = Path(__file__).parents[3] / "tablebases" / "catalogue.jsonl"
 _DIGEST_SHARE = 0.1  # of the time that a proof takes
 
-# Each checks one of its game's tables against the rules, and enters what it finds.
+# Each checks one of its game's tables against the rules, and adds its findings to the result.
 PROVERS: dict[str, Callable[[TableFiles, Any, Job, Verification], None]] = {
     "dobutsu": dobutsu.prove,
     "jungle": jungle.prove,
@@ -81,10 +50,10 @@ def verify(
     dtz: bool = False,
     metric: str | Iterable[str] | None = None,
 ) -> list[Verification]:
-    """Check tables as `retrozoo verify` does. Each file has a result, with no `failures` if sound.
+    """Check tables as `retrozoo verify` does. Return a result for each file, sound or not.
 
-    `quick` leaves out the proof from the rules, and only compares digests. `metric` is "dtm",
-    "dtz" or both; without it, the DTM tables are checked, and those DTZ tables that are there.
+    `quick` skips the proof from the rules, and only compares digests. `metric` is "dtm", "dtz" or
+    both. By default the DTM tables are checked, and any DTZ tables that are present.
     """
     selection = selection_of(
         game, materials, rules, without, variant, pieces=pieces, dtz=dtz, metric=metric
@@ -96,7 +65,7 @@ def verify(
 
 
 def survey_selection(files: TableFiles, selection: Selection) -> Survey:
-    """Find every file that has the name of one of a selection's tables. Each must be that table."""
+    """Find every copy of the selected tables, by file name. Each must hold the table it names."""
     files.close()  # check what is on the disk, and not what was read from it earlier
     for table in selected_tables(selection):
         files.statistics(table)  # a missing one is better found now than in ten minutes
@@ -110,7 +79,10 @@ def survey_selection(files: TableFiles, selection: Selection) -> Survey:
 
 
 def survey_all(files: TableFiles, metrics: Collection[Metric]) -> Survey:
-    """Find every table of some metrics, or of any if none is named, whatever its file is called."""
+    """Find every table of some metrics (by default all), whatever its file is called.
+
+    A custom game cannot be proved without its rules, so only its digest is checked, here.
+    """
     (survey := survey_folder(files.folder)).require_undamaged()
     by_size, survey.tables = sorted(survey.tables, key=lambda f: f.table.indexer.size), []
     for found in by_size:
@@ -118,6 +90,12 @@ def survey_all(files: TableFiles, metrics: Collection[Metric]) -> Survey:
             survey.unselected.append(found.path)
         else:
             survey.tables.append(found)
+    for path in survey.skipped:
+        if path.suffix.lower() == ".h5" and not path.name.startswith("."):
+            (game := TableFile(path)).open_custom_game()
+            if game.compute_digest() != game.digest:
+                raise game.damaged("its values do not match its digest")
+            survey.skipped[path] = f"the values of {path}, a game of your own; its digest matches"
     return survey
 
 
@@ -128,7 +106,7 @@ def verify_files(
     threads: int | None,
     progress: bool = True,
 ) -> list[Verification]:
-    """Check each file. A copy with the same contents as another shares that one's proof."""
+    """Check each file. Identical copies of a table share one proof."""
     renamed = [found.path for found in chosen if not files.path(found.table)]
     for path in renamed:  # the proofs of larger tables may need them
         files.adopt(path)
@@ -137,7 +115,7 @@ def verify_files(
     proofs: dict[str, Verification] = {}  # by the digest of the contents, which covers the key
 
     def folder_with(found: Found) -> TableFiles:
-        """The folder, with this file in place of any other copy of its table."""
+        """Return a view of the folder in which this file stands in for other copies."""
         if files.path(found.table) == found.path:
             return files
         other = TableFiles(files.folder, files.cache_bytes)
@@ -170,3 +148,37 @@ def verify_files(
                 compare(result, "the committed digest", digest, committed)
             results.append(result)
     return results
+
+
+@cache
+def committed_digests() -> dict[str, str]:
+    """Return the catalogue's digests, by table name."""
+    path = _CATALOGUE_IN_WHEEL if _CATALOGUE_IN_WHEEL.exists() else _CATALOGUE_IN_CLONE
+    entries = map(json.loads, path.read_text("utf-8").splitlines())
+    return {entry["name"]: entry["digest"] for entry in entries}
+
+
+def catalogue_lines(folder: Path) -> list[str]:
+    """Return the catalogue of a folder: a line of JSON with each table's digest and totals."""
+    files, entries = TableFiles(folder), {}
+    (survey := survey_folder(folder)).require_undamaged()
+    survey.require_readable()
+    for table, path, digest in survey.tables:
+        files.adopt(path)
+        selection = replace(table.selection, metric=(table.metric,))
+        statistics = summary_of(table.key.game).statistics(selection, files.statistics)
+        entries[table.name] = {
+            "name": table.name,
+            "digest": digest,
+            **_without_histograms(statistics),
+        }
+    names = sorted(entries, key=lambda name: (entries[name]["game"], len(name), name))
+    return [json.dumps(entries[name], separators=(",", ":")) for name in names]
+
+
+def _without_histograms(statistics: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _without_histograms(value) if isinstance(value, dict) else value
+        for name, value in statistics.items()
+        if not name.endswith("by_plies")
+    }

@@ -118,7 +118,7 @@ def fickle(position, out, ring=5000):
 
 
 @pytest.mark.parametrize("threads", [1, 7])
-def test_a_function_that_seldom_changes_its_mind_is_caught(threads):
+def test_a_rarely_nondeterministic_function_is_caught(threads):
     with pytest.raises(InvalidInputError, match="fickle gave different answers"):
         solve_compiled(0, fickle, threads=threads)  # it passes by chance once in three million
 

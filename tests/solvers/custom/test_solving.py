@@ -1,4 +1,4 @@
-"""`solve_compiled` against the plain solver, and against published counts."""
+"""`solve_compiled` against the reference solver, and against published counts."""
 
 import pickle
 import shutil
@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 import retrozoo
 from retrozoo import DRAW, ENDS_DRAWN, ENDS_WON, LOSS, WIN, Value, load_game, solve_compiled
-from retrozoo.solvers.custom import callback, retrograde
+from retrozoo.solvers.custom import callback, solver
 from support import digest_by_the_manual
 
 ENDS = {0: Value(LOSS, 0), ENDS_WON: Value(WIN, 0), ENDS_DRAWN: Value(DRAW)}
@@ -44,7 +44,7 @@ def follow_graph(position, out):
     raise LookupError
 
 
-def assert_equal_to_plain_solver(graph, threads):
+def assert_equal_to_reference(graph, threads):
     """`graph` has each position's list of children, or how the game ends there."""
 
     @dataclass(frozen=True)
@@ -64,20 +64,22 @@ def assert_equal_to_plain_solver(graph, threads):
         numbers = [position, *([len(after), *after] if isinstance(after, list) else [after])]
         row[: len(numbers)] = numbers
     start = next(iter(graph))
-    plain = {node.name: value for node, value in retrozoo.solve_game(Node(start)).items()}
+    expected = {node.name: value for node, value in retrozoo.solve_game(Node(start)).items()}
     game = solve_compiled(start, follow_graph, threads=threads)
-    assert dict(game) == plain
-    found, stats = game.probe_many(list(plain)), game.stats()
-    assert found.outcomes.tolist() == [value.outcome.sign for value in plain.values()]
-    assert found.plies.tolist() == [-1 if v.plies is None else v.plies for v in plain.values()]
-    outcomes = Counter(value.outcome for value in plain.values())
+    assert dict(game) == expected
+    found, stats = game.probe_many(list(expected)), game.stats()
+    assert found.outcomes.tolist() == [value.outcome.sign for value in expected.values()]
+    assert found.plies.tolist() == [-1 if v.plies is None else v.plies for v in expected.values()]
+    outcomes = Counter(value.outcome for value in expected.values())
     assert [stats[n] for n in ("wins", "draws", "losses")] == [
         outcomes[o] for o in (WIN, DRAW, LOSS)
     ]
-    assert stats["by_plies"] == Counter(str(v.plies) for v in plain.values() if v.outcome != DRAW)
+    assert stats["by_plies"] == Counter(
+        str(v.plies) for v in expected.values() if v.outcome != DRAW
+    )
 
 
-AWKWARD = [0, 1, -1, 2**63 - 1, -(2**63), ENDS_WON, callback._BLANK, ~callback._BLANK]
+AWKWARD = [0, 1, -1, 2**63 - 1, -(2**63), ENDS_WON, callback._SENTINEL, ~callback._SENTINEL]
 
 
 @st.composite
@@ -90,13 +92,15 @@ def graphs(draw):
 
 @settings(max_examples=100)
 @given(graphs(), st.sampled_from([1, 2, 7]))
-def test_any_small_graph_has_the_plain_solvers_values(graph, threads):
-    assert_equal_to_plain_solver(graph, threads)
+def test_any_small_graph_has_the_reference_solvers_values(graph, threads):
+    assert_equal_to_reference(graph, threads)
 
 
 @pytest.mark.parametrize(("threads", "ends"), [(1, 0.02), (2, 0.1), (7, 0.2)])
-def test_so_has_a_large_one_whose_plies_are_shared_out(monkeypatch, threads, ends):
-    monkeypatch.setattr(retrograde, "_WIDE", 50)
+def test_frontiers_split_among_threads_give_the_reference_solvers_values(
+    monkeypatch, threads, ends
+):
+    monkeypatch.setattr(solver, "_MIN_PARALLEL", 50)
     random = np.random.default_rng(threads)
     names = random.permutation(len(GRAPH)) - 99
     graph = {
@@ -105,7 +109,7 @@ def test_so_has_a_large_one_whose_plies_are_shared_out(monkeypatch, threads, end
         else names[random.integers(names.size, size=random.integers(2, WIDEST))].tolist()
         for number, name in enumerate(names.tolist())
     }
-    assert_equal_to_plain_solver(graph, threads)
+    assert_equal_to_reference(graph, threads)
 
 
 @numba.njit
@@ -114,7 +118,7 @@ def take_one_or_two(heap, out):
     return min(heap, 2)
 
 
-def test_a_game_may_be_longer_than_any_small_number_holds(tmp_path):
+def test_a_win_may_take_more_plies_than_int16_holds(tmp_path):
     """A multiple of 3 is lost, and each round then takes 3."""
     solve_compiled(300_001, take_one_or_two).save(tmp_path / "long.h5")
     game, heaps = load_game(tmp_path / "long.h5"), np.arange(300_002)
@@ -160,7 +164,7 @@ def test_a_position_that_was_not_reached_has_no_value(game):
     assert game.probe_many([[3], [4]]).outcomes.tolist() == [[-1], [1]]
 
 
-def test_a_saved_game_is_plain_hdf5_and_opens_without_numba(game, tmp_path):
+def test_a_saved_game_is_ordinary_hdf5_and_opens_without_numba(game, tmp_path):
     game.save(path := tmp_path / "new" / "game.h5")
     assert load_game(path) == game == pickle.loads(pickle.dumps(game))
     assert load_game(path).stats() == game.stats()
