@@ -105,13 +105,12 @@ def test_it_prints_what_was_stored_and_what_was_due(cli, copy):
 
 def test_a_material_in_the_wrong_class_is_found_by_sampling(cli, sound, monkeypatch):
     stranger, model = layouts.Material.parse("WvE"), layouts.Material.parse("EvL")
-    table = jungle_proof.table_for(model, 0)
     layout = layouts.layout(model, 0)
     pieces = np.array([16 + stranger.second[0], stranger.first[0]])
     real_layout, real_table = jungle_proof.layout, jungle_proof.table_for
     monkeypatch.setattr(jungle_proof, "_classes", lambda *_: {"EvL": [stranger]})
     monkeypatch.setattr(
-        jungle_proof, "table_for", lambda m, s: table if m == stranger else real_table(m, s)
+        jungle_proof, "table_for", lambda m, *rest: real_table(model if m == stranger else m, *rest)
     )
     monkeypatch.setattr(
         jungle_proof,
@@ -190,7 +189,7 @@ def relabel(path):
         file.attrs.update(metric="dtm", rules="leiden")
 
 
-@pytest.mark.parametrize("place", [EVL, "old/jungle-EvL.h5"], ids=["in use", "a second copy"])
+@pytest.mark.parametrize("name", [EVL, "old/jungle-EvL.h5"], ids=["in use", "a second copy"])
 @pytest.mark.parametrize("make", IMPOSTORS.values(), ids=IMPOSTORS)
 def test_a_file_that_is_not_the_table_of_its_name_fails(cli, copy, make, name):
     (copy / "old").mkdir()
