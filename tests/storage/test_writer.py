@@ -77,7 +77,10 @@ def test_statistics_may_count_what_was_produced(tmp_path):
 
 
 def test_the_metric_and_the_variant_are_stored_and_signed(tmp_path):
-    keys, digests = [KEY, KEY._replace(metric=DTZ), KEY._replace(variant="Dō\nranks = 5")], set()
+    keys, digests = (
+        [KEY, KEY._replace(metric=DTZ.name), KEY._replace(variant="Dō\nranks = 5")],
+        set(),
+    )
     for number, key in enumerate(keys):
         path = tmp_path / f"{number}.h5"
         digests.add(digest := write_table(path, key, Solution({"a": Dataset.of(noise(9))}, dict)))
