@@ -1,10 +1,10 @@
-"""Tune the evaluation of Jungle, whose files are in solver/retrozoo/games/jungle/.
+"""Tune the evaluation of Jungle, whose files are in solver/retrozoo/engine/eval/.
 
-They are compiled into the search, so each step is a run of its own:
+The weights are compiled into the search, so each step needs a new process:
 
   python -m tuning play round-1.npy --games 3000 --seed 1    self-play, with the present weights
   python -m tuning games round-*.npy     fit weights.toml to those games and to the tables
-  python -m tuning network               fit network.npz to five-piece tables
+  python -m tuning network               fit network.npz to five-piece tables (ten minutes)
 """
 
 from argparse import ArgumentParser, RawDescriptionHelpFormatter

@@ -18,21 +18,21 @@ def test_search_of_8_plies_stops_a_win_in_7(seed):
     assert find_mate(position.play(move), 7).plies is None
 
 
-def test_search_sees_every_run_within_its_depth():
+def test_search_sees_every_run_to_the_den_within_its_depth():
     for position, plies, defence in islice(tactics.runs(tactics.Prover()), 3):
         choice = Engine(seed=0).choose(position, depth=plies or 10)
         assert choice.value == Value(WIN, plies) if plies else choice.move == defence
 
 
-def test_race_is_as_long_as_the_tables_say(tables, sample):
+def test_race_search_finds_the_dtm_of_short_wins(tables, sample):
     """With two animals a side, the den is all but always the quickest way to win."""
     prover, quick_wins = tactics.Prover(), 0
     for position in sample("jungle", 200, lambda value: value.outcome is not LOSS):
         if len(position.pieces()) == 4:
             value = tables.probe(position)
-            due = value.plies if value >= Value(WIN, 9) else None
-            assert prover.shortest(position) == due, position
-            quick_wins += due is not None
+            expected = value.plies if value >= Value(WIN, 9) else None
+            assert prover.shortest(position) == expected, position
+            quick_wins += expected is not None
     assert quick_wins > 20
 
 

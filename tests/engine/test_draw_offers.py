@@ -41,7 +41,7 @@ def test_engine_accepts_a_draw_unless_it_stands_better():
     assert engine.accepts_draw(position, "second", nodes=5000)
 
 
-def test_engine_judges_an_offer_by_the_tables_and_the_count(tables):
+def test_engine_judges_an_offer_by_the_tables_and_the_halfmove_clock(tables):
     engine, start = Engine(tables), parse_position("dobutsu")
     assert [engine.accepts_draw(start, side) for side in Side] == [True, False]
     won = parse_position("7/7/7/7/7/7/3t3/7/2L4 w")
@@ -49,7 +49,7 @@ def test_engine_judges_an_offer_by_the_tables_and_the_count(tables):
     assert [engine.accepts_draw(History(won, limit + n)) for n in (0, 1)] == [False, True]
 
 
-def test_hard_presses_an_opponent_who_only_waits():
+def test_hard_attacks_an_opponent_who_only_waits():
     history, engine = History(parse_position("jungle")), Engine(seed=0)
     choose = random.Random(0).choice
     while len(history.position.pieces()) == 16 and not (history.ending() or history.draw_offer()):
@@ -62,12 +62,12 @@ def test_hard_presses_an_opponent_who_only_waits():
     assert sum(map(str.isupper, history.position.pieces().values())) == 8
 
 
-def test_offer_is_judged_for_one_of_the_two_sides():
+def test_accepts_draw_rejects_an_unknown_side():
     with pytest.raises(InvalidInputError, match="white"):
         Engine().accepts_draw(parse_position("jungle"), "white")
 
 
-def test_engine_offers_a_draw_once_in_an_even_lull():
+def test_engine_offers_a_draw_once_in_an_even_stalled_game():
     def offers(fen, count):
         engine, history = Engine(seed=0), History(parse_position(fen), count)
         return engine.offers_draw(history, engine.choose(history, depth=4))

@@ -1,4 +1,4 @@
-"""The endings that depend on how a game came to its position."""
+"""Terminations that depend on a game's history: repetition and the halfmove clock."""
 
 import pytest
 

@@ -48,7 +48,7 @@ def test_mate_under_the_30_move_rule_is_a_win_by_the_dtz_tables(tables, sample):
     assert {(54, 7), (54, None), (57, None)} <= outcomes
 
 
-def test_command_takes_the_count_from_the_fen(cli):
+def test_command_takes_the_halfmove_clock_from_the_fen(cli):
     assert "wins in 5" in cli("mate", "e6/7/7/3R3/7/7/7/7/7 w - - 55 40").out
     late = cli("mate", "e6/7/7/3R3/7/7/7/7/7 w - - 56 40")
     assert "no forced win within 5 plies" in late.out
@@ -115,7 +115,7 @@ def test_finished_game_needs_no_search(cli):
 
 
 @pytest.mark.parametrize("plies", [0, -1, 101])
-def test_senseless_limit_is_refused(cli, plies):
+def test_depth_out_of_range_is_rejected(cli, plies):
     result = cli("mate", "dobutsu", "--plies", plies)
     assert result.code == 2
     assert "from 1 to 100" in result.err

@@ -21,8 +21,8 @@ def test_hard_plays_a_move_of_the_positions_own_value(tables, sample, game):
 @pytest.mark.parametrize("outcome", [DRAW, LOSS])
 def test_of_equal_moves_hard_leaves_the_most_ways_to_go_wrong(tables, sample, game, outcome):
     def mistakes(position):
-        due = tables.probe(position).outcome
-        return sum(value.outcome is not due for _, value in tables.rank_moves(position))
+        expected = tables.probe(position).outcome
+        return sum(value.outcome is not expected for _, value in tables.rank_moves(position))
 
     for position in sample(game, 25, lambda v: v.outcome is outcome and (v.plies or 0) <= 50):
         equal = [m for m, value in tables.rank_moves(position) if value == tables.probe(position)]
@@ -40,7 +40,7 @@ def undone(move):
     return move[2:4] + move[:2]
 
 
-def on_the_brink(position, move):
+def before_last_repetition(position, move):
     """A game that has come to a position, where `move` would repeat once too often; or None."""
     after, times = position.play(move), {"dobutsu": 2, "jungle": 4}[position.game]
     for reply in after.legal_moves():
@@ -60,7 +60,7 @@ def test_winner_takes_another_way_round_a_repetition(tables, sample, game):
     games = 0
     for position in sample(game, 60, lambda value: value.outcome is WIN and value.plies > 3):
         (shortest, _), *others = tables.rank_moves(position)
-        history = on_the_brink(position, shortest)
+        history = before_last_repetition(position, shortest)
         if history and any(value.outcome is WIN for _, value in others):
             choice = Engine(tables, seed=0).choose(history)
             assert choice.move != shortest
@@ -75,7 +75,7 @@ def test_loser_takes_a_draw_by_repetition(tables, sample, game, source):
     games = 0
     for position in sample(game, 40, lambda value: value in (Value(LOSS, 4), Value(LOSS, 6))):
         worst, _ = tables.rank_moves(position)[-1]
-        if history := on_the_brink(position, worst):
+        if history := before_last_repetition(position, worst):
             loser = Engine(tables if source == "table" else None, seed=0)
             players = cycle([loser, Engine(tables, seed=0)])
             while not (history.ending() or history.draw_offer()):
@@ -87,11 +87,11 @@ def test_loser_takes_a_draw_by_repetition(tables, sample, game, source):
 
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("plies_before", [0, 2])
-def test_game_that_has_circled_ends_as_hard_says(tables, sample, game, plies_before):
-    """Four positions are on their last chance, and the loser makes for any of them."""
+def test_game_with_repetitions_ends_as_hard_predicts(tables, sample, game, plies_before):
+    """One more occurrence of any of four positions would draw, and the loser heads for them."""
     games = 0
     for position in sample(game, 20, lambda value: value.outcome is WIN and 5 < value.plies < 12):
-        if history := on_the_brink(position, tables.rank_moves(position)[0][0]):
+        if history := before_last_repetition(position, tables.rank_moves(position)[0][0]):
             for _ in range(plies_before):
                 history.pop()
             engine = Engine(tables, seed=0)

@@ -62,12 +62,12 @@ def test_five_animals_score_the_same_in_a_mirror_and_for_the_other_colour(tables
     assert score != Engine().choose(position, depth=1).score
 
 
-def test_quick_look_for_jungle_captures_misses_none():
-    verdicts = set()
+def test_may_capture_misses_no_jungle_capture():
+    seen = set()
     for position in random_game(parse_position("jungle"), seed=0, plies=400):
         captures = any(move.target in position.pieces() for move in position.legal_moves())
-        verdicts.add((captures, may_capture(state_of(position))))
-    assert verdicts - {(False, True)} == {(True, True), (False, False)}
+        seen.add((captures, may_capture(state_of(position))))
+    assert seen - {(False, True)} == {(True, True), (False, False)}
 
 
 def self_play(game, level, seed):
@@ -89,7 +89,7 @@ def test_other_seeds_give_other_games(game):
 
 
 @pytest.mark.parametrize("game", GAMES)
-def test_expected_play_is_legal_and_begins_with_the_move(game):
+def test_principal_variation_is_legal_and_begins_with_the_move(game):
     engine = Engine(seed=0)
     for position in list(random_game(parse_position(game), 3, 60))[:-1:4]:
         choice, history = engine.choose(position, nodes=5000), History(position)
@@ -131,7 +131,7 @@ def test_search_keeps_to_a_limit_of_nodes():
     assert Engine().choose(parse_position("jungle"), nodes=20_000).nodes == 20_000
 
 
-def test_search_ends_at_its_first_look_at_a_clock_that_has_run_out(monkeypatch):
+def test_search_stops_at_the_first_time_check_after_its_deadline(monkeypatch):
     engine, start, ticks = Engine(), parse_position("jungle"), count()
     monkeypatch.setattr(types, "time", SimpleNamespace(perf_counter=lambda: next(ticks) / 1000))
     choice = engine.choose(start, time=0.05)
@@ -159,12 +159,12 @@ def test_search_that_is_stopped_before_it_begins_still_takes_a_win():
 
 
 @pytest.mark.parametrize("use_tables", [True, False])
-def test_choice_can_be_kept_to_some_moves(tables, use_tables):
+def test_choice_can_be_restricted_to_given_moves(tables, use_tables):
     engine = Engine(tables if use_tables else None)
     assert engine.choose(parse_position("dobutsu"), moves=["Cxb3"], depth=3).move == "b2b3"
 
 
-def test_there_is_no_choice_among_no_moves():
+def test_empty_list_of_moves_is_rejected():
     with pytest.raises(InvalidInputError, match="empty"):
         Engine().choose(parse_position("dobutsu"), moves=[])
 

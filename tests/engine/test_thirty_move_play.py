@@ -15,7 +15,7 @@ CAPTURE_OR_RUN = "7/6p/7/L6/t6/7/7/7/7 w"
 
 
 @pytest.fixture(scope="module")
-def plain_tables(folder, tmp_path_factory):
+def dtm_tables(folder, tmp_path_factory):
     """The Jungle tables without their DTZ tables."""
     path = tmp_path_factory.mktemp("plain")
     shutil.copytree(folder / "jungle", path / "jungle")
@@ -81,7 +81,7 @@ def test_hard_knows_that_the_win_in_93_is_a_draw(tables):
     assert played_out(tables, History(position), engine) is None
 
 
-def test_loser_runs_for_the_count(tables, sample):
+def test_loser_plays_for_the_30_move_rule(tables, sample):
     for position, _ in wins_by_a_capture(tables, sample, 10):
         lost = position.play(tables.rank_moves_dtz(position)[0][0])
         dtz, engine = tables.probe_dtz(lost).dtz, Engine(tables, seed=0)
@@ -90,33 +90,33 @@ def test_loser_runs_for_the_count(tables, sample):
         assert played_out(tables, History(lost, LIMIT - dtz + 1), engine) is None
 
 
-def test_search_does_not_count_on_a_win_that_comes_too_late(tables, plain_tables):
+def test_search_does_not_count_on_a_win_that_comes_too_late(tables, dtm_tables):
     """The capture leads to the position after the first move of the win in 93."""
     start = parse_position(WIN_IN_93)
     move = tables.rank_moves(start)[0][0]
     assert (move, tables.probe_dtz(start.play(move)).outcome) == ("f2f3", DRAW)
     position = parse_position("7/7/7/7/3e3/p6/5c1/5E1/5P1 w")
     exact, likely = (
-        Engine(t).choose(position, moves=[move], depth=1) for t in (tables, plain_tables)
+        Engine(t).choose(position, moves=[move], depth=1) for t in (tables, dtm_tables)
     )
     assert (exact.value, likely.value) == (None, None)
     assert abs(exact.score) < 50 < 500 < likely.score
 
 
-def test_without_dtz_tables_hard_says_so_and_searches_for_a_capture(plain_tables):
+def test_without_dtz_tables_hard_says_so_and_searches_for_a_capture(dtm_tables):
     position = parse_position(CAPTURE_OR_RUN)
-    usual = Engine(plain_tables).choose(History(position, 49))
+    usual = Engine(dtm_tables).choose(History(position, 49))
     assert (usual.move, usual.source, usual.notes) == ("a6d6", "table", ())
-    late = Engine(plain_tables).choose(History(position, 56))
+    late = Engine(dtm_tables).choose(History(position, 56))
     assert (late.move, late.value, late.clock.outcome) == ("a6a5", Value(WIN, 15), WIN)
     assert "30-move rule" in late.notes[-1]
     assert "run: retrozoo solve jungle" in late.notes[-1]
-    searched = Engine(plain_tables).choose(History(position, 52))
+    searched = Engine(dtm_tables).choose(History(position, 52))
     assert (searched.source, searched.clock.outcome) == ("search", WIN)
-    assert searched.value == dict(plain_tables.rank_moves(position))[searched.move]
+    assert searched.value == dict(dtm_tables.rank_moves(position))[searched.move]
 
 
-def test_without_dtz_tables_hard_keeps_to_the_shortest_win_if_it_proves_no_other(plain_tables):
-    choice = Engine(plain_tables).choose(parse_position(WIN_IN_93), nodes=5000)
+def test_without_dtz_tables_hard_keeps_to_the_shortest_win_if_it_proves_no_other(dtm_tables):
+    choice = Engine(dtm_tables).choose(parse_position(WIN_IN_93), nodes=5000)
     assert (choice.source, choice.value) == ("table", Value(WIN, 93))
     assert "30-move rule" in choice.notes[0]

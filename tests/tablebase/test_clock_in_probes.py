@@ -38,7 +38,7 @@ def clocks(result):
 
 
 @pytest.mark.parametrize(("count", "outcome"), [(0, "loss"), (42, "loss"), (43, "draw")])
-def test_the_count_changes_the_clock_and_nothing_else(probe, count, outcome):
+def test_the_halfmove_clock_changes_only_the_clock_field(probe, count, outcome):
     fen = f"{LOST_IN_18} - - {count} 50"
     report = probe(fen, "--json").json
     assert report["clock"] == {"count": count, "outcome": outcome, "dtz": 18}
@@ -53,7 +53,7 @@ def test_a_win_that_takes_too_long_is_called_a_draw(probe):
     assert "would win in 93 plies.\nBut the 30-move rule draws it" in probe(TOO_LONG).out
 
 
-def test_the_star_goes_to_the_move_that_wins_in_time(probe):
+def test_the_move_that_wins_in_time_is_marked_best(probe):
     moves = probe(ONE_WAY, "--json").json["moves"]
     assert [move["move"] for move in moves if move["best"]] == ["d5d4", "d2e2"]
     assert [move["move"] for move in moves if move["clock"]["outcome"] == "win"] == ["d5d4"]
@@ -75,7 +75,7 @@ def test_the_line_can_be_played_out_under_the_rule(probe, fen, winner):
     assert [word for word in numbered.split() if word[0].isalpha()] == line
 
 
-def test_the_route_gives_and_describes_the_same(probe, tables):
+def test_the_web_api_gives_the_same_clock_and_documents_it(probe, tables):
     client = TestClient(create_app(tables), base_url="http://127.0.0.1")
     answer = client.get("/api/probe", params={"position": ONE_WAY, "line": True}).json()
     assert answer == probe(ONE_WAY, "--line", "--json").json

@@ -90,7 +90,7 @@ def test_probe_says_which_moves_the_rule_draws(run, has_dtz):
     assert under_rule(move) == ("draw" if has_dtz else None)
 
 
-def test_a_game_whose_count_has_run_out_is_drawn_without_any_dtz_table(run):
+def test_an_expired_halfmove_clock_draws_without_any_dtz_table(run):
     report = run("probe", f"{WIN_IN_9} - - 60 40", "--line", "--json").json
     assert {under_rule(each) for each in (report, *report["moves"])} == {"draw"}
     assert (report["outcome"], report["clock"]["line"]) == ("win", [])
@@ -195,7 +195,7 @@ def test_an_export_gives_each_row_and_move_under_the_rule(run, has_dtz, tables, 
         assert rows[fen] == (own, moves)
 
 
-def test_a_scan_leaves_unknown_only_what_is_longer_than_the_count(tables, dtm_tables):
+def test_a_scan_without_dtz_leaves_unknown_only_mates_beyond_60_plies(tables, dtm_tables):
     scans = (retrozoo.scan(each, "jungle", "EPvL") for each in (tables, dtm_tables))
     changed = 0
     for exact, rough in zip(*scans, strict=True):

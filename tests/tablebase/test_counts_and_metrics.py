@@ -1,4 +1,4 @@
-"""A FEN's count is never dropped, and `solve jungle` builds what the 30-move rule needs."""
+"""A FEN's halfmove clock is never dropped, and `solve jungle` builds the DTZ tables too."""
 
 import pickle
 from itertools import pairwise
@@ -26,19 +26,19 @@ RACE = "7/6e/7/7/7/E6/5P1/7/7 w - - {} 30"  # won with DTZ 17, so up to count 43
         lambda fen: eval(repr(parse_position(fen)), {"jungle": jungle}),
     ],
 )
-def test_a_position_keeps_the_count_of_its_fen(tables, read, count, outcome):
+def test_a_position_keeps_the_halfmove_clock_of_its_fen(tables, read, count, outcome):
     position = read(RACE.format(count))
     assert position.quiet_plies == History(position).quiet_plies == count
     assert tables.probe_dtz(position).outcome == outcome
     assert tables.rank_moves_dtz(position)[0][1].outcome == outcome
 
 
-def test_the_engine_sees_the_count_of_a_position(tables):
+def test_the_engine_sees_the_halfmove_clock_of_a_position(tables):
     position = parse_position("7/2p4/5e1/7/3P3/7/7/3E3/7 w - - 12 7")
     assert {Engine(tables, seed=seed).choose(position).move for seed in range(8)} == {"d5d4"}
 
 
-def test_a_count_that_is_given_prevails_over_the_fens(tables):
+def test_quiet_plies_overrides_the_halfmove_clock_of_the_fen(tables):
     position = parse_position(RACE.format(44))
     assert tables.probe_dtz(position, quiet_plies=0).outcome == WIN
     assert History(position, 3).position.quiet_plies == 3
@@ -46,14 +46,14 @@ def test_a_count_that_is_given_prevails_over_the_fens(tables):
     assert position == parse_position(RACE.format(0))
 
 
-def test_a_mate_must_come_before_the_fens_count_runs_out():
+def test_a_mate_must_come_before_the_halfmove_clock_runs_out():
     fen = "7/7/3L3/7/7/7/7/7/6e w - - {} 40"  # two steps from the den
     assert retrozoo.find_mate(parse_position(fen.format(57)), 3).plies == 3
     assert retrozoo.find_mate(parse_position(fen.format(58)), 3).plies is None
 
 
 @given(st.integers(1, 70), st.randoms())
-def test_moves_advance_the_count_and_captures_reset_it(count, random):
+def test_moves_advance_the_halfmove_clock_and_captures_reset_it(count, random):
     position = parse_position(f"7/2L1d2/1t2E2/Rr1e3/7/7/1T2l2/2Cw3/7 w - - {count} 9")
     history = History(position)
     for _ in range(6):

@@ -28,7 +28,7 @@ def sample(indexer, seed, size):
 
 @each_indexer
 @given(seed=seeds)
-def test_the_index_goes_both_ways_in_python_and_compiled(game, indexer, seed):
+def test_the_index_round_trips_in_python_and_compiled(game, indexer, seed):
     indices = sample(indexer, seed, 8)
     positions = [indexer.position(index) for index in indices]
     assert [indexer.index(position) for position in positions] == indices.tolist()
@@ -115,6 +115,6 @@ def test_the_digest_does_not_depend_on_threads(tmp_path, selection):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("arguments", [["dobutsu"], ["jungle", "ELRvTR"]], ids=str)
-def test_nor_does_that_of_a_large_table(tmp_path, arguments):
+def test_the_digest_of_a_large_table_does_not_depend_on_threads(tmp_path, arguments):
     runs = [retrozoo.solve(*arguments, folder=tmp_path, threads=n, force=True) for n in (1, 2, 7)]
     assert len({run[-1].digest for run in runs}) == 1

@@ -1,4 +1,4 @@
-"""Tables among locks, limits, links and rebuilds. Only damage is called damage."""
+"""Table files under locks, descriptor limits, symlinks and rebuilds, none of which is damage."""
 
 import errno
 import os
@@ -111,7 +111,7 @@ def test_a_table_replaced_before_its_damage_showed_is_opened_again(table, monkey
         assert tables.probe(POSITION) == VALUE
 
 
-def test_a_small_table_of_format_1_is_held_to_its_digest(cli, tmp_path):
+def test_a_small_table_of_format_1_is_checked_against_its_digest(cli, tmp_path):
     with h5py.File(shutil.copy(FIXTURES / "format-1" / "jungle-EvL.h5", tmp_path), "r+") as file:
         file["values"][jungle.Indexer("EvL").index(POSITION)] = 77
     result = cli("probe", FEN, "--tables", tmp_path)
@@ -130,7 +130,7 @@ def test_the_suggested_command_works_when_pasted(cli, tmp_path, monkeypatch, nam
     assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
-def test_cycles_of_links_are_searched_once(cli, table):
+def test_cycles_of_symlinks_are_searched_once(cli, table):
     (inner := table.parent / "inner").mkdir()
     table = table.rename(inner / table.name)
     for name, target in {"a": ".", "b": ".", "c": "inner", "d.h5": "d.h5", "e.h5": "x"}.items():
@@ -143,6 +143,6 @@ def test_cycles_of_links_are_searched_once(cli, table):
 
 
 @pytest.mark.parametrize("given", ["a\0b", 7, ["tables"]], ids=repr)
-def test_what_is_no_path_is_refused(given):
+def test_a_folder_that_is_not_a_path_is_rejected(given):
     with pytest.raises(retrozoo.InvalidInputError, match="folder"):
         retrozoo.open_tablebase(given)

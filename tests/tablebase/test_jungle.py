@@ -1,4 +1,4 @@
-"""Jungle's tables, against a textbook solver in C, van Rijn and Vis, and the plain solver."""
+"""Jungle's tables, against a textbook solver in C, van Rijn and Vis, and the reference solver."""
 
 from itertools import product
 
@@ -36,7 +36,7 @@ SWITCHED = {  # each with the duels that it changes
 @pytest.mark.parametrize(
     ("rules", "pieces"), [*list(TOTALS)[:-1], pytest.param("leiden", 4, marks=pytest.mark.slow)]
 )
-def test_totals(cli, folder, tmp_path, rules, pieces):
+def test_totals_match_the_reference_figures(cli, folder, tmp_path, rules, pieces):
     if rules != "standard":
         retrozoo.solve("jungle", pieces=pieces, rules=rules, folder=(folder := tmp_path))
     options = ("--pieces", pieces, "--rules", rules, "--tables", folder, "--json")
@@ -82,7 +82,7 @@ def all_positions(material, rules):
 
 @pytest.mark.parametrize("rules", SWITCHED)
 @pytest.mark.parametrize("pieces", [2, pytest.param(3, marks=pytest.mark.slow)])
-def test_every_position_equals_the_plain_solvers(tmp_path, pieces, rules):
+def test_every_value_matches_the_reference_solver(tmp_path, pieces, rules):
     materials = SWITCHED[rules] if pieces == 2 else ("TRvR",)
     retrozoo.solve("jungle", *materials, rules=rules, folder=tmp_path)
     with retrozoo.open_tablebase(tmp_path) as tables:
@@ -91,7 +91,7 @@ def test_every_position_equals_the_plain_solvers(tmp_path, pieces, rules):
 
 
 @pytest.mark.parametrize("rules", list(SWITCHED)[1:])
-def test_outer_animals_follow_every_switch_too(tmp_path, rules):
+def test_outer_animals_follow_every_rule_flag_too(tmp_path, rules):
     materials = ("ETvR", "TRvR", "ERvR", "LTvT")
     retrozoo.solve("jungle", *materials, rules=rules, folder=tmp_path)
     with retrozoo.open_tablebase(tmp_path) as tables:

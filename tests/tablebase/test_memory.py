@@ -35,7 +35,9 @@ def mixed(tables):
     ],
     ids=str,
 )
-def test_a_batch_of_mixed_materials(folder, tmp_path, mixed, lines, repeats, cache, options):
+def test_a_batch_of_mixed_materials_stays_within_the_memory_limit(
+    folder, tmp_path, mixed, lines, repeats, cache, options
+):
     text = "".join(f"{position.fen()}\n" for position in jungle.unpack(mixed[:lines]))
     (path := tmp_path / "positions.txt").write_text(text * repeats)
     bound = ["--cache", f"{cache}M"] if cache else []
@@ -46,7 +48,7 @@ def test_a_batch_of_mixed_materials(folder, tmp_path, mixed, lines, repeats, cac
 
 @pytest.mark.slow
 @pytest.mark.parametrize("cache", [64, 512])
-def test_a_batch_that_has_to_compile(folder, tmp_path, mixed, cache):
+def test_a_batch_that_has_to_compile_stays_within_the_memory_limit(folder, tmp_path, mixed, cache):
     text = "".join(f"{position.fen()}\n" for position in jungle.unpack(mixed))
     (path := tmp_path / "positions.txt").write_text(text)
     command = [*RETROZOO, "probe", "--batch", path, "--tables", folder, "--cache", f"{cache}M"]

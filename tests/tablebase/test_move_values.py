@@ -35,19 +35,19 @@ def test_move_values_are_those_of_rank_moves(tables, sample):
     assert {array.shape for array in values} == {(len(positions), game.ACTIONS)}
     assert not values.legal.any(axis=1).all()
     for position, *row in zip(positions, *values, strict=True):
-        due, ranked = [(False, False, -2, -1)] * game.ACTIONS, tables.rank_moves(position)
+        expected, ranked = [(False, False, -2, -1)] * game.ACTIONS, tables.rank_moves(position)
         for move, value in ranked:
             plies = -1 if value.plies is None else value.plies
-            due[game.action_of(position, move)] = (
+            expected[game.action_of(position, move)] = (
                 True,
                 value == ranked[0][1],
                 value.outcome.sign,
                 plies,
             )
-        assert list(zip(*row, strict=True)) == due
+        assert list(zip(*row, strict=True)) == expected
 
 
-def test_a_row_does_not_depend_on_its_place_in_a_long_array(tables, sample):
+def test_a_row_does_not_depend_on_its_offset_in_a_long_array(tables, sample):
     game, positions = sample
     packed, rows = game.pack(positions), np.arange(70_000) % len(positions)
     short, long = tables.move_values_many(packed), tables.move_values_many(packed[rows][::-1])
@@ -90,7 +90,7 @@ def test_a_bad_action_is_refused(action, error, words):
         dobutsu.move_of(dobutsu.Position.start(), action)
 
 
-def test_what_is_no_position_is_refused_before_its_moves_are_listed(tables):
+def test_an_invalid_position_is_rejected_before_its_moves_are_listed(tables):
     with pytest.raises(retrozoo.InvalidPositionError, match="element 0"):
         tables.move_values_many(np.array([2**64 - 1], np.uint64))
     with pytest.raises(retrozoo.InvalidInputError, match="pack"):
@@ -116,8 +116,8 @@ def test_a_policys_score_is_what_single_probes_count(tables, sample):
             drawn.setdefault(value, []).append(np.average([*marks.values()], 0, row[[*marks]]))
 
     def agree(score, marks):
-        due = (len(marks), *np.mean(marks, axis=0))
-        return (score.positions, score.keeps_outcome, score.best) == pytest.approx(due)
+        expected = (len(marks), *np.mean(marks, axis=0))
+        return (score.positions, score.keeps_outcome, score.best) == pytest.approx(expected)
 
     for policy, marks in ((actions, chosen), (weights, drawn)):
         score = tables.score_policy(packed, policy)

@@ -1,4 +1,7 @@
-"""The engine: the tables where they reach, and a search elsewhere."""
+"""The public `Engine`, which plays from the tables if it can, and otherwise searches.
+
+The search is imported only when it is needed, so a move from the tables never loads numba.
+"""
 
 import threading
 from collections.abc import Callable, Collection, Iterable
@@ -13,7 +16,7 @@ from retrozoo.core.history import History, decline_any_offer
 from retrozoo.core.position import Move, Position, game_of, named_moves, require_position
 from retrozoo.core.types import SIDES, Side
 from retrozoo.core.values import Clock, Value, clock_from_dtm
-from retrozoo.engine.root_probe import has_clock, table_choice
+from retrozoo.engine.root_probe import choose_from_tables, has_clock
 from retrozoo.engine.types import MAX_DEPTH, Choice, Limits, level_named, score_of
 from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.runtime.fork import reset_after_fork
@@ -25,8 +28,8 @@ from retrozoo.tablebase.tablebase import Tablebase, files_of
 if TYPE_CHECKING:
     from retrozoo.engine.iterative import Searcher
 
-_EVEN = 25  # a score that is not worth playing on for
-_MOVES_TO_OFFER = 15  # by each player, without a capture
+_DRAWISH_SCORE = 25  # an advantage that is too small to play on for
+_MOVES_TO_OFFER = 15  # it offers a draw after so many moves each without a capture
 
 
 class Engine:
@@ -41,21 +44,21 @@ class Engine:
     ) -> None:
         self.level, self._level = level, level_named(level)
         if tables is not None:
-            files_of(tables)  # refuses anything but a Tablebase
+            files_of(tables)  # raises unless it is a Tablebase
         self._tables = tables if self._level.uses_tables else None
         self._random = Random(seed)
         self._salt = self._random.getrandbits(60) if self._level.noise else 0
-        self._start_afresh()
+        self._reset()
 
-    def _start_afresh(self) -> None:
+    def _reset(self) -> None:
         self._searchers: dict[Game, Searcher] = {}
-        self._thinking, self._stop = threading.Lock(), threading.Event()
-        reset_after_fork(self, Engine._abandon_search)
+        self._lock, self._stop = threading.Lock(), threading.Event()
+        reset_after_fork(self, Engine._reset_if_thinking)
 
-    def _abandon_search(self) -> None:
-        """A forked child lacks the thread that was thinking, and cannot trust what it left."""
-        if self._thinking.locked():
-            self._start_afresh()
+    def _reset_if_thinking(self) -> None:
+        """After a fork, discard a search in progress, since its thread is not in the child."""
+        if self._lock.locked():
+            self._reset()
 
     def __getstate__(self) -> tuple[Any, ...]:
         """A copy has the same level, tables and seed, but no memory of earlier searches."""
@@ -63,7 +66,7 @@ class Engine:
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.level, self._level, self._tables, self._random, self._salt = state
-        self._start_afresh()
+        self._reset()
 
     def choose(
         self,
@@ -76,14 +79,14 @@ class Engine:
         stop: threading.Event | None = None,
         listener: Callable[[Choice], None] | None = None,
     ) -> Choice:
-        """A move for the player to move, out of `moves` if they are given.
+        """Choose a move for the player to move, out of `moves` if they are given.
 
-        `time` in seconds, `depth` in plies and `nodes` limit a search. They replace the usual
-        budget of "hard", and never take a lower level beyond its own. Setting `stop` ends the
-        search, even before it begins. The listener hears of each depth that is completed.
+        `time` in seconds, `depth` in plies and `nodes` limit a search. They replace the default of
+        1,000,000 nodes at "hard", and never take a lower level beyond its own depth. Setting `stop`
+        ends the search, even before it begins. `listener` is called after each completed depth.
 
-        In a Jungle game with no capture for some moves, "hard" may take a bolder move than the best
-        by its score. With `moves` it never does.
+        In a Jungle game with no recent capture, "hard" may prefer an attacking move to the one with
+        the best score. With `moves` it never does.
         """
         history = _history_of(game)
         if ending := history.ending():
@@ -95,19 +98,19 @@ class Engine:
             raise InvalidInputError("there is no move to choose from an empty list")
         if (time, depth, nodes) == (None, None, None):
             nodes = self._level.nodes
-        with self._thinking:
+        with self._lock:
             limits = Limits(time, depth, nodes, stop)
             limits.depth = min(limits.depth, self._level.depth or MAX_DEPTH)
             self._stop = limits.stop
             search, missing = partial(self._search, history, limits, listener, moves is None), None
             if self._tables and position.game in SOLVED_GAMES:
                 try:
-                    return table_choice(
+                    return choose_from_tables(
                         self._tables, history, allowed, limits, self._random, search
                     )
                 except MissingTableError as error:
                     missing = error
-            return replace(search(allowed), notes=self._on_missing_tables(position, missing))
+            return replace(search(allowed), notes=self._missing_table_notes(position, missing))
 
     def accepts_draw(
         self,
@@ -118,31 +121,32 @@ class Engine:
         nodes: int | None = None,
         stop: threading.Event | None = None,
     ) -> bool:
-        """Whether it would rather draw than play on, as `side` or else as the player to move."""
+        """Return whether it would accept a draw as `side`, by default the player to move."""
         mover = _history_of(game).position.to_move
         if side not in (None, *SIDES):
             raise unknown_name("side", str(side), [each.value for each in SIDES])
         choice = self.choose(game, time=time, nodes=nodes, stop=stop)
-        score = _score_in(choice)
-        return (score if side in (None, mover) else -score) + self._level.contempt <= _EVEN
+        score = _score_of_choice(choice)
+        return (score if side in (None, mover) else -score) + self._level.contempt <= _DRAWISH_SCORE
 
     def offers_draw(self, game: History, choice: Choice) -> bool:
-        """Whether it offers a draw with the move that it has chosen: once, in a long even lull."""
-        is_even = abs(_score_in(choice)) <= _EVEN
-        is_due = game.quiet_plies // 2 == _MOVES_TO_OFFER
+        """Return whether it offers a draw with `choice`: once, in an even and stalled game."""
+        is_even = abs(_score_of_choice(choice)) <= _DRAWISH_SCORE
+        is_time = game.quiet_plies // 2 == _MOVES_TO_OFFER
         captures = choice.move.target in game.position.pieces()
-        return is_even and is_due and not captures and not self._level.contempt
+        return is_even and is_time and not captures and not self._level.contempt
 
     def stop(self) -> None:
-        """Make the `choose` that is under way on another thread return its best move so far."""
+        """Make a `choose` that is running on another thread return its best move so far."""
         self._stop.set()
 
     def warm_up(self, position: Position, *, always: bool = False) -> None:
-        """Get ready for a game, so that no move has to wait for the search to be compiled.
+        """Compile the search for a position's game now, so that no move has to wait for that.
 
-        Unless `always`, it does nothing where the tables answer. `find_mate` gains by it too.
+        Unless `always` is set, it does nothing if the tables cover the position. `find_mate` uses
+        the same compiled code.
         """
-        with self._thinking:
+        with self._lock:
             if self._tables and position.game in SOLVED_GAMES and not always:
                 try:
                     self._tables.probe(position)
@@ -163,23 +167,23 @@ class Engine:
         history: History,
         limits: Limits,
         listener: Callable[[Choice], None] | None,
-        presses: bool,
+        may_attack: bool,
         allowed: Collection[Move],
     ) -> Choice:
         with limits.paused():
-            from retrozoo.engine.iterative import best_move
+            from retrozoo.engine.iterative import search_best_move
 
             searcher = self._searcher(history.position)
         searcher.begin(limits, self._tables, self._level, self._salt)
-        codes = [code for move, code in named_moves(history.position).items() if move in allowed]
-        self._random.shuffle(codes)
-        choice = best_move(searcher, history, codes, listener, presses)
+        root_moves = [raw for move, raw in named_moves(history.position).items() if move in allowed]
+        self._random.shuffle(root_moves)
+        choice = search_best_move(searcher, history, root_moves, listener, may_attack)
         return _with_clock(choice, history.quiet_plies) if has_clock(history.position) else choice
 
-    def _on_missing_tables(
+    def _missing_table_notes(
         self, position: Position, error: MissingTableError | None
     ) -> tuple[str, ...]:
-        """What the user should know, if tables would have made the move better."""
+        """Return a note for the user if tables would have given a better move."""
         if not self._level.uses_tables or position.game not in SOLVED_GAMES:
             return ()
         if error and error.command:
@@ -194,20 +198,23 @@ class Engine:
         return (f"Playing by search alone, with no tables in {folder}/; run: {command}",)
 
 
-def _with_clock(found: Choice, count: int) -> Choice:
-    """A search plays by the 30-move rule, so an end that it finds forced is in time.
+def _with_clock(found: Choice, halfmove_clock: int) -> Choice:
+    """Fill in a searched move's value under the 30-move rule.
 
-    It is forced without the rule too, but perhaps sooner if the count can run out on the way.
+    The search obeys that rule, so any mate that it finds is in time. The mate is forced without the
+    rule too, but its distance is exact only if the halfmove clock cannot run out on the way.
     """
     if (value := found.value) is None:
         return replace(found, has_clock=True)
-    clock = Clock(count, value.outcome, None, value.outcome)
-    value = value if clock_from_dtm(value, count) else Value(value.outcome)
+    clock = Clock(halfmove_clock, value.outcome, None, value.outcome)
+    value = value if clock_from_dtm(value, halfmove_clock) else Value(value.outcome)
     return replace(found, value=value, clock=clock, has_clock=True)
 
 
-def _score_in(choice: Choice) -> int:
-    return score_of(choice.value) if choice.score is None and choice.value else choice.score or 0
+def _score_of_choice(choice: Choice) -> int:
+    if choice.score is None and choice.value:
+        return score_of(choice.value)
+    return choice.score or 0
 
 
 def _history_of(game: Position | History) -> History:

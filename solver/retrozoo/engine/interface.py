@@ -1,9 +1,12 @@
-"""What the search needs of a game, and the functions by which its kernel calls each game's own."""
+"""What the search needs from each game, besides its rules.
 
-from dataclasses import dataclass
+A game supplies two modules in `eval/`, an `Evaluation` and a `Lookup`. The kernel calls them
+through the functions below, which take a game's tag first and compile to that game's version.
+"""
+
 from functools import cache
 from importlib import import_module
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from retrozoo.core.types import State
 from retrozoo.engine.tb_probe import Lookup
@@ -12,60 +15,57 @@ from retrozoo.games.registry import package_of
 
 
 class Evaluation(Protocol):
-    """What a search asks about a state, as scalar functions. A cautious answer is never wrong."""
+    """A game's static evaluation, and hints that let the search skip work."""
 
     @property
     def WORTH(self) -> dict[int, int]:  # noqa: N802 - a module's constant
-        """Of each kind of piece, where the least is about 100."""
+        """The value of each kind of piece, for MVV-LVA. The least is about 100."""
 
     def evaluate(self, state: State) -> int:
-        """A guess at the mover's advantage, in the units of WORTH."""
+        """Return the static evaluation for the player to move."""
 
-    def evaluate_boldly(self, state: State) -> int:
-        """A guess that favours attack. It is `evaluate`, unless that is content to wait."""
+    def evaluate_aggressively(self, state: State) -> int:
+        """Return an evaluation that rewards attack. It may be the same as `evaluate`."""
 
-    def wins_next(self, state: State) -> bool:
-        """True only if the mover has a move that ends the game in a win."""
+    def wins_in_one(self, state: State) -> bool:
+        """Return True only if the player to move can win at once. False is always safe."""
 
     def surely_has_move(self, state: State) -> bool:
-        """True only if the mover has a move. It is quicker than listing them."""
+        """Return True only if there is a legal move. False is safe, and generates the moves."""
 
     def may_capture(self, state: State) -> bool:
-        """False only if the mover has no capture. It is quicker than listing the moves."""
+        """Return False only if there is no capture. True is safe, and generates the moves."""
 
-    def moving_helps(self, state: State) -> bool:
-        """Whether zugzwang is so unlikely that some move can be taken to be as good as a pass."""
+    def allows_null_move(self, state: State) -> bool:
+        """Return whether zugzwang is unlikely enough for null-move pruning."""
 
-    def moves_to_win(self, state: State, side: int) -> int:
-        """The fewest moves in which a player could win a race. It is 1 if the game has none."""
+    def min_moves_to_win(self, state: State, side: int) -> int:
+        """Return the moves that `side` needs to reach the den, or 1 in a game without one."""
 
-    def is_urgent(self, move: int) -> bool:
-        """Whether a move may decide the game, though it captures nothing."""
+    def is_threat(self, move: int) -> bool:
+        """Return whether a quiet move may decide the game, so that LMR must not reduce it."""
 
 
-@dataclass(frozen=True)
-class GameSupport:
-    """What it takes to play a game."""
-
+class GameSupport(NamedTuple):
     evaluation: Evaluation
     lookup: Lookup
 
 
 evaluate = by_tag(Evaluation.evaluate)
-evaluate_boldly = by_tag(Evaluation.evaluate_boldly)
-wins_next = by_tag(Evaluation.wins_next)
+evaluate_aggressively = by_tag(Evaluation.evaluate_aggressively)
+wins_in_one = by_tag(Evaluation.wins_in_one)
 surely_has_move = by_tag(Evaluation.surely_has_move)
 may_capture = by_tag(Evaluation.may_capture)
-moving_helps = by_tag(Evaluation.moving_helps)
-moves_to_win = by_tag(Evaluation.moves_to_win)
-is_urgent = by_tag(Evaluation.is_urgent)
-table_code = by_tag(Lookup.table_code)
-informed_guess = by_tag(Lookup.informed_guess)
+allows_null_move = by_tag(Evaluation.allows_null_move)
+min_moves_to_win = by_tag(Evaluation.min_moves_to_win)
+is_threat = by_tag(Evaluation.is_threat)
+probe_table = by_tag(Lookup.probe_table)
+evaluate_with_tables = by_tag(Lookup.evaluate_with_tables)
 
 
 @cache
 def support_for(game: str) -> GameSupport:
-    """A game's modules in `engine/eval/`. Only Jungle's search reads tables."""
+    """Import a game's modules from `eval/`. Only Jungle's search probes tables."""
     names = package_of(game), "jungle_tables" if game == "jungle" else "no_tables"
     modules: list[Any] = [import_module(f"{__package__}.eval.{name}") for name in names]
     return GameSupport(*modules)

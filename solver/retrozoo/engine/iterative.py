@@ -1,11 +1,8 @@
-"""Choosing a move by searching one ply deeper at a time.
+"""Iterative deepening, and the choice of a move at the root.
 
-Runs the kernel in slices, between which it minds the limits and loads tables.
-
-Choosing a move when nothing is captured: near the draw offer, and on the way to it.
-
-In both cases a part of the budget finds the best score, a second part the moves that are about as
-good, and the rest chooses among those by another measure.
+`Searcher` runs the kernel in short slices, between which it checks the limits and loads table
+pages. `IterativeDeepening` searches the root moves one ply deeper at a time. `search_best_move`
+adds draw avoidance for Jungle, where a game without captures drifts towards the 30-move rule.
 """
 
 import math
@@ -20,8 +17,16 @@ from retrozoo.core.position import Position, find_move, game_of, name_move, stat
 from retrozoo.core.types import FIRST, RULE_FLAGS, TURN
 from retrozoo.core.values import WIN, Value
 from retrozoo.engine.interface import Evaluation, support_for
-from retrozoo.engine.search import FINISHED, NEEDS_TABLE, advance
-from retrozoo.engine.state import LAST_CHANCE, PLAIN, PROOF, RACE, SELECTIVE, key_of, new_workspace
+from retrozoo.engine.search import FINISHED, NEEDS_TABLE, run_search
+from retrozoo.engine.state import (
+    FULL_WIDTH,
+    PROOF,
+    RACE,
+    REPETITION_ENTRY,
+    SELECTIVE,
+    new_search_state,
+    zobrist_key,
+)
 from retrozoo.engine.tb_probe import Loader, Lookup, pages_pinned
 from retrozoo.engine.types import (
     FORCED,
@@ -38,214 +43,218 @@ from retrozoo.games.dispatch import for_game
 from retrozoo.runtime.jobs import Job
 from retrozoo.tablebase.tablebase import Tablebase
 
-_SLICE = 4096  # nodes: a few milliseconds at most
+_SLICE_NODES = 4096  # a few milliseconds at most
 _NO_LIMIT = 1 << 40
+_RACE_PLIES = range(4, 11)  # a shorter race finds nothing new, and a longer one takes too long
 
-Root = History | Position  # no repetition or count of moves matters to a bare position
+_OFFER_IS_NEAR = 12  # plies before the rules offer a draw
+_STALLED_PLIES = 16  # the halfmove clock at which the engine starts to attack
+_ATTACK_MARGIN = 40  # the score that an attacking move may cost, and how far behind it may be
+_MIN_ATTACK_PIECES = 8  # with fewer on the board, the search sees far enough to make progress
+
+Root = History | Position  # a bare position is searched without repetition or the 30-move rule
 
 
-class Found(NamedTuple):
-    """What a search to one depth found. Moves are the scalar rules' integers."""
+class SearchResult(NamedTuple):
+    """The result of a search to one depth. Moves are the rules' integers."""
 
     score: int
-    line: list[int]  # empty unless a move scored more than alpha
-    complete: bool
+    line: list[int]  # the principal variation; empty if no move reached the goal
+    complete: bool  # False if the limits cut the search short
 
 
 class Searcher:
-    """The compiled search of one game, with a memory of its own. It serves one thread."""
+    """One game's compiled search, with its own transposition table. It serves one thread."""
 
     def __init__(self, position: Position) -> None:
-        play, self._start = support_for(position.game), type(position).start()
-        self.has_races = play.evaluation.moves_to_win(state_of(self._start), FIRST) > 1
-        self._advance = for_game(
-            advance, position, (Evaluation, play.evaluation), (Lookup, play.lookup)
+        support, self._start = support_for(position.game), type(position).start()
+        self.has_races = support.evaluation.min_moves_to_win(state_of(self._start), FIRST) > 1
+        self._kernel = for_game(
+            run_search, position, (Evaluation, support.evaluation), (Lookup, support.lookup)
         )
-        self._lookup = play.lookup
-        self._space = new_workspace(game_of(position), play)
-        with Job() as job:  # the compiler would swallow Ctrl-C on this thread
-            job.run(lambda limit: self._advance(self._space, limit), [0])
+        self._prober = support.lookup
+        self._search_state = new_search_state(game_of(position), support)
+        with Job() as job:  # JIT warm-up on another thread, since compiling swallows Ctrl-C
+            job.run(lambda limit: self._kernel(self._search_state, limit), [0])
 
     @property
     def nodes(self) -> int:
-        """The positions visited since `begin`."""
-        return int(self._space.control["nodes"][0])
+        """The nodes visited since `begin`."""
+        return int(self._search_state.control["nodes"][0])
 
     def begin(
         self, limits: Limits, tables: Tablebase | None = None, level: Level = HARD, salt: int = 0
     ) -> None:
-        """Start on a new task. The salt decides how the level's noise falls."""
+        """Start a new search. `salt` is mixed into the keys, and so seeds the level's noise."""
         self.limits, self._salt = limits, salt
-        self._space.control[0]["nodes"] = 0
-        self._loader = Loader(self._space.directory, tables, self._start, self._lookup)
-        self.judge_as(level)
+        self._search_state.control[0]["nodes"] = 0
+        self._loader = Loader(self._search_state.page_table, tables, self._start, self._prober)
+        self.set_level(level)
 
-    def judge_as(self, level: Level) -> None:
-        """Go on with the same task and limits, by the judgement of a level."""
-        control, self.level = self._space.control[0], level
-        control["bold"], control["noise"] = level.bold, level.noise
+    def set_level(self, level: Level) -> None:
+        """Change the evaluation, noise and contempt, but keep the limits and the node count."""
+        control, self.level = self._search_state.control[0], level
+        control["aggressive"], control["noise"] = level.aggressive, level.noise
         control["contempt"] = level.contempt
-        self._set_for: tuple[Root, int] | None = None
-
-    def search(
-        self, root: Root, moves: Sequence[int], depth: int, goal: int | None = None
-    ) -> Found:
-        """The best of some moves by the level's judgement, or the first that reaches a goal."""
-        return self._run(root, moves, depth, SELECTIVE if self.level.selective else PLAIN, goal)
+        self._prepared_for: tuple[Root, int] | None = None
 
     def prove(
-        self, root: Root, moves: Sequence[int], depth: int, goal: int, style: int = PROOF
-    ) -> Found:
-        """The first of some moves that reaches a goal, if only wins within `depth` plies count."""
-        return self._run(root, moves, depth, style, goal)
+        self, root: Root, moves: Sequence[int], depth: int, goal: int, mode: int = PROOF
+    ) -> SearchResult:
+        """Find the first of `moves` that scores at least `goal`, in a mate search."""
+        return self.search(root, moves, depth, goal, mode)
 
-    def _run(
-        self, root: Root, moves: Sequence[int], depth: int, style: int, goal: int | None
-    ) -> Found:
-        """Try the moves in order, as far as the limits allow."""
-        if self._set_for != (root, style):
-            self._set_root(root, style)
-        space = self._space
-        control, frame = space.control[0], space.frames[0]
-        space.state[:], space.moves[0, : len(moves)] = self._state, moves
-        control["ply"], control["depth"] = 0, depth
+    def search(
+        self, root: Root, moves: Sequence[int], depth: int, goal: int | None = None, mode: int = -1
+    ) -> SearchResult:
+        """Find the best of `moves`, or the first that scores at least `goal` (a null window).
+
+        By default the mode is the level's own. The kernel runs until it finishes or hits a limit.
+        """
+        if mode < 0:
+            mode = SELECTIVE if self.level.selective else FULL_WIDTH
+        if self._prepared_for != (root, mode):
+            self._set_root(root, mode)
+        search_state = self._search_state
+        control, frame = search_state.control[0], search_state.frames[0]
+        search_state.state[:], search_state.moves[0, : len(moves)] = self._state, moves
+        control["ply"], control["root_depth"] = 0, depth
         frame["alpha"], frame["beta"] = (-INFINITE, INFINITE) if goal is None else (goal - 1, goal)
-        frame["depth"], frame["best"], frame["count"] = depth, -INFINITE, len(moves)
-        frame["next"] = frame["attempt"] = frame["line_length"] = 0
-        least = _SLICE if depth == 1 else 0  # so that even a hurried move has had a look
+        frame["depth"], frame["best_score"], frame["move_count"] = depth, -INFINITE, len(moves)
+        frame["move_index"] = frame["stage"] = frame["pv_length"] = 0
+        min_nodes = _SLICE_NODES if depth == 1 else 0  # even a stopped search looks one ply ahead
         status = None
         while status != FINISHED and (
-            (nodes := self.nodes) < least or not self.limits.reached(nodes)
+            (nodes := self.nodes) < min_nodes or not self.limits.reached(nodes)
         ):
-            until = min(nodes + _SLICE, max(self.limits.nodes, least))
+            until = min(nodes + _SLICE_NODES, max(self.limits.nodes, min_nodes))
             with pages_pinned():
-                status = self._advance(space, math.ceil(until))
+                status = self._kernel(search_state, math.ceil(until))
             if status == NEEDS_TABLE:
                 self._loader.serve()
-        line = space.lines[0, : frame["line_length"]].tolist()
-        return Found(int(frame["best"]), line, status == FINISHED)
+        line = search_state.pv[0, : frame["pv_length"]].tolist()
+        return SearchResult(int(frame["best_score"]), line, status == FINISHED)
 
-    def _set_root(self, root: Root, style: int) -> None:
-        """Tell the kernel what it needs of the game so far."""
+    def _set_root(self, root: Root, mode: int) -> None:
+        """Give the kernel the root's key, halfmove clock, checks and repetitions."""
         position = root.position if isinstance(root, History) else root
-        self._set_for, self._state = (root, style), state_of(position)
-        space, rule = self._space, game_of(position).repetition
-        control, frame = space.control[0], space.frames[0]
-        control["style"], control["checker_loses"] = style, rule.perpetual_check_loses
-        control["quiet_limit"], chances = _NO_LIMIT, {}
-        frame["quiet"] = frame["checks"] = frame["enemy_checks"] = 0
+        self._prepared_for, self._state = (root, mode), state_of(position)
+        search_state, rule = self._search_state, game_of(position).repetition
+        control, frame = search_state.control[0], search_state.frames[0]
+        control["mode"], control["perpetual_check_loses"] = mode, rule.perpetual_check_loses
+        control["halfmove_limit"], repeated = _NO_LIMIT, {}
+        frame["halfmove_clock"] = frame["checks"] = frame["enemy_checks"] = 0
         if isinstance(root, History):
-            control["quiet_limit"], chances = (
-                rule.quiet_plies or _NO_LIMIT,
-                repeated_positions(root),
-            )
-            frame["quiet"] = root.quiet_plies
+            control["halfmove_limit"] = rule.quiet_plies or _NO_LIMIT
+            repeated = repeated_positions(root)
+            frame["halfmove_clock"] = root.quiet_plies
             frame["checks"], frame["enemy_checks"] = (unbroken_checks(root, ago) for ago in (0, 1))
-        rows = [(self._key(each, style), age) for each, age in chances.items()]
-        control["last_chances"], frame["key"] = len(rows), self._key(position, style)
-        self._space = space._replace(last_chances=np.array(rows, LAST_CHANCE))
+        rows = [(self._key(each, mode), age) for each, age in repeated.items()]
+        control["repetition_count"], frame["key"] = len(rows), self._key(position, mode)
+        self._search_state = search_state._replace(repetitions=np.array(rows, REPETITION_ENTRY))
 
-    def _key(self, position: Position, style: int) -> int:
-        """Entries hold for one rule set, style and judgement, and with contempt for one player."""
+    def _key(self, position: Position, mode: int) -> int:
+        """Return the Zobrist key plus a hash of every setting that a score depends on.
+
+        So the transposition table and the evaluation cache never need to be cleared.
+        """
         player = self._state[TURN] if self.level.contempt else 0
-        setting = hash((self._state[RULE_FLAGS], style, player, self.level.bold, self._salt))
-        return (key_of(self._space.keys, game_of(position), state_of(position)) + setting) % 2**64
+        setting = hash((self._state[RULE_FLAGS], mode, player, self.level.aggressive, self._salt))
+        key = zobrist_key(self._search_state.zobrist, game_of(position), state_of(position))
+        return (key + setting) % 2**64
 
 
-# In plies. A shorter race shows nothing new, and a longer one would take most of the time.
-_RACES = range(4, 11)
+class IterativeDeepening:
+    """Searches the root moves at depth 1, 2, 3 and so on. Of equal moves it keeps the earlier.
 
-
-class Deepening:
-    """The search for the best of some moves. Of equal moves it takes the earlier.
-
-    A selective search can miss a forced win that begins with quiet moves, such as a run to Jungle's
-    den. So each depth also runs a *race* for either player: a proof that leaves out no move, and is
-    quick because it drops a line as soon as the den is too far to reach in time.
+    Null moves and reductions can hide a win that begins with quiet moves, such as a run to Jungle's
+    den. So each depth also has a *race* for either player: a full-width mate search, which is fast
+    because it abandons a line once the den is too far to reach in time. After completing depth n,
+    up to 10, the engine therefore knows of every forced entry into either den within n plies.
     """
 
     def __init__(self, searcher: Searcher, history: History, moves: list[int]) -> None:
         self._searcher, self._history = searcher, history
         self._moves = list(moves)  # the best first
-        self._lost: dict[int, Found] = {}  # the moves that lose a race
-        self._best, self._depth = Found(0, moves[:1], False), 0
+        self._race_losers: dict[int, SearchResult] = {}  # the moves proved to lose by a race
+        self._best, self._depth = SearchResult(0, moves[:1], False), 0
 
     def run(self, listener: Callable[[Choice], None] | None = None) -> Choice:
-        """The best move at the limits, or once its value is exact. A second run goes on."""
+        """Deepen until a limit is reached or a mate lies within the depth. Another call resumes."""
         while self._depth == 0 or MATE - abs(self._best.score) > self._depth + 1:
-            if self._depth == self._searcher.limits.depth or not self._search(self._depth + 1):
+            if self._depth == self._searcher.limits.depth or not self._search_root(self._depth + 1):
                 return self._choice(exact=False)
             self._depth += 1
             self._try_to_win_race(self._depth)
             if listener:
                 listener(self._choice(exact=False))
-        return self._choice(exact=self._shorten())
+        return self._choice(exact=self._find_exact_mate())
 
     def _choice(self, exact: bool) -> Choice:
-        (score, codes, _), searcher = self._best, self._searcher
-        line = tuple(name_move(game_of(self._history.position), code) for code in codes)
+        (score, pv, _), searcher = self._best, self._searcher
+        line = tuple(name_move(game_of(self._history.position), move) for move in pv)
         value, spent = forced_value(score), searcher.limits.elapsed
         if value and not exact:
             value = Value(value.outcome)
         return Choice(line[0], "search", value, score, self._depth, searcher.nodes, (), line, spent)
 
-    def _search(self, depth: int) -> bool:
-        """Look for a better move at one depth, and say whether the limits let that be completed.
+    def _search_root(self, depth: int) -> bool:
+        """Search the root moves at one depth. Return False if the limits cut that short.
 
-        Only a move that beats the best so far gets a race and a score of its own. It is preferred
-        at once, since the limits may come at any time; but not while it might be the only loser.
+        This is PVS at the root: a null window finds the next move that beats the best so far, and
+        only that move gets a race and a full window. It becomes the best move at once, since the
+        search may stop at any time. But a move that gets mated gives way to one not yet searched.
         """
-        pending = [move for move in self._moves if move not in self._lost]
-        top = max(self._lost.values(), default=None)
+        pending = [move for move in self._moves if move not in self._race_losers]
+        best = max(self._race_losers.values(), default=None)
         while pending:
-            if top and top.score > -FORCED:
-                beating = self._searcher.search(self._history, pending, depth, top.score + 1)
-                if not beating.line:
-                    return beating.complete
-                del pending[: pending.index(beating.line[0])]
-            found = self._score(pending.pop(0), depth)
+            if best and best.score > -FORCED:
+                better = self._searcher.search(self._history, pending, depth, best.score + 1)
+                if not better.line:
+                    return better.complete
+                del pending[: pending.index(better.line[0])]
+            found = self._search_move(pending.pop(0), depth)
             if not found.complete:
                 return False
-            top = found if top is None or found.score > top.score else top
-            if top.score > -FORCED:
-                self._prefer(top)
+            best = found if best is None or found.score > best.score else best
+            if best.score > -FORCED:
+                self._set_best(best)
             elif pending and self._best.score > -FORCED:
-                self._prefer(self._best._replace(line=pending[:1]))
-        self._prefer(top or self._best)
+                self._set_best(self._best._replace(line=pending[:1]))
+        self._set_best(best or self._best)
         return True
 
-    def _score(self, move: int, depth: int) -> Found:
-        """A move's score and line at one depth.
+    def _search_move(self, move: int, depth: int) -> SearchResult:
+        """Run the opponent's race after a move, and then search the move with a full window.
 
-        The opponent's race comes first. A move that loses it is lost for good, and is not searched
-        again.
+        A move that loses the race is proved to lose, and is not searched again.
         """
-        plies = min(depth, _RACES[-1]) // 2 * 2
-        if self._searcher.has_races and plies in _RACES and self._best.score < FORCED:
+        plies = min(depth, _RACE_PLIES[-1]) // 2 * 2
+        if self._searcher.has_races and plies in _RACE_PLIES and self._best.score < FORCED:
             race = self._searcher.prove(self._history, [move], plies, plies - MATE + 1, RACE)
             if race.complete and not race.line:
-                return self._lost.setdefault(move, Found(plies - MATE, [move], True))
+                return self._race_losers.setdefault(move, SearchResult(plies - MATE, [move], True))
         return self._searcher.search(self._history, [move], depth)
 
     def _try_to_win_race(self, plies: int) -> None:
-        """Run our own race. Only an odd depth has a new one, since the winner moves last."""
-        if self._searcher.has_races and plies in _RACES and plies % 2:
+        """Run the root player's race. Only odd depths can add a win, as the winner moves last."""
+        if self._searcher.has_races and plies in _RACE_PLIES and plies % 2:
             race = self._searcher.prove(self._history, self._moves, plies, MATE - plies, RACE)
             if race.line and race.score > self._best.score:
-                self._prefer(race._replace(line=race.line[:1]))
+                self._set_best(race._replace(line=race.line[:1]))
 
-    def _prefer(self, found: Found) -> None:
-        """A forced win stays, though a deeper search may miss it."""
+    def _set_best(self, found: SearchResult) -> None:
+        """Adopt a result and order its move first. Only a mate as fast can replace a mate."""
         if self._best.score < FORCED or found.score >= self._best.score:
             move = found.line[0]
             self._best, self._moves = found, [move, *(m for m in self._moves if m != move)]
 
-    def _shorten(self) -> bool:
-        """Find the exact length of a forced result, and say whether the limits allowed that.
+    def _find_exact_mate(self) -> bool:
+        """Find the exact distance of the mate. Return False if the limits cut that short.
 
-        A selective search finds some win or loss, which need not be the quickest. So it is proved
-        again, two plies shorter each time. A win is exact when no move wins that soon. A loss is
-        exact when some move holds out that long, and that move is then the one to play.
+        A selective search finds some mate, not always the fastest. So a mate search tries to prove
+        one that is two plies shorter, again and again. A win is exact when no move wins that soon.
+        A loss is exact when some move holds out longer, and that move is then the one to play.
         """
         while (value := forced_value(self._best.score)) and (plies := value.plies or 0) > 2:
             shorter, line = score_of(replace(value, plies=plies - 2)), self._best.line
@@ -257,73 +266,66 @@ class Deepening:
                 break
             if value.outcome is not WIN and found.line:
                 if found.line[0] != line[0]:
-                    self._prefer(self._best._replace(line=found.line[:1]))
+                    self._set_best(self._best._replace(line=found.line[:1]))
                 break
-            self._prefer(Found(shorter, found.line[:1] or line[:1], True))
+            self._set_best(SearchResult(shorter, found.line[:1] or line[:1], True))
         return True
 
 
-_NEAR = 12  # plies to the offer
-_LULL = 16  # plies without a capture
-_RISK = 40  # what a bolder move may cost, and how far behind the player may be
-_FEWEST_PIECES = 8  # with fewer, the search sees far enough to find its own way
-
-
-def best_move(
+def search_best_move(
     searcher: Searcher,
     history: History,
     moves: list[int],
     listener: Callable[[Choice], None] | None,
-    presses: bool,
+    may_attack: bool,
 ) -> Choice:
-    """The best of some moves, unless a lull calls for another that is about as good.
+    """Return the best of `moves` by iterative deepening, with two kinds of draw avoidance.
 
-    The search ends a line at the offer, so all that get there are equal to it. A person may
-    decline, so the move is the one of those that is best as if no offer were to come.
+    - The search scores Jungle's draw offer as a draw, so all moves that lead to it look equal. But
+      a person may decline it, so of those moves this picks the best if play goes on.
+    - Before that, in a game with no recent capture, a player who `may_attack` and is not behind
+      picks among the nearly best moves by the aggressive evaluation. The usual evaluation alone
+      would keep the animals at home, and the aggressive one alone would leave the den open.
 
-    Before that, a player who `presses` and is not behind takes the boldest of the sound moves.
-    The careful score alone would keep the pieces at home, and the bold one would open the den.
+    In both cases, one part of the time finds the best score, a second part the moves that are about
+    as good, and the rest chooses among them.
     """
-    deepening, draw = Deepening(searcher, history, moves), -searcher.level.contempt
+    deepening, draw = IterativeDeepening(searcher, history, moves), -searcher.level.contempt
     plies = _plies_to_offer(history)
-    presses = presses and plies < math.inf and not searcher.level.bold and _is_stuck(history)
-    if plies > _NEAR and not presses:
+    is_near = plies <= _OFFER_IS_NEAR
+    attacks = may_attack and plies < math.inf and not searcher.level.aggressive
+    attacks = attacks and history.quiet_plies >= _STALLED_PLIES
+    attacks = attacks and len(history.position.pieces()) >= _MIN_ATTACK_PIECES
+    if not (is_near or attacks):
         return deepening.run(listener)
-    with searcher.limits.cut_to(0.5 if plies > _NEAR else 0.3):
+    with searcher.limits.scaled(0.3 if is_near else 0.5):
         choice = deepening.run(listener)
     score, depth = choice.score or 0, choice.depth or 1
 
-    if plies <= _NEAR and score == draw:
-        drawing = _reaching(searcher, history, moves, choice, int(min(depth, plies + 2)), draw)
-        other = Deepening(searcher, History(history.position, 0), drawing).run()
-    elif presses and not choice.value and score >= -_RISK:
-        sound = _reaching(searcher, history, moves, choice, max(depth - 1, 1), score - _RISK)
-        searcher.judge_as(searcher.level._replace(bold=True))
-        other = Deepening(searcher, history, sound).run()
+    def moves_reaching(goal: int, depth: int) -> list[int]:
+        """Return the best move, followed by the other moves that score at least `goal`."""
+        _, best = find_move(history.position, choice.move)
+        others = (move for move in moves if move != best)
+        with searcher.limits.scaled(0.8):
+            return [best, *(m for m in others if searcher.search(history, [m], depth, goal).line)]
+
+    if is_near and score == draw:
+        drawing = moves_reaching(draw, int(min(depth, plies + 2)))
+        other = IterativeDeepening(searcher, History(history.position, 0), drawing).run()
+    elif attacks and not choice.value and score >= -_ATTACK_MARGIN:
+        sound = moves_reaching(score - _ATTACK_MARGIN, max(depth - 1, 1))
+        searcher.set_level(searcher.level._replace(aggressive=True))
+        other = IterativeDeepening(searcher, history, sound).run()
     else:
         return deepening.run(listener)
     line = choice.line if other.move == choice.move else (other.move,)
     return replace(choice, move=other.move, line=line, nodes=other.nodes, seconds=other.seconds)
 
 
-def _reaching(
-    searcher: Searcher, history: History, moves: list[int], best: Choice, depth: int, goal: int
-) -> list[int]:
-    """The best move, and then those of the others that score at least the goal."""
-    _, chosen = find_move(history.position, best.move)
-    others = (move for move in moves if move != chosen)
-    with searcher.limits.cut_to(0.8):
-        return [chosen, *(m for m in others if searcher.search(history, [m], depth, goal).line)]
-
-
-def _is_stuck(history: History) -> bool:
-    return history.quiet_plies >= _LULL and len(history.position.pieces()) >= _FEWEST_PIECES
-
-
 def _plies_to_offer(history: History) -> float:
-    """Roughly. A repetition that is due may take a move and its return from each player."""
+    """Estimate the plies until the rules offer a draw. A repetition takes up to four."""
     rule = game_of(history.position).repetition
     if not rule.by_offer:
         return math.inf
-    by_count = (rule.quiet_plies or math.inf) - history.quiet_plies
-    return min(by_count, 4) if repeated_positions(history) else by_count
+    by_clock = (rule.quiet_plies or math.inf) - history.quiet_plies
+    return min(by_clock, 4) if repeated_positions(history) else by_clock

@@ -1,4 +1,4 @@
-"""Proving the shortest forced win from the rules alone."""
+"""Mate search: proves the shortest forced win from the rules alone, without tables."""
 
 import threading
 from collections.abc import Iterable
@@ -29,7 +29,7 @@ class Mate(NamedTuple):
     complete: bool = True
 
     def report(self) -> dict[str, Any]:
-        """What `retrozoo mate --json` prints."""
+        """Return what `retrozoo mate --json` prints."""
         return self._asdict()
 
 
@@ -42,12 +42,12 @@ def find_mate(
     moves: Iterable[str] | None = None,
     quiet_plies: int | None = None,
 ) -> Mate:
-    """The shortest win that the player to move can force within some plies. It need not check.
+    """Find the shortest forced win within `plies`. Every move is tried, not only checks.
 
-    After `time` seconds, or once `stop` is set, the search ends with fewer plies proved. If `plies`
-    is not given, it goes as far as the time allows, or else to 5 plies. If `moves` are given, the
-    win begins with one of them. In Jungle it also comes before the 30-move rule, whose count stands
-    at `quiet_plies`, by default the position's own. Repetition is left out of account.
+    After `time` seconds, or once `stop` is set, the search ends with fewer plies proved. `plies`
+    defaults to as many as `time` allows, or without `time` to 5. If `moves` are given, the win must
+    begin with one of them. In Jungle it must also come before the 30-move rule, with the halfmove
+    clock at `quiet_plies` (by default the position's own). Repetition is ignored.
     """
     history = History(position, quiet_plies)
     decline_any_offer(history)
@@ -57,30 +57,33 @@ def find_mate(
     if result := position.result():
         return Mate(0, [], 0, 0) if result.outcome is WIN else Mate(None, [], plies, 0)
 
-    codes = raw_moves(position) if moves is None else [find_move(position, m)[1] for m in moves]
+    allowed = raw_moves(position) if moves is None else [find_move(position, m)[1] for m in moves]
     with limits.paused():
         from retrozoo.engine.iterative import Searcher
 
         searcher = Searcher(position)
     searcher.begin(limits)
     for depth in range(1, plies + 1, 2):  # the winner moves last
-        found = searcher.prove(history, codes, depth, MATE - depth)
+        found = searcher.prove(history, allowed, depth, MATE - depth)
         if not found.complete:
             return Mate(None, [], depth - 1, searcher.nodes, complete=False)
         if found.line:
-            searcher.limits = Limits()  # the proof is done, and its line mostly remembered
-            line = _line(searcher, history, found.line[0], depth)
+            searcher.limits = Limits()  # the proof is done, and most of its line is in the TT
+            line = _mating_line(searcher, history, found.line[0], depth)
             return Mate(depth, line, depth, searcher.nodes)
     return Mate(None, [], plies, searcher.nodes)
 
 
-def _line(searcher: "Searcher", history: History, code: int, plies: int) -> list[Move]:
-    """A shortest win: the winner keeps to it, and the loser avoids all that lose sooner."""
+def _mating_line(searcher: "Searcher", history: History, move: int, plies: int) -> list[Move]:
+    """Return a mate in `plies` that begins with `move`, against the longest defence."""
     line = []
-    for left in reversed(range(plies)):
-        line.append(history.push(name_move(game_of(history.position), code)))
-        history = History(history.position, history.quiet_plies)  # which forgets repetition
-        if left:
-            depth, goal = (left, MATE - left) if left % 2 else (max(left - 2, 1), left - MATE)
-            code = searcher.prove(history, raw_moves(history.position), depth, goal).line[0]
+    for plies_left in reversed(range(plies)):
+        line.append(history.push(name_move(game_of(history.position), move)))
+        history = History(history.position, history.quiet_plies)  # forget repetitions
+        if plies_left:
+            if plies_left % 2:  # the winner keeps the mate
+                depth, goal = plies_left, MATE - plies_left
+            else:  # the loser avoids every faster one
+                depth, goal = max(plies_left - 2, 1), plies_left - MATE
+            move = searcher.prove(history, raw_moves(history.position), depth, goal).line[0]
     return line

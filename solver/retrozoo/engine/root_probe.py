@@ -1,8 +1,13 @@
-"""Choosing a move from the tables. It imports no numba.
+"""Root probing: choosing a move from the tables, in a game that has a history.
 
-The values of moves in a game that is under way, where its history can draw it.
+DTM tables know nothing of repetition or the halfmove clock, so their shortest win may be drawn in
+the game at hand. `RootProbe` corrects for both:
 
-What the tables' values become in a game that its history is about to draw.
+- The 30-move rule. If the clock could run out, moves are ranked by the DTZ tables.
+- Repetition. If one more occurrence of some position would draw, `DrawLookahead` searches a few
+  plies over table values, so that the winner avoids that position and the loser heads for it.
+
+Nothing here imports numba.
 """
 
 import math
@@ -26,21 +31,25 @@ from retrozoo.core.values import (
     Value,
     clock_from_dtm,
 )
-from retrozoo.engine.types import Choice, Limits
+from retrozoo.engine.types import LIKELY_WIN, Choice, Limits
 from retrozoo.tablebase.clocks import ClockProber
 from retrozoo.tablebase.tablebase import Tablebase
 
 Ranked = list[tuple[Move, Value]]  # the best first
 
-_HORIZON = 7  # plies
+REPETITION = "repetition"
+
+_DEPTH = 7  # of a DrawLookahead, in plies
+_CLOCK_DEPTH = 5  # without a DTZ table, the clock's limit is foreseen only this near
+_SPARE_PLIES = 10  # a loser plays for the clock if the winner has fewer plies than this to spare
 
 
-class Detours:
-    """Minimax over the tables, in which a position that is on its last chance is a draw.
+class DrawLookahead:
+    """A shallow minimax over table values, in which the positions in `drawing` score as draws.
 
-    A winner who takes the shortest way comes nearer the end at each ply. So no new position is
-    repeated, and only those that are nearer the end than the present one can stand in the way.
-    The end may be that of the game or the next capture, as `rank` measures it.
+    `rank` gives each move's distance: DTM or DTZ. A winner who plays perfectly lowers the distance
+    at every ply and so repeats no new position. Only a drawing position with a lower distance than
+    the current one can therefore be in the way, and the search is rarely needed.
     """
 
     def __init__(
@@ -48,161 +57,152 @@ class Detours:
     ) -> None:
         self._rank, self._limits, self._best = cache(rank), limits, cache(self._best_value)
         root = history.position
-        self.barred = {  # with their plies to the end; none from before a piece left the game
+        self.drawing = {  # each one's distance, except those that a capture has made unreachable
             position: self._rank(position)[0][1].plies or math.inf
             for position in repeated_positions(history)
             if game_of(root).has_hands or len(position.pieces()) == len(root.pieces())
         }
 
     def value(
-        self, position: Position, move: Move, stored: Value, left: float, plies: int = _HORIZON
+        self, position: Position, move: Move, stored: Value, plies_left: float, plies: int = _DEPTH
     ) -> Value:
-        """A move's value, if the game is also drawn after `left` more plies without a capture.
+        """Return a move's value, if the game is also drawn after `plies_left` without a capture.
 
-        The `stored` value stands unless a draw lies within `plies`: a barred position that is
-        nearer the end and few enough moves away, or the limit of the count. Only then are the
-        replies searched, which is seldom.
+        The table's value, `stored`, stands unless a draw may lie within `plies`: a drawing position
+        that is near enough, or the halfmove clock's limit. Only then are the replies searched.
         """
-        if not (self.barred or left < plies) or stored.plies in (None, 1):
+        if not (self.drawing or plies_left < plies) or stored.plies in (None, 1):
             return stored
         after, rest = position.play(move), (stored.plies or 0) - 1
-        left = math.inf if move.target in position.pieces() else left - 1
-        if after in self.barred or left == 0:
+        plies_left = math.inf if move.target in position.pieces() else plies_left - 1
+        if after in self.drawing or plies_left == 0:
             return Value(DRAW)
-        nearer = (each for each, length in self.barred.items() if length < rest)
-        may_draw = left < rest and left < plies
-        may_draw = may_draw or any(_plies_apart(after, each) < plies for each in nearer)
+        nearer = (each for each, length in self.drawing.items() if length < rest)
+        may_draw = plies_left < rest and plies_left < plies
+        may_draw = may_draw or any(_min_plies_between(after, each) < plies for each in nearer)
         if not may_draw or self._limits.reached():
             return stored
-        return self._best(after, left, plies - 1).one_ply_earlier()
+        return self._best(after, plies_left, plies - 1).one_ply_earlier()
 
-    def _best_value(self, position: Position, left: float, plies: int) -> Value:
-        """A draw only makes a win worse and a loss better, which says when to stop looking."""
+    def _best_value(self, position: Position, plies_left: float, plies: int) -> Value:
+        """Return the best move's value. A correction only moves a value towards a draw."""
         ranked = self._rank(position)
         best = Value(DRAW) if ranked[0][1].outcome is WIN else ranked[0][1]
         for move, stored in ranked:
             if best >= max(stored, Value(DRAW)):
                 break
-            best = max(best, self.value(position, move, stored, left, plies))
+            best = max(best, self.value(position, move, stored, plies_left, plies))
         return best
 
 
-def _plies_apart(start: Position, goal: Position) -> int:
-    """No more than it takes to get from one to the other, since a move changes two squares."""
+def _min_plies_between(start: Position, goal: Position) -> int:
+    """Return a lower bound on the plies between two positions: a move changes two squares."""
     squares = game_of(start).board.squares
     changes: int = sum(map(operator.ne, state_of(start)[:squares], state_of(goal)[:squares]))
     plies = (changes + 1) // 2
     return plies + (plies + (start.to_move is not goal.to_move)) % 2
 
 
-REPETITION = "repetition"
-
-_SLACK = 10  # plies that a winner might waste
-_FORESEEN = 5  # plies in which the count's limit is seen without a DTZ table
-
-
 class RootMove(NamedTuple):
     move: Move
     value: Value  # in this game, which repetition and the 30-move rule may draw
-    without_rule: Value  # the same if only repetition could
-    draws_by: str | None = None  # the rule that draws what the plain tables give as won or lost
-    rank: Any = None  # the higher, the better the move
-    dtz: Value | None = None  # with the plies to the next capture, if those matter
+    without_rule: Value  # the same, without the 30-move rule
+    draws_by: str | None = None  # the rule that turns the DTM table's win or loss into a draw
+    rank: Any = None  # a sort key: the higher, the better the move
+    dtz: Value | None = None  # the outcome with its DTZ, if the halfmove clock could run out
 
 
 class RootProbe:
-    """Corrects the plain tables, which know nothing of repetition or of the count of quiet plies.
-
-    It raises MissingTableError if none of them has the position.
-    """
+    """Ranks the moves of a game's current position, or raises MissingTableError without DTM."""
 
     def __init__(self, tables: Tablebase, history: History, limits: Limits) -> None:
         self._tables, self._history, self._limits = tables, history, limits
         self.plain = dict(tables.rank_moves(history.position))
-        self.lacks: MissingTableError | None = None  # a DTZ table that would have been read
+        self.lacks: MissingTableError | None = None  # set if a needed DTZ table is not built
         self.clocks, self.has_clock = ClockProber(tables), has_clock(history.position)
-        self._by_plies = Detours(tables.rank_moves, history, limits)
-        self._dtz: dict[Move, Value] = {}
-        self._has_circled = _has_circled(history)
-        slack = MAX_DTZ if self._has_circled else _SLACK
-        if any(self.is_count_in_sight(value, slack) for value in self.plain.values()):
+        self._dtm_lookahead = DrawLookahead(tables.rank_moves, history, limits)
+        self._dtz_values: dict[Move, Value] = {}
+        self._has_repeated = _has_repeated(history)
+        spare_plies = MAX_DTZ if self._has_repeated else _SPARE_PLIES
+        if any(self.is_count_in_sight(value, spare_plies) for value in self.plain.values()):
             try:
-                self._by_dtz = Detours(self._rank_by_dtz, history, limits)
-                self._dtz = dict(self._rank_by_dtz(history.position))
+                self._dtz_lookahead = DrawLookahead(self._probe_dtz_moves, history, limits)
+                self._dtz_values = dict(self._probe_dtz_moves(history.position))
             except MissingTableError as error:
                 self.lacks = error
 
-    def is_count_in_sight(self, value: Value, slack: int = 0) -> bool:
-        """Whether the 30-move rule could end a game that has this plain value."""
-        return self.has_clock and self._left() < (value.plies + slack if value.plies else 0)
+    def is_count_in_sight(self, value: Value, spare_plies: int = 0) -> bool:
+        """Return whether the halfmove clock could run out before a DTM value's mate."""
+        plies = value.plies + spare_plies if value.plies else 0
+        return self.has_clock and self._plies_left() < plies
 
-    def clock(self, valued: RootMove) -> Clock | None:
-        """A move's value under the 30-move rule, or None if it is unknown or there is no rule."""
+    def clock(self, root_move: RootMove) -> Clock | None:
+        """Return a move's value under the 30-move rule; None if unknown or there is no rule."""
         if not self.has_clock:
             return None
-        count = self._history.quiet_plies
-        clock = self.clocks.probe_move(self._history.position, valued.move, count)
-        if valued.value == self.plain[valued.move] or (clock and clock.outcome is DRAW):
+        halfmove_clock = self._history.quiet_plies
+        clock = self.clocks.probe_move(self._history.position, root_move.move, halfmove_clock)
+        if root_move.value == self.plain[root_move.move] or (clock and clock.outcome is DRAW):
             return clock
-        return clock_from_dtm(valued.value, count)  # the game's history has changed the value
+        return clock_from_dtm(root_move.value, halfmove_clock)  # the history changed the value
 
     def rank_moves(self, moves: list[Move]) -> list[RootMove]:
-        """The best of some moves first. It may leave out those that cannot be as good."""
-        usual, found = max(map(self.plain.__getitem__, moves)), list[RootMove]()
+        """Return `moves` with their values, the best first. Worse moves may be left out."""
+        best_dtm, found = max(map(self.plain.__getitem__, moves)), list[RootMove]()
         for move in sorted(moves, key=self.plain.__getitem__, reverse=True):
-            best = max((each.value for each in found), default=usual)
-            if not self._dtz and best.outcome is WIN and self.plain[move] < best:
+            best = max((each.value for each in found), default=best_dtm)
+            if not self._dtz_values and best.outcome is WIN and self.plain[move] < best:
                 break
-            found.append(self._under_rule(move, usual) if self._dtz else self._by_distance(move))
+            found.append(self._by_dtz(move, best_dtm) if self._dtz_values else self._by_dtm(move))
         return sorted(found, key=lambda each: each.rank, reverse=True)
 
-    def _by_distance(self, move: Move) -> RootMove:
-        """By the plain tables. If a DTZ table is lacking, it looks ahead to a near limit too."""
-        position, plain = self._history.position, self.plain[move]
-        value = without_rule = self._by_plies.value(position, move, plain, math.inf)
-        if self.lacks and self._left() <= _FORESEEN:
-            value = self._by_plies.value(position, move, plain, self._left())
+    def _by_dtm(self, move: Move) -> RootMove:
+        """Value a move by DTM. Without a DTZ table, also look ahead to the clock's limit."""
+        position, dtm = self._history.position, self.plain[move]
+        value = without_rule = self._dtm_lookahead.value(position, move, dtm, math.inf)
+        if self.lacks and self._plies_left() <= _CLOCK_DEPTH:
+            value = self._dtm_lookahead.value(position, move, dtm, self._plies_left())
         rule = REPETITION if without_rule.outcome is DRAW else THIRTY_MOVES
-        draws_by = None if value.outcome is plain.outcome else rule
-        return RootMove(move, value, without_rule, draws_by, (value, plain))
+        draws_by = None if value.outcome is dtm.outcome else rule
+        return RootMove(move, value, without_rule, draws_by, (value, dtm))
 
-    def _under_rule(self, move: Move, usual: Value) -> RootMove:
-        """A move's value by the DTZ tables.
+    def _by_dtz(self, move: Move, best_dtm: Value) -> RootMove:
+        """Value a move under the 30-move rule.
 
-        The winner takes the shortest of the moves that win in time. That could lead in circles,
-        so after a repetition the winner makes straight for the next capture. The loser puts that
-        capture off. Of the moves that draw, the best is the one that is best if play goes on.
+        The winner takes the shortest mate among the moves that win in time. That could go in
+        circles, so after a repetition the winner minimises DTZ instead. The loser maximises DTZ,
+        unless the clock is out of reach. Drawing moves rank by their outcome if play goes on.
         """
-        plain, stored = self.plain[move], self._dtz[move]
-        dtz = self._by_dtz.value(self._history.position, move, stored, math.inf)
-        value = plain if dtz.plies and dtz.plies <= self._left() else Value(DRAW)
+        dtm, stored = self.plain[move], self._dtz_values[move]
+        dtz = self._dtz_lookahead.value(self._history.position, move, stored, math.inf)
+        value = dtm if dtz.plies and dtz.plies <= self._plies_left() else Value(DRAW)
         if value.outcome is WIN:
-            is_tight = self._has_circled and self.is_count_in_sight(usual)
-            by_dtz = is_tight or bool(self._by_dtz.barred)
+            is_tight = self._has_repeated and self.is_count_in_sight(best_dtm)
+            by_dtz = is_tight or bool(self._dtz_lookahead.drawing)
         else:
-            by_dtz = self.is_count_in_sight(usual, _SLACK)
-        rank = (value.outcome.sign, plain.outcome.sign, *((dtz, plain) if by_dtz else (plain, dtz)))
+            by_dtz = self.is_count_in_sight(best_dtm, _SPARE_PLIES)
+        rank = (value.outcome.sign, dtm.outcome.sign, *((dtz, dtm) if by_dtz else (dtm, dtz)))
         rule = THIRTY_MOVES if dtz == stored else REPETITION
-        draws_by = None if value == plain else rule
-        without_rule = value if draws_by == REPETITION else plain
-        urgent = dtz if self.is_count_in_sight(usual) else None
-        return RootMove(move, value, without_rule, draws_by, rank, urgent)
+        draws_by = None if value == dtm else rule
+        without_rule = value if draws_by == REPETITION else dtm
+        relevant_dtz = dtz if self.is_count_in_sight(best_dtm) else None
+        return RootMove(move, value, without_rule, draws_by, rank, relevant_dtz)
 
-    def _left(self) -> int:
+    def _plies_left(self) -> int:
         return MAX_DTZ - self._history.quiet_plies
 
-    def _rank_by_dtz(self, position: Position) -> Ranked:
+    def _probe_dtz_moves(self, position: Position) -> Ranked:
         ranked = self._tables.rank_moves_dtz(position, 0)
         return [(move, Value(clock.outcome, clock.dtz)) for move, clock in ranked]
 
 
 def has_clock(position: Position) -> bool:
-    """Whether its game has the 30-move rule."""
+    """Return whether the position's game has the 30-move rule."""
     return bool(game_of(position).repetition.quiet_plies)
 
 
-def _has_circled(history: History) -> bool:
-    """Whether a position has come up twice since the count began."""
+def _has_repeated(history: History) -> bool:
+    """Return whether any position has occurred twice since the halfmove clock was reset."""
     earlier, seen = history.copy(), {history.position}
     for _ in range(min(history.quiet_plies, len(history.moves), MAX_DTZ)):
         earlier.pop()
@@ -212,10 +212,7 @@ def _has_circled(history: History) -> bool:
     return False
 
 
-_LIKELY = 2000  # the score of a win that the 30-move rule may draw, less its plies
-
-
-def table_choice(
+def choose_from_tables(
     tables: Tablebase,
     history: History,
     moves: list[Move],
@@ -223,56 +220,56 @@ def table_choice(
     random: Random,
     search: Callable[[list[Move]], Choice],
 ) -> Choice:
-    """The best of some moves, or MissingTableError.
+    """Choose the best of `moves` from the tables, or raise MissingTableError.
 
-    Of equal moves that do not win, it is the one that leaves the opponent most to get wrong. If
-    a DTZ table is lacking, a search may still prove a win in time, or see the loser to the limit.
+    Among equal moves that do not win, it picks the one that leaves the opponent the most blunders.
+    If a DTZ table is missing, `search` may still prove a win in time or a draw by the clock.
     """
-    foresight = RootProbe(tables, history, limits)
-    ranked, usual = foresight.rank_moves(moves), max(foresight.plain[move] for move in moves)
-    equals = [each for each in ranked if each.rank == ranked[0].rank]
-    random.shuffle(equals)
+    probe = RootProbe(tables, history, limits)
+    ranked, best_dtm = probe.rank_moves(moves), max(probe.plain[move] for move in moves)
+    tied = [each for each in ranked if each.rank == ranked[0].rank]
+    random.shuffle(tied)
     if ranked[0].value.outcome is not WIN:
-        equals.sort(key=lambda each: -_pitfalls(tables, history.position.play(each.move)))
-    move, value, without_rule, *_ = equals[0]
-    notes, clock = _explain(equals[0], usual, ranked), foresight.clock(equals[0])
+        tied.sort(key=lambda each: -_count_blunders(tables, history.position.play(each.move)))
+    move, value, without_rule, *_ = tied[0]
+    notes, clock = _explain(tied[0], best_dtm, ranked), probe.clock(tied[0])
     choice = Choice(move, "table", without_rule, notes=notes, line=(move,), seconds=limits.elapsed)
-    if foresight.has_clock:
+    if probe.has_clock:
         choice = replace(choice, score=_score(without_rule, clock), clock=clock, has_clock=True)
-    if not (foresight.lacks and foresight.is_count_in_sight(usual)):
+    if not ((missing := probe.lacks) and probe.is_count_in_sight(best_dtm)):
         return choice
 
-    if value.outcome is LOSS or clock is None:  # a shorter loss may yet run the count out
-        found = search([each for each in moves if foresight.plain[each].outcome is value.outcome])
+    if value.outcome is LOSS or clock is None:  # a shorter loss may still run the clock out
+        found = search([m for m in moves if probe.plain[m].outcome is value.outcome])
         if value.outcome is WIN:
             is_better = bool(found.value and found.value.outcome is WIN)
         else:
             is_better = not found.value and history.quiet_plies + (found.depth or 0) >= MAX_DTZ
         if is_better:
-            choice = replace(found, value=foresight.plain[found.move])
-    warning = f"The tables' {usual} may be drawn by {THIRTY_MOVES}, and there is {foresight.lacks}"
-    return replace(choice, notes=(*choice.notes, warning))
+            choice = replace(found, value=probe.plain[found.move])
+    note = f"The tables' {best_dtm} may be drawn by {THIRTY_MOVES}, and there is {missing}"
+    return replace(choice, notes=(*choice.notes, note))
 
 
 def _score(value: Value, clock: Clock | None) -> int | None:
-    """The score of a value that the rule draws or may draw, which must not pass for a mate."""
+    """Return a score if the 30-move rule draws a value or may, so that it is not shown as mate."""
     if clock is None:
-        return value.outcome.sign * (_LIKELY - (value.plies or 0))
+        return value.outcome.sign * (LIKELY_WIN - (value.plies or 0))
     return None if clock.outcome is value.outcome else 0
 
 
-def _pitfalls(tables: Tablebase, position: Position) -> int:
-    """How many of the moves make the outcome worse for the player who makes them."""
+def _count_blunders(tables: Tablebase, position: Position) -> int:
+    """Count the moves that worsen the outcome for the player to move."""
     replies = tables.rank_moves(position)
     return sum(value.outcome is not replies[0][1].outcome for _, value in replies)
 
 
-def _explain(chosen: RootMove, usual: Value, ranked: list[RootMove]) -> tuple[str, ...]:
-    """What the game's history has changed, if anything."""
+def _explain(chosen: RootMove, best_dtm: Value, ranked: list[RootMove]) -> tuple[str, ...]:
+    """Return a note if repetition or the 30-move rule has changed the move or its outcome."""
     rules = (each.draws_by for each in ranked if each.draws_by)
-    if chosen.value.outcome is usual.outcome:
-        is_longer = usual.outcome is WIN and chosen.value != usual
+    if chosen.value.outcome is best_dtm.outcome:
+        is_longer = best_dtm.outcome is WIN and chosen.value != best_dtm
         return (f"The shortest win would allow a draw by {next(rules, REPETITION)}.",) * is_longer
-    if usual.outcome is WIN:
+    if best_dtm.outcome is WIN:
         return (f"The tables give a win, but the loser can draw by {next(rules)}.",)
     return (f"The tables give a loss, but this move draws by {chosen.draws_by}.",)

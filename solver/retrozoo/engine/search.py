@@ -1,15 +1,21 @@
-"""The kernel: alpha-beta search of any game, to one depth.
+"""The search kernel: fail-soft principal variation search (PVS) of any game, to a fixed depth.
 
-Its stack is the array of frames, so it can return to Python after any position, to let the clock
-be read or a table be loaded. A position is *opened*, which either gives its score or lists its
-moves. Then each move is *tried*, and its score *weighed*, until the position can be *closed*.
+`iterative.py` calls it once per depth and root move. The search is negamax, but with an explicit
+stack of frames in place of recursion. So it can return to Python at any node, to check the time or
+load a table page, and resume there. (numba also cannot cache a recursive kernel safely.)
 
-`pruning` decides what is left out. Whatever is cut short scores a guess, so a forced win or loss
-that the search reports is real, though there may be a shorter one.
+In SELECTIVE mode it uses these techniques, each marked by name in the code below:
 
-Where the search looks less far than its depth, and where further.
+- Reverse futility pruning and null-move pruning skip a node whose static evaluation is at or above
+  beta. Neither applies in check, at a PV node, or when beta is a mated score.
+- Late move reductions (LMR) search late quiet moves less deeply, unless they beat alpha.
+- A check extension searches the replies to a check one ply deeper.
+- Quiescence search continues below depth 0 with captures and check evasions only.
 
-The score of a position whose moves are not tried: from a table, or else a guess.
+The other modes (see `state.py`) use none of those. All modes use alpha-beta cutoffs, mate-distance
+pruning, the transposition table (`tt.py`), move ordering (`movepick.py`), and a tablebase probe
+after each capture. A "mate" is any forced win, such as entering Jungle's den. Pruning never returns
+a mate score, so a mate that the search reports is real, though there may be a shorter one.
 """
 
 from typing import NamedTuple
@@ -19,343 +25,301 @@ import numpy as np
 from retrozoo.core import metrics
 from retrozoo.core.metrics import dtz_sign_of, plies_of, sign_of
 from retrozoo.core.types import TIED, TURN, captured_piece, target_of
-from retrozoo.engine import tb_probe
-from retrozoo.engine.interface import (
-    evaluate,
-    evaluate_boldly,
-    informed_guess,
-    is_urgent,
-    may_capture,
-    moves_to_win,
-    moving_helps,
-    surely_has_move,
-    table_code,
-    wins_next,
-)
-from retrozoo.engine.movepick import is_quiet, note_refutation, pick_move, rate_moves
-from retrozoo.engine.state import MAX_PLY, PROOF, RACE, SELECTIVE, Frame, Workspace
+from retrozoo.engine import interface, tb_probe
+from retrozoo.engine.movepick import is_quiet, pick_move, score_moves, update_quiet_stats
+from retrozoo.engine.state import MAX_PLY, PROOF, RACE, SELECTIVE, SearchState
 from retrozoo.engine.tb_probe import BY_DTM, BY_DTZ, NO_TABLE, REQUESTED
-from retrozoo.engine.tt import history_score, key_after, recall, remember
-from retrozoo.engine.types import FORCED, INFINITE, MATE, NOT_LOADED, UNKNOWN
+from retrozoo.engine.tt import key_after, tt_probe, tt_store
+from retrozoo.engine.types import FORCED, INFINITE, LIKELY_WIN, MATE, NO_SCORE, NOT_LOADED
 from retrozoo.games.dispatch import game_result, generate_moves, in_check, make_move, unmake_move
 from retrozoo.jit.compile import allow_in_kernels, inline
 
-_SAFE_MARGIN = 120  # for each ply of depth left
-_ONLY_RECAPTURES, _NO_EVASIONS = -4, -6  # depths, which go on below 0 while captures are tried
-
-
-@inline
-def too_late(game: NamedTuple, space: Workspace, ply: int) -> int:
-    """A bound outside the window if only a quicker end than is possible would matter, or UNKNOWN.
-
-    A race counts the moves that a player needs on an empty board, which ends most of its lines.
-    """
-    frame, side = space.frames[ply], space.state[TURN]
-    is_race = space.control[0].style == RACE
-    if frame.alpha >= FORCED:
-        most = MATE - ply + 1 - 2 * (moves_to_win(game, space.state, side) if is_race else 1)
-        return most if most <= frame.alpha else UNKNOWN
-    if frame.beta <= -FORCED:
-        least = ply - MATE + 2 * (moves_to_win(game, space.state, 1 - side) if is_race else 0)
-        return least if least >= frame.beta else UNKNOWN
-    return UNKNOWN
-
-
-@inline
-def extension(space: Workspace, ply: int) -> int:
-    """The answer to a check costs no depth, unless the line is twice as long as was planned."""
-    control, frame = space.control[0], space.frames[ply]
-    is_due = frame.checks > 0 and frame.depth >= 0 and ply < 2 * control.depth
-    return int(control.style == SELECTIVE and is_due)
-
-
-@inline
-def is_at_horizon(space: Workspace, ply: int) -> bool:
-    last_depth = _NO_EVASIONS if space.control[0].style == SELECTIVE else 0
-    return bool(ply == MAX_PLY - 1 or space.frames[ply].depth <= last_depth)
-
-
-@inline
-def may_prune(space: Workspace, ply: int) -> bool:
-    """Whether a guess may stand in for some of the moves. In check it says too little."""
-    return bool(space.control[0].style == SELECTIVE and space.frames[ply].checks == 0)
-
-
-@inline
-def _reaches_beta(frame: Frame, score: int) -> bool:
-    """It never does on the expected line, whose window is wide, or as an escape from a loss."""
-    return bool(frame.beta - frame.alpha == 1 and -FORCED < frame.beta <= score)
-
-
-@inline
-def is_far_ahead(frame: Frame, guess: int) -> bool:
-    """Whether the mover is so far above beta that the plies left are unlikely to change that."""
-    return _reaches_beta(frame, guess - _SAFE_MARGIN * frame.depth)
-
-
-@inline
-def may_pass(game: NamedTuple, space: Workspace, ply: int, guess: int) -> bool:
-    """Whether to try a pass first. If a short search after it reaches beta, so would some move."""
-    frame, has_just_passed = space.frames[ply], space.frames[ply - 1].move == 0
-    if frame.depth < 2 or has_just_passed or not _reaches_beta(frame, guess):
-        return False
-    return moving_helps(game, space.state)
-
-
-@inline
-def depth_after_pass(frame: Frame) -> int:
-    return int(max(frame.depth - 3 - frame.depth // 5, 0))
-
-
-@inline
-def late_move_reduction(game: NamedTuple, space: Workspace, ply: int) -> int:
-    """How many plies less the frame's move gets at first, for being quiet and late in the order."""
-    frame = space.frames[ply]
-    if frame.depth < 3 or frame.next < 3 or not may_prune(space, ply):
-        return 0
-    if not is_quiet(frame.move) or is_urgent(game, frame.move):
-        return 0
-    return int(min(1 + (frame.next >= 8) + frame.depth * frame.next // 96, frame.depth - 2))
-
-
-@inline
-def keep_captures(space: Workspace, ply: int) -> None:
-    """Drop the other moves, and deep in an exchange also the captures on other squares."""
-    frame, moves, kept = space.frames[ply], space.moves[ply], 0
-    contested = target_of(space.frames[ply - 1].move)
-    for number in range(frame.count):
-        move = moves[number]
-        if captured_piece(move) and (
-            frame.depth > _ONLY_RECAPTURES or target_of(move) == contested
-        ):
-            moves[kept] = move
-            kept += 1
-    frame.count = kept
-
-
-allow_in_kernels(metrics, metrics, tb_probe)
-
-_LONG_WIN = 2000  # less its plies
-_LATE_WIN = 10  # a draw, but the better one if play goes on
-
-
-@inline
-def table_score(game: NamedTuple, space: Workspace, ply: int) -> int:
-    """The score of a position just after a capture, or UNKNOWN, or NOT_LOADED.
-
-    A win that ends within the limit of quiet plies stands. Only a longer one needs its DTZ table,
-    and without that it is no more than likely.
-    """
-    code = table_code(game, space.state, space.directory, BY_DTM)
-    if code >= REQUESTED:
-        return UNKNOWN if code == NO_TABLE else NOT_LOADED
-    sign, plies = int(sign_of(code)), int(plies_of(code))
-    if plies > space.control[0].quiet_limit:
-        code = table_code(game, space.state, space.directory, BY_DTZ)
-        if code >= REQUESTED:
-            return sign * (_LONG_WIN - plies) if code == NO_TABLE else NOT_LOADED
-        if dtz_sign_of(code, 0) == 0:
-            return sign * _LATE_WIN
-    return sign * (MATE - ply - plies)
-
-
-@inline
-def guess_score(game: NamedTuple, space: Workspace, ply: int) -> int:
-    """The game's evaluation, with the level's errors of judgement, or NOT_LOADED.
-
-    An advantage fades to half as the limit of quiet plies comes near. So the player who is ahead
-    looks for a capture long before the search can see the draw.
-    """
-    control, frame, state = space.control[0], space.frames[ply], space.state
-    if control.style >= PROOF:
-        return 0
-    kept = space.guesses[np.int64(frame.key) & space.guesses.size - 1]
-    if kept.key != frame.key:
-        guess = informed_guess(game, state, space.directory)
-        if guess == REQUESTED:
-            return NOT_LOADED
-        if guess == NO_TABLE:
-            guess = evaluate_boldly(game, state) if control.bold else evaluate(game, state)
-        kept.key, kept.score = frame.key, guess
-    noise = ((np.int64(frame.key) >> 48) * control.noise) >> 15  # the same whenever it comes up
-    fading: float = 1 - frame.quiet / (2 * control.quiet_limit)
-    return round(fading * int(kept.score + noise))
-
+allow_in_kernels(metrics, tb_probe)
 
 PAUSED, NEEDS_TABLE, FINISHED = range(3)
 
-_PASS = -1  # in place of a move's number
+# A move is searched in up to three stages, and goes on to the next only if it beats alpha: at a
+# reduced depth (LMR), at full depth with a null window (PVS), and with the full window.
+_REDUCED, _NULL_WINDOW, _FULL_WINDOW = range(3)
 
-# The attempts at one move: less deep, then only to see whether it beats alpha, then for its score.
-_SHALLOW, _NARROW, _FULL = range(3)
+_NULL_MOVE = -1  # the `move_index` of a frame that is searching the null move
+_FUTILITY_MARGIN = 120  # per ply of remaining depth
+_QS_RECAPTURE_DEPTH = -4  # from this depth down, quiescence tries only recaptures
+_QS_MIN_DEPTH = -6  # and here it stops, even in check
+_CURSED_WIN = 10  # drawn by the 30-move rule, but better than a draw if play goes on
+_PERPETUAL_CHECK = FORCED // 2  # no mate score, since the checker can still stop checking
 
 
-def advance(game: NamedTuple, space: Workspace, node_limit: int) -> int:
-    """Go on with a search, until it is FINISHED, PAUSED at the limit, or NEEDS_TABLE."""
-    control = space.control[0]
+def run_search(game: NamedTuple, search: SearchState, node_limit: int) -> int:
+    """Resume the search. Return FINISHED, PAUSED at the node limit, or NEEDS_TABLE.
+
+    The caller sets up the root's frame and moves. After NEEDS_TABLE it loads what the page table
+    requests and calls again, and the same node is entered anew.
+    """
+    control = search.control[0]
     ply = control.ply
     while control.nodes < node_limit:
-        score = _open(game, space, ply) if ply else UNKNOWN
+        score = _enter_node(game, search, ply) if ply else NO_SCORE
         if score == NOT_LOADED:
             control.ply = ply
             return NEEDS_TABLE
         control.nodes += 1
-        while True:  # hand scores down the stack, as far as a position with a move left to try
-            if score != UNKNOWN:
+        while True:  # return scores towards the root, until a node has a move left to search
+            if score != NO_SCORE:
                 if ply == 0:
                     return FINISHED
                 ply -= 1
-                _weigh(game, space, ply, -score)
-            if space.frames[ply].next < space.frames[ply].count:
+                _return_from_child(game, search, ply, -score)
+            frame = search.frames[ply]
+            if frame.move_index < frame.move_count:
                 break
-            score = _close(space, ply)
-        _try(game, space, ply)
+            if frame.depth > 0 and ply > 0:
+                tt_store(search, ply)
+            score = frame.best_score
+        _descend_to_child(game, search, ply)
         ply += 1
     control.ply = ply
     return PAUSED
 
 
 @inline
-def _open(game: NamedTuple, space: Workspace, ply: int) -> int:
-    """A position's score, or UNKNOWN once its frame is ready for its moves to be tried.
+def _enter_node(game: NamedTuple, search: SearchState, ply: int) -> int:
+    """Return the node's score if it needs no search. Else list its moves and return NO_SCORE."""
+    control, frame, state = search.control[0], search.frames[ply], search.state
+    frame.pv_length = 0
 
-    After NOT_LOADED the same position is opened again.
-    """
-    frame = space.frames[ply]
-    frame.line_length = 0
-    score = _known_score(game, space, ply)
-    if score != UNKNOWN:
-        return score
-    frame.depth += extension(space, ply)
-    score = recall(space, ply)
-    if score != UNKNOWN:
-        return score
-    return _list_moves(game, space, ply)
-
-
-@inline
-def _known_score(game: NamedTuple, space: Workspace, ply: int) -> int:
-    """The score by the rules, the game's history or a table, or else UNKNOWN."""
-    frame, state = space.frames[ply], space.state
+    # Step 1. The end of the game, draws, a mate in one, tablebases and mate-distance pruning.
     result = game_result(game, state)
     if result:
         return 0 if result == TIED else result * (MATE - ply)
-    frame.checks = space.frames[ply - 1].enemy_checks + 1 if in_check(game, state) else 0
-    score = history_score(space, ply)
-    if score == UNKNOWN and wins_next(game, state):
+    frame.checks = search.frames[ply - 1].enemy_checks + 1 if in_check(game, state) else 0
+    score = _draw_score(search, ply)
+    if score == NO_SCORE and interface.wins_in_one(game, state):
         score = MATE - ply - 1
-    if score == UNKNOWN and frame.quiet == 0:
-        score = table_score(game, space, ply)
-    if score == UNKNOWN:
-        score = too_late(game, space, ply)
-    return score
+    if score == NO_SCORE and frame.halfmove_clock == 0:  # only a capture changes the material
+        score = _tablebase_score(game, search, ply)
+    if score == NO_SCORE:
+        score = _mate_distance_bound(game, search, ply)
+    if score != NO_SCORE:
+        return score
 
+    # Step 2. Check extension, until the line is twice as long as the root's depth.
+    is_selective = control.mode == SELECTIVE
+    if is_selective and frame.checks > 0 and frame.depth >= 0 and ply < 2 * control.root_depth:
+        frame.depth += 1
 
-@inline
-def _list_moves(game: NamedTuple, space: Workspace, ply: int) -> int:
-    """Get the frame ready and return UNKNOWN, unless a guess will do for the position's score.
+    # Step 3. Transposition table cutoff.
+    score = tt_probe(search, ply)
+    if score != NO_SCORE:
+        return score
+    frame.original_alpha, frame.best_score, frame.best_move = frame.alpha, -INFINITE, 0
+    frame.move_index, frame.stage = 0, _REDUCED
 
-    Past its depth, a selective search tries only captures, and the mover may instead keep the
-    guess. At the horizon it tries nothing, and only makes sure that the mover has a move.
-    """
-    frame, state = space.frames[ply], space.state
-    frame.first_alpha, frame.best, frame.best_move = frame.alpha, -INFINITE, 0
-    frame.next, frame.attempt = 0, _SHALLOW
+    # Step 4. Static evaluation. It is a leaf's score, provided that the player has a legal move.
+    is_leaf = ply == MAX_PLY - 1 or frame.depth <= (_QS_MIN_DEPTH if is_selective else 0)
+    may_prune = is_selective and frame.checks == 0
+    static_eval = _static_eval(game, search, ply) if is_leaf or may_prune else 0
+    if static_eval == NOT_LOADED or (is_leaf and interface.surely_has_move(game, state)):
+        return static_eval
 
-    at_horizon, may_cut = is_at_horizon(space, ply), may_prune(space, ply)
-    captures_only = may_cut and frame.depth <= 0
-    guess = guess_score(game, space, ply) if at_horizon or may_cut else 0
-    if guess == NOT_LOADED or (at_horizon and surely_has_move(game, state)):
-        return guess
-    if captures_only:
-        if guess >= frame.beta or not may_capture(game, state):
-            return guess
-        frame.best, frame.alpha = guess, max(frame.alpha, guess)
-    elif may_cut and is_far_ahead(frame, guess):
-        return guess
-    elif may_cut and may_pass(game, space, ply, guess):
-        frame.next = _PASS
+    in_quiescence = may_prune and frame.depth <= 0
+    if in_quiescence:
+        # Step 5. Stand pat: the player may keep the static evaluation instead of capturing.
+        if static_eval >= frame.beta or not interface.may_capture(game, state):
+            return static_eval
+        frame.best_score, frame.alpha = static_eval, max(frame.alpha, static_eval)
+    elif may_prune and frame.beta - frame.alpha == 1 and frame.beta > -FORCED:
+        # Step 6. Reverse futility pruning: the remaining plies are unlikely to undo such a lead.
+        if static_eval - _FUTILITY_MARGIN * frame.depth >= frame.beta:
+            return static_eval
+        # Step 7. Null-move pruning: pass first, but never twice in a row or if zugzwang is likely.
+        may_pass = frame.depth >= 2 and search.frames[ply - 1].move != 0
+        if may_pass and static_eval >= frame.beta and interface.allows_null_move(game, state):
+            frame.move_index = _NULL_MOVE
 
-    frame.count = generate_moves(game, state, space.moves[ply])
-    if frame.count == 0:
+    # Step 8. Generate and order the moves. A player who has none loses, in every game.
+    frame.move_count = generate_moves(game, state, search.moves[ply])
+    if frame.move_count == 0:
         return ply - MATE
-    if at_horizon:
-        return guess
-    if captures_only:
-        keep_captures(space, ply)
-    rate_moves(space, ply)
-    return UNKNOWN
+    if is_leaf:
+        return static_eval
+    if in_quiescence:
+        _keep_captures(search, ply)
+    score_moves(search, ply)
+    return NO_SCORE
 
 
 @inline
-def _try(game: NamedTuple, space: Workspace, ply: int) -> None:
-    """Make the next move, and set up the frame of the position after it."""
-    frame, child, state = space.frames[ply], space.frames[ply + 1], space.state
-    child.key = frame.key - space.keys.turn[state[TURN]] + space.keys.turn[1 - state[TURN]]
-    child.enemy_checks, child.quiet = frame.checks, frame.quiet + 1
-    if frame.next == _PASS:
+def _descend_to_child(game: NamedTuple, search: SearchState, ply: int) -> None:
+    """Make the next move, or the same one for a re-search, and set the child's depth and window."""
+    frame, child, state = search.frames[ply], search.frames[ply + 1], search.state
+    child.key = frame.key - search.zobrist.turn[state[TURN]] + search.zobrist.turn[1 - state[TURN]]
+    child.enemy_checks, child.halfmove_clock = frame.checks, frame.halfmove_clock + 1
+    if frame.move_index == _NULL_MOVE:
         frame.move = 0
         state[TURN] ^= 1
-        child.depth, child.reversible = depth_after_pass(frame), 0
+        child.depth, child.plies_from_null = max(frame.depth - 3 - frame.depth // 5, 0), 0
         child.alpha, child.beta = -frame.beta, 1 - frame.beta
         return
 
-    child.depth, child.reversible = frame.depth - 1, frame.reversible + 1
-    if frame.attempt == _SHALLOW:
-        frame.move = pick_move(space, ply)
-        reduction = late_move_reduction(game, space, ply)
+    child.depth, child.plies_from_null = frame.depth - 1, frame.plies_from_null + 1
+    if frame.stage == _REDUCED:
+        frame.move = pick_move(search, ply)
+        reduction = _late_move_reduction(game, search, ply)
         child.depth -= reduction
-        if reduction == 0:
-            frame.attempt = _FULL if frame.next == 0 or frame.depth <= 0 else _NARROW
+        if reduction == 0:  # PVS: outside quiescence, only the first move gets the full window
+            is_full = frame.move_index == 0 or frame.depth <= 0
+            frame.stage = _FULL_WINDOW if is_full else _NULL_WINDOW
     make_move(game, state, frame.move)
-    child.key = key_after(space.keys, child.key, frame.move)
+    child.key = key_after(search.zobrist, child.key, frame.move)
     if captured_piece(frame.move):
-        child.quiet = 0
-    child.alpha = -frame.beta if frame.attempt == _FULL else -frame.alpha - 1
+        child.halfmove_clock = 0
+    child.alpha = -frame.beta if frame.stage == _FULL_WINDOW else -frame.alpha - 1
     child.beta = -frame.alpha
 
 
 @inline
-def _weigh(game: NamedTuple, space: Workspace, ply: int, score: int) -> None:
-    """Take back the move that was tried, and decide what to try next.
-
-    A move that beats alpha at a hasty attempt stays the next, for a more thorough one. A move that
-    reaches beta refutes the opponent's last, and the others need not be tried.
-    """
-    frame = space.frames[ply]
-    if frame.next == _PASS:
-        space.state[TURN] ^= 1
-        frame.next = 0
-        if score >= frame.beta:  # even a pass is good enough
-            frame.best, frame.next = frame.beta, frame.count
+def _return_from_child(game: NamedTuple, search: SearchState, ply: int, score: int) -> None:
+    """Unmake the move that scored `score`, then re-search it, go on to the next, or cut off."""
+    frame = search.frames[ply]
+    if frame.move_index == _NULL_MOVE:
+        search.state[TURN] ^= 1
+        frame.move_index = 0
+        if score >= frame.beta:  # null-move cutoff: if a pass reaches beta, so should some move
+            frame.best_score, frame.move_index = frame.beta, frame.move_count
         return
 
-    unmake_move(game, space.state, frame.move)
-    hasty = frame.attempt == _SHALLOW or (frame.attempt == _NARROW and score < frame.beta)
-    if score > frame.alpha and hasty:
-        frame.attempt += 1
+    unmake_move(game, search.state, frame.move)
+    is_unproven = frame.stage == _REDUCED or (frame.stage == _NULL_WINDOW and score < frame.beta)
+    if score > frame.alpha and is_unproven:
+        frame.stage += 1
         return
-    frame.best = max(frame.best, score)
-    if score > frame.alpha:
+    frame.best_score = max(frame.best_score, score)
+    if score > frame.alpha:  # the principal variation (PV) becomes this move and the child's PV
         frame.alpha, frame.best_move = score, frame.move
-        _extend_line(space, ply)
-    if score >= frame.beta:
+        search.pv[ply, 0], frame.pv_length = frame.move, search.frames[ply + 1].pv_length + 1
+        for step in range(1, frame.pv_length):
+            search.pv[ply, step] = search.pv[ply + 1, step - 1]
+    if score >= frame.beta:  # beta cutoff
         if frame.depth > 0 and is_quiet(frame.move):
-            note_refutation(space, ply)
-        frame.next = frame.count
-    frame.next, frame.attempt = frame.next + 1, _SHALLOW
+            update_quiet_stats(search, ply)
+        frame.move_index = frame.move_count
+    frame.move_index, frame.stage = frame.move_index + 1, _REDUCED
 
 
 @inline
-def _extend_line(space: Workspace, ply: int) -> None:
-    frame, length = space.frames[ply], space.frames[ply + 1].line_length
-    space.lines[ply, 0], frame.line_length = frame.move, length + 1
-    for step in range(length):
-        space.lines[ply, step + 1] = space.lines[ply + 1, step]
+def _late_move_reduction(game: NamedTuple, search: SearchState, ply: int) -> int:
+    """LMR: return the plies by which to reduce the current move, if it is quiet and late."""
+    frame = search.frames[ply]
+    depth, index = frame.depth, frame.move_index
+    if depth < 3 or index < 3 or search.control[0].mode != SELECTIVE or frame.checks > 0:
+        return 0
+    if not is_quiet(frame.move) or interface.is_threat(game, frame.move):
+        return 0
+    return int(min(1 + (index >= 8) + depth * index // 96, depth - 2))
 
 
 @inline
-def _close(space: Workspace, ply: int) -> int:
-    if space.frames[ply].depth > 0 and ply > 0:
-        remember(space, ply)
-    return int(space.frames[ply].best)
+def _keep_captures(search: SearchState, ply: int) -> None:
+    """Reduce the move list to the captures, or deep in quiescence to the recaptures."""
+    frame, moves, kept = search.frames[ply], search.moves[ply], 0
+    last_target = target_of(search.frames[ply - 1].move)
+    any_square = frame.depth > _QS_RECAPTURE_DEPTH
+    for index in range(frame.move_count):
+        move = moves[index]
+        if captured_piece(move) and (any_square or target_of(move) == last_target):
+            moves[kept] = move
+            kept += 1
+    frame.move_count = kept
+
+
+@inline
+def _mate_distance_bound(game: NamedTuple, search: SearchState, ply: int) -> int:
+    """Mate-distance pruning: return a bound if even the fastest mate lies outside the window.
+
+    Otherwise return NO_SCORE. In RACE mode the fastest mate takes as many moves as the nearest
+    animal needs to reach the den on an empty board, and that prunes most of the tree.
+    """
+    frame, state = search.frames[ply], search.state
+    is_race = search.control[0].mode == RACE
+    if frame.alpha >= FORCED:
+        moves = interface.min_moves_to_win(game, state, state[TURN]) if is_race else 1
+        upper = MATE - ply + 1 - 2 * moves
+        return upper if upper <= frame.alpha else NO_SCORE
+    if frame.beta <= -FORCED:
+        moves = interface.min_moves_to_win(game, state, 1 - state[TURN]) if is_race else 0
+        lower = ply - MATE + 2 * moves
+        return lower if lower >= frame.beta else NO_SCORE
+    return NO_SCORE
+
+
+@inline
+def _draw_score(search: SearchState, ply: int) -> int:
+    """Return the score of a draw by the halfmove clock or by repetition, or else NO_SCORE.
+
+    One repetition inside the search tree is a draw, since the same moves could be repeated. A
+    position from before the root draws only if one more occurrence ends the game. Where perpetual
+    check loses, a player who has checked throughout the cycle gets a bad score instead.
+    """
+    control, frame = search.control[0], search.frames[ply]
+    draw: int = control.contempt if ply % 2 else -control.contempt
+    if frame.halfmove_clock >= control.halfmove_limit:
+        return draw
+    cycle = 0  # its length in plies
+    if control.mode < PROOF:  # a shortest win has no cycle, and a proof must not depend on the path
+        for back in range(4, frame.plies_from_null + 1, 2):
+            if search.frames[ply - back].key == frame.key:
+                cycle = back
+    for index in range(control.repetition_count):
+        if search.repetitions[index].key == frame.key:
+            cycle = ply + search.repetitions[index].age
+    if cycle == 0:
+        return NO_SCORE
+    if control.perpetual_check_loses and 2 * max(frame.checks, frame.enemy_checks) >= cycle:
+        return _PERPETUAL_CHECK if 2 * frame.checks >= cycle else -_PERPETUAL_CHECK
+    return draw
+
+
+@inline
+def _tablebase_score(game: NamedTuple, search: SearchState, ply: int) -> int:
+    """Probe a position whose halfmove clock is 0. Return its score, NO_SCORE or NOT_LOADED.
+
+    A DTM within the clock's limit is a mate. A longer one is a mate only if the DTZ table says that
+    the 30-move rule does not draw it, and without that table it is only a likely win.
+    """
+    code = interface.probe_table(game, search.state, search.page_table, BY_DTM)
+    if code >= REQUESTED:
+        return NO_SCORE if code == NO_TABLE else NOT_LOADED
+    sign, plies = int(sign_of(code)), int(plies_of(code))
+    if plies > search.control[0].halfmove_limit:
+        code = interface.probe_table(game, search.state, search.page_table, BY_DTZ)
+        if code >= REQUESTED:
+            return sign * (LIKELY_WIN - plies) if code == NO_TABLE else NOT_LOADED
+        if dtz_sign_of(code, 0) == 0:
+            return sign * _CURSED_WIN
+    return sign * (MATE - ply - plies)
+
+
+@inline
+def _static_eval(game: NamedTuple, search: SearchState, ply: int) -> int:
+    """Return the static evaluation plus the level's noise, or NOT_LOADED.
+
+    The score shrinks to half as the halfmove clock nears its limit. So the player who is ahead
+    looks for a capture long before the search can see the draw.
+    """
+    control, frame, state = search.control[0], search.frames[ply], search.state
+    if control.mode >= PROOF:
+        return 0
+    cached = search.eval_cache[np.int64(frame.key) & search.eval_cache.size - 1]
+    if cached.key != frame.key:
+        score = interface.evaluate_with_tables(game, state, search.page_table)
+        if score == REQUESTED:
+            return NOT_LOADED
+        if score == NO_TABLE and control.aggressive:
+            score = interface.evaluate_aggressively(game, state)
+        elif score == NO_TABLE:
+            score = interface.evaluate(game, state)
+        cached.key, cached.score = frame.key, score
+    noise = ((np.int64(frame.key) >> 48) * control.noise) >> 15  # fixed for each position
+    scale: float = 1 - frame.halfmove_clock / (2 * control.halfmove_limit)
+    return round(scale * int(cached.score + noise))

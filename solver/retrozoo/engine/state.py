@@ -1,4 +1,4 @@
-"""All the memory of one search, so that the kernel can be left and taken up again."""
+"""All the memory of one search, allocated up front so that the kernel can pause and resume."""
 
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,16 +10,16 @@ from retrozoo.core.types import HAND, MAX_MOVES, TURN, Ints, kind_of, piece_of, 
 from retrozoo.engine.interface import GameSupport
 from retrozoo.engine.tb_probe import PageTable, new_page_table
 
-Structs: TypeAlias = NDArray[Any]  # with named fields
+Structs: TypeAlias = NDArray[Any]  # a structured array
 Frame: TypeAlias = Any  # one element of an array of FRAME
 
 MAX_PLY = 128
 
-# Styles of search.
-PLAIN = 0  # every move to the same depth, and a guess there
-SELECTIVE = 1  # deeper for checks and captures, less deep for unlikely moves
-PROOF = 2  # like PLAIN, but all that is not won or lost scores 0
-RACE = 3  # a PROOF that overlooks any win in fewer moves than the game's `moves_to_win`
+# Search modes.
+FULL_WIDTH = 0  # every move to the same depth, then the static evaluation
+SELECTIVE = 1  # with pruning, reductions, extensions and quiescence search
+PROOF = 2  # a mate search: FULL_WIDTH, but every leaf that is not won or lost scores 0
+RACE = 3  # a PROOF that assumes no win is faster than the game's `min_moves_to_win`
 
 
 def _struct(*names: str) -> np.dtype:
@@ -27,105 +27,105 @@ def _struct(*names: str) -> np.dtype:
 
 
 CONTROL = _struct(
-    "style",
-    "bold",  # 1 to guess by the game's `evaluate_boldly`
-    "noise",  # a guess is off by up to this much
-    "contempt",  # a draw by the history is this much worse than even, for the root's mover
-    "quiet_limit",  # plies without a capture that draw
-    "checker_loses",  # 1 if perpetual check does
-    "last_chances",  # how many there are
-    "depth",  # of the root
-    "ply",  # where to go on
+    "mode",
+    "aggressive",  # this and the next two are the fields of Level
+    "noise",
+    "contempt",
+    "halfmove_limit",  # the halfmove clock at which the game is drawn
+    "perpetual_check_loses",
+    "repetition_count",  # the length of `SearchState.repetitions`
+    "root_depth",
+    "ply",  # where a paused search resumes
     "nodes",
 )
-FRAME = _struct(
-    "key",
-    "depth",
+FRAME = _struct(  # the local variables of one node
+    "key",  # its Zobrist key
+    "depth",  # the plies left to search; 0 or less in quiescence
     "alpha",
     "beta",
-    "first_alpha",
-    "best",
+    "original_alpha",
+    "best_score",
     "best_move",
-    "remembered",  # the move that was best when the position was last searched, or 0
-    "count",  # of its moves
-    "next",  # the number of the move being tried, or -1 for a pass
-    "move",
-    "attempt",  # how thoroughly that move is being searched
-    "killer",  # the latest quiet move to refute a position at this ply
-    "old_killer",
-    "quiet",  # plies since a capture
-    "reversible",  # plies since the root or a pass
-    "checks",  # unbroken checks against the mover, this one included
-    "enemy_checks",  # likewise against the opponent, one ply ago
-    "line_length",
+    "tt_move",  # 0 if there is none
+    "move_count",
+    "move_index",  # of the move that is being searched
+    "move",  # that move, or 0 for the null move
+    "stage",  # of that move's search: reduced, null window or full window
+    "killer",  # the last quiet move to cause a beta cutoff at this ply
+    "second_killer",
+    "halfmove_clock",
+    "plies_from_null",  # or from the root
+    "checks",  # how many turns in a row the player to move has been in check, this one included
+    "enemy_checks",  # the same for the opponent, one ply ago
+    "pv_length",
 )
-LAST_CHANCE = _struct("key", "age")  # a position of the game that draws if it comes up again
-ENTRY = np.dtype([("key", "i8"), ("move", "i4"), ("score", "i2"), ("depth", "i1"), ("bound", "i1")])
-GUESS = _struct("key", "score")
-_ENTRIES, _GUESSES = 1 << 20, 1 << 16
+REPETITION_ENTRY = _struct("key", "age")  # the age is the plies from its first occurrence
+_TT_ENTRY = [("key", "i8"), ("move", "i4"), ("score", "i2"), ("depth", "i1"), ("bound", "i1")]
+_TT_SIZE, _EVAL_CACHE_SIZE = 1 << 20, 1 << 16  # in entries; the TT takes 16 MB
 
 
-class Keys(NamedTuple):
-    """A position's key is the sum of its pieces' keys, so a move changes it by a few terms."""
+class ZobristKeys(NamedTuple):
+    """A position's key is the sum of these. With XOR, two like pieces in hand would cancel."""
 
-    placed: Ints  # [piece, square or HAND]
-    promoted: Ints  # [piece]
-    gained: Ints  # [captured piece]: the key of what it becomes in the captor's hand
+    piece_square: Ints  # [piece, square or HAND]
+    promoted: Ints  # [piece]: the piece that it promotes to, not a key
+    captured: Ints  # [piece]: the key of what it becomes in the captor's hand
     turn: Ints  # [side]
 
 
-class Workspace(NamedTuple):
-    state: Ints
-    control: Structs  # one
-    frames: Structs  # [ply]
-    moves: Ints  # [ply, number]
-    promise: Ints  # [ply, number]: the higher, the sooner that move is tried
-    lines: Ints  # [ply]: the best moves from there
-    successes: Ints  # [piece, target]: how well that quiet move has done
-    worth: Ints  # [kind]
-    entries: Structs  # the transposition table
-    guesses: Structs  # the latest ones, since most positions come up by several orders of moves
-    last_chances: Structs
-    keys: Keys
-    directory: PageTable
+class SearchState(NamedTuple):
+    state: Ints  # the current position, on which moves are made and unmade
+    control: Structs  # one CONTROL
+    frames: Structs  # [ply]: the search stack
+    moves: Ints  # [ply, index]
+    move_scores: Ints  # [ply, index], for move ordering
+    pv: Ints  # [ply]: the principal variation from there (a triangular PV table)
+    history: Ints  # [piece, target]: the history heuristic
+    piece_values: Ints  # [kind]
+    tt: Structs  # the transposition table
+    eval_cache: Structs  # recent static evaluations, since most positions are transpositions
+    repetitions: Structs  # the game's earlier positions that one more occurrence would draw
+    zobrist: ZobristKeys
+    page_table: PageTable
 
 
-def new_workspace(game: Game, play: GameSupport) -> Workspace:
-    slots, worth = state_size(game.board.squares), play.evaluation.WORTH
-    return Workspace(
-        np.zeros(slots, np.int64),
-        np.zeros(1, CONTROL),
-        np.zeros(MAX_PLY + 1, FRAME),
-        np.zeros((MAX_PLY, MAX_MOVES), np.int64),
-        np.zeros((MAX_PLY, MAX_MOVES), np.int64),
-        np.zeros((MAX_PLY + 1, MAX_PLY + 1), np.int64),
-        np.zeros((32, game.board.squares), np.int64),
-        np.array([worth.get(kind, 0) for kind in range(16)], np.int64),
-        np.zeros(_ENTRIES, ENTRY),
-        np.zeros(_GUESSES, GUESS),
-        np.zeros(0, LAST_CHANCE),
-        _keys(game),
-        new_page_table(play.lookup.LAYOUT_SIZE, slots),
+def new_search_state(game: Game, support: GameSupport) -> SearchState:
+    size, values = state_size(game.board.squares), support.evaluation.WORTH
+    return SearchState(
+        state=np.zeros(size, np.int64),
+        control=np.zeros(1, CONTROL),
+        frames=np.zeros(MAX_PLY + 1, FRAME),
+        moves=np.zeros((MAX_PLY, MAX_MOVES), np.int64),
+        move_scores=np.zeros((MAX_PLY, MAX_MOVES), np.int64),
+        pv=np.zeros((MAX_PLY + 1, MAX_PLY + 1), np.int64),
+        history=np.zeros((32, game.board.squares), np.int64),
+        piece_values=np.array([values.get(kind, 0) for kind in range(16)], np.int64),
+        tt=np.zeros(_TT_SIZE, _TT_ENTRY),
+        eval_cache=np.zeros(_EVAL_CACHE_SIZE, _struct("key", "score")),
+        repetitions=np.zeros(0, REPETITION_ENTRY),
+        zobrist=_new_zobrist_keys(game),
+        page_table=new_page_table(support.lookup.LAYOUT_SIZE, size),
     )
 
 
-def _keys(game: Game) -> Keys:
+def _new_zobrist_keys(game: Game) -> ZobristKeys:
     random = np.random.PCG64(0).random_raw(32 * (HAND + 1) + 2)
-    placed = random[2:].reshape(32, HAND + 1)
-    placed[0] = 0  # an empty square
-    promoted, gained = np.arange(32, dtype=np.int64), np.zeros(32, np.uint64)
+    piece_square = random[2:].reshape(32, HAND + 1)
+    piece_square[0] = 0  # an empty square
+    promoted, captured = np.arange(32, dtype=np.int64), np.zeros(32, np.uint64)
     demotions = {after: before for before, after in game.promotions.items()}
     for piece in game.symbols:
         kind, side = kind_of(piece), side_of(piece)
         promoted[piece] = piece_of(game.promotions.get(kind, kind), side)
         if game.has_hands:
-            gained[piece] = placed[piece_of(demotions.get(kind, kind), 1 - side), HAND]
-    return Keys(placed, promoted, gained, random[:2])
+            captured[piece] = piece_square[piece_of(demotions.get(kind, kind), 1 - side), HAND]
+    return ZobristKeys(piece_square, promoted, captured, random[:2])
 
 
-def key_of(keys: Keys, game: Game, state: tuple[int, ...]) -> int:
+def zobrist_key(keys: ZobristKeys, game: Game, state: tuple[int, ...]) -> int:
+    """Compute a position's key from scratch. The search updates it move by move."""
     squares = game.board.squares
-    terms = [keys.placed[piece, square] for square, piece in enumerate(state[:squares])]
+    terms = [keys.piece_square[piece, square] for square, piece in enumerate(state[:squares])]
     for piece in game.symbols if game.has_hands else ():
-        terms += [keys.placed[piece, HAND]] * state[squares + piece]
+        terms += [keys.piece_square[piece, HAND]] * state[squares + piece]
     return sum(map(int, [*terms, keys.turn[state[TURN]]])) % 2**64

@@ -1,13 +1,18 @@
-"""Brings the tables to a compiled search, a page at a time. `games.directory` has its side.
+"""Tablebase probes from inside the search kernel, which can neither open files nor allocate.
 
-All searches find a dataset's pages through one page table. When the cache evicts a page, its
-address is withdrawn at once, and its memory is freed when the kernels that were running have
-returned (read-copy-update). So the cache's bound holds for searches too, and kernels take no lock.
+The kernel reads decompressed pages straight from the tablebase's cache, by address:
 
-How a compiled search reads tables, though it can open no file.
+    slot = slots[metric, material]                which of this search's tables it is
+    index = computed from index_params[slot]      by the game's `probe_table`
+    page = pages[slot][index >> PAGE_BITS]        an address, or 0 if the page is not loaded
+    code = page[index % PAGE_BYTES]
 
-It finds their unpacked pages by address, through a directory. For a table or page that is not
-there yet, it leaves a request in the directory and returns to Python.
+A miss works like a page fault. The kernel leaves a request in its `PageTable` and returns to
+Python, where `Loader` opens the table or decompresses the page. Then the search resumes.
+
+All searches share one array of page addresses per table. When the cache evicts a page, its address
+is cleared at once, but its memory is freed only after the kernels that were running have returned
+(read-copy-update). So the cache's size limit holds for searches too, and kernels take no lock.
 """
 
 from collections import deque
@@ -35,45 +40,52 @@ from retrozoo.tablebase.registry import table_family
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 SEARCH_METRICS = (DTM, DTZ)
-BY_DTM, BY_DTZ = range(len(SEARCH_METRICS))  # kernels name a metric by its number
-UNSEEN, ABSENT = 0, -1  # in place of a row
-REQUESTED, NO_TABLE = 1 << 20, 1 << 21  # in place of a code or a guess
-ROWS = 2048  # tables in one search
+BY_DTM, BY_DTZ = range(len(SEARCH_METRICS))  # kernels refer to a metric by its number
+UNOPENED, ABSENT = 0, -1  # special slots: not yet requested, and not built
+REQUESTED, NO_TABLE = 1 << 20, 1 << 21  # special results of a probe, above every code and score
+MAX_TABLES = 2048  # in one search
+
+_UNKNOWN_MAX_PIECES = 1 << 10  # until the folder is listed, any position may have a table
+_RECENT_PAGES = 32  # more than one node needs, so a search advances however small the cache is
+
+_page_addresses: WeakKeyDictionary[ByteReader, Ints] = WeakKeyDictionary()
+_pinned: dict[int, list[object]] = {}  # by thread: evicted memory that its kernel may still read
 
 
 class PageTable(NamedTuple):
-    """Where the tables that a search has met lie in memory. Each has a row."""
+    """The memory addresses of the tables that one search has opened."""
 
-    rows: Ints  # [PLIES or DTZ, number of the material]
-    layouts: Ints  # [row]: what the game needs to compute an index
-    pages: Ints  # [row]: the address of the addresses of its pages
-    most_pieces: Ints  # one: no table has more
-    request: Ints  # PLIES or DTZ, the number of the material and the index
-    wanted: Ints  # the state that the request is for
+    slots: Ints  # [metric, material key]
+    index_params: Ints  # [slot]: what the game needs to compute an index
+    pages: Ints  # [slot]: the address of the table's array of page addresses
+    max_pieces: Ints  # one element: the pieces in the largest table
+    request: Ints  # the metric, material key and index of the last miss
+    wanted: Ints  # the state that was being probed then
 
 
-def new_page_table(layout_size: int, state_size: int) -> PageTable:
-    sizes = (ROWS, layout_size), ROWS, 1, 3, state_size
+def new_page_table(params_size: int, state_size: int) -> PageTable:
+    sizes = (MAX_TABLES, params_size), MAX_TABLES, 1, 3, state_size
     return PageTable(np.zeros((2, 1 << 16), np.int16), *(np.zeros(n, np.int64) for n in sizes))
 
 
-def stored_code(directory: PageTable, state: State, metric: int, number: int, index: int) -> int:
-    """The byte at an index of a material's table, or else REQUESTED."""
-    row, code = directory.rows[metric, number], NO_POSITION
-    if row != UNSEEN:
-        page = _read(directory.pages[row], index >> PAGE_BITS, np.int64)
-        code = _read(page, index % PAGE_BYTES, np.uint8) if page else NO_POSITION
+def read_code(page_table: PageTable, state: State, metric: int, material: int, index: int) -> int:
+    """Return the byte at an index of a table, or leave a request and return REQUESTED."""
+    slot, code = page_table.slots[metric, material], NO_POSITION
+    if slot != UNOPENED:
+        page = _load(page_table.pages[slot], index >> PAGE_BITS, np.int64)
+        code = _load(page, index % PAGE_BYTES, np.uint8) if page else NO_POSITION
     if code != NO_POSITION:
         return code
-    directory.request[0], directory.request[1], directory.request[2] = metric, number, index
-    for slot in range(len(state)):
-        directory.wanted[slot] = state[slot]
+    request = page_table.request  # a hole in a loaded page is requested too, and reported as damage
+    request[0], request[1], request[2] = metric, material, index
+    for field in range(len(state)):
+        page_table.wanted[field] = state[field]
     return REQUESTED
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _read(_: Any, address: Any, number: Any, element: Any) -> Any:
-    """One element of the array at an address. A kernel can take no list of arrays."""
+def _load(_: Any, address: Any, number: Any, element: Any) -> Any:
+    """Return element `number` of the array at an address. Kernels cannot take a list of arrays."""
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         array = builder.inttoptr(arguments[0], context.get_data_type(element.dtype).as_pointer())
@@ -84,8 +96,8 @@ def _read(_: Any, address: Any, number: Any, element: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
-def room(_: Any, size: Any, element: Any) -> Any:
-    """An array of a constant size on the caller's stack, unset. A kernel cannot allocate."""
+def stack_array(_: Any, size: Any, element: Any) -> Any:
+    """Return an uninitialised array of constant size on the calling kernel's stack."""
     kind = types.Array(element.dtype, 1, "C")
 
     def emit(context: Any, builder: Any, *_: Any) -> Any:
@@ -100,86 +112,81 @@ def room(_: Any, size: Any, element: Any) -> Any:
 
 
 class Lookup(Protocol):
-    """How a compiled search finds a state in the tables. `no_lookup` is for one that need not."""
+    """A game's side of probing: `eval/jungle_tables.py`, or `eval/no_tables.py`."""
 
     @property
     def LAYOUT_SIZE(self) -> int:  # noqa: N802 - a module's constant
-        """The greatest length of a `flat_layout`."""
+        """The maximum length of `index_params`."""
 
-    def flat_layout(self, state: State) -> Ints:
-        """What `table_code` needs to know of a state's material. Only Python calls this."""
+    def index_params(self, state: State) -> Ints:
+        """Return what `probe_table` needs to index a state's material. Called from Python."""
 
-    def most_pieces(self, names: Iterable[str]) -> int:
-        """The pieces in the largest of the game's tables, by some file names. Likewise."""
+    def max_pieces(self, names: Iterable[str]) -> int:
+        """Return the pieces in the largest table among some file names. Called from Python."""
 
-    def table_code(self, state: State, directory: "PageTable", metric: int) -> int:
-        """An undecided state's byte in its table of PLIES or DTZ; or NO_TABLE, or REQUESTED."""
+    def probe_table(self, state: State, page_table: PageTable, metric: int) -> int:
+        """Return the code of a non-terminal state, or NO_TABLE or REQUESTED."""
 
-    def informed_guess(self, state: MutableState, directory: "PageTable") -> int:
-        """A guess from what the tables hold of similar states; or NO_TABLE, or REQUESTED."""
-
-
-_ANY_NUMBER = 1 << 10  # of pieces
-_KEPT_PAGES = 32  # more than one node needs, so that a search gets on however small the cache is
-
-_page_tables: WeakKeyDictionary[ByteReader, Ints] = WeakKeyDictionary()  # addresses; 0 if absent
-_pinned: dict[int, list[object]] = {}  # by the thread of a running kernel: memory that it may read
+    def evaluate_with_tables(self, state: MutableState, page_table: PageTable) -> int:
+        """Return an evaluation based on smaller tables, or NO_TABLE or REQUESTED."""
 
 
 class Loader:
-    """Fills in the directory of one search."""
+    """Serves the requests that one search leaves in its page table."""
 
     def __init__(
-        self, directory: PageTable, tables: Tablebase | None, root: Position, lookup: Lookup
+        self, page_table: PageTable, tables: Tablebase | None, root: Position, lookup: Lookup
     ) -> None:
-        self._directory, self._tables, self._root = directory, tables, root
-        self._lookup = lookup
-        self._files: dict[int, TableFile] = {}  # by row
-        self._recent: deque[Bytes] = deque(maxlen=_KEPT_PAGES)
-        directory.rows[:], directory.most_pieces[0] = UNSEEN, _ANY_NUMBER if tables else 0
+        self._page_table, self._tables, self._root = page_table, tables, root
+        self._prober = lookup
+        self._files: dict[int, TableFile] = {}  # by slot
+        self._recent: deque[Bytes] = deque(maxlen=_RECENT_PAGES)
+        page_table.slots[:] = UNOPENED
+        page_table.max_pieces[0] = _UNKNOWN_MAX_PIECES if tables else 0
 
     def serve(self) -> None:
-        """Answer the request that the kernel has left: for a table's row, or else for a page."""
-        directory = self._directory
-        metric, number, index = directory.request.tolist()
-        if (row := int(directory.rows[metric, number])) == UNSEEN:
-            directory.rows[metric, number] = self._enter(metric)
+        """Open the requested table or, if it is open already, load the requested page."""
+        page_table = self._page_table
+        metric, material, index = page_table.request.tolist()
+        if (slot := int(page_table.slots[metric, material])) == UNOPENED:
+            page_table.slots[metric, material] = self._open_table(metric)
             return
-        stored, page_number = self._files[row].values, index >> PAGE_BITS
-        self._recent.append(page := stored.page(page_number))
+        values, page_number = self._files[slot].values, index >> PAGE_BITS
+        self._recent.append(page := values.page(page_number))
         if page[index % PAGE_BYTES] == NO_POSITION:
-            raise self._files[row].damaged(f"it has no value for {self._wanted().fen()}")
-        _publish(_page_tables[stored], page_number, page)
+            raise self._files[slot].damaged(f"it has no value for {self._wanted_position().fen()}")
+        _publish(_page_addresses[values], page_number, page)
 
     @cached_property
-    def _built(self) -> set[str]:
-        """The names of the files. Most searches end without needing to know them."""
+    def _file_names(self) -> set[str]:
+        """List the tables folder on first use. Most searches never need to."""
         names = table_names(self._tables.folder) if self._tables else set()
-        self._directory.most_pieces[0] = self._lookup.most_pieces(names)
+        self._page_table.max_pieces[0] = self._prober.max_pieces(names)
         return names
 
-    def _enter(self, metric: int) -> int:
-        """A new row for the wanted position's table, or ABSENT."""
-        position, row = self._wanted(), len(self._files) + 1
-        place = table_family(position.game).locate(position) if self._built else None
-        table = place and place.table.with_metric(SEARCH_METRICS[metric])
-        if not (table and self._tables) or table.path.name not in self._built or row == ROWS:
+    def _open_table(self, metric: int) -> int:
+        """Open the requested position's table, and return its new slot or ABSENT."""
+        position, slot = self._wanted_position(), len(self._files) + 1
+        location = table_family(position.game).locate(position) if self._file_names else None
+        table = location and location.table.with_metric(SEARCH_METRICS[metric])
+        is_built = table and table.path.name in self._file_names
+        if not (table and self._tables and is_built) or slot == MAX_TABLES:
             return ABSENT
-        self._files[row] = file = files_of(self._tables).open(table)
-        layout = self._lookup.flat_layout(state_of(position))
-        self._directory.layouts[row, : layout.size] = layout
-        stored = file.values
-        empty = np.zeros(-(-stored.size // PAGE_BYTES), np.int64)
-        self._directory.pages[row] = _page_tables.setdefault(stored, empty).ctypes.data
-        return row
+        self._files[slot] = file = files_of(self._tables).open(table)
+        params = self._prober.index_params(state_of(position))
+        self._page_table.index_params[slot, : params.size] = params
+        values = file.values
+        empty = np.zeros(-(-values.size // PAGE_BYTES), np.int64)
+        self._page_table.pages[slot] = _page_addresses.setdefault(values, empty).ctypes.data
+        return slot
 
-    def _wanted(self) -> Position:
-        return from_state(type(self._root), self._directory.wanted.tolist())
+    def _wanted_position(self) -> Position:
+        return from_state(type(self._root), self._page_table.wanted.tolist())
 
 
 @contextmanager
 def pages_pinned() -> Iterator[None]:
-    """Run a kernel inside this. The pages whose addresses it may have read stay in memory."""
+    """Keep evicted pages allocated within a `with` block. Kernels must run inside one."""
     _pinned[thread := get_ident()] = []
     try:
         yield
@@ -191,12 +198,12 @@ reset_after_fork(pages_pinned, lambda _: _pinned.clear())  # no kernel is runnin
 
 
 def _publish(addresses: Ints, number: int, page: Bytes) -> None:
-    """Enter a page in its page table, until the cache and all loaders have let go of it."""
-    finalize(page, _withdraw, addresses, number, page.base)
+    """Make a page's address visible to kernels, until no cache or loader refers to the page."""
+    finalize(page, _unpublish, addresses, number, page.base)
     addresses[number] = page.ctypes.data
 
 
-def _withdraw(addresses: Ints, number: int, memory: object) -> None:
+def _unpublish(addresses: Ints, number: int, memory: object) -> None:
     addresses[number] = 0
     for kept in _pinned.copy().values():
         kept.append(memory)

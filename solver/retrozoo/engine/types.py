@@ -1,11 +1,4 @@
-"""When a search must stop.
-
-A search's scores, which belong to the player to move. A forced result counts its plies.
-
-How hard the engine tries.
-
-A move that the engine has chosen, and what it knows about it.
-"""
+"""Scores, search limits, playing levels and the engine's answer. Nothing here imports numba."""
 
 import math
 import threading
@@ -22,9 +15,27 @@ from retrozoo.core.values import DRAW, LOSS, WIN, Clock, Value, clock_fields
 
 MAX_DEPTH = 100
 
+# Scores are for the player to move, and the least valuable piece is worth about 100.
+MATE = 30_000  # a win in n plies scores MATE - n
+FORCED = MATE - 1_000  # every mate score lies beyond this, and no evaluation does
+LIKELY_WIN = 2000  # a table win in n plies that the 30-move rule may draw scores this - n
+INFINITE = MATE + 1
+NO_SCORE, NOT_LOADED = INFINITE + 1, INFINITE + 2  # the node must be searched; a page is needed
+
+
+def forced_value(score: int) -> Value | None:
+    """Return the win or loss that a mate score stands for, or None for any other score."""
+    if abs(score) < FORCED:
+        return None
+    return Value(WIN if score > 0 else LOSS, MATE - abs(score))
+
+
+def score_of(value: Value) -> int:
+    return 0 if value.outcome is DRAW else value.outcome.sign * (MATE - (value.plies or 0))
+
 
 class Limits:
-    """Plies, positions and seconds, and an event that another thread may set."""
+    """When a search must stop: at a time, depth or node count, or once an event is set."""
 
     def __init__(
         self,
@@ -44,18 +55,18 @@ class Limits:
             raise InvalidInputError(f"the limit is {nodes} nodes; it must be at least 1")
         self.seconds, self.nodes = seconds or math.inf, nodes or math.inf
         self.depth, self.stop = depth or MAX_DEPTH, stop or threading.Event()
-        self._began = time.perf_counter()
+        self._start_time = time.perf_counter()
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """Stop the clock for the length of a `with` block."""
+        """Leave a `with` block, such as a compilation, out of the elapsed time."""
         spent = self.elapsed
         yield
-        self._began = time.perf_counter() - spent
+        self._start_time = time.perf_counter() - spent
 
     @contextmanager
-    def cut_to(self, share: float) -> Iterator[None]:
-        """Allow only a share of the time and nodes, for the length of a `with` block."""
+    def scaled(self, share: float) -> Iterator[None]:
+        """Scale the time and node limits by `share` within a `with` block."""
         whole = self.seconds, self.nodes
         self.seconds, self.nodes = share * self.seconds, share * self.nodes
         yield
@@ -63,43 +74,28 @@ class Limits:
 
     @property
     def elapsed(self) -> float:
-        return time.perf_counter() - self._began
+        return time.perf_counter() - self._start_time
 
     def reached(self, nodes: int = 0) -> bool:
         return self.stop.is_set() or nodes >= self.nodes or self.elapsed >= self.seconds
 
 
-MATE = 30_000  # a win in n plies scores MATE - n
-FORCED = MATE - 1_000  # no guess comes near this
-INFINITE = MATE + 1
-UNKNOWN, NOT_LOADED = INFINITE + 1, INFINITE + 2  # in place of a score
-
-
-def forced_value(score: int) -> Value | None:
-    """The win or loss that a score stands for, if it is more than a guess."""
-    if abs(score) < FORCED:
-        return None
-    return Value(WIN if score > 0 else LOSS, MATE - abs(score))
-
-
-def score_of(value: Value) -> int:
-    return 0 if value.outcome is DRAW else value.outcome.sign * (MATE - (value.plies or 0))
-
-
 class Level(NamedTuple):
-    depth: int | None  # plies
-    nodes: int | None  # when no other limit is given
-    selective: bool  # whether it follows captures and checks beyond its depth
-    bold: bool  # whether it judges by the pieces and their advance alone
-    noise: int  # how far off its judgement of a position can be, which varies its games
-    contempt: int  # how much worse than even it must stand before it is content to draw
+    """A playing strength. The lower levels err as people do, by not looking far enough ahead."""
+
+    depth: int | None  # the maximum, in plies
+    nodes: int | None  # the default limit, if the caller sets none
+    selective: bool  # whether it uses pruning, extensions and quiescence search
+    aggressive: bool  # whether it uses `evaluate_aggressively`
+    noise: int  # the maximum random error added to an evaluation, which varies its games
+    contempt: int  # it scores a draw as -contempt
     uses_tables: bool
 
 
 LEVELS = {
-    "easy": Level(2, None, selective=False, bold=True, noise=40, contempt=120, uses_tables=False),
-    "medium": Level(4, None, selective=True, bold=True, noise=15, contempt=120, uses_tables=False),
-    "hard": Level(None, 10**6, selective=True, bold=False, noise=0, contempt=0, uses_tables=True),
+    "easy": Level(2, None, False, aggressive=True, noise=40, contempt=120, uses_tables=False),
+    "medium": Level(4, None, True, aggressive=True, noise=15, contempt=120, uses_tables=False),
+    "hard": Level(None, 10**6, True, aggressive=False, noise=0, contempt=0, uses_tables=True),
 }
 HARD = LEVELS["hard"]
 
@@ -113,16 +109,15 @@ def level_named(name: str) -> Level:
 
 @dataclass(frozen=True)
 class Choice:
-    """A move from `Engine.choose`, and what is known of it for the player who makes it.
+    """A move from `Engine.choose`, with its value for the player who makes it.
 
-    `value` is None unless a table gives it or the search has found it forced, and has plies only if
-    they are exact. It takes no account of Jungle's 30-move rule: `clock` is the value under that
-    rule, or None if it is unknown. `line` is the play that is expected, from `move` on, and `notes`
-    are sentences for the user.
+    `value` is None unless a table gives it or the search has proved it, and has plies only if they
+    are exact. It ignores Jungle's 30-move rule: `clock` is the value under that rule, or None if
+    unknown. `line` is the principal variation, starting with `move`. `notes` are for the user.
 
-    `depth` and `nodes` come only from a search. So does `score`, unless the rule draws a table's
-    value or may. A score heeds the rule: the least piece is worth about 100, and a win in n plies
-    30,000 - n.
+    `score`, `depth` and `nodes` come from a search. A table move has a `score` only if the 30-move
+    rule draws its value or may do so. A score respects that rule: the least valuable piece is worth
+    about 100, and a win in n plies 30,000 - n.
     """
 
     move: Move
@@ -138,7 +133,7 @@ class Choice:
     has_clock: bool = False  # whether the game has the 30-move rule
 
     def report(self) -> dict[str, Any]:
-        """What `retrozoo bestmove --json` prints."""
+        """Return what `retrozoo bestmove --json` prints."""
         searched = {"score": self.score, "depth": self.depth, "nodes": self.nodes}
         return {
             "move": self.move,

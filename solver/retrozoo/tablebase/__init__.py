@@ -1,1 +1,1 @@
-"""From a position to its table and its value, and from a selection to built tables."""
+"""From a position to its table and its value. `tablebase.py` describes a probe step by step."""

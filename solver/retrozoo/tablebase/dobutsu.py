@@ -1,11 +1,11 @@
-"""Dōbutsu's tables: one for each variant, rule set and handicap.
+"""Dōbutsu's tables, one for each variant, rule set and handicap, and their statistics.
 
-The options that choose a table of Dōbutsu.
-
-Dōbutsu's statistics, and putting them into words.
+Captured pieces return to play, so one table covers a whole game and has no dependencies. It stores
+values only for the first part of the index. In the rest the lions touch or one has made a try, and
+the rules give the value. A second dataset has one bit per index for "reachable from the start".
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -47,6 +47,7 @@ from retrozoo.tablebase.table import (
     HISTOGRAM,
     Location,
     Locations,
+    PositionFilter,
     Selection,
     StatisticsReader,
     Table,
@@ -57,7 +58,7 @@ from retrozoo.tablebase.table import (
 
 @dataclass(frozen=True)
 class DobutsuSelection(Selection):
-    """One table. A material such as GGEvECC chooses no table, but some of its positions."""
+    """Selects one table. A material such as GGEvECC only filters that table's positions."""
 
     game = GAME
     advice = "for a handicap game, use --without elephant"
@@ -86,18 +87,19 @@ class DobutsuTable(Table):
         "non_terminal": dict.fromkeys(("positions", "wins", "losses", "draws"), int),
         "by_plies": HISTOGRAM,
     }
-    unstored_codes = (ALREADY_LOST, WIN_IN_1)  # lost to a try; can capture the lion
+    unstored_codes = (ALREADY_LOST, WIN_IN_1)  # the opponent has made a try; a lion can be taken
 
     def __init__(self, variant: Variant, material: Material, rule_flags: int) -> None:
         self.variant, self.material, self.rule_flags = variant, material, rule_flags
         self.layout = layout_of(variant, material, rule_flags)
         self._missing = missing = tuple(material.missing_from(variant.material))
-        usual, added = variant == STANDARD_VARIANT, RULE_BOOK.name(rule_flags & ~variant.rule_flags)
-        definition = "" if usual else variant.definition
+        is_standard = variant == STANDARD_VARIANT
+        added = RULE_BOOK.name(rule_flags & ~variant.rule_flags)  # to the variant's own rules
+        definition = "" if is_standard else variant.definition
         self.key = TableKey(
             GAME.name, RULE_BOOK.name(rule_flags), str(material), variant=definition
         )
-        parts = [*[variant.stem] * (not usual), added, *["without"] * bool(missing), *missing]
+        parts = [*[variant.stem] * (not is_standard), added, *["without"] * bool(missing), *missing]
         self.path = Path(file_stem(GAME.name, *parts) + ".h5")
         self.label = game_of(position_class(variant)).title
         self.label += f" without {', '.join(missing)}" if missing else ""
@@ -116,7 +118,7 @@ class DobutsuTable(Table):
         return DobutsuPosition.start(self.key.rules, self._missing, variant=self.variant)
 
     def new_state(self) -> Ints:
-        """A state for a kernel to work in."""
+        """Return a scratch state for a kernel."""
         return arrays.new_state(self.variant, self.rule_flags)
 
     def sizes(self) -> Mapping[str, int]:
@@ -124,7 +126,7 @@ class DobutsuTable(Table):
         return {VALUES: layout.live_pairs * lanes, REACHABLE: len(layout.lions) * lanes // 8}
 
     def codes_by_rule(self, indices: Ints) -> Bytes:
-        """The codes of some indices beyond those that the table stores."""
+        """Compute the codes of indices past those that the table stores."""
         from retrozoo.games.dobutsu.kernels import terminal_codes
 
         codes = np.empty(indices.size, np.uint8)
@@ -138,20 +140,21 @@ _table = cache(DobutsuTable)
 def table_for(
     material: Material, rule_flags: int, variant: Variant = STANDARD_VARIANT
 ) -> DobutsuTable:
-    """The table that answers for some pieces and rules.
+    """Return the table that covers a material under some rules.
 
-    Under no-drops, it is that of all the variant's pieces.
+    Under no-drops, captured pieces leave the game, so the variant's full table covers every
+    material.
 
-    Under safe-try, play goes on from an attacked lion on the far rank only if the opponent has
-    passed over its capture. That is never the best move, so every indexed position keeps its value,
-    and the others are one move from indexed ones.
+    Safe-try shares the standard table. Play goes on from an attacked lion on the far rank only if
+    the opponent has declined to capture it. That is never the best move, so every indexed position
+    keeps its value, and the other positions are one move away from indexed ones.
     """
     material = variant.material if rule_flags & NO_DROPS else material
     return _table(variant, material, rule_flags & ~SAFE_TRY)
 
 
 def require_own_table(selection: DobutsuSelection) -> None:
-    """Refuse to count from a handicap start for which no table has counted."""
+    """Reject a handicap under no-drops, which has no table, and so no statistics, of its own."""
     if selection.without and selection.rule_flags & NO_DROPS:
         raise InvalidInputError(
             "under no-drops one table holds every smaller material, and it counts from the whole "
@@ -166,10 +169,10 @@ class _Family(TableFamily[DobutsuSelection]):
     def select(self, selection: DobutsuSelection) -> list[Table]:
         if selection.materials:
             raise InvalidInputError(f"Dōbutsu's tables take no material; {selection.advice}")
-        DobutsuPosition.start(selection.rules, variant=selection.variant)  # they must agree
+        DobutsuPosition.start(selection.rules, variant=selection.variant)  # validates the rules
         return [table_for(selection.material, selection.rule_flags, selection.variant)]
 
-    def narrow(self, selection: DobutsuSelection) -> tuple[Table, Callable[[Packed], Flags] | None]:
+    def narrow(self, selection: DobutsuSelection) -> tuple[Table, PositionFilter | None]:
         require_own_table(selection)
         if not selection.materials:
             return self.select(selection)[0], None
@@ -182,11 +185,11 @@ class _Family(TableFamily[DobutsuSelection]):
             raise InvalidInputError(f"{text} has more pieces than the start, {variant.start}")
         sides = (FIRST, SECOND) if selection.rule_flags & NO_DROPS else (FIRST,)
 
-        def keeps(packed: Packed) -> Flags:
+        def matches(packed: Packed) -> Flags:
             same = [arrays.owned_pieces(packed, side) == owned[side] for side in sides]
             return np.asarray(np.all(same, axis=(0, 2)))
 
-        return table_for(material, selection.rule_flags, variant), keeps
+        return table_for(material, selection.rule_flags, variant), matches
 
     def table(self, key: TableKey) -> Table:
         variant = variant_from(key.variant)
@@ -196,10 +199,10 @@ class _Family(TableFamily[DobutsuSelection]):
     def locate(self, position: Position) -> Location | None:
         state, variant = state_of(position), cast(DobutsuPosition, position).variant
         table = table_for(Material(*count_pieces(state)), state[RULE_FLAGS], variant)
-        if (at := index_of(table.layout, state)) == NO_INDEX and position.result():
+        if (offset := index_of(table.layout, state)) == NO_INDEX and position.result():
             return None
-        code = NO_POSITION if is_stored(table.layout, at) else terminal_code(state)
-        return Location(table, at, code)
+        code = NO_POSITION if is_stored(table.layout, offset) else terminal_code(state)
+        return Location(table, offset, code)
 
     def locate_many(self, packed: Packed) -> Iterator[Locations]:
         for rule_flags, material, rows in group_by_table(packed):
@@ -210,23 +213,24 @@ class _Family(TableFamily[DobutsuSelection]):
 FAMILY = _Family()
 
 
-def statistics(selection: DobutsuSelection, stored: StatisticsReader) -> Statistics:
+def statistics(selection: DobutsuSelection, read_stats: StatisticsReader) -> Statistics:
     require_own_table(selection)
-    return _of_table(selection, stored)
+    return _table_statistics(selection, read_stats)
 
 
-def _of_table(selection: DobutsuSelection, stored: StatisticsReader) -> Statistics:
+def _table_statistics(selection: DobutsuSelection, read_stats: StatisticsReader) -> Statistics:
     (table,) = FAMILY.select(selection)
     found = {"game": GAME.name, "rules": table.key.rules, "title": table.label}
     if (variant := selection.variant) != STANDARD_VARIANT:
         start = DobutsuPosition.start(variant=variant)
         found |= {"variant": variant.name, "to_move": str(start.to_move)}
-    return found | stored(table)
+    return found | read_stats(table)
 
 
-def headline(selection: DobutsuSelection, stored: StatisticsReader) -> str:
-    found = _of_table(selection, stored)
-    return f"{found['title']}: {format_count(found['reachable'], 'reachable position')}; {_opening(found)}"
+def headline(selection: DobutsuSelection, read_stats: StatisticsReader) -> str:
+    found = _table_statistics(selection, read_stats)
+    reachable = format_count(found["reachable"], "reachable position")
+    return f"{found['title']}: {reachable}; {_format_start(found)}"
 
 
 def figures(statistics: Statistics) -> list[Statistics]:
@@ -243,16 +247,17 @@ def figures(statistics: Statistics) -> list[Statistics]:
 
 
 def describe(statistics: Statistics) -> list[tuple[str, ...]]:
-    rows = zip(("", "  ", "  ", ""), (row.values() for row in figures(statistics)), strict=False)
+    indents = ("", "  ", "  ", "")
+    rows = zip(indents, (row.values() for row in figures(statistics)), strict=False)
     return [
-        (f"{statistics['title']} ({statistics['rules']} rules): {_opening(statistics)}",),
+        (f"{statistics['title']} ({statistics['rules']} rules): {_format_start(statistics)}",),
         ("", "positions", "wins", "losses", "draws"),
         *((indent + kind, *(f"{n:,}" for n in numbers)) for indent, (kind, *numbers) in rows),
         (f"The longest win or loss takes {format_count(statistics['longest'], 'ply')}.",),
     ]
 
 
-def _opening(statistics: Statistics) -> str:
+def _format_start(statistics: Statistics) -> str:
     outcome, plies = statistics["start"]["outcome"], statistics["start"]["plies"]
     if outcome == DRAW:
         return "the game is a draw"

@@ -1,6 +1,7 @@
 """The table files in one folder.
 
-What a folder holds: every `*.h5` file is a table, or is listed with the reason why not.
+`TableFiles` opens them by name for probing. `survey_folder` goes the other way, for `tables` and
+`verify`: it identifies every `*.h5` file as a table, or records why it is not one.
 """
 
 import re
@@ -20,46 +21,47 @@ from retrozoo.storage.reader import TableFile
 from retrozoo.tablebase.registry import table_family
 from retrozoo.tablebase.table import HISTOGRAM, Table
 
-DEFAULT_CACHE = 512_000_000  # bytes, which hold all of Dōbutsu
+DEFAULT_CACHE = 512_000_000  # bytes; enough for all of Dōbutsu
 
-_opening = fork_safe_lock()
+_open_lock = fork_safe_lock()
 
 
 class TableFiles:
-    """Opens tables on demand, and again when their files change. Threads may share it."""
+    """Opens tables on demand, and reopens them when their files change. Threads may share it."""
 
     def __init__(self, folder: Path, cache: int | str | None = None) -> None:
-        """`cache` bounds the memory for unpacked pages: bytes, or a size such as "200M"."""
+        """`cache` limits the memory for decompressed pages: bytes, or a size such as "200M"."""
         self.folder = folder
         self.cache_bytes = DEFAULT_CACHE if cache is None else parse_size(cache, "cache")
-        self._open: dict[Table, TableFile] = {}
+        self._open_files: dict[Table, TableFile] = {}
         self._adopted: dict[Table, Path] = {}
         self.cache = Cache(self.cache_bytes, usable_memory)
-        weakref.finalize(self, self.cache.clear)  # at once, not when the files are collected
+        weakref.finalize(self, self.cache.clear)  # frees the pages before the files are collected
 
     def path(self, table: Table) -> Path | None:
-        """Where a table is, if it has been built."""
+        """Return the path of a table's file, or None if it has not been built."""
         return self._adopted.get(table) or find_file(self.folder, table.path)
 
     def destination(self, table: Table) -> Path:
-        """Where to write a table: over its old file, if there is one."""
+        """Return where to write a table: over its old file, if there is one."""
         return self.path(table) or self.folder / table.path
 
     def present(self, tables: Iterable[Table]) -> set[Table]:
-        """Those of some tables that have been built."""
+        """Return those of `tables` that have been built."""
         names = table_names(self.folder)
         return {table for table in tables if table.path.name in names}
 
     def open(self, table: Table) -> TableFile:
-        if (file := self._open.get(table)) and not file.is_stale():
+        """Return a table's file, or raise MissingTableError with the command that builds it."""
+        if (file := self._open_files.get(table)) and not file.is_stale():
             return file
-        with _opening:
-            if (file := self._open.get(table)) is None or file.is_stale():
-                self._open[table] = file = self._load(table)
+        with _open_lock:
+            if (file := self._open_files.get(table)) is None or file.is_stale():
+                self._open_files[table] = file = self._load(table)
             return file
 
     def adopt(self, path: Path) -> Table | None:
-        """The table that a file holds, which is read from there whatever the file is called."""
+        """Identify the table in a file of any name, and read that table from there from now on."""
         if not (found := identify(path)):
             return None
         table, _ = found
@@ -70,8 +72,8 @@ class TableFiles:
         return self.open(table).statistics
 
     def close(self) -> None:
-        """Let go of the files and their bytes. Readers that are under way can finish."""
-        self._open.clear()
+        """Drop the files and their cached pages. Reads that are in progress can finish."""
+        self._open_files.clear()
         self.cache.clear()
 
     def _load(self, table: Table) -> TableFile:
@@ -82,11 +84,11 @@ class TableFiles:
                 in_folder(command, self.folder),
             )
         file = TableFile(path, in_folder(f"{command} --force", self.folder))
-        return _checked(table, file, self.cache)
+        return _validate(table, file, self.cache)
 
 
 def identify(path: Path) -> tuple[Table, TableFile] | None:
-    """Open a file as the table that its attributes say it is, unless it is a user's own game."""
+    """Open a file as the table that its attributes name. Return None for a user's own game."""
     if (file := TableFile(path)).key == OWN_GAME:
         return None
     with file.guard():
@@ -94,25 +96,25 @@ def identify(path: Path) -> tuple[Table, TableFile] | None:
             table = table_family(file.key.game).table(file.key)
         except RetrozooError as error:
             raise ValueError(error) from None
-    return table, _checked(table, file)
+    return table, _validate(table, file)
 
 
-def _checked(table: Table, file: TableFile, cache: Cache | None = None) -> TableFile:
+def _validate(table: Table, file: TableFile, cache: Cache | None = None) -> TableFile:
     file.expect(table.key, table.sizes(), cache)
-    if not _conforms(file.statistics, table.statistics_shape):
+    if not _matches_shape(file.statistics, table.statistics_shape):
         raise file.damaged("its statistics are malformed")
     return file
 
 
-def _conforms(data: object, shape: object) -> bool:
+def _matches_shape(data: object, shape: object) -> bool:
     if isinstance(shape, dict):
-        return isinstance(data, dict) and all(_conforms(data.get(k), shape[k]) for k in shape)
+        return isinstance(data, dict) and all(_matches_shape(data.get(k), shape[k]) for k in shape)
     if shape is HISTOGRAM:
         return isinstance(data, dict) and all(k.isdecimal() and type(data[k]) is int for k in data)
     return isinstance(data, shape)  # type: ignore[arg-type]
 
 
-# The stems under which lookups search for tables. Some file systems ignore case.
+# The file names that a probe would open as a table. Some file systems ignore case.
 _TABLE_NAME = re.compile(
     r"jungle(-[a-z]+)*-[a-z]+v[a-z]+"
     r"|dobutsu(-3x\d|(-[a-z0-9]+)*-[0-9a-f]{8})?(-(no|without)-[a-z-]+)?",
@@ -125,17 +127,17 @@ class Found(NamedTuple):
 
     table: Table
     path: Path
-    digest: str  # the one that the file states
+    digest: str  # as stored in the file, not recomputed
 
 
 @dataclass
 class Survey:
-    """A folder's files. Each mapping has a sentence for each of its paths."""
+    """What a folder holds. Each dictionary maps a path to a message for the user."""
 
     tables: list[Found] = field(default_factory=list)
     damaged: dict[Path, str] = field(default_factory=dict)
     unreadable: dict[Path, str] = field(default_factory=dict)
-    skipped: dict[Path, str] = field(default_factory=dict)  # with no sign of a fault in a table
+    skipped: dict[Path, str] = field(default_factory=dict)  # harmless, such as hidden files
     unselected: list[Path] = field(default_factory=list)
 
     def require_undamaged(self) -> None:
@@ -147,18 +149,21 @@ class Survey:
             raise ResourceError("\nerror: ".join(self.unreadable.values()))
 
     def unopened(self) -> dict[str, Any]:
-        """As JSON, the paths that may or may not hold sound tables."""
+        """Return, as JSON, the files that were not opened and so may or may not be sound."""
         skipped = self.skipped | dict.fromkeys(self.unselected, "it is not selected")
-        return {"unreadable": _rows(self.unreadable, "error"), "skipped": _rows(skipped, "reason")}
+        return {
+            "unreadable": _json_rows(self.unreadable, "error"),
+            "skipped": _json_rows(skipped, "reason"),
+        }
 
 
 def survey_folder(folder: Path, is_selected: Callable[[Path], bool] = lambda _: True) -> Survey:
-    """Open the selected files under a folder, and account for all the others."""
+    """Open the selected files under a folder, and record why each other file was not opened."""
     survey = Survey()
     paths, failures = search_for_tables(folder)
     for path, cause in sorted(failures.items()):
-        is_systems = path.name.startswith(".") or path.name == "lost+found"
-        matters = path == folder or (is_selected(path) and not is_systems)
+        is_system_folder = path.name.startswith(".") or path.name == "lost+found"
+        matters = path == folder or (is_selected(path) and not is_system_folder)
         listed = survey.unreadable if matters else survey.skipped
         listed[path] = f"cannot read {path}: {cause}"
     for path in paths:
@@ -167,7 +172,7 @@ def survey_folder(folder: Path, is_selected: Callable[[Path], bool] = lambda _: 
                 survey.skipped[path] = f"{path} is hidden"
             elif not is_selected(path):
                 survey.unselected.append(path)
-            elif found := _open(path):
+            elif found := _inspect(path):
                 survey.tables.append(found)
             else:
                 survey.skipped[path] = f"{path} is a game of your own, which load_game checks"
@@ -178,30 +183,30 @@ def survey_folder(folder: Path, is_selected: Callable[[Path], bool] = lambda _: 
     return survey
 
 
-def _open(path: Path) -> Found | None:
-    """The table in a file, if any. A file must not have the name of a table that it is not."""
+def _inspect(path: Path) -> Found | None:
+    """Identify the table in a file, if any. A file with another table's name counts as damaged."""
     found, held = None, "a game of your own"
     if opened := identify(path):
         table, file = opened
         file.close()
         found, held = Found(table, path, file.digest), f"the table {table.name}"
-    is_its_own = found and found.table.name.lower() == path.stem.lower()
-    if not is_its_own and _TABLE_NAME.fullmatch(path.stem):
+    has_own_name = found and found.table.name.lower() == path.stem.lower()
+    if not has_own_name and _TABLE_NAME.fullmatch(path.stem):
         raise CorruptTableError(f"{path} holds {held}, not {path.stem}; rename or delete the file")
     return found
 
 
 def list_tables(folder: Path) -> dict[str, Any]:
-    """A survey as JSON."""
+    """Return what `retrozoo tables --json` prints."""
     survey = survey_folder(folder)
     tables = [
         {"name": table.name, **table.key._asdict()}
         | {"path": str(path), "bytes": path.stat().st_size, "digest": digest}
         for table, path, digest in survey.tables
     ]
-    damaged = _rows(survey.damaged, "error")
+    damaged = _json_rows(survey.damaged, "error")
     return {"folder": str(folder), "tables": tables, "damaged": damaged, **survey.unopened()}
 
 
-def _rows(sentences: dict[Path, str], name: str) -> list[dict[str, str]]:
-    return [{"path": str(path), name: sentence} for path, sentence in sentences.items()]
+def _json_rows(messages: dict[Path, str], name: str) -> list[dict[str, str]]:
+    return [{"path": str(path), name: message} for path, message in messages.items()]

@@ -1,8 +1,9 @@
-"""Jungle's tables: one for each class of materials that play alike, under each rule set.
+"""Jungle's tables and their statistics.
 
-The options that choose tables of Jungle.
-
-Adding up Jungle's statistics, and putting them into words.
+Only which animal can capture which matters, and how each moves, so many materials play alike: cat
+against dog is the same endgame as wolf against leopard. Each such equivalence class has one file
+per rule set and metric, named after a representative material, the class's `model`. Other members
+map their animals onto the model's, with the players exchanged if `swapped`.
 """
 
 import math
@@ -40,20 +41,21 @@ from retrozoo.tablebase.table import (
 
 @dataclass(frozen=True)
 class JungleSelection(Selection):
-    """Some materials by name, or all of some number of pieces."""
+    """Selects materials by name, or all materials up to a number of pieces."""
 
     game = GAME
     advice = "name a material such as ERvLT"
     metrics = (DTM, DTZ)
 
     pieces: int | None = None
-    each: bool = False  # statistics for each material, and no total
+    each: bool = False  # report statistics for each material, not their total
 
 
-USUAL_PIECES = 4
+DEFAULT_PIECES = 4
 
+_COUNTS = ("positions", "wins", "losses", "draws")
 _SIDE_SHAPE = {
-    **dict.fromkeys(("positions", "wins", "losses", "draws", "longest"), int),
+    **dict.fromkeys((*_COUNTS, "longest"), int),
     "longest_win": {"plies": int, "index": int},
     "by_plies": HISTOGRAM,
 }
@@ -61,7 +63,7 @@ _SIDE_SHAPES = {DTM: _SIDE_SHAPE, DTZ: _SIDE_SHAPE | {"wins_by_plies": HISTOGRAM
 
 
 class JungleTable(Table):
-    """A material's view of the table that it shares with its class."""
+    """One material's view of the table that its equivalence class shares."""
 
     def __init__(self, material: Material, rule_flags: int, metric: Metric) -> None:
         self.material, self.rule_flags, self.metric = material, rule_flags, metric
@@ -85,8 +87,8 @@ class JungleTable(Table):
     def sizes(self) -> Mapping[str, int]:
         return {VALUES: self.indexer.size}
 
-    def sides(self, stored: Statistics) -> Statistics:
-        """The stored statistics as this material sees them, with a FEN for each longest win."""
+    def statistics_by_side(self, stored: Statistics) -> Statistics:
+        """Translate the file's statistics to this material, with a FEN for each longest win."""
         seen = {}
         for number, side in enumerate(SIDES):
             counts = stored[SIDES[number ^ self.swapped]]
@@ -103,7 +105,7 @@ def table_for(material: Material, rule_flags: int, metric: Metric = DTM) -> Jung
     return JungleTable(material, rule_flags, metric)
 
 
-def _covering(material: Material, rule_flags: int) -> JungleTable:
+def _require_table(material: Material, rule_flags: int) -> JungleTable:
     if material.size > MAX_PIECES:
         raise MissingTableError(
             f"the position has {material.size} pieces, and Jungle tables go up to {MAX_PIECES}; "
@@ -112,13 +114,13 @@ def _covering(material: Material, rule_flags: int) -> JungleTable:
     return table_for(material, rule_flags)
 
 
-def read_selection(selection: JungleSelection) -> tuple[int, list[Material], int]:
-    """A selection's switches, its named materials, and the most pieces in it."""
+def _parse_selection(selection: JungleSelection) -> tuple[int, list[Material], int]:
+    """Return a selection's rule flags, its named materials, and its largest number of pieces."""
     if selection.materials and selection.pieces is not None:
         raise InvalidInputError("give materials or --pieces, not both")
     named = [Material.parse(name) for name in selection.materials]
-    usual = USUAL_PIECES if selection.pieces is None else selection.pieces
-    pieces = max((material.size for material in named), default=usual)
+    default = DEFAULT_PIECES if selection.pieces is None else selection.pieces
+    pieces = max((material.size for material in named), default=default)
     if not 2 <= pieces <= 16:
         raise InvalidInputError(f"--pieces is {pieces}; a Jungle position has 2 to 16")
     if pieces > MAX_PIECES:
@@ -134,8 +136,8 @@ class _Family(TableFamily[JungleSelection]):
     selection = JungleSelection
 
     def select(self, selection: JungleSelection) -> list[Table]:
-        rule_flags, named, pieces = read_selection(selection)
-        wanted = [ending for material in named for ending in material.endings()] or [
+        rule_flags, named, pieces = _parse_selection(selection)
+        wanted = [subtable for material in named for subtable in material.endings()] or [
             material for size in range(2, pieces + 1) for material in materials(size)
         ]
         by_size = sorted(wanted, key=lambda material: material.size)
@@ -144,51 +146,47 @@ class _Family(TableFamily[JungleSelection]):
         return list(dict.fromkeys(tables))
 
     def narrow(self, selection: JungleSelection) -> tuple[Table, None]:
-        rule_flags, named, _ = read_selection(selection)
+        rule_flags, named, _ = _parse_selection(selection)
         if not named:
             raise InvalidInputError("give a material, such as ERvLT")
-        return _covering(named[0], rule_flags), None
+        return _require_table(named[0], rule_flags), None
 
     def table(self, key: TableKey) -> Table:
-        table = _covering(Material.parse(key.material), GAME.rule_book.parse(key.rules))
+        table = _require_table(Material.parse(key.material), GAME.rule_book.parse(key.rules))
         return table.with_metric(METRICS.get(key.metric, DTM))
 
     def locate(self, position: Position) -> Location | None:
         state = state_of(position)
         if game_result(state) != ONGOING:
             return None
-        table = _covering(Material.of(state), state[RULE_FLAGS])
+        table = _require_table(Material.of(state), state[RULE_FLAGS])
         return Location(table, index_of(layout(table.material, table.rule_flags), state))
 
     def locate_many(self, packed: Packed) -> Iterator[Locations]:
         from retrozoo.games.jungle import kernels
 
         numbers = kernels.material_numbers(packed)
-        for over, code in (
+        for marker, code in (
             (kernels.OVER_AND_LOST, ALREADY_LOST),
             (kernels.OVER_AND_WON, ALREADY_WON),
         ):
-            if size := (rows := np.flatnonzero(numbers == over)).size:
+            if size := (rows := np.flatnonzero(numbers == marker)).size:
                 yield Locations(rows, None, np.full(size, NO_INDEX), np.full(size, code, np.uint8))
         for rule_flags in np.flatnonzero(np.bincount(packed["rules"])).tolist():
             own = numbers * (packed["rules"] == rule_flags)
             wanted = kernels.numbers_among(own)
-            if wanted:  # refuse too many pieces before looking for their class
-                _covering(kernels.material_of(max(wanted, key=int.bit_count)), rule_flags)
-            for material, rows, at in kernels.index_by_class(packed, own, wanted, rule_flags):
-                yield Locations(
-                    rows, table_for(material, rule_flags), at, np.zeros(at.size, np.uint8)
-                )
+            if wanted:  # reject too many pieces before computing their equivalence class
+                _require_table(kernels.material_of(max(wanted, key=int.bit_count)), rule_flags)
+            for material, rows, offsets in kernels.index_by_class(packed, own, wanted, rule_flags):
+                table = table_for(material, rule_flags)
+                yield Locations(rows, table, offsets, np.zeros(offsets.size, np.uint8))
 
 
 FAMILY = _Family()
 
 
-_COUNTS = ("positions", "wins", "losses", "draws")
-
-
-def statistics(selection: JungleSelection, stored: StatisticsReader) -> Statistics:
-    rule_flags, named, pieces = read_selection(selection)
+def statistics(selection: JungleSelection, read_stats: StatisticsReader) -> Statistics:
+    rule_flags, named, pieces = _parse_selection(selection)
     rules = GAME.rule_book.name(rule_flags)
     if not named and selection.pieces is None:
         raise InvalidInputError("give materials, such as ERvLT, or --pieces N")
@@ -201,92 +199,90 @@ def statistics(selection: JungleSelection, stored: StatisticsReader) -> Statisti
     title += " under the 30-move rule" if dtz else ""
     heading: Statistics = {"game": GAME.name, "rules": rules, "title": title}
     heading |= {"metric": DTZ.name} if dtz else {}
+    tables = [table_for(material, rule_flags) for material in named or materials(pieces)]
+    each = ({"material": t.label, **_side_statistics(t, dtz, read_stats)} for t in tables)
     if named:
-        tables = [table_for(material, rule_flags) for material in named]
-        each = [_of_material(table, dtz, stored) for table in tables]
-        return heading | ({"each": each} if len(each) > 1 or selection.each else each[0])
-    tables = [table_for(material, rule_flags) for material in materials(pieces)]
+        return heading | ({"each": list(each)} if len(named) > 1 or selection.each else next(each))
     heading |= {"pieces": pieces, "materials": len(tables)}
     try:
         if selection.each:
-            each = [_of_material(table, dtz, stored) for table in tables]
-            return heading | {"each": each}
-        return heading | _of_all(tables, dtz, stored)
+            return heading | {"each": list(each)}
+        return heading | _total_statistics(tables, dtz, read_stats)
     except MissingTableError as error:
         command = JungleSelection(rules, pieces=pieces).command("solve")
         raise with_command(error, command) from None
 
 
-def headline(selection: JungleSelection, stored: StatisticsReader) -> str:
-    _, named, pieces = read_selection(selection)
+def headline(selection: JungleSelection, read_stats: StatisticsReader) -> str:
+    _, named, pieces = _parse_selection(selection)
     parts = [replace(selection, materials=(str(material),)) for material in named] or [
         replace(selection, pieces=size) for size in range(2, pieces + 1)
     ]
-    return "\n".join(_headline(part, stored) for part in parts)
+    return "\n".join(_headline(part, read_stats) for part in parts)
 
 
 def figures(statistics: Statistics) -> list[Statistics]:
-    """Among all materials, the second player of one is the first of another, so has no row."""
+    """Return a row per material and side. With --pieces, the second side would be a duplicate."""
     columns = (*_COUNTS, "longest", *["changed"] * (statistics.get("metric") == DTZ.name))
     return [
         {"material": part.get("material", "all"), "to_move": side}
         | {name: counts[name] for name in columns}
         for part in statistics.get("each", [statistics])
-        for side, counts in _rows(part).items()
+        for side, counts in _by_side(part).items()
         if side == SIDES[0] or "pieces" not in statistics
     ]
 
 
 def describe(statistics: Statistics) -> list[tuple[str, ...]]:
     parts, rows = statistics.get("each", [statistics]), figures(statistics)
-    wins = (counts["longest_win"] for part in parts for counts in _rows(part).values())
+    wins = (counts["longest_win"] for part in parts for counts in _by_side(part).values())
     longest = max(wins, key=_plies)
     columns = [name for name in rows[0] if name != "material" or "each" in statistics]
-    length = f"{longest['plies']} plies{_goal(statistics)}"
+    length = f"{longest['plies']} plies{_distance_suffix(statistics)}"
     return [
         (statistics["title"],),
         tuple(name.replace("_", " ") for name in columns),
-        *(tuple(_cell(row[name]) for name in columns) for row in rows),
+        *(tuple(_format_cell(row[name]) for name in columns) for row in rows),
         (f"The longest win takes {length}: {longest['position']}",),
     ]
 
 
-def _of_material(table: JungleTable, dtz: bool, stored: StatisticsReader) -> Statistics:
-    return {"material": table.label, **_sides(table, dtz, stored)}
+def _total_statistics(
+    tables: list[JungleTable], dtz: bool, read_stats: StatisticsReader
+) -> Statistics:
+    """Sum the statistics of many materials, with the first player to move.
 
-
-def _of_all(tables: list[JungleTable], dtz: bool, stored: StatisticsReader) -> Statistics:
-    """The total of many materials, with the first player to move.
-
-    Materials that see one table from the same side have the same figures. So only the first of
-    them is read, and it is counted once for each.
+    Materials that see one table from the same side have equal statistics. So only the first of them
+    is read, and it is weighted by their number.
     """
     alike: dict[tuple[Material, bool], list[JungleTable]] = {}
     for table in tables:
         alike.setdefault((table.model, table.swapped), []).append(table)
-    return _total([(_sides(each[0], dtz, stored)["first"], len(each)) for each in alike.values()])
+    parts = [(_side_statistics(each[0], dtz, read_stats), len(each)) for each in alike.values()]
+    return _weighted_sum([(sides["first"], times) for sides, times in parts])
 
 
-def _sides(table: JungleTable, dtz: bool, stored: StatisticsReader) -> Statistics:
-    """The rule can only turn a win or a loss into a draw, so the new draws are all it changes.
+def _side_statistics(table: JungleTable, dtz: bool, read_stats: StatisticsReader) -> Statistics:
+    """Return a material's statistics by side, and for DTZ the number of `changed` outcomes.
 
-    Their number is unknown, and so None, if only the DTZ table has been built.
+    The 30-move rule can only turn a win or a loss into a draw, so that is the number of new draws.
+    It is None if the DTM table has not been built.
     """
     if not dtz:
-        return table.sides(stored(table))
-    under_rule = table.sides(stored(table.with_metric(DTZ)))
+        return table.statistics_by_side(read_stats(table))
+    under_rule = table.statistics_by_side(read_stats(table.with_metric(DTZ)))
     try:
-        plain = table.sides(stored(table))
+        dtm = table.statistics_by_side(read_stats(table))
     except MissingTableError:
         return {side: counts | {"changed": None} for side, counts in under_rule.items()}
     return {
-        side: counts | {"changed": counts["draws"] - plain[side]["draws"]}
+        side: counts | {"changed": counts["draws"] - dtm[side]["draws"]}
         for side, counts in under_rule.items()
     }
 
 
-def _total(parts: list[tuple[Statistics, int]]) -> Statistics:
-    """The sum of several sides' statistics, each taken a number of times."""
+def _weighted_sum(parts: list[tuple[Statistics, int]]) -> Statistics:
+    """Add up statistics, each taken a number of times. Longest wins take the maximum."""
     total: Statistics = {}
     for name in parts[0][0]:
         if name == "longest":
@@ -305,24 +301,24 @@ def _total(parts: list[tuple[Statistics, int]]) -> Statistics:
     return total
 
 
-def _headline(selection: JungleSelection, stored: StatisticsReader) -> str:
-    """The positions, and the outcomes that change, are those with the first player to move."""
-    metrics = selection.complete().metric
-    shown, *others = (statistics(replace(selection, metric=(each,)), stored) for each in metrics)
-    rows = list(_rows(shown).values())
+def _headline(selection: JungleSelection, read_stats: StatisticsReader) -> str:
+    """Summarise one material or piece count. The totals are with the first player to move."""
+    by_metric = (replace(selection, metric=(m,)) for m in selection.complete().metric)
+    shown, *others = (statistics(each, read_stats) for each in by_metric)
+    rows = list(_by_side(shown).values())
     longest = max(_plies(counts["longest_win"]) for counts in rows)
     line = f"{shown['title']}: {rows[0]['positions']:,} positions; "
-    line += f"the longest win takes {longest} plies{_goal(shown)}"
+    line += f"the longest win takes {longest} plies{_distance_suffix(shown)}"
     for under_rule in others:
-        line += f"; the 30-move rule draws {_rows(under_rule)[SIDES[0]]['changed']:,}"
+        line += f"; the 30-move rule draws {_by_side(under_rule)[SIDES[0]]['changed']:,}"
     return line
 
 
-def _goal(statistics: Statistics) -> str:
+def _distance_suffix(statistics: Statistics) -> str:
     return " to a capture or the end" if statistics.get("metric") == DTZ.name else ""
 
 
-def _rows(statistics: Statistics) -> dict[str, Statistics]:
+def _by_side(statistics: Statistics) -> dict[str, Statistics]:
     if "material" in statistics:
         return {side: statistics[side] for side in SIDES}
     return {SIDES[0]: statistics}
@@ -332,5 +328,5 @@ def _plies(win: Statistics) -> int:
     return int(win["plies"])
 
 
-def _cell(figure: int | str | None) -> str:
-    return f"{figure:,}" if isinstance(figure, int) else figure or "unknown"
+def _format_cell(value: int | str | None) -> str:
+    return f"{value:,}" if isinstance(value, int) else value or "unknown"

@@ -1,6 +1,7 @@
-"""The value of every move of many positions. It imports numba.
+"""The value of every move in an array of positions, and the scoring of a policy against them.
 
-How well a policy plays, measured against the tables.
+An *action* is a move's number in a list that is the same for every position and both players, as in
+reinforcement learning. All values here ignore the 30-move rule. This module imports numba.
 """
 
 from dataclasses import dataclass
@@ -23,12 +24,13 @@ from retrozoo.tablebase.files import TableFiles
 
 allow_in_kernels(types, metrics)
 
-ILLEGAL = -2  # the outcome of an action that is no move: below a loss, so that argmax skips it
+ILLEGAL = -2  # the outcome of an illegal action: below a loss, so that argmax skips it
+NO_ACTION = -1  # a policy may give this for a finished game
 _SLICE = 1 << 23  # actions at a time
 
 
 class MoveValues(NamedTuple):
-    """What each move is worth to the player who makes it. Every array is [position, action]."""
+    """The value of each move for the player who makes it. Every array is [position, action]."""
 
     legal: Flags
     best: Flags  # the quickest wins, the draws, or the slowest losses
@@ -37,8 +39,8 @@ class MoveValues(NamedTuple):
 
 
 def move_values(files: TableFiles, packed: Packed, threads: int = 1) -> MoveValues:
-    """The positions must be legal, since the kernels trust them."""
-    game, parts = game_in(packed), slices_of(packed)
+    """Probe every move. The positions must be legal, since the kernels do not check them."""
+    game, parts = game_in(packed), _slices(packed)
     shape = (len(packed), count_actions(game))
     legal, best = np.zeros(shape, np.bool_), np.zeros(shape, np.bool_)
     values = MoveValues(legal, best, np.empty(shape, np.int8), np.empty(shape, np.int16))
@@ -46,7 +48,7 @@ def move_values(files: TableFiles, packed: Packed, threads: int = 1) -> MoveValu
     def fill(part: slice) -> None:
         values.outcomes[part], values.plies[part] = ILLEGAL, NO_PLIES
         rows, moves, after = arrays_of(game.name).successors(packed[part])
-        _enter(values, action_table(game), part.start + rows, moves, codes_of(files, after))
+        _fill_rows(values, action_table(game), part.start + rows, moves, codes_of(files, after))
 
     if len(parts) == 1:
         fill(parts[0])
@@ -56,46 +58,43 @@ def move_values(files: TableFiles, packed: Packed, threads: int = 1) -> MoveValu
     return values
 
 
-def slices_of(packed: Packed) -> list[slice]:
-    """Parts of an array, each small enough to have all its moves listed at once."""
+def _slices(packed: Packed) -> list[slice]:
+    """Split an array into slices small enough to list all their moves at once."""
     size = _SLICE // count_actions(game_in(packed))
     return [slice(start, start + size) for start in range(0, len(packed), size)]
 
 
 @kernel
-def _enter(values: MoveValues, actions: Ints, rows: Ints, moves: Ints, codes: Bytes) -> None:
-    """Enter moves, given the codes after them. The best leave the opponent the least."""
+def _fill_rows(values: MoveValues, actions: Ints, rows: Ints, moves: Ints, codes: Bytes) -> None:
+    """Write moves into `values`, given the codes after them, which are the opponent's values."""
     stop = 0
     while stop < rows.size:
-        start, row, least = stop, rows[stop], preference_of(codes[stop])
+        start, row, lowest = stop, rows[stop], preference_of(codes[stop])
         while stop < rows.size and rows[stop] == row:
-            least = min(least, preference_of(codes[stop]))
+            lowest = min(lowest, preference_of(codes[stop]))
             stop += 1
         for number in range(start, stop):
             move, code = moves[number], codes[number]
             action = actions[moved_piece(move), origin_of(move), target_of(move)]
             values.legal[row, action] = True
-            values.best[row, action] = preference_of(code) == least
+            values.best[row, action] = preference_of(code) == lowest
             values.outcomes[row, action] = -sign_of(code)
             values.plies[row, action] = plies_of(code) + (plies_of(code) != NO_PLIES)
 
 
-NO_ACTION = -1  # may be given for a finished game
-
-
 @dataclass(frozen=True)
 class Score:
-    """How a policy did in some positions. Its shares are from 0 to 1, and NaN with no positions."""
+    """A policy's results in some positions, as shares from 0 to 1, or NaN with no positions."""
 
     positions: int
     keeps_outcome: float  # in a lost position, every legal move does
     best: float  # plays a quickest win, a draw, or a slowest loss
-    illegal: float  # names an action that is no move; with weights, their share on such actions
+    illegal: float  # chooses an illegal action; with weights, the share of weight on those
 
 
 @dataclass(frozen=True)
 class PolicyScore(Score):
-    """The score over all positions that have a move, and by their value."""
+    """The score over all positions that have a move, and broken down by their value."""
 
     by_outcome: dict[Outcome, Score]
     by_plies: dict[int, Score]  # odd plies are wins and even plies losses
@@ -115,19 +114,19 @@ class PolicyScore(Score):
 
 
 def score_policy(files: TableFiles, packed: Packed, actions: ArrayLike) -> PolicyScore:
-    """Add each position's shares up under its value's code. Every mean is then over some codes."""
+    """Score a policy. Results are summed by the position's code, and then grouped for the means."""
     count = count_actions(game_in(packed))
-    policy, codes = _checked(actions, len(packed), count), codes_of(files, packed)
+    policy, codes = _parse_policy(actions, len(packed), count), codes_of(files, packed)
     sums = np.zeros((CODES, 4))  # [the position's code, a field of Score]
-    for part in slices_of(packed):
+    for part in _slices(packed):
         values = move_values(files, packed[part])
         playing = np.asarray(values.legal.any(axis=1))
         keeps = values.outcomes == sign_of(codes[part])[:, None]
-        measure = _of_actions if policy.ndim == 1 else _of_weights
+        measure = _score_actions if policy.ndim == 1 else _score_weights
         shares = measure(policy[part], values.legal, keeps, values.best)
-        if (silent := playing & np.isnan(shares[-1])).any():
+        if (no_action := playing & np.isnan(shares[-1])).any():
             raise InvalidInputError(
-                f"the policy has no action for position {part.start + np.argmax(silent)}, "
+                f"the policy has no action for position {part.start + np.argmax(no_action)}, "
                 "though the game is not over"
             )
         for field, share in enumerate((playing, *shares)):
@@ -143,7 +142,7 @@ def score_policy(files: TableFiles, packed: Packed, actions: ArrayLike) -> Polic
     )
 
 
-def _checked(actions: ArrayLike, size: int, count: int) -> NDArray[Any]:
+def _parse_policy(actions: ArrayLike, size: int, count: int) -> NDArray[Any]:
     policy = as_array("actions", actions)
     if policy.shape == (size,):
         if policy.dtype == np.bool_:
@@ -158,21 +157,21 @@ def _checked(actions: ArrayLike, size: int, count: int) -> NDArray[Any]:
     return policy
 
 
-def _of_actions(
+def _score_actions(
     actions: NDArray[Any], legal: Flags, keeps: Flags, best: Flags
 ) -> list[NDArray[Any]]:
-    """For each position, the shares of a Score. The last is NaN if the policy has no action."""
+    """Return each position's keeps_outcome, best and illegal; the last is NaN with no action."""
     chosen = np.arange(len(actions)), actions
     return [keeps[chosen], best[chosen], np.where(actions == NO_ACTION, np.nan, ~legal[chosen])]
 
 
-def _of_weights(
+def _score_weights(
     weights: NDArray[Any], legal: Flags, keeps: Flags, best: Flags
 ) -> list[NDArray[Any]]:
-    """The same for a policy that draws a legal move by weight, and fails if none has any."""
-    heaviest = weights.max(axis=1, keepdims=True).astype(np.float64)
+    """Like `_score_actions`, for a policy that picks a legal move in proportion to its weight."""
+    maximum = weights.max(axis=1, keepdims=True).astype(np.float64)
     with np.errstate(invalid="ignore"):
-        scaled = weights / heaviest  # so no sum overflows
+        scaled = weights / maximum  # so no sum overflows
         playable, kept, right, rest = (
             np.einsum("ij,ij->i", scaled, flags) for flags in (legal, keeps, best, ~legal)
         )

@@ -1,4 +1,4 @@
-"""Finds the module that has a game's tables. Only the game in use is imported."""
+"""Finds a game's `TableFamily` and `Summary`, importing only the game that is in use."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -19,7 +19,7 @@ def selection_of(
     variant: object = None,
     **options: object,
 ) -> Selection:
-    """A game's selection. Other `options` are such as `pieces`, and any may be left unset."""
+    """Build a game's `Selection` from a caller's arguments, any of which may be unset."""
     if not isinstance(game, str):
         raise InvalidInputError(
             f"game takes a name, {' or '.join(SOLVED_GAMES)}, not {game!r:.100}"
@@ -29,19 +29,19 @@ def selection_of(
 
 
 def selected_tables(selection: Selection) -> list[Table]:
-    """The tables that answer for a selection and for every position that follows from it."""
+    """Return a selection's tables and their dependencies, the dependencies first."""
     return table_family(selection.game.name).select(selection)
 
 
 @cache
 def table_family(game: str) -> TableFamily[Selection]:
-    return cast(TableFamily[Selection], _module(game).FAMILY)
+    return cast(TableFamily[Selection], _game_module(game).FAMILY)
 
 
 def summary_of(game: str) -> Summary[Selection]:
-    return cast(Summary[Selection], _module(game))
+    return cast(Summary[Selection], _game_module(game))
 
 
-def _module(game: str) -> Any:
+def _game_module(game: str) -> Any:
     require_solved(game)
     return import_module(f"{__package__}.{game}")

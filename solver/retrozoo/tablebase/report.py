@@ -1,7 +1,4 @@
-"""A lookup as the JSON object that the command line and the web app both give.
-
-Reports on many positions of any games, where one that fails must not cost the others theirs.
-"""
+"""Probe results as JSON objects, shared by the command line and the web app."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -14,7 +11,7 @@ from retrozoo.core.position import Counters, Move, Position
 from retrozoo.core.values import MAX_DTZ, Clock, Value, clock_fields
 from retrozoo.games.registry import arrays_of
 from retrozoo.notation.moves import write_moves
-from retrozoo.tablebase.arrays import codes_of, dtz_codes_of
+from retrozoo.tablebase.arrays import codes_of, probe_dtz_codes
 from retrozoo.tablebase.clocks import ClockProber, material_of
 from retrozoo.tablebase.registry import table_family
 from retrozoo.tablebase.tablebase import Tablebase, files_of
@@ -38,7 +35,7 @@ def brief_report(position: Position, counters: Counters, value: Value, notation:
 def value_report(
     tables: Tablebase, clocks: ClockProber, position: Position, counters: Counters, notation: str
 ) -> Report:
-    """What the tables say of a position. In Jungle it has a `clock`."""
+    """Return a position's value, with its `clock` in Jungle and `reachable` in Dōbutsu."""
     report = brief_report(position, counters, tables.probe(position), notation)
     if table_family(position.game).has_dtz:
         report["clock"] = clock_fields(clocks.probe(position, counters.quiet_plies))
@@ -59,8 +56,8 @@ def probe_report(
     notation: str,
     clocks: ClockProber | None = None,
 ) -> Report:
-    """That, and the same for every move. Pass `clocks` to learn which table was missing."""
-    clocks, count = clocks or ClockProber(tables), counters.quiet_plies
+    """Add every move's value to `value_report`. Pass `clocks` to learn of a missing DTZ table."""
+    clocks, halfmove = clocks or ClockProber(tables), counters.quiet_plies
     report = value_report(tables, clocks, position, counters, notation)
     ranked = tables.rank_moves(position)
     entries = {
@@ -72,27 +69,27 @@ def probe_report(
         }
         for move, value in ranked
     }
-    plain_line = tables.best_line(position) if line else []
+    dtm_line = tables.best_line(position) if line else []
     if "clock" in report:
-        for move, clock in _move_clocks(clocks, position, dict(ranked), count).items():
+        for move, clock in _move_clocks(clocks, position, dict(ranked), halfmove).items():
             entries[move]["clock"] = clock
         if line and report["clock"]:
-            moves = plain_line if count < MAX_DTZ else []
-            with suppress(MissingTableError):  # then the clock is known by DTM, and the line holds
-                if not _stands(tables, position, count, plain_line):
-                    moves = _line_by_the_count(tables, position, count)
+            moves = dtm_line if halfmove < MAX_DTZ else []
+            with suppress(MissingTableError):  # then DTM settled the clock, so its line holds
+                if not _holds_under_rule(tables, position, halfmove, dtm_line):
+                    moves = _dtz_line(tables, position, halfmove)
             report["clock"]["line"] = write_moves(position, moves, notation)
     report["moves"] = list(entries.values())
     if line:
-        report["line"] = write_moves(position, plain_line, notation)
+        report["line"] = write_moves(position, dtm_line, notation)
     return report
 
 
 def _move_clocks(
-    prober: ClockProber, position: Position, values: dict[Move, Value], count: int
+    prober: ClockProber, position: Position, values: dict[Move, Value], halfmove: int
 ) -> dict[Move, Report | None]:
-    """Each move's `clock`. Where a DTZ table is missing, DTM says which of an outcome are best."""
-    clocks = {move: prober.probe_move(position, move, count) for move in values}
+    """Return each move's `clock`. Without a DTZ table, DTM ranks the moves of one outcome."""
+    clocks = {move: prober.probe_move(position, move, halfmove) for move in values}
 
     def preference(clock: Clock | None, value: Value) -> Any:
         if prober.has_every_dtz:
@@ -105,84 +102,91 @@ def _move_clocks(
     return {move: own and own | {"best": ranks[move] == best} for move, own in fields.items()}
 
 
-def _after(position: Position, count: int, move: Move) -> tuple[Position, int]:
-    return position.play(move), 0 if move.target in position.pieces() else count + 1
+def _play(position: Position, halfmove: int, move: Move) -> tuple[Position, int]:
+    return position.play(move), 0 if move.target in position.pieces() else halfmove + 1
 
 
-def _stands(tables: Tablebase, position: Position, count: int, line: list[Move]) -> bool:
-    """Whether the 30-move rule changes no outcome anywhere along a perfect game."""
+def _holds_under_rule(
+    tables: Tablebase, position: Position, halfmove: int, line: list[Move]
+) -> bool:
+    """Return whether the 30-move rule changes no outcome anywhere along a line."""
     for move in line:
-        if tables.probe_dtz(position, count).outcome is not tables.probe(position).outcome:
+        if tables.probe_dtz(position, halfmove).outcome is not tables.probe(position).outcome:
             return False
-        position, count = _after(position, count, move)
+        position, halfmove = _play(position, halfmove, move)
     return True
 
 
-def _line_by_the_count(tables: Tablebase, position: Position, count: int) -> list[Move]:
-    """A perfect game under the rule: to its end, to the limit, or until a position comes again."""
+def _dtz_line(tables: Tablebase, position: Position, halfmove: int) -> list[Move]:
+    """Return a perfect game under the 30-move rule: to its end, the limit or a repetition."""
     line, seen = [], set()
-    while count < MAX_DTZ and position not in seen and not position.result():
+    while halfmove < MAX_DTZ and position not in seen and not position.result():
         seen.add(position)
-        values, clocks = dict(tables.rank_moves(position)), tables.rank_moves_dtz(position, count)
+        values = dict(tables.rank_moves(position))
+        clocks = tables.rank_moves_dtz(position, halfmove)
         line.append(max((clock, values[move], move) for move, clock in clocks)[2])
-        position, count = _after(position, count, line[-1])
+        position, halfmove = _play(position, halfmove, line[-1])
     return line
 
 
 Counted: TypeAlias = tuple[Position, Counters]
 _Rows: TypeAlias = dict[int, Counted]
 
-_WORTH_COMPILING = 2000  # this many single probes take about as long as loading numba
-_WORTH_AN_ARRAY = 8
+_MIN_FOR_NUMBA = 2000  # this many single probes take about as long as loading numba
+_MIN_ARRAY_SIZE = 8
 
 
 class BulkProber:
-    """Probes singly until there have been enough positions to pay for the array kernels."""
+    """Reports on many positions of any games. A position that fails does not affect the others.
+
+    It probes them one by one until there have been enough to pay for loading the array kernels.
+    """
 
     def __init__(
         self, tables: Tablebase, notation: str, build: Callable[[Position], object] | None
     ) -> None:
-        """`build` makes the tables that a position lacks."""
+        """`build`, if given, is called to build the tables that a position is missing."""
         self._tables, self._notation, self._build = tables, notation, build
         self._seen = 0
         self.clocks = ClockProber(tables)
 
     def reports(self, items: Sequence[Counted | RetrozooError]) -> list[Report | RetrozooError]:
-        """Each position's report, without moves. An error among the items stays where it is."""
+        """Return each position's `value_report` or error. Errors among `items` pass through."""
         self._seen += len(items)
         rows = {row: item for row, item in enumerate(items) if not isinstance(item, RetrozooError)}
         found: dict[int, Report] = {}
-        if self._seen >= _WORTH_COMPILING:
-            for game in _grouped(rows, type):
-                if not self._probe_array(game, found):  # then keep the bad materials apart
-                    for material in _grouped(game, material_of):
+        if self._seen >= _MIN_FOR_NUMBA:
+            for game in _group_by(rows, type):
+                if not self._probe_array(game, found):  # retry by material, to isolate failures
+                    for material in _group_by(game, material_of):
                         self._probe_array(material, found)
         return [found.get(row) or self._probe(item) for row, item in enumerate(items)]
 
     def _probe_array(self, rows: _Rows, found: dict[int, Report]) -> bool:
-        """Add the reports of all some rows of one game to `found`, or of none. Says which."""
-        if len(rows) < _WORTH_AN_ARRAY:
+        """Add the reports of one game's rows to `found`, or add none and return False."""
+        if len(rows) < _MIN_ARRAY_SIZE:
             return False
         positions = [position for position, _ in rows.values()]
         try:
             family = table_family(positions[0].game)
             packed = arrays_of(positions[0].game).pack(positions)
-            more: dict[str, Sequence[object]] = {}
+            columns: dict[str, Sequence[object]] = {}
             if family.has_reachable:
-                more["reachable"] = self._tables.reachable_many(packed).tolist()
+                columns["reachable"] = self._tables.reachable_many(packed).tolist()
             codes = codes_of(files_of(self._tables), packed)
             if family.has_dtz:
-                if self._build:
-                    dtz_codes_of(files_of(self._tables), packed)  # raises if there is work to do
-                counts = (counters.quiet_plies for _, counters in rows.values())
-                more["clock"] = [*map(clock_fields, self.clocks.probe_many(packed, codes, counts))]
+                if self._build:  # raises if a table must be built
+                    probe_dtz_codes(files_of(self._tables), packed)
+                halfmoves = (counters.quiet_plies for _, counters in rows.values())
+                clocks = self.clocks.probe_many(packed, codes, halfmoves)
+                columns["clock"] = list(map(clock_fields, clocks))
             reports = [
-                brief_report(*counted, decode_value(code), self._notation)
-                for counted, code in zip(rows.values(), codes.tolist(), strict=True)
+                brief_report(*item, decode_value(code), self._notation)
+                for item, code in zip(rows.values(), codes.tolist(), strict=True)
             ]
         except RetrozooError:
             return False
-        for name, column in more.items():
+        for name, column in columns.items():
             for report, field in zip(reports, column, strict=True):
                 report[name] = field
         found.update(zip(rows, reports, strict=True))
@@ -204,12 +208,12 @@ class BulkProber:
 
     def _report(self, position: Position, counters: Counters) -> Report:
         if self._build and table_family(position.game).has_dtz:
-            self._tables.probe_dtz(position, 0)  # raises if there is work to do
+            self._tables.probe_dtz(position, 0)  # raises if a table must be built
         return value_report(self._tables, self.clocks, position, counters, self._notation)
 
 
-def _grouped(rows: _Rows, key: Callable[[Position], Hashable]) -> Iterable[_Rows]:
+def _group_by(rows: _Rows, key: Callable[[Position], Hashable]) -> Iterable[_Rows]:
     groups: defaultdict[Hashable, _Rows] = defaultdict(dict)
-    for row, counted in rows.items():
-        groups[key(counted[0])][row] = counted
+    for row, item in rows.items():
+        groups[key(item[0])][row] = item
     return groups.values()

@@ -1,6 +1,8 @@
-"""A table, and how to find the one that is wanted.
+"""The types that describe tables, whether or not they have been built.
 
-Which tables a user asks for.
+A `Selection` is what a user asks for, such as `jungle --pieces 4`. A `Table` is one file's worth of
+positions. A game's `TableFamily` maps selections and positions to tables, and its `Summary` reports
+their statistics. `jungle.py` and `dobutsu.py` implement all four.
 """
 
 from abc import ABC, abstractmethod
@@ -20,15 +22,15 @@ from retrozoo.storage.format import Statistics, TableKey
 
 @dataclass(frozen=True)
 class Selection:
-    """Some tables of one game. With nothing filled in, it is the game's usual set.
+    """Some tables of one game. With no options, it is the game's default set.
 
-    Each game's subclass adds its own options as fields, named as on the command line. A field is
-    a flag if it defaults to False, a number if to None, and may be repeated if to ().
+    Each game's subclass adds its options as fields, named as on the command line. The default gives
+    a field's type: False for a flag, None for a number, and () for an option that may be repeated.
     """
 
     game: ClassVar[Game]
-    advice: ClassVar[str]  # for someone who asks for fewer pieces in another game's way
-    metrics: ClassVar[tuple[Metric, ...]] = (DTM,)  # all that the game's tables come in
+    advice: ClassVar[str]  # how to ask this game for fewer pieces, for error messages
+    metrics: ClassVar[tuple[Metric, ...]] = (DTM,)  # the metrics that the game has tables for
 
     rules: str = STANDARD
     materials: tuple[str, ...] = ()
@@ -36,7 +38,7 @@ class Selection:
 
     @classmethod
     def of(cls, *, metric: object = None, dtz: object = False, **options: object) -> Self:
-        """From a caller's arguments, among which other games' options must be left unset."""
+        """Validate a caller's arguments. Options that belong to another game must be unset."""
         defaults = {field.name: field.default for field in fields(cls)}
         own = {}
         for name, given in options.items():
@@ -47,20 +49,20 @@ class Selection:
             if name not in defaults:
                 advice = f"; {cls.advice}" if name in ("pieces", "without") else ""
                 raise InvalidInputError(f"{cls.game.title} takes no --{name}{advice}")
-            own[name] = _checked(name, given, defaults[name])
+            own[name] = _check_option(name, given, defaults[name])
         own["metric"] = named = metrics_named(metric, dtz)
-        if lacking := [name for name in named if name not in cls.metrics]:
+        if unsupported := [name for name in named if name not in cls.metrics]:
             raise InvalidInputError(
-                f"--metric {lacking[0]} needs the 30-move rule; {cls.game.title} takes no --dtz"
+                f"--metric {unsupported[0]} needs the 30-move rule; {cls.game.title} takes no --dtz"
             )
         return cls(**own)  # type: ignore[arg-type]
 
     def complete(self) -> Self:
-        """What to build for this selection: every metric of the game, unless some are named."""
+        """Return the selection to build: with every metric of the game, unless some are named."""
         return replace(self, metric=self.metric or self.metrics)
 
     def command(self, verb: str) -> str:
-        """The command line that makes this selection."""
+        """Return the command line for this selection, such as `retrozoo solve jungle LvT`."""
         return " ".join(["retrozoo", verb, self.game.name, *self.materials, *self._options()])
 
     def _options(self) -> Iterator[str]:
@@ -72,7 +74,7 @@ class Selection:
 
 
 def metrics_named(metric: object, dtz: object = False) -> tuple[Metric, ...]:
-    """The metrics that --metric names, once each. --dtz is short for both DTM and DTZ."""
+    """Return the metrics that --metric names, once each. --dtz is short for both DTM and DTZ."""
     if isinstance(metric, str | bytes) or not isinstance(metric, Iterable):
         metric = [] if metric is None else [metric]
     names = [str(name).lower() for name in metric]
@@ -81,8 +83,8 @@ def metrics_named(metric: object, dtz: object = False) -> tuple[Metric, ...]:
     return tuple(metric for name, metric in METRICS.items() if dtz or name in names)
 
 
-def _checked(name: str, given: object, default: object) -> object:
-    """A caller's option, which must be of the type that its field's default shows."""
+def _check_option(name: str, given: object, default: object) -> object:
+    """Return an option's value, which must have the type that its field's default implies."""
     if default is None:
         return whole_number(name, given)
     if not isinstance(default, str | tuple):
@@ -95,21 +97,19 @@ def _checked(name: str, given: object, default: object) -> object:
 
 
 AnySelection = TypeVar("AnySelection", bound=Selection, contravariant=True)
-
-
-HISTOGRAM = object()  # in a statistics_shape: counts by plies
+HISTOGRAM = object()  # in a `statistics_shape`, stands for a dictionary of counts by plies
 
 
 class Table(ABC):
-    """One table that could be built, whether or not it has been."""
+    """The description of one table. It says nothing of whether the file exists."""
 
     key: TableKey
     metric: Metric = DTM
-    path: Path  # its usual place in the tables folder
+    path: Path  # its default path, relative to the tables folder
     label: str  # for messages: "ERvLT"
-    selection: Selection  # what selects it
+    selection: Selection  # the selection that builds it
     statistics_shape: Statistics  # the type of each stored statistic
-    unstored_codes: ClassVar[tuple[int, ...]] = ()  # of the indices beyond the stored values
+    unstored_codes: ClassVar[tuple[int, ...]] = ()  # the codes of indices past the stored ones
 
     @property
     def name(self) -> str:
@@ -120,12 +120,12 @@ class Table(ABC):
     def indexer(self) -> Indexer[Position]: ...
 
     def with_metric(self, metric: Metric) -> "Table":
-        """The table of the same positions, at the same indices, in one of the game's metrics."""
+        """Return the table that has the same positions and indices in another metric."""
         return self
 
     @abstractmethod
     def sizes(self) -> Mapping[str, int]:
-        """The length of each dataset."""
+        """Return the length of each dataset."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Table) and self.key == other.key
@@ -134,33 +134,33 @@ class Table(ABC):
         return hash(self.key)
 
 
-StatisticsReader: TypeAlias = Callable[
-    [Table], Statistics
-]  # reads the statistics in a table's file
+PositionFilter: TypeAlias = Callable[[Packed], Flags]
+StatisticsReader: TypeAlias = Callable[[Table], Statistics]  # reads them from a table's file
 
 
 class Location(NamedTuple):
-    """Where a position is: the table of its material, and its index there or NO_INDEX.
+    """Where a position's code is stored.
 
-    With neither an index nor a code, it is worth its best move: every successor has one of the two.
+    A position with neither an offset nor a code has the value of its best move. Each of its
+    successors has one of the two.
     """
 
     table: Table
-    at: int
-    code: int = NO_POSITION  # its value's code if the rules give it, so that the table need not
+    offset: int  # the position's index, or NO_INDEX
+    code: int = NO_POSITION  # set if the rules give the value, which the table then does not store
 
 
 class Locations(NamedTuple):
-    """Where some rows of an array of positions are. Its arrays correspond to Place's fields."""
+    """The `Location`s of those `rows` of an array of positions that share a table."""
 
     rows: Ints | slice
-    table: Table | None  # None if all these games are over
-    at: Ints
+    table: Table | None  # None if all these games are finished
+    offsets: Ints
     codes: Bytes
 
 
 class TableFamily(ABC, Generic[AnySelection]):
-    """Finds the tables of one game: by a selection, by a file's key, or by a position in them."""
+    """Finds one game's tables: by a selection, by a file's key, or by a position."""
 
     selection: type[Selection]
     has_reachable: bool = False
@@ -172,42 +172,42 @@ class TableFamily(ABC, Generic[AnySelection]):
 
     @abstractmethod
     def select(self, selection: AnySelection) -> list[Table]:
-        """The tables that answer for a selection and for every position that follows from it."""
+        """Return a selection's tables and their dependencies, the dependencies first."""
 
     @abstractmethod
     def table(self, key: TableKey) -> Table:
-        """The table that a file's attributes describe."""
+        """Return the table that a file's attributes describe."""
 
     @abstractmethod
     def locate(self, position: Position) -> Location | None:
-        """Where a position is, or None for a finished game that no index covers."""
+        """Return a position's location, or None for a finished game that has no index."""
 
     @abstractmethod
     def locate_many(self, packed: Packed) -> Iterator[Locations]:
-        """Where packed positions are, table by table."""
+        """Yield the locations of packed positions, table by table."""
 
     @abstractmethod
-    def narrow(self, selection: AnySelection) -> tuple[Table, Callable[[Packed], Flags] | None]:
-        """The one table with a selection's positions, and the test for them if it has others."""
+    def narrow(self, selection: AnySelection) -> tuple[Table, PositionFilter | None]:
+        """Return the one table with a selection's positions, and a filter if it has others too."""
 
 
 def file_stem(*parts: str) -> str:
-    """A file name's stem. It leaves out the standard rules, and has no commas."""
+    """Join the parts of a file's name with hyphens, leaving out the standard rules."""
     words = (word for part in parts for word in part.split(","))
     return "-".join(word for word in words if word not in (STANDARD, ""))
 
 
 class Summary(Protocol[AnySelection]):
-    """What tables hold, in figures and in words."""
+    """A game's statistics. The game's module itself implements this protocol."""
 
-    def statistics(self, selection: AnySelection, stored: StatisticsReader) -> Statistics:
-        """What `stats` reports for a selection, from what its tables store."""
+    def statistics(self, selection: AnySelection, read_stats: StatisticsReader) -> Statistics:
+        """Return what `stats --json` prints, from the statistics stored in the tables."""
 
-    def headline(self, selection: AnySelection, stored: StatisticsReader) -> str:
-        """What was found by solving a selection, in a line for each of its parts."""
+    def headline(self, selection: AnySelection, read_stats: StatisticsReader) -> str:
+        """Return the lines that `solve` prints when it has finished."""
 
     def figures(self, statistics: Statistics) -> list[Statistics]:
-        """The result of `statistics` as rows for other programs, all with the same flat fields."""
+        """Flatten the result of `statistics` into rows that all have the same fields."""
 
     def describe(self, statistics: Statistics) -> list[tuple[str, ...]]:
-        """The result of `statistics` as rows of a table for people, the heading first."""
+        """Format the result of `statistics` as rows of text, the heading first."""

@@ -1,4 +1,20 @@
-"""Looking positions up."""
+"""The public `Tablebase`, which probes the tables of a folder.
+
+A table holds one byte, the *code* of a value, for each index. A probe finds that byte in four
+steps:
+
+1. The game's `TableFamily.locate` (`jungle.py`, `dobutsu.py`) picks the table from the position's
+   material and rules. It computes the index of the position's canonical form (`games/*/index.py`),
+   which is the byte's offset in the table's dataset of values.
+2. `TableFiles.open` (`files.py`) finds the table's file by name, checks its header and keeps it.
+3. `file.values[offset]` takes the byte from the page that contains it. If the page is not in the
+   cache (`storage/cache.py`), one chunk is read and decompressed (`storage/reader.py`).
+4. The table's metric (`core/metrics.py`) decodes the byte into an outcome and a distance.
+
+Some positions have no byte: finished games, and those in Dōbutsu whose value the rules give at once
+or that lie one move outside the index. See `Location`. A single probe never imports numba.
+`arrays.py` takes the same steps for many positions at once.
+"""
 
 import os
 from collections.abc import Iterable
@@ -47,7 +63,7 @@ class Tablebase:
         return self._files.folder
 
     def __reduce__(self) -> tuple[type[Self], tuple[Path, int]]:
-        """Another process opens the files for itself, and may have another working folder."""
+        """Pickle the absolute path, since another process may have another working directory."""
         return type(self), (self.folder.absolute(), self._files.cache_bytes)
 
     def __enter__(self) -> Self:
@@ -57,110 +73,110 @@ class Tablebase:
         self.close()
 
     def close(self) -> None:
-        """Close the files. They open again if they are needed."""
+        """Close the files. They are reopened if they are needed again."""
         self._files.close()
 
     def probe(self, position: Position) -> Value:
-        """The value for the player to move. A finished game needs no table."""
+        """Return the value for the player to move. A finished game needs no table."""
         require_position(position)
-        family = table_family(position.game)
+        family = table_family(position.game)  # raises if the game has no tables
         if result := position.result():
             return result
-        place = family.locate(position)
-        assert place is not None
-        file = self._files.open(place.table)
-        if place.at == NO_INDEX and not place.code:
+        location = family.locate(position)
+        assert location is not None
+        file = self._files.open(location.table)
+        if location.offset == NO_INDEX and not location.code:
             return max(self.probe(after).one_ply_earlier() for _, after in successors(position))
-        code = place.code or file.values[place.at]
+        code = location.code or file.values[location.offset]
         if not is_stored_code(code):
             raise file.damaged(f"it has no value for {position.fen()}")
         return decode_value(code)
 
     def rank_moves(self, position: Position) -> list[tuple[Move, Value]]:
-        """Every legal move with its value for the mover, the best first."""
-        self.probe(position)  # a missing table is reported for this position, not for a capture
+        """Return every legal move with its value for the player to move, the best first."""
+        self.probe(position)  # report this position's missing table, not a subtable
         valued = [(self.probe(after).one_ply_earlier(), m) for m, after in successors(position)]
         return [(move, value) for value, move in sorted(valued, reverse=True)]
 
     def best_line(self, position: Position) -> list[Move]:
-        """A perfect game from here: to its end, or in a draw until a position comes up again."""
-        line, seen, due = [], set(), self.probe(position)
+        """Return a perfect game from here: to its end, or in a draw until a position repeats."""
+        line, seen, expected = [], set(), self.probe(position)
         while position not in seen and (ranked := self.rank_moves(position)):
             seen.add(position)
             move, value = ranked[0]
-            if value != due:
+            if value != expected:
                 command = in_folder("retrozoo verify", self.folder)
                 raise CorruptTableError(
                     f"the tables contradict themselves at {position.fen()}; run: {command}"
                 )
             line.append(move)
             position = position.play(move)
-            due = self.probe(position)
+            expected = self.probe(position)
         return line
 
     def probe_dtz(self, position: Position, quiet_plies: int | None = None) -> Clock:
-        """A Jungle position's value under the 30-move rule, `quiet_plies` after a capture.
+        """Return a Jungle position's value under the 30-move rule.
 
-        By default that is the position's own count, which it has from its FEN or its `History`.
+        `quiet_plies` is the halfmove clock. By default it comes from the position's FEN or game.
         """
         require_position(position)
-        family = arrays.family_with_dtz(position.game)
-        count = whole_number(
-            "quiet_plies", position.quiet_plies if quiet_plies is None else quiet_plies
-        )
+        family = arrays.require_dtz(position.game)
+        given = position.quiet_plies if quiet_plies is None else quiet_plies
+        halfmove_clock = whole_number("quiet_plies", given)
         if result := position.result():
-            return clock_at(count, result.outcome, 0)
-        place = family.locate(position)
-        assert place is not None
-        file = self._files.open(place.table.with_metric(DTZ))
-        if not DTZ.is_stored[code := file.values[place.at]]:
+            return clock_at(halfmove_clock, result.outcome, 0)
+        location = family.locate(position)
+        assert location is not None
+        file = self._files.open(location.table.with_metric(DTZ))
+        if not DTZ.is_stored[code := file.values[location.offset]]:
             raise file.damaged(f"it has no value for {position.fen()}")
-        return decode_clock(code, count)
+        return decode_clock(code, halfmove_clock)
 
     def rank_moves_dtz(
         self, position: Position, quiet_plies: int | None = None
     ) -> list[tuple[Move, Clock]]:
-        """`rank_moves` under the 30-move rule. A move's DTZ counts the move itself."""
-        count, occupied = self.probe_dtz(position, quiet_plies).count, position.pieces()
+        """Like `rank_moves`, under the 30-move rule. A move's DTZ counts the move itself."""
+        halfmoves, occupied = self.probe_dtz(position, quiet_plies).count, position.pieces()
         valued = [
-            (clock_of_move(self.probe_dtz(after), count, move.target in occupied), move)
+            (clock_of_move(self.probe_dtz(after), halfmoves, move.target in occupied), move)
             for move, after in successors(position)
         ]
         return [(move, clock) for clock, move in sorted(valued, reverse=True)]
 
     def is_reachable(self, position: Position) -> bool:
-        """Whether a Dōbutsu position can arise from the start, as Tanaka counts."""
+        """Return whether a Dōbutsu position can arise from the start, by Tanaka's definition."""
         require_position(position)
-        place = arrays.family_with_reachable(position.game).locate(position)
-        if place is None or place.at == NO_INDEX:
+        location = arrays.family_with_reachable(position.game).locate(position)
+        if location is None or location.offset == NO_INDEX:
             return False
-        bits = self._files.open(place.table).reachable
-        return bool(bits[place.at >> 3] >> (place.at & 7) & 1)
+        bits = self._files.open(location.table).reachable
+        return bool(bits[location.offset >> 3] >> (location.offset & 7) & 1)
 
     def probe_many(self, packed: Packed) -> Values:
-        """The values of an array from a game's `pack`. Materials and rules may be mixed."""
+        """Return the values of an array from a game's `pack`. Materials and rules may be mixed."""
         return decode_values(arrays.codes_of(self._files, packed))
 
     def probe_dtz_many(self, packed: Packed, quiet_plies: ArrayLike = 0) -> Clocks:
-        """`probe_dtz` for an array, with one count for all positions or one for each."""
-        codes = arrays.dtz_codes_of(self._files, packed)
-        return decode_clocks(codes, arrays.counts_for(packed, quiet_plies))
+        """Like `probe_dtz` for an array, with one halfmove clock for all positions or one each."""
+        codes = arrays.probe_dtz_codes(self._files, packed)
+        return decode_clocks(codes, arrays.parse_halfmove_clocks(packed, quiet_plies))
 
     def reachable_many(self, packed: Packed) -> Flags:
-        """`is_reachable` for an array."""
-        return arrays.are_reachable(self._files, packed)
+        """Like `is_reachable`, for an array."""
+        return arrays.probe_reachable(self._files, packed)
 
     def move_values_many(self, packed: Packed, *, threads: int | None = None) -> "MoveValues":
-        """`rank_moves` for an array, as four arrays of [position, action]."""
+        """Like `rank_moves` for an array, as four arrays of [position, action]."""
         from retrozoo.tablebase.move_values import move_values
 
-        arrays.codes_of(self._files, packed)  # refuses what is no position; names a missing table
+        arrays.codes_of(self._files, packed)  # validates the positions and their tables
         return move_values(self._files, packed, thread_count(threads))
 
     def score_policy(self, packed: Packed, actions: ArrayLike) -> "PolicyScore":
-        """How often a policy keeps the outcome and plays a best move, by outcome and by plies.
+        """Measure how often a policy keeps the outcome and how often it plays a best move.
 
-        `actions` has one action a position, or a row of weights by which a legal one is drawn.
+        `actions` has one action for each position, or a row of weights. With weights, the score is
+        the expected one when a legal move is picked in proportion to them.
         """
         from retrozoo.tablebase.move_values import score_policy
 
@@ -178,7 +194,7 @@ class Tablebase:
         dtz: bool = False,
         each: bool = False,
     ) -> Statistics:
-        """What `retrozoo stats --json` prints. `dtz=True` is short for `metric="dtz"`."""
+        """Return what `retrozoo stats --json` prints. `dtz=True` is short for `metric="dtz"`."""
         chosen = [metric] * (metric is not None) + [DTZ] * bool(dtz)
         selection = selection_of(
             game, materials, rules, without, variant, pieces=pieces, metric=chosen, each=each
@@ -189,15 +205,15 @@ class Tablebase:
 def open_tablebase(
     folder: str | os.PathLike[str] | None = None, cache: int | str | None = None
 ) -> Tablebase:
-    """The tables in `folder`, or $RETROZOO_TABLES, or ./tablebases, or the user's data folder.
+    """Open the tables in `folder`, $RETROZOO_TABLES, ./tablebases or the user's data folder.
 
-    `cache` bounds the memory for unpacked pages, in bytes or as a size. The default is "512M".
+    `cache` limits the memory for decompressed pages, in bytes or as a size. The default is "512M".
     """
     return Tablebase(folder, cache)
 
 
 def files_of(tables: Tablebase) -> TableFiles:
-    """The files behind a tablebase, for the package itself."""
+    """Return a tablebase's files, for use inside the package."""
     if not isinstance(tables, Tablebase):
         raise InvalidInputError(
             f"expected a Tablebase, not {type(tables).__name__}; "

@@ -1,1 +1,1 @@
-"""The static evaluation of each game."""
+"""Each game's static evaluation and table probing. `interface.py` documents the functions."""

@@ -1,4 +1,4 @@
-"""What a search that has no table makes of a Dōbutsu position."""
+"""Dōbutsu's static evaluation, for play without its table: material and mobility."""
 
 import numpy as np
 
@@ -18,13 +18,13 @@ from retrozoo.games.dobutsu.rules import (
 )
 
 WORTH = {CHICK: 100, ELEPHANT: 300, GIRAFFE: 350, HEN: 300, LION: 2000}
-_EACH_STEP = 8  # for every square that a piece reaches
-_IN_HAND = 3 * _EACH_STEP
+_MOBILITY_BONUS = 8  # for each square that a piece attacks
+_HAND_BONUS = 3 * _MOBILITY_BONUS
 
-_MOBILITY = (_EACH_STEP * np.bitwise_count(REACH)).astype(np.int8)
-_WORTH = np.zeros(PIECE_SLOTS, np.int64)  # by piece, for the first player
-for _kind, _worth in WORTH.items():
-    _WORTH[[piece_of(_kind, FIRST), piece_of(_kind, SECOND)]] = _worth, -_worth
+_MOBILITY = (_MOBILITY_BONUS * np.bitwise_count(REACH)).astype(np.int8)
+_SIGNED_VALUES = np.zeros(PIECE_SLOTS, np.int64)  # [piece]: negative for the second player's
+for _kind, _value in WORTH.items():
+    _SIGNED_VALUES[[piece_of(_kind, FIRST), piece_of(_kind, SECOND)]] = _value, -_value
 
 
 def evaluate(state: State) -> int:
@@ -32,17 +32,17 @@ def evaluate(state: State) -> int:
     for square in range(squares_of(state)):
         piece = state[square]
         mobility = int(_MOBILITY[state[BOARD], state[STEPS + piece], square])
-        total += _WORTH[piece] + mobility * (1 - 2 * side_of(piece))
+        total += _SIGNED_VALUES[piece] + mobility * (1 - 2 * side_of(piece))
     for side in range(2):
         for piece in range(piece_of(CHICK, side), piece_of(GIRAFFE, side) + 1):
-            total += (_WORTH[piece] + _IN_HAND * (1 - 2 * side)) * state[HANDS + piece]
+            total += (_SIGNED_VALUES[piece] + _HAND_BONUS * (1 - 2 * side)) * state[HANDS + piece]
     return total if state[TURN] == FIRST else -total
 
 
-evaluate_boldly = evaluate
+evaluate_aggressively = evaluate
 
 
-def wins_next(state: State) -> bool:
+def wins_in_one(state: State) -> bool:
     return attacks_lion(state, state[TURN])
 
 
@@ -54,13 +54,13 @@ def may_capture(state: State) -> bool:
     return True
 
 
-def moving_helps(state: State) -> bool:
+def allows_null_move(state: State) -> bool:
     return False  # the start itself is a zugzwang
 
 
-def moves_to_win(state: State, side: int) -> int:
+def min_moves_to_win(state: State, side: int) -> int:
     return 1
 
 
-def is_urgent(move: int) -> bool:
+def is_threat(move: int) -> bool:
     return False

@@ -1,4 +1,4 @@
-"""The `Lookup` of a game whose search reads no tables."""
+"""The `Lookup` of the games whose search probes no tables."""
 
 from collections.abc import Iterable
 
@@ -10,17 +10,17 @@ from retrozoo.engine.tb_probe import NO_TABLE, PageTable
 LAYOUT_SIZE = 0
 
 
-def flat_layout(state: State) -> Ints:
+def index_params(state: State) -> Ints:
     return np.zeros(LAYOUT_SIZE, np.int64)
 
 
-def most_pieces(names: Iterable[str]) -> int:
+def max_pieces(names: Iterable[str]) -> int:
     return 0
 
 
-def table_code(state: State, directory: PageTable, metric: int) -> int:
+def probe_table(state: State, page_table: PageTable, metric: int) -> int:
     return NO_TABLE
 
 
-def informed_guess(state: State, directory: PageTable) -> int:
+def evaluate_with_tables(state: State, page_table: PageTable) -> int:
     return NO_TABLE

@@ -1,4 +1,4 @@
-"""What a search makes of a shogi position: the pieces, and how near they are to the two lions."""
+"""The static evaluation of Goro goro and Greenwood: material, and king (lion) safety."""
 
 import numpy as np
 
@@ -33,18 +33,18 @@ WORTH = {
     ELEPHANT + PROMOTED: 1050,
     GIRAFFE + PROMOTED: 1250,
 }
-_WORTH = np.array([WORTH.get(kind_of(piece), 0) for piece in range(PIECE_SLOTS)])
-_HELD = _WORTH * 9 // 8  # a piece in hand can go anywhere
-_PRESENCE = np.where(WORTH[LION] == _WORTH, 0, np.minimum(_WORTH, WORTH[DOG]) // 100)
+_VALUES = np.array([WORTH.get(kind_of(piece), 0) for piece in range(PIECE_SLOTS)])
+_HAND_VALUES = _VALUES * 9 // 8  # a piece in hand can be dropped anywhere
+_ATTACK_UNITS = np.where(WORTH[LION] == _VALUES, 0, np.minimum(_VALUES, WORTH[DOG]) // 100)
 
-# For each unit of presence, by the distance from a lion.
-_MENACE = np.array([0, 20, 17, 9, 4, 2, 1, 0, 0])
-_SHELTER = np.array([0, 11, 7, 2, 0, 0, 0, 0, 0])
-_AT_HOME = 60  # for a lion in the ranks where it starts
+# King tropism: the bonus per attack unit, by the distance to the enemy's lion and to one's own.
+_ATTACK_BONUS = np.array([0, 20, 17, 9, 4, 2, 1, 0, 0])
+_DEFENCE_BONUS = np.array([0, 11, 7, 2, 0, 0, 0, 0, 0])
+_LION_HOME_BONUS = 60  # for a lion in the ranks where it starts
 
 
 def _distances() -> Ints:
-    """[variant, square, square], in a lion's steps."""
+    """Return the Chebyshev distances, as [variant, square, square]."""
     ranks, files = np.divmod(np.arange(SQUARES.max()), FILES[:, None])
     apart = [np.abs(each[:, :, None] - each[:, None, :]) for each in (ranks, files)]
     return np.maximum(*apart).astype(np.int8)  # type: ignore[no-any-return]
@@ -59,19 +59,19 @@ def evaluate(state: State) -> int:
         piece = state[square]
         if piece:
             own, enemy = state[LIONS[side_of(piece)]], state[LIONS[1 - side_of(piece)]]
-            menace = _MENACE[_DISTANCE[variant, enemy, square]]
-            shelter = _SHELTER[_DISTANCE[variant, own, square]]
-            value = _WORTH[piece] + _PRESENCE[piece] * (menace + shelter)
+            attack = _ATTACK_BONUS[_DISTANCE[variant, enemy, square]]
+            defence = _DEFENCE_BONUS[_DISTANCE[variant, own, square]]
+            value = _VALUES[piece] + _ATTACK_UNITS[piece] * (attack + defence)
             total += value if side_of(piece) == FIRST else -value
     for side in range(2):
-        value = _AT_HOME * IN_ZONE[variant, state[LIONS[side]], 1 - side]
+        value = _LION_HOME_BONUS * IN_ZONE[variant, state[LIONS[side]], 1 - side]
         for piece in range(piece_of(CHICK, side), piece_of(DOG, side) + 1):
-            value += _HELD[piece] * state[HANDS + piece]
+            value += _HAND_VALUES[piece] * state[HANDS + piece]
         total += value if side == FIRST else -value
     return total if state[TURN] == FIRST else -total
 
 
-evaluate_boldly = evaluate
+evaluate_aggressively = evaluate
 
 
 def surely_has_move(state: State) -> bool:
@@ -81,11 +81,11 @@ def surely_has_move(state: State) -> bool:
     return False
 
 
-def moving_helps(state: State) -> bool:
+def allows_null_move(state: State) -> bool:
     return True
 
 
-def wins_next(state: State) -> bool:
+def wins_in_one(state: State) -> bool:
     return False
 
 
@@ -93,9 +93,9 @@ def may_capture(state: State) -> bool:
     return True
 
 
-def moves_to_win(state: State, side: int) -> int:
+def min_moves_to_win(state: State, side: int) -> int:
     return 1
 
 
-def is_urgent(move: int) -> bool:
+def is_threat(move: int) -> bool:
     return False
