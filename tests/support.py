@@ -58,7 +58,7 @@ def random_game(position, seed, plies=200):
 
 
 class Explored:
-    """A position for the plain solver that lists its successors once, not once a move."""
+    """A position for the reference solver that lists its successors once, not per move."""
 
     def __init__(self, position):
         self.position = position
@@ -80,11 +80,11 @@ class Explored:
 
 
 def assert_equal_to_plain_solver(tables, game, positions):
-    """Every position, and all that follow from them, has the plain solver's value."""
-    plain = retrozoo.solve_game(*map(Explored, positions))
-    found = tables.probe_many(game.pack(each.position for each in plain))
-    assert found.outcomes.tolist() == [value.outcome.sign for value in plain.values()]
-    assert found.plies.tolist() == [-1 if v.plies is None else v.plies for v in plain.values()]
+    """Every position, and all that follow from them, has the reference solver's value."""
+    expected = retrozoo.solve_game(*map(Explored, positions))
+    found = tables.probe_many(game.pack(each.position for each in expected))
+    assert found.outcomes.tolist() == [value.outcome.sign for value in expected.values()]
+    assert found.plies.tolist() == [-1 if v.plies is None else v.plies for v in expected.values()]
 
 
 def digest_by_the_manual(file):

@@ -173,7 +173,7 @@ def test_an_endless_line_is_refused_and_the_next_is_read(batch, filling):
         (b"PK\x03\x04\x14\x00\x06\x00", 2, "save a spreadsheet as CSV"),
     ],
 )
-def test_a_file_without_positions_is_not_passed_over_in_silence(batch, content, code, words):
+def test_a_file_without_positions_gets_a_note(batch, content, code, words):
     result = batch(content)
     assert (result.code, result.out) == (code, "")
     assert words in result.err

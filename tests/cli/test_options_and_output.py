@@ -31,7 +31,7 @@ def test_no_option_of_any_command_drops_its_first_value(command):
             assert second in str(getattr(args, action.dest)), option
 
 
-def test_lists_add_up_and_a_value_may_be_said_again(cli):
+def test_list_options_accumulate_and_an_equal_value_may_be_repeated(cli):
     words = ("--moves", "b2b3", "--to", "sfen", "--moves", "c4b3", "--to", "sfen")
     assert cli("convert", "dobutsu", *words).out == "gl1/1e1/3/ELG b Cc 1\n"
     claims = command_parser("reproduce").read(["--claim", "start", "--claim", "wins"]).claim
@@ -54,7 +54,7 @@ def test_lists_add_up_and_a_value_may_be_said_again(cli):
         ("stats jungle EvL --plot x.csv", "end it in .png"),
     ],
 )
-def test_no_file_is_written_against_its_name_or_an_option(
+def test_an_output_name_must_agree_with_the_format(
     cli, folder, tmp_path, monkeypatch, command, words
 ):
     tables = folder.resolve()
@@ -111,5 +111,5 @@ def test_json_lines_that_are_asked_for_may_go_in_a_json_file(cli, folder, tmp_pa
 
 
 def test_a_build_times_each_phase_of_a_jungle_table(cli, tmp_path):
-    (built,) = cli("solve", "jungle", "EvL", "--json", "--tables", tmp_path).json["built"]
-    assert list(built["seconds"]) == ["moves", "plies", "writing"]
+    dtm, dtz = cli("solve", "jungle", "EvL", "--json", "--tables", tmp_path).json["built"]
+    assert list(dtm["seconds"]) == list(dtz["seconds"]) == ["moves", "plies", "writing"]

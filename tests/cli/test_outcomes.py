@@ -53,7 +53,7 @@ def test_a_planted_wrong_class_is_named_with_its_line(check, own_tables):
     ]
 
 
-def test_a_difference_under_other_rules_points_to_the_data_sets_own(check):
+def test_a_difference_under_other_rules_suggests_leiden(check):
     result = check(ARFF + ROWS)
     assert result.code == 1
     assert "--rules leiden" in result.err
@@ -118,6 +118,6 @@ def test_a_file_with_nothing_to_compare_never_passes(check, text, cause):
     assert cause in result.err
 
 
-def test_options_of_the_other_kind_of_check_are_refused(cli, check):
+def test_claim_options_and_outcome_options_do_not_mix(cli, check):
     assert "only for --outcomes" in cli("reproduce", "--rules", "leiden").err
     assert "not for --outcomes" in check(CSV + ROWS, "--claim", "start").err

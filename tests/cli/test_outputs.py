@@ -175,7 +175,7 @@ def test_a_named_pipe_is_written_to_and_never_replaced(tmp_path):
     assert path.is_fifo()
 
 
-def test_standard_output_by_name_adds_to_what_the_shell_appends_to(tmp_path):
+def test_dev_stdout_appends_when_the_shell_appends(tmp_path):
     (path := tmp_path / "log").write_bytes(EARLIER)
     with path.open("ab") as log:
         run_process("convert", "dobutsu", "--svg", "/dev/stdout", capture_output=False, stdout=log)

@@ -229,7 +229,7 @@ def test_person_answers_a_draw_offer_and_the_record_keeps_the_result(play, tmp_p
     assert '[Result "1/2-1/2"]' in (tmp_path / "game.pgn").read_text()
 
 
-def test_engine_offers_a_draw_in_a_drawn_ending_after_a_lull(play):
+def test_engine_offers_a_draw_after_many_moves_in_a_drawn_endgame(play):
     output = play("7/7/7/7/7/7/1l5/7/4E2 w - - 30 40", "--first", "engine", typed=["draw"])
     assert "The first player offers a draw" in output
     assert "the players have agreed" in output

@@ -101,7 +101,7 @@ def test_search_reports_its_mate(board, limits):
 @pytest.mark.parametrize(
     ("go", "release"), [("infinite", "stop"), ("ponder movetime 9", "ponderhit")]
 )
-def test_endless_search_answers_only_when_told_and_hears_isready(board, variant, go, release):
+def test_infinite_search_waits_for_stop_and_answers_isready(board, variant, go, release):
     (engine := board(variant)).send("position startpos", f"go {go}")
     lines = engine.until("info depth")
     engine.send("isready")
@@ -110,7 +110,7 @@ def test_endless_search_answers_only_when_told_and_hears_isready(board, variant,
     assert engine.until("bestmove")[-1].split()[1] in parse_position(variant).legal_moves()
 
 
-def test_searchmoves_keeps_the_choice_to_those(board):
+def test_searchmoves_restricts_the_root_moves(board):
     info, move = board().go("startpos", "searchmoves b2b3 depth 3")
     assert ("score mate -38 " in info, move) == (True, "b2b3")
 
@@ -126,7 +126,7 @@ def test_unknown_lines_and_options_are_ignored(board):
 
 
 @pytest.mark.parametrize("position", ["startpos moves b2b4", "fen gle/1c2 w", "nonsense"])
-def test_refused_position_gets_an_error_and_no_move_for_an_older_one(board, position):
+def test_go_after_an_invalid_position_does_not_use_the_previous_one(board, position):
     (engine := board()).send("position startpos", f"position {position}", "go")
     lines = engine.until("bestmove")
     assert lines[0].startswith("info string error:")

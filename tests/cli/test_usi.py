@@ -12,7 +12,7 @@ import pyffish
 import pytest
 
 from retrozoo import Side, parse_history, parse_position
-from retrozoo.cli.uci import read_order
+from retrozoo.cli.uci import parse_go
 from support import run_process
 
 DRAWN = "1Cg/1l1/2G/Lc1[Ee] w - - 0 1"
@@ -41,9 +41,7 @@ def after(word, lines):
 @pytest.mark.parametrize(
     ("greeting", "score", "move"), [("uci", "38", "c4b3"), ("usi", "75", "1a2b")]
 )
-def test_either_command_answers_in_the_protocol_that_greets_it(
-    talk, command, greeting, score, move
-):
+def test_the_handshake_chooses_the_protocol(talk, command, greeting, score, move):
     lines = talk(command, greeting, "position startpos moves 2c2b", "go")
     assert lines[0].startswith("id name retrozoo") and f"{greeting}ok" in lines
     assert "dobutsu" in after(f"{greeting.upper()}_Variant", lines)
@@ -97,9 +95,9 @@ def test_lishogis_bot_wins_a_whole_game_against_random_moves(talk):
 
 def test_in_usi_the_black_clock_is_the_first_players():
     words = ["btime", "3000", "wtime", "3000000"]
-    assert read_order(words, "usi", Side.FIRST, 30).seconds < 3
-    assert read_order(words, "uci", Side.FIRST, 30).seconds > 3
-    assert read_order(["movetime", "1500.0"], "usi", Side.FIRST, 30).seconds == 1.5
+    assert parse_go(words, "usi", Side.FIRST, 30).seconds < 3
+    assert parse_go(words, "uci", Side.FIRST, 30).seconds > 3
+    assert parse_go(["movetime", "1500.0"], "usi", Side.FIRST, 30).seconds == 1.5
 
 
 def test_a_lion_that_is_still_attacked_has_not_yet_won(talk):
@@ -133,7 +131,7 @@ def test_a_shogi_board_gets_a_solution_for_go_mate(talk, position, answer):
     assert talk("usi", f"position {position}", "go mate 100") == [answer]
 
 
-def test_a_drawn_line_goes_on_until_the_move_that_draws(talk, tables):
+def test_a_drawn_pv_has_one_move_only_if_that_move_draws(talk, tables):
     """variantfishtest ends a game just when it sees a score of 0 with a line of one move."""
     history = parse_history(DRAWN)
     assert tables.probe(history.position).outcome == "draw"

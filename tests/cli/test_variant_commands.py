@@ -82,7 +82,7 @@ def test_a_record_cannot_name_a_file(file):
 
 
 @pytest.mark.parametrize("variant", ["3x5", "3x6"])
-def test_a_built_in_board_is_told_from_any_notation_that_can_spell_it(cli, variant):
+def test_a_built_in_board_is_detected_in_every_notation_that_has_it(cli, variant):
     position = Position.start(variant=variant).play("b2b3")
     for notation in ("fen", "sfen", "lishogi", "kif"):
         assert retrozoo.parse_position(position.write(notation)) == position
@@ -92,8 +92,8 @@ def test_a_built_in_board_is_told_from_any_notation_that_can_spell_it(cli, varia
 
 def test_a_probe_on_a_tall_board_lists_no_placements_and_loads_no_numba(tmp_path):
     script = (
-        "import sys, retrozoo.cli.main as main, retrozoo.games.dobutsu.layout as layout;"
-        "layout._slots_by_placement = None;"
+        "import sys, retrozoo.cli.main as main, retrozoo.games.dobutsu.index as index;"
+        "del index._slots_by_placement;"
         f"code = main.run(['probe', 'gle/1c1/3/3/1C1/ELG[] w', '--tables', {str(tmp_path)!r}]);"
         "print(code, 'numba' in sys.modules)"
     )

@@ -27,7 +27,7 @@ TAKE_A_POSITION = {
 
 @pytest.mark.parametrize("given", [FEN, None, 7], ids=repr)
 @pytest.mark.parametrize("call", TAKE_A_POSITION.values(), ids=TAKE_A_POSITION)
-def test_what_is_no_position_is_refused_with_what_to_pass(call, given):
+def test_a_non_position_is_rejected_with_a_hint(call, given):
     with pytest.raises(retrozoo.InvalidInputError, match=r"pass retrozoo\.parse_position\("):
         call(retrozoo.open_tablebase(), given)
 

@@ -40,12 +40,12 @@ def test_a_kif_is_read_without_a_warning(encoding):
 @pytest.mark.parametrize(
     "text", ["▲７六歩", "▲２二ひよこ △同ぞう", "ｒｋｂ／１Ｐ１／３／ＢＫＲ　ｗ"]
 )
-def test_a_few_japanese_moves_are_enough(encoding, text):
+def test_a_few_japanese_moves_reveal_the_encoding(encoding, text):
     assert read(text.encode(encoding))[0] == text
 
 
 @pytest.mark.parametrize("encoding", NAMES)
-def test_one_name_is_mostly_enough(encoding):
+def test_one_name_usually_reveals_the_encoding(encoding):
     for text in (f'[White "{name}"]\n' for name in NAMES[encoding]):
         assert read(text.encode(encoding))[0] == text
 
@@ -97,7 +97,7 @@ def test_review_takes_the_encoding(cli, folder, tmp_path):
 def test_a_probe_of_a_typed_position_does_not_load_the_detector(folder):
     command = [sys.executable, "-X", "importtime", "-m", "retrozoo", "probe", "dobutsu"]
     done = subprocess.run([*command, "--tables", folder], capture_output=True, check=True)
-    assert b"text_files" in done.stderr
+    assert b"retrozoo.core.text" in done.stderr
     assert b"charset_normalizer" not in done.stderr
 
 

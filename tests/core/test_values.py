@@ -16,7 +16,7 @@ def test_a_value_reads_as_words_and_as_code():
     assert repr(Value(LOSS, 78)) == "Value(outcome=LOSS, plies=78)"
 
 
-def test_damage_is_neither_absence_nor_bad_input():
+def test_corrupt_missing_and_invalid_are_distinct_errors():
     assert issubclass(retrozoo.MissingTableError, KeyError)
     assert issubclass(retrozoo.IllegalMoveError, ValueError)
     assert not issubclass(retrozoo.CorruptTableError, (KeyError, ValueError))
@@ -53,13 +53,13 @@ class Graph:
         return Value(DRAW) if self.node == "g" else None
 
 
-def test_the_plain_solver_finds_boutons_theorem():
+def test_the_reference_solver_finds_boutons_theorem():
     for position, value in retrozoo.solve_game(Nim((3, 4, 5))).items():
         a, b, c = position.heaps
         assert value.outcome is (WIN if a ^ b ^ c else LOSS)
 
 
-def test_the_plain_solver_takes_the_short_win_and_draws_by_cycle_or_by_rule():
+def test_the_reference_solver_takes_the_short_win_and_draws_by_cycle_or_by_rule():
     values = {
         each.node: str(value) for each, value in retrozoo.solve_game(*map(Graph, "aef")).items()
     }
@@ -70,6 +70,6 @@ def test_the_plain_solver_takes_the_short_win_and_draws_by_cycle_or_by_rule():
     }
 
 
-def test_the_plain_solver_stops_at_its_limit():
+def test_the_reference_solver_stops_at_its_limit():
     with pytest.raises(retrozoo.ResourceError, match="more than 10 positions"):
         retrozoo.solve_game(Nim((3, 4, 5)), limit=10)

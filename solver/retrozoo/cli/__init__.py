@@ -1,1 +1,1 @@
-"""The command line: a thin front end."""
+"""The `retrozoo` command. `main` lists the commands and explains how one is defined."""

@@ -1,20 +1,17 @@
-"""The numbered lines of a file or a pipe, in bounded memory.
+"""`probe --batch`: find the positions in a user's file, and answer each one in order.
 
-A thread reads ahead, so that all that has arrived can be taken at once without waiting for more.
-A big file then comes in big blocks, and a program that writes one line gets its answer at once.
+The file is a list with one position per line, a CSV file with a column of positions, or JSON Lines.
+Nothing declares which, so the first line that holds a position decides the delimiter and the
+column, and the lines above it are taken for a title and a header:
 
-A sheet's rows and cells, and the lines that are no rows.
+    Club puzzles                      title, skipped
+    id;position;source                header, which names the columns
+    1;gle/1c1/1C1/ELG[] w;Tanaka      first position: the delimiter is ";" and the column is 2
 
-Whether a file is a list or a sheet, and in which column a sheet has its positions.
-
-The first row with a position in it shows the delimiter and the column. What stands above it is a
-title and a header, or else rows that are wrong.
-
-Finding the positions in a file: each line of a list, a cell of each row, or a JSON field.
-
-Positions that take several lines of a list: Tanaka's six, and KIF's diagrams.
-
-One answer for each position of a file, in the file's order.
+Every entry after the header gets exactly one answer, a value or an error, so the output stays
+aligned with the input. From top to bottom, this module splits the input into lines and rows,
+gathers the positions that span several lines, detects the columns, extracts the entries, and
+answers them.
 """
 
 import csv
@@ -30,12 +27,12 @@ from itertools import islice
 from queue import Queue
 from typing import NamedTuple, TypeAlias
 
-from retrozoo.cli.options import check_for_many, reading_from
+from retrozoo.cli.options import check_parse_options, parse_options
 from retrozoo.cli.output import as_spreadsheet_text, note
 from retrozoo.core.errors import InvalidInputError, RetrozooError, quote, unknown_name
 from retrozoo.core.position import Position
 from retrozoo.core.text import Decoder, normalized, open_input
-from retrozoo.core.values import effect_of, why_unknown
+from retrozoo.core.values import effect_of, explain_unknown
 from retrozoo.formats.detect import is_link, lines_from
 from retrozoo.formats.position import ParseOptions, read_counted
 from retrozoo.games.registry import game_named
@@ -43,7 +40,7 @@ from retrozoo.runtime.resources import resident_memory
 from retrozoo.tablebase.report import BulkProber, Counted, Report
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
-LONGEST_LINE = 100_000  # characters; a longer one may be cut short, but stays longer than this
+MAX_LINE = 100_000  # characters; a longer line may be truncated, but still exceeds this
 
 Line: TypeAlias = tuple[int, str]
 
@@ -51,7 +48,12 @@ _READ_BYTES, _BLOCK_BYTES, _READS_AHEAD = 1 << 17, 1 << 21, 32
 
 
 class Lines(Iterator[Line]):
-    """`before_waiting` is called whenever the lines that have arrived are used up."""
+    """The numbered lines of a file or pipe, in bounded memory, with push-back.
+
+    A thread reads ahead, so whatever has arrived can be taken without blocking: a big file comes in
+    big blocks, and a program that writes one line gets its answer at once. `before_waiting` is
+    called whenever the lines that have arrived run out.
+    """
 
     def __init__(
         self, name: str, before_waiting: Callable[[], None], encoding: str | None = None
@@ -91,53 +93,53 @@ class Lines(Iterator[Line]):
             data += read
             self._ended = not read
         lines = (self._unfinished + self._decoder.decode(bytes(data), self._ended)).split("\n")
-        self._unfinished = "" if self._ended else lines.pop()[: LONGEST_LINE + 1]
+        self._unfinished = "" if self._ended else lines.pop()[: MAX_LINE + 1]
         self._ready.extend(enumerate(lines, self._count + 1))
         self._count += len(lines)
 
 
 BLANKS = " \t\u00a0\u3000\ufeff\u200b\x0c\x1a\0"
 
-_FAILED_FORMULA = re.compile(r"""["']?#(?:N/[AD]|NV|[¡¿]?[A-ZÀ-Ý/0]+[!?])"?(?:[\t;,]|$)""")
+_FORMULA_ERROR = re.compile(r"""["']?#(?:N/[AD]|NV|[¡¿]?[A-ZÀ-Ý/0]+[!?])"?(?:[\t;,]|$)""")
 _COMMENT = re.compile(r'"?(?:#(?! ?[0-9]+"?[\t;,])|//|```)')  # but #12 may be a row's name
-_REMARK = re.compile(r"\s(?:#|//).*")
-_TALLEST_ROW = 10_000  # lines of a row with line breaks in its cells
+_END_COMMENT = re.compile(r"\s(?:#|//).*")
+_MAX_ROW_LINES = 10_000  # lines of a row with line breaks in its cells
 
 
 def line_too_long() -> InvalidInputError:
-    return InvalidInputError(f"the line is over {LONGEST_LINE:,} characters, the limit")
+    return InvalidInputError(f"the line is over {MAX_LINE:,} characters, the limit")
 
 
-def no_position_in(column: int) -> InvalidInputError:
+def empty_position_cell(column: int) -> InvalidInputError:
     return InvalidInputError(f"column {column + 1}, where the positions are, is empty")
 
 
 def is_empty(text: str) -> bool:
-    """A lone quote may open a cell that begins with a line break."""
+    """Whether a line has only empty cells. A lone quote may open a multi-line cell."""
     return not text.strip(',;"\t ') and text.count('"') % 2 == 0
 
 
-def is_failed_formula(text: str) -> bool:
-    """Whether text begins with a cell such as #N/A or #REF!."""
-    return bool(_FAILED_FORMULA.match(text))
+def _is_formula_error(text: str) -> bool:
+    """Whether text begins with a spreadsheet error, such as #N/A or #REF!."""
+    return bool(_FORMULA_ERROR.match(text))
 
 
 def looks_like_comment(text: str) -> bool:
     return (
         text[0] in '#/`"'
         and bool(_COMMENT.match(text))
-        and not (is_failed_formula(text) or is_link(text))
+        and not (_is_formula_error(text) or is_link(text))
     )
 
 
-def without_remark(text: str) -> str:
-    return _REMARK.sub("", text).rstrip() if "#" in text or "//" in text else text
+def _strip_comment(text: str) -> str:
+    return _END_COMMENT.sub("", text).rstrip() if "#" in text or "//" in text else text
 
 
 def read_row(line: str, delimiter: str, lines: Lines) -> tuple[list[str], list[Line]]:
-    """A row's cells, and the further lines that its quoted cells take.
+    """Return a CSV row's cells, and the further lines that its quoted cells consumed.
 
-    A quote that is not closed as CSV demands is a stray one. It must not swallow the rows below.
+    A quote that is not properly closed is dropped, so that it cannot swallow the rows below.
     """
     if '"' not in line:
         return _stripped(line.split(delimiter)), []
@@ -145,7 +147,7 @@ def read_row(line: str, delimiter: str, lines: Lines) -> tuple[list[str], list[L
 
     def source() -> Iterator[str]:
         yield line.rstrip(" ") + "\n"
-        for following in islice(lines, _TALLEST_ROW):
+        for following in islice(lines, _MAX_ROW_LINES):
             taken.append(following)
             yield following[1].rstrip(" ") + "\n"
 
@@ -154,11 +156,11 @@ def read_row(line: str, delimiter: str, lines: Lines) -> tuple[list[str], list[L
         return _stripped(next(reader)), taken
     except csv.Error:
         lines.put_back(taken)
-    line = line[:LONGEST_LINE].replace('"', "" if line.count('"') % 2 else '"')
+    line = line[:MAX_LINE].replace('"', "" if line.count('"') % 2 else '"')
     return _stripped(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [""])), []
 
 
-def peek_row(line: str, delimiter: str, lines: Lines) -> list[str]:
+def _peek_row(line: str, delimiter: str, lines: Lines) -> list[str]:
     cells, taken = read_row(line, delimiter, lines)
     lines.put_back(taken)
     return cells
@@ -175,17 +177,18 @@ _KIF_START = re.compile(
 )
 _KIF_LINE = re.compile(rf"{_FILES}|{_EDGE}|\||{_JAPANESE}")
 _BELOW_THE_BOARD = re.compile(r"[先下]手の持|.?[先後上下]?手番")
-_TALLEST = 60  # lines of a KIF diagram with its header
+_MAX_KIF_LINES = 60  # lines of a KIF diagram with its header
 
 
-def begins_diagram(text: str) -> bool:
+def _begins_diagram(text: str) -> bool:
+    """Whether a line begins a multi-line position: Tanaka's six lines, or a KIF diagram."""
     return lines_from(text) > 1 or bool(_KIF_START.match(normalized(text)))
 
 
-def with_following(text: str, lines: Lines) -> str:
-    """All of the position whose first line this is."""
+def _read_multiline(text: str, lines: Lines) -> str:
+    """Return the whole position that begins with the line `text`."""
     if _KIF_START.match(normalized(text)):
-        return _kif_diagram(text, lines)
+        return _read_kif_diagram(text, lines)
     parts, wanted = [text], lines_from(text.lstrip("\"'"))
     while len(parts) < wanted and (line := next(lines, None)):
         if "/" in line[1]:
@@ -195,10 +198,11 @@ def with_following(text: str, lines: Lines) -> str:
     return "\n".join(parts)
 
 
-def _kif_diagram(first: str, lines: Lines) -> str:
-    """Nothing marks a diagram's end, since the lines below its board may be left out.
+def _read_kif_diagram(first: str, lines: Lines) -> str:
+    """Read the rest of a KIF diagram.
 
-    So it ends at a blank line there, or before a line that is no KIF or that begins the next one.
+    It has no end marker, and the lines below the board are optional. So it ends at a blank line
+    below the board, or before a line that is not KIF or that begins the next diagram.
     """
     parts = [normalized(first)]
     for number, line in lines:
@@ -211,7 +215,7 @@ def _kif_diagram(first: str, lines: Lines) -> str:
         elif looks_like_comment(text):
             continue
         elif (
-            len(parts) == _TALLEST
+            len(parts) == _MAX_KIF_LINES
             or not _KIF_LINE.match(text)
             or (ranks and _begins_another(text, parts, past_the_board))
         ):
@@ -231,72 +235,70 @@ def _begins_another(text: str, parts: list[str], past_the_board: bool) -> bool:
 
 
 _DELIMITERS = "\t;,"
-HEADINGS = ("position", "positions", "fen", "sfen", "pos", "board", "局面")
-_MOST_ABOVE = 30  # rows of title and header
-_MOST_COMMENTS = 1000  # that are kept in case they prove to be rows
-_RESEMBLES = re.compile(  # a date has three parts too, but no brackets
+_HEADINGS = ("position", "positions", "fen", "sfen", "pos", "board", "局面")
+_MAX_HEADER_ROWS = 30  # rows of title and header
+_MAX_COMMENTS = 1000  # read while looking for the first position or JSON object
+_POSITION_LIKE = re.compile(  # a date has three parts too, but no brackets
     r"[^\s/,;:]{1,20}(?:/[^\s/,;]{1,20}){2}[/\[]|(?:position )?(?:startpos|s?fen )"
 )
 _WITH_MOVES = re.compile(r"[^\t;,\"]*\bmoves[= ]")
 
 
-class Layout(NamedTuple):
-    delimiter: str = ""  # none in a list
+class Columns(NamedTuple):
+    """How a file's rows are split, and which column holds the positions."""
+
+    delimiter: str = ""  # empty for a list
     column: int = 0
     headings: tuple[str, ...] = ()  # in lower case
-
-    @property
-    def has_header(self) -> bool:
-        return bool(self.headings)
 
 
 class _FirstRow(NamedTuple):
     delimiter: str
     cells: list[str]
-    with_positions: list[int]
+    found: list[int]  # the columns that hold a position
 
 
-def skip_heading(lines: Lines, chosen: str | None, reading: ParseOptions) -> Layout:
-    """Find the layout, and leave `lines` at the first that is neither title nor header.
+def read_header(lines: Lines, chosen: str | None, options: ParseOptions) -> Columns:
+    """Detect the columns, and leave `lines` just after the title and the header.
 
-    If no position turns up, the rows above still show a delimiter, so that each gets its own error.
-    A header without a usual name in it could be a wrong row, so the user is told of it.
+    `chosen` is the --column option. If no position is found, the delimiter is still guessed, so
+    that each row gets its own error. A header with no known heading might be a bad row, so it gets
+    a note.
     """
-    above, first = _down_to_a_position(lines, reading)
+    above, first = _find_first_position(lines, options)
     delimiter = first.delimiter
     if not first.cells:
         texts = [text for (_, text), *_ in above if not _is_prose(text)]
         texts = list(filter(_is_header, texts))[:1] or texts
         delimiter = next((d for d in _DELIMITERS for text in texts if d in text), "")
     above = [row for row in above if not _is_comment(row[0][1], delimiter, len(first.cells))]
-    rows = [_cells(row, delimiter or ",", lines) for row in above]
-    header = _header_among(rows, chosen, len(first.cells))
+    rows = [_split_header_row(row, delimiter or ",", lines) for row in above]
+    header = _find_header(rows, chosen, len(first.cells))
     lines.put_back([line for row in above[header + 1 :] for line in row])
     names = [name.lower().lstrip("# ") for name in rows[header]] if header >= 0 else []
-    if names and not {*names} & {*HEADINGS, (chosen or "").lower()}:
+    if names and not {*names} & {*_HEADINGS, (chosen or "").lower()}:
         number, text = above[header][0]
         note(f"line {number} is taken for a heading: {quote(text, 60)}")
-    return Layout(delimiter, _column(names, first, chosen), tuple(names))
+    return Columns(delimiter, _choose_column(names, first, chosen), tuple(names))
 
 
-def _down_to_a_position(lines: Lines, reading: ParseOptions) -> tuple[list[list[Line]], _FirstRow]:
-    """The lines of each row above the first position. That one's row stays in `lines`.
+def _find_first_position(lines: Lines, options: ParseOptions) -> tuple[list[list[Line]], _FirstRow]:
+    """Return the rows above the first position, and that position's row, which stays in `lines`.
 
-    On the way it keeps the likeliest header so far, whose delimiter helps to split the next line. A
-    row may take several lines if a quoted cell has a line break. It gives up after _MOST_ABOVE
-    rows.
+    The likeliest header so far helps to split each following line. A row spans several lines if a
+    quoted cell has a line break. The search gives up after _MAX_HEADER_ROWS rows.
     """
     above: list[list[Line]] = []
-    header, others = "", 0  # the last of them that could be one, and how many are no comments
+    header, others = "", 0  # the likeliest header so far; the number of non-comment rows
     for number, line in lines:
         if is_empty(text := line.strip(BLANKS)):
             continue
         is_comment = looks_like_comment(text)
-        first = _positions_on(line[:LONGEST_LINE], lines, reading, header)
+        first = _as_first_row(line[:MAX_LINE], lines, options, header)
         if first and is_comment:  # a list's comment may well mention a position
-            is_row = first.with_positions != [0] and (header or not _is_prose(text))
+            is_row = first.found != [0] and (header or not _is_prose(text))
             first = first if is_row else None
-        if first or others == _MOST_ABOVE:
+        if first or others == _MAX_HEADER_ROWS:
             lines.put_back([(number, line)])
             return above, first or _FirstRow("", [], [])
         row = [(number, line)]
@@ -307,104 +309,103 @@ def _down_to_a_position(lines: Lines, reading: ParseOptions) -> tuple[list[list[
             others += 1
         if _is_header(text) or not (_is_prose(text) or _is_header(header)):
             header = "\n".join(part for _, part in row)
-        if not is_comment or len(above) < _MOST_COMMENTS:
+        if not is_comment or len(above) < _MAX_COMMENTS:
             above.append(row)
     return above, _FirstRow("", [], [])
 
 
 def _is_header(text: str) -> bool:
-    return any(word in HEADINGS for word in re.split(r'[\t;,#"] ?', text.lower()))
+    return any(word in _HEADINGS for word in re.split(r'[\t;,#"] ?', text.lower()))
 
 
 def _is_prose(text: str) -> bool:
+    """Whether a line is surely a comment, and not a row whose first cell begins with #."""
     return text.startswith(("# ", "// ", "```"))
 
 
 def _is_comment(line: str, delimiter: str, width: int) -> bool:
-    """Above a sheet, a line that looks like a comment is a row if it is as wide as one."""
+    """Whether a line above the data is a comment. One with as many cells as a row is not."""
     return looks_like_comment(line.strip(BLANKS)) and not (
         delimiter and line.count(delimiter) >= max(width - 1, 1)
     )
 
 
-def _cells(row: list[Line], delimiter: str, lines: Lines) -> list[str]:
+def _split_header_row(row: list[Line], delimiter: str, lines: Lines) -> list[str]:
     lines.put_back(row[1:])
-    cells, taken = read_row(row[0][1], delimiter, lines)
-    lines.put_back(taken)
+    cells = _peek_row(row[0][1], delimiter, lines)
     for _ in row[1:]:
         next(lines)
     return [" ".join(cell.split()) for cell in cells]
 
 
-def _positions_on(line: str, lines: Lines, reading: ParseOptions, header: str) -> _FirstRow | None:
-    """A line as the first row of positions, or None if it has none.
+def _as_first_row(line: str, lines: Lines, options: ParseOptions, header: str) -> _FirstRow | None:
+    """Split a line as the first row of positions, or return None if it has no position.
 
-    The line is tried whole first, since a link or a list of moves may have commas of its own. They
-    part cells only under a header or after a quoted cell. Then each delimiter is tried: first for a
-    cell that is a position, and then for one that only looks like it.
+    The line is tried whole first, since a link or a move list may contain commas. Those separate
+    cells only under a header or after a quoted cell. Then each delimiter is tried, first for a cell
+    that is a position and then for one that resembles a position.
     """
     text = line.strip(BLANKS)
-    rows = [(d, peek_row(line, d, lines)) for d in _DELIMITERS if d in line or '"' in line]
+    rows = [(d, _peek_row(line, d, lines)) for d in _DELIMITERS if d in line or '"' in line]
     rows.sort(key=lambda row: len(row[1]) == 1)
     headed = [(d, cells) for d, cells in rows if 0 < header.count(d) < len(cells)]
-    is_sheet = headed or (line.startswith('"') and any(any(cells[1:]) for _, cells in rows))
+    is_csv = headed or (line.startswith('"') and any(any(cells[1:]) for _, cells in rows))
     if headed and _is_header(header):
         rows = headed
     as_list = _FirstRow("\t" * line.endswith("\t"), [text], [0])
-    if not is_sheet and (
+    if not is_csv and (
         game_named(text)
-        or begins_diagram(text)
+        or _begins_diagram(text)
         or (_WITH_MOVES.match(text) and "\t" not in text and _resembles_position(text))
-        or _is_position(without_remark(text), reading)
+        or _is_position(_strip_comment(text), options)
     ):
         return as_list
-    for is_wanted in (lambda cell: _is_position(cell, reading), _resembles_position):
+    for is_wanted in (lambda cell: _is_position(cell, options), _resembles_position):
         for delimiter, cells in rows:
             if columns := [n for n, cell in enumerate(cells) if is_wanted(cell)]:
                 return _FirstRow(delimiter, cells, columns)
-    return as_list if _resembles_position(text) and not is_sheet else None
+    return as_list if _resembles_position(text) and not is_csv else None
 
 
-def _is_position(text: str, reading: ParseOptions) -> bool:
+def _is_position(text: str, options: ParseOptions) -> bool:
     try:
-        return not game_named(text) and bool(read_counted(text, reading))
+        return not game_named(text) and bool(read_counted(text, options))
     except InvalidInputError:
         return False
 
 
 def _resembles_position(text: str) -> bool:
-    """Whether text is a position with a mistake in it."""
+    """Whether text looks like a position, even if it does not parse."""
     return bool(
-        _RESEMBLES.match(text)
-        or ("\n" in text and begins_diagram(text.partition("\n")[0].strip("'" + BLANKS)))
+        _POSITION_LIKE.match(text)
+        or ("\n" in text and _begins_diagram(text.partition("\n")[0].strip("'" + BLANKS)))
         or (is_link(text) and re.search("fen=|position=|moves=|/analysis/|/editor/", text))
     )
 
 
-def _header_among(rows: Sequence[list[str]], chosen: str | None, width: int) -> int:
-    """The last of the rows that are a title or a header, or -1.
+def _find_header(rows: Sequence[list[str]], chosen: str | None, width: int) -> int:
+    """Return the index of the last row that is a title or a header, or -1.
 
-    A row with a known heading is the header. Failing that, it is the first row of several cells,
-    unless that looks like data: a number, a failed formula or a slash.
+    A row with a known heading is the header. Failing that, the first row with several cells is,
+    unless it looks like data: a number, a spreadsheet error or a slash.
     """
-    known = {*HEADINGS, (chosen or HEADINGS[0]).lower()}
+    known = {*_HEADINGS, (chosen or _HEADINGS[0]).lower()}
     filled = [sum(map(bool, cells)) for cells in rows]
     named = [n for n, row in enumerate(rows) if {cell.lower().lstrip("# ") for cell in row} & known]
     if named or width < 2:  # a title such as "Positions" is narrower than the header below it
         return max(named, key=lambda n: (filled[n], n if filled[n] == 1 else -n), default=-1)
     for n, cells in enumerate(rows):
-        if any(cell.isdigit() or is_failed_formula(cell) for cell in cells):
+        if any(cell.isdigit() or _is_formula_error(cell) for cell in cells):
             return n - 1
         if filled[n] > 1 and not _is_prose(cells[0]):
             return n - any("/" in cell for cell in cells)
     return len(rows) - 1
 
 
-def _column(names: list[str], first: _FirstRow, chosen: str | None) -> int:
-    """The column of positions: the one `chosen`, or else the one that the first row shows.
+def _choose_column(names: list[str], first: _FirstRow, chosen: str | None) -> int:
+    """Return the column of positions: the one `chosen`, or else the one found in the first row.
 
-    Among several with a position, one with a usual heading is taken. With no such heading, the user
-    must choose.
+    If several columns hold a position, a known heading decides. Without one, the user must choose.
     """
     if chosen is not None:
         if chosen.lower() in names:
@@ -414,11 +415,11 @@ def _column(names: list[str], first: _FirstRow, chosen: str | None) -> int:
         if not names:
             raise InvalidInputError(f"no header has {quote(chosen)}; give the column's number")
         raise unknown_name("column", chosen, (quote(name, 30)[1:-1] for name in names))
-    named = [names.index(heading) for heading in HEADINGS if heading in names]
-    # A column of that name may also hold names or board numbers, but not a gap or a slip.
+    named = [names.index(heading) for heading in _HEADINGS if heading in names]
+    # Trust a known heading even over an empty cell or a typo, but not over a name or a number.
     cells = dict(enumerate(first.cells))
-    slips = [n for n in named if not re.fullmatch(r"\w[\w .]*", cells.get(n, ""))]
-    likely = [n for n in named if n in first.with_positions] or slips or first.with_positions
+    trusted = [n for n in named if not re.fullmatch(r"\w[\w .]*", cells.get(n, ""))]
+    likely = [n for n in named if n in first.found] or trusted or first.found
     if len(likely) > 1 and likely[0] not in named:
         both = " and ".join(str(column + 1) for column in likely)
         raise InvalidInputError(f"columns {both} hold positions; choose one with --column")
@@ -427,42 +428,42 @@ def _column(names: list[str], first: _FirstRow, chosen: str | None) -> int:
     return (likely or named or [0])[0]
 
 
-Entry: TypeAlias = tuple[int, str | InvalidInputError]  # after its line's number
+Entry: TypeAlias = tuple[int, str | InvalidInputError]  # a line number, and what is on that line
 
 _NO_DELIMITER = "\x1f"  # the csv module needs one
-_MOST_COMMENTS = 1000  # lines above the first JSON object
 
 
-def read_entries(lines: Lines, column: str | None, reading: ParseOptions) -> Iterator[Entry]:
-    """The text of each position. `column` is a heading, or a number from 1.
+def read_entries(lines: Lines, column: str | None, options: ParseOptions) -> Iterator[Entry]:
+    """Yield each position's text, or an error. `column` is a heading, or a number from 1.
 
-    Sheets and lists get mixed, so each line is judged by itself. One with a quote or the delimiter
-    is a row, and is never a comment. One with a slash is a whole position. Any other may begin a
-    diagram.
+    Users mix CSV rows and list lines, so each line is classified by itself. A line with a quote or
+    the delimiter is a row, never a comment. One with a slash is a whole position. Any other may
+    begin a diagram.
     """
-    layout = Layout() if (is_json := _is_json(lines)) else skip_heading(lines, column, reading)
+    columns = Columns() if (is_json := _is_json(lines)) else read_header(lines, column, options)
     for number, line in lines:
-        if len(line) > LONGEST_LINE:
+        if len(line) > MAX_LINE:
             yield number, line_too_long()
         elif is_empty(text := line.strip(BLANKS)):
             continue
         elif is_json and not looks_like_comment(text):
-            yield number, _field(text, column)
-        elif text[0] == '"' or (layout.delimiter and (layout.delimiter in line or '"' in line)):
-            if any(cells := _row(line, layout, lines)):
-                yield number, _cell(cells, layout.column)
+            yield number, _json_position(text, column)
+        elif text[0] == '"' or (columns.delimiter and (columns.delimiter in line or '"' in line)):
+            if any(cells := _read_cells(line, columns, lines)):
+                yield number, _position_cell(cells, columns.column)
         elif looks_like_comment(text):
             continue
         elif "/" in text and text[0].isascii():
-            yield number, without_remark(text).rstrip(",;")
+            yield number, _strip_comment(text).rstrip(",;")
         else:
-            yield number, _cell([with_following(without_remark(text), lines)], layout.column)
+            whole = _read_multiline(_strip_comment(text), lines)
+            yield number, _position_cell([whole], columns.column)
 
 
 def _is_json(lines: Lines) -> bool:
     """Whether the file is JSON Lines, as `export` and `probe --batch --json` write them."""
     taken, text = [], ""
-    for line in islice(lines, _MOST_COMMENTS):
+    for line in islice(lines, _MAX_COMMENTS):
         taken.append(line)
         if (text := line[1].strip(BLANKS)) and not looks_like_comment(text):
             break
@@ -472,98 +473,100 @@ def _is_json(lines: Lines) -> bool:
     return bool(re.match(r'\{\s*"', text))
 
 
-def _field(line: str, key: str | None) -> str | InvalidInputError:
+def _json_position(line: str, key: str | None) -> str | InvalidInputError:
     try:
         fields = {name.lower(): value for name, value in json.loads(line).items()}
     except (ValueError, RecursionError, AttributeError):
         return InvalidInputError(f"{quote(line, 60)} is no JSON object; each line must be one")
-    names = [key.lower()] if key else HEADINGS
+    names = [key.lower()] if key else _HEADINGS
     if text := next((fields[name] for name in names if isinstance(fields.get(name), str)), ""):
         return text
     return InvalidInputError(f"the object has no text under {quote(names[0])}")
 
 
-def _row(line: str, layout: Layout, lines: Lines) -> list[str]:
-    """In a list with no header, quotes around several positions are not those of one cell."""
-    cells, taken = read_row(line, layout.delimiter or _NO_DELIMITER, lines)
-    if len(cells) != 1 or layout.has_header:
+def _read_cells(line: str, columns: Columns, lines: Lines) -> list[str]:
+    """Read a row's cells. In a list with no header, a quote around several positions is ignored."""
+    cells, taken = read_row(line, columns.delimiter or _NO_DELIMITER, lines)
+    if len(cells) != 1 or columns.headings:
         return cells
     if line.count("/") >= 2 and any(text.count("/") >= 2 for _, text in taken):
         lines.put_back(taken)
         return [line.strip(BLANKS)]
-    text = cells[0] if taken else without_remark(cells[0]).rstrip(",;")
+    text = cells[0] if taken else _strip_comment(cells[0]).rstrip(",;")
     return [text] if text and not looks_like_comment(text) else []
 
 
-def _cell(cells: list[str], column: int) -> str | InvalidInputError:
+def _position_cell(cells: list[str], column: int) -> str | InvalidInputError:
     if column < len(cells) and cells[column]:
         return cells[column]
-    if len(cells) == 1 and ("/" in cells[0] or "\n" in cells[0]):  # it lacks the cells before it
+    if len(cells) == 1 and ("/" in cells[0] or "\n" in cells[0]):  # a bare position
         return cells[0]
-    return no_position_in(column)
+    return empty_position_cell(column)
 
 
-# An entry takes 2 kB while it is answered. Fewer at a time would be slow if the tables do not fit
+def parse_entry(text: str | InvalidInputError, options: ParseOptions) -> Counted | RetrozooError:
+    """Parse a position, returning any error instead of raising it."""
+    try:
+        return read_counted(text, options) if isinstance(text, str) else text
+    except InvalidInputError as error:
+        return error.with_traceback(None)  # a block's tracebacks would hold much memory
+
+
+# An entry takes 2 kB while it is answered. Smaller blocks would be slow when the tables do not fit
 # in the cache, since each block unpacks their pages again.
 _BLOCK = 28_000
 _FIRST_BLOCK = 2000  # just enough to load the array kernels, or to compile them
-_USUAL_MEMORY, _COMPILER_MEMORY = 160_000_000, 80_000_000  # beside the cache and a block
+_BASE_MEMORY, _COMPILER_MEMORY = 160_000_000, 80_000_000  # bytes, besides the cache and a block
 
 
 class Batch:
-    """Collects entries, and answers all that it has whenever the input pauses."""
+    """Collects entries, and answers them whenever a block is full or the input pauses."""
 
     def __init__(
         self, tables: Tablebase, args: Namespace, build: Callable[[Position], object] | None
     ) -> None:
-        check_for_many(args, args.to)
+        check_parse_options(args, args.to)
         self._args, self._prober = args, BulkProber(tables, args.to or "fen", build)
-        self._reading = reading_from(args)._replace(mixed=True)
-        self._waiting: list[Entry] = []
+        self._options = parse_options(args)._replace(mixed=True)
+        self._pending: list[Entry] = []
         self._cache, self._block, self._exit_code = files_of(tables).cache, _FIRST_BLOCK, 0
 
     def run(self) -> int:
-        """Returns the exit code of the first line that fails."""
-        lines, entry = Lines(self._args.batch, self._answer, self._args.encoding), None
-        for entry in read_entries(lines, self._args.column, self._reading):
-            self._waiting.append(entry)
-            if len(self._waiting) == self._block:
-                self._answer()
+        """Answer the whole file. Return the exit code of the first line that fails, or 0."""
+        lines, entry = Lines(self._args.batch, self._flush, self._args.encoding), None
+        for entry in read_entries(lines, self._args.column, self._options):
+            self._pending.append(entry)
+            if len(self._pending) == self._block:
+                self._flush()
                 if self._block == _FIRST_BLOCK:
                     self._block = _BLOCK
-                    self._make_way_for_compiler()
-        self._answer()
+                    self._shrink_cache()
+        self._flush()
         if entry is None:
             note(f"{quote(self._args.batch, 300)} holds no position")
         if self._prober.clocks.missing:
-            note(why_unknown(self._prober.clocks.missing))
+            note(explain_unknown(self._prober.clocks.missing))
         return self._exit_code
 
-    def _make_way_for_compiler(self) -> None:
-        """A batch stays within the cache's bound plus 250 MB, also on a run that has to compile."""
-        excess = resident_memory() - self._cache.bytes_held - _USUAL_MEMORY
+    def _shrink_cache(self) -> None:
+        """Give up cache for the memory that compiling took, to stay within --cache + 250 MB."""
+        excess = resident_memory() - self._cache.bytes_held - _BASE_MEMORY
         self._cache.shrink(min(max(excess, 0), _COMPILER_MEMORY))
 
-    def _answer(self) -> None:
-        entries, self._waiting = self._waiting, []
-        gc.disable()  # it would walk over the whole block again and again, and find nothing
+    def _flush(self) -> None:
+        entries, self._pending = self._pending, []
+        gc.disable()  # it would scan the whole block repeatedly, and find no garbage
         try:
-            reports = self._prober.reports([self._parse(text) for _, text in entries])
+            reports = self._prober.reports(
+                [parse_entry(text, self._options) for _, text in entries]
+            )
             self._write(entries, reports)
         finally:
             gc.enable()
         sys.stdout.flush()
 
-    def _parse(self, text: str | InvalidInputError) -> Counted | RetrozooError:
-        if not isinstance(text, str):
-            return text
-        try:
-            return read_counted(text, self._reading)
-        except InvalidInputError as error:
-            return error.with_traceback(None)
-
     def _write(self, entries: Sequence[Entry], reports: Sequence[Report | RetrozooError]) -> None:
-        """A line that fails has an answer too, so that the answers stay level with the input."""
+        """Write one answer for each entry, errors included."""
         out, as_json = sys.stdout, self._args.json
         write_row = csv.writer(out, "excel-tab", lineterminator="\n").writerow
         for (number, text), report in zip(entries, reports, strict=True):

@@ -1,32 +1,143 @@
-"""A review as text for people."""
+"""The `review` command, and its text output."""
 
+import os
+import re
+from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
 from retrozoo.analysis.review import (
     BLUNDER,
+    DEFAULT_SECONDS,
     INACCURACY,
     Review,
+    annotated_pgn,
     basis,
     better,
+    check_time,
+    is_searched,
     mark_of,
     outcomes_in_play,
+    review_record,
     verdict,
 )
-from retrozoo.cli.output import paint, print_rows
-from retrozoo.core.errors import quote
+from retrozoo.cli.options import check_parse_options, parse_options, position_text
+from retrozoo.cli.output import note, paint, print_json, print_rows
+from retrozoo.cli.parser import Parser
+from retrozoo.core.errors import InvalidInputError, RetrozooError, quote
 from retrozoo.core.history import write_start
 from retrozoo.core.position import game_of
-from retrozoo.core.text import format_count
+from retrozoo.core.text import format_count, read_text
+from retrozoo.formats.detect import is_link
+from retrozoo.formats.reader import read_records
 from retrozoo.formats.record import Record, dialect_of
+from retrozoo.formats.replay import require_reviewable
+from retrozoo.formats.unparsed import MAX_RECORD_BYTES
 from retrozoo.games.registry import SOLVED_GAMES
+from retrozoo.runtime.jobs import Progress
+from retrozoo.tablebase.tablebase import Tablebase, open_tablebase
 
-_SIGNS: dict[str | None, str] = {BLUNDER: "??", INACCURACY: "?!"}
+_GLYPHS: dict[str | None, str] = {BLUNDER: "??", INACCURACY: "?!"}
 _RESULTS = {"1-0": "The first player won", "0-1": "The second player won", "1/2-1/2": "Drawn"}
-_MOST_SHOWN = 3  # of the best moves
+_MAX_SHOWN = 3  # best moves, beside a mistake
 
 
-def show_review(number: int, record: Record, review: Review) -> None:
+def configure_review(parser: Parser) -> None:
+    """Review a game record: each move's value, the mistakes, and what was better.
+
+    It reads PGN, KIF, CSA, USI and UCI position commands, links, Tanaka's move lists and bare
+    moves. ?? marks a move that changed the outcome, and ?! one that won later or lost sooner than
+    it could have. Moves that no table covers are judged by a search, and the review says how sure
+    it is.
+
+    examples:
+      retrozoo review game.pgn
+      retrozoo review game.kif --pgn > annotated.pgn
+      retrozoo review jungle.pgn --time 1
+      retrozoo review "b2b3 c4b3 b1b2" --json
+      retrozoo review moves.txt --start "7/7/L6/7/7/w6/7/7/7 w"
+    """
+    parser.add_option("record RECORD", "a file, - for standard input, or the moves themselves")
+    parser.add_option("--start POSITION", "where the games begin, if the record does not say")
+    parser.add_flag("--pgn", "print annotated PGN")
+    parser.add_option(
+        "--time SECONDS",
+        f"search each move beyond the tables this long; default: {DEFAULT_SECONDS}; 0: not at all",
+        type=float,
+    )
+    parser.add_shared(
+        "json", "from", "encoding", "to", "rules", "variant", "without", "tables", "cache"
+    )
+
+
+def run_review(args: Namespace) -> int:
+    """Review each game, even if an earlier one fails. Return the first failure's exit code."""
+    as_pgn, exit_code = args.pgn or args.to == "pgn", 0
+    notation = _output_notation(args, as_pgn)
+    seconds = DEFAULT_SECONDS if args.time is None else args.time
+    check_time(seconds)
+    check_parse_options(args, notation)
+    start = args.start and position_text(args.start, args.encoding)
+    records = read_records(
+        _record_text(args.record, args.encoding), parse_options(args)._replace(start=start)
+    )
+    with open_tablebase(args.tables, args.cache) as tables:
+        for number, (line, record) in enumerate(records, 1):
+            try:
+                if isinstance(record, RetrozooError):
+                    raise record
+                if not as_pgn:
+                    require_reviewable(record, seconds)
+                review = _review_with_progress(tables, number, record, notation, seconds)
+            except RetrozooError as error:
+                exit_code = exit_code or error.exit_code
+                note(f"error: game {number}: {error}")
+                if args.json:
+                    print_json({"line_number": line, "error": str(error)})
+                continue
+            if args.json:
+                print_json(review)
+            elif as_pgn:
+                print(annotated_pgn(record, review), end="")
+            else:
+                _print_review(number, record, review)
+    return exit_code
+
+
+def _output_notation(args: Namespace, as_pgn: bool) -> str:
+    if as_pgn and args.json:
+        raise InvalidInputError("choose one of --pgn and --json")
+    if args.pgn and args.to not in (None, "pgn", "san"):
+        raise InvalidInputError("PGN has its own notation; choose one of --pgn and --to")
+    return "fen" if as_pgn else args.to or ("fen" if args.json else "san")
+
+
+def _record_text(record: str, encoding: str | None) -> str:
+    """Read the file that `record` names, or else return `record` itself as the moves.
+
+    Text with an extension, or with no digit, cannot be moves, so it is taken for a file name.
+    """
+    is_name = re.fullmatch(r"\D*|.*\.[A-Za-z]{2,4}|[.~/]\S*", record)
+    if (is_name and not is_link(record)) or os.path.exists(record):  # noqa: PTH110 - Path's can raise
+        return read_text(record, MAX_RECORD_BYTES, "a record", encoding)
+    return record
+
+
+def _review_with_progress(
+    tables: Tablebase, number: int, record: Record, notation: str, seconds: float
+) -> Review:
+    with Progress(f"Game {number}", 1, seconds > 0 and is_searched(record)) as progress:
+        report = progress.listener("ply", 1)
+        return review_record(
+            tables,
+            record,
+            notation,
+            time=seconds,
+            listener=lambda done, plies: report(done / plies, f"{done} of {plies}"),
+        )
+
+
+def _print_review(number: int, record: Record, review: Review) -> None:
     start = record.start
     title, other_name = game_of(start).title, dialect_of(start.game).pgn_name
     title += f" ({other_name.lower()})" if other_name else ""
@@ -34,26 +145,26 @@ def show_review(number: int, record: Record, review: Review) -> None:
     print(f", {start.rules} rules, from {write_start(record.history)}\n")
     if judged := [move for move in review["moves"] if mark_of(move)]:
         is_mixed = any(move["engine"] for move in judged)
-        rows = [_row(move, is_mixed) for move in judged]
+        rows = [_move_row(move, is_mixed) for move in judged]
         print_rows([("ply", "player", "move", "value", "better"), *rows], "><<<<")
         print()
     print(*_coverage(review), *_conclusions(review), sep="\n")
 
 
-def _row(move: dict[str, Any], is_mixed: bool) -> tuple[str, ...]:
-    sign, instead = _SIGNS.get(mark_of(move), ""), ""
-    if sign:
+def _move_row(move: dict[str, Any], is_mixed: bool) -> tuple[str, ...]:
+    glyph, instead = _GLYPHS.get(mark_of(move), ""), ""
+    if glyph:
         best = [move["engine"]["best"]] if move["engine"] else move["best"]
-        options = ", ".join(best[:_MOST_SHOWN] + ["..."] * (len(best) > _MOST_SHOWN))
+        options = ", ".join(best[:_MAX_SHOWN] + ["..."] * (len(best) > _MAX_SHOWN))
         instead = f"{options}: {better(move)}"
     value = verdict(move)
     if not move["engine"]:
         value = paint(f"{basis(move)} {value}" if is_mixed else value, outcomes_in_play(move)[1])
-    return str(move["ply"]), move["player"], f"{move['move']} {sign}".rstrip(), value, instead
+    return str(move["ply"]), move["player"], f"{move['move']} {glyph}".rstrip(), value, instead
 
 
 def _coverage(review: Review) -> Iterator[str]:
-    """Which values come from where."""
+    """Yield sentences on which values come from the tables, and which from a search."""
     moves, first = review["moves"], review["covered_from"]
     is_searched = bool(review["searched"])
     if not moves:
@@ -90,12 +201,12 @@ def _conclusions(review: Review) -> Iterator[str]:
     for side, player in review["players"].items():
         who = f"{side.title()} player" + (f" {quote(player['name'])}" if player["name"] else "")
         if review["searched"] and (marks := review["searched"][side])["moves"]:
-            yield f"{who}, by search: {_tally(marks)}"
+            yield f"{who}, by search: {_format_marks(marks)}"
         if review["covered_from"]:
-            yield f"{who}: {_tally(player)}"
+            yield f"{who}: {_format_marks(player)}"
 
 
-def _tally(marks: dict[str, Any]) -> str:
+def _format_marks(marks: dict[str, Any]) -> str:
     lost = marks.get("plies_lost")
     cost = f" that cost {format_count(lost, 'ply')}" if lost else ""
     return (

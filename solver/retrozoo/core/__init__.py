@@ -1,1 +1,1 @@
-"""What every game has in common: values, errors, boards, moves and positions."""
+"""The types that all games share: values, errors, boards, moves, positions and histories."""

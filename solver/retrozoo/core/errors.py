@@ -1,4 +1,4 @@
-"""Every error that retrozoo raises on purpose, each with the exit code that it causes."""
+"""The errors that retrozoo raises, with their exit codes, and helpers that word their messages."""
 
 from collections.abc import Iterable
 from numbers import Integral
@@ -14,15 +14,15 @@ class RetrozooError(Exception):
 
 
 class InvalidInputError(RetrozooError, ValueError):
-    """A name, option or file that makes no sense."""
+    """An invalid name, option or file."""
 
 
 class InvalidPositionError(InvalidInputError):
-    """Text that is no position, or a position that the rules do not allow."""
+    """Text that is not a position, or a position that the rules do not allow."""
 
 
 class InvalidMoveError(InvalidInputError):
-    """Text that is no move."""
+    """Text that is not a move in any notation."""
 
 
 class IllegalMoveError(InvalidInputError):
@@ -30,11 +30,11 @@ class IllegalMoveError(InvalidInputError):
 
 
 class MatingDropError(IllegalMoveError):
-    """A chick that is dropped to give mate. Some programs let it be played, and then it loses."""
+    """A chick drop that gives mate. Some programs allow the move, and score it as a loss."""
 
 
 class AmbiguousMoveError(InvalidInputError):
-    """Text that fits more than one legal move."""
+    """Text that matches more than one legal move."""
 
 
 class ResourceError(RetrozooError):
@@ -55,34 +55,34 @@ class MissingTableError(RetrozooError, KeyError):
 
 
 class CorruptTableError(RetrozooError):
-    """A table file that is damaged, foreign, or of a newer format."""
+    """A table file that is damaged, is not retrozoo's, or has a newer format."""
 
     exit_code = 4
 
 
 def quote(text: str, limit: int = 100) -> str:
-    """A user's text for a message: shortened, and with nothing that a terminal would obey."""
+    """Quote a user's text for a message, shortening it and escaping control characters."""
     shown = text if len(text) <= limit else text[:limit] + "..."
     return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in shown) + '"'
 
 
 def suggestion(name: str, choices: Iterable[str]) -> str:
-    """A "did you mean" with the nearest of `choices`, or "" if none is near."""
+    """Return "did you mean X?" for the closest of `choices`, or "" if none is close."""
     from difflib import get_close_matches
 
-    near = get_close_matches(name[:100].lower(), list(choices), n=1)
-    return f"did you mean {near[0]}?" if near else ""
+    closest = get_close_matches(name[:100].lower(), list(choices), n=1)
+    return f"did you mean {closest[0]}?" if closest else ""
 
 
 def unknown_name(what: str, name: str, choices: Iterable[str]) -> InvalidInputError:
-    """The error for a name that is none of `choices`, with the nearest one if any is near."""
+    """Return the error for a name that is not among `choices`, suggesting the closest."""
     known = list(choices)
-    hint = f"{near} Choose" if (near := suggestion(name, known)) else "choose"
+    hint = f"{closest} Choose" if (closest := suggestion(name, known)) else "choose"
     return InvalidInputError(f"unknown {what} {quote(name)}; {hint} from {', '.join(known)}")
 
 
 def whole_number(name: str, given: object) -> int:
-    """An argument that counts something."""
+    """Return the argument called `name` as an int, rejecting all but non-negative integers."""
     if isinstance(given, bool) or not isinstance(given, Integral) or int(given) < 0:
         raise InvalidInputError(
             f"{name} is {given!r:.100}; it must be a whole number, and not negative"
@@ -91,25 +91,25 @@ def whole_number(name: str, given: object) -> int:
 
 
 def require_text(what: str, given: object) -> None:
-    """For an argument in whose place a path, a file, a number or a position is easily given."""
+    """Reject an argument that is not a string, such as a Path or an open file."""
     if not isinstance(given, str):
         raise InvalidInputError(f"{what} must be text, not {type(given).__name__}")
 
 
 def missing_extra(extra: str, purpose: str) -> ResourceError:
-    """The error for a feature whose optional packages are not installed."""
+    """Return the error for a feature whose optional packages are not installed."""
     return ResourceError(
         f'{purpose} needs the "{extra}" extra; in a clone of retrozoo, run: '
         f'pip install ".[{extra}]"'
     )
 
 
-def at_place(error: Invalid, place: str) -> Invalid:
-    """The same error, with the place in a longer input where it arose."""
-    return type(error)(f"{place}: {error}")
+def at_place(error: Invalid, location: str) -> Invalid:
+    """Return the error with a location, such as "line 3", put before its message."""
+    return type(error)(f"{location}: {error}")
 
 
 def with_command(error: MissingTableError, command: str) -> MissingTableError:
-    """The same problem with another remedy, for the same folder."""
+    """Return the error with another command to run, keeping its --tables option."""
     _, option, folder = (error.command or "").partition(" --tables ")
     return MissingTableError(error.problem, command + option + folder)

@@ -1,7 +1,4 @@
-"""The description of a game that shared code works from.
-
-A game's house rules. A rule set is a frozen set of switches, one bit of an integer each.
-"""
+"""`Game` describes one game to the code that all games share: its board, pieces and rules."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,102 +19,105 @@ from retrozoo.core.types import (
 )
 
 STANDARD = "standard"
+DEFAULT_NOTATION = "fen"
+MATING_DROP = "a chick may not be dropped to give mate"  # the reason that raises MatingDropError
 
 
 @dataclass(frozen=True)
 class RuleBook:
-    """The switches and the named rule sets of one game. The standard rules have no switch on."""
+    """A game's rule variations.
+
+    Each variation is a flag, one bit of an integer. A rule set is any combination of flags, and a
+    preset is a rule set with a name. The standard rules have no flag set.
+    """
 
     rule_flags: Mapping[str, int] = field(default_factory=dict)
     presets: Mapping[str, int] = field(default_factory=lambda: {STANDARD: 0})
-    conflicts: tuple[int, ...] = ()  # switches that contradict each other
+    conflicts: tuple[int, ...] = ()  # masks of flags that exclude each other
 
     def parse(self, text: str) -> int:
-        """The switches of text such as "leiden" or "standard,no-far-drop"."""
+        """Return the flags named by text such as "leiden" or "standard,no-far-drop"."""
         known = {**self.presets, **self.rule_flags}
-        chosen = 0
+        flags = 0
         for word in text.lower().split(","):
             if word.strip() not in known:
                 raise unknown_name("rule set or switch", word.strip(), known)
-            chosen |= known[word.strip()]
+            flags |= known[word.strip()]
         for conflict in self.conflicts:
-            if chosen & conflict == conflict:
+            if flags & conflict == conflict:
                 both = " and ".join(self.flag_names(conflict))
                 raise InvalidInputError(f"the rules {quote(text)} have both {both}; choose one")
-        return chosen
+        return flags
 
-    def allows(self, chosen: int) -> bool:
-        return not chosen & ~sum(self.rule_flags.values()) and all(
-            chosen & conflict != conflict for conflict in self.conflicts
+    def allows(self, flags: int) -> bool:
+        """Whether all the flags are known and none of them conflict."""
+        return not flags & ~sum(self.rule_flags.values()) and all(
+            flags & conflict != conflict for conflict in self.conflicts
         )
 
-    def name(self, chosen: int) -> str:
-        """The one spelling of a rule set that tables record: the nearest preset, then the rest."""
-        fitting = [name for name, bits in self.presets.items() if chosen & bits == bits]
-        preset = max(fitting, key=lambda name: self.presets[name].bit_count())
-        return ",".join([preset, *self.flag_names(chosen & ~self.presets[preset])])
+    def name(self, flags: int) -> str:
+        """Return a rule set's canonical name: the largest preset in it, then the other flags."""
+        contained = [name for name, bits in self.presets.items() if flags & bits == bits]
+        preset = max(contained, key=lambda name: self.presets[name].bit_count())
+        return ",".join([preset, *self.flag_names(flags & ~self.presets[preset])])
 
-    def flag_names(self, chosen: int) -> list[str]:
-        return [name for name, bit in self.rule_flags.items() if chosen & bit]
-
-
-DEFAULT_NOTATION = "fen"
-MATING_DROP = "a chick may not be dropped to give mate"  # an obstacle with an error of its own
+    def flag_names(self, flags: int) -> list[str]:
+        return [name for name, bit in self.rule_flags.items() if flags & bit]
 
 
 class Notations(Protocol):
-    """How a game's positions and moves are read and written. `notation.catalog` supplies it."""
+    """Reads and writes a game's positions and moves. `notation.catalog` implements it."""
 
     def usual_name(self, game: "Game", notation: str) -> str:
-        """The one name of a notation, which the game must have."""
+        """Return a notation's canonical name, or raise if the game lacks that notation."""
 
     def read_fen(self, game: "Game", text: str) -> Setup: ...
 
     def write_position(self, game: "Game", setup: Setup, notation: str) -> str: ...
 
-    def write_move(self, game: "Game", code: int, legal: Sequence[int], notation: str) -> str: ...
+    def write_move(self, game: "Game", move: int, legal: Sequence[int], notation: str) -> str: ...
 
     def read_move(self, game: "Game", turn: "Turn", text: str) -> tuple[int, list[str]]:
-        """The legal move that a text means, and the notations in which it does."""
+        """Return the legal move that `text` names, and the notations in which it names it."""
 
 
 class Turn(NamedTuple):
-    """All that the meaning of a move's text depends on."""
+    """The context that is needed to interpret a move's text."""
 
     state: State
     legal: Sequence[int]
     fen: str  # for messages
-    notation: str  # that the position was read from
-    familiar: Collection[str]  # the notations of the moves before
-    last_target: int | None  # of the move before
+    notation: str  # the one that the position was read from
+    familiar: Collection[str]  # the notations that earlier moves were written in
+    last_target: int | None  # the previous move's target, for "same square" notations
 
 
 class Repetition(NamedTuple):
-    """How a game's history can end it."""
+    """The rules that end a game by repetition or by the halfmove clock."""
 
-    occurrences: int  # of one position with the same player to move
-    quiet_plies: int | None = None  # without a capture
+    occurrences: int  # how often a position must occur, with the same player to move
+    quiet_plies: int | None = None  # the halfmove clock's limit, if the game has one
     by_offer: bool = False  # reaching either count brings a draw offer, not a draw
     perpetual_check_loses: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Game:
-    """A game as data, and its scalar rules."""
+    """A game's constants, with its scalar rules and its notations."""
 
     name: str
     title: str
     board: Board
-    kinds: Mapping[int, PieceKind]  # by the scalar rules' number, in the order that hands list
+    kinds: Mapping[int, PieceKind]  # by kind, in the order in which a hand is written
     start: str  # FEN
     scalar: ScalarRules
     has_hands: bool
     repetition: Repetition
     notations: Notations
-    promotions: Mapping[int, int] = field(default_factory=dict)  # kind to kind
+    promotions: Mapping[int, int] = field(default_factory=dict)  # from kind to promoted kind
     rule_book: RuleBook = field(default_factory=RuleBook)
-    definition: str = ""  # of a variant, as `variant=` takes it
-    why_illegal: Callable[[State, int], str | None] | None = None  # what forbids a move, in words
+    definition: str = ""  # a variant's definition, in the form that `variant=` accepts
+    why_illegal: Callable[[State, int], str | None] | None = None  # explains an illegal move
 
     @cached_property
     def symbols(self) -> dict[int, str]:
@@ -134,5 +134,5 @@ class Game:
         return {symbol: piece for piece, symbol in self.symbols.items()}
 
     def kind(self, symbol: str) -> PieceKind:
-        """The kind of either player's piece."""
+        """Return the kind of piece that a FEN symbol of either player stands for."""
         return self.kinds[kind_of(self.pieces[symbol])]

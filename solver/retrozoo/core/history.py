@@ -1,4 +1,9 @@
-"""A game as it is played: its moves, and the endings that depend on them."""
+"""`History`: a game in progress, and the terminations that depend on earlier moves.
+
+A position alone cannot show a repetition, perpetual check or the halfmove clock's limit. In most
+games these end play at once. In Jungle they bring a draw offer, and declining it restarts both the
+halfmove clock and the repetition count. The functions below the class are for the package only.
+"""
 
 from collections import Counter
 from typing import NamedTuple
@@ -6,7 +11,6 @@ from typing import NamedTuple
 from retrozoo.core.errors import IllegalMoveError, InvalidInputError, quote
 from retrozoo.core.game import Repetition
 from retrozoo.core.position import (
-    NEW_GAME,
     Counters,
     Move,
     Position,
@@ -18,12 +22,12 @@ from retrozoo.core.position import (
     state_of,
     with_counters,
 )
-from retrozoo.core.types import ScalarRules, Side, captured_piece
+from retrozoo.core.types import Side, captured_piece
 from retrozoo.core.values import LOSS, WIN
 
 
 class Ending(NamedTuple):
-    """How a game has ended."""
+    """How a game has ended: who won, and why."""
 
     winner: Side | None  # None in a draw
     reason: str
@@ -34,19 +38,20 @@ class Ending(NamedTuple):
 
 
 class _Ply(NamedTuple):
-    """A position of the game, and the counts that stood when it came up."""
+    """A position of the game, with the counts that applied when it arose."""
 
     position: Position
-    quiet: int  # plies since the last capture
-    since: int  # the first ply that counts towards a repetition
+    halfmove_clock: int
+    repetition_start: int  # the first ply that counts towards a repetition
     checks: int = 0  # how many of the opponent's latest moves in a row gave check
 
 
 class History:
-    """A start and the moves played from it. `quiet_plies` were played before it, with no capture.
+    """A starting position and the moves played from it.
 
-    `first_ply` is the number of the first move, counted in plies as SFEN does. Both default to the
-    counters of the start's FEN. Where the rules bring a draw offer, playing on declines it.
+    `quiet_plies` is the halfmove clock at the start, and `first_ply` the number of the first move,
+    counted in plies as in SFEN. Both default to the counters of the start's FEN. Where the rules
+    bring a draw offer, playing on declines it.
     """
 
     def __init__(
@@ -60,10 +65,10 @@ class History:
         if first_ply < 1:
             raise InvalidInputError(f"first_ply is {first_ply}; plies are numbered from 1")
         self._rule = game_of(start).repetition
-        self._at_start = Counters(quiet_plies, first_ply)
-        self._plies = [_Ply(with_counters(start, self._at_start), quiet_plies, 0)]
+        self._start_counters = Counters(quiet_plies, first_ply)
+        self._plies = [_Ply(with_counters(start, self._start_counters), quiet_plies, 0)]
         self._moves: list[Move] = []
-        self._agreed: str | None = None
+        self._agreed_draw: str | None = None
 
     @property
     def start(self) -> Position:
@@ -82,155 +87,148 @@ class History:
 
     @property
     def quiet_plies(self) -> int:
-        """The plies since the last capture or declined offer."""
-        return self._plies[-1].quiet
+        """The halfmove clock: the plies since the last capture or declined draw offer."""
+        return self._plies[-1].halfmove_clock
 
     def fen(self) -> str:
-        """The present position, with the count of quiet plies and the move's number."""
+        """Return the current position's FEN, with the halfmove clock and the move number."""
         return self.write("fen")
 
     def write(self, notation: str) -> str:
-        """The present position in a notation, with as much of the counters as that has."""
+        """Return the current position in a notation, with the counters that the notation has."""
         return counters_of(self).put_into(self.position.write(notation), self.position.to_move)
 
     def push(self, move: str) -> Move:
         """Play a move, given as a Move or as text."""
-        found, code = find_move(self.position, move)
-        if ending := ending_by_history(self):
+        found, raw_move = find_move(self.position, move)
+        if ending := history_termination(self):
             raise IllegalMoveError(f"{quote(move)} comes after the end; {ending}")
-        advance(self, found, code)
+        advance(self, found, raw_move)
         return found
 
     def pop(self) -> Move:
-        """Take back the last move, and whatever was said to an offer after it."""
+        """Take back the last move, and any answer to a draw offer that followed it."""
         if not self._moves:
             raise InvalidInputError("there is no move to take back")
-        self._agreed = None
+        self._agreed_draw = None
         self._plies.pop()
         return self._moves.pop()
 
     def copy(self) -> "History":
-        """The same game, to play on or take back without changing this one."""
-        other = History(self.start, *self._at_start)
-        other._plies, other._moves, other._agreed = list(self._plies), self.moves, self._agreed
+        """Return a copy that can be played on or taken back without changing this game."""
+        other = History(self.start, *self._start_counters)
+        other._plies, other._moves = list(self._plies), self.moves
+        other._agreed_draw = self._agreed_draw
         return other
 
     def ending(self) -> Ending | None:
-        """How the game has ended, or None while it goes on."""
+        """Return how the game has ended, or None while it goes on."""
         position = self.position
         if result := position.result():
             winner = {WIN: position.to_move, LOSS: position.to_move.opponent}.get(result.outcome)
-            return Ending(winner, self._referee.termination(state_of(position)))
-        return ending_by_history(self)
+            return Ending(winner, game_of(position).scalar.termination(state_of(position)))
+        return history_termination(self)
 
     def draw_offer(self) -> str | None:
-        """The reason for the draw offer that awaits an answer, if one does."""
-        reason = self._count_reached() if self._rule.by_offer and not self._agreed else None
+        """Return the reason for the pending draw offer, or None if there is none."""
+        reason = self._draw_reason() if self._rule.by_offer and not self._agreed_draw else None
         return reason if reason and not self.position.result() else None
 
     def in_check(self) -> bool:
         """Whether the opponent threatens the lion or the den of the player to move."""
-        return not self.position.result() and self._referee.in_check(state_of(self.position))
+        return not self.position.result() and _in_check(self.position)
 
     def accept_draw(self) -> None:
-        """End the game by taking the draw that is on offer."""
-        self._agreed = self._standing_offer()
+        """End the game by accepting the pending draw offer."""
+        self._agreed_draw = self._require_offer()
 
     def decline_draw(self) -> None:
-        """Play on. Both counts start again."""
-        self._standing_offer()
+        """Decline the pending draw offer. The halfmove clock and repetition count restart."""
+        self._require_offer()
         position = with_counters(self.position, counters_of(self)._replace(quiet_plies=0))
-        self._plies[-1] = self._plies[-1]._replace(
-            position=position, quiet=0, since=len(self._moves)
-        )
+        self._plies[-1] = _Ply(position, 0, len(self._moves), self._plies[-1].checks)
 
     def __repr__(self) -> str:
         return f"<History of {self.start!r}: {' '.join(self._moves) or 'no moves'}>"
 
-    @property
-    def _referee(self) -> ScalarRules:
-        return game_of(self.start).scalar
+    def _repeatable(self) -> list[Position]:
+        """Return the positions that count towards a repetition, ending with the current one."""
+        return [ply.position for ply in self._plies[self._plies[-1].repetition_start :]]
 
-    def _counted(self) -> list[Position]:
-        """The positions that count towards a repetition, the present one last."""
-        return [ply.position for ply in self._plies[self._plies[-1].since :]]
-
-    def _count_reached(self) -> str | None:
-        if self._counted().count(self.position) >= self._rule.occurrences:
-            return _repeated(self._rule)
+    def _draw_reason(self) -> str | None:
+        if self._repeatable().count(self.position) >= self._rule.occurrences:
+            return _repetition_reason(self._rule)
         if self._rule.quiet_plies and self.quiet_plies >= self._rule.quiet_plies:
-            return _too_quiet(self._rule)
+            return _clock_reason(self._rule)
         return None
 
-    def _standing_offer(self) -> str:
+    def _require_offer(self) -> str:
         if (reason := self.draw_offer()) is None:
             raise InvalidInputError("there is no draw offer to answer")
         return reason
 
 
-def _repeated(rule: Repetition) -> str:
+def _in_check(position: Position) -> bool:
+    return game_of(position).scalar.in_check(state_of(position))
+
+
+def _repetition_reason(rule: Repetition) -> str:
     return f"the same position has come up {rule.occurrences} times"
 
 
-def _too_quiet(rule: Repetition) -> str:
+def _clock_reason(rule: Repetition) -> str:
     return f"each side has made {(rule.quiet_plies or 0) // 2} moves without a capture"
 
 
-# The inner interface: what the package may ask of a history, and users may not.
-
-
 def counters_of(history: History) -> Counters:
-    """A game that began with no counters gets none, unless its rules count quiet plies."""
-    if history._at_start == NEW_GAME and not history._rule.quiet_plies:
-        return NEW_GAME
-    return Counters(history.quiet_plies, history._at_start.ply + len(history._moves))
+    """Return the current counters. Only Jungle starts counting if the start had none."""
+    return counters_in(history.position)
 
 
 def counters_at_start(history: History) -> Counters:
-    return history._at_start
+    return history._start_counters
 
 
 def write_start(history: History, notation: str = "fen") -> str:
-    """The start, with the counters that it came with."""
-    return history._at_start.put_into(history.start.write(notation), history.start.to_move)
+    """Return the starting position in a notation, with its counters."""
+    return history._start_counters.put_into(history.start.write(notation), history.start.to_move)
 
 
 def decline_any_offer(history: History) -> None:
-    """Decline the draw offer, if one stands."""
     if history.draw_offer():
         history.decline_draw()
 
 
-def advance(history: History, move: Move, code: int) -> None:
+def advance(history: History, move: Move, raw_move: int) -> None:
     """Play a move that is known to be legal."""
     decline_any_offer(history)
     last = history._plies[-1]
-    after, checks = after_move(last.position, code), 0
-    if history._rule.perpetual_check_loses and history._referee.in_check(state_of(after)):
+    after, checks = after_move(last.position, raw_move), 0
+    if history._rule.perpetual_check_loses and _in_check(after):
         checks = 1 + unbroken_checks(history, 1)
-    quiet = 0 if captured_piece(code) else last.quiet + 1
+    halfmove_clock = 0 if captured_piece(raw_move) else last.halfmove_clock + 1
     if history._rule.quiet_plies:
-        after = with_counters(after, Counters(quiet, counters_of(history).ply + 1))
-    history._plies.append(_Ply(after, quiet, last.since, checks))
+        after = with_counters(after, Counters(halfmove_clock, counters_of(history).ply + 1))
+    history._plies.append(_Ply(after, halfmove_clock, last.repetition_start, checks))
     history._moves.append(move)
 
 
 def unbroken_checks(history: History, plies_ago: int) -> int:
-    """The unbroken checks against whoever was to move then."""
+    """Return how many checks in a row the player to move had received, `plies_ago`."""
     return history._plies[-1 - plies_ago].checks if plies_ago < len(history._plies) else 0
 
 
 def repeated_positions(history: History) -> dict[Position, int]:
-    """The positions that may not come up once more, and how many plies ago each first did."""
+    """Map each position that would draw by occurring again to the plies since it first did."""
     ages: dict[Position, list[int]] = {}
-    for age, position in enumerate(reversed(history._counted())):
+    for age, position in enumerate(reversed(history._repeatable())):
         ages.setdefault(position, []).append(age)
     return {p: seen[-1] for p, seen in ages.items() if len(seen) >= history._rule.occurrences - 1}
 
 
-def ending_by_history(history: History) -> Ending | None:
-    """How repetition or a count has ended the game, whatever the position itself says."""
-    reason = history._agreed if history._rule.by_offer else history._count_reached()
+def history_termination(history: History) -> Ending | None:
+    """Return the ending by repetition or by the halfmove clock, ignoring the position's result."""
+    reason = history._agreed_draw if history._rule.by_offer else history._draw_reason()
     if reason is None:
         return None
     if history._rule.perpetual_check_loses and (checker := perpetual_checker(history)):
@@ -239,24 +237,24 @@ def ending_by_history(history: History) -> Ending | None:
 
 
 def perpetual_checker(history: History) -> Side | None:
-    """The player who has checked with every move since the present position first came up."""
-    counted = history._counted()
-    cycle = counted[counted.index(history.position) + 1 :]
+    """Return the player who has checked on every move since this position first occurred."""
+    positions = history._repeatable()
+    cycle = positions[positions.index(history.position) + 1 :]
     for checked in (cycle[::-2], cycle[-2::-2]):
-        if checked and all(history._referee.in_check(state_of(each)) for each in checked):
+        if checked and all(map(_in_check, checked)):
             return checked[0].to_move.opponent
     return None
 
 
 def draws_played_past(history: History) -> list[tuple[int, str]]:
-    """The plies after which the history brought a draw or an offer and play went on, and why."""
+    """List the plies at which play went on despite a draw or a draw offer, with the reasons."""
     rule, seen, passed = history._rule, Counter[Position](), []
     for number, ply in enumerate(history._plies[:-1]):
         seen[ply.position] += 1
         if seen[ply.position] >= rule.occurrences:
-            passed.append((number, _repeated(rule)))
-        elif number and ply.since == number:
-            passed.append((number, _too_quiet(rule)))
-        if ply.since == number:  # a declined offer starts the counts again
+            passed.append((number, _repetition_reason(rule)))
+        elif number and ply.repetition_start == number:
+            passed.append((number, _clock_reason(rule)))
+        if ply.repetition_start == number:  # a declined offer starts the counts again
             seen = Counter([ply.position])
     return passed

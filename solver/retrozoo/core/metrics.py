@@ -1,4 +1,4 @@
-"""What a table's bytes mean. No other module knows how a value becomes a byte.
+"""How a value is stored in a byte. No other module knows the encoding.
 
 A table holds one byte for each index, its *code*. The table's `Metric` says which outcome and
 distance each code stands for:
@@ -8,9 +8,13 @@ distance each code stands for:
 - DTZ counts the plies to the next capture or the end, under Jungle's 30-move rule. Either outcome
   can have any DTZ, so its code is twice the DTZ, plus 1 for a loss.
 
-NO_POSITION, ALREADY_WON and DRAWN mean the same in both. Functions on codes take an integer or an
-array, in Python or, after `allow_in_kernels`, in a kernel. They look their answers up, since
-arithmetic on bytes wraps in numpy and widens when compiled.
+ALREADY_WON, DRAWN and NO_POSITION are the same in both. NO_POSITION, code 0, always means "no value
+here", so a zeroed array starts out empty. In a table, it marks an index that stores no position. As
+the result of a lookup, it means that this source (the rules, a cached page, a filter) gives no
+value.
+
+The functions on codes take an integer or an array, in Python or, after `allow_in_kernels`, in a
+kernel. They use lookup tables, since arithmetic on bytes wraps in numpy but widens in numba.
 """
 
 from collections.abc import Callable, Mapping
@@ -24,9 +28,9 @@ from numpy.typing import NDArray
 from retrozoo.core.types import Bytes, Flags, Numbers
 from retrozoo.core.values import DRAW, LOSS, MAX_DTZ, WIN, Clock, Value, clock_at
 
-CODES = 256  # how many there are
+CODES = 256
 MAX_PLIES = 252
-NO_PLIES = -1  # how arrays hold the plies of a draw
+NO_PLIES = -1  # the plies of a draw, in arrays
 
 NO_POSITION = 0
 ALREADY_WON = 254  # a win in 0 plies: the rules decide it, and no table holds it
@@ -34,42 +38,42 @@ DRAWN = 255
 
 
 def wins_in(plies: Numbers) -> Any:
-    """Whether a game that ends after so many plies is won by the player to move."""
+    """Whether a game that ends after this many plies is won by the player to move."""
     return plies & 1 == 1
 
 
 def code_of(plies: Numbers) -> Any:
-    """The code of the win or loss that takes so many plies. Each further ply adds one to it."""
+    """Return the DTM code of a win or loss in this many plies."""
     return plies + 1
 
 
 def sign_of(code: Numbers) -> Any:
-    """1 for a win and -1 for a loss; 0 for a draw, and for NO_POSITION."""
+    """Return 1 for a win, -1 for a loss, and 0 for a draw or NO_POSITION."""
     return _SIGNS[code]
 
 
 def plies_of(code: Numbers) -> Any:
-    """The plies of a win or loss, or else NO_PLIES."""
+    """Return the plies of a win or loss, or else NO_PLIES."""
     return _PLIES[code]
 
 
 def preference_of(code: Numbers) -> Any:
-    """A number that is greater for a value that the mover prefers."""
+    """Return a sort key that is greater for values that the player to move prefers."""
     return _PREFERENCES[code]
 
 
 def one_ply_earlier(code: Numbers) -> Any:
-    """The code of a move to a position with this stored code, of less than MAX_PLIES."""
+    """Return the code of a move to a position with this code. Its plies must be < MAX_PLIES."""
     return _EARLIER[code]
 
 
 def is_stored_code(code: Numbers) -> Any:
-    """Whether a sound table can hold this code for a position."""
+    """Whether an undamaged DTM table can hold this code for a position."""
     return (code != NO_POSITION) & (code != ALREADY_WON)
 
 
 def decode_value(code: int) -> Value:
-    """The value that a code other than NO_POSITION stands for."""
+    """Return the value of a DTM code other than NO_POSITION."""
     return DTM.values[code]
 
 
@@ -92,37 +96,37 @@ EVERY_CODE = np.arange(CODES, dtype=np.uint8)
 
 @dataclass(frozen=True, eq=False)
 class Metric:
-    """What kind of distance a table holds: its codes, and how a move changes it."""
+    """The kind of distance that a table holds, with its codes and how a move changes it."""
 
     name: str  # as in --metric, and in a table's attributes
-    file_tag: str  # in the names of its files
+    file_tag: str  # the part of a file's name that shows the metric
     goal: str  # what the distance counts the plies to, in words
     encode: Callable[[bool, int], int]  # the code of a win (True) or a loss at a distance
-    values: Mapping[int, Value]  # by code; in DTZ, as they are just after a capture
-    horizon: int | None = None  # a longer distance is a draw, and a capture restarts the count
+    values: Mapping[int, Value]  # by code; DTZ values are for a halfmove clock of 0
+    horizon: int | None = None  # a greater distance is a draw; captures reset the distance
 
     def __str__(self) -> str:
         return self.name
 
     @cached_property
     def signs(self) -> NDArray[np.int8]:
-        """By code: 1 for a win and -1 for a loss; otherwise 0."""
+        """For each code: 1 for a win, -1 for a loss, and otherwise 0."""
         return np.array([value.outcome.sign for value in self._by_code()], np.int8)
 
     @cached_property
     def distances(self) -> NDArray[np.int16]:
-        """By code: the distance of a win or loss; otherwise NO_PLIES."""
+        """For each code: the distance of a win or loss, and otherwise NO_PLIES."""
         return np.array(
             [NO_PLIES if v.plies is None else v.plies for v in self._by_code()], np.int16
         )
 
     @cached_property
     def is_stored(self) -> Flags:
-        """By code: whether a sound table can hold it for a position."""
+        """For each code: whether an undamaged table can hold it for a position."""
         return np.array([code in self.values and code != ALREADY_WON for code in range(CODES)])
 
     def value_of_move(self, after: Value, captures: bool) -> Value:
-        """A move's value for its maker, from the value of the position after it."""
+        """Return a move's value for the player who makes it, given the value after it."""
         value = after.one_ply_earlier()
         if self.horizon is None or value.plies is None:
             return value
@@ -150,22 +154,17 @@ _EARLIER = np.where(_SIGNS == 0, EVERY_CODE, code_of(_PLIES + 1)).astype(np.uint
 
 
 def dtz_code_of(wins: bool, dtz: Numbers) -> Any:
-    """The code of a win with a DTZ of 1 or more, or of a loss."""
+    """Return the DTZ code of a win or loss. A win's DTZ is at least 1."""
     return 2 * dtz + (0 if wins else 1)
 
 
-def dtz_of(code: Numbers) -> Any:
-    """The DTZ of a win or loss, or else NO_PLIES."""
-    return _DTZ[code]
-
-
 def dtz_sign_of(code: Numbers, count: Any) -> Any:
-    """1 for a win and -1 for a loss that stands at a count, as in `clock_at`; or else 0."""
+    """Return the outcome's sign at the halfmove clock `count`. This is `clock_at` for codes."""
     return _DTZ_SIGNS[code] * ((_DTZ[code] == 0) | (count <= MAX_DTZ - _DTZ[code]))
 
 
 def decode_clock(code: int, count: int) -> Clock:
-    """What a code other than NO_POSITION stands for at a count."""
+    """Return the value of a DTZ code other than NO_POSITION at the halfmove clock `count`."""
     value = DTZ.values[code]
     return clock_at(count, value.outcome, value.plies)
 
@@ -173,12 +172,12 @@ def decode_clock(code: int, count: int) -> Clock:
 class Clocks(NamedTuple):
     """The values of an array of positions under the 30-move rule."""
 
-    outcomes: NDArray[np.int8]  # at each one's count: 1 for a win, 0 for a draw, -1 for a loss
-    dtz: NDArray[np.int16]  # -1 if it is drawn even at count 0
+    outcomes: NDArray[np.int8]  # at each one's halfmove clock: 1 win, 0 draw, -1 loss
+    dtz: NDArray[np.int16]  # -1 if it is drawn even at a halfmove clock of 0
 
 
 def decode_clocks(codes: Bytes, counts: Any) -> Clocks:
-    return Clocks(dtz_sign_of(codes, counts), dtz_of(codes))
+    return Clocks(dtz_sign_of(codes, counts), _DTZ[codes])
 
 
 DTZ = Metric(

@@ -1,8 +1,9 @@
-"""An immutable position of any game, on top of that game's scalar rules.
+"""`Position` and `Move`: an immutable position of any game, and a move as users see it.
 
-A move, as users see it.
-
-The numbers at the end of a FEN or an SFEN.
+A position wraps a state of its game's scalar rules (see `types`). Each game subclasses `Position`
+to supply its `Game` and to validate states. Users handle moves as `Move` strings; inside the
+package a *raw move* is the scalar rules' integer. The functions below the class are the package's
+own access to positions, kept off the class so that its public interface stays small.
 """
 
 from abc import ABC, abstractmethod
@@ -12,7 +13,7 @@ from typing import ClassVar, NamedTuple, Self, TypeVar
 
 from retrozoo.core.errors import InvalidInputError, InvalidPositionError, quote, require_text
 from retrozoo.core.game import DEFAULT_NOTATION, STANDARD, Game, Turn
-from retrozoo.core.render import draw_text
+from retrozoo.core.render import draw_svg, draw_text
 from retrozoo.core.types import (
     EMPTY,
     HAND,
@@ -34,26 +35,30 @@ from retrozoo.core.types import (
 )
 from retrozoo.core.values import DRAW, LOSS, WIN, Value
 
-_MOST = 999_999
+_MAX_COUNTER = 999_999
 
 
 class Counters(NamedTuple):
-    """FEN numbers pairs of plies, and SFEN each ply. Only SFEN's number shows who began."""
+    """The numbers at the end of a FEN or SFEN.
 
-    quiet_plies: int = 0  # since the last capture
-    ply: int = 1  # the number of the next one
+    FEN numbers full moves and SFEN numbers plies, so the ply is kept and the move number is
+    derived.
+    """
+
+    quiet_plies: int = 0  # the halfmove clock: plies since the last capture
+    ply: int = 1  # the number of the next ply
 
     def move_number(self, to_move: Side) -> int:
-        """FEN's number, which grows after each move of the second player."""
+        """Return FEN's fullmove number, which grows after each move of the second player."""
         return self.ply // 2 + 1 if to_move is Side.FIRST else (self.ply + 1) // 2
 
     def after_move(self, captures: bool, limit: int | None) -> "Counters":
-        """At the rule's `limit` a draw is on offer. Moving declines it, and restarts the count."""
+        """Advance the counters. A move at the `limit` declines a draw, which resets the clock."""
         before = 0 if limit and self.quiet_plies >= limit else self.quiet_plies
         return Counters(0 if captures else before + 1, self.ply + 1)
 
     def put_into(self, written: str, to_move: Side) -> str:
-        """A written position with these counters in place of a new game's, if it has any."""
+        """Replace the default counters at the end of a FEN or SFEN. Other text is unchanged."""
         if self == NEW_GAME:
             return written
         if written.endswith(" - - 0 1"):
@@ -65,10 +70,10 @@ NEW_GAME = Counters()
 
 
 def fen_counters(fen: str, to_move: Side) -> Counters:
-    """Those of a valid FEN. A lone number is the count, as Fairy-Stockfish takes it."""
-    if fen.endswith(" 0 1"):  # what programs write when they have no counters, whoever is to move
+    """Parse a valid FEN's counters. As in Fairy-Stockfish, a lone number is the halfmove clock."""
+    if fen.endswith(" 0 1"):  # the placeholder for "no counters", whoever is to move
         return NEW_GAME
-    numbers = _numbers(fen, fen.replace("-", " ").rsplit(maxsplit=2)[1:])
+    numbers = _parse_counters(fen, fen.replace("-", " ").rsplit(maxsplit=2)[1:])
     if not numbers:
         return NEW_GAME
     quiet_plies, move_number = (*numbers, 1)[:2]
@@ -76,25 +81,27 @@ def fen_counters(fen: str, to_move: Side) -> Counters:
 
 
 def sfen_counters(sfen: str) -> Counters:
-    """Those of a valid SFEN, which has no count of quiet plies."""
-    return Counters(0, max([1, *_numbers(sfen, sfen.split()[3:])]))
+    """Parse a valid SFEN's ply number. SFEN has no halfmove clock."""
+    return Counters(0, max([1, *_parse_counters(sfen, sfen.split()[3:])]))
 
 
-def _numbers(text: str, fields: list[str]) -> list[int]:
+def _parse_counters(text: str, fields: list[str]) -> list[int]:
     numbers = [int(field) for field in fields if field.isdigit()]
-    if max(numbers, default=0) > _MOST:
-        raise InvalidPositionError(f"a counter of {quote(text)} is over {_MOST:,}, the limit")
+    if max(numbers, default=0) > _MAX_COUNTER:
+        raise InvalidPositionError(
+            f"a counter of {quote(text)} is over {_MAX_COUNTER:,}, the limit"
+        )
     return numbers
 
 
 class Move(str):
-    """A move is its coordinate text: "b2b3", "b3b4+" for a promotion, "C@b2" for a drop."""
+    """A move in coordinate notation: "b2b3", "b3b4+" for a promotion, "C@b2" for a drop."""
 
     __slots__ = ()
 
     @property
     def drop(self) -> str | None:
-        """The letter of the piece that is dropped."""
+        """The letter of the dropped piece, or None if the move is not a drop."""
         return self[0] if self[1] == "@" else None
 
     @property
@@ -112,12 +119,12 @@ class Move(str):
         return self.endswith("+")
 
 
-def name_move(game: Game, code: int) -> Move:
-    """The Move for one of the scalar rules' integers."""
-    target = game.board.name(target_of(code))
-    if origin_of(code) == HAND:
-        return Move(f"{game.kinds[kind_of(moved_piece(code))].symbol}@{target}")
-    return Move(game.board.name(origin_of(code)) + target + "+" * is_promotion(code))
+def name_move(game: Game, raw_move: int) -> Move:
+    """Convert a raw move to a `Move`."""
+    target = game.board.name(target_of(raw_move))
+    if origin_of(raw_move) == HAND:
+        return Move(f"{game.kinds[kind_of(moved_piece(raw_move))].symbol}@{target}")
+    return Move(game.board.name(origin_of(raw_move)) + target + "+" * is_promotion(raw_move))
 
 
 AnyPosition = TypeVar("AnyPosition", bound="Position")
@@ -126,9 +133,8 @@ AnyPosition = TypeVar("AnyPosition", bound="Position")
 class Position(ABC):
     """A board, the hands, the player to move and the rules in force. It has no history.
 
-    It remembers the notation that it was read from, but only to settle a move that two notations
-    would read differently. It also keeps the counters of its FEN, which the 30-move rule needs.
-    Equality takes no notice of either.
+    It remembers the notation that it was read from, to resolve moves that two notations would read
+    differently. It also keeps its FEN's counters, for the 30-move rule. Equality ignores both.
     """
 
     __slots__ = ("_counters", "_notation", "_state")
@@ -145,7 +151,7 @@ class Position(ABC):
 
     @classmethod
     def start(cls, rules: str = STANDARD, without: Iterable[str] = ()) -> Self:
-        """The starting position. In a handicap game, the first player is `without` some pieces."""
+        """Return the starting position. In a handicap game, `without` names the missing pieces."""
         if without:
             raise InvalidInputError(f"{cls._game.title} has no handicap games")
         return cls(cls._game.start, rules)
@@ -174,68 +180,67 @@ class Position(ABC):
         return self._counters.quiet_plies
 
     def fen(self) -> str:
-        """The position as FEN. It always ends in "0 1"; `History(position).fen()` has counters."""
+        """Return the FEN. It always ends in "0 1"; `History(position).fen()` has the counters."""
         return self.write(DEFAULT_NOTATION)
 
     def write(self, notation: str) -> str:
-        """The position in a notation such as "sfen". One that is for moves alone gives the FEN."""
+        """Return the position in a notation such as "sfen". A move-only notation gives FEN."""
         return self._game.notations.write_position(self._game, setup_of(self), notation)
 
     def svg(self) -> str:
-        """A picture of the position, which is also what a notebook shows."""
-        from retrozoo.core.render import draw_svg
-
+        """Return an SVG picture of the position, which is also what a notebook shows."""
         return draw_svg(self._game, setup_of(self), f"{self._game.title}: {self.fen()}")
 
     def pieces(self) -> dict[str, str]:
-        """The FEN symbol on each occupied square, such as {"b1": "L", ...}."""
-        return {self._game.board.name(at): piece for at, piece in setup_of(self).pieces.items()}
+        """Return the FEN symbol on each occupied square, such as {"b1": "L", ...}."""
+        name = self._game.board.name
+        return {name(square): piece for square, piece in setup_of(self).pieces.items()}
 
     def hand(self, side: str) -> str:
-        """The upper-case letters of the pieces that the "first" or "second" player holds."""
+        """Return the pieces that the "first" or "second" player holds, as upper-case letters."""
         return "".join(setup_of(self).hand(Side(side))).upper()
 
     def legal_moves(self) -> list[Move]:
-        """Every legal move; none once the game is over."""
+        """Return the legal moves. There are none once the game is over."""
         return list(named_moves(self))
 
     def result(self) -> Value | None:
-        """If the game is over, the mover's win or loss in 0 plies, or a draw. Otherwise None."""
-        if (verdict := self._game.scalar.game_result(self._state)) in (WON, TIED):
-            return Value(WIN, 0) if verdict == WON else Value(DRAW)
+        """Return None, or if the game is over, a draw or the mover's win or loss in 0 plies."""
+        if (result := self._game.scalar.game_result(self._state)) in (WON, TIED):
+            return Value(WIN, 0) if result == WON else Value(DRAW)
         return None if raw_moves(self) else Value(LOSS, 0)
 
     def parse_move(self, text: str) -> Move:
-        """The legal move that some text names, in any notation."""
+        """Return the legal move that `text` names, in any notation."""
         return find_move(self, text)[0]
 
     def play(self, move: str) -> Self:
-        """The position after a move, given as a Move or as text."""
+        """Return the position after a move, given as a Move or as text."""
         return after_move(self, find_move(self, move)[1])
 
     def san(self, move: str) -> str:
-        """A legal move in short algebraic form."""
+        """Return a legal move in short algebraic notation."""
         return self.write_move(move, "san")
 
     def write_move(self, move: str, notation: str) -> str:
-        """A legal move in a notation such as "kif"."""
-        code = find_move(self, move)[1]
-        return self._game.notations.write_move(self._game, code, raw_moves(self), notation)
+        """Return a legal move in a notation such as "kif"."""
+        raw_move = find_move(self, move)[1]
+        return self._game.notations.write_move(self._game, raw_move, raw_moves(self), notation)
 
     def mirrored(self) -> Self:
-        """The position with left and right exchanged, which has the same value."""
+        """Return the position with left and right exchanged. It has the same value."""
         files = self._game.board.files
         pieces, hands, side = setup_of(self)
-        flipped = {at + files - 1 - 2 * (at % files): piece for at, piece in pieces.items()}
+        flipped = {sq + files - 1 - 2 * (sq % files): piece for sq, piece in pieces.items()}
         return self._with_setup(Setup(flipped, hands, side))
 
     def swapped(self) -> Self:
-        """The position with the board turned and the players exchanged: the same value again."""
+        """Return the position rotated, with the players exchanged. It has the same value."""
         last = self._game.board.squares - 1
         pieces, hands, side = setup_of(self)
-        turned = {last - at: piece.swapcase() for at, piece in pieces.items()}
+        rotated = {last - square: piece.swapcase() for square, piece in pieces.items()}
         hands = tuple(piece.swapcase() for piece in hands)
-        return self._with_setup(Setup(turned, hands, side.opponent))
+        return self._with_setup(Setup(rotated, hands, side.opponent))
 
     def _with_setup(self, setup: Setup) -> Self:
         return with_counters(from_setup(type(self), setup, self.rules), self._counters)
@@ -254,17 +259,12 @@ class Position(ABC):
     def __str__(self) -> str:
         return draw_text(self._game, setup_of(self))
 
-    def _repr_svg_(self) -> str:
-        return self.svg()
+    _repr_svg_ = svg
 
     @classmethod
     @abstractmethod
     def _complete(cls, state: list[int]) -> None:
-        """Refuse a state that the rules do not allow, and fill in the game's own slots."""
-
-
-# The inner interface: what the package may ask of a position, and users may not. A *code* is a move
-# as the scalar rules' integer.
+        """Reject a state that the rules do not allow, and fill in its game-specific slots."""
 
 
 def game_of(position: Position | type[Position]) -> Game:
@@ -276,7 +276,7 @@ def state_of(position: Position) -> tuple[int, ...]:
 
 
 def notation_of(position: Position) -> str:
-    """The notation that a position was read from."""
+    """Return the notation that a position was read from."""
     return position._notation
 
 
@@ -286,7 +286,7 @@ def from_state(
     notation: str = DEFAULT_NOTATION,
     counters: Counters = NEW_GAME,
 ) -> AnyPosition:
-    """The position of a state that is known to be legal."""
+    """Wrap a state that is known to be legal, without checking it."""
     position = object.__new__(cls)
     position._state, position._notation, position._counters = tuple(state), notation, counters
     return position
@@ -303,12 +303,12 @@ def with_counters(position: AnyPosition, counters: Counters) -> AnyPosition:
 def from_setup(
     cls: type[AnyPosition], setup: Setup, rules: str = STANDARD, notation: str = DEFAULT_NOTATION
 ) -> AnyPosition:
-    """The position of some pieces, if the rules allow it."""
+    """Build a position from a setup, or raise if the rules do not allow it."""
     return from_state(cls, _build_state(cls, setup, rules), notation)
 
 
 def read_in(position: AnyPosition, notation: str | None) -> AnyPosition:
-    """The same position, as if it had been read from a notation."""
+    """Return the same position, marked as having been read from `notation`."""
     name = position._game.notations.usual_name(position._game, notation or DEFAULT_NOTATION)
     return from_state(type(position), position._state, name, position._counters)
 
@@ -326,34 +326,36 @@ def setup_of(position: Position) -> Setup:
 def raw_moves(position: Position) -> list[int]:
     if position._game.scalar.game_result(position._state):
         return []
-    codes = [0] * MAX_MOVES
-    return codes[: position._game.scalar.generate_moves(list(position._state), codes)]
+    buffer = [0] * MAX_MOVES
+    return buffer[: position._game.scalar.generate_moves(list(position._state), buffer)]
 
 
 def named_moves(position: Position) -> dict[Move, int]:
-    return {name_move(position._game, code): code for code in raw_moves(position)}
+    """Map each legal move to its raw move."""
+    return {name_move(position._game, raw_move): raw_move for raw_move in raw_moves(position)}
 
 
 def find_move(position: Position, text: str) -> tuple[Move, int]:
-    code = match_move(position, text)[0]
-    return name_move(position._game, code), code
+    """Return the legal move that `text` names, both as a `Move` and as a raw move."""
+    raw_move = match_move(position, text)[0]
+    return name_move(position._game, raw_move), raw_move
 
 
 def match_move(
     position: Position, text: str, familiar: Collection[str] = (), last_target: int | None = None
 ) -> tuple[int, list[str]]:
-    """The move that a text names, and the notations in which it does."""
+    """Return the raw move that `text` names, and the notations in which it names it."""
     require_text("a move", text)
     legal = named_moves(position)
     if text in legal:
         return legal[Move(text)], [DEFAULT_NOTATION]
-    codes = list(legal.values())
-    turn = Turn(position._state, codes, position.fen(), position._notation, familiar, last_target)
+    moves = list(legal.values())
+    turn = Turn(position._state, moves, position.fen(), position._notation, familiar, last_target)
     return position._game.notations.read_move(position._game, turn, text)
 
 
 def require_position(given: object) -> None:
-    """For public functions, which are often given a position's text in its place."""
+    """Reject an argument that is not a Position. The usual mistake is to pass a FEN."""
     if not isinstance(given, Position):
         text = repr(given) if isinstance(given, str) and len(given) < 200 else "text"
         raise InvalidInputError(
@@ -361,17 +363,18 @@ def require_position(given: object) -> None:
         )
 
 
-def after_move(position: AnyPosition, code: int) -> AnyPosition:
+def after_move(position: AnyPosition, raw_move: int) -> AnyPosition:
+    """Return the position after a legal raw move. Default counters stay at their default."""
     state = list(position._state)
-    position._game.scalar.make_move(state, code)
+    position._game.scalar.make_move(state, raw_move)
     if (counters := position._counters) != NEW_GAME:
         limit = position._game.repetition.quiet_plies
-        counters = counters.after_move(bool(captured_piece(code)), limit)
+        counters = counters.after_move(bool(captured_piece(raw_move)), limit)
     return from_state(type(position), state, position._notation, counters)
 
 
 def successors(position: AnyPosition) -> list[tuple[Move, AnyPosition]]:
-    return [(move, after_move(position, code)) for move, code in named_moves(position).items()]
+    return [(move, after_move(position, raw)) for move, raw in named_moves(position).items()]
 
 
 def _build_state(cls: type[Position], setup: Setup, rules: str) -> tuple[int, ...]:

@@ -1,9 +1,7 @@
-"""A position as an SVG picture that needs no file, script or particular font.
+"""Drawing a position as SVG or as text, with the first player at the bottom.
 
-Every piece bears its name, and points at the enemy. The first player's are light and the second's
-dark, so neither an emoji font nor colour is needed to read the board.
-
-A position as lines of text. The first player's pieces are upper case, and at the bottom.
+The SVG needs no other file, script or font. Each piece shows its name and points at the opponent,
+so the board can be read without emoji or colour.
 """
 
 from collections import Counter
@@ -15,26 +13,26 @@ from retrozoo.core.game import Game
 from retrozoo.core.types import PieceKind, Setup, Side
 
 _CELL, _MARGIN, _STRIP = 72, 26, 30
-_IN_HAND = 0.72  # the scale of a piece in hand
+_HAND_SCALE = 0.72
 
 _PAPER, _INK, _FAINT, _LINES, _ACCENT = "#fbf7ec", "#33291c", "#75684f", "#9a8a62", "#d9480f"
-_GROUND = {"": "#eef0cf", "water": "#a9d8ee", "trap": "#eed3a4", "den": "#f0b9a0"}
-_MARKS = {
+_SQUARE_COLOURS = {"": "#eef0cf", "water": "#a9d8ee", "trap": "#eed3a4", "den": "#f0b9a0"}
+_TERRAIN_PATHS = {
     "water": "M-22-7q5.5-6 11 0t11 0t11 0t11 0M-22 9q5.5-6 11 0t11 0t11 0t11 0",
     "trap": "M-14-20L14 8M14-20L-14 8M0-21L15-6L0 9L-15-6Z",
     "den": "M-19 9V-4a19 19 0 0 1 38 0V9ZM-7 9V0a7 7 0 0 1 14 0V9",
 }
-_TILE = "M0-33L26-29Q31-28 31-23V26Q31 32 25 32H-25Q-31 32-31 26V-23Q-31-28-26-29Z"
-_FACES = {  # the tile, its writing, its dots
+_PIECE_OUTLINE = "M0-33L26-29Q31-28 31-23V26Q31 32 25 32H-25Q-31 32-31 26V-23Q-31-28-26-29Z"
+_PIECE_COLOURS = {  # fill, text, movement dots
     Side.FIRST: ("#fffdf5", _INK, _ACCENT),
     Side.SECOND: ("#33415c", "#ffffff", "#ffd43b"),
 }
 
 
 def draw_svg(game: Game, setup: Setup, title: str) -> str:
-    """The board with the first player at the bottom, and each player's hand at that end."""
+    """Draw the board as SVG, with each hand at its player's end."""
     across, down = game.board.files * _CELL, game.board.ranks * _CELL
-    end = _STRIP + game.has_hands * round(_CELL * _IN_HAND + 4)
+    end = _STRIP + game.has_hands * round(_CELL * _HAND_SCALE + 4)
     width, height = across + 2 * _MARGIN, down + 2 * end + _MARGIN
     bottom = down + _MARGIN - 4
     parts = [
@@ -64,7 +62,7 @@ def _board(game: Game, setup: Setup) -> Iterator[str]:
                 f'<g data-square="{board.name(square)}" '
                 f'transform="translate({across * _CELL + half} {down * _CELL + half})">'
                 f'<rect x="-{half}" y="-{half}" width="{_CELL}" height="{_CELL}" '
-                f'fill="{_GROUND[terrain]}" stroke="{_LINES}"/>'
+                f'fill="{_SQUARE_COLOURS[terrain]}" stroke="{_LINES}"/>'
             )
             if symbol := setup.pieces.get(square):
                 yield _piece(game, symbol)
@@ -78,14 +76,14 @@ def _board(game: Game, setup: Setup) -> Iterator[str]:
 def _terrain(name: str) -> str:
     stroke, label = ("#ffffff", "") if name == "water" else (_FAINT, _text(name, 0, 25, 12, _INK))
     return (
-        f'<path d="{_MARKS[name]}" fill="none" stroke="{stroke}" stroke-width="2" '
+        f'<path d="{_TERRAIN_PATHS[name]}" fill="none" stroke="{stroke}" stroke-width="2" '
         f'stroke-linecap="round" stroke-linejoin="round"/>{label}'
     )
 
 
 def _piece(game: Game, symbol: str) -> str:
     kind, side = game.kind(symbol), Side.FIRST if symbol.isupper() else Side.SECOND
-    tile, ink, accent = _FACES[side]
+    tile, ink, accent = _PIECE_COLOURS[side]
     dots = "".join(
         f'<circle cx="{24 * right / reach:g}" cy="{1 - 24.5 * forward / reach:g}" r="2.8"/>'
         for right, forward in kind.steps
@@ -94,13 +92,13 @@ def _piece(game: Game, symbol: str) -> str:
     parts = [
         f'<g data-piece="{symbol}"><title>{side} player\'s {escape(kind.name)}</title>',
         f'<g transform="rotate({180 * (side is Side.SECOND)})" fill="{accent}">',
-        f'<path d="{_TILE}" fill="{tile}" stroke="{_INK}" stroke-width="1.5"/>{dots}</g>',
+        f'<path d="{_PIECE_OUTLINE}" fill="{tile}" stroke="{_INK}" stroke-width="1.5"/>{dots}</g>',
     ]
-    drop = 0 if kind.rank is None else 6  # where there are no dots, there is room for more
+    shift = 0 if kind.rank is None else 6  # ranked pieces have no dots, so they are drawn larger
     name = kind.name.replace("promoted ", "+")
     size = min(11, 92 / len(name))
-    parts += [_text(kind.emoji, drop / 2, 4 + drop, 24 + drop, ink)]
-    parts += [_text(name, 0, 19 + drop, size, ink)]
+    parts += [_text(kind.emoji, shift / 2, 4 + shift, 24 + shift, ink)]
+    parts += [_text(name, 0, 19 + shift, size, ink)]
     if kind.rank is not None:
         parts += [_text(str(kind.rank), -22, -12, 17, accent)]
     return "".join(parts) + "</g>"
@@ -109,10 +107,10 @@ def _piece(game: Game, symbol: str) -> str:
 def _hand(game: Game, setup: Setup, side: Side, y: float) -> Iterator[str]:
     held, across = Counter(setup.hand(side)), game.board.files * _CELL
     step = min(_CELL, across / max(len(held), 1))
-    for place, (symbol, number) in enumerate(held.items()):
-        x = across / 2 + (place - (len(held) - 1) / 2) * step
+    for column, (symbol, number) in enumerate(held.items()):
+        x = across / 2 + (column - (len(held) - 1) / 2) * step
         yield (
-            f'<g data-hand="{side}" transform="translate({x:g} {y:g}) scale({_IN_HAND})">'
+            f'<g data-hand="{side}" transform="translate({x:g} {y:g}) scale({_HAND_SCALE})">'
             + _piece(game, symbol)
         )
         if number > 1:
@@ -134,16 +132,16 @@ def _text(text: str, x: float, y: float, size: float, fill: str, weight: str = "
     )
 
 
-_TERRAIN = {"water": "~", "trap": "#", "den": "@"}
+_TERRAIN_SYMBOLS = {"water": "~", "trap": "#", "den": "@"}
 
 
 def draw_text(game: Game, setup: Setup) -> str:
-    """The bare board, with each hand at its player's end."""
+    """Draw a compact text board, with each hand at its player's end."""
     board, width = game.board, max(len(kind.letter) for kind in game.kinds.values())
 
     def cell(square: int) -> str:
         symbol = setup.pieces.get(square)
-        return (_letter(game, symbol) if symbol else _ground(game, square)).rjust(width)
+        return (_letter(game, symbol) if symbol else _empty_square(game, square)).rjust(width)
 
     lines = [f"{board.name(row[0])[1]}  {' '.join(map(cell, row))}" for row in board.rows()]
     for line, side in ((0, Side.SECOND), (-1, Side.FIRST)):
@@ -154,7 +152,7 @@ def draw_text(game: Game, setup: Setup) -> str:
 
 
 def draw_with_legend(game: Game, setup: Setup, *, unicode: bool) -> str:
-    """The board in a frame, between the players and beside a legend. ASCII, unless `unicode`."""
+    """Draw a framed text board with the players and a legend. It is ASCII unless `unicode`."""
     board = game.board
     letters = max(len(kind.letter + _rank(kind)) for kind in game.kinds.values())
     width = letters + 2 * unicode  # a terminal gives an emoji two columns
@@ -166,7 +164,7 @@ def draw_with_legend(game: Game, setup: Setup, *, unicode: bool) -> str:
     def cell(square: int) -> str:
         if symbol := setup.pieces.get(square):
             return piece(symbol)
-        mark = _ground(game, square)
+        mark = _empty_square(game, square)
         return mark * width if square in board.terrain else mark.center(width)
 
     def player(side: Side, case: str) -> str:
@@ -187,7 +185,7 @@ def draw_with_legend(game: Game, setup: Setup, *, unicode: bool) -> str:
     legend = [f"{piece(kind.symbol)} {kind.name}" for kind in game.kinds.values()]
     legend += [
         f"{mark * width} {name}"
-        for name, mark in _TERRAIN.items()
+        for name, mark in _TERRAIN_SYMBOLS.items()
         if name in board.terrain.values()
     ]
     beside = zip_longest(framed, legend[: len(framed)], fillvalue="")
@@ -208,5 +206,5 @@ def _rank(kind: PieceKind) -> str:
     return "" if kind.rank is None else str(kind.rank)
 
 
-def _ground(game: Game, square: int) -> str:
-    return _TERRAIN.get(game.board.terrain.get(square, ""), ".")
+def _empty_square(game: Game, square: int) -> str:
+    return _TERRAIN_SYMBOLS.get(game.board.terrain.get(square, ""), ".")

@@ -1,11 +1,4 @@
-"""Users' text files, in the encodings that they save them in.
-
-Regular expressions that are compiled when they are first used.
-
-A lookup imports every notation and needs one. Compiling them all would be a quarter of its imports.
-
-Numbers in words, for messages.
-"""
+"""Text in and out: formatting numbers, decoding users' files, and lazily compiled regexes."""
 
 import codecs
 import io
@@ -21,13 +14,13 @@ from retrozoo.core.errors import InvalidInputError, quote
 
 
 def format_count(number: int, noun: str) -> str:
-    """For instance "1 ply" or "2,352 positions"."""
+    """Return a count with its noun, such as "1 ply" or "2,352 positions"."""
     plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
     return f"{number:,} {noun if number == 1 else plural}"
 
 
 def format_size(number: float) -> str:
-    """A number of bytes in decimal units."""
+    """Format a number of bytes in decimal units."""
     for unit in ("bytes", "kB", "MB", "GB"):
         if number < 999.5:
             return f"{number:.3g} {unit}"
@@ -36,42 +29,42 @@ def format_size(number: float) -> str:
 
 
 def format_duration(seconds: float) -> str:
-    """A time in the unit that suits it."""
+    """Format a duration in seconds, minutes, hours or days."""
     for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
         if seconds >= 2 * length:
             return f"{seconds / length:.1f} {unit}"
     return f"{seconds:.1f} s"
 
 
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
-_NARROW = ["utf_8", "cp932", "euc_jp", "gb2312", "cp950", "cp1252"]
-_USUAL_NAMES = {"cp932": "cp932 (Shift_JIS)", "cp950": "cp950 (Big5)"}
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_NARROW_ENCODINGS = ["utf_8", "cp932", "euc_jp", "gb2312", "cp950", "cp1252"]
+_DISPLAY_NAMES = {"cp932": "cp932 (Shift_JIS)", "cp950": "cp950 (Big5)"}
 _ESCAPE_CODECS = ("punycode", "raw-unicode-escape", "unicode-escape")
 _ADVICE = "save it as UTF-8, or name its encoding with --encoding"
-_LONGEST_WAIT = 1 << 20  # bytes that are held back until a line ends
-_NO_TEXT = {  # by how such a file begins
+_MAX_PENDING_BYTES = 1 << 20  # held back while waiting for a line to end
+_MAGIC_NUMBERS = {  # of files that users mistake for text
     b"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|....ftyp(?:hei|avif)|<svg": "a picture",
     b"PK\x03\x04|\x1f\x8b": "an archive or a workbook; unpack it, or save a spreadsheet as CSV",
     b"%PDF-": "a PDF document",
     b"\x89HDF": "a table; name its folder with --tables",
 }
-_BINARY = "[\x01-\x06]|\0\0"  # a lone zero is what a database may leave after a name
+_BINARY = "[\x01-\x06]|\0\0"  # not a single NUL, which a database may leave after a name
 _DASHES = str.maketrans(dict.fromkeys("‐‑‒–−", "-") | {"—": "--"})
 
 
 def normalized(text: str) -> str:
-    """Text without full-width forms, or the dashes that a word processor makes of hyphens."""
+    """Replace full-width characters, and the dashes that word processors make of hyphens."""
     return unicodedata.normalize("NFKC", text).translate(_DASHES)
 
 
 @contextmanager
 def open_input(name: str) -> Iterator[io.BufferedIOBase]:
-    """A user's file, or standard input for "-"."""
+    """Open a user's file for binary reading. "-" is standard input."""
     if name == "-":
         yield cast(io.BufferedIOBase, sys.stdin.buffer)
         return
     try:
-        file = Path(name).open("rb")  # noqa: SIM115 - only the opening is the name's fault
+        file = Path(name).open("rb")  # noqa: SIM115 - only errors in opening are caught
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise InvalidInputError(f"cannot read {quote(name, 300)}: {cause.lower()}") from None
@@ -80,7 +73,7 @@ def open_input(name: str) -> Iterator[io.BufferedIOBase]:
 
 
 def read_text(name: str, limit: int, what: str, encoding: str | None = None) -> str:
-    """All of a file that holds `what`, which has no need for more than `limit` bytes."""
+    """Read and decode a file of at most `limit` bytes. `what` names its contents in errors."""
     with open_input(name) as file:
         data = file.read(limit + 1)
     if len(data) > limit:
@@ -95,7 +88,7 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
 
 
 def _checked_encoding(name: str) -> str:
-    """Return the name of a text encoding, and refuse any other, such as base64."""
+    """Return `name` if it is a text encoding. Reject other codecs, such as base64."""
     with suppress(LookupError, TypeError, ValueError):
         b"text".decode(name, "replace")
         if codecs.lookup(name).name not in _ESCAPE_CODECS:
@@ -113,10 +106,10 @@ def _log(warning: str) -> None:
 
 
 class Decoder:
-    """Turns a file's bytes into text, whole or block by block. Every line ends with a newline.
+    """Decodes a file, whole or block by block, and converts all line endings to newlines.
 
-    ASCII says nothing of the encoding, so that is chosen by the first block with anything else in
-    it, however late that comes. `warn` is told if the text may be garbled.
+    ASCII says nothing about the encoding, so detection waits for the first block with another byte
+    in it, however late that comes. A warning is logged if the text may be garbled.
     """
 
     def __init__(
@@ -126,25 +119,25 @@ class Decoder:
         self._encoding = None if encoding is None else _checked_encoding(encoding)
         self._codec: codecs.IncrementalDecoder | None = None
         self._newlines = io.IncrementalNewlineDecoder(None, translate=True)
-        self._held, self._is_at_start, self._has_bad_bytes = b"", True, False
+        self._pending, self._is_at_start, self._has_bad_bytes = b"", True, False
 
     def decode(self, data: bytes, final: bool = True) -> str:
-        """The text of the next bytes. The first block needs four of them, unless it is the last."""
-        data, self._held = self._held + data, b""
+        """Decode the next block. The first must have four bytes for a BOM, unless it is final."""
+        data, self._pending = self._pending + data, b""
         if self._is_at_start:
-            self._check_head(data)
+            self._inspect_start(data)
         if not self._encoding and not data.isascii():
             lines = [line for line in data.splitlines(keepends=True) if not line.isascii()]
-            whole = [line for line in lines if line.endswith((b"\n", b"\r"))]
-            if not (whole or final or len(data) > _LONGEST_WAIT):  # it may end in mid-character
-                self._held = data
+            complete = [line for line in lines if line.endswith((b"\n", b"\r"))]
+            if not (complete or final or len(data) > _MAX_PENDING_BYTES):  # may end mid-character
+                self._pending = data
                 return ""
-            self._encoding = self._detect(b"".join(whole or lines), _NARROW)
+            self._encoding = self._detect(b"".join(complete or lines), _NARROW_ENCODINGS)
         text = self._convert(data, final)
         if self._is_at_start:
             self._is_at_start, text = False, text.removeprefix("\ufeff")
             if re.search(_BINARY, text[:1024]):
-                raise self._not_text()
+                raise self._not_text_error()
         if "\ufffd" in text and not self._has_bad_bytes:
             self._has_bad_bytes = True
             self._warn(
@@ -152,18 +145,18 @@ class Decoder:
             )
         return self._newlines.decode(text, final)
 
-    def _check_head(self, data: bytes) -> None:
-        """Refuse what is no text. Only UTF-16 and UTF-32 have zero bytes, even if all is ASCII."""
-        for signature, what in _NO_TEXT.items():
+    def _inspect_start(self, data: bytes) -> None:
+        """Reject binary files, and detect UTF-16 and UTF-32 by their BOM or their zero bytes."""
+        for signature, what in _MAGIC_NUMBERS.items():
             if re.match(signature, data, re.DOTALL):
                 raise InvalidInputError(f"{self._name} is not text; it seems to be {what}")
         if self._encoding:
             return
         head = data[:1024]
         if head[:2] in (codecs.BOM_LE, codecs.BOM_BE) or head.count(0) > len(head) // 20:
-            self._encoding = self._detect(data[: len(data) // 2 * 2], _WIDE)
+            self._encoding = self._detect(data[: len(data) // 2 * 2], _WIDE_ENCODINGS)
         elif re.search(_BINARY.encode(), head):
-            raise self._not_text()
+            raise self._not_text_error()
 
     def _detect(self, sample: bytes, encodings: list[str]) -> str:
         """Ask charset-normalizer for the encoding, and warn if others fit about as well."""
@@ -171,17 +164,17 @@ class Decoder:
 
         # Its default threshold is for prose, and would reject moves and positions as noise.
         matches = from_bytes(sample, cp_isolation=encodings, threshold=9)
-        # Its best match, but valid UTF-8 is no accident, and ½-½ is not half-width kana.
+        # Prefer UTF-8, which is rarely valid by chance. Do not take ½-½ for half-width kana.
         plausible = [m for m in matches if m.multi_byte_usage or m.encoding == "cp1252"]
         best = min(plausible, key=lambda m: (m.encoding != "utf_8", m), default=None)
         if best is None:
-            raise self._not_text()
+            raise self._not_text_error()
         is_sure = best.encoding.startswith("utf") or (best.coherence and best.multi_byte_usage)
-        rivals = [m.encoding for m in matches if m is not best and m.chaos <= best.chaos + 0.02]
-        if not is_sure and (rivals or best.chaos > 0.2):
-            taken, *others = (_USUAL_NAMES.get(name, name) for name in (best.encoding, *rivals))
+        close = [m.encoding for m in matches if m is not best and m.chaos <= best.chaos + 0.02]
+        if not is_sure and (close or best.chaos > 0.2):
+            chosen, *others = (_DISPLAY_NAMES.get(name, name) for name in (best.encoding, *close))
             self._warn(
-                f"{self._name} is read as {taken}, but could be in "
+                f"{self._name} is read as {chosen}, but could be in "
                 f"{' or '.join(others) or 'another encoding'}. If its text is garbled, {_ADVICE}."
             )
         return best.encoding
@@ -197,23 +190,27 @@ class Decoder:
                 f"{self._name} is not in the encoding {self._encoding}: {error}"
             ) from None
 
-    def _not_text(self) -> InvalidInputError:
+    def _not_text_error(self) -> InvalidInputError:
         return InvalidInputError(
             f"{self._name} is not text in a known encoding; unpack an archive, "
             "save a spreadsheet as CSV, or name the encoding with --encoding"
         )
 
 
-class _Lazy:
+class _LazyPattern:
     def __init__(self, pattern: str, flags: int) -> None:
         self._source = pattern, flags
 
     def __getattr__(self, name: str) -> Any:
-        """Each method is fetched once, and is found on this object from then on."""
+        """Fetch an attribute of the compiled pattern, and cache it on this object."""
         setattr(self, name, found := getattr(re.compile(*self._source), name))
         return found
 
 
 def regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
-    """`re.compile`, for a module's constants."""
-    return cast("re.Pattern[str]", _Lazy(pattern, flags))
+    """Like `re.compile`, but compile on first use.
+
+    A probe imports every notation and uses one. Compiling all their patterns would take a quarter
+    of its import time.
+    """
+    return cast("re.Pattern[str]", _LazyPattern(pattern, flags))

@@ -1,21 +1,25 @@
-"""Boards, pieces, and an arrangement of the two that no rule has checked yet.
+"""Boards, pieces, and the integer encodings of states and moves.
 
-Names for the array types that pass between the layers.
+Each game writes its rules once, as *scalar rules*: functions on integers and flat sequences.
+`Position` runs them as Python on lists. Perft, the verifier and the search run the same functions
+compiled, on int64 arrays.
 
-The conventions of the scalar rules: plain functions on integers and arrays.
+A *piece* is a kind from 1 to 15, plus 16 for the second player. A *state* is a position:
 
-Each game writes its rules once in this form. Positions call them as Python on lists, and perft,
-the verifier and the search call them compiled on int64 arrays.
+    state[square]            the piece there, or EMPTY; square = rank * files + file, a1 = 0
+    state[squares + piece]   how many of the piece are in hand, or in Jungle where it stands
+    state[RULE_FLAGS]        the rule variations in force, one bit each
+    state[TURN]              FIRST or SECOND
 
-A *state* is one flat sequence of integers:
+A *move* is one integer, with enough in it to be unmade:
 
-    state[square]              the piece there, or EMPTY; square = rank * files + file, a1 = 0
-    state[squares + piece]     one slot a piece: how many are in hand, or where it stands
-    state[SWITCHES]            the house rules in force, one bit each
-    state[TURN]                FIRST or SECOND
-
-A *piece* is a kind from 1 to 15 and a side. A *move* is one integer that holds enough to undo it.
+    bits 0-7   origin, or HAND for a drop      bits 21-25  the captured piece, or EMPTY
+    bits 8-15  target                          bit 26      set for a promotion
+    bits 16-20 the moving piece
 """
+
+# numpy gives no type to a shifted or masked array.
+# mypy: disable-error-code="no-any-return"
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -25,6 +29,12 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
+
+Bytes: TypeAlias = NDArray[np.uint8]
+Flags: TypeAlias = NDArray[np.bool_]
+Ints: TypeAlias = NDArray[Any]  # usually int64
+Packed: TypeAlias = NDArray[Any]  # one position per element; the dtype identifies the game
+Numbers = TypeVar("Numbers", int, "NDArray[Any]")  # an integer, or an array of them
 
 
 class Side(StrEnum):
@@ -58,12 +68,12 @@ class Board:
         return f"{chr(ord('a') + file)}{rank + 1}"
 
     def square(self, name: str) -> int | None:
-        """The square with a name such as "b2", or None if it is off the board."""
+        """Return the square with a name such as "b2", or None if it is off the board."""
         file, rank = ord(name[0]) - ord("a"), int(name[1:]) - 1
         return rank * self.files + file if file < self.files and 0 <= rank < self.ranks else None
 
     def rows(self) -> list[range]:
-        """The squares as they are printed: the top rank first."""
+        """Return the squares rank by rank, in printing order: the top rank first."""
         return [range(r * self.files, (r + 1) * self.files) for r in reversed(range(self.ranks))]
 
 
@@ -74,13 +84,13 @@ class PieceKind(NamedTuple):
     letter: str  # in SAN and on a text board: "L", "H"
     name: str
     emoji: str
-    steps: tuple[tuple[int, int], ...] = ()  # (right, forward), where the piece's face shows them
-    rank: int | None = None  # where captures go by rank
-    slides: tuple[tuple[int, int], ...] = ()  # the steps that it may repeat
+    steps: tuple[tuple[int, int], ...] = ()  # (right, forward); drawn as dots on the piece
+    rank: int | None = None  # its strength, in games where that decides captures
+    slides: tuple[tuple[int, int], ...] = ()  # the directions in which it moves any distance
 
 
 class Setup(NamedTuple):
-    """What a notation says of a position, in FEN's piece symbols."""
+    """The pieces and the turn, in FEN symbols, before the rules have checked them."""
 
     pieces: Mapping[int, str]  # by square
     hands: tuple[str, ...]
@@ -88,19 +98,6 @@ class Setup(NamedTuple):
 
     def hand(self, side: Side) -> list[str]:
         return [symbol for symbol in self.hands if symbol.isupper() == (side is Side.FIRST)]
-
-
-Bytes: TypeAlias = NDArray[np.uint8]
-Flags: TypeAlias = NDArray[np.bool_]
-Ints: TypeAlias = NDArray[Any]  # int64, unless a narrower type is worth the trouble
-Packed: TypeAlias = NDArray[Any]  # positions, one an element; the dtype tells the game
-
-
-# numpy gives no type to a shifted or masked array.
-# mypy: disable-error-code="no-any-return"
-
-
-Numbers = TypeVar("Numbers", int, "NDArray[Any]")  # an integer, or an array of them
 
 
 class State(Protocol):
@@ -115,12 +112,12 @@ class State(Protocol):
 
 
 class MutableState(State, Protocol):
-    """One that a function may change. A position's own state is not."""
+    """A state that a function may change, unlike the tuple inside a `Position`."""
 
     def __setitem__(self, slot: int, number: int, /) -> None: ...
 
 
-Moves: TypeAlias = MutableState  # room for moves is a row of integers too
+Moves: TypeAlias = MutableState  # a buffer for generated moves
 
 FIRST, SECOND = 0, 1
 EMPTY = 0
@@ -128,24 +125,24 @@ PIECE_SLOTS = 32
 RULE_FLAGS, TURN = -2, -1
 
 HAND = 255  # the origin of a drop
-MAX_MOVES = 600  # shogi's record is 593
+MAX_MOVES = 600  # no shogi position has more than 593
 
 LOST, ONGOING, WON = -1, 0, 1
-TIED = 2  # over, and drawn by the position itself
+TIED = 2  # drawn by the position alone, not by repetition
 
 
 class ScalarRules(Protocol):
-    """A game's `rules` module. `games/contract.py` has what else a game owes."""
+    """The interface of a game's `rules` module."""
 
     @property
     def TAG(self) -> NamedTuple:  # noqa: N802 - a module's constant
-        """Of a type of its own, which selects these rules in a kernel that serves several games."""
+        """A tuple of a unique type, by which shared kernels dispatch to these rules."""
 
     def game_result(self, state: State) -> int:
-        """WON, LOST or TIED for the mover if the game is over. Having no move is not tested."""
+        """Return WON, LOST or TIED for the mover, or ONGOING. Stalemate is not detected."""
 
     def generate_moves(self, state: MutableState, moves: Moves) -> int:
-        """Write the legal moves of an undecided state into `moves`, and return their number."""
+        """Write the legal moves of an ONGOING state into `moves`, and return their number."""
 
     def make_move(self, state: MutableState, move: int) -> None:
         """Play a generated move in place."""
@@ -157,7 +154,7 @@ class ScalarRules(Protocol):
         """Whether the player to move would lose at once by passing."""
 
     def termination(self, state: State) -> str:
-        """What has ended a finished game, in a few words."""
+        """Return a few words on why a finished game is over."""
 
 
 def state_size(squares: int) -> int:

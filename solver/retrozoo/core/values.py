@@ -1,6 +1,9 @@
-"""What a position is worth to the player to move. `value_code` has the byte that stores it.
+"""The value of a position for the player to move. `metrics` encodes values as bytes.
 
-What a Jungle position is worth under the 30-move rule.
+A `Value` is the outcome under perfect play and the plies to the end of the game (DTM). Jungle also
+has the 30-move rule: a draw is offered when the halfmove clock, the number of plies since the last
+capture, reaches 60. Players may decline the offer, so a `Value` ignores it. A `Clock` is the value
+with the rule enforced, and its distance (DTZ) runs to the next capture or the end of the game.
 """
 
 import sys
@@ -24,7 +27,7 @@ class Outcome(StrEnum):
 
     @property
     def sign(self) -> int:
-        """1, 0 or -1: how arrays hold an outcome."""
+        """1 for a win, 0 for a draw and -1 for a loss, as in arrays of outcomes."""
         return (self is WIN) - (self is LOSS)
 
 
@@ -53,34 +56,34 @@ class Value:
         return self._preference() <= other._preference()
 
     def _preference(self) -> tuple[int, int]:
-        """A win or loss of unknown length counts as longer than any of known length."""
+        """Return the sort key. An unknown length counts as longer than any known length."""
         plies = sys.maxsize if self.plies is None else self.plies
         return self.outcome.sign, -self.outcome.sign * plies
 
     def one_ply_earlier(self) -> "Value":
-        """The value of a move that leads to a position of this value."""
+        """Return the value of a move that leads to a position with this value."""
         outcome = {WIN: LOSS, LOSS: WIN}.get(self.outcome, DRAW)
         return Value(outcome, None if self.plies is None else self.plies + 1)
 
 
-MAX_DTZ = 60  # the count at which the game is drawn
+MAX_DTZ = 60  # the halfmove clock at which a draw is offered
 THIRTY_MOVES = f"the {MAX_DTZ // 2}-move rule"  # for messages
 
 
 @dataclass(frozen=True, slots=True)
 class Clock:
-    """The value for the player to move, `count` plies after the last capture.
+    """The value for the player to move under the 30-move rule, at the halfmove clock `count`.
 
-    `dtz` is the plies to the next capture or to the end of the game under best play, or None if
-    the position is drawn even at count 0. In a `Choice` it is also None if the outcome is known
-    without a DTZ table. Clocks of one count compare by the mover's preference. Among draws, a win
-    that comes too late ranks first, and a loss that comes too late last.
+    `dtz` is the plies to the next capture or to the end of the game under best play, or None if the
+    position is drawn even at count 0. In a `Choice` it is also None if the outcome is known without
+    a DTZ table. Clocks with the same count compare by the mover's preference. Among draws, a win
+    that comes too late ranks first, and a loss that comes too late ranks last.
     """
 
     count: int
     outcome: Outcome
     dtz: int | None
-    outcome_at_zero: Outcome  # at count 0
+    outcome_at_zero: Outcome  # the outcome at count 0
 
     def __str__(self) -> str:
         if self.dtz is None:
@@ -103,18 +106,18 @@ class Clock:
 
 
 def clock_at(count: int, outcome_at_zero: Outcome, dtz: int | None) -> Clock:
-    """A win or loss stands if it fits in the plies that are left, or has happened already."""
+    """Return the value at `count`. A win or loss must be over, or fit in the plies left."""
     if dtz is None or dtz > MAX_DTZ:
         return Clock(count, DRAW, None, DRAW)
-    stands = dtz == 0 or count + dtz <= MAX_DTZ
-    return Clock(count, outcome_at_zero if stands else DRAW, dtz, outcome_at_zero)
+    is_in_time = dtz == 0 or count + dtz <= MAX_DTZ
+    return Clock(count, outcome_at_zero if is_in_time else DRAW, dtz, outcome_at_zero)
 
 
 def clock_from_dtm(value: Value, count: int) -> Clock | None:
-    """The value under the rule if the value without it settles that, or else None.
+    """Derive the value under the 30-move rule from the DTM value, or return None if that needs DTZ.
 
-    A draw stays a draw, and a game that ends before the count runs out is in time. Once the count
-    has run out, any game that is not over is drawn.
+    A draw stays a draw, and a game that ends within the limit keeps its outcome. Once the limit is
+    reached, any game that is not over is drawn.
     """
     if not value.plies or count + value.plies <= MAX_DTZ:
         return Clock(count, value.outcome, None, value.outcome)
@@ -122,32 +125,32 @@ def clock_from_dtm(value: Value, count: int) -> Clock | None:
 
 
 def clock_of_move(after: Clock, count: int, captures: bool) -> Clock:
-    """The value of a move, made at `count`, from that of the position after it."""
+    """Return the value of a move made at the halfmove clock `count`, given the value after it."""
     if after.outcome_at_zero is DRAW:
         return clock_at(count, DRAW, None)
     outcome = LOSS if after.outcome_at_zero is WIN else WIN
     if captures:
         return clock_at(count, outcome, 1)
-    if after.dtz is None:  # it is in time by its DTM
+    if after.dtz is None:  # its DTM already shows that it ends within the limit
         return Clock(count, outcome, None, outcome)
     return clock_at(count, outcome, after.dtz + 1)
 
 
 def clock_fields(clock: Clock | None) -> dict[str, Any] | None:
-    """A `clock` in JSON, which is null if the tables cannot tell."""
+    """Return the JSON field `clock`, which is null if the tables cannot tell."""
     if clock is None:
         return None
     return {"count": clock.count, "outcome": str(clock.outcome), "dtz": clock.dtz}
 
 
 class Effect(NamedTuple):
-    """What the rule does to a value, and how answers say so."""
+    """What the 30-move rule does to a value, and how the output says so."""
 
-    flag: str  # in a row for programs
-    phrase: str  # for people
+    flag: str  # for machine-readable rows
+    phrase: str  # for sentences
 
     def after(self, value: object) -> str:
-        """A value in words, and then the phrase if there is one."""
+        """Return a value as text, followed by the phrase if there is one."""
         return f"{value}, {self.phrase}" if self.phrase else str(value)
 
 
@@ -158,7 +161,7 @@ EFFECTS = (STANDS, DRAWS, UNKNOWN)
 
 
 def effect_of(row: dict[str, Any], outcome: str = "outcome", clock: str = "clock") -> Effect:
-    """The effect that two fields of a JSON object show. Only Jungle's objects have a clock."""
+    """Return the rule's effect by comparing two fields of a report. Only Jungle's have a clock."""
     if clock not in row:
         return STANDS
     if row[clock] is None:
@@ -166,6 +169,6 @@ def effect_of(row: dict[str, Any], outcome: str = "outcome", clock: str = "clock
     return STANDS if row[clock]["outcome"] == row[outcome] else DRAWS
 
 
-def why_unknown(missing: MissingTableError) -> str:
-    """The note that goes with an unknown value, and names the command that builds its table."""
+def explain_unknown(missing: MissingTableError) -> str:
+    """Return the note that explains an unknown value, with the command that builds the table."""
     return f"Some values under {THIRTY_MOVES} are unknown, since there is {missing}"

@@ -1,3 +1,3 @@
-"""The package's version, which the build reads too."""
+"""The package's version. The build backend reads it from this file."""
 
 __version__ = "0.2.0"

@@ -1,25 +1,12 @@
-"""Solve a game, and save its tables.
-
-With no game named, it solves Dōbutsu, and Jungle up to four pieces. Jungle gets both DTM and DTZ
-tables, which the engine needs to be right under the 30-move rule; --metric asks for one of them.
-An interrupted run goes on where it stopped, even in the middle of a long table.
-
-examples:
-  retrozoo solve
-  retrozoo solve dobutsu --without elephant
-  retrozoo solve dobutsu --variant 3x5 --dry-run
-  retrozoo solve dobutsu --memory 350M
-  retrozoo solve jungle ERvLT --rules leiden
-  retrozoo solve jungle EWRvPR --metric dtm
-  retrozoo solve jungle --pieces 5 --dry-run
-"""
+"""The `solve` command."""
 
 import time
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Iterator
 
-from retrozoo.cli.options import add_options, add_selection, selections_from
+from retrozoo.cli.options import add_selection, selections_from
 from retrozoo.cli.output import print_json, print_rows
+from retrozoo.cli.parser import Parser
 from retrozoo.core.text import format_count, format_duration, format_size
 from retrozoo.solvers.build import build
 from retrozoo.solvers.plan import Budget, Plan, make_plan, require_room, why_impossible
@@ -27,41 +14,51 @@ from retrozoo.storage.folder import tables_folder
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.registry import selected_tables, summary_of
 
-_LISTED = 4  # a dry run names this many tables
+_MAX_LISTED = 4  # table names in a dry run
 
 
-def configure(parser: ArgumentParser) -> None:
+def configure_solve(parser: Parser) -> None:
+    """Solve a game, and save its tables.
+
+    With no game named, it solves Dōbutsu, and Jungle up to four pieces. Jungle gets both DTM and
+    DTZ tables, since the engine needs both to play correctly under the 30-move rule; use --metric
+    to build only one. An interrupted run resumes where it stopped, even in the middle of a long
+    table.
+
+    examples:
+      retrozoo solve
+      retrozoo solve dobutsu --without elephant
+      retrozoo solve dobutsu --variant 3x5 --dry-run
+      retrozoo solve dobutsu --memory 350M
+      retrozoo solve jungle ERvLT --rules leiden
+      retrozoo solve jungle EWRvPR --metric dtm
+      retrozoo solve jungle --pieces 5 --dry-run
+    """
     add_selection(parser, "every material of up to N pieces", optional=True)
-    add_options(parser, "metric")
-    parser.add_argument("--dtz", action="store_true", help="short for --metric dtm --metric dtz")
-    parser.add_argument("--force", action="store_true", help="build finished tables again")
-    parser.add_argument("--dry-run", action="store_true", help="say what it would take, and stop")
-    parser.add_argument(
-        "--memory",
-        metavar="SIZE",
-        help="the most to use, such as 350M or 8G; default: what is free",
-    )
-    parser.add_argument(
-        "--scratch",
-        metavar="DIR",
-        help="for what does not fit the memory; default: beside the tables",
-    )
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="build on this Dask cluster")
-    add_options(parser, "threads", "tables", "json")
+    parser.add_shared("metric")
+    parser.add_flag("--dtz", "short for --metric dtm --metric dtz")
+    parser.add_flag("--force", "build finished tables again")
+    parser.add_flag("--dry-run", "only estimate the time, memory and disk space")
+    parser.add_option("--memory SIZE", "a limit, such as 350M or 8G; default: the free memory")
+    parser.add_option("--scratch DIR", "for temporary files; default: beside the tables")
+    parser.add_option("--scheduler ADDRESS", "build on this Dask cluster")
+    parser.add_shared("threads", "tables", "json")
 
 
-def run(args: Namespace) -> None:
+def run_solve(args: Namespace) -> None:
     began = time.perf_counter()
     files = TableFiles(tables_folder(args.tables))
-    chosen = selections_from(args)
-    tables = [table for each in chosen.values() for table in selected_tables(each.complete())]
+    selections = selections_from(args)
+    tables = [table for each in selections.values() for table in selected_tables(each.complete())]
     budget = Budget.of(args.threads, args.memory, args.scratch)
     if args.dry_run:
-        _show_plan(files, make_plan(files, tables, budget, args.force), args)
+        _print_plan(files, make_plan(files, tables, budget, args.force), args)
         return
 
     built = build(files, tables, budget, args.force, scheduler=args.scheduler)
-    results = [summary_of(game).headline(each, files.statistics) for game, each in chosen.items()]
+    results = [
+        summary_of(game).headline(each, files.statistics) for game, each in selections.items()
+    ]
     seconds, skipped = time.perf_counter() - began, len(tables) - len(built)
     if args.json:
         print_json(
@@ -83,7 +80,7 @@ def run(args: Namespace) -> None:
         print(f"Kept {format_count(skipped, 'finished table')} in {files.folder}/.")
 
 
-def _show_plan(files: TableFiles, plan: Plan, args: Namespace) -> None:
+def _print_plan(files: TableFiles, plan: Plan, args: Namespace) -> None:
     if args.json:
         print_json(
             {
@@ -99,17 +96,17 @@ def _show_plan(files: TableFiles, plan: Plan, args: Namespace) -> None:
             }
         )
     else:
-        print_rows(_plan_in_words(files, plan), "<<")
+        print_rows(_plan_rows(files, plan), "<<")
     if not args.scheduler:
         require_room(files, plan)
 
 
-def _plan_in_words(files: TableFiles, plan: Plan) -> Iterator[tuple[str, str]]:
+def _plan_rows(files: TableFiles, plan: Plan) -> Iterator[tuple[str, str]]:
     names = [table.name for table in plan.to_build]
     yield "to build", f"{format_count(len(names), 'table')} in {files.folder}/"
     if names:
-        more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-        yield "", ", ".join(names[:_LISTED]) + more
+        more = f" and {len(names) - _MAX_LISTED:,} more" if len(names) > _MAX_LISTED else ""
+        yield "", ", ".join(names[:_MAX_LISTED]) + more
     yield "finished", format_count(len(plan.finished), "table")
     yield "time", plan.time()
     yield "memory", format_size(plan.shares.memory)

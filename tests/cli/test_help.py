@@ -48,7 +48,7 @@ def test_help_fits_a_terminal(cli, name, monkeypatch):
         (("probe", "--batch", "-", "--from", "sfn"), "sfen"),
     ],
 )
-def test_a_slip_of_the_finger_gets_a_suggestion(cli, arguments, meant):
+def test_a_typo_gets_a_suggestion(cli, arguments, meant):
     result = cli(*arguments)
     assert result.code == 2
     assert f"did you mean {meant}?" in result.err

@@ -1,23 +1,14 @@
-"""Open the explorer: a board in the browser, and JSON routes, for this computer.
-
-With --host, a phone or tablet at home can open it too, by a link with a secret token.
-
-examples:
-  retrozoo serve
-  retrozoo serve --port 0 --no-browser
-  retrozoo serve --host 0.0.0.0
-  retrozoo serve --variant no-retreat.toml
-"""
+"""The `serve` command."""
 
 import os
 import sys
 import threading
 import webbrowser
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from importlib.util import find_spec
 
-from retrozoo.cli.options import add_options
 from retrozoo.cli.output import note
+from retrozoo.cli.parser import Parser
 from retrozoo.core.errors import missing_extra
 from retrozoo.games.registry import variant_type
 from retrozoo.storage.folder import in_folder, table_files
@@ -26,22 +17,29 @@ from retrozoo.tablebase.tablebase import open_tablebase
 _PORT = 8078
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--port", metavar="N", type=int, default=_PORT, help=f"default: {_PORT}; 0 is any free one"
-    )
-    parser.add_argument("--no-browser", action="store_true", help="only print the address")
-    parser.add_argument(
-        "--host",
-        metavar="ADDRESS",
+def configure_serve(parser: Parser) -> None:
+    """Open the explorer: a board in the browser, with a JSON API, served to this computer only.
+
+    With --host, a phone or tablet at home can open it too, by a link with a secret token.
+
+    examples:
+      retrozoo serve
+      retrozoo serve --port 0 --no-browser
+      retrozoo serve --host 0.0.0.0
+      retrozoo serve --variant no-retreat.toml
+    """
+    parser.add_option("--port N", f"default: {_PORT}; 0 is any free one", type=int, default=_PORT)
+    parser.add_flag("--no-browser", "only print the address")
+    parser.add_option(
+        "--host ADDRESS",
+        "also let in visitors who have the link; alone or with 0.0.0.0, at every address",
         nargs="?",
         const="0.0.0.0",
-        help="also let in visitors who have the link; alone or with 0.0.0.0, at every address",
     )
-    add_options(parser, "variant", "tables", "cache")
+    parser.add_shared("variant", "tables", "cache")
 
 
-def run(args: Namespace) -> None:
+def run_serve(args: Namespace) -> None:
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise missing_extra("web", "the explorer")
     from retrozoo.web.app import Links, serve
@@ -50,23 +48,25 @@ def run(args: Namespace) -> None:
     variant = variant_type(args.variant)
 
     def ready(links: Links) -> None:
-        place = fragment_for(variant)
-        print(*(link + place for link in links.visitors or [links.home]), sep="\n", flush=True)
+        fragment = fragment_for(variant)
+        print(*(link + fragment for link in links.visitors or [links.home]), sep="\n", flush=True)
         if links.visitors:
             note("Whoever has the link may use the explorer. Nothing is encrypted: use it at home.")
-            note(f"On this computer, open {links.home}{place}")
+            note(f"On this computer, open {links.home}{fragment}")
         if not table_files(tables.folder):
             command = in_folder("retrozoo solve", tables.folder)
             note(f"No tables in {tables.folder}/; for values, run: {command}")
         note("The explorer is at that address until you press Ctrl-C.")
         if not args.no_browser and _has_desktop():
-            threading.Thread(target=webbrowser.open, args=[links.home + place], daemon=True).start()
+            threading.Thread(
+                target=webbrowser.open, args=[links.home + fragment], daemon=True
+            ).start()
 
     with open_tablebase(args.tables, args.cache) as tables:
         serve(tables, args.port, ready, args.host, variant)
 
 
 def _has_desktop() -> bool:
-    """Whether a person is at a screen. With none, a text browser would take over the terminal."""
+    """Whether the user is at a screen. Without one, a text browser would take the terminal."""
     screen = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     return sys.stdout.isatty() and (bool(screen) or sys.platform in ("darwin", "win32"))

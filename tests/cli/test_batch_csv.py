@@ -1,4 +1,4 @@
-"""In a sheet, every row gets exactly one answer. The values are those that Tanaka published."""
+"""In a CSV file, every row gets exactly one answer. The values are those that Tanaka published."""
 
 import csv
 import io

@@ -1,22 +1,15 @@
-"""Print a script that makes the Tab key complete commands, options, games and notations.
+"""The `completion` command."""
 
-Put one of these lines in the shell's start-up file.
-
-examples:
-  eval "$(retrozoo completion bash)"
-  eval "$(retrozoo completion zsh)"
-  retrozoo completion fish | source
-"""
-
-from argparse import SUPPRESS, Action, ArgumentParser, Namespace
+from argparse import SUPPRESS, Action, Namespace
 from collections.abc import Iterable, Sequence
 
 from retrozoo.cli.main import COMMANDS, command_parser
+from retrozoo.cli.parser import Parser
 from retrozoo.formats.position import notation_names, rule_names
 from retrozoo.games.dobutsu.variant import BUILT_IN, MATERIAL_NAMES
 from retrozoo.games.registry import GAME_NAMES
 
-# Each script asks the command itself, so it never goes stale. File names are left to the shell.
+# The scripts ask retrozoo for candidates, so they never go stale. The shell completes file names.
 _SCRIPTS = {
     "bash": """\
 _retrozoo() {
@@ -33,23 +26,32 @@ compdef _retrozoo retrozoo""",
 }
 
 
-def configure(parser: ArgumentParser) -> None:
+def configure_completion(parser: Parser) -> None:
+    """Print a script that makes the Tab key complete commands, options, games and notations.
+
+    Put one of these lines in the shell's start-up file.
+
+    examples:
+      eval "$(retrozoo completion bash)"
+      eval "$(retrozoo completion zsh)"
+      retrozoo completion fish | source
+    """
     parser.add_argument("shell", choices=_SCRIPTS)
     parser.add_argument("--typed", help=SUPPRESS)
 
 
-def run(args: Namespace) -> None:
+def run_completion(args: Namespace) -> None:
     if args.typed is None:
         print(_SCRIPTS[args.shell])
         return
-    *words, begun = f"{args.typed}$".split()  # the $ makes a word even where none is begun
-    for word in _following(words[1:], begun.startswith("-")):
-        if word.startswith(begun[:-1]):
+    *words, prefix = f"{args.typed}$".split()  # the $ ensures a last word, even after a space
+    for word in _candidates(words[1:], prefix.startswith("-")):
+        if word.startswith(prefix[:-1]):
             print(word)
 
 
-def _following(words: Sequence[str], is_option: bool) -> Iterable[str]:
-    """What may come after some words of a command line."""
+def _candidates(words: Sequence[str], is_option: bool) -> Iterable[str]:
+    """Return the words that may follow the complete `words` of a command line."""
     if not words or words == ["help"]:
         return ("--help", "--version") if is_option else COMMANDS
     if words[0] not in COMMANDS:

@@ -1,0 +1,163 @@
+"""The `probe` command. It must start quickly, so it imports neither numba nor the engine."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from functools import partial
+
+from retrozoo.cli.options import add_position, history_from
+from retrozoo.cli.output import game_over, note, paint, print_json, print_rows, save_svg, show_board
+from retrozoo.cli.parser import Parser
+from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.history import counters_of
+from retrozoo.core.position import Counters, Position
+from retrozoo.core.text import format_count
+from retrozoo.core.values import (
+    DRAW,
+    DRAWS,
+    MAX_DTZ,
+    STANDS,
+    THIRTY_MOVES,
+    UNKNOWN,
+    WIN,
+    Outcome,
+    Value,
+    effect_of,
+    explain_unknown,
+)
+from retrozoo.notation.moves import number_moves
+from retrozoo.tablebase.clocks import ClockProber
+from retrozoo.tablebase.report import Report, probe_report
+from retrozoo.tablebase.tablebase import Tablebase, open_tablebase
+
+
+def configure_probe(parser: Parser) -> None:
+    """Look a position up: its value, and every move from best to worst.
+
+    Lengths are in plies: one ply is a move by one player. In Jungle, the 30-move rule uses the
+    FEN's halfmove clock, the number of plies since the last capture.
+
+    examples:
+      retrozoo probe dobutsu
+      retrozoo probe dobutsu --moves "b2b3 c4b3" --line
+      retrozoo probe "7/7/L6/7/7/w6/7/7/7 w" --solve
+      retrozoo probe "rkb/1p1/1P1/BKR b - 1" --to lishogi --svg board.svg
+      retrozoo probe --batch positions.txt --json
+      retrozoo probe --batch puzzles.csv --column diagram
+    """
+    add_position(parser, optional=True)
+    parser.add_flag("--line", "add a perfect game from here")
+    parser.add_flag("--solve", "build the tables that are missing")
+    parser.add_option(
+        "--batch FILE", "look up each position of a list or a CSV file; - is standard input"
+    )
+    parser.add_option(
+        "--column NAME", "the batch's column of positions, by heading or number; default: detected"
+    )
+    parser.add_shared("to", "svg", "threads", "tables", "cache", "json")
+
+
+def run_probe(args: Namespace) -> int:
+    if (args.position is None) == (args.batch is None):
+        raise InvalidInputError("give a position or --batch FILE, such as: retrozoo probe dobutsu")
+    single = args.batch is None
+    for option in ("column",) if single else ("moves", "line", "svg"):
+        if getattr(args, option):
+            kind = "a --batch" if single else "a single position"
+            raise InvalidInputError(f"--{option} is only for {kind}")
+    with open_tablebase(args.tables, args.cache) as tables:
+        build = partial(_build, tables, args.threads) if args.solve else None
+        if not single:
+            from retrozoo.cli.batch import Batch
+
+            return Batch(tables, args, build).run()
+        history = history_from(args)
+        position, counters = history.position, counters_of(history)
+        if build:
+            build(position)
+        clocks = ClockProber(tables)
+        report = probe_report(
+            tables, position, counters, line=args.line, notation=args.to or "fen", clocks=clocks
+        )
+        save_svg(args.svg, position)
+        if args.json:
+            print_json(report)
+        else:
+            _print_report(position, counters, report)
+        if clocks.missing:
+            note(explain_unknown(clocks.missing))
+    return 0
+
+
+def _build(tables: Tablebase, threads: int | None, position: Position) -> None:
+    from retrozoo.solvers.build import build_for
+
+    build_for(tables, position, threads)
+
+
+def _print_report(position: Position, counters: Counters, report: Report) -> None:
+    """Print a lookup as text. It mentions the 30-move rule only where that may change a value."""
+    changes = list(_describe_clock(report))
+    print(f"{show_board(position)}\n\n{report['position']}")
+    print(paint("\n".join([_describe_value(position, report), *changes]), "bold"))
+    if report.get("reachable") is False and report["plies"] != 0:
+        print("This position cannot be reached from the start.")
+    if moves := report["moves"]:
+        print()
+        if changes and all(move["clock"] for move in moves):
+            moves = sorted(moves, key=_clock_preference, reverse=True)
+            print_rows(
+                [("", "", "under the rule", "without it"), *map(_move_row_with_clock, moves)],
+                "<<<<",
+            )
+        else:
+            print_rows([(*_move_row(move), effect_of(move).phrase) for move in moves], "<<<<")
+    if line := report.get("line"):
+        played = report["clock"]["line"] if report.get("clock") else line
+        moves = number_moves(played, position.to_move, counters) or "none; the count has run out"
+        print(f"\nPerfect play{f' under {THIRTY_MOVES}' * (played != line)}: {moves}")
+
+
+def _describe_value(position: Position, report: Report) -> str:
+    mover, plies = position.to_move, report["plies"]
+    if position.result():
+        return game_over(position)
+    if plies is None:
+        return f"The {mover} player is to move, and it is a draw."
+    length = format_count(plies, "ply")
+    verb = "win" if report["outcome"] == WIN else "lose"
+    verb = f"{verb}s" if effect_of(report) is STANDS else f"would {verb}"
+    return f"The {mover} player is to move, and {verb} in {length}."
+
+
+def _describe_clock(report: Report) -> Iterator[str]:
+    """Yield a sentence if the 30-move rule changes the outcome or the best move, or may."""
+    if effect_of(report) is UNKNOWN:
+        yield f"It is unknown whether {THIRTY_MOVES} draws it."
+    if not (clock := report.get("clock")):
+        return
+    left = max(MAX_DTZ - clock["count"], 0)
+    if effect_of(report) is DRAWS:
+        reason = ", whatever the count" if left else ": the count has run out"
+        if left and clock["dtz"] is not None:
+            needed = format_count(clock["dtz"], "ply")
+            reason = f": a capture or the end takes {needed}, with {left} left"
+        yield f"But {THIRTY_MOVES} draws it{reason}."
+    elif late := [m["move"] for m in report["moves"] if m["best"] and effect_of(m) is DRAWS]:
+        rule = THIRTY_MOVES.capitalize()
+        yield f"{rule} changes the best move: {' or '.join(late)} would only draw."
+
+
+def _move_row(move: Report) -> tuple[str, ...]:
+    value = paint(str(Value(Outcome(move["outcome"]), move["plies"])), move["outcome"])
+    return f"{'*' if move['best'] else ' '} {move['move']}", move["san"], value
+
+
+def _move_row_with_clock(move: Report) -> tuple[str, ...]:
+    clock = move["clock"]
+    name, san, dtm = _move_row(move | {"best": clock["best"]})
+    distance = "" if clock["outcome"] == DRAW or not clock["dtz"] else f", DTZ {clock['dtz']}"
+    return name, san, paint(clock["outcome"] + distance, clock["outcome"]), dtm
+
+
+def _clock_preference(move: Report) -> tuple[bool, int]:
+    return move["clock"]["best"], Outcome(move["clock"]["outcome"]).sign

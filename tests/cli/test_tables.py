@@ -1,0 +1,24 @@
+"""`retrozoo tables --catalogue`, against the committed catalogue."""
+
+import json
+from pathlib import Path
+
+CATALOGUE = Path(__file__).parents[2] / "tablebases" / "catalogue.jsonl"
+
+
+def test_the_catalogue_of_fresh_tables_repeats_the_committed_lines(cli, tmp_path):
+    built = cli("solve", "jungle", "EvL", "--json", "--tables", tmp_path).json["built"]
+    result = cli("tables", "--catalogue", "--tables", tmp_path)
+    lines = result.out.splitlines()
+    assert (result.code, len(lines)) == (0, 2)
+    assert {json.loads(line)["name"] for line in lines} == {table["name"] for table in built}
+    assert set(lines) <= set(CATALOGUE.read_text().splitlines())
+
+
+def test_a_damaged_table_gives_an_error_and_no_catalogue(cli, tmp_path):
+    built = cli("solve", "jungle", "EvL", "--json", "--tables", tmp_path).json["built"]
+    path = Path(built[0]["path"])
+    path.write_bytes(path.read_bytes()[:1000])
+    result = cli("tables", "--catalogue", "--tables", tmp_path)
+    assert (result.code, result.out) == (4, "")
+    assert path.name in result.err
