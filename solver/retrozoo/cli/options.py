@@ -4,7 +4,7 @@ import os
 import re
 from argparse import Namespace
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from retrozoo.cli.parser import Parser
 from retrozoo.core.errors import InvalidInputError, quote
@@ -14,8 +14,9 @@ from retrozoo.core.text import read_text
 from retrozoo.formats.detect import is_link
 from retrozoo.formats.position import ParseOptions, check_notation, read_history, rule_flags_by_game
 from retrozoo.games.registry import GAME_NAMES, SOLVED_GAMES, game_named
-from retrozoo.tablebase.registry import selection_of
-from retrozoo.tablebase.table import Selection, metrics_named
+
+if TYPE_CHECKING:  # `convert` and `perft` need no tables, and should not wait for h5py
+    from retrozoo.tablebase.table import Selection
 
 # The arguments that select among one game's tables.
 _SELECTION_ARGUMENTS = ("materials", "pieces", "rules", "variant", "without", "each")
@@ -72,15 +73,20 @@ def add_selection(parser: Parser, pieces: str, optional: bool = False) -> None:
     parser.add_shared("rules", "variant", "without")
 
 
-def selection_from(args: Namespace) -> Selection:
+def selection_from(args: Namespace) -> "Selection":
     """Return the tables that the arguments select in the game that they name."""
+    from retrozoo.tablebase.registry import selection_of
+
     names = (*_SELECTION_ARGUMENTS, "metric", "dtz")
     options: dict[str, Any] = {name: getattr(args, name, None) for name in names}
     return selection_of(args.game, **options)
 
 
-def selections_from(args: Namespace) -> dict[str, Selection]:
+def selections_from(args: Namespace) -> dict[str, "Selection"]:
     """Return each game's selected tables. With no game named, these are the default sets."""
+    from retrozoo.tablebase.registry import selection_of
+    from retrozoo.tablebase.table import metrics_named
+
     if args.game:
         return {args.game: selection_from(args)}
     for name in _SELECTION_ARGUMENTS:
