@@ -18,7 +18,7 @@ import retrozoo
 from benchmarks.hardware import hardware, run_details
 from benchmarks.report import Report, format_section
 from benchmarks.stopwatch import RETROZOO, timed
-from retrozoo.runtime.files import output_file
+from retrozoo.runtime.files import open_output
 
 DEFAULT = ("dobutsu", "jungle", "lookups", "labels", "search", "matches", "explorer")
 LONG = ("checks", "five", "six", "variants", "connect_four", "tactics", "duel")
@@ -41,7 +41,7 @@ def main() -> None:
                 running = pool.submit(measure, folder, args.quick, **_options(section, args))
                 report[section] = running.result()
             print(format_section(section, report[section]), flush=True)
-            with output_file(args.json) as file:
+            with open_output(args.json) as file:
                 file.write(json.dumps(report, indent=2, ensure_ascii=False).encode())
     print(f"Saved as {args.json}.", file=sys.stderr)
 

@@ -17,12 +17,12 @@ from retrozoo.runtime.jobs import Job
 from retrozoo.solvers.build import build
 from retrozoo.solvers.checkpoint import Scratch
 from retrozoo.solvers.plan import Budget
-from retrozoo.solvers.task import cost_of, solve_table
+from retrozoo.solvers.task import estimate_cost, solve_table
 from retrozoo.storage.format import VALUES, Statistics
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.jungle import table_for
 from retrozoo.tablebase.table import Table
-from retrozoo.verifier.verify import committed_digests
+from retrozoo.verifier.verify import catalogue_digests
 
 # By number of pieces: balanced and unbalanced endgames, with and without leapers and rats.
 SAMPLES = {
@@ -54,7 +54,7 @@ def whole_set(pieces: int) -> dict[str, float]:
         )
         built = json.loads(run.out)["built"]
         sizes = [Path(table["path"]).stat().st_size for table in built]
-    if any(table["digest"] != committed_digests()[table["name"]] for table in built):
+    if any(table["digest"] != catalogue_digests()[table["name"]] for table in built):
         raise RuntimeError("a table's digest is not the catalogue's")
     return {
         **run.figures(f"up_to_{pieces}"),
@@ -72,7 +72,7 @@ def seconds_to_build(names: Iterable[str], metric: Metric = DTM) -> float:
             began = perf_counter()
             (built,) = build(TableFiles(Path(folder)), [table], Budget(), progress=False)
             seconds += perf_counter() - began
-        if built.digest != committed_digests()[table.name]:
+        if built.digest != catalogue_digests()[table.name]:
             raise RuntimeError(f"the digest of {table.name} is not the catalogue's")
     return seconds
 
@@ -86,7 +86,7 @@ def _compare(names: Iterable[str], with_textbook: bool) -> dict[str, float]:
         ours += seconds
         positions += sum(statistics[side]["positions"] for side in SIDES)
         if with_textbook:
-            seconds, counts = _fastest(textbook.solve, textbook.rules_of(table.model), runs=3)
+            seconds, counts = _fastest(textbook.solve, textbook.rules_of(table.canonical), runs=3)
             theirs += seconds
             for side, row in zip(SIDES, counts.tolist(), strict=True):
                 if {p: n for p, n in enumerate(row) if n} != statistics[side]["by_plies"]:
@@ -102,7 +102,7 @@ def _solve(table: Table) -> Statistics:
     """Solve a table and encode its values, which the statistics need, without compressing them."""
     with (
         tempfile.TemporaryDirectory() as folder,
-        Scratch(Path(folder), table.name, "", cost_of(table).useful) as scratch,
+        Scratch(Path(folder), table.name, "", estimate_cost(table).useful) as scratch,
         Job(1) as job,
     ):
         solution = solve_table(table, job, scratch)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.jungle import SAMPLES, seconds_to_build
 from benchmarks.stopwatch import RETROZOO, timed
-from retrozoo.verifier.verify import committed_digests
+from retrozoo.verifier.verify import catalogue_digests
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float | str]:
@@ -18,7 +18,7 @@ def measure(folder: Path, quick: bool) -> dict[str, float | str]:
         run = timed([*RETROZOO, "solve", "jungle", material, "--tables", scratch, "--json"])
         table = json.loads(run.out)["built"][-1]
         size = Path(table["path"]).stat().st_size
-    if table["digest"] != committed_digests()[table["name"]]:
+    if table["digest"] != catalogue_digests()[table["name"]]:
         raise RuntimeError("the table's digest is not the catalogue's")
     return {
         "material": material,

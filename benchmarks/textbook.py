@@ -14,9 +14,16 @@ import numpy as np
 
 from retrozoo.core.types import Bytes, Ints, piece_of
 from retrozoo.games.jungle.material import Material
-from retrozoo.games.jungle.rules import CAPTURED, DENS, captures, reach, standing_room, swims
+from retrozoo.games.jungle.rules import (
+    CAPTURED,
+    DENS,
+    allowed_squares,
+    can_swim,
+    capture_flags,
+    empty_board_moves,
+)
 from retrozoo.jit.compile import inline, kernel
-from retrozoo.jit.simd import count_word, lowest_lane
+from retrozoo.jit.simd import lsb, popcount
 from retrozoo.solvers.jungle.layout import BETWEEN, BIT, squares_mask
 
 _IN_PLAY = ~squares_mask((*DENS, CAPTURED))
@@ -39,13 +46,13 @@ def rules_of(material: Material) -> Rules:
     targets, origins = np.zeros((2, len(pieces), 64), np.int64)
     prey = np.zeros((len(pieces), len(pieces), 64), np.int64)
     for animal, (side, piece) in enumerate(zip(sides, pieces, strict=True)):
-        allowed[:, animal] = squares_mask((*standing_room(swims(piece)), CAPTURED))
+        allowed[:, animal] = squares_mask((*allowed_squares(can_swim(piece)), CAPTURED))
         allowed[1 - side, animal] |= BIT[DENS[1 - side]]
-        for number, (origin, target) in enumerate(reach(piece, 0)):
+        for number, (origin, target) in enumerate(empty_board_moves(piece, 0)):
             targets[animal, origin] |= BIT[target]
             origins[animal, target] |= BIT[origin]
             for victim, enemy in enumerate(pieces):
-                prey[animal, victim, origin] |= BIT[target] * captures(piece, enemy, 0)[number]
+                prey[animal, victim, origin] |= BIT[target] * capture_flags(piece, enemy, 0)[number]
     return Rules(np.array(sides), allowed, targets, origins, prey)
 
 
@@ -92,7 +99,7 @@ def _count_moves(rules: Rules, open_moves: Bytes, queue: Ints) -> int:
                     enterable |= rules.prey[animal, victim, origin] & 1 << _square(position, victim)
                 targets = rules.targets[animal, origin] & enterable
                 while targets:
-                    moves += BETWEEN[origin, lowest_lane(targets)] & occupied == 0
+                    moves += BETWEEN[origin, lsb(targets)] & occupied == 0
                     targets &= targets - 1
         open_moves[position] = moves
         if moves == 0:
@@ -110,12 +117,12 @@ def _work_backwards(
         position = np.int64(queue[done])
         done += 1
         side, ply, occupied = position >> 6 * animals, plies[position], _occupied(rules, position)
-        counts[side, ply] += count_word(occupied & _IN_PLAY) == animals
+        counts[side, ply] += popcount(occupied & _IN_PLAY) == animals
         for animal in range(animals):
             target = _square(position, animal)
             origins = rules.origins[animal, target] & ~occupied
             while origins and rules.sides[animal] != side:
-                origin = lowest_lane(origins)
+                origin = lsb(origins)
                 origins &= origins - 1
                 if BETWEEN[origin, target] & occupied:
                     continue

@@ -79,7 +79,7 @@ class Explored:
         return self.position.result()
 
 
-def assert_equal_to_plain_solver(tables, game, positions):
+def assert_equal_to_reference_solver(tables, game, positions):
     """Every position, and all that follow from them, has the reference solver's value."""
     expected = retrozoo.solve_game(*map(Explored, positions))
     found = tables.probe_many(game.pack(each.position for each in expected))

@@ -14,13 +14,11 @@ _STEPS = st.sets(st.sampled_from(["fW", "bW", "sW", "fF", "bF"]), min_size=1).ma
 
 
 @st.composite
-def variants(draw, most_pieces, most_squares=21, rule_flags=RULE_FLAGS):
+def variants(draw, max_pieces, max_squares=21, rule_flags=RULE_FLAGS):
     """Generate the keys of a variant's file, with any board, start, rule flags and steps."""
-    files, ranks = draw(st.sampled_from([b for b in BOARDS if b[0] * b[1] <= most_squares]))
+    files, ranks = draw(st.sampled_from([b for b in BOARDS if b[0] * b[1] <= max_squares]))
     rules = [flag for flag in rule_flags if draw(st.booleans())]
-    letters = draw(st.permutations("CCEEGG"))[
-        : most_pieces - draw(st.integers(0, most_pieces // 2))
-    ]
+    letters = draw(st.permutations("CCEEGG"))[: max_pieces - draw(st.integers(0, max_pieces // 2))]
     squares = draw(st.permutations(range(files * ranks)))
     cells, hands = {squares[0]: "L", squares[1]: "l"}, ""
     for square, letter in zip(squares[2:], letters, strict=False):

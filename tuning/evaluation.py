@@ -17,7 +17,7 @@ from retrozoo.engine.eval import jungle as evaluation
 from retrozoo.engine.eval.jungle import IS_WEIGHT, MATERIAL, WEIGHTS
 from retrozoo.games.jungle import rules
 from retrozoo.jit.compile import allow_in_kernels
-from retrozoo.runtime.files import output_file
+from retrozoo.runtime.files import open_output
 
 # The stronger animal is on either side.
 MATERIALS = ("ERvLT", "LTvEW", "EWvPR", "LRvLR", "PDvPC", "TWvLD", "ECvTR", "ELWvT", "PDCvL")
@@ -49,7 +49,7 @@ def _write_weights(fitted: np.ndarray) -> None:
     for term, (name, (rows, columns)) in enumerate(evaluation.TERM_SHAPES.items()):
         lines += [f"{name} = [", *(f"  {row}," for row in fitted[term, :rows, :columns].tolist())]
         lines += ["]"]
-    with output_file(evaluation.WEIGHTS_FILE) as file:
+    with open_output(evaluation.WEIGHTS_FILE) as file:
         file.write(("\n".join(lines) + "\n").encode())
 
 

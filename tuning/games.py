@@ -11,7 +11,7 @@ from retrozoo.core.position import after_move, raw_moves
 from retrozoo.core.types import captured_piece, kind_of, moved_piece, origin_of, target_of
 from retrozoo.engine.eval.jungle import TO_DEN
 from retrozoo.games.jungle.rules import CAT, DOG
-from retrozoo.runtime.files import output_file
+from retrozoo.runtime.files import open_output
 
 NODES = 2500
 _MAX_HALFMOVE_CLOCK = 24
@@ -31,7 +31,7 @@ PLY = np.dtype(
 def record_games(path: Path, games: int, seed: int) -> None:
     engine, rng = Engine(seed=seed), random.Random(seed)
     rows = [row for _ in range(games) for row in _play_game(engine, rng)]
-    with output_file(path) as file:
+    with open_output(path) as file:
         np.save(file, np.array(rows, PLY))
 
 

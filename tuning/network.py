@@ -15,13 +15,13 @@ from retrozoo.core import metrics, types
 from retrozoo.engine import tb_probe
 from retrozoo.engine.eval import jungle as evaluation
 from retrozoo.engine.eval import jungle_tables
-from retrozoo.engine.tb_probe import Loader
+from retrozoo.engine.tb_probe import PageLoader
 from retrozoo.games.jungle import arrays, index, rules
 from retrozoo.games.jungle import packed as fields
 from retrozoo.games.jungle.material import Material, equivalence_of, materials
 from retrozoo.games.jungle.rules import RAT
 from retrozoo.jit.compile import allow_in_kernels
-from retrozoo.runtime.files import output_file
+from retrozoo.runtime.files import open_output
 from tuning.evaluation import SCALE, expected_points
 
 _MATERIALS, _SAMPLES = 56, 1_500_000  # random positions of each
@@ -45,7 +45,7 @@ def training_materials() -> list[Material]:
 
 
 def _material_classes() -> Iterator[Material]:
-    seen = {equivalence_of(Material.parse(name), 0).model for name in search.MATERIALS}
+    seen = {equivalence_of(Material.parse(name), 0).canonical for name in search.MATERIALS}
     every = [
         each
         for each in materials(jungle_tables.NETWORK_PIECES)
@@ -53,7 +53,7 @@ def _material_classes() -> Iterator[Material]:
     ]
     for material in random.Random(0).sample(every, len(every)):
         is_wanted = len(material.second) > 1 or len(seen) % 8 == 0  # a lone animal teaches little
-        if is_wanted and (model := equivalence_of(material, 0).model) not in seen:
+        if is_wanted and (model := equivalence_of(material, 0).canonical) not in seen:
             seen.add(model)
             yield model
 
@@ -68,8 +68,8 @@ def training_set(material: Material, folder: Path | None) -> tuple[np.ndarray, n
         outcomes, plies = tables.probe_many(packed)
         kept = (outcomes == 0) | (rng.random(len(packed)) < (plies / _LONG_WIN) ** 2)
         chosen = arrays.as_fields(packed[kept])
-        pages = tb_probe.new_page_table(jungle_tables.LAYOUT_SIZE, rules.STATE_SIZE)
-        loader, done = Loader(pages, tables, jungle.Position.start(), jungle_tables), 0
+        pages = tb_probe.new_page_table(jungle_tables.INDEX_PARAMS_SIZE, rules.STATE_SIZE)
+        loader, done = PageLoader(pages, tables, jungle.Position.start(), jungle_tables), 0
         features = np.empty((len(chosen), jungle_tables.ACTIVE_FEATURES), np.int16)
         while (done := _extract_features(chosen, pages, features, done)) < len(chosen):
             loader.serve()
@@ -167,7 +167,7 @@ def _adam_step(
 def save(layers: list[np.ndarray]) -> None:
     """Quantise and write the layers. The output layer undoes the hidden layers' scaling."""
     first, second, last = layers
-    with output_file(jungle_tables.NETWORK_FILE) as file:
+    with open_output(jungle_tables.NETWORK_FILE) as file:
         np.savez_compressed(
             file,
             first=np.rint(first / _QUANTUM).astype(np.int8),

@@ -8,7 +8,6 @@ import pytest
 import retrozoo
 from retrozoo import Position, parse_position
 from retrozoo.analysis import book as book_module
-from retrozoo.formats.record import main_line
 from retrozoo.notation.moves import read_moves
 
 DUEL = "7/7/L6/7/7/w6/7/7/7 w"
@@ -70,7 +69,7 @@ def test_our_reader_reads_the_whole_tree_back(book, tmp_path, arguments):
     tree = book(*arguments, "--json", "--output", tmp_path / "b.pgn").json
     (record,) = retrozoo.parse_records((tmp_path / "b.pgn").read_text("utf-8"))
     assert (record.start, list(record.notes)) == (parse_position(tree["position"]), [])
-    comments, expected = dict(paths_in(main_line(record))), dict([*nodes(tree)][1:])
+    comments, expected = dict(paths_in(record)), dict([*nodes(tree)][1:])
     assert comments.keys() == expected.keys()
     for path, node in expected.items():
         assert comments[path].startswith(node["outcome"])

@@ -17,9 +17,9 @@ import retrozoo
 from retrozoo.cli.main import COMMANDS, command_parser, main
 from retrozoo.cli.output import check_output, save
 from retrozoo.core.metrics import Values
-from retrozoo.runtime.files import output_file
+from retrozoo.runtime.files import open_output
 from retrozoo.solvers.custom.result import SolvedGame
-from retrozoo.storage.folder import clear_leftovers
+from retrozoo.storage.folder import remove_abandoned_files
 from support import run_process
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -184,7 +184,7 @@ def test_dev_stdout_appends_when_the_shell_appends(tmp_path):
 
 def test_other_programs_partial_files_are_left_alone(tmp_path):
     (theirs := tmp_path / "dobutsu.h5.0123456789ab.partial").touch()
-    clear_leftovers(tmp_path)
-    with output_file(tmp_path / "dobutsu.h5"):
+    remove_abandoned_files(tmp_path)
+    with open_output(tmp_path / "dobutsu.h5"):
         pass
     assert theirs.exists()

@@ -6,7 +6,7 @@ import numpy as np
 from retrozoo import DRAW, LOSS, WIN, Value
 from retrozoo.core import metrics
 from retrozoo.core.metrics import (
-    EVERY_CODE,
+    ALL_CODES,
     decode_value,
     decode_values,
     one_ply_earlier,
@@ -34,7 +34,7 @@ def test_codes_compare_and_step_back_as_values_do():
 def test_arrays_and_kernels_decode_every_code_as_python_does():
     allow_in_kernels(metrics)
     compiled = numba.njit(lambda code: (sign_of(code), plies_of(code)))
-    codes = EVERY_CODE[1:]
+    codes = ALL_CODES[1:]
     values = [decode_value(code) for code in codes.tolist()]
     due = [(value.outcome.sign, -1 if value.plies is None else value.plies) for value in values]
     assert [compiled(code) for code in codes] == due

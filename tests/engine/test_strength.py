@@ -39,8 +39,8 @@ def test_search_keeps_the_outcome_of_five_piece_positions():
 
 
 def test_five_piece_trial_has_no_class_of_material_that_was_tuned_on():
-    tried = {equivalence_of(Material.parse(name), 0).model for name in search.MATERIALS}
-    tuned = {equivalence_of(material, 0).model for material in network.training_materials()}
+    tried = {equivalence_of(Material.parse(name), 0).canonical for name in search.MATERIALS}
+    tuned = {equivalence_of(material, 0).canonical for material in network.training_materials()}
     assert len(tuned) > 20
     assert tried.isdisjoint(tuned)
 

@@ -8,10 +8,10 @@ import pytest
 from retrozoo.core.position import game_of
 from retrozoo.core.types import ScalarRules
 from retrozoo.engine.interface import Evaluation, support_for
-from retrozoo.engine.tb_probe import Lookup
+from retrozoo.engine.tb_probe import TableProber
 from retrozoo.games import registry
-from retrozoo.solvers.task import cost_of, warm_up_table
-from retrozoo.tablebase.registry import selected_tables, selection_of, summary_of, table_family
+from retrozoo.solvers.task import estimate_cost, warm_up_table
+from retrozoo.tablebase.registry import make_selection, selected_tables, summary_of, table_family
 from retrozoo.tablebase.table import Summary
 from retrozoo.verifier.verify import PROVERS
 
@@ -36,8 +36,8 @@ def test_every_game_implements_the_rules_and_engine_protocols(name):
     assert game.name == name
     assert mismatches(game.scalar, ScalarRules) == []
     assert mismatches(support.evaluation, Evaluation) == []
-    assert mismatches(support.lookup, Lookup) == []
-    assert set(game.kinds) <= set(support.evaluation.WORTH)
+    assert mismatches(support.prober, TableProber) == []
+    assert set(game.kinds) <= set(support.evaluation.PIECE_VALUES)
     assert registry.rules_summary(start)
 
 
@@ -47,9 +47,9 @@ def test_every_solved_game_implements_the_table_protocols(name):
     assert mismatches(arrays, registry.Arrays) == []
     assert mismatches(summary_of(name), Summary) == []
     assert registry.game_in(arrays.pack([start])) is game_of(start)
-    for table in selected_tables(selection_of(name)):
+    for table in selected_tables(make_selection(name)):
         assert table_family(name).table(table.key) == table
-    assert cost_of(table) and warm_up_table(table).key.game == name
+    assert estimate_cost(table) and warm_up_table(table).key.game == name
     assert name in PROVERS
 
 

@@ -38,7 +38,7 @@ def test_operators_work_word_by_word_and_shifts_bring_in_zeros(a, b, word, shift
 @kernel
 def _ask(words, word):
     tile = simd.load_tile(words, 0)
-    counted = simd.count_word(word), simd.lowest_lane(word)
+    counted = simd.popcount(word), simd.lsb(word)
     return simd.is_empty(tile), simd.occupied_words(tile), counted
 
 

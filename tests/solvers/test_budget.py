@@ -14,7 +14,7 @@ from retrozoo.runtime.resources import parse_size
 from retrozoo.solvers.dobutsu import layout
 from retrozoo.solvers.plan import Budget, allocate
 from retrozoo.solvers.retrograde import Cost
-from retrozoo.verifier.verify import committed_digests
+from retrozoo.verifier.verify import catalogue_digests
 from support import COMMAND, run_process
 
 SMALL = {"game": "dobutsu", "without": ["elephant", "giraffe", "chick"]}
@@ -50,7 +50,7 @@ def test_an_invalid_size_is_refused(cli, text):
 def test_all_of_dobutsu_is_solved_in_350_megabytes(tmp_path):
     printed, peak = solve_with_peak("dobutsu", "--memory", "350M", "--tables", tmp_path)
     assert peak <= 350_000_000
-    assert printed["built"][0]["digest"] == committed_digests()["dobutsu"]
+    assert printed["built"][0]["digest"] == catalogue_digests()["dobutsu"]
     assert [path.name for path in tmp_path.iterdir()] == ["dobutsu.h5"]
 
 

@@ -223,7 +223,7 @@ def test_a_run_spares_the_files_of_a_live_one(any_locks, on_disk, tmp_path):
     (built,) = retrozoo.solve(**DOBUTSU, folder=tmp_path)
     live = CheckpointLog(tmp_path / f"{built.name}.retrozoo-scratch", "owner", Allowance(0))
     live.put((0, 0), np.array([7]))
-    with files.whole_file(built.path) as partial:
+    with files.atomic_write(built.path) as partial:
         partial.write(b"the slower run's")
         retrozoo.solve(**DOBUTSU, folder=tmp_path, force=True)
     assert built.path.read_bytes() == b"the slower run's"

@@ -15,7 +15,7 @@ import pytest
 import retrozoo
 from retrozoo.solvers import cluster as cluster_module
 from retrozoo.solvers.cluster import Requirements, build_on_worker
-from retrozoo.verifier.verify import committed_digests
+from retrozoo.verifier.verify import catalogue_digests
 from support import COMMAND, wait_until
 
 DASK = (sys.executable, "-m", "dask")
@@ -62,7 +62,7 @@ def test_a_cluster_that_loses_a_worker_builds_the_same_tables(start, cluster, tm
     assert doomed.wait(timeout=300) == 9
     start(*worker)
     built = solving.result(timeout=300)
-    assert [table.digest for table in built] == [committed_digests()[each.name] for each in built]
+    assert [table.digest for table in built] == [catalogue_digests()[each.name] for each in built]
     with retrozoo.open_tablebase(shared) as tables:
         results = retrozoo.verify(tables, "jungle", "ERvL", dtz=True, quick=True)
     assert [result.failures for result in results] == [0] * 6

@@ -40,7 +40,7 @@ def opened(tmp_path_factory):
 
     def open_with(pages):
         file, cache = TableFile(path), Cache(pages * PAGE_BYTES)
-        file.expect(KEY, {name: DATA[name].size for name in DATA}, cache)
+        file.open_datasets(KEY, {name: DATA[name].size for name in DATA}, cache)
         return file.datasets, cache
 
     return open_with

@@ -26,7 +26,7 @@ def flipped(data, bit):
 def contents(path, key, sizes):
     file = TableFile(path)
     try:
-        file.expect(key, sizes)
+        file.open_datasets(key, sizes)
         return file.version, file.digest, file.compute_digest()
     finally:
         file.close()

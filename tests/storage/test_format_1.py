@@ -14,7 +14,7 @@ import retrozoo
 from retrozoo import jungle
 from retrozoo.core.position import state_of
 from retrozoo.engine.eval import jungle_tables
-from retrozoo.engine.tb_probe import BY_DTM, Loader, new_page_table
+from retrozoo.engine.tb_probe import BY_DTM, PageLoader, new_page_table
 from retrozoo.games.jungle.rules import STATE_SIZE
 from retrozoo.storage import reader
 from retrozoo.storage.format import CHUNK_BYTES
@@ -79,8 +79,8 @@ def damage(path, at, byte, keeps_time):
 def load_for_search(tables, packed):
     """Ask for a position's table and then for its page, as a kernel does."""
     position = jungle.unpack(packed)[0]
-    directory = new_page_table(jungle_tables.LAYOUT_SIZE, STATE_SIZE)
-    loader = Loader(directory, tables, position, jungle_tables)
+    directory = new_page_table(jungle_tables.INDEX_PARAMS_SIZE, STATE_SIZE)
+    loader = PageLoader(directory, tables, position, jungle_tables)
     directory.wanted[:] = state_of(position)
     directory.request[:] = BY_DTM, 0, jungle.Indexer(MATERIAL).index(position)
     loader.serve()

@@ -16,8 +16,7 @@ from hypothesis import strategies as st
 
 import retrozoo
 from retrozoo import DRAW, WIN, Engine, History, Value, jungle, parse_history, parse_position
-from retrozoo.cli.uci import score_in
-from retrozoo.engine.types import forced_value
+from retrozoo.engine.types import reported_score, value_from_score
 from retrozoo.tablebase.clocks import ClockProber
 
 TOO_LONG = "7/7/7/7/3e3/p6/7/5E1/5P1 w"  # a win in 93 that no count allows
@@ -132,8 +131,12 @@ def test_the_engine_scores_no_mate_that_the_rule_draws_or_may(tables, dtm_tables
     history = parse_history(TOO_LONG)
     drawn, unknown = (Engine(t).choose(history, nodes=2000) for t in (tables, dtm_tables))
     assert drawn.value == unknown.value == Value(WIN, 93)
-    assert (drawn.clock.outcome, score_in(drawn)) == (DRAW, 0)
-    assert unknown.clock is None and score_in(unknown) > 0 and not forced_value(score_in(unknown))
+    assert (drawn.clock.outcome, reported_score(drawn)) == (DRAW, 0)
+    assert (
+        unknown.clock is None
+        and reported_score(unknown) > 0
+        and not value_from_score(reported_score(unknown))
+    )
     assert Engine(tables).accepts_draw(history)
     assert not Engine(dtm_tables).accepts_draw(history, nodes=2000)
 

@@ -10,8 +10,8 @@ from retrozoo import jungle
 from retrozoo.core.position import from_setup
 from retrozoo.core.types import Setup, Side
 from retrozoo.games.jungle.material import materials
-from retrozoo.tablebase.registry import selected_tables, selection_of
-from support import assert_equal_to_plain_solver
+from retrozoo.tablebase.registry import make_selection, selected_tables
+from support import assert_equal_to_reference_solver
 
 FIELDS = ("positions", "wins", "losses", "draws", "longest")
 TOTALS = {
@@ -55,7 +55,7 @@ def test_a_material_is_read_in_any_case_and_either_way_round(tables):
 
 
 def test_equivalent_materials_share_tables():
-    sizes = [len(selected_tables(selection_of("jungle", pieces=n))) for n in range(2, 7)]
+    sizes = [len(selected_tables(make_selection("jungle", pieces=n))) for n in range(2, 7)]
     assert [b - a for a, b in zip([0, *sizes], sizes, strict=False)] == [10, 42, 134, 340, 778]
 
 
@@ -87,7 +87,7 @@ def test_every_value_matches_the_reference_solver(tmp_path, pieces, rules):
     retrozoo.solve("jungle", *materials, rules=rules, folder=tmp_path)
     with retrozoo.open_tablebase(tmp_path) as tables:
         for material in materials:
-            assert_equal_to_plain_solver(tables, jungle, all_positions(material, rules))
+            assert_equal_to_reference_solver(tables, jungle, all_positions(material, rules))
 
 
 @pytest.mark.parametrize("rules", list(SWITCHED)[1:])

@@ -5,7 +5,7 @@ import pytest
 import retrozoo
 from retrozoo.cli.main import command_parser
 from retrozoo.cli.options import selection_from
-from retrozoo.tablebase.registry import selection_of
+from retrozoo.tablebase.registry import make_selection
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ from retrozoo.tablebase.registry import selection_of
     ],
 )
 def test_a_selections_command_selects_the_same(game, options):
-    selection = selection_of(game, **options)
+    selection = make_selection(game, **options)
     _, verb, *arguments = shlex.split(selection.command("solve"))
     assert selection_from(command_parser(verb).parse_args(arguments)) == selection
 
@@ -29,7 +29,7 @@ def test_a_selections_command_selects_the_same(game, options):
 )
 def test_another_games_option_is_refused(game, name, value):
     with pytest.raises(retrozoo.InvalidInputError, match=f"takes no --{name}"):
-        selection_of(game, **{name: value})
+        make_selection(game, **{name: value})
 
 
 @pytest.mark.parametrize(
@@ -42,4 +42,4 @@ def test_another_games_option_is_refused(game, name, value):
 )  # fmt: skip
 def test_an_option_of_the_wrong_type_is_refused_by_its_name(name, value):
     with pytest.raises(retrozoo.InvalidInputError, match=f"^{name} "):
-        selection_of(**{"game": "jungle", name: value})
+        make_selection(**{"game": "jungle", name: value})

@@ -14,7 +14,7 @@ from retrozoo import dobutsu, jungle
 from retrozoo.core.metrics import Values
 from retrozoo.games.jungle import index as layouts
 from retrozoo.verifier import jungle as jungle_proof
-from retrozoo.verifier.verify import catalogue_lines, committed_digests
+from retrozoo.verifier.verify import catalogue_digests, catalogue_lines
 from support import forge, without, without_options
 
 DOBUTSU = ("dobutsu", *without_options("GEC"))
@@ -105,16 +105,16 @@ def test_it_prints_what_was_stored_and_what_was_due(cli, copy):
 
 def test_a_material_in_the_wrong_class_is_found_by_sampling(cli, sound, monkeypatch):
     stranger, model = layouts.Material.parse("WvE"), layouts.Material.parse("EvL")
-    layout = layouts.layout(model, 0)
+    layout = layouts.index_scheme(model, 0)
     pieces = np.array([16 + stranger.second[0], stranger.first[0]])
-    real_layout, real_table = jungle_proof.layout, jungle_proof.table_for
+    real_layout, real_table = jungle_proof.index_scheme, jungle_proof.table_for
     monkeypatch.setattr(jungle_proof, "_classes", lambda *_: {"EvL": [stranger]})
     monkeypatch.setattr(
         jungle_proof, "table_for", lambda m, *rest: real_table(model if m == stranger else m, *rest)
     )
     monkeypatch.setattr(
         jungle_proof,
-        "layout",
+        "index_scheme",
         lambda m, s: layout._replace(pieces=pieces) if m == stranger else real_layout(m, s),
     )
     failures = failures_of(
@@ -204,7 +204,7 @@ def test_a_file_that_is_not_the_table_of_its_name_fails(cli, copy, make, name):
 
 
 def test_a_table_under_the_name_of_another_is_reported_as_damaged(cli, sound, tmp_path):
-    names = [name for name in committed_digests() if name.startswith("dobutsu")]
+    names = [name for name in catalogue_digests() if name.startswith("dobutsu")]
     names += ["jungle-EvR", "jungle-leiden-dtz-EvL", "dobutsu-my-game-0123abcd-without-chick"]
     for name in names:
         shutil.copy(sound / EVL, tmp_path / f"{name}.h5")

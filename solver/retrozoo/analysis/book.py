@@ -9,10 +9,10 @@ from retrozoo.core.history import History
 from retrozoo.core.metrics import MAX_PLIES
 from retrozoo.core.position import Counters, Move, Position
 from retrozoo.core.text import format_count
-from retrozoo.core.values import STANDS, Clock, Value, clock_fields, effect_of
+from retrozoo.core.values import CLOCK_KEEPS, Clock, Value, clock_effect, clock_fields
 from retrozoo.formats.pgn_writer import format_pgn
+from retrozoo.formats.raw import MAX_VARIATION_DEPTH
 from retrozoo.formats.record import NO_RESULT, RESULTS, Record, Variation
-from retrozoo.formats.unparsed import MAX_VARIATION_DEPTH
 from retrozoo.notation.moves import number_moves
 from retrozoo.notation.western import FAIRY_SAN
 from retrozoo.tablebase.clocks import ClockProber
@@ -45,29 +45,30 @@ class Node:
         """Return the nodes from the root's child down to this one."""
         return [*self.parent.path(), self] if self.parent else []
 
-    def written(self, notation: str) -> str:
+    def format_move(self, notation: str) -> str:
         assert self.parent is not None and self.move is not None
         return self.parent.position.write_move(self.move, notation)
 
     def remarks(self, notation: str) -> Iterator[str]:
         """Yield notes on the move: the effect of the 30-move rule, and any transposition."""
-        if (effect := effect_of(self.fields())) is not STANDS:
+        if (effect := clock_effect(self.fields())) is not CLOCK_KEEPS:
             yield effect.phrase
         if (other := self.same_as) is None:
             return
         own, is_mirrored = self.path(), other.position != self.position
         if diverging := [node for node in other.path() if node not in own]:
-            yield f"{'mirrors' if is_mirrored else 'transposes to'} {in_words(diverging, notation)}"
+            verb = "mirrors" if is_mirrored else "transposes to"
+            yield f"{verb} {format_line(diverging, notation)}"
         else:
-            where = f"after {in_words([other], notation)}" if other.parent else "at the start"
+            where = f"after {format_line([other], notation)}" if other.parent else "at the start"
             yield f"{'mirrors' if is_mirrored else 'repeats'} the position {where}"
 
 
-def in_words(line: list[Node], notation: str) -> str:
+def format_line(line: list[Node], notation: str) -> str:
     """Format the moves of consecutive nodes as numbered text, such as "1. Gc2 Ga3"."""
     before = line[0].parent
     assert before is not None
-    moves = [node.written(notation) for node in line]
+    moves = [node.format_move(notation) for node in line]
     return number_moves(moves, before.position.to_move, before.counters)
 
 
@@ -91,7 +92,7 @@ class Book:
         if position.result():
             raise InvalidInputError(f"the game is over in {position.fen()}; it has no lines")
         if self._has_clock:
-            self.root.clock = self.clocks.probe(position, counters.quiet_plies)
+            self.root.clock = self.clocks.probe(position, counters.halfmove_clock)
         self._build()
 
     def _build(self) -> None:
@@ -126,7 +127,7 @@ class Book:
                 yield node
 
 
-def book_pgn(book: Book) -> str:
+def format_book_pgn(book: Book) -> str:
     root = book.root
     line, history = _variation(root.children[0], 0), History(root.position, *root.counters)
     for move in line.moves:

@@ -20,7 +20,7 @@ from retrozoo.analysis.export_text import format_fens
 from retrozoo.core.errors import InvalidInputError, ResourceError
 from retrozoo.core.game import STANDARD
 from retrozoo.core.metrics import ALREADY_LOST, WIN_IN_1, code_of, plies_of
-from retrozoo.core.position import Position, game_of, name_move
+from retrozoo.core.position import Position, game_of, move_from_raw
 from retrozoo.core.text import format_count
 from retrozoo.core.types import (
     Flags,
@@ -40,7 +40,7 @@ from retrozoo.games.dobutsu.rules import LION
 from retrozoo.games.index import Successors, group_rows
 from retrozoo.games.registry import game_in
 from retrozoo.runtime.resources import usable_memory
-from retrozoo.tablebase.arrays import codes_of
+from retrozoo.tablebase.arrays import probe_codes
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.registry import table_family
 from retrozoo.tablebase.table import Table
@@ -137,7 +137,7 @@ def _build_layers(files: TableFiles, table: Table, roots: Packed) -> tuple[list[
 
     def enqueue(wins: Packed) -> Ints:
         """Queue wins for their layers, except wins in 1. Return the rows that were queued."""
-        codes = codes_of(files, wins)
+        codes = probe_codes(files, wins)
         kept = np.flatnonzero(codes != WIN_IN_1)
         for code, rows in group_rows(codes[kept]):
             pending[int(plies_of(code))].append(wins[kept[rows]])
@@ -155,7 +155,7 @@ def _build_layers(files: TableFiles, table: Table, roots: Packed) -> tuple[list[
         plies = max(pending)
         wins, own_indices, _ = distinct(np.concatenate(pending.pop(plies)))
         options = _concatenate(
-            _select(part, codes_of(files, part.after) == code_of(plies - 1))
+            _select(part, probe_codes(files, part.after) == code_of(plies - 1))
             for part in _sliced_successors(wins)
         )
         losses, _, numbers = distinct(options.after)
@@ -277,12 +277,12 @@ def _stalemating_wins(files: TableFiles, wins: Packed) -> tuple[Packed, Ints]:
 
     A checker finds lion captures and safe tries by itself, but these wins need a line.
     """
-    wins = wins[codes_of(files, wins) == WIN_IN_1]
+    wins = wins[probe_codes(files, wins) == WIN_IN_1]
     board, is_open = game_in(wins).board, np.ones(len(wins), np.bool_)
     for rows, moves, _ in _sliced_successors(wins):
         is_open[rows[kind_of(captured_piece(moves)) == LION]] = False
     rows, moves, after = successors(wins := wins[is_open])
-    ends = codes_of(files, after) == ALREADY_LOST
+    ends = probe_codes(files, after) == ALREADY_LOST
     far = np.where(side_of(moved_piece(moves)), 0, board.ranks - 1)
     tries = ends & (kind_of(moved_piece(moves)) == LION) & (target_of(moves) // board.files == far)
     needed = ends & ~np.isin(rows, rows[tries])
@@ -291,6 +291,6 @@ def _stalemating_wins(files: TableFiles, wins: Packed) -> tuple[Packed, Ints]:
 
 def _format_lines(packed: Packed, moves: Ints) -> Iterator[bytes]:
     game, (text, starts) = game_in(packed), format_fens(packed)
-    ends = {move: f"\t{name_move(game, move)}\n".encode() for move in np.unique(moves).tolist()}
+    ends = {move: f"\t{move_from_raw(game, move)}\n".encode() for move in np.unique(moves).tolist()}
     for (start, stop), move in zip(pairwise(starts.tolist()), moves.tolist(), strict=True):
         yield text[start:stop].tobytes() + ends[move]

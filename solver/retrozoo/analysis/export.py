@@ -12,16 +12,16 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from retrozoo.analysis import export_text
-from retrozoo.analysis.export_text import MoveList, list_moves
+from retrozoo.analysis.export_text import MoveReader, list_moves
 from retrozoo.analysis.scan import Rows, Scanner, states_in
 from retrozoo.core.types import TURN
-from retrozoo.games.arrays import boards_in, hands_in
+from retrozoo.games.arrays import boards_of_states, hands_of_states
 from retrozoo.games.registry import game_in
 
 _Batch: TypeAlias = tuple[int, list[bytes]]  # the row count, and each array's compressed bytes
 
 
-def exporter(
+def make_exporter(
     scanner: Scanner,
     form: str,
     with_moves: bool,
@@ -38,7 +38,7 @@ def exporter(
     if form == "parquet":
         from retrozoo.analysis import export_parquet
 
-    def moves_of(rows: Rows) -> MoveList | None:
+    def moves_of(rows: Rows) -> MoveReader | None:
         return list_moves(scanner.files, scanner.clocks, rows.packed) if with_moves else None
 
     def as_text(out: IO[bytes]) -> None:
@@ -100,8 +100,8 @@ def _arrays(rows: Rows) -> dict[str, NDArray[Any]]:
     optional = ("reachable", "clock_outcome", "move_clock_outcome")
     arrays |= {name: array for name in optional if (array := getattr(rows, name)) is not None}
     arrays |= {
-        "boards": boards_in(game, states),
-        "hands": hands_in(game, states),
+        "boards": boards_of_states(game, states),
+        "hands": hands_of_states(game, states),
         "turns": states[:, TURN],
     }
     if rows.moves is not None:

@@ -5,12 +5,12 @@ from typing import IO, Any
 
 import numpy as np
 
-from retrozoo.analysis.export_text import MoveList, format_fens, move_names
+from retrozoo.analysis.export_text import MoveReader, format_fens, move_names
 from retrozoo.analysis.scan import Rows
 from retrozoo.core.errors import missing_extra
 from retrozoo.core.metrics import NO_PLIES, plies_of, sign_of
 from retrozoo.core.types import Bytes, Flags, Ints
-from retrozoo.core.values import EFFECTS, STANDS, UNKNOWN, Outcome
+from retrozoo.core.values import CLOCK_EFFECTS, CLOCK_KEEPS, CLOCK_UNKNOWN, Outcome
 from retrozoo.games.registry import game_in
 from retrozoo.tablebase.clocks import effects_of
 
@@ -23,7 +23,7 @@ except ImportError:
 _OUTCOMES = [str(outcome) for outcome in sorted(Outcome, key=lambda outcome: outcome.sign)]
 
 
-def as_table(rows: Rows, moves: MoveList | None) -> Any:
+def as_table(rows: Rows, moves: MoveReader | None) -> Any:
     text, starts = format_fens(rows.packed)
     buffers = map(pa.py_buffer, (starts.astype(np.int32), text))
     columns = {"position": pa.StringArray.from_buffers(len(rows), *buffers)}
@@ -68,7 +68,9 @@ def _value_columns(signs: Ints, plies: Ints) -> dict[str, Any]:
 
 
 def _clock_column(signs: Ints, effects: Bytes) -> dict[str, Any]:
-    stands, unknown = (effects == EFFECTS.index(effect) for effect in (STANDS, UNKNOWN))
+    stands, unknown = (
+        effects == CLOCK_EFFECTS.index(effect) for effect in (CLOCK_KEEPS, CLOCK_UNKNOWN)
+    )
     return {"clock_outcome": _dictionary_array(signs * stands + 1, _OUTCOMES, unknown)}
 
 

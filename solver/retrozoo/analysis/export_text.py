@@ -14,8 +14,8 @@ import numpy as np
 
 from retrozoo.analysis.scan import Rows
 from retrozoo.core.game import Game
-from retrozoo.core.metrics import CODES, DRAWN, MAX_PLIES, decode_value, preference_of, sign_of
-from retrozoo.core.position import name_move
+from retrozoo.core.metrics import CODE_COUNT, DRAWN, MAX_PLIES, decode_value, preference_of, sign_of
+from retrozoo.core.position import move_from_raw
 from retrozoo.core.types import (
     EMPTY,
     HAND,
@@ -32,18 +32,26 @@ from retrozoo.core.types import (
     origin_of,
     target_of,
 )
-from retrozoo.core.values import DRAW, DRAWS, EFFECTS, STANDS, Effect, Outcome, Value
+from retrozoo.core.values import (
+    CLOCK_DRAWS,
+    CLOCK_EFFECTS,
+    CLOCK_KEEPS,
+    DRAW,
+    ClockEffect,
+    Outcome,
+    Value,
+)
 from retrozoo.games.arrays import action_table, count_actions
 from retrozoo.games.registry import arrays_of, game_in
 from retrozoo.jit.compile import inline, kernel
-from retrozoo.tablebase.arrays import codes_of
+from retrozoo.tablebase.arrays import probe_codes
 from retrozoo.tablebase.clocks import ClockProber, effects_of
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.registry import table_family
 from retrozoo.tablebase.report import Report, value_fields
 
 
-class MoveList(NamedTuple):
+class MoveReader(NamedTuple):
     """The legal moves of many positions in flat arrays: by position, best first, then by action."""
 
     starts: Ints  # the offset of each position's first move, and then the total
@@ -54,12 +62,12 @@ class MoveList(NamedTuple):
     effects: Bytes  # of the 30-move rule, as indices of EFFECTS
 
 
-def list_moves(files: TableFiles, clocks: ClockProber | None, packed: Packed) -> MoveList:
+def list_moves(files: TableFiles, clocks: ClockProber | None, packed: Packed) -> MoveReader:
     """List and evaluate the moves of legal positions."""
     game = game_in(packed)
     moves: Any
     rows, moves, after = arrays_of(game.name).successors(packed)
-    codes, squares = codes_of(files, after), game.board.squares
+    codes, squares = probe_codes(files, after), game.board.squares
     pieces, origins, targets = moved_piece(moves), origin_of(moves), target_of(moves)
     actions = action_table(game)[pieces, origins, targets]
     sources = np.where(origins == HAND, squares + kind_of(pieces), origins)
@@ -68,11 +76,12 @@ def list_moves(files: TableFiles, clocks: ClockProber | None, packed: Packed) ->
     effects = effects_of(signs, clocks.signs_of_moves(moves, after, codes) if clocks else signs)
 
     order = np.argsort(
-        (rows * 4 * CODES + preference_of(codes)) * count_actions(game) + actions, kind="stable"
+        (rows * 4 * CODE_COUNT + preference_of(codes)) * count_actions(game) + actions,
+        kind="stable",
     )
     codes, starts = codes[order], np.searchsorted(rows, np.arange(len(packed) + 1))
     best = codes == codes[starts[rows]]
-    return MoveList(starts, names[order], actions[order], codes, best, effects[order])
+    return MoveReader(starts, names[order], actions[order], codes, best, effects[order])
 
 
 @cache
@@ -82,7 +91,7 @@ def move_names(game: Game) -> list[str]:
     kinds = range(max(game.kinds) + 1 if game.has_hands else 0)
     sources = [(origin, 0) for origin in range(squares)] + [(HAND, kind) for kind in kinds]
     return [
-        name_move(game, move_of(origin, target, kind, 0, promotes))
+        move_from_raw(game, move_of(origin, target, kind, 0, promotes))
         if origin != HAND or kind in game.kinds
         else ""
         for origin, kind in sources
@@ -123,7 +132,7 @@ def header(game: str, form: str, with_moves: bool = False) -> bytes:
     return f"{_DELIMITERS[form].join(names)}\n".encode() if form in _DELIMITERS else b""
 
 
-def format_rows(rows: Rows, form: str, moves: MoveList | None = None) -> bytes:
+def format_rows(rows: Rows, form: str, moves: MoveReader | None = None) -> bytes:
     """Format rows as lines of "csv", "tsv", "jsonl", or "fen" for the positions alone."""
     suffixes = ((rows.plies.astype(np.int64) + 1) * 3 + rows.outcomes + 1) * 3
     if rows.reachable is not None:
@@ -164,7 +173,9 @@ def _position_fragments(game: Game, form: str, ends_line: bool) -> _PositionFrag
     def suffix(plies: int, outcome: Outcome, last: int) -> str:
         fields: Report = {"outcome": outcome, "plies": None if plies < 0 else plies}
         fields |= {"reachable": bool(last)} if has_reachable else {}
-        fields |= _clock_field(game, outcome, EFFECTS[last], None if form == "jsonl" else "unknown")
+        fields |= _clock_field(
+            game, outcome, CLOCK_EFFECTS[last], None if form == "jsonl" else "unknown"
+        )
         if form == "fen":
             return end
         if form == "jsonl":
@@ -199,14 +210,14 @@ def _position_fragments(game: Game, form: str, ends_line: bool) -> _PositionFrag
 @cache
 def _move_fragments(game: Game, form: str) -> _MoveFragments:
     names, actions = move_names(game), range(count_actions(game))
-    after = (decode_value(code or DRAWN) for code in range(CODES))
-    values = list(product(map(Value.one_ply_earlier, after), (False, True), EFFECTS))
+    after = (decode_value(code or DRAWN) for code in range(CODE_COUNT))
+    values = list(product(map(Value.one_ply_earlier, after), (False, True), CLOCK_EFFECTS))
 
-    def as_json(value: Value, best: bool, effect: Effect) -> str:
+    def as_json(value: Value, best: bool, effect: ClockEffect) -> str:
         fields = value_fields(value) | {"best": best} | _clock_field(game, value.outcome, effect)
         return json.dumps(fields)[1:]
 
-    def as_cell(value: Value, _: bool, effect: Effect) -> str:
+    def as_cell(value: Value, _: bool, effect: ClockEffect) -> str:
         return f":{value.outcome}:{value.plies or ''}" + (effect.flag and f":{effect.flag}")
 
     if form == "jsonl":
@@ -224,10 +235,10 @@ def _move_fragments(game: Game, form: str) -> _MoveFragments:
 
 
 def _clock_field(
-    game: Game, outcome: Outcome, effect: Effect, unknown: str | None = None
+    game: Game, outcome: Outcome, effect: ClockEffect, unknown: str | None = None
 ) -> Report:
     """Return the `clock_outcome` field, if the game has the 30-move rule."""
-    under_rule = {STANDS: outcome, DRAWS: DRAW}.get(effect, unknown)
+    under_rule = {CLOCK_KEEPS: outcome, CLOCK_DRAWS: DRAW}.get(effect, unknown)
     return {"clock_outcome": under_rule} if table_family(game.name).has_dtz else {}
 
 
@@ -265,7 +276,7 @@ def _write_positions(
 
 @kernel
 def _write_moves(
-    texts: _MoveFragments, lines: Bytes, starts: Ints, moves: MoveList, out: Bytes
+    texts: _MoveFragments, lines: Bytes, starts: Ints, moves: MoveReader, out: Bytes
 ) -> int:
     """Copy `lines` to `out`, each followed by its moves. Return the length written."""
     at = 0

@@ -10,7 +10,7 @@ import numpy as np
 from retrozoo.core.errors import InvalidInputError, missing_extra
 from retrozoo.core.metrics import DTM, METRICS, wins_in
 from retrozoo.core.types import SIDES
-from retrozoo.runtime.files import output_file
+from retrozoo.runtime.files import open_output
 from retrozoo.storage.format import Statistics
 
 try:
@@ -135,5 +135,5 @@ def save_plot(statistics: Statistics, path: Path) -> None:
         raise InvalidInputError(f"cannot tell a picture format from {path}; end it in .png or .svg")
     picture = BytesIO()  # some of matplotlib's writers seek, which a pipe cannot do
     figure.savefig(picture, format=form)
-    with output_file(path) as file:
+    with open_output(path) as file:
         file.write(picture.getvalue())

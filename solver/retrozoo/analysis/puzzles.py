@@ -25,7 +25,7 @@ from retrozoo.core.errors import (
 )
 from retrozoo.core.game import STANDARD
 from retrozoo.core.metrics import DTZ, MAX_PLIES, WIN_IN_1, preference_of, sign_of, wins_in
-from retrozoo.core.position import Move, Position, from_setup, game_of, name_move, setup_of
+from retrozoo.core.position import Move, Position, from_setup, game_of, move_from_raw, setup_of
 from retrozoo.core.types import (
     HAND,
     TURN,
@@ -40,11 +40,11 @@ from retrozoo.core.types import (
     target_of,
 )
 from retrozoo.core.values import MAX_DTZ
-from retrozoo.games.arrays import boards_in
+from retrozoo.games.arrays import boards_of_states
 from retrozoo.games.registry import arrays_of, game_in
 from retrozoo.storage.format import TableKey
-from retrozoo.tablebase.arrays import codes_of, is_best
-from retrozoo.tablebase.registry import selected_tables, selection_of, table_family
+from retrozoo.tablebase.arrays import best_move_mask, probe_codes
+from retrozoo.tablebase.registry import make_selection, selected_tables, table_family
 from retrozoo.tablebase.table import Selection, Table
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
@@ -87,7 +87,7 @@ def find_puzzles(
     Each has all the `themes`, such as "drop" and "not-in-check". A seed always gives the same ones.
     """
     _validate_numbers(plies, count, seed)
-    selection = selection_of(game, material or None, rules, without, variant)
+    selection = make_selection(game, material or None, rules, without, variant)
     sources = _source_tables(tables, selection, plies)
     key, random = next(iter(sources)).key, np.random.default_rng(seed)
     wanted = _parse_themes(themes, key)
@@ -128,7 +128,7 @@ def _source_tables(tables: Tablebase, selection: Selection, plies: int) -> dict[
         built = files.present(default_set) or {default_set[0]}
         sources = {table: table.selection for table in default_set if table in built}
     else:
-        sources = {family.narrow(selection)[0]: selection}
+        sources = {family.table_and_filter(selection)[0]: selection}
     needs_dtz = family.has_dtz and plies > MAX_DTZ
     try:
         files.open(table := next(iter(sources)))
@@ -215,7 +215,7 @@ def _unique_wins(tables: Tablebase, packed: Packed, plies: int) -> Candidates:
     Even a slower second win disqualifies a position. The returned lines hold only the first move.
     """
     rows, moves, after = arrays_of(game_in(packed).name).successors(packed)
-    codes = codes_of(files_of(tables), after)
+    codes = probe_codes(files_of(tables), after)
     wins = sign_of(codes) < 0
     decoys = ~wins & ((codes != WIN_IN_1) | (plies == 1))
     is_puzzle = np.bincount(rows[wins], minlength=len(packed)) == 1
@@ -232,13 +232,13 @@ def _complete_lines(tables: Tablebase, found: Candidates, plies: int) -> Candida
     """
     lines, packed = [found.lines[:, 0]], found.after
     halfmove_clock, still_won = np.zeros(len(packed), np.int64), np.ones(len(packed), np.bool_)
-    needs_dtz = plies > MAX_DTZ and game_in(packed).repetition.quiet_plies
+    needs_dtz = plies > MAX_DTZ and game_in(packed).repetition.halfmove_limit
     for ply in range(1, plies):
         if needs_dtz:
             halfmove_clock = np.where(captured_piece(lines[-1]), 0, halfmove_clock + 1)
             still_won &= tables.probe_dtz_many(packed, halfmove_clock).outcomes != 0
         rows, moves, after = arrays_of(game_in(packed).name).successors(packed)
-        best = is_best(rows, -preference_of(codes_of(files_of(tables), after)))
+        best = best_move_mask(rows, -preference_of(probe_codes(files_of(tables), after)))
         rows, moves, after = rows[best], moves[best], after[best]
         appeal = np.sign(captured_piece(moves)) + (target_of(moves) == target_of(lines[-1][rows]))
         if ply == plies - 2:
@@ -402,7 +402,7 @@ def _looks_contrived(found: Candidates) -> Flags:
     game = game_in(found.packed)
     if not game.promotions:
         return np.zeros(len(found.packed), np.bool_)
-    boards = boards_in(game, arrays_of(game.name).states(found.packed))
+    boards = boards_of_states(game, arrays_of(game.name).states(found.packed))
     chick, lion = game.pieces["C"], game.pieces["L"]
     own, other = ((boards == piece).any(axis=2).argmax(axis=1) for piece in (lion, -lion))
     is_stuck = (boards[:, -1] == chick) | (boards[:, 0] == -chick)
@@ -414,7 +414,7 @@ def _as_puzzles(found: Candidates, themes: list[str], rules: str) -> Iterator[Pu
     flags = np.column_stack([THEMES[name].test(found) for name in themes])
     positions = arrays_of(game_in(found.packed).name).unpack(found.packed)
     for position, moves, own in zip(positions, found.lines.tolist(), flags, strict=True):
-        line = tuple(name_move(game_of(position), move) for move in moves)
+        line = tuple(move_from_raw(game_of(position), move) for move in moves)
         position = from_setup(type(position), setup_of(position), rules)
         yield Puzzle(position, line[0], len(line), line, tuple(compress(themes, own)))
 

@@ -16,29 +16,29 @@ from typing import Any, NamedTuple
 from retrozoo.core.errors import InvalidInputError, MissingTableError
 from retrozoo.core.history import (
     History,
-    advance,
     counters_at_start,
     decline_any_offer,
-    draws_played_past,
+    push_raw,
+    unclaimed_draws,
     write_start,
 )
 from retrozoo.core.position import Move, Position, find_move, game_of
 from retrozoo.core.text import format_count
 from retrozoo.core.types import Side
 from retrozoo.core.values import (
+    CLOCK_DRAWS,
+    CLOCK_UNKNOWN,
     DRAW,
-    DRAWS,
     THIRTY_MOVES,
-    UNKNOWN,
     Clock,
     Outcome,
     Value,
+    clock_effect,
     clock_fields,
-    effect_of,
 )
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.root_probe import RootMove, RootProbe, has_clock
-from retrozoo.engine.types import FORCED, Choice, Limits, forced_value
+from retrozoo.engine.types import MATE_THRESHOLD, Choice, Limits, value_from_score
 from retrozoo.formats.pgn_writer import Annotation, format_pgn
 from retrozoo.formats.record import NAME_TAGS, Record, Variation, require_record
 from retrozoo.games.registry import SOLVED_GAMES
@@ -70,7 +70,7 @@ def review_record(
     A move that no table covers is searched for `time` seconds, unless that is 0 or `stop` is set.
     After each search, `listener` is called with the number of plies done and the total.
     """
-    check_time(time)
+    validate_time(time)
     require_record(record)
     engine, stop = Engine(tables, seed=0), stop or threading.Event()
     searches = time > 0 and is_searched(record)
@@ -113,7 +113,7 @@ def is_searched(record: Record) -> bool:
     return record.start.game != "dobutsu"
 
 
-def check_time(seconds: float) -> None:
+def validate_time(seconds: float) -> None:
     if not 0 <= seconds < math.inf:
         raise InvalidInputError(
             f"the time is {seconds:g} seconds; it must be 0 or more, and finite"
@@ -133,7 +133,7 @@ def _judge_moves(
     """
     counters = counters_at_start(record.history)
     history, moves, missing = History(record.start, *counters), [], None
-    last_ignored_draw = max((ply for ply, _ in draws_played_past(record.history)), default=0)
+    last_ignored_draw = max((ply for ply, _ in unclaimed_draws(record.history)), default=0)
     notes: list[str] = []
     for ply, move in enumerate(record.moves, 1):
         decline_any_offer(history)
@@ -150,7 +150,7 @@ def _judge_moves(
         if has_clock(position):
             judged["clock"], judged["best_clock"] = map(clock_fields, clocks or (None, None))
         judged["engine"] = None if ranked else search(history, move)
-        advance(history, *find_move(position, move))
+        push_raw(history, *find_move(position, move))
         moves.append({"ply": ply, **judged, "position": history.write(notation)})
     return moves, missing, notes
 
@@ -166,11 +166,11 @@ class _Ranking(NamedTuple):
 def _rank_with_history(tables: Tablebase, history: History, move: Move) -> _Ranking:
     """Rank moves with repetition and the 30-move rule taken into account."""
     root = RootProbe(tables, history, Limits())
-    ranked = root.rank_moves([*root.plain])
+    ranked = root.rank_moves([*root.dtm_values])
     if all(each.move != move for each in ranked):
         ranked += root.rank_moves([move])
     clocks = [root.clock(each) for each in (_played(ranked, move), _best_moves(ranked)[0])]
-    missing_dtz = root.lacks if root.is_count_in_sight(root.plain[move]) else None
+    missing_dtz = root.missing_dtz if root.is_clock_relevant(root.dtm_values[move]) else None
     return _Ranking(ranked, clocks, missing_dtz or root.clocks.missing)
 
 
@@ -308,14 +308,16 @@ def _judge_by_search(
 def _search_mark(best: Choice, played: Choice, inaccuracy: int, blunder: int) -> str:
     """Mark a move by its loss of score. Allowing an avoidable forced loss is always a blunder."""
     best_score, score = best.score or 0, played.score or 0
-    if score <= -FORCED and best_score > -FORCED:
+    if score <= -MATE_THRESHOLD and best_score > -MATE_THRESHOLD:
         return BLUNDER
     high, low = (min(max(each, -_DECISIVE), _DECISIVE) for each in (best_score, score))
     cost = high - low
     if cost >= blunder:
         return BLUNDER
     are_exact = all(each.value and each.value.plies for each in (best, played))
-    is_worse_end = (best_score >= FORCED and score < FORCED) or (are_exact and score < best_score)
+    is_worse_end = (best_score >= MATE_THRESHOLD and score < MATE_THRESHOLD) or (
+        are_exact and score < best_score
+    )
     return INACCURACY if cost >= inaccuracy or is_worse_end else BEST
 
 
@@ -325,38 +327,38 @@ def mark_of(move: JudgedMove) -> str | None:
     return mark
 
 
-def basis(move: JudgedMove) -> str:
+def certainty_of(move: JudgedMove) -> str:
     """Return how certain a judged move's value is: "exact", "proved" or "estimate"."""
     if not move["engine"]:
         return "exact"
-    return "proved" if forced_value(move["engine"]["score"]) else "estimate"
+    return "proved" if value_from_score(move["engine"]["score"]) else "estimate"
 
 
-def verdict(move: JudgedMove) -> str:
+def format_played_value(move: JudgedMove) -> str:
     """Format a judged move's value: "win in 3 plies", "draw by repetition" or "estimate +120"."""
     if move["engine"]:
         return _format_score(move["engine"]["score"])
     if move["draws_by"] and move["after"] == DRAW:
         return f"draw by {move['draws_by']}"
-    return effect_of(move, "after").after(Value(Outcome(move["after"]), move["plies"]))
+    return clock_effect(move, "after").annotate(Value(Outcome(move["after"]), move["plies"]))
 
 
-def better(move: JudgedMove) -> str:
+def format_best_value(move: JudgedMove) -> str:
     """Format the value of the best move that could have been played instead."""
     if move["engine"]:
         return _format_score(move["engine"]["best_score"])
     value = Value(Outcome(move["before"]), move["best_plies"])
-    return effect_of(move, "before", "best_clock").after(value)
+    return clock_effect(move, "before", "best_clock").annotate(value)
 
 
-def outcomes_in_play(move: JudgedMove) -> tuple[str, str]:
+def effective_outcomes(move: JudgedMove) -> tuple[str, str]:
     """Return the outcomes before and after a move, with the draw rules applied."""
     before = DRAW if move["best_draws_by"] else move["before"]
     return before, DRAW if move["draws_by"] else move["after"]
 
 
 def _format_score(score: int) -> str:
-    if value := forced_value(score):
+    if value := value_from_score(score):
         return f"proved {value.outcome} within {format_count(value.plies or 0, 'ply')}"
     return f"estimate {score:+}"
 
@@ -365,7 +367,7 @@ def _format_score(score: int) -> str:
 _VALUE_COMMENT = re.compile(
     r"draw(?: by repetition| by the [0-9]+-move rule)?|estimate [-+][0-9]+"
     r"|(?:(?:win|loss) in|proved (?:win|loss) within) [0-9]+ pl(?:y|ies)"
-    rf"(?:, {DRAWS.phrase}|, {UNKNOWN.phrase})?"
+    rf"(?:, {CLOCK_DRAWS.phrase}|, {CLOCK_UNKNOWN.phrase})?"
 )
 _GLYPHS: dict[str | None, int] = {BLUNDER: 4, INACCURACY: 6}  # ?? and ?!
 _ANNOTATOR = "retrozoo"
@@ -388,10 +390,12 @@ def annotated_pgn(record: Record, review: Review) -> str:
 
 def _annotation(position: Position, move: JudgedMove) -> Annotation:
     if (mark := mark_of(move)) not in _GLYPHS:
-        return Annotation(verdict(move))
+        return Annotation(format_played_value(move))
     san = move["engine"]["best_san"] if move["engine"] else move["best_san"][0]
     best = next(each for each in position.legal_moves() if position.san(each) == san)
-    return Annotation(verdict(move), _GLYPHS[mark], Variation([best], {1: [better(move)]}))
+    return Annotation(
+        format_played_value(move), _GLYPHS[mark], Variation([best], {1: [format_best_value(move)]})
+    )
 
 
 def _without_earlier_review(record: Record, plies: set[int]) -> Record:

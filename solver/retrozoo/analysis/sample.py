@@ -21,11 +21,11 @@ from numpy.typing import NDArray
 
 from retrozoo.core.errors import InvalidInputError, unknown_name
 from retrozoo.core.metrics import (
+    ALL_CODES,
     ALREADY_LOST,
-    CODES,
+    CODE_COUNT,
     DRAWN,
     DTZ,
-    EVERY_CODE,
     NO_POSITION,
     WIN_IN_1,
     plies_of,
@@ -35,9 +35,9 @@ from retrozoo.core.types import TURN, Bytes, Flags, Ints, Packed
 from retrozoo.core.values import Outcome
 from retrozoo.games.registry import arrays_of, game_in
 from retrozoo.jit.compile import kernel
-from retrozoo.runtime.files import read_all, write_all, writing
+from retrozoo.runtime.files import read_exactly, write_all, writing
 from retrozoo.runtime.jobs import Job
-from retrozoo.tablebase.arrays import codes_of, family_with_reachable
+from retrozoo.tablebase.arrays import probe_codes, require_reachable
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.registry import table_family
 from retrozoo.tablebase.table import Selection
@@ -74,12 +74,12 @@ class RowFilter:
 
     def __init__(self, files: TableFiles, selection: Selection, filters: Filters) -> None:
         game, family = selection.game, table_family(selection.game.name)
-        self.table, self._keeps = family.narrow(selection)
+        self.table, self._keeps = family.table_and_filter(selection)
         self.has_reachable = family.has_reachable
         self.starts = range(0, self.table.indexer.size, BLOCK)
         _validate_flags(filters)
         if filters.reachable is not None:
-            family_with_reachable(game.name)
+            require_reachable(game.name)
         if filters.changed and not family.has_dtz:
             raise InvalidInputError(f"{game.title} has no 30-move rule to change an outcome")
         self._files, self._filters = files, filters
@@ -87,12 +87,12 @@ class RowFilter:
         # The accepted sums of the mover's outcome and the opponent's outcome after a null move.
         self._zugzwang_sums = [-2] * filters.zugzwang + [-1] * filters.half_zugzwang
         if self._zugzwang_sums:
-            self._wanted &= sign_of(EVERY_CODE) <= max(self._zugzwang_sums) + 1
+            self._wanted &= sign_of(ALL_CODES) <= max(self._zugzwang_sums) + 1
         self._non_terminal = filters.non_terminal or bool(self._zugzwang_sums)
         self._file = files.open(self.table)
         self._dtz = None
         if filters.changed:
-            self._wanted &= EVERY_CODE != DRAWN
+            self._wanted &= ALL_CODES != DRAWN
             self._dtz = files.open(self.table.with_metric(DTZ)).values
 
     def count(self, start: int) -> int:
@@ -137,7 +137,7 @@ class RowFilter:
                 offsets, packed = offsets[kept := self._keeps(packed)], packed[kept]
             if self._zugzwang_sums:
                 signs = sign_of(codes[offsets]) + sign_of(
-                    codes_of(self._files, _after_null_move(packed))
+                    probe_codes(self._files, _after_null_move(packed))
                 )
                 offsets = offsets[np.isin(signs, self._zugzwang_sums)]
         return offsets, codes
@@ -184,12 +184,12 @@ def _list_wanted(codes: Bytes, wanted: Flags, offsets: Ints) -> int:
     Most stretches have no code between the least and the greatest wanted one. A vectorised minimum
     detects that, and the stretch is skipped.
     """
-    low, high = CODES - 1, 0
-    for code in range(CODES):
+    low, high = CODE_COUNT - 1, 0
+    for code in range(CODE_COUNT):
         low, high = (min(low, code), code) if wanted[code] else (low, high)
     listed = 0
     for start in range(0, codes.size, _STRETCH):
-        stretch, nearest = codes[start : start + _STRETCH], np.uint8(CODES - 1)
+        stretch, nearest = codes[start : start + _STRETCH], np.uint8(CODE_COUNT - 1)
         for at in range(stretch.size):
             nearest = min(nearest, np.uint8(stretch[at] - low))
         for at in range(stretch.size if nearest <= high - low else 0):
@@ -213,20 +213,20 @@ def _validate_flags(filters: Filters) -> None:
 
 
 def _wanted_codes(outcome: str | Iterable[str] | None, plies: int | range | None) -> Flags:
-    wanted: Flags = EVERY_CODE != NO_POSITION
+    wanted: Flags = ALL_CODES != NO_POSITION
     if outcome is not None:
         is_list = isinstance(outcome, Iterable) and not isinstance(outcome, str)
         names = {*map(str, outcome if is_list else [outcome])}
         if unknown := names - {*Outcome}:
             raise unknown_name("outcome", min(unknown), Outcome)
-        wanted &= np.isin(sign_of(EVERY_CODE), [Outcome(name).sign for name in names])
+        wanted &= np.isin(sign_of(ALL_CODES), [Outcome(name).sign for name in names])
     if plies is not None:
         if not isinstance(plies, range | numbers.Real):
             raise InvalidInputError(
                 f"plies is {plies!r}; give a number, or a range such as range(10, 21)"
             )
         chosen = plies if isinstance(plies, range) else [plies]
-        wanted &= [number >= 0 and number in chosen for number in plies_of(EVERY_CODE).tolist()]
+        wanted &= [number >= 0 and number in chosen for number in plies_of(ALL_CODES).tolist()]
     return wanted
 
 
@@ -287,7 +287,7 @@ def _sample_by_keys(
                 row_filter.starts.step, threshold := reservoir.threshold, len(wave)
             ).tolist()
             tasks = [task for task in zip(wave, under, strict=True) if task[1]]
-            for rows in job.stream(read, tasks, quiet=True):
+            for rows in job.stream(read, tasks, report=False):
                 reservoir.add(rows, threshold * random.random(len(rows)))
             job.report((done := wave.stop) / len(blocks))
     yield reservoir.rows()
@@ -392,6 +392,6 @@ def _merged(file: FileIO, dtype: np.dtype, sizes: Ints, random: Generator) -> It
             quotas = draw_quotas(left, _RUN, random)
             run = np.empty(quotas.sum(), dtype)
             for at, part in zip(ends - left, np.split(run, np.cumsum(quotas)[:-1]), strict=True):
-                read_all(file, int(at) * dtype.itemsize, part.view(np.uint8).data)
+                read_exactly(file, int(at) * dtype.itemsize, part.view(np.uint8).data)
             left -= quotas
             yield run[random.permutation(len(run))]

@@ -16,14 +16,14 @@ from retrozoo.core.metrics import decode_values
 from retrozoo.core.position import Position
 from retrozoo.core.types import TURN, Bytes, Flags, Ints, Packed, moved_piece, origin_of, target_of
 from retrozoo.core.values import MAX_DTZ
-from retrozoo.games.arrays import action_table, boards_in, hands_in
+from retrozoo.games.arrays import action_table, boards_of_states, hands_of_states
 from retrozoo.games.registry import arrays_of, game_in
 from retrozoo.runtime.jobs import Job, Listener
 from retrozoo.runtime.resources import thread_count
-from retrozoo.tablebase.arrays import codes_of
+from retrozoo.tablebase.arrays import probe_codes
 from retrozoo.tablebase.clocks import ClockProber
 from retrozoo.tablebase.move_values import MoveValues, move_values
-from retrozoo.tablebase.registry import selected_tables, selection_of, table_family
+from retrozoo.tablebase.registry import make_selection, selected_tables, table_family
 from retrozoo.tablebase.table import Selection
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
@@ -60,11 +60,11 @@ class Rows:
 
     def boards(self) -> NDArray[np.int8]:
         """[row, rank, file], from a1: a piece's kind, negative for the second player's, or 0."""
-        return boards_in(game_in(self.packed), states_in(self))
+        return boards_of_states(game_in(self.packed), states_in(self))
 
     def hands(self) -> Bytes:
         """[row, side, kind]: how many are in hand."""
-        return hands_in(game_in(self.packed), states_in(self))
+        return hands_of_states(game_in(self.packed), states_in(self))
 
     def turns(self) -> Bytes:
         """0 where the first player is to move, and 1 where the second is."""
@@ -98,7 +98,7 @@ def scan(
     that many rows, drawn uniformly without replacement, and `shuffle` yields them in random order.
     `with_moves` fills in each batch's `moves`.
     """
-    selection = selection_of(game, material or None, rules, without, variant)
+    selection = make_selection(game, material or None, rules, without, variant)
     filters = Filters(outcome, plies, reachable, non_terminal, zugzwang, half_zugzwang, changed)
     scanner = Scanner(tables, selection, filters, SampleOptions(sample, shuffle, seed), threads)
     if with_moves:
@@ -147,7 +147,7 @@ class Scanner:
         long = np.flatnonzero((values.plies > MAX_DTZ).any(axis=1))  # the rest beat the clock
         parents, moves, after = arrays_of(rows.game).successors(rows.packed[long])
         actions = table[moved_piece(moves), origin_of(moves), target_of(moves)]
-        codes = codes_of(self.files, after)
+        codes = probe_codes(self.files, after)
         signs[long[parents], actions] = self.clocks.signs_of_moves(moves, after, codes)
         return replace(rows, moves=values, move_clock_outcome=signs)
 
@@ -171,7 +171,7 @@ class Scanner:
         with Job(self._threads, self._listener) as job:
             batches = in_batches(self._entries(job, scratch), _BATCH)
             while wave := list(islice(batches, 4 * self._threads)):
-                yield from job.stream(lambda batch: convert(self._rows(batch)), wave, quiet=True)
+                yield from job.stream(lambda batch: convert(self._rows(batch)), wave, report=False)
 
     def _entries(self, job: Job, scratch: Path | None) -> Iterator[Ints]:
         if not self._options.shuffle:

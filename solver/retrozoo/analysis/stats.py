@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from retrozoo.core.game import STANDARD
-from retrozoo.core.metrics import ALREADY_LOST, CODES, NO_POSITION, WIN_IN_1
+from retrozoo.core.metrics import ALREADY_LOST, CODE_COUNT, NO_POSITION, WIN_IN_1
 from retrozoo.core.types import FIRST, Bytes, Ints
-from retrozoo.games.dobutsu.index import KINDS, LANES, PIECES, Layout, slot_of
+from retrozoo.games.dobutsu.index import KINDS, LANES, PIECES, IndexScheme, slot_of
 from retrozoo.games.dobutsu.position import VariantLike
-from retrozoo.games.dobutsu.rules import BOARD, CHICK, HEN, LION, REACH, STEPS
+from retrozoo.games.dobutsu.rules import ATTACKS, BOARD, CHICK, HEN, LION, STEPS
 from retrozoo.jit.compile import kernel
 from retrozoo.runtime.jobs import Job, Progress
 from retrozoo.runtime.resources import thread_count
@@ -27,7 +27,7 @@ from retrozoo.tablebase.dobutsu import (
 )
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 from retrozoo.verifier.checks import totals
-from retrozoo.verifier.dobutsu import Work, enter, image_of
+from retrozoo.verifier.dobutsu import Workspace, load_word, mirror_index
 
 _TASK = 1 << 16  # placements per task
 
@@ -48,53 +48,55 @@ def count_space(
     selection = DobutsuSelection.of(rules=rules, without=without, variant=variant)
     require_own_table(selection)
     table = table_for(selection.material, selection.rule_flags, selection.variant)
-    values, (layout, slots) = files_of(tables).open(table).values, table.placements
+    values, (scheme, slots) = files_of(tables).open(table).values, table.placements
 
     def count(task: tuple[int, int]) -> Ints:
         pair, start = task
-        codes, stop = np.zeros(CODES, np.int64), min(start + _TASK, slots.size)
-        is_symmetric = (layout.views[FIRST, 1, layout.lions[pair]] == layout.lions[pair]).all()
-        if pair >= layout.live_pairs:
-            _count_terminal(layout, slots[start:stop], *_attackers(table, pair), codes)
+        codes, stop = np.zeros(CODE_COUNT, np.int64), min(start + _TASK, slots.size)
+        is_symmetric = (scheme.views[FIRST, 1, scheme.lions[pair]] == scheme.lions[pair]).all()
+        if pair >= scheme.live_pairs:
+            _count_terminal(scheme, slots[start:stop], *_attackers(table, pair), codes)
             return codes if is_symmetric else 2 * codes
         first = pair * slots.size + start
         stored = values.read(LANES * first, LANES * (first + stop - start))
-        _count_twice(stored, np.zeros((8, CODES), np.int64), codes)
+        _count_twice(stored, np.zeros((8, CODE_COUNT), np.int64), codes)
         if is_symmetric:
-            _discount_symmetric(Work.new(table, table.placements), first, stored, codes)
+            _discount_symmetric(Workspace.new(table, table.placements), first, stored, codes)
         return codes
 
-    tasks = [(p, at) for p in range(len(layout.lions)) for at in range(0, slots.size, _TASK)]
+    tasks = [(p, at) for p in range(len(scheme.lions)) for at in range(0, slots.size, _TASK)]
     with (
         Progress("Counting", 1, progress) as bar,
         Job(thread_count(threads), bar.listener(table.label, 1)) as job,
     ):
-        codes = sum(job.stream(count, tasks), np.zeros(CODES, np.int64))
+        codes = sum(job.stream(count, tasks), np.zeros(CODE_COUNT, np.int64))
     codes[NO_POSITION] = 0
     return {"positions": int(codes.sum()), **totals(codes)}
 
 
 def _attackers(table: DobutsuTable, pair: int) -> tuple[bool, Ints]:
     """Return whether the lions touch, and [kind, slot]: 1 if the mover's piece attacks the lion."""
-    layout, state = table.layout, table.new_state()
-    mine, theirs = layout.lions[pair]
-    attacks = REACH[state[BOARD], state[STEPS : STEPS + HEN + 1]] >> theirs & 1  # [kind, square]
-    by_slot = np.zeros((KINDS, layout.in_hand + 2), np.int64)
-    by_slot[:, 0 : layout.in_hand : 2] = attacks[CHICK : CHICK + KINDS, layout.free[pair]]
-    by_slot[0, 1 : layout.in_hand : 2] = attacks[HEN, layout.free[pair]]
+    scheme, state = table.scheme, table.new_state()
+    mine, theirs = scheme.lions[pair]
+    attacks = ATTACKS[state[BOARD], state[STEPS : STEPS + HEN + 1]] >> theirs & 1  # [kind, square]
+    by_slot = np.zeros((KINDS, scheme.in_hand + 2), np.int64)
+    by_slot[:, 0 : scheme.in_hand : 2] = attacks[CHICK : CHICK + KINDS, scheme.free[pair]]
+    by_slot[0, 1 : scheme.in_hand : 2] = attacks[HEN, scheme.free[pair]]
     return bool(attacks[LION, mine]), by_slot
 
 
 @kernel
-def _count_terminal(layout: Layout, slots: Ints, touch: bool, attackers: Ints, codes: Ints) -> None:
+def _count_terminal(
+    scheme: IndexScheme, slots: Ints, touch: bool, attackers: Ints, codes: Ints
+) -> None:
     """Count the ways to assign owners in each placement, as wins in 1 or as losses."""
     for each in slots:
         ways, attacking = 1, 0
         for piece in range(PIECES):
             slot = slot_of(each, piece)
             attacking += attackers[piece // 2, slot]
-            if slot < layout.in_hand or (slot == layout.in_hand and layout.has_drops):
-                both_held = piece % 2 == 1 and slot_of(each, piece - 1) == layout.in_hand
+            if slot < scheme.in_hand or (slot == scheme.in_hand and scheme.has_drops):
+                both_held = piece % 2 == 1 and slot_of(each, piece - 1) == scheme.in_hand
                 ways = ways // 2 * 3 if both_held else 2 * ways
         safe = 0 if touch else ways >> attacking
         codes[ALREADY_LOST] += safe
@@ -111,14 +113,14 @@ def _count_twice(stored: Bytes, histograms: Ints, codes: Ints) -> None:
         for row in range(8):
             histograms[row, stored[at + row]] += 2
     for row in range(8):
-        for code in range(CODES):
+        for code in range(CODE_COUNT):
             codes[code] += histograms[row, code]
 
 
 @kernel
-def _discount_symmetric(work: Work, first: int, stored: Bytes, codes: Ints) -> None:
+def _discount_symmetric(work: Workspace, first: int, stored: Bytes, codes: Ints) -> None:
     """Subtract 1 for each position that is its own mirror image, and so was counted twice."""
     for offset in range(0, stored.size, LANES):
-        word = enter(work, first + offset // LANES)
+        word = load_word(work, first + offset // LANES)
         for lane in range(LANES if word.image == word.number else 0):
-            codes[stored[offset + lane]] -= image_of(word, lane) == word.number * LANES + lane
+            codes[stored[offset + lane]] -= mirror_index(word, lane) == word.number * LANES + lane

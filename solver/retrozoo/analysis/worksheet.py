@@ -6,7 +6,7 @@ from html import escape
 
 from retrozoo.analysis.puzzles import Puzzle
 from retrozoo.core.game import STANDARD
-from retrozoo.core.position import NEW_GAME, game_of
+from retrozoo.core.position import DEFAULT_COUNTERS, game_of
 from retrozoo.core.text import format_count
 from retrozoo.games.registry import rules_summary
 from retrozoo.notation.moves import number_moves, write_moves
@@ -30,18 +30,18 @@ th { white-space: nowrap; width: 1% }
 """
 
 
-def task(puzzle: Puzzle) -> str:
+def format_caption(puzzle: Puzzle) -> str:
     """Return the puzzle's caption. Like a puzzle book, it counts only the winner's moves."""
     moves = format_count((puzzle.plies + 1) // 2, "move")
     return f"The {puzzle.position.to_move} player wins in {moves}"
 
 
-def solution(puzzle: Puzzle, notation: str) -> str:
+def format_solution(puzzle: Puzzle, notation: str) -> str:
     moves = write_moves(puzzle.position, puzzle.line, notation)
-    return number_moves(moves, puzzle.position.to_move, NEW_GAME)
+    return number_moves(moves, puzzle.position.to_move, DEFAULT_COUNTERS)
 
 
-def puzzle_sheet(puzzles: Sequence[Puzzle], notation: str) -> str:
+def format_worksheet(puzzles: Sequence[Puzzle], notation: str) -> str:
     """Return HTML with the diagrams and a page of answers, for puzzles of one game and length."""
     position, plies = puzzles[0].position, puzzles[0].plies
     game = game_of(position)
@@ -76,6 +76,7 @@ def _answer_row(number: int, puzzle: Puzzle, notation: str) -> str:
     position = puzzle.position
     return (
         f"<tr><th>{number}.</th><th>{escape(position.write_move(puzzle.move, notation))}</th>"
-        f"<td>{escape(solution(puzzle, notation))}<br><code>{escape(position.fen())}</code></td>"
+        f"<td>{escape(format_solution(puzzle, notation))}<br>"
+        f"<code>{escape(position.fen())}</code></td>"
         f'<td class="themes">{", ".join(puzzle.themes)}</td></tr>'
     )

@@ -31,13 +31,13 @@ from retrozoo.cli.options import check_parse_options, parse_options
 from retrozoo.cli.output import as_spreadsheet_text, note
 from retrozoo.core.errors import InvalidInputError, RetrozooError, quote, unknown_name
 from retrozoo.core.position import Position
-from retrozoo.core.text import Decoder, normalized, open_input
-from retrozoo.core.values import effect_of, explain_unknown
-from retrozoo.formats.detect import is_link, lines_from
-from retrozoo.formats.position import ParseOptions, read_counted
-from retrozoo.games.registry import game_named
+from retrozoo.core.text import Decoder, normalize_text, open_input
+from retrozoo.core.values import clock_effect, explain_unknown
+from retrozoo.formats.detect import is_link, position_line_count
+from retrozoo.formats.position import ParseOptions, parse_with_counters
+from retrozoo.games.registry import parse_game_name
 from retrozoo.runtime.resources import resident_memory
-from retrozoo.tablebase.report import BulkProber, Counted, Report
+from retrozoo.tablebase.report import BulkProber, PositionWithCounters, Report
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
 MAX_LINE = 100_000  # characters; a longer line may be truncated, but still exceeds this
@@ -182,14 +182,14 @@ _MAX_KIF_LINES = 60  # lines of a KIF diagram with its header
 
 def _begins_diagram(text: str) -> bool:
     """Whether a line begins a multi-line position: Tanaka's six lines, or a KIF diagram."""
-    return lines_from(text) > 1 or bool(_KIF_START.match(normalized(text)))
+    return position_line_count(text) > 1 or bool(_KIF_START.match(normalize_text(text)))
 
 
 def _read_multiline(text: str, lines: Lines) -> str:
     """Return the whole position that begins with the line `text`."""
-    if _KIF_START.match(normalized(text)):
+    if _KIF_START.match(normalize_text(text)):
         return _read_kif_diagram(text, lines)
-    parts, wanted = [text], lines_from(text.lstrip("\"'"))
+    parts, wanted = [text], position_line_count(text.lstrip("\"'"))
     while len(parts) < wanted and (line := next(lines, None)):
         if "/" in line[1]:
             lines.put_back([line])
@@ -204,9 +204,9 @@ def _read_kif_diagram(first: str, lines: Lines) -> str:
     It has no end marker, and the lines below the board are optional. So it ends at a blank line
     below the board, or before a line that is not KIF or that begins the next diagram.
     """
-    parts = [normalized(first)]
+    parts = [normalize_text(first)]
     for number, line in lines:
-        text = normalized(line).strip(BLANKS)
+        text = normalize_text(line).strip(BLANKS)
         ranks = sum(part[0] == "|" for part in parts)
         past_the_board = ranks > 0 and parts[-1][0] != "|"
         if not text:
@@ -354,7 +354,7 @@ def _as_first_row(line: str, lines: Lines, options: ParseOptions, header: str) -
         rows = headed
     as_list = _FirstRow("\t" * line.endswith("\t"), [text], [0])
     if not is_csv and (
-        game_named(text)
+        parse_game_name(text)
         or _begins_diagram(text)
         or (_WITH_MOVES.match(text) and "\t" not in text and _resembles_position(text))
         or _is_position(_strip_comment(text), options)
@@ -369,7 +369,7 @@ def _as_first_row(line: str, lines: Lines, options: ParseOptions, header: str) -
 
 def _is_position(text: str, options: ParseOptions) -> bool:
     try:
-        return not game_named(text) and bool(read_counted(text, options))
+        return not parse_game_name(text) and bool(parse_with_counters(text, options))
     except InvalidInputError:
         return False
 
@@ -504,10 +504,12 @@ def _position_cell(cells: list[str], column: int) -> str | InvalidInputError:
     return empty_position_cell(column)
 
 
-def parse_entry(text: str | InvalidInputError, options: ParseOptions) -> Counted | RetrozooError:
+def parse_entry(
+    text: str | InvalidInputError, options: ParseOptions
+) -> PositionWithCounters | RetrozooError:
     """Parse a position, returning any error instead of raising it."""
     try:
-        return read_counted(text, options) if isinstance(text, str) else text
+        return parse_with_counters(text, options) if isinstance(text, str) else text
     except InvalidInputError as error:
         return error.with_traceback(None)  # a block's tracebacks would hold much memory
 
@@ -583,4 +585,4 @@ class Batch:
             else:
                 position = as_spreadsheet_text(report["position"])
                 cells = [position, report["outcome"], report["plies"]]
-                write_row([*cells, flag] if (flag := effect_of(report).flag) else cells)
+                write_row([*cells, flag] if (flag := clock_effect(report).flag) else cells)

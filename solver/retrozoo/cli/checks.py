@@ -17,9 +17,9 @@ from retrozoo.core.errors import InvalidInputError, MissingTableError, ResourceE
 from retrozoo.core.game import STANDARD
 from retrozoo.core.text import format_count
 from retrozoo.runtime.jobs import Progress
-from retrozoo.storage.folder import in_folder, tables_folder
+from retrozoo.storage.folder import tables_folder, with_tables_option
 from retrozoo.tablebase.files import Survey, TableFiles
-from retrozoo.tablebase.table import metrics_named
+from retrozoo.tablebase.table import parse_metrics
 from retrozoo.tablebase.tablebase import Tablebase, open_tablebase
 
 if TYPE_CHECKING:
@@ -55,12 +55,12 @@ def run_verify(args: Namespace) -> int:
     if args.game:
         survey = survey_selection(files, selections[args.game])
     else:
-        survey = survey_all(files, metrics_named(args.metric, args.dtz))
+        survey = survey_all(files, parse_metrics(args.metric, args.dtz))
     _note_unchecked(survey, files.folder)
     if not survey.tables and not survey.unreadable:
         raise MissingTableError(
             f"no tables{' of that metric' * bool(survey.unselected)} in {files.folder}/",
-            in_folder("retrozoo solve", files.folder),
+            with_tables_option("retrozoo solve", files.folder),
         )
     results = verify_files(files, survey.tables, args.quick, args.threads)
     if args.json:
@@ -83,7 +83,7 @@ def _note_unchecked(survey: Survey, folder: Path) -> None:
         shown = ", ".join(names[:_MAX_NAMES_SHOWN] + ["..."] * (len(names) > _MAX_NAMES_SHOWN))
         note(
             f"Not checked: {format_count(len(names), 'other file')} ({shown}); "
-            f"to check all, run: {in_folder('retrozoo verify', folder)}"
+            f"to check all, run: {with_tables_option('retrozoo verify', folder)}"
         )
 
 
@@ -203,11 +203,11 @@ def _check_reproduce_options(args: Namespace) -> None:
 
 def _list_positions(tables: Tablebase, args: Namespace) -> None:
     from retrozoo.analysis.export_text import format_rows
-    from retrozoo.analysis.published.reproduce import positions_behind
+    from retrozoo.analysis.published.reproduce import claim_positions
 
     if len({*args.claim}) != 1:
         raise InvalidInputError("--list needs one claim, as in: --claim zugzwangs --list")
-    for rows in positions_behind(tables, args.claim[0], args.threads):
+    for rows in claim_positions(tables, args.claim[0], args.threads):
         sys.stdout.buffer.write(format_rows(rows, "jsonl" if args.json else "fen"))
 
 

@@ -19,7 +19,7 @@ from typing import Any, NoReturn, TextIO
 from retrozoo.cli.parser import Parser
 from retrozoo.core.errors import InvalidInputError, RetrozooError, unknown_name
 from retrozoo.core.version import __version__
-from retrozoo.runtime.files import discard_unfinished
+from retrozoo.runtime.files import remove_partial_files
 
 _GROUPS = {  # under each heading of the overview: a command, its module and its summary
     "start here": {
@@ -142,7 +142,7 @@ def _reopen_on_null(number: int, access: int, mode: str) -> TextIO:
 
 def _exit_on_signal(number: int, _: object) -> NoReturn:
     """Delete partial files, then die by the signal as if it had not been caught."""
-    if discard_unfinished():
+    if remove_partial_files():
         with suppress(OSError):  # the terminal may be gone
             name = signal.Signals(number).name
             os.write(2, f"error: stopped by {name}; unfinished files were not saved\n".encode())
@@ -176,5 +176,5 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()
-    discard_unfinished()  # the partial files of abandoned threads
+    remove_partial_files()  # the partial files of abandoned threads
     os._exit(exit_code)  # an orderly exit would wait for abandoned kernels and compilations

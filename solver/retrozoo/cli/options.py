@@ -12,8 +12,13 @@ from retrozoo.core.game import STANDARD
 from retrozoo.core.history import History
 from retrozoo.core.text import read_text
 from retrozoo.formats.detect import is_link
-from retrozoo.formats.position import ParseOptions, check_notation, read_history, rule_flags_by_game
-from retrozoo.games.registry import GAME_NAMES, SOLVED_GAMES, game_named
+from retrozoo.formats.position import (
+    ParseOptions,
+    read_history,
+    require_notation,
+    rule_flags_by_game,
+)
+from retrozoo.games.registry import GAME_NAMES, SOLVED_GAMES, parse_game_name
 
 if TYPE_CHECKING:  # `convert` and `perft` need no tables, and should not wait for h5py
     from retrozoo.tablebase.table import Selection
@@ -45,14 +50,14 @@ def parse_options(args: Namespace) -> ParseOptions:
 def check_parse_options(args: Namespace, output: str | None) -> None:
     """Reject bad rules or notations once, rather than for each position or game of a file."""
     rule_flags_by_game(args.rules)
-    check_notation(args.notation)
-    check_notation(output)
+    require_notation(args.notation)
+    require_notation(output)
 
 
 def position_text(argument: str, encoding: str | None = None) -> str:
     """Return the argument, or the position in the file that it names. Game names come first."""
     is_file_name = argument == "-" or re.fullmatch(r"[^?=\n]*\w\.[A-Za-z]{2,4}", argument)
-    if game_named(argument) or not (is_file_name or os.path.isfile(argument)):  # noqa: PTH113 - Path's can raise
+    if parse_game_name(argument) or not (is_file_name or os.path.isfile(argument)):  # noqa: PTH113 - Path's can raise
         return argument
     lines = read_text(argument, _MAX_POSITION_BYTES, "a position's file", encoding).split("\n")
     lines = [line for line in lines if is_link(line) or line.strip()[:1] not in ("", "#")]
@@ -75,17 +80,17 @@ def add_selection(parser: Parser, pieces: str, optional: bool = False) -> None:
 
 def selection_from(args: Namespace) -> "Selection":
     """Return the tables that the arguments select in the game that they name."""
-    from retrozoo.tablebase.registry import selection_of
+    from retrozoo.tablebase.registry import make_selection
 
     names = (*_SELECTION_ARGUMENTS, "metric", "dtz")
     options: dict[str, Any] = {name: getattr(args, name, None) for name in names}
-    return selection_of(args.game, **options)
+    return make_selection(args.game, **options)
 
 
 def selections_from(args: Namespace) -> dict[str, "Selection"]:
     """Return each game's selected tables. With no game named, these are the default sets."""
-    from retrozoo.tablebase.registry import selection_of
-    from retrozoo.tablebase.table import metrics_named
+    from retrozoo.tablebase.registry import make_selection
+    from retrozoo.tablebase.table import parse_metrics
 
     if args.game:
         return {args.game: selection_from(args)}
@@ -93,8 +98,8 @@ def selections_from(args: Namespace) -> dict[str, "Selection"]:
         given = getattr(args, name, None)
         if given is not False and given not in (None, [], STANDARD):
             raise InvalidInputError(f"--{name} needs a game: {' or '.join(SOLVED_GAMES)}")
-    wanted = metrics_named(args.metric, args.dtz)
-    defaults = {game: selection_of(game) for game in SOLVED_GAMES}
+    wanted = parse_metrics(args.metric, args.dtz)
+    defaults = {game: make_selection(game) for game in SOLVED_GAMES}
     return {
         game: replace(selection, metric=metric)
         for game, selection in defaults.items()

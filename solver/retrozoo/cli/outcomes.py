@@ -18,11 +18,11 @@ from retrozoo.cli.batch import BLANKS, Line, Lines, is_empty, parse_entry, read_
 from retrozoo.cli.options import check_parse_options, parse_options
 from retrozoo.cli.output import DIFFERENCE, note, print_json
 from retrozoo.core.errors import InvalidInputError, InvalidPositionError, RetrozooError, quote
-from retrozoo.core.text import format_count, normalized
+from retrozoo.core.text import format_count, normalize_text
 from retrozoo.core.values import DRAW, LOSS, WIN, Outcome, Value
 from retrozoo.formats.position import ParseOptions, rule_flags_by_game
 from retrozoo.games.jungle.position import GAME
-from retrozoo.solvers.build import build_for
+from retrozoo.solvers.build import build_for_position
 from retrozoo.tablebase.report import BulkProber, Report
 from retrozoo.tablebase.tablebase import Tablebase
 
@@ -86,7 +86,7 @@ def _column_of(name: str, headings: Sequence[str]) -> int:
 
 
 def _cell_at(column: int | None, cells: Sequence[str]) -> str:
-    return normalized(cells[column]) if column is not None and column < len(cells) else ""
+    return normalize_text(cells[column]) if column is not None and column < len(cells) else ""
 
 
 def _parse_integer(name: str, cell: str) -> int:
@@ -192,7 +192,7 @@ def compare_outcomes(tables: Tablebase, args: Namespace) -> int:
     lines = Lines(args.outcomes, lambda: None, args.encoding)
     openml = _read_openml_header(lines)
     rows = _read_rows(lines, openml or _read_csv_header(lines, args.column, options))
-    prober = BulkProber(tables, "fen", partial(build_for, tables, threads=args.threads))
+    prober = BulkProber(tables, "fen", partial(build_for_position, tables, threads=args.threads))
 
     summary: Report = {"rules": args.rules, "rows": 0, "with_plies": 0, "matches": 0}
     differences, errors, exit_code = [], [], 0

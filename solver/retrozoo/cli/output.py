@@ -13,7 +13,7 @@ from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.history import History
 from retrozoo.core.position import Position, game_of, setup_of
 from retrozoo.core.render import draw_with_legend
-from retrozoo.runtime.files import file_to_replace, output_file
+from retrozoo.runtime.files import open_output, resolve_output
 
 DIFFERENCE = 1  # the exit code of a check that finds a difference
 
@@ -111,7 +111,7 @@ def save(path: str, data: bytes) -> None:
         sys.stdout.flush()
         sys.stdout.buffer.write(data)
         return
-    with saving(path), output_file(Path(path)) as file:
+    with saving(path), open_output(Path(path)) as file:
         file.write(data)
 
 
@@ -119,7 +119,7 @@ def save_svg(path: str | None, position: Position) -> None:
     """Save the picture that --svg asks for, if it was given."""
     if path is not None:
         format_in_name(path, ["svg"])
-        with saving(path), output_file(Path(path)) as file:
+        with saving(path), open_output(Path(path)) as file:
             file.write(position.svg().encode())
 
 
@@ -150,7 +150,7 @@ def check_output(path: str | None, offered: Collection[str], has_json: bool) -> 
         raise InvalidInputError("--output - and --json both want standard output; keep one")
     if path != "-":
         with saving(path):
-            file_to_replace(Path(path))
+            resolve_output(Path(path))
     return format_in_name(path, offered)
 
 

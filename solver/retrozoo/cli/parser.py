@@ -13,7 +13,7 @@ from functools import partial
 from inspect import cleandoc
 from typing import Any, NoReturn
 
-from retrozoo.core.errors import InvalidInputError, quote, suggestion
+from retrozoo.core.errors import InvalidInputError, did_you_mean, quote
 
 
 class _StoreOnce(Action):
@@ -121,7 +121,7 @@ class Parser(ArgumentParser):
         if extra[0].startswith("--"):
             option = extra[0].partition("=")[0]
             known = re.findall(r"--[a-z][-a-z]*", self.format_usage())
-            hint = suggestion(option, known) or f"see {self.prog} --help"
+            hint = did_you_mean(option, known) or f"see {self.prog} --help"
             raise InvalidInputError(f"unknown option {quote(option)}; {hint}")
         raise InvalidInputError(
             f"{quote(' '.join(extra))} is left over; text with blanks needs quotes"

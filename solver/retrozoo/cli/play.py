@@ -19,8 +19,8 @@ from retrozoo.cli.search import add_engine_options, describe_choice, warm_up
 from retrozoo.core.errors import (
     InvalidInputError,
     InvalidMoveError,
+    did_you_mean,
     quote,
-    suggestion,
     unknown_name,
 )
 from retrozoo.core.history import Ending, History
@@ -28,13 +28,13 @@ from retrozoo.core.position import Move
 from retrozoo.core.text import format_size
 from retrozoo.core.types import SIDES, Side
 from retrozoo.engine.engine import Engine
-from retrozoo.engine.types import LEVELS, Choice, Limits, level_named
+from retrozoo.engine.types import LEVELS, Choice, Limits, parse_level
 from retrozoo.formats.pgn_writer import format_pgn
+from retrozoo.formats.raw import MAX_RECORD_BYTES
 from retrozoo.formats.record import NAME_TAGS, NO_RESULT, RESULTS, Record
-from retrozoo.formats.unparsed import MAX_RECORD_BYTES
 from retrozoo.games.registry import rules_summary
-from retrozoo.runtime.files import file_to_replace, output_file, taking_turns
-from retrozoo.storage.folder import in_folder, user_path
+from retrozoo.runtime.files import lock_folder, open_output, resolve_output
+from retrozoo.storage.folder import parse_path, with_tables_option
 from retrozoo.tablebase.tablebase import open_tablebase
 
 # How a PGN file begins: an optional BOM, blanks and comments, and then a tag or the end.
@@ -85,7 +85,7 @@ def run_play(args: Namespace) -> None:
     for player in players:
         if player not in _PLAYERS:
             raise unknown_name("player", player, _PLAYERS)
-    level_named(args.level), Limits(args.time)  # refuse bad values before the game begins
+    parse_level(args.level), Limits(args.time)  # refuse bad values before the game begins
     history = history_from(args)
     with open_tablebase(args.tables, args.cache) as tables:
         engines = {
@@ -105,12 +105,12 @@ class GameFile:
     """
 
     def __init__(self, name: Path) -> None:
-        self.name, self._path = name, user_path(name, "the record")
+        self.name, self._path = name, parse_path(name, "the record")
         self._saved = b""  # this game, as it was last written
         self._pending_write: tuple[bytes, bytes] | None = None  # the whole file, and this game
         format_in_name(name, ["pgn"])
         with saving(name):
-            self.is_stream = file_to_replace(self._path) is None
+            self.is_stream = resolve_output(self._path) is None
             self._read()
 
     @property
@@ -121,7 +121,7 @@ class GameFile:
         """Append the game, or replace the version of it that was written last."""
         if (game := pgn.encode()) == self._saved and self.is_stream:
             return
-        with saving(self.name), taking_turns(Path(os.path.realpath(self._path)).parent):
+        with saving(self.name), lock_folder(Path(os.path.realpath(self._path)).parent):
             before, after = self._read(), b""
             if (
                 self._pending_write and self._pending_write[0] == before
@@ -134,7 +134,7 @@ class GameFile:
             elif before.strip():
                 before += b"\n" if before.endswith(b"\n") else b"\n\n"
             self._pending_write = (games := before + game + after), game
-            with output_file(self._path) as file:
+            with open_output(self._path) as file:
                 file.write(games)
         self._saved, self._pending_write = game, None
 
@@ -276,7 +276,7 @@ class TerminalGame:
             )()
         except InvalidMoveError as error:
             self._print_error(
-                f"""{error}; {suggestion(word, _HELP) or 'type "help" for commands'}"""
+                f"""{error}; {did_you_mean(word, _HELP) or 'type "help" for commands'}"""
             )
         except InvalidInputError as error:
             self._print_error(str(error))
@@ -356,12 +356,12 @@ class TerminalGame:
         else:
             file = self._record
         file.write(self._pgn())
-        name = str(user_path(file.name, "the record"))
+        name = str(parse_path(file.name, "the record"))
         command = f"retrozoo review {shlex.quote('./' * name.startswith('-') + name)}"
-        print(f"Saved; to find the mistakes, run: {in_folder(command, self._folder)}")
+        print(f"Saved; to find the mistakes, run: {with_tables_option(command, self._folder)}")
 
     def _file(self, name: Path) -> GameFile:
-        real = os.path.realpath(user_path(name, "the record"))
+        real = os.path.realpath(parse_path(name, "the record"))
         return self._files.setdefault(real, GameFile(name))
 
     def _is_worth_saving(self, file: GameFile) -> bool:

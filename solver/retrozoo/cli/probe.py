@@ -12,16 +12,16 @@ from retrozoo.core.history import counters_of
 from retrozoo.core.position import Counters, Position
 from retrozoo.core.text import format_count
 from retrozoo.core.values import (
+    CLOCK_DRAWS,
+    CLOCK_KEEPS,
+    CLOCK_UNKNOWN,
     DRAW,
-    DRAWS,
     MAX_DTZ,
-    STANDS,
     THIRTY_MOVES,
-    UNKNOWN,
     WIN,
     Outcome,
     Value,
-    effect_of,
+    clock_effect,
     explain_unknown,
 )
 from retrozoo.notation.moves import number_moves
@@ -89,9 +89,9 @@ def run_probe(args: Namespace) -> int:
 
 
 def _build(tables: Tablebase, threads: int | None, position: Position) -> None:
-    from retrozoo.solvers.build import build_for
+    from retrozoo.solvers.build import build_for_position
 
-    build_for(tables, position, threads)
+    build_for_position(tables, position, threads)
 
 
 def _print_report(position: Position, counters: Counters, report: Report) -> None:
@@ -110,7 +110,7 @@ def _print_report(position: Position, counters: Counters, report: Report) -> Non
                 "<<<<",
             )
         else:
-            print_rows([(*_move_row(move), effect_of(move).phrase) for move in moves], "<<<<")
+            print_rows([(*_move_row(move), clock_effect(move).phrase) for move in moves], "<<<<")
     if line := report.get("line"):
         played = report["clock"]["line"] if report.get("clock") else line
         moves = number_moves(played, position.to_move, counters) or "none; the count has run out"
@@ -125,24 +125,26 @@ def _describe_value(position: Position, report: Report) -> str:
         return f"The {mover} player is to move, and it is a draw."
     length = format_count(plies, "ply")
     verb = "win" if report["outcome"] == WIN else "lose"
-    verb = f"{verb}s" if effect_of(report) is STANDS else f"would {verb}"
+    verb = f"{verb}s" if clock_effect(report) is CLOCK_KEEPS else f"would {verb}"
     return f"The {mover} player is to move, and {verb} in {length}."
 
 
 def _describe_clock(report: Report) -> Iterator[str]:
     """Yield a sentence if the 30-move rule changes the outcome or the best move, or may."""
-    if effect_of(report) is UNKNOWN:
+    if clock_effect(report) is CLOCK_UNKNOWN:
         yield f"It is unknown whether {THIRTY_MOVES} draws it."
     if not (clock := report.get("clock")):
         return
     left = max(MAX_DTZ - clock["count"], 0)
-    if effect_of(report) is DRAWS:
+    if clock_effect(report) is CLOCK_DRAWS:
         reason = ", whatever the count" if left else ": the count has run out"
         if left and clock["dtz"] is not None:
             needed = format_count(clock["dtz"], "ply")
             reason = f": a capture or the end takes {needed}, with {left} left"
         yield f"But {THIRTY_MOVES} draws it{reason}."
-    elif late := [m["move"] for m in report["moves"] if m["best"] and effect_of(m) is DRAWS]:
+    elif late := [
+        m["move"] for m in report["moves"] if m["best"] and clock_effect(m) is CLOCK_DRAWS
+    ]:
         rule = THIRTY_MOVES.capitalize()
         yield f"{rule} changes the best move: {' or '.join(late)} would only draw."
 

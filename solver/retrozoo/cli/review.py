@@ -12,14 +12,14 @@ from retrozoo.analysis.review import (
     INACCURACY,
     Review,
     annotated_pgn,
-    basis,
-    better,
-    check_time,
+    certainty_of,
+    effective_outcomes,
+    format_best_value,
+    format_played_value,
     is_searched,
     mark_of,
-    outcomes_in_play,
     review_record,
-    verdict,
+    validate_time,
 )
 from retrozoo.cli.options import check_parse_options, parse_options, position_text
 from retrozoo.cli.output import note, paint, print_json, print_rows
@@ -29,10 +29,10 @@ from retrozoo.core.history import write_start
 from retrozoo.core.position import game_of
 from retrozoo.core.text import format_count, read_text
 from retrozoo.formats.detect import is_link
+from retrozoo.formats.raw import MAX_RECORD_BYTES
 from retrozoo.formats.reader import read_records
 from retrozoo.formats.record import Record, dialect_of
 from retrozoo.formats.replay import require_reviewable
-from retrozoo.formats.unparsed import MAX_RECORD_BYTES
 from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.runtime.jobs import Progress
 from retrozoo.tablebase.tablebase import Tablebase, open_tablebase
@@ -75,7 +75,7 @@ def run_review(args: Namespace) -> int:
     as_pgn, exit_code = args.pgn or args.to == "pgn", 0
     notation = _output_notation(args, as_pgn)
     seconds = DEFAULT_SECONDS if args.time is None else args.time
-    check_time(seconds)
+    validate_time(seconds)
     check_parse_options(args, notation)
     start = args.start and position_text(args.start, args.encoding)
     records = read_records(
@@ -156,10 +156,12 @@ def _move_row(move: dict[str, Any], is_mixed: bool) -> tuple[str, ...]:
     if glyph:
         best = [move["engine"]["best"]] if move["engine"] else move["best"]
         options = ", ".join(best[:_MAX_SHOWN] + ["..."] * (len(best) > _MAX_SHOWN))
-        instead = f"{options}: {better(move)}"
-    value = verdict(move)
+        instead = f"{options}: {format_best_value(move)}"
+    value = format_played_value(move)
     if not move["engine"]:
-        value = paint(f"{basis(move)} {value}" if is_mixed else value, outcomes_in_play(move)[1])
+        value = paint(
+            f"{certainty_of(move)} {value}" if is_mixed else value, effective_outcomes(move)[1]
+        )
     return str(move["ply"]), move["player"], f"{move['move']} {glyph}".rstrip(), value, instead
 
 
@@ -193,7 +195,7 @@ def _conclusions(review: Review) -> Iterator[str]:
     yield from (f"Note: {text}" for text in review["notes"])
     if review["last_blunder"]:
         move = review["moves"][review["last_blunder"] - 1]
-        before, after = outcomes_in_play(move)
+        before, after = effective_outcomes(move)
         yield (
             f"The outcome last changed at ply {move['ply']}, where the {move['player']} player's "
             f"{move['move']} turned a {before} into a {after}."

@@ -9,7 +9,7 @@ from retrozoo.cli.output import game_over, note, print_json
 from retrozoo.cli.parser import Parser
 from retrozoo.core.position import Position, game_of
 from retrozoo.core.text import format_count
-from retrozoo.core.values import effect_of
+from retrozoo.core.values import clock_effect
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.mate import DEFAULT_PLIES, Mate, find_mate
 from retrozoo.engine.types import LEVELS, Choice, Limits
@@ -83,7 +83,7 @@ def run_mate(args: Namespace) -> None:
         print_json(mate.report())
     else:
         print(_describe_mate(position, mate))
-    limit, clock = game_of(position).repetition.quiet_plies, history.quiet_plies
+    limit, clock = game_of(position).repetition.halfmove_limit, history.quiet_plies
     if limit and clock < limit < clock + mate.proved_plies:
         note(f"At a count of {clock}, only wins that beat the {limit // 2}-move rule are counted.")
 
@@ -122,12 +122,12 @@ def warm_up(engine: Engine, position: Position) -> None:
 
 def describe_choice(choice: Choice) -> str:
     """Describe a chosen move's value or score for the mover, and where it comes from."""
-    effect = effect_of(choice.report())
+    effect = clock_effect(choice.report())
     if choice.source == "table":
-        return effect.after(f"{choice.value}, from the tables")
+        return effect.annotate(f"{choice.value}, from the tables")
     value = f"score {choice.score:+}"
     if choice.value:
         value = f"forced {choice.value}" if choice.value.plies is None else str(choice.value)
     depth, nodes = format_count(choice.depth or 0, "ply"), format_count(choice.nodes or 0, "node")
     text = f"{value}, from a search of {depth} and {nodes}"
-    return effect.after(text) if choice.value else text
+    return effect.annotate(text) if choice.value else text

@@ -11,7 +11,7 @@ from retrozoo.cli.output import note
 from retrozoo.cli.parser import Parser
 from retrozoo.core.errors import missing_extra
 from retrozoo.games.registry import variant_type
-from retrozoo.storage.folder import in_folder, table_files
+from retrozoo.storage.folder import table_files, with_tables_option
 from retrozoo.tablebase.tablebase import open_tablebase
 
 _PORT = 8078
@@ -42,19 +42,19 @@ def configure_serve(parser: Parser) -> None:
 def run_serve(args: Namespace) -> None:
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise missing_extra("web", "the explorer")
-    from retrozoo.web.app import Links, serve
-    from retrozoo.web.schemas import fragment_for
+    from retrozoo.web.app import ServerUrls, serve
+    from retrozoo.web.schemas import url_fragment_for
 
     variant = variant_type(args.variant)
 
-    def ready(links: Links) -> None:
-        fragment = fragment_for(variant)
+    def ready(links: ServerUrls) -> None:
+        fragment = url_fragment_for(variant)
         print(*(link + fragment for link in links.visitors or [links.home]), sep="\n", flush=True)
         if links.visitors:
             note("Whoever has the link may use the explorer. Nothing is encrypted: use it at home.")
             note(f"On this computer, open {links.home}{fragment}")
         if not table_files(tables.folder):
-            command = in_folder("retrozoo solve", tables.folder)
+            command = with_tables_option("retrozoo solve", tables.folder)
             note(f"No tables in {tables.folder}/; for values, run: {command}")
         note("The explorer is at that address until you press Ctrl-C.")
         if not args.no_browser and _has_desktop():

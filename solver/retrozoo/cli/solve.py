@@ -9,7 +9,7 @@ from retrozoo.cli.output import print_json, print_rows
 from retrozoo.cli.parser import Parser
 from retrozoo.core.text import format_count, format_duration, format_size
 from retrozoo.solvers.build import build
-from retrozoo.solvers.plan import Budget, Plan, make_plan, require_room, why_impossible
+from retrozoo.solvers.plan import Budget, Plan, describe_shortfall, make_plan, require_resources
 from retrozoo.storage.folder import tables_folder
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.registry import selected_tables, summary_of
@@ -49,7 +49,11 @@ def run_solve(args: Namespace) -> None:
     began = time.perf_counter()
     files = TableFiles(tables_folder(args.tables))
     selections = selections_from(args)
-    tables = [table for each in selections.values() for table in selected_tables(each.complete())]
+    tables = [
+        table
+        for each in selections.values()
+        for table in selected_tables(each.with_default_metrics())
+    ]
     budget = Budget.of(args.threads, args.memory, args.scratch)
     if args.dry_run:
         _print_plan(files, make_plan(files, tables, budget, args.force), args)
@@ -87,18 +91,18 @@ def _print_plan(files: TableFiles, plan: Plan, args: Namespace) -> None:
                 "folder": str(files.folder),
                 "tables": [table.name for table in plan.to_build],
                 "skipped": len(plan.finished),
-                "threads": plan.shares.threads,
+                "threads": plan.allocation.threads,
                 "seconds": plan.seconds,
-                "memory": plan.shares.memory,
+                "memory": plan.allocation.memory,
                 "disk": plan.disk,
                 "scratch": plan.scratch,
-                "fits": why_impossible(files, plan) is None,
+                "fits": describe_shortfall(files, plan) is None,
             }
         )
     else:
         print_rows(_plan_rows(files, plan), "<<")
     if not args.scheduler:
-        require_room(files, plan)
+        require_resources(files, plan)
 
 
 def _plan_rows(files: TableFiles, plan: Plan) -> Iterator[tuple[str, str]]:
@@ -108,8 +112,8 @@ def _plan_rows(files: TableFiles, plan: Plan) -> Iterator[tuple[str, str]]:
         more = f" and {len(names) - _MAX_LISTED:,} more" if len(names) > _MAX_LISTED else ""
         yield "", ", ".join(names[:_MAX_LISTED]) + more
     yield "finished", format_count(len(plan.finished), "table")
-    yield "time", plan.time()
-    yield "memory", format_size(plan.shares.memory)
+    yield "time", plan.format_time()
+    yield "memory", format_size(plan.allocation.memory)
     yield "disk", format_size(plan.disk)
     if plan.scratch:
         yield "scratch", f"{format_size(plan.scratch)} more, for a time"

@@ -4,14 +4,20 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from retrozoo.analysis.book import Book, Node, book_pgn, in_words
+from retrozoo.analysis.book import Book, Node, format_book_pgn, format_line
 from retrozoo.cli.options import add_position, history_from, selection_from
 from retrozoo.cli.output import check_output, note, paint, print_json, print_rows, save, show_board
 from retrozoo.cli.parser import Parser
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.history import counters_of
 from retrozoo.core.text import format_count
-from retrozoo.core.values import DRAWS, STANDS, clock_fields, effect_of, explain_unknown
+from retrozoo.core.values import (
+    CLOCK_DRAWS,
+    CLOCK_KEEPS,
+    clock_effect,
+    clock_fields,
+    explain_unknown,
+)
 from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.notation.moves import write_moves
 from retrozoo.runtime.jobs import Progress
@@ -49,7 +55,7 @@ def run_book(args: Namespace) -> None:
         book = Book(tables, history.position, counters_of(history), args.depth, args.margin)
     root = book.root
     if args.output is not None:
-        save(args.output, book_pgn(book).encode())
+        save(args.output, format_book_pgn(book).encode())
     if args.json:
         report = brief_report(root.position, root.counters, root.value, args.to or "fen")
         print_json(report | _subtree_fields(root, args.to or "fen"))
@@ -70,7 +76,11 @@ def _tree_rows(parent: Node, indent: str, notation: str) -> Iterator[tuple[str, 
         if len(parent.children) == 1:
             branch = below = ""
         value = paint(str(node.value), node.value.outcome)
-        yield indent + branch + in_words([node], notation), value, "; ".join(node.remarks(notation))
+        yield (
+            indent + branch + format_line([node], notation),
+            value,
+            "; ".join(node.remarks(notation)),
+        )
         yield from _tree_rows(node, indent + below, notation)
 
 
@@ -79,11 +89,11 @@ def _subtree_fields(node: Node, notation: str) -> Report:
     other, fields = node.same_as, node.fields()
     return {
         **fields,
-        "too_late": {STANDS: False, DRAWS: True}.get(effect_of(fields)),
-        "same_as": other and [each.written(notation) for each in other.path()],
+        "too_late": {CLOCK_KEEPS: False, CLOCK_DRAWS: True}.get(clock_effect(fields)),
+        "same_as": other and [each.format_move(notation) for each in other.path()],
         "mirrored": other is not None and other.position != node.position,
         "moves": [
-            {"move": child.written(notation), **_subtree_fields(child, notation)}
+            {"move": child.format_move(notation), **_subtree_fields(child, notation)}
             for child in node.children
         ],
     }
@@ -121,10 +131,10 @@ def configure_puzzles(parser: Parser) -> None:
 
 def run_puzzles(args: Namespace) -> None:
     from retrozoo.analysis.puzzles import find_puzzles
-    from retrozoo.analysis.worksheet import puzzle_sheet
+    from retrozoo.analysis.worksheet import format_worksheet
 
     game = selection_from(args).game
-    game.notations.usual_name(game, args.to or "san")  # reject a bad --to before the search
+    game.notations.resolve_name(game, args.to or "san")  # reject a bad --to before the search
     check_output(args.output, ["html", "htm"], args.json)
     options = {name: getattr(args, name) for name in ("plies", "count", "seed", "rules", "without")}
     with open_tablebase(args.tables, args.cache) as tables, Progress("Looking for puzzles", None):
@@ -142,7 +152,7 @@ def run_puzzles(args: Namespace) -> None:
     if len(puzzles) < args.count:
         note(f"The tables hold only {format_count(len(puzzles), 'such puzzle')}.")
     if args.output is not None:
-        save(args.output, puzzle_sheet(puzzles, args.to or "san").encode())
+        save(args.output, format_worksheet(puzzles, args.to or "san").encode())
     if args.json:
         for report in reports:
             print_json(report)
@@ -167,11 +177,12 @@ def _puzzle_fields(puzzle: "Puzzle", clocks: ClockProber, notation: str) -> dict
 
 
 def _print_puzzles(puzzles: Sequence["Puzzle"], notation: str) -> None:
-    from retrozoo.analysis.worksheet import solution, task
+    from retrozoo.analysis.worksheet import format_caption, format_solution
 
     for number, puzzle in enumerate(puzzles, 1):
         position = puzzle.position
-        print(f"Puzzle {number}. {task(puzzle)}.\n{position.fen()}\n\n{show_board(position)}\n")
+        print(f"Puzzle {number}. {format_caption(puzzle)}.")
+        print(f"{position.fen()}\n\n{show_board(position)}\n")
     print("Answers")
-    answers = [(solution(puzzle, notation), ", ".join(puzzle.themes)) for puzzle in puzzles]
+    answers = [(format_solution(puzzle, notation), ", ".join(puzzle.themes)) for puzzle in puzzles]
     print_rows([(f"Puzzle {number}:", *row) for number, row in enumerate(answers, 1)], "<<<")

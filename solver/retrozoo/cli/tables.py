@@ -16,9 +16,9 @@ from retrozoo.core.metrics import MAX_PLIES
 from retrozoo.core.text import format_count, format_size
 from retrozoo.core.values import Outcome, explain_unknown
 from retrozoo.games.registry import SOLVED_GAMES
-from retrozoo.runtime.files import file_to_replace, output_file
+from retrozoo.runtime.files import open_output, resolve_output
 from retrozoo.runtime.jobs import Progress
-from retrozoo.storage.folder import in_folder, tables_folder
+from retrozoo.storage.folder import tables_folder, with_tables_option
 from retrozoo.storage.format import Statistics
 from retrozoo.tablebase.files import list_tables
 from retrozoo.tablebase.registry import summary_of
@@ -66,7 +66,7 @@ def run_tables(args: Namespace) -> int:
         summary = f"{format_count(len(found), 'table')}, {total}, in {listing['folder']}/"
         print_rows([("table", "rules", "size", "digest"), *rows, (summary,)], "<<><")
     else:
-        print(f"No tables in {folder}/; run: {in_folder('retrozoo solve', folder)}")
+        print(f"No tables in {folder}/; run: {with_tables_option('retrozoo solve', folder)}")
     for table in listing["tables"]:
         if Path(table["path"]).name != (usual := f"{table['name']}.h5"):
             note(f"{table['path']} is not used for lookups; to use it, rename it to {usual}")
@@ -131,12 +131,12 @@ def run_stats(args: Namespace) -> None:
     if args.json:
         print_json(statistics)
     elif args.format == "csv":
-        rows = summary.figures(statistics)
+        rows = summary.summary_rows(statistics)
         csv.writer(sys.stdout, lineterminator="\n").writerows([rows[0], *map(dict.values, rows)])
     elif args.format == "latex":
-        print(*_latex(statistics["title"], summary.figures(statistics)), sep="\n")
+        print(*_latex(statistics["title"], summary.summary_rows(statistics)), sep="\n")
     else:
-        print_rows(summary.describe(statistics), "<<" if "each" in statistics else "<")
+        print_rows(summary.format_rows(statistics), "<<" if "each" in statistics else "<")
 
 
 def _latex(title: str, rows: list[Statistics]) -> Iterator[str]:
@@ -194,7 +194,7 @@ def configure_export(parser: Parser) -> None:
 
 
 def run_export(args: Namespace) -> None:
-    from retrozoo.analysis.export import exporter
+    from retrozoo.analysis.export import make_exporter
     from retrozoo.analysis.sample import Filters
     from retrozoo.analysis.scan import SampleOptions, Scanner
 
@@ -212,13 +212,13 @@ def run_export(args: Namespace) -> None:
             total = scanner.count()
         elif path is None:
             hide_progress = stack.close if sys.stdout.isatty() else lambda: None
-            exporter(scanner, form, args.with_moves, None, hide_progress)(sys.stdout.buffer)
+            make_exporter(scanner, form, args.with_moves, None, hide_progress)(sys.stdout.buffer)
         else:
             with saving(path):
                 # Put scratch files beside the output, since /tmp may be held in memory.
-                target = file_to_replace(path)
-                write = exporter(scanner, form, args.with_moves, target and target.parent)
-                with output_file(path) as file:
+                target = resolve_output(path)
+                write = make_exporter(scanner, form, args.with_moves, target and target.parent)
+                with open_output(path) as file:
                     write(file)
     if args.count:
         print(total)

@@ -30,9 +30,9 @@ from retrozoo.core.values import LOSS, WIN, Value
 from retrozoo.core.version import __version__
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.mate import Mate, find_mate
-from retrozoo.engine.types import LEVELS, MAX_DEPTH, Choice, forced_value, score_of
-from retrozoo.formats.position import ParseOptions, read_counted, read_history
-from retrozoo.games.registry import GAME_NAMES, game_named, variant_type
+from retrozoo.engine.types import LEVELS, MAX_DEPTH, Choice, reported_score, value_from_score
+from retrozoo.formats.position import ParseOptions, parse_with_counters, read_history
+from retrozoo.games.registry import GAME_NAMES, parse_game_name, variant_type
 from retrozoo.notation.catalog import notations_of
 from retrozoo.notation.moves import write_moves
 from retrozoo.runtime.resources import parse_size
@@ -95,16 +95,11 @@ class Reporter(NamedTuple):
 
     def _score(self, choice: Choice) -> str:
         """UCI counts a mate in moves, and USI in plies."""
-        if value := forced_value(score := score_in(choice)):
+        if value := value_from_score(score := reported_score(choice)):
             plies = value.plies or 0
             length = plies if self.protocol == USI else (plies + 1) // 2
             return f"mate {value.outcome.sign * length}"
         return f"cp {score}"
-
-
-def score_in(choice: Choice) -> int:
-    """Return the choice's search score, or else the score that stands for its table value."""
-    return score_of(choice.value) if choice.score is None and choice.value else choice.score or 0
 
 
 _CLOCKS = ("wtime", "btime", "winc", "binc", "byoyomi", "movestogo", "movetime")
@@ -270,7 +265,7 @@ class SearchThread(threading.Thread):
         after.push(choice.move)
         if after.ending() or after.draw_offer():
             return replace(choice, line=(choice.move,))
-        if len(choice.line) > 1 or score_in(choice):
+        if len(choice.line) > 1 or reported_score(choice):
             return choice
         try:
             reply = self._engine.choose(after, depth=1).move
@@ -383,7 +378,7 @@ class Settings(NamedTuple):
         return self
 
     def check(self) -> None:
-        if not game_named(self.game):
+        if not parse_game_name(self.game):
             raise unknown_name("variant", self.game, _GAMES)
         if not 1 <= self.cache <= _MAX_CACHE:
             raise InvalidInputError(f"TableCache must be from 1 to {_MAX_CACHE:,} megabytes")
@@ -395,7 +390,7 @@ class Settings(NamedTuple):
         options = ParseOptions(self.rules, variant=variant_type(self.variant))
         with suppress(InvalidInputError):
             with_safe_try = options._replace(rules=f"{self.rules},safe-try")
-            read_counted(text, with_safe_try)
+            parse_with_counters(text, with_safe_try)
             options = with_safe_try
         return read_history(text, options, moves)
 

@@ -66,7 +66,7 @@ def quote(text: str, limit: int = 100) -> str:
     return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in shown) + '"'
 
 
-def suggestion(name: str, choices: Iterable[str]) -> str:
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
     """Return "did you mean X?" for the closest of `choices`, or "" if none is close."""
     from difflib import get_close_matches
 
@@ -77,7 +77,7 @@ def suggestion(name: str, choices: Iterable[str]) -> str:
 def unknown_name(what: str, name: str, choices: Iterable[str]) -> InvalidInputError:
     """Return the error for a name that is not among `choices`, suggesting the closest."""
     known = list(choices)
-    hint = f"{closest} Choose" if (closest := suggestion(name, known)) else "choose"
+    hint = f"{closest} Choose" if (closest := did_you_mean(name, known)) else "choose"
     return InvalidInputError(f"unknown {what} {quote(name)}; {hint} from {', '.join(known)}")
 
 
@@ -104,7 +104,7 @@ def missing_extra(extra: str, purpose: str) -> ResourceError:
     )
 
 
-def at_place(error: Invalid, location: str) -> Invalid:
+def with_location(error: Invalid, location: str) -> Invalid:
     """Return the error with a location, such as "line 3", put before its message."""
     return type(error)(f"{location}: {error}")
 

@@ -68,7 +68,7 @@ class RuleBook:
 class Notations(Protocol):
     """Reads and writes a game's positions and moves. `notation.catalog` implements it."""
 
-    def usual_name(self, game: "Game", notation: str) -> str:
+    def resolve_name(self, game: "Game", notation: str) -> str:
         """Return a notation's canonical name, or raise if the game lacks that notation."""
 
     def read_fen(self, game: "Game", text: str) -> Setup: ...
@@ -77,11 +77,11 @@ class Notations(Protocol):
 
     def write_move(self, game: "Game", move: int, legal: Sequence[int], notation: str) -> str: ...
 
-    def read_move(self, game: "Game", turn: "Turn", text: str) -> tuple[int, list[str]]:
+    def read_move(self, game: "Game", turn: "MoveContext", text: str) -> tuple[int, list[str]]:
         """Return the legal move that `text` names, and the notations in which it names it."""
 
 
-class Turn(NamedTuple):
+class MoveContext(NamedTuple):
     """The context that is needed to interpret a move's text."""
 
     state: State
@@ -96,7 +96,7 @@ class Repetition(NamedTuple):
     """The rules that end a game by repetition or by the halfmove clock."""
 
     occurrences: int  # how often a position must occur, with the same player to move
-    quiet_plies: int | None = None  # the halfmove clock's limit, if the game has one
+    halfmove_limit: int | None = None  # in plies, if the game has one
     by_offer: bool = False  # reaching either count brings a draw offer, not a draw
     perpetual_check_loses: bool = False
 

@@ -15,9 +15,9 @@ from retrozoo.core.position import (
     Move,
     Position,
     after_move,
-    counters_in,
     find_move,
     game_of,
+    position_counters,
     require_position,
     state_of,
     with_counters,
@@ -59,7 +59,7 @@ class History:
     ) -> None:
         require_position(start)
         quiet_plies = start.quiet_plies if quiet_plies is None else quiet_plies
-        first_ply = counters_in(start).ply if first_ply is None else first_ply
+        first_ply = position_counters(start).ply if first_ply is None else first_ply
         if quiet_plies < 0:
             raise InvalidInputError(f"quiet_plies is {quiet_plies}; it cannot be negative")
         if first_ply < 1:
@@ -96,14 +96,14 @@ class History:
 
     def write(self, notation: str) -> str:
         """Return the current position in a notation, with the counters that the notation has."""
-        return counters_of(self).put_into(self.position.write(notation), self.position.to_move)
+        return counters_of(self).apply_to(self.position.write(notation), self.position.to_move)
 
     def push(self, move: str) -> Move:
         """Play a move, given as a Move or as text."""
         found, raw_move = find_move(self.position, move)
         if ending := history_termination(self):
             raise IllegalMoveError(f"{quote(move)} comes after the end; {ending}")
-        advance(self, found, raw_move)
+        push_raw(self, found, raw_move)
         return found
 
     def pop(self) -> Move:
@@ -145,7 +145,7 @@ class History:
     def decline_draw(self) -> None:
         """Decline the pending draw offer. The halfmove clock and repetition count restart."""
         self._require_offer()
-        position = with_counters(self.position, counters_of(self)._replace(quiet_plies=0))
+        position = with_counters(self.position, counters_of(self)._replace(halfmove_clock=0))
         self._plies[-1] = _Ply(position, 0, len(self._moves), self._plies[-1].checks)
 
     def __repr__(self) -> str:
@@ -158,7 +158,7 @@ class History:
     def _draw_reason(self) -> str | None:
         if self._repeatable().count(self.position) >= self._rule.occurrences:
             return _repetition_reason(self._rule)
-        if self._rule.quiet_plies and self.quiet_plies >= self._rule.quiet_plies:
+        if self._rule.halfmove_limit and self.quiet_plies >= self._rule.halfmove_limit:
             return _clock_reason(self._rule)
         return None
 
@@ -177,12 +177,12 @@ def _repetition_reason(rule: Repetition) -> str:
 
 
 def _clock_reason(rule: Repetition) -> str:
-    return f"each side has made {(rule.quiet_plies or 0) // 2} moves without a capture"
+    return f"each side has made {(rule.halfmove_limit or 0) // 2} moves without a capture"
 
 
 def counters_of(history: History) -> Counters:
     """Return the current counters. Only Jungle starts counting if the start had none."""
-    return counters_in(history.position)
+    return position_counters(history.position)
 
 
 def counters_at_start(history: History) -> Counters:
@@ -191,7 +191,7 @@ def counters_at_start(history: History) -> Counters:
 
 def write_start(history: History, notation: str = "fen") -> str:
     """Return the starting position in a notation, with its counters."""
-    return history._start_counters.put_into(history.start.write(notation), history.start.to_move)
+    return history._start_counters.apply_to(history.start.write(notation), history.start.to_move)
 
 
 def decline_any_offer(history: History) -> None:
@@ -199,21 +199,21 @@ def decline_any_offer(history: History) -> None:
         history.decline_draw()
 
 
-def advance(history: History, move: Move, raw_move: int) -> None:
+def push_raw(history: History, move: Move, raw_move: int) -> None:
     """Play a move that is known to be legal."""
     decline_any_offer(history)
     last = history._plies[-1]
     after, checks = after_move(last.position, raw_move), 0
     if history._rule.perpetual_check_loses and _in_check(after):
-        checks = 1 + unbroken_checks(history, 1)
+        checks = 1 + consecutive_checks(history, 1)
     halfmove_clock = 0 if captured_piece(raw_move) else last.halfmove_clock + 1
-    if history._rule.quiet_plies:
+    if history._rule.halfmove_limit:
         after = with_counters(after, Counters(halfmove_clock, counters_of(history).ply + 1))
     history._plies.append(_Ply(after, halfmove_clock, last.repetition_start, checks))
     history._moves.append(move)
 
 
-def unbroken_checks(history: History, plies_ago: int) -> int:
+def consecutive_checks(history: History, plies_ago: int) -> int:
     """Return how many checks in a row the player to move had received, `plies_ago`."""
     return history._plies[-1 - plies_ago].checks if plies_ago < len(history._plies) else 0
 
@@ -246,7 +246,7 @@ def perpetual_checker(history: History) -> Side | None:
     return None
 
 
-def draws_played_past(history: History) -> list[tuple[int, str]]:
+def unclaimed_draws(history: History) -> list[tuple[int, str]]:
     """List the plies at which play went on despite a draw or a draw offer, with the reasons."""
     rule, seen, passed = history._rule, Counter[Position](), []
     for number, ply in enumerate(history._plies[:-1]):

@@ -28,7 +28,7 @@ from numpy.typing import NDArray
 from retrozoo.core.types import Bytes, Flags, Numbers
 from retrozoo.core.values import DRAW, LOSS, MAX_DTZ, WIN, Clock, Value, clock_at
 
-CODES = 256
+CODE_COUNT = 256
 MAX_PLIES = 252
 NO_PLIES = -1  # the plies of a draw, in arrays
 
@@ -91,7 +91,7 @@ def decode_values(codes: Bytes) -> Values:
 ALREADY_LOST: int = code_of(0)
 WIN_IN_1: int = code_of(1)
 LOSS_IN_2: int = code_of(2)
-EVERY_CODE = np.arange(CODES, dtype=np.uint8)
+ALL_CODES = np.arange(CODE_COUNT, dtype=np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +123,7 @@ class Metric:
     @cached_property
     def is_stored(self) -> Flags:
         """For each code: whether an undamaged table can hold it for a position."""
-        return np.array([code in self.values and code != ALREADY_WON for code in range(CODES)])
+        return np.array([code in self.values and code != ALREADY_WON for code in range(CODE_COUNT)])
 
     def value_of_move(self, after: Value, captures: bool) -> Value:
         """Return a move's value for the player who makes it, given the value after it."""
@@ -135,7 +135,7 @@ class Metric:
         return value if value.plies <= self.horizon else Value(DRAW)
 
     def _by_code(self) -> list[Value]:
-        return [self.values.get(code, Value(DRAW)) for code in range(CODES)]
+        return [self.values.get(code, Value(DRAW)) for code in range(CODE_COUNT)]
 
 
 _NO_DISTANCE = {ALREADY_WON: Value(WIN, 0), DRAWN: Value(DRAW)}
@@ -149,8 +149,8 @@ DTM = Metric(
     | _NO_DISTANCE,
 )
 _SIGNS, _PLIES = DTM.signs, DTM.distances
-_PREFERENCES = _SIGNS * (CODES - _PLIES)
-_EARLIER = np.where(_SIGNS == 0, EVERY_CODE, code_of(_PLIES + 1)).astype(np.uint8)
+_PREFERENCES = _SIGNS * (CODE_COUNT - _PLIES)
+_EARLIER = np.where(_SIGNS == 0, ALL_CODES, code_of(_PLIES + 1)).astype(np.uint8)
 
 
 def dtz_code_of(wins: bool, dtz: Numbers) -> Any:

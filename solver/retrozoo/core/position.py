@@ -12,7 +12,7 @@ from itertools import compress
 from typing import ClassVar, NamedTuple, Self, TypeVar
 
 from retrozoo.core.errors import InvalidInputError, InvalidPositionError, quote, require_text
-from retrozoo.core.game import DEFAULT_NOTATION, STANDARD, Game, Turn
+from retrozoo.core.game import DEFAULT_NOTATION, STANDARD, Game, MoveContext
 from retrozoo.core.render import draw_svg, draw_text
 from retrozoo.core.types import (
     EMPTY,
@@ -45,7 +45,7 @@ class Counters(NamedTuple):
     derived.
     """
 
-    quiet_plies: int = 0  # the halfmove clock: plies since the last capture
+    halfmove_clock: int = 0  # plies since the last capture
     ply: int = 1  # the number of the next ply
 
     def move_number(self, to_move: Side) -> int:
@@ -54,33 +54,33 @@ class Counters(NamedTuple):
 
     def after_move(self, captures: bool, limit: int | None) -> "Counters":
         """Advance the counters. A move at the `limit` declines a draw, which resets the clock."""
-        before = 0 if limit and self.quiet_plies >= limit else self.quiet_plies
+        before = 0 if limit and self.halfmove_clock >= limit else self.halfmove_clock
         return Counters(0 if captures else before + 1, self.ply + 1)
 
-    def put_into(self, written: str, to_move: Side) -> str:
+    def apply_to(self, written: str, to_move: Side) -> str:
         """Replace the default counters at the end of a FEN or SFEN. Other text is unchanged."""
-        if self == NEW_GAME:
+        if self == DEFAULT_COUNTERS:
             return written
         if written.endswith(" - - 0 1"):
-            return f"{written[:-3]}{self.quiet_plies} {self.move_number(to_move)}"
+            return f"{written[:-3]}{self.halfmove_clock} {self.move_number(to_move)}"
         return f"{written[:-1]}{self.ply}" if written.endswith(" 1") else written
 
 
-NEW_GAME = Counters()
+DEFAULT_COUNTERS = Counters()
 
 
-def fen_counters(fen: str, to_move: Side) -> Counters:
+def parse_fen_counters(fen: str, to_move: Side) -> Counters:
     """Parse a valid FEN's counters. As in Fairy-Stockfish, a lone number is the halfmove clock."""
     if fen.endswith(" 0 1"):  # the placeholder for "no counters", whoever is to move
-        return NEW_GAME
+        return DEFAULT_COUNTERS
     numbers = _parse_counters(fen, fen.replace("-", " ").rsplit(maxsplit=2)[1:])
     if not numbers:
-        return NEW_GAME
-    quiet_plies, move_number = (*numbers, 1)[:2]
-    return Counters(quiet_plies, 2 * max(move_number, 1) - (to_move is Side.FIRST))
+        return DEFAULT_COUNTERS
+    clock, move_number = (*numbers, 1)[:2]
+    return Counters(clock, 2 * max(move_number, 1) - (to_move is Side.FIRST))
 
 
-def sfen_counters(sfen: str) -> Counters:
+def parse_sfen_counters(sfen: str) -> Counters:
     """Parse a valid SFEN's ply number. SFEN has no halfmove clock."""
     return Counters(0, max([1, *_parse_counters(sfen, sfen.split()[3:])]))
 
@@ -119,7 +119,7 @@ class Move(str):
         return self.endswith("+")
 
 
-def name_move(game: Game, raw_move: int) -> Move:
+def move_from_raw(game: Game, raw_move: int) -> Move:
     """Convert a raw move to a `Move`."""
     target = game.board.name(target_of(raw_move))
     if origin_of(raw_move) == HAND:
@@ -147,7 +147,7 @@ class Position(ABC):
         require_text("a FEN", fen)
         setup = self._game.notations.read_fen(self._game, fen)
         self._state, self._notation = _build_state(type(self), setup, rules), DEFAULT_NOTATION
-        self._counters = fen_counters(fen.strip(), setup.to_move)
+        self._counters = parse_fen_counters(fen.strip(), setup.to_move)
 
     @classmethod
     def start(cls, rules: str = STANDARD, without: Iterable[str] = ()) -> Self:
@@ -177,7 +177,7 @@ class Position(ABC):
 
         A position that came with no counters, or with "0 1", stays at 0. A `History` always counts.
         """
-        return self._counters.quiet_plies
+        return self._counters.halfmove_clock
 
     def fen(self) -> str:
         """Return the FEN. It always ends in "0 1"; `History(position).fen()` has the counters."""
@@ -253,7 +253,7 @@ class Position(ABC):
 
     def __repr__(self) -> str:
         rules = f", rules={self.rules!r}" if self._state[RULE_FLAGS] else ""
-        fen = self._counters.put_into(self.fen(), self.to_move)
+        fen = self._counters.apply_to(self.fen(), self.to_move)
         return f"{self.game}.Position({fen!r}{rules})"
 
     def __str__(self) -> str:
@@ -284,7 +284,7 @@ def from_state(
     cls: type[AnyPosition],
     state: Iterable[int],
     notation: str = DEFAULT_NOTATION,
-    counters: Counters = NEW_GAME,
+    counters: Counters = DEFAULT_COUNTERS,
 ) -> AnyPosition:
     """Wrap a state that is known to be legal, without checking it."""
     position = object.__new__(cls)
@@ -292,7 +292,7 @@ def from_state(
     return position
 
 
-def counters_in(position: Position) -> Counters:
+def position_counters(position: Position) -> Counters:
     return position._counters
 
 
@@ -307,9 +307,9 @@ def from_setup(
     return from_state(cls, _build_state(cls, setup, rules), notation)
 
 
-def read_in(position: AnyPosition, notation: str | None) -> AnyPosition:
+def with_notation(position: AnyPosition, notation: str | None) -> AnyPosition:
     """Return the same position, marked as having been read from `notation`."""
-    name = position._game.notations.usual_name(position._game, notation or DEFAULT_NOTATION)
+    name = position._game.notations.resolve_name(position._game, notation or DEFAULT_NOTATION)
     return from_state(type(position), position._state, name, position._counters)
 
 
@@ -332,13 +332,13 @@ def raw_moves(position: Position) -> list[int]:
 
 def named_moves(position: Position) -> dict[Move, int]:
     """Map each legal move to its raw move."""
-    return {name_move(position._game, raw_move): raw_move for raw_move in raw_moves(position)}
+    return {move_from_raw(position._game, raw_move): raw_move for raw_move in raw_moves(position)}
 
 
 def find_move(position: Position, text: str) -> tuple[Move, int]:
     """Return the legal move that `text` names, both as a `Move` and as a raw move."""
     raw_move = match_move(position, text)[0]
-    return name_move(position._game, raw_move), raw_move
+    return move_from_raw(position._game, raw_move), raw_move
 
 
 def match_move(
@@ -350,7 +350,9 @@ def match_move(
     if text in legal:
         return legal[Move(text)], [DEFAULT_NOTATION]
     moves = list(legal.values())
-    turn = Turn(position._state, moves, position.fen(), position._notation, familiar, last_target)
+    turn = MoveContext(
+        position._state, moves, position.fen(), position._notation, familiar, last_target
+    )
     return position._game.notations.read_move(position._game, turn, text)
 
 
@@ -367,8 +369,8 @@ def after_move(position: AnyPosition, raw_move: int) -> AnyPosition:
     """Return the position after a legal raw move. Default counters stay at their default."""
     state = list(position._state)
     position._game.scalar.make_move(state, raw_move)
-    if (counters := position._counters) != NEW_GAME:
-        limit = position._game.repetition.quiet_plies
+    if (counters := position._counters) != DEFAULT_COUNTERS:
+        limit = position._game.repetition.halfmove_limit
         counters = counters.after_move(bool(captured_piece(raw_move)), limit)
     return from_state(type(position), state, position._notation, counters)
 

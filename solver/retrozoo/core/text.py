@@ -52,7 +52,7 @@ _BINARY = "[\x01-\x06]|\0\0"  # not a single NUL, which a database may leave aft
 _DASHES = str.maketrans(dict.fromkeys("‐‑‒–−", "-") | {"—": "--"})
 
 
-def normalized(text: str) -> str:
+def normalize_text(text: str) -> str:
     """Replace full-width characters, and the dashes that word processors make of hyphens."""
     return unicodedata.normalize("NFKC", text).translate(_DASHES)
 
@@ -207,7 +207,7 @@ class _LazyPattern:
         return found
 
 
-def regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
+def lazy_regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
     """Like `re.compile`, but compile on first use.
 
     A probe imports every notation and uses one. Compiling all their patterns would take a quarter

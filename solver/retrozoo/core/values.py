@@ -143,30 +143,32 @@ def clock_fields(clock: Clock | None) -> dict[str, Any] | None:
     return {"count": clock.count, "outcome": str(clock.outcome), "dtz": clock.dtz}
 
 
-class Effect(NamedTuple):
+class ClockEffect(NamedTuple):
     """What the 30-move rule does to a value, and how the output says so."""
 
     flag: str  # for machine-readable rows
     phrase: str  # for sentences
 
-    def after(self, value: object) -> str:
+    def annotate(self, value: object) -> str:
         """Return a value as text, followed by the phrase if there is one."""
         return f"{value}, {self.phrase}" if self.phrase else str(value)
 
 
-STANDS = Effect("", "")
-DRAWS = Effect("30-move-draw", f"drawn by {THIRTY_MOVES}")
-UNKNOWN = Effect("30-move-unknown", f"unknown under {THIRTY_MOVES}")
-EFFECTS = (STANDS, DRAWS, UNKNOWN)
+CLOCK_KEEPS = ClockEffect("", "")
+CLOCK_DRAWS = ClockEffect("30-move-draw", f"drawn by {THIRTY_MOVES}")
+CLOCK_UNKNOWN = ClockEffect("30-move-unknown", f"unknown under {THIRTY_MOVES}")
+CLOCK_EFFECTS = (CLOCK_KEEPS, CLOCK_DRAWS, CLOCK_UNKNOWN)
 
 
-def effect_of(row: dict[str, Any], outcome: str = "outcome", clock: str = "clock") -> Effect:
+def clock_effect(
+    row: dict[str, Any], outcome: str = "outcome", clock: str = "clock"
+) -> ClockEffect:
     """Return the rule's effect by comparing two fields of a report. Only Jungle's have a clock."""
     if clock not in row:
-        return STANDS
+        return CLOCK_KEEPS
     if row[clock] is None:
-        return UNKNOWN
-    return STANDS if row[clock]["outcome"] == row[outcome] else DRAWS
+        return CLOCK_UNKNOWN
+    return CLOCK_KEEPS if row[clock]["outcome"] == row[outcome] else CLOCK_DRAWS
 
 
 def explain_unknown(missing: MissingTableError) -> str:

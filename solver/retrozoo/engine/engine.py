@@ -17,11 +17,11 @@ from retrozoo.core.position import Move, Position, game_of, named_moves, require
 from retrozoo.core.types import SIDES, Side
 from retrozoo.core.values import Clock, Value, clock_from_dtm
 from retrozoo.engine.root_probe import choose_from_tables, has_clock
-from retrozoo.engine.types import MAX_DEPTH, Choice, Limits, level_named, score_of
+from retrozoo.engine.types import MAX_DEPTH, Choice, Limits, parse_level, reported_score
 from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.runtime.fork import reset_after_fork
-from retrozoo.storage.folder import in_folder, table_names
-from retrozoo.tablebase.registry import selection_of
+from retrozoo.storage.folder import table_file_names, with_tables_option
+from retrozoo.tablebase.registry import make_selection
 from retrozoo.tablebase.table import file_stem
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
@@ -42,7 +42,7 @@ class Engine:
     def __init__(
         self, tables: Tablebase | None = None, *, level: str = "hard", seed: int | None = None
     ) -> None:
-        self.level, self._level = level, level_named(level)
+        self.level, self._level = level, parse_level(level)
         if tables is not None:
             files_of(tables)  # raises unless it is a Tablebase
         self._tables = tables if self._level.uses_tables else None
@@ -126,12 +126,12 @@ class Engine:
         if side not in (None, *SIDES):
             raise unknown_name("side", str(side), [each.value for each in SIDES])
         choice = self.choose(game, time=time, nodes=nodes, stop=stop)
-        score = _score_of_choice(choice)
+        score = reported_score(choice)
         return (score if side in (None, mover) else -score) + self._level.contempt <= _DRAWISH_SCORE
 
     def offers_draw(self, game: History, choice: Choice) -> bool:
         """Return whether it offers a draw with `choice`: once, in an even and stalled game."""
-        is_even = abs(_score_of_choice(choice)) <= _DRAWISH_SCORE
+        is_even = abs(reported_score(choice)) <= _DRAWISH_SCORE
         is_time = game.quiet_plies // 2 == _MOVES_TO_OFFER
         captures = choice.move.target in game.position.pieces()
         return is_even and is_time and not captures and not self._level.contempt
@@ -191,10 +191,10 @@ class Engine:
         if self._tables is None:
             return ("Playing by search alone, with no tables.",)
         stem, folder = file_stem(position.game, position.rules), self._tables.folder
-        if any(name.startswith(stem) for name in table_names(folder)):
+        if any(name.startswith(stem) for name in table_file_names(folder)):
             return ()
-        solve = selection_of(position.game, rules=position.rules).command("solve")
-        command = in_folder(solve, folder)
+        solve = make_selection(position.game, rules=position.rules).command("solve")
+        command = with_tables_option(solve, folder)
         return (f"Playing by search alone, with no tables in {folder}/; run: {command}",)
 
 
@@ -209,12 +209,6 @@ def _with_clock(found: Choice, halfmove_clock: int) -> Choice:
     clock = Clock(halfmove_clock, value.outcome, None, value.outcome)
     value = value if clock_from_dtm(value, halfmove_clock) else Value(value.outcome)
     return replace(found, value=value, clock=clock, has_clock=True)
-
-
-def _score_of_choice(choice: Choice) -> int:
-    if choice.score is None and choice.value:
-        return score_of(choice.value)
-    return choice.score or 0
 
 
 def _history_of(game: Position | History) -> History:

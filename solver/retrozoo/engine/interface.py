@@ -1,6 +1,6 @@
 """What the search needs from each game, besides its rules.
 
-A game supplies two modules in `eval/`, an `Evaluation` and a `Lookup`. The kernel calls them
+A game supplies two modules in `eval/`, an `Evaluation` and a `TableProber`. The kernel calls them
 through the functions below, which take a game's tag first and compile to that game's version.
 """
 
@@ -9,8 +9,8 @@ from importlib import import_module
 from typing import Any, NamedTuple, Protocol
 
 from retrozoo.core.types import State
-from retrozoo.engine.tb_probe import Lookup
-from retrozoo.games.dispatch import by_tag
+from retrozoo.engine.tb_probe import TableProber
+from retrozoo.games.dispatch import dispatch_by_tag
 from retrozoo.games.registry import package_of
 
 
@@ -18,7 +18,7 @@ class Evaluation(Protocol):
     """A game's static evaluation, and hints that let the search skip work."""
 
     @property
-    def WORTH(self) -> dict[int, int]:  # noqa: N802 - a module's constant
+    def PIECE_VALUES(self) -> dict[int, int]:  # noqa: N802 - a module's constant
         """The value of each kind of piece, for MVV-LVA. The least is about 100."""
 
     def evaluate(self, state: State) -> int:
@@ -48,19 +48,19 @@ class Evaluation(Protocol):
 
 class GameSupport(NamedTuple):
     evaluation: Evaluation
-    lookup: Lookup
+    prober: TableProber
 
 
-evaluate = by_tag(Evaluation.evaluate)
-evaluate_aggressively = by_tag(Evaluation.evaluate_aggressively)
-wins_in_one = by_tag(Evaluation.wins_in_one)
-surely_has_move = by_tag(Evaluation.surely_has_move)
-may_capture = by_tag(Evaluation.may_capture)
-allows_null_move = by_tag(Evaluation.allows_null_move)
-min_moves_to_win = by_tag(Evaluation.min_moves_to_win)
-is_threat = by_tag(Evaluation.is_threat)
-probe_table = by_tag(Lookup.probe_table)
-evaluate_with_tables = by_tag(Lookup.evaluate_with_tables)
+evaluate = dispatch_by_tag(Evaluation.evaluate)
+evaluate_aggressively = dispatch_by_tag(Evaluation.evaluate_aggressively)
+wins_in_one = dispatch_by_tag(Evaluation.wins_in_one)
+surely_has_move = dispatch_by_tag(Evaluation.surely_has_move)
+may_capture = dispatch_by_tag(Evaluation.may_capture)
+allows_null_move = dispatch_by_tag(Evaluation.allows_null_move)
+min_moves_to_win = dispatch_by_tag(Evaluation.min_moves_to_win)
+is_threat = dispatch_by_tag(Evaluation.is_threat)
+probe_table = dispatch_by_tag(TableProber.probe_table)
+evaluate_with_tables = dispatch_by_tag(TableProber.evaluate_with_tables)
 
 
 @cache

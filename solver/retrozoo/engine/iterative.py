@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retrozoo.core.history import History, repeated_positions, unbroken_checks
-from retrozoo.core.position import Position, find_move, game_of, name_move, state_of
+from retrozoo.core.history import History, consecutive_checks, repeated_positions
+from retrozoo.core.position import Position, find_move, game_of, move_from_raw, state_of
 from retrozoo.core.types import FIRST, RULE_FLAGS, TURN
 from retrozoo.core.values import WIN, Value
 from retrozoo.engine.interface import Evaluation, support_for
@@ -27,19 +27,19 @@ from retrozoo.engine.state import (
     new_search_state,
     zobrist_key,
 )
-from retrozoo.engine.tb_probe import Loader, Lookup, pages_pinned
+from retrozoo.engine.tb_probe import PageLoader, TableProber, pages_pinned
 from retrozoo.engine.types import (
-    FORCED,
     HARD,
     INFINITE,
     MATE,
+    MATE_THRESHOLD,
     Choice,
     Level,
     Limits,
-    forced_value,
-    score_of,
+    score_from_value,
+    value_from_score,
 )
-from retrozoo.games.dispatch import for_game
+from retrozoo.games.dispatch import compile_for_game
 from retrozoo.runtime.jobs import Job
 from retrozoo.tablebase.tablebase import Tablebase
 
@@ -69,10 +69,10 @@ class Searcher:
     def __init__(self, position: Position) -> None:
         support, self._start = support_for(position.game), type(position).start()
         self.has_races = support.evaluation.min_moves_to_win(state_of(self._start), FIRST) > 1
-        self._kernel = for_game(
-            run_search, position, (Evaluation, support.evaluation), (Lookup, support.lookup)
+        self._kernel = compile_for_game(
+            run_search, position, (Evaluation, support.evaluation), (TableProber, support.prober)
         )
-        self._prober = support.lookup
+        self._prober = support.prober
         self._search_state = new_search_state(game_of(position), support)
         with Job() as job:  # JIT warm-up on another thread, since compiling swallows Ctrl-C
             job.run(lambda limit: self._kernel(self._search_state, limit), [0])
@@ -88,7 +88,7 @@ class Searcher:
         """Start a new search. `salt` is mixed into the keys, and so seeds the level's noise."""
         self.limits, self._salt = limits, salt
         self._search_state.control[0]["nodes"] = 0
-        self._loader = Loader(self._search_state.page_table, tables, self._start, self._prober)
+        self._loader = PageLoader(self._search_state.page_table, tables, self._start, self._prober)
         self.set_level(level)
 
     def set_level(self, level: Level) -> None:
@@ -145,10 +145,12 @@ class Searcher:
         control["halfmove_limit"], repeated = _NO_LIMIT, {}
         frame["halfmove_clock"] = frame["checks"] = frame["enemy_checks"] = 0
         if isinstance(root, History):
-            control["halfmove_limit"] = rule.quiet_plies or _NO_LIMIT
+            control["halfmove_limit"] = rule.halfmove_limit or _NO_LIMIT
             repeated = repeated_positions(root)
             frame["halfmove_clock"] = root.quiet_plies
-            frame["checks"], frame["enemy_checks"] = (unbroken_checks(root, ago) for ago in (0, 1))
+            frame["checks"], frame["enemy_checks"] = (
+                consecutive_checks(root, ago) for ago in (0, 1)
+            )
         rows = [(self._key(each, mode), age) for each, age in repeated.items()]
         control["repetition_count"], frame["key"] = len(rows), self._key(position, mode)
         self._search_state = search_state._replace(repetitions=np.array(rows, REPETITION_ENTRY))
@@ -192,8 +194,8 @@ class IterativeDeepening:
 
     def _choice(self, exact: bool) -> Choice:
         (score, pv, _), searcher = self._best, self._searcher
-        line = tuple(name_move(game_of(self._history.position), move) for move in pv)
-        value, spent = forced_value(score), searcher.limits.elapsed
+        line = tuple(move_from_raw(game_of(self._history.position), move) for move in pv)
+        value, spent = value_from_score(score), searcher.limits.elapsed
         if value and not exact:
             value = Value(value.outcome)
         return Choice(line[0], "search", value, score, self._depth, searcher.nodes, (), line, spent)
@@ -208,7 +210,7 @@ class IterativeDeepening:
         pending = [move for move in self._moves if move not in self._race_losers]
         best = max(self._race_losers.values(), default=None)
         while pending:
-            if best and best.score > -FORCED:
+            if best and best.score > -MATE_THRESHOLD:
                 better = self._searcher.search(self._history, pending, depth, best.score + 1)
                 if not better.line:
                     return better.complete
@@ -217,9 +219,9 @@ class IterativeDeepening:
             if not found.complete:
                 return False
             best = found if best is None or found.score > best.score else best
-            if best.score > -FORCED:
+            if best.score > -MATE_THRESHOLD:
                 self._set_best(best)
-            elif pending and self._best.score > -FORCED:
+            elif pending and self._best.score > -MATE_THRESHOLD:
                 self._set_best(self._best._replace(line=pending[:1]))
         self._set_best(best or self._best)
         return True
@@ -230,7 +232,7 @@ class IterativeDeepening:
         A move that loses the race is proved to lose, and is not searched again.
         """
         plies = min(depth, _RACE_PLIES[-1]) // 2 * 2
-        if self._searcher.has_races and plies in _RACE_PLIES and self._best.score < FORCED:
+        if self._searcher.has_races and plies in _RACE_PLIES and self._best.score < MATE_THRESHOLD:
             race = self._searcher.prove(self._history, [move], plies, plies - MATE + 1, RACE)
             if race.complete and not race.line:
                 return self._race_losers.setdefault(move, SearchResult(plies - MATE, [move], True))
@@ -245,7 +247,7 @@ class IterativeDeepening:
 
     def _set_best(self, found: SearchResult) -> None:
         """Adopt a result and order its move first. Only a mate as fast can replace a mate."""
-        if self._best.score < FORCED or found.score >= self._best.score:
+        if self._best.score < MATE_THRESHOLD or found.score >= self._best.score:
             move = found.line[0]
             self._best, self._moves = found, [move, *(m for m in self._moves if m != move)]
 
@@ -256,8 +258,8 @@ class IterativeDeepening:
         one that is two plies shorter, again and again. A win is exact when no move wins that soon.
         A loss is exact when some move holds out longer, and that move is then the one to play.
         """
-        while (value := forced_value(self._best.score)) and (plies := value.plies or 0) > 2:
-            shorter, line = score_of(replace(value, plies=plies - 2)), self._best.line
+        while (value := value_from_score(self._best.score)) and (plies := value.plies or 0) > 2:
+            shorter, line = score_from_value(replace(value, plies=plies - 2)), self._best.line
             goal = shorter if value.outcome is WIN else shorter + 1
             found = self._searcher.prove(self._history, self._moves, plies - 2, goal)
             if not found.complete:
@@ -327,5 +329,5 @@ def _plies_to_offer(history: History) -> float:
     rule = game_of(history.position).repetition
     if not rule.by_offer:
         return math.inf
-    by_clock = (rule.quiet_plies or math.inf) - history.quiet_plies
+    by_clock = (rule.halfmove_limit or math.inf) - history.quiet_plies
     return min(by_clock, 4) if repeated_positions(history) else by_clock

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from retrozoo.core.history import History, decline_any_offer
-from retrozoo.core.position import Move, Position, find_move, game_of, name_move, raw_moves
+from retrozoo.core.position import Move, Position, find_move, game_of, move_from_raw, raw_moves
 from retrozoo.core.values import WIN
 from retrozoo.engine.types import MATE, MAX_DEPTH, Limits
 
@@ -78,7 +78,7 @@ def _mating_line(searcher: "Searcher", history: History, move: int, plies: int) 
     """Return a mate in `plies` that begins with `move`, against the longest defence."""
     line = []
     for plies_left in reversed(range(plies)):
-        line.append(history.push(name_move(game_of(history.position), move)))
+        line.append(history.push(move_from_raw(game_of(history.position), move)))
         history = History(history.position, history.quiet_plies)  # forget repetitions
         if plies_left:
             if plies_left % 2:  # the winner keeps the mate

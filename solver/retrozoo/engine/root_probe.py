@@ -117,21 +117,21 @@ class RootProbe:
 
     def __init__(self, tables: Tablebase, history: History, limits: Limits) -> None:
         self._tables, self._history, self._limits = tables, history, limits
-        self.plain = dict(tables.rank_moves(history.position))
-        self.lacks: MissingTableError | None = None  # set if a needed DTZ table is not built
+        self.dtm_values = dict(tables.rank_moves(history.position))
+        self.missing_dtz: MissingTableError | None = None  # set if a needed DTZ table is not built
         self.clocks, self.has_clock = ClockProber(tables), has_clock(history.position)
         self._dtm_lookahead = DrawLookahead(tables.rank_moves, history, limits)
         self._dtz_values: dict[Move, Value] = {}
         self._has_repeated = _has_repeated(history)
         spare_plies = MAX_DTZ if self._has_repeated else _SPARE_PLIES
-        if any(self.is_count_in_sight(value, spare_plies) for value in self.plain.values()):
+        if any(self.is_clock_relevant(value, spare_plies) for value in self.dtm_values.values()):
             try:
                 self._dtz_lookahead = DrawLookahead(self._probe_dtz_moves, history, limits)
                 self._dtz_values = dict(self._probe_dtz_moves(history.position))
             except MissingTableError as error:
-                self.lacks = error
+                self.missing_dtz = error
 
-    def is_count_in_sight(self, value: Value, spare_plies: int = 0) -> bool:
+    def is_clock_relevant(self, value: Value, spare_plies: int = 0) -> bool:
         """Return whether the halfmove clock could run out before a DTM value's mate."""
         plies = value.plies + spare_plies if value.plies else 0
         return self.has_clock and self._plies_left() < plies
@@ -142,25 +142,25 @@ class RootProbe:
             return None
         halfmove_clock = self._history.quiet_plies
         clock = self.clocks.probe_move(self._history.position, root_move.move, halfmove_clock)
-        if root_move.value == self.plain[root_move.move] or (clock and clock.outcome is DRAW):
+        if root_move.value == self.dtm_values[root_move.move] or (clock and clock.outcome is DRAW):
             return clock
         return clock_from_dtm(root_move.value, halfmove_clock)  # the history changed the value
 
     def rank_moves(self, moves: list[Move]) -> list[RootMove]:
         """Return `moves` with their values, the best first. Worse moves may be left out."""
-        best_dtm, found = max(map(self.plain.__getitem__, moves)), list[RootMove]()
-        for move in sorted(moves, key=self.plain.__getitem__, reverse=True):
+        best_dtm, found = max(map(self.dtm_values.__getitem__, moves)), list[RootMove]()
+        for move in sorted(moves, key=self.dtm_values.__getitem__, reverse=True):
             best = max((each.value for each in found), default=best_dtm)
-            if not self._dtz_values and best.outcome is WIN and self.plain[move] < best:
+            if not self._dtz_values and best.outcome is WIN and self.dtm_values[move] < best:
                 break
             found.append(self._by_dtz(move, best_dtm) if self._dtz_values else self._by_dtm(move))
         return sorted(found, key=lambda each: each.rank, reverse=True)
 
     def _by_dtm(self, move: Move) -> RootMove:
         """Value a move by DTM. Without a DTZ table, also look ahead to the clock's limit."""
-        position, dtm = self._history.position, self.plain[move]
+        position, dtm = self._history.position, self.dtm_values[move]
         value = without_rule = self._dtm_lookahead.value(position, move, dtm, math.inf)
-        if self.lacks and self._plies_left() <= _CLOCK_DEPTH:
+        if self.missing_dtz and self._plies_left() <= _CLOCK_DEPTH:
             value = self._dtm_lookahead.value(position, move, dtm, self._plies_left())
         rule = REPETITION if without_rule.outcome is DRAW else THIRTY_MOVES
         draws_by = None if value.outcome is dtm.outcome else rule
@@ -173,19 +173,19 @@ class RootProbe:
         circles, so after a repetition the winner minimises DTZ instead. The loser maximises DTZ,
         unless the clock is out of reach. Drawing moves rank by their outcome if play goes on.
         """
-        dtm, stored = self.plain[move], self._dtz_values[move]
+        dtm, stored = self.dtm_values[move], self._dtz_values[move]
         dtz = self._dtz_lookahead.value(self._history.position, move, stored, math.inf)
         value = dtm if dtz.plies and dtz.plies <= self._plies_left() else Value(DRAW)
         if value.outcome is WIN:
-            is_tight = self._has_repeated and self.is_count_in_sight(best_dtm)
+            is_tight = self._has_repeated and self.is_clock_relevant(best_dtm)
             by_dtz = is_tight or bool(self._dtz_lookahead.drawing)
         else:
-            by_dtz = self.is_count_in_sight(best_dtm, _SPARE_PLIES)
+            by_dtz = self.is_clock_relevant(best_dtm, _SPARE_PLIES)
         rank = (value.outcome.sign, dtm.outcome.sign, *((dtz, dtm) if by_dtz else (dtm, dtz)))
         rule = THIRTY_MOVES if dtz == stored else REPETITION
         draws_by = None if value == dtm else rule
         without_rule = value if draws_by == REPETITION else dtm
-        relevant_dtz = dtz if self.is_count_in_sight(best_dtm) else None
+        relevant_dtz = dtz if self.is_clock_relevant(best_dtm) else None
         return RootMove(move, value, without_rule, draws_by, rank, relevant_dtz)
 
     def _plies_left(self) -> int:
@@ -198,7 +198,7 @@ class RootProbe:
 
 def has_clock(position: Position) -> bool:
     """Return whether the position's game has the 30-move rule."""
-    return bool(game_of(position).repetition.quiet_plies)
+    return bool(game_of(position).repetition.halfmove_limit)
 
 
 def _has_repeated(history: History) -> bool:
@@ -226,7 +226,7 @@ def choose_from_tables(
     If a DTZ table is missing, `search` may still prove a win in time or a draw by the clock.
     """
     probe = RootProbe(tables, history, limits)
-    ranked, best_dtm = probe.rank_moves(moves), max(probe.plain[move] for move in moves)
+    ranked, best_dtm = probe.rank_moves(moves), max(probe.dtm_values[move] for move in moves)
     tied = [each for each in ranked if each.rank == ranked[0].rank]
     random.shuffle(tied)
     if ranked[0].value.outcome is not WIN:
@@ -236,17 +236,17 @@ def choose_from_tables(
     choice = Choice(move, "table", without_rule, notes=notes, line=(move,), seconds=limits.elapsed)
     if probe.has_clock:
         choice = replace(choice, score=_score(without_rule, clock), clock=clock, has_clock=True)
-    if not ((missing := probe.lacks) and probe.is_count_in_sight(best_dtm)):
+    if not ((missing := probe.missing_dtz) and probe.is_clock_relevant(best_dtm)):
         return choice
 
     if value.outcome is LOSS or clock is None:  # a shorter loss may still run the clock out
-        found = search([m for m in moves if probe.plain[m].outcome is value.outcome])
+        found = search([m for m in moves if probe.dtm_values[m].outcome is value.outcome])
         if value.outcome is WIN:
             is_better = bool(found.value and found.value.outcome is WIN)
         else:
             is_better = not found.value and history.quiet_plies + (found.depth or 0) >= MAX_DTZ
         if is_better:
-            choice = replace(found, value=probe.plain[found.move])
+            choice = replace(found, value=probe.dtm_values[found.move])
     note = f"The tables' {best_dtm} may be drawn by {THIRTY_MOVES}, and there is {missing}"
     return replace(choice, notes=(*choice.notes, note))
 

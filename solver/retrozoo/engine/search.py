@@ -30,7 +30,7 @@ from retrozoo.engine.movepick import is_quiet, pick_move, score_moves, update_qu
 from retrozoo.engine.state import MAX_PLY, PROOF, RACE, SELECTIVE, SearchState
 from retrozoo.engine.tb_probe import BY_DTM, BY_DTZ, NO_TABLE, REQUESTED
 from retrozoo.engine.tt import key_after, tt_probe, tt_store
-from retrozoo.engine.types import FORCED, INFINITE, LIKELY_WIN, MATE, NO_SCORE, NOT_LOADED
+from retrozoo.engine.types import INFINITE, LIKELY_WIN, MATE, MATE_THRESHOLD, NO_SCORE, NOT_LOADED
 from retrozoo.games.dispatch import game_result, generate_moves, in_check, make_move, unmake_move
 from retrozoo.jit.compile import allow_in_kernels, inline
 
@@ -47,7 +47,7 @@ _FUTILITY_MARGIN = 120  # per ply of remaining depth
 _QS_RECAPTURE_DEPTH = -4  # from this depth down, quiescence tries only recaptures
 _QS_MIN_DEPTH = -6  # and here it stops, even in check
 _CURSED_WIN = 10  # drawn by the 30-move rule, but better than a draw if play goes on
-_PERPETUAL_CHECK = FORCED // 2  # no mate score, since the checker can still stop checking
+_PERPETUAL_CHECK = MATE_THRESHOLD // 2  # no mate score, since the checker can still stop checking
 
 
 def run_search(game: NamedTuple, search: SearchState, node_limit: int) -> int:
@@ -128,7 +128,7 @@ def _enter_node(game: NamedTuple, search: SearchState, ply: int) -> int:
         if static_eval >= frame.beta or not interface.may_capture(game, state):
             return static_eval
         frame.best_score, frame.alpha = static_eval, max(frame.alpha, static_eval)
-    elif may_prune and frame.beta - frame.alpha == 1 and frame.beta > -FORCED:
+    elif may_prune and frame.beta - frame.alpha == 1 and frame.beta > -MATE_THRESHOLD:
         # Step 6. Reverse futility pruning: the remaining plies are unlikely to undo such a lead.
         if static_eval - _FUTILITY_MARGIN * frame.depth >= frame.beta:
             return static_eval
@@ -242,11 +242,11 @@ def _mate_distance_bound(game: NamedTuple, search: SearchState, ply: int) -> int
     """
     frame, state = search.frames[ply], search.state
     is_race = search.control[0].mode == RACE
-    if frame.alpha >= FORCED:
+    if frame.alpha >= MATE_THRESHOLD:
         moves = interface.min_moves_to_win(game, state, state[TURN]) if is_race else 1
         upper = MATE - ply + 1 - 2 * moves
         return upper if upper <= frame.alpha else NO_SCORE
-    if frame.beta <= -FORCED:
+    if frame.beta <= -MATE_THRESHOLD:
         moves = interface.min_moves_to_win(game, state, 1 - state[TURN]) if is_race else 0
         lower = ply - MATE + 2 * moves
         return lower if lower >= frame.beta else NO_SCORE

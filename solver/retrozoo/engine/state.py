@@ -90,7 +90,7 @@ class SearchState(NamedTuple):
 
 
 def new_search_state(game: Game, support: GameSupport) -> SearchState:
-    size, values = state_size(game.board.squares), support.evaluation.WORTH
+    size, values = state_size(game.board.squares), support.evaluation.PIECE_VALUES
     return SearchState(
         state=np.zeros(size, np.int64),
         control=np.zeros(1, CONTROL),
@@ -104,7 +104,7 @@ def new_search_state(game: Game, support: GameSupport) -> SearchState:
         eval_cache=np.zeros(_EVAL_CACHE_SIZE, _struct("key", "score")),
         repetitions=np.zeros(0, REPETITION_ENTRY),
         zobrist=_new_zobrist_keys(game),
-        page_table=new_page_table(support.lookup.LAYOUT_SIZE, size),
+        page_table=new_page_table(support.prober.INDEX_PARAMS_SIZE, size),
     )
 
 

@@ -8,7 +8,7 @@ The kernel reads decompressed pages straight from the tablebase's cache, by addr
     code = page[index % PAGE_BYTES]
 
 A miss works like a page fault. The kernel leaves a request in its `PageTable` and returns to
-Python, where `Loader` opens the table or decompresses the page. Then the search resumes.
+Python, where `PageLoader` opens the table or decompresses the page. Then the search resumes.
 
 All searches share one array of page addresses per table. When the cache evicts a page, its address
 is cleared at once, but its memory is freed only after the kernels that were running have returned
@@ -34,7 +34,7 @@ from retrozoo.core.position import Position, from_state, state_of
 from retrozoo.core.types import Bytes, Ints, MutableState, State
 from retrozoo.runtime.fork import reset_after_fork
 from retrozoo.storage.cache import PAGE_BITS, PAGE_BYTES, ByteReader
-from retrozoo.storage.folder import table_names
+from retrozoo.storage.folder import table_file_names
 from retrozoo.storage.reader import TableFile
 from retrozoo.tablebase.registry import table_family
 from retrozoo.tablebase.tablebase import Tablebase, files_of
@@ -111,11 +111,11 @@ def stack_array(_: Any, size: Any, element: Any) -> Any:
     return kind(size, element), emit
 
 
-class Lookup(Protocol):
+class TableProber(Protocol):
     """A game's side of probing: `eval/jungle_tables.py`, or `eval/no_tables.py`."""
 
     @property
-    def LAYOUT_SIZE(self) -> int:  # noqa: N802 - a module's constant
+    def INDEX_PARAMS_SIZE(self) -> int:  # noqa: N802 - a module's constant
         """The maximum length of `index_params`."""
 
     def index_params(self, state: State) -> Ints:
@@ -131,14 +131,14 @@ class Lookup(Protocol):
         """Return an evaluation based on smaller tables, or NO_TABLE or REQUESTED."""
 
 
-class Loader:
+class PageLoader:
     """Serves the requests that one search leaves in its page table."""
 
     def __init__(
-        self, page_table: PageTable, tables: Tablebase | None, root: Position, lookup: Lookup
+        self, page_table: PageTable, tables: Tablebase | None, root: Position, prober: TableProber
     ) -> None:
         self._page_table, self._tables, self._root = page_table, tables, root
-        self._prober = lookup
+        self._prober = prober
         self._files: dict[int, TableFile] = {}  # by slot
         self._recent: deque[Bytes] = deque(maxlen=_RECENT_PAGES)
         page_table.slots[:] = UNOPENED
@@ -160,7 +160,7 @@ class Loader:
     @cached_property
     def _file_names(self) -> set[str]:
         """List the tables folder on first use. Most searches never need to."""
-        names = table_names(self._tables.folder) if self._tables else set()
+        names = table_file_names(self._tables.folder) if self._tables else set()
         self._page_table.max_pieces[0] = self._prober.max_pieces(names)
         return names
 

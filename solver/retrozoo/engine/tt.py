@@ -10,7 +10,7 @@ import numpy as np
 
 from retrozoo.core.types import captured_piece, is_promotion, moved_piece, origin_of, target_of
 from retrozoo.engine.state import Frame, SearchState, ZobristKeys
-from retrozoo.engine.types import FORCED, MATE, NO_SCORE
+from retrozoo.engine.types import MATE, MATE_THRESHOLD, NO_SCORE
 from retrozoo.jit.compile import inline
 
 _LOWER_BOUND, _UPPER_BOUND = 1, 2  # an exact score has both bits
@@ -53,7 +53,7 @@ def tt_probe(search: SearchState, ply: int) -> int:
         return NO_SCORE
     frame.tt_move, score = entry.move, _add_mate_distance(entry.score, ply)
     clock_at_mate = frame.halfmove_clock + MATE - abs(entry.score)
-    if abs(score) >= FORCED and clock_at_mate > search.control[0].halfmove_limit:
+    if abs(score) >= MATE_THRESHOLD and clock_at_mate > search.control[0].halfmove_limit:
         return NO_SCORE
     bound = _LOWER_BOUND if score >= frame.beta else _UPPER_BOUND
     cuts_off = frame.beta - frame.alpha == 1 and entry.depth >= frame.depth and entry.bound & bound
@@ -70,4 +70,4 @@ def _tt_key(search: SearchState, frame: Frame) -> int:
 @inline
 def _add_mate_distance(score: int, plies: int) -> int:
     """Move a mate score `plies` further away. Any other score is unchanged."""
-    return score - plies * (int(score >= FORCED) - int(score <= -FORCED))
+    return score - plies * (int(score >= MATE_THRESHOLD) - int(score <= -MATE_THRESHOLD))

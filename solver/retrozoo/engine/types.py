@@ -17,20 +17,20 @@ MAX_DEPTH = 100
 
 # Scores are for the player to move, and the least valuable piece is worth about 100.
 MATE = 30_000  # a win in n plies scores MATE - n
-FORCED = MATE - 1_000  # every mate score lies beyond this, and no evaluation does
+MATE_THRESHOLD = MATE - 1_000  # every mate score lies beyond this, and no evaluation does
 LIKELY_WIN = 2000  # a table win in n plies that the 30-move rule may draw scores this - n
 INFINITE = MATE + 1
 NO_SCORE, NOT_LOADED = INFINITE + 1, INFINITE + 2  # the node must be searched; a page is needed
 
 
-def forced_value(score: int) -> Value | None:
+def value_from_score(score: int) -> Value | None:
     """Return the win or loss that a mate score stands for, or None for any other score."""
-    if abs(score) < FORCED:
+    if abs(score) < MATE_THRESHOLD:
         return None
     return Value(WIN if score > 0 else LOSS, MATE - abs(score))
 
 
-def score_of(value: Value) -> int:
+def score_from_value(value: Value) -> int:
     return 0 if value.outcome is DRAW else value.outcome.sign * (MATE - (value.plies or 0))
 
 
@@ -100,7 +100,7 @@ LEVELS = {
 HARD = LEVELS["hard"]
 
 
-def level_named(name: str) -> Level:
+def parse_level(name: str) -> Level:
     require_text("the level", name)
     if name not in LEVELS:
         raise unknown_name("level", name, LEVELS)
@@ -145,3 +145,10 @@ class Choice:
             "line": list(self.line),
             "notes": list(self.notes),
         }
+
+
+def reported_score(choice: Choice) -> int:
+    """Return a choice's search score, or else the score that stands for its table value."""
+    if choice.score is None and choice.value:
+        return score_from_value(choice.value)
+    return choice.score or 0

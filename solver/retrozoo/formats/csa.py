@@ -11,8 +11,8 @@ import re
 from retrozoo.core.errors import quote
 from retrozoo.formats.kif import add_header
 from retrozoo.formats.position import MAX_POSITION_LENGTH
+from retrozoo.formats.raw import GameBuilder, Located
 from retrozoo.formats.termination import parse_marker
-from retrozoo.formats.unparsed import GameBuilder, Located
 from retrozoo.notation.csa import POSITION_LINE, split_statements
 
 _VERSION = re.compile(r"V[0-9](?:\.[0-9]+)?|'CSA encoding=.*")

@@ -7,44 +7,44 @@ that the right game's parser gets to report what is wrong with it.
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 
 from retrozoo.core.errors import InvalidPositionError, quote, unknown_name
 from retrozoo.core.position import Position, game_of
-from retrozoo.core.text import regex
+from retrozoo.core.text import lazy_regex
 from retrozoo.formats.tags import TAG_PAIR, definition_in, handicap_in, parse_tag
 from retrozoo.games.dobutsu.rules import BOARDS
 from retrozoo.games.registry import (
     GAME_NAMES,
     GAME_WITH_VARIANTS,
     built_in_types,
-    definition_named,
-    game_named,
+    parse_board_name,
+    parse_game_name,
     position_type,
 )
 from retrozoo.notation.base import Notation
 from retrozoo.notation.catalog import notations_of
-from retrozoo.notation.fen import FEN, Sfen, width_of
+from retrozoo.notation.fen import FEN, Sfen, rank_width
 
 START = "startpos"  # the start of whichever game the moves fit
 QUOTES = " \t\r\n\"'`“”‘’\ufeff\u200b"
 
-_LINK = regex(
+_LINK = lazy_regex(
     r"(?:<|\[[^\]\n]*\]\()?"  # as mail and Markdown enclose it
     r"((?:https?://|(?:[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}|localhost|127\.0\.0\.1)"
     r"(?::[0-9]+)?[/?#]|/?[#?](?=[a-z]+=)|/(?=analysis/|editor/))[^\n]*?)[>)]?",
     re.IGNORECASE,
 )
 _WRAPPER_HINTS = (*':.="', "moves", "fen", "pos")
-_COMMAND = regex(
+_COMMAND = lazy_regex(
     r"(?:position[\s:]+)?(?:(s?fen)[\s:=]+)?(.*?)(?:\smoves\b:?(.*))?", re.DOTALL | re.IGNORECASE
 )
-_RESULT = regex(r"(?:(?<!\S)(?:1-0|0-1|1/2-1/2)|\*)\s*$")
-_IN_PATH = regex(r"/(?:analysis|editor)(?:/(.*))?")
-_LOCAL_EXPLORER = regex(r"(?:http://)?(?:localhost|127\.0\.0\.1)(?::[0-9]+)?/?")
-_NUMBER = regex("[0-9]{1,6}")
+_RESULT = lazy_regex(r"(?:(?<!\S)(?:1-0|0-1|1/2-1/2)|\*)\s*$")
+_IN_PATH = lazy_regex(r"/(?:analysis|editor)(?:/(.*))?")
+_LOCAL_EXPLORER = lazy_regex(r"(?:http://)?(?:localhost|127\.0\.0\.1)(?::[0-9]+)?/?")
+_NUMBER = lazy_regex("[0-9]{1,6}")
 _POSITION_FIELDS = ("position", "fen", "sfen")
 
 
@@ -108,7 +108,7 @@ def _parse_tagged(text: str) -> PositionSpec:
         )
     name = tags.get("Variant", START)
     return PositionSpec(
-        given[0] if given else GAME_WITH_VARIANTS if definition_named(name) else name,
+        given[0] if given else GAME_WITH_VARIANTS if parse_board_name(name) else name,
         moves,
         tags.get("Rules", ""),
         () if given else handicap_in(tags),
@@ -129,8 +129,8 @@ def _parse_link(link: str) -> PositionSpec:
     for name in _POSITION_FIELDS:
         board = board or _unescape_position(fields.get(name, [""])[0], name)
     name, definition = (unquote_plus(fields.get(key, [""])[0]) for key in ("variant", "definition"))
-    definition = definition or (name if name.startswith("{") else definition_named(name))
-    game = game or game_named(name) or (GAME_WITH_VARIANTS if definition else None)
+    definition = definition or (name if name.startswith("{") else parse_board_name(name))
+    game = game or parse_game_name(name) or (GAME_WITH_VARIANTS if definition else None)
     if name not in ("", "standard") and not (game or board):
         raise unknown_name("variant", name, GAME_NAMES)
     if not game and _LOCAL_EXPLORER.fullmatch(path):
@@ -173,7 +173,7 @@ def _parse_path(path: str) -> tuple[str | None, str]:
     """Return the game and the position in a path like /analysis/dobutsu/rkb/1p1/1P1/BKR_b_-_1."""
     rest = (found[1] or "").strip("/") if (found := _IN_PATH.search(path)) else ""
     first, _, after = rest.partition("/")
-    if (game := game_named(first)) or re.fullmatch("standard|gorogoroplus|[a-z]+shogi", first):
+    if (game := parse_game_name(first)) or re.fullmatch("standard|gorogoroplus|[a-z]+shogi", first):
         rest = after
     return game, _unescape(rest) if "/" in unquote(rest) else ""
 
@@ -218,7 +218,7 @@ def detect_game(
     Ranks between slashes identify the game by their shape, and a diagram by its form. Ranks of an
     unknown shape go to the nearest game. A `variant` replaces all the built-in boards of its game.
     """
-    cls = _board_with_shape((width_of(text.partition("/")[0]), text.count("/") + 1), variant)
+    cls = _board_with_shape((rank_width(text.partition("/")[0]), text.count("/") + 1), variant)
     if not cls:
         for each in _boards(variant):
             if notation := _first_match(each, _board_notations(each).others, text):
@@ -249,10 +249,10 @@ def _boards(variant: type[Position] | None) -> Iterator[type[Position]]:
         yield from [variant] if variant and game_of(variant).name == name else built_in_types(name)
 
 
-def lines_from(line: str) -> int:
+def position_line_count(line: str) -> int:
     """Return how many lines a position takes if `line` is its first."""
     spans = (
-        n.lines_from(line)
+        n.position_line_count(line)
         for name in GAME_NAMES
         for n in _board_notations(position_type(name)).others
     )
@@ -281,7 +281,7 @@ def ambiguous_notation_error(cls: type[Position], text: str) -> InvalidPositionE
 def variant_hint(text: str) -> str:
     """Return a hint to append to an error if the board could only be a user's variant's."""
     rows = _ranks(text)
-    (files, *uneven), ranks = set(map(width_of, rows)), len(rows)
+    (files, *uneven), ranks = set(map(rank_width, rows)), len(rows)
     known = (files, ranks) in (_board_notations(cls).shape for cls in _boards(None))
     fits = not uneven and (files, ranks) in BOARDS and not known
     return f"; for Dōbutsu on a board of {files}x{ranks}, give --variant FILE.toml" * fits
@@ -293,7 +293,7 @@ def _sfen_dialects(cls: type[Position], text: str) -> Iterator[Sfen]:
             yield notation
 
 
-@cache
+@lru_cache
 def _board_notations(cls: type[Position]) -> _BoardNotations:
     game = game_of(cls)
     notations = [n for n in notations_of(game).values() if isinstance(n, Notation)]
@@ -309,7 +309,7 @@ def _nearest_game(text: str, variant: type[Position] | None) -> type[Position] |
     """Guess the game of a board that has a wrong rank, or the wrong number of ranks."""
     if len(ranks := _ranks(text)) < 3:
         return None
-    files = sorted(map(width_of, ranks))[len(ranks) // 2]
+    files = sorted(map(rank_width, ranks))[len(ranks) // 2]
 
     def distance(cls: type[Position]) -> tuple[bool, bool]:
         return game_of(cls).board.files != files, game_of(cls).board.ranks != len(ranks)

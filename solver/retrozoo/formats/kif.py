@@ -11,12 +11,18 @@ import re
 from collections.abc import Iterator
 
 from retrozoo.core.errors import InvalidInputError, quote
-from retrozoo.core.text import normalized
+from retrozoo.core.text import normalize_text
 from retrozoo.formats.pgn import MovetextParser
+from retrozoo.formats.raw import GameBuilder, Located, RawGame, RawLine, RawMove, check_depth
 from retrozoo.formats.termination import Marker, parse_marker
-from retrozoo.formats.unparsed import GameBuilder, Located, RawGame, RawLine, RawMove, check_depth
-from retrozoo.games.registry import game_named
-from retrozoo.notation.japanese import NUMERALS, ROW, VIEW, belongs_to_diagram, check_line
+from retrozoo.games.registry import parse_game_name
+from retrozoo.notation.japanese import (
+    DIAGRAM_ROW,
+    FLIP_BOARD,
+    NUMERALS,
+    is_diagram_line,
+    require_diagram_line,
+)
 from retrozoo.notation.moves import MARKS, split_moves
 
 # The values of the 手合割 header: an even game, a game's name, or a handicap. The player who gives
@@ -56,7 +62,7 @@ def _parse_handicap(name: str) -> tuple[dict[str, str], str]:
     """
     if name in _EVEN:
         return {}, ""
-    if game := game_named(name) or _look_up(_GAMES, name):
+    if game := parse_game_name(name) or _look_up(_GAMES, name):
         return {game: ""}, ""
     if name in _BARE_KING:
         return {f"4k4/9/9/{_RECEIVER} w {_BARE_KING[name]} 1": ""}, ""
@@ -118,7 +124,7 @@ def add_header(builder: GameBuilder, key: str, value: str, line: int) -> None:
     if key == "勝者" and not value.endswith("勝ち"):
         value += "の勝ち"
     tags = {_TAGS[key]: value} if key in _TAGS else {}
-    if "Date" in _TAGS.get(key, "") and (date := _DATE.fullmatch(normalized(value))):
+    if "Date" in _TAGS.get(key, "") and (date := _DATE.fullmatch(normalize_text(value))):
         tags = {_TAGS[key]: f"{date[1]}.{date[2]:0>2}.{date[3]:0>2}"}
         if date[4]:
             tags[_TAGS[key].replace("Date", "Time")] = date[4]
@@ -131,7 +137,7 @@ def add_header(builder: GameBuilder, key: str, value: str, line: int) -> None:
 _KEYS = "|".join(key for key, tag in _TAGS.items() if not key.isascii() and tag != "Result")
 # A line that shows that a text is KIF.
 SIGNATURE = re.compile(
-    rf"^[ \t　]*(?:[{MARKS}]?(?:手合割|{_KEYS})[ 　]*[:：]|手数-|#KIF|{VIEW}|\*[ぁ-鿿]|"
+    rf"^[ \t　]*(?:[{MARKS}]?(?:手合割|{_KEYS})[ 　]*[:：]|手数-|#KIF|{FLIP_BOARD}|\*[ぁ-鿿]|"
     rf"[{MARKS}]?[先後上下]手の?持ち?駒|\+-----|変化[:：]|"
     rf"\d{{1,5}}[ \t　]+[{MARKS}]?(?:同|\d[一二三四五六七八九])\S{{0,9}} ?\S{{0,9}}"
     r"(?:打|\(\d\d\)))",
@@ -167,11 +173,11 @@ class _Parser:
         self._after_comment = False
 
     def read(self, written: str, number: int) -> Iterator[RawGame]:
-        line, was_comment = " ".join(normalized(written).split()), self._after_comment
+        line, was_comment = " ".join(normalize_text(written).split()), self._after_comment
         self._after_comment = line.startswith("*")
         if line.startswith(("*", "&")):  # a comment, or a bookmark
             self._line.add_comment(written[1:])
-        elif line.startswith("#") or re.fullmatch(VIEW, line):
+        elif line.startswith("#") or re.fullmatch(FLIP_BOARD, line):
             self.builder.current.note_skipped(line, number)
         elif line and not self._read_known(line, written, number):
             self._read_unknown(line, written, number, was_comment)
@@ -199,7 +205,7 @@ class _Parser:
             self._header(number).add_tag("Handicap", line[header.end() :].strip(), number)
         elif header and header[1] in _TAGS:
             self._add_header(header[1], written, number)
-        elif belongs_to_diagram(line) and not (self._line.moves and _is_prose(line)):
+        elif is_diagram_line(line) and not (self._line.moves and _is_prose(line)):
             self._add_to_diagram(line, number)
         elif numbered := _NUMBERED.fullmatch(line):
             self._add_moves(numbered[2], written, number, int(numbered[1]))
@@ -235,7 +241,7 @@ class _Parser:
     def _add_to_diagram(self, line: str, number: int) -> None:
         raw = self._header(number)
         try:
-            check_line(line)
+            require_diagram_line(line)
         except InvalidInputError as error:
             raw.fail(number, error)
         raw.diagram.append(Located(line, number))
@@ -302,7 +308,7 @@ class _Parser:
 def _is_prose(line: str) -> bool:
     """Return whether a line merely mentions a hand or a turn, and is no part of a diagram."""
     try:
-        check_line(line)
+        require_diagram_line(line)
     except InvalidInputError:
         return line[0] not in "|+"
     return False
@@ -314,7 +320,7 @@ def _with_start(raw: RawGame) -> RawGame:
     comments = raw.main.comments.get(0, ())
     if not raw.moves and (hidden := next(filter(_MOVE.search, comments), None)):
         raw.notes.append(f"The game has no moves, and {quote(hidden, 40)} is kept as a comment.")
-    if any(ROW.fullmatch(line.text) for line in raw.diagram):
+    if any(DIAGRAM_ROW.fullmatch(line.text) for line in raw.diagram):
         raw.starts = [Located("\n".join(line.text for line in raw.diagram), raw.diagram[0].line)]
         return raw
     try:

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator
 
 from retrozoo.core.errors import quote
-from retrozoo.core.text import normalized
+from retrozoo.core.text import normalize_text
+from retrozoo.formats.raw import GameBuilder, Located, RawGame, RawLine, RawMove, check_depth
 from retrozoo.formats.tags import TAG_PAIR, TAG_START, parse_tag
 from retrozoo.formats.termination import MARKER, parse_marker
-from retrozoo.formats.unparsed import GameBuilder, Located, RawGame, RawLine, RawMove, check_depth
 from retrozoo.notation.japanese import NUMERALS
-from retrozoo.notation.moves import MARKS, MOVE, NUMBER, SEPARATOR
+from retrozoo.notation.moves import MARKS, MOVE_NUMBER_REGEX, MOVE_REGEX, SEPARATOR_REGEX
 
 SIGNATURE = re.compile(rf"^[ \t]*{TAG_START}", re.MULTILINE)  # shows that a text is PGN
 
@@ -28,11 +28,11 @@ _TOKEN = re.compile(
     "|".join(
         [
             rf"(?P<marker>{MARKER})",
-            rf"(?P<skipped>\s+|{SEPARATOR}|(?i:moves|result):|and(?= ))",
+            rf"(?P<skipped>\s+|{SEPARATOR_REGEX}|(?i:moves|result):|and(?= ))",
             rf"(?P<glyph>\$[0-9]{{1,3}}|[!?]+|(?:{_SYMBOLS})(?![^\s()]))",
             r"(?P<open>\()|(?P<close>\))",
-            rf"(?P<number>{NUMBER})",
-            rf"(?P<move>{MOVE})",
+            rf"(?P<number>{MOVE_NUMBER_REGEX})",
+            rf"(?P<move>{MOVE_REGEX})",
             r"(?P<stray>\S+)",
         ]
     )
@@ -128,7 +128,7 @@ class MovetextParser:
         return self._stack[-1][0] if self._stack else self._builder.current.main
 
     def _read_tokens(self, text: str, first_line: int) -> None:
-        for line, words in enumerate(normalized(text).split("\n"), first_line):
+        for line, words in enumerate(normalize_text(text).split("\n"), first_line):
             if not self._stack and _BRACKETED_NUMBER.match(words.lstrip()):
                 words = _BRACKETED_NUMBER.sub(r"\1.", words)
             for token in _TOKEN.finditer(words):

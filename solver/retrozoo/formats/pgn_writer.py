@@ -9,7 +9,7 @@ from unicodedata import category
 from retrozoo.core.game import STANDARD
 from retrozoo.core.history import counters_at_start, write_start
 from retrozoo.core.position import (
-    NEW_GAME,
+    DEFAULT_COUNTERS,
     Position,
     after_move,
     find_move,
@@ -67,7 +67,9 @@ def _computed_tags(record: Record, result: str) -> dict[str, str]:
         tags["Definition"] = definition
     if start.rules != STANDARD or "Rules" in record.tags:
         tags["Rules"] = start.rules
-    is_set_up = start != start.start(start.rules) or counters_at_start(record.history) != NEW_GAME
+    is_set_up = (
+        start != start.start(start.rules) or counters_at_start(record.history) != DEFAULT_COUNTERS
+    )
     if is_set_up or definition or record.tags.get("SetUp") == "1":
         tags |= {"SetUp": "1", "FEN": write_start(record.history)}
     return tags

@@ -7,26 +7,26 @@ from typing import Any, NamedTuple
 from retrozoo.core.errors import (
     InvalidInputError,
     InvalidPositionError,
+    did_you_mean,
     quote,
     require_text,
-    suggestion,
     unknown_name,
 )
 from retrozoo.core.game import STANDARD
-from retrozoo.core.history import History, advance, counters_of, write_start
+from retrozoo.core.history import History, counters_of, push_raw, write_start
 from retrozoo.core.position import (
-    NEW_GAME,
+    DEFAULT_COUNTERS,
     Counters,
     Position,
-    counters_in,
     from_setup,
     game_of,
     notation_of,
-    read_in,
+    position_counters,
     setup_of,
     with_counters,
+    with_notation,
 )
-from retrozoo.core.text import normalized
+from retrozoo.core.text import normalize_text
 from retrozoo.formats.detect import (
     QUOTES,
     START,
@@ -39,10 +39,10 @@ from retrozoo.formats.detect import (
 from retrozoo.games.registry import (
     GAME_NAMES,
     GAME_WITH_VARIANTS,
-    defined_type,
-    definition_named,
-    game_named,
+    parse_board_name,
+    parse_game_name,
     position_type,
+    type_from_definition,
     variant_type,
 )
 from retrozoo.notation.base import Notation
@@ -90,7 +90,7 @@ def parse_position(
     `notation` is given. `without` names the pieces to remove from a start, for a handicap game. A
     `variant` of Dōbutsu is a name such as "3x5", a TOML file, or a mapping with such a file's keys.
     """
-    return read_counted(text, ParseOptions.of(rules, without, notation, variant))[0]
+    return parse_with_counters(text, ParseOptions.of(rules, without, notation, variant))[0]
 
 
 def parse_history(
@@ -113,7 +113,7 @@ def read_history(text: str, options: ParseOptions, moves: str = "") -> History:
     return _play_moves(_extract(text), options, moves)
 
 
-def read_counted(text: str, options: ParseOptions) -> tuple[Position, Counters]:
+def parse_with_counters(text: str, options: ParseOptions) -> tuple[Position, Counters]:
     """Return the final position and its counters. With no moves, this builds no `History`."""
     spec = _extract(text)
     if not spec.moves and spec.position != START:
@@ -134,7 +134,7 @@ def rule_names(games: Iterable[str] = GAME_NAMES) -> list[str]:
     return list(dict.fromkeys(name for book in books for name in (*book.presets, *book.rule_flags)))
 
 
-def check_notation(name: str | None) -> None:
+def require_notation(name: str | None) -> None:
     """Raise an error if no game has a notation of this name."""
     if name is not None and canonical_name(name) not in notation_names():
         raise unknown_name("notation", name, notation_names())
@@ -145,7 +145,7 @@ def with_rules(position: Position, rules: str) -> Position:
     if rules == STANDARD or position.game not in rule_flags_by_game(rules):
         return position
     changed = from_setup(type(position), setup_of(position), rules, notation_of(position))
-    return with_counters(changed, counters_in(position))
+    return with_counters(changed, position_counters(position))
 
 
 @lru_cache
@@ -162,7 +162,7 @@ def rule_flags_by_game(rules: str) -> Mapping[str, int]:
 def _extract(text: str) -> PositionSpec:
     require_text("the position to read", text)
     if len(text) <= _MAX_LENGTH_WITH_MOVES:
-        spec = extract_position((text if text.isascii() else normalized(text)).strip(QUOTES))
+        spec = extract_position((text if text.isascii() else normalize_text(text)).strip(QUOTES))
         if len(spec.position) <= MAX_POSITION_LENGTH:
             return spec
     raise InvalidPositionError(
@@ -187,7 +187,7 @@ def _play_moves(spec: PositionSpec, options: ParseOptions, more_moves: str) -> H
             start, counters = _parse_start(spec._replace(position=text), options)
             history = History(start, *counters)
             for part in filter(None, (moves, more_moves)):
-                read_moves(history.position, part, partial(advance, history))
+                read_moves(history.position, part, partial(push_raw, history))
             return history
         except InvalidInputError as error:
             failures.append((len(history.moves) if history else -1, error))
@@ -198,12 +198,12 @@ def _parse_start(spec: PositionSpec, options: ParseOptions) -> tuple[Position, C
     """Return the position before any moves, and its counters."""
     text, name, variant = spec.position, options.notation or spec.notation, options.variant
     if spec.definition and not variant:
-        variant = defined_type(spec.definition)
-    if "/" not in text and (named := game_named(text)):
+        variant = type_from_definition(spec.definition)
+    if "/" not in text and (named := parse_game_name(text)):
         cls = variant if variant and game_of(variant).name == named else position_type(named)
         _require_variant(cls, options)
         rules, without = _choose_rules(named, spec, options), options.without or spec.without
-        return read_in(cls.start(rules, without), name), NEW_GAME
+        return with_notation(cls.start(rules, without), name), DEFAULT_COUNTERS
     if spec.without or (options.without and not options.mixed):
         raise InvalidInputError("a handicap goes with a game's name; a position shows its pieces")
     if not (found := detect_game(text, variant)):
@@ -229,11 +229,11 @@ def _parse_start(spec: PositionSpec, options: ParseOptions) -> tuple[Position, C
 
 def _advice(text: str) -> str:
     """Return a suggestion for a text that is no position of any game."""
-    if definition_named(text):
+    if parse_board_name(text):
         return f"for that board's start, write: {GAME_WITH_VARIANTS} --variant {text[-3:]}"
     example = game_of(position_type(GAME_NAMES[0])).start
     advice = f'give one such as "{example}", or one of {", ".join(GAME_NAMES)}'
-    return suggestion(text, GAME_NAMES) or advice + variant_hint(text)
+    return did_you_mean(text, GAME_NAMES) or advice + variant_hint(text)
 
 
 def _require_variant(cls: type[Position], options: ParseOptions) -> None:

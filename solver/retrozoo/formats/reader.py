@@ -12,14 +12,12 @@ from urllib.parse import parse_qsl
 
 from retrozoo.core.errors import InvalidInputError, require_text
 from retrozoo.core.game import STANDARD
-from retrozoo.core.text import decode, normalized
+from retrozoo.core.text import decode, normalize_text
 from retrozoo.formats import csa, kif, pgn
-from retrozoo.formats.detect import QUOTES, START, extract_position, is_link, lines_from
+from retrozoo.formats.detect import QUOTES, START, extract_position, is_link, position_line_count
 from retrozoo.formats.pgn import MovetextParser
 from retrozoo.formats.position import ParseOptions
-from retrozoo.formats.record import NAME_TAGS, Record
-from retrozoo.formats.replay import replay
-from retrozoo.formats.unparsed import (
+from retrozoo.formats.raw import (
     MAX_RECORD_BYTES,
     GameBuilder,
     Located,
@@ -27,7 +25,9 @@ from retrozoo.formats.unparsed import (
     RawGame,
     split_games,
 )
-from retrozoo.games.registry import game_named
+from retrozoo.formats.record import NAME_TAGS, Record
+from retrozoo.formats.replay import replay
+from retrozoo.games.registry import parse_game_name
 
 _FOREIGN_FILES = {
     r"<(?:\?xml[^>]*>\s*<)?(?:!DOCTYPE )?svg": "a picture",
@@ -145,7 +145,7 @@ class _LineParser:
         written, number = self._lines[index].strip(), index + 1
         if csa.parse_line(self._builder, written, number):
             return "", 1
-        line = " ".join(normalized(written).strip(QUOTES).split())
+        line = " ".join(normalize_text(written).strip(QUOTES).split())
         if chosen := _VARIANT.match(line):
             self._variant = chosen[1]
         if is_remark := line.startswith(("#", "% ")):
@@ -159,10 +159,10 @@ class _LineParser:
             self._begin("" if start.lower() == START else start, number)
             return command[2] or "", 1
         position, moves = [*_MOVES.split(line, maxsplit=1), ""][:2]
-        if _POSITION.match(line) or (game_named(position) and not re.search("[{(]", position)):
+        if _POSITION.match(line) or (parse_game_name(position) and not re.search("[{(]", position)):
             self._begin(position, number)
             return moves, 1
-        if (span := lines_from(line)) > 1:
+        if (span := position_line_count(line)) > 1:
             self._begin("\n".join(self._lines[index : index + span]), number)
             return "", span
         return written.strip(QUOTES) if position else moves, 1
@@ -179,7 +179,7 @@ class _LineParser:
         """Set a game's start, which is the usual one if empty. A second start begins a new game."""
         self._movetext.close()
         given = [each.text for each in self._builder.current.starts]
-        if given and start != given[0] and (start or not game_named(given[0])):
+        if given and start != given[0] and (start or not parse_game_name(given[0])):
             self._builder.begin(line)
         raw = self._builder.header(line)
         raw.is_separate, raw.starts = True, [Located(start, line)] if start else raw.starts

@@ -96,10 +96,6 @@ def require_record(given: object) -> None:
         )
 
 
-def main_line(record: Record) -> Record:
-    return record
-
-
 class Dialect(NamedTuple):
     """How other programs and sites record a game, where they differ from us."""
 

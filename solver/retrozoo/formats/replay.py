@@ -15,24 +15,25 @@ from retrozoo.core.errors import (
     IllegalMoveError,
     InvalidInputError,
     MatingDropError,
-    at_place,
     quote,
     unknown_name,
+    with_location,
 )
 from retrozoo.core.game import STANDARD, Game
 from retrozoo.core.history import (
     Ending,
     History,
-    advance,
     counters_at_start,
     counters_of,
-    draws_played_past,
     perpetual_checker,
+    push_raw,
+    unclaimed_draws,
 )
 from retrozoo.core.position import Move, Position, after_move, game_of, notation_of
-from retrozoo.core.text import format_count, normalized
+from retrozoo.core.text import format_count, normalize_text
 from retrozoo.core.types import target_of
 from retrozoo.formats.position import ParseOptions, read_history, rule_flags_by_game, with_rules
+from retrozoo.formats.raw import Located, RawGame, RawLine, check_move_numbers
 from retrozoo.formats.record import DRAWN, NO_RESULT, RESULTS, Record, Variation, dialect_of
 from retrozoo.formats.tags import definition_in, handicap_in
 from retrozoo.formats.termination import (
@@ -41,16 +42,15 @@ from retrozoo.formats.termination import (
     parse_comment_marker,
     parse_marker,
 )
-from retrozoo.formats.unparsed import Located, RawGame, RawLine, check_move_numbers
 from retrozoo.games.registry import (
     GAME_NAMES,
     GAME_WITH_VARIANTS,
     SOLVED_GAMES,
-    defined_type,
-    definition_named,
-    game_named,
+    parse_board_name,
+    parse_game_name,
+    type_from_definition,
 )
-from retrozoo.notation.moves import MoveList
+from retrozoo.notation.moves import MoveReader
 
 _MAX_NOTES = 20
 _COMMAND = re.compile(r"\[%[^][]*\]")  # in a PGN comment, such as [%clk 0:01:00]
@@ -136,7 +136,7 @@ def _possible_starts(raw: RawGame, options: ParseOptions) -> Iterator[_Start | I
     """
     game = _tagged_game(raw)
     given = options.start or game
-    named = len(raw.starts) == 1 and game_named(raw.starts[0].text)
+    named = len(raw.starts) == 1 and parse_game_name(raw.starts[0].text)
     if raw.starts and not (named and options.start and not raw.top_gives_handicap):
         texts = raw.starts
     else:
@@ -145,7 +145,7 @@ def _possible_starts(raw: RawGame, options: ParseOptions) -> Iterator[_Start | I
         try:
             yield from _starts_for(text, game, raw, options)
         except InvalidInputError as error:
-            yield at_place(error, f"line {line}")
+            yield with_location(error, f"line {line}")
 
 
 def _tagged_game(raw: RawGame) -> str | None:
@@ -158,10 +158,10 @@ def _tagged_game(raw: RawGame) -> str | None:
                 "hand; retrozoo plays only the plain start"
             )
         return "gorogoro"
-    if definition_named(variant):
+    if parse_board_name(variant):
         return GAME_WITH_VARIANTS
-    if not (game := game_named(variant)) and variant.lower() not in _NO_VARIANT:
-        raise at_place(unknown_name("variant", variant, GAME_NAMES), f"line {raw.line}")
+    if not (game := parse_game_name(variant)) and variant.lower() not in _NO_VARIANT:
+        raise with_location(unknown_name("variant", variant, GAME_NAMES), f"line {raw.line}")
     return game
 
 
@@ -173,9 +173,9 @@ def _starts_for(
     A name can mean several: KIF seats the giver of a handicap at the top, and some sites mirror
     Jungle's start. The user's handicap, variant and rules override the record's tags.
     """
-    is_usual = bool(game_named(text))
+    is_usual = bool(parse_game_name(text))
     without = (options.without or handicap_in(raw.tags)) if is_usual else ()
-    tagged_variant = defined_type(definition_in(raw.tags))
+    tagged_variant = type_from_definition(definition_in(raw.tags))
     notation, variant = options.notation or raw.notation, options.variant or tagged_variant
     given = read_history(text, ParseOptions(STANDARD, without, notation, variant))
     if game not in (None, given.position.game):
@@ -274,7 +274,7 @@ class _Replay:
         self.outcome = self._play(start)
 
     def _play(self, start: _Start) -> Record | _Failure:
-        raw, history, reader = self._raw, self.history, MoveList()
+        raw, history, reader = self._raw, self.history, MoveReader()
         main, steps, foul = raw.main, [], None
         for ply, written in enumerate(main.moves, 1):
             position = history.position
@@ -284,11 +284,11 @@ class _Replay:
                 if ply == len(main.moves) and isinstance(error, IllegalMoveError):
                     foul = _describe_foul(raw, position, error)
                 if not foul:
-                    error = at_place(error, f"line {written.line}, ply {ply}")
+                    error = with_location(error, f"line {written.line}, ply {ply}")
                     return _Failure(error, ply, game_of(position), start.is_usual)
                 self._notes.append(f"The last move, {quote(written.text)}, {foul}.")
             else:
-                advance(history, *steps[-1][1:])
+                push_raw(history, *steps[-1][1:])
         line = self._annotated(main, steps, reader, None)
         result, stated, notes = _decide_result(raw, history, bool(foul))
         annotations = (line.comments, line.glyphs, line.variations, line.seconds)
@@ -300,7 +300,7 @@ class _Replay:
         self,
         line: RawLine,
         steps: list[tuple[Position, Move, int]],
-        reader: MoveList,
+        reader: MoveReader,
         last_target: int | None,
     ) -> Variation:
         """Return the moves of `line` that were played as `steps`, with their annotations.
@@ -324,7 +324,7 @@ class _Replay:
         return legal
 
     def _variation(
-        self, line: RawLine, position: Position, reader: MoveList, last_target: int | None
+        self, line: RawLine, position: Position, reader: MoveReader, last_target: int | None
     ) -> Variation | None:
         """Replay a variation. If it has an illegal move, add a note and return None."""
         reader, steps = reader.branch(last_target), []
@@ -371,7 +371,7 @@ def _decide_result(raw: RawGame, history: History, foul: bool) -> tuple[str, str
     A draw offer that is open at the end is accepted, unless the record states a winner.
     """
     notes, why = [], dialect_of(history.start.game).on_repetition
-    for ply, reason in draws_played_past(history)[:1]:
+    for ply, reason in unclaimed_draws(history)[:1]:
         note = f"At ply {ply} the game could have been drawn, since {reason}, but it went on. {why}"
         notes.append(note.rstrip())
     stated = _stated_result(raw, history, foul, notes)
@@ -396,7 +396,7 @@ def _stated_result(raw: RawGame, history: History, foul: bool, notes: list[str])
     """Return the stated result. One after the moves beats the tag, and both beat "resigns"."""
     markers = sorted(raw.markers, key=lambda marker: not marker.is_result)
     if (tag := raw.tags.get("Result", "").strip()) not in ("", "?"):
-        if marker := parse_marker(normalized(tag), raw.line, raw.tags):
+        if marker := parse_marker(normalize_text(tag), raw.line, raw.tags):
             markers.insert(
                 sum(m.is_result for m in markers), marker._replace(words=f"Result {tag}")
             )
@@ -441,7 +441,7 @@ def _explain_failure(raw: RawGame, failures: Sequence[_Failure]) -> InvalidInput
         failures, key=lambda failure: (failure.ply, isinstance(failure.error, IllegalMoveError))
     )
     opening = [move.text for move in raw.moves[:_OPENING_PLIES]]
-    is_named = game_named(raw.tags.get("Variant", ""))
+    is_named = parse_game_name(raw.tags.get("Variant", ""))
     if ply <= _OPENING_PLIES and not is_named and (other := _other_game(raw, opening)):
         return type(error)(f"line {raw.line}: this seems to be a game of {other}; {_SUPPORTED}")
     if ply == 1 and raw.is_kif and not (from_usual_start or raw.diagram) and raw.starts:

@@ -8,14 +8,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 
-from retrozoo.core.text import normalized, regex
-from retrozoo.games.registry import definition_named
+from retrozoo.core.text import lazy_regex, normalize_text
+from retrozoo.games.registry import parse_board_name
 
 _NAME = r'\w[^\s"“”\\\[\]{}]*+(?: \w++){0,3}+'
 TAG_START = rf'\[\s*+{_NAME}\s*+["“”]'
 # People leave quotes and backslashes in a value unescaped, and mail wraps it. One that lacks its
 # closing quote stops at the next tag or blank line.
-TAG_PAIR = regex(
+TAG_PAIR = lazy_regex(
     rf'\[\s*+(?P<name>{_NAME})\s*+["“”]'
     rf"(?P<value>(?:(?!{TAG_START}(?!\])|\n\s*?\n)[^\\]|\\.)*?"
     r'(?:\\(?="\] *(?:\n|\Z)))?)["“”]\s*+\]'
@@ -40,7 +40,7 @@ def handicap_in(tags: Mapping[str, str]) -> tuple[str, ...]:
 
 def definition_in(tags: Mapping[str, str]) -> str:
     """Return the definition of the Dōbutsu variant that the tags give or name, if any."""
-    return tags.get("Definition") or definition_named(tags.get("Variant", ""))
+    return tags.get("Definition") or parse_board_name(tags.get("Variant", ""))
 
 
 # The Seven Tag Roster, with the values that mean "unknown".
@@ -51,7 +51,7 @@ _ROSTER = {
 _MAX_VALUE_LENGTH = 255
 _DATE_TAGS = ("Date", "EventDate", "UTCDate", "EndDate")
 _TIME_TAGS = ("Time", "UTCTime", "EndTime")
-_YEAR_FIRST = regex(
+_YEAR_FIRST = lazy_regex(
     r"([0-9?]{4})(?:[-/.年] ?([0-9?]{1,2})(?:[-/.月] ?([0-9?]{1,2}))?)?[年月日]?(?![0-9])"
 )
 _OTHER_DATES = ("%Y%m%d", "%d %m %Y", "%m %d %Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
@@ -114,7 +114,7 @@ def _export_termination(value: str) -> dict[str, str]:
 
 def _export_date(value: str) -> tuple[str, bool]:
     """Return the date as YYYY.MM.DD with ? for unknown parts, and whether nothing was lost."""
-    text = normalized(value).strip()
+    text = normalize_text(value).strip()
     if not re.search(r"\w", text):
         return _ROSTER["Date"], True
     if found := _YEAR_FIRST.match(text):

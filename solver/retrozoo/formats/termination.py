@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from retrozoo.core.history import History
-from retrozoo.core.text import normalized
+from retrozoo.core.text import normalize_text
 from retrozoo.core.types import Side
 from retrozoo.formats.record import DRAWN, NO_RESULT, RESULTS
 from retrozoo.notation.japanese import NUMERALS, SIDE_MARKS
@@ -142,7 +142,7 @@ def parse_comment_marker(comment: str, line: int, tags: Mapping[str, str]) -> Ma
 
     A lone word such as "draw" or "win" may be an evaluation of the position, so it does not count.
     """
-    marker = parse_marker(text := normalized(comment).strip("() "), line, tags)
+    marker = parse_marker(text := normalize_text(comment).strip("() "), line, tags)
     if not marker or marker.meaning in (NO_RESULT, UNKNOWN_PLAYER):
         return None
     is_named = marker.meaning in RESULTS.values() and marker.meaning != DRAWN
@@ -168,7 +168,7 @@ def _player_named(name: str, tags: Mapping[str, str]) -> Side | None:
     """Return the only player with this name, ignoring titles and allowing a partial name."""
 
     def bare(text: str) -> str:
-        return _TITLES.sub("", normalized(text[:100])).strip().casefold()
+        return _TITLES.sub("", normalize_text(text[:100])).strip().casefold()
 
     if not (name := bare(name)):
         return None

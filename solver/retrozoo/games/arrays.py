@@ -18,7 +18,7 @@ from retrozoo.core.errors import (
     InvalidInputError,
     InvalidMoveError,
     InvalidPositionError,
-    at_place,
+    with_location,
 )
 from retrozoo.core.game import Game
 from retrozoo.core.position import (
@@ -83,12 +83,12 @@ def action_table(game: Game) -> Ints:
 
 def boards(packed: Packed) -> NDArray[np.int8]:
     """[row, rank, file], from a1: a piece's kind, negative for the second player's, or 0."""
-    return boards_in(game_in(packed), _legal_states(packed))
+    return boards_of_states(game_in(packed), _legal_states(packed))
 
 
 def hands(packed: Packed) -> Bytes:
     """[row, side, kind]: how many are in hand. A game without hands has no kinds."""
-    return hands_in(game_in(packed), _legal_states(packed))
+    return hands_of_states(game_in(packed), _legal_states(packed))
 
 
 def turns(packed: Packed) -> Bytes:
@@ -96,12 +96,12 @@ def turns(packed: Packed) -> Bytes:
     return _legal_states(packed)[:, TURN].copy()
 
 
-def boards_in(game: Game, states: Bytes) -> NDArray[np.int8]:
+def boards_of_states(game: Game, states: Bytes) -> NDArray[np.int8]:
     board = game.board
     return _SIGNED_KIND[states[:, : board.squares]].reshape(-1, board.ranks, board.files)
 
 
-def hands_in(game: Game, states: Bytes) -> Bytes:
+def hands_of_states(game: Game, states: Bytes) -> Bytes:
     return states.take(_hand_slots(game), axis=1)
 
 
@@ -114,19 +114,19 @@ def pack_boards(
     """
     game = game_of(start)
     board, slots, max_kind = game.board, _hand_slots(game), max(game.kinds)
-    pieces = whole_numbers("boards", boards, -max_kind, max_kind)
+    pieces = integer_array("boards", boards, -max_kind, max_kind)
     if pieces.shape[1:] != (board.ranks, board.files):
-        raise wrong_shape("boards", pieces, f"(positions, {board.ranks}, {board.files})")
+        raise shape_error("boards", pieces, f"(positions, {board.ranks}, {board.files})")
     size = len(pieces)
     held = np.zeros((size, *slots.shape), np.uint8) if hands is None else hands
-    held = whole_numbers("hands", held, 0, board.squares)
+    held = integer_array("hands", held, 0, board.squares)
     if held.shape != (size, *slots.shape):
-        raise wrong_shape("hands", held, str((size, *slots.shape)))
+        raise shape_error("hands", held, str((size, *slots.shape)))
     if held[:, :, :1].any():
         raise InvalidInputError("hands[:, :, 0] must be 0; the kinds are numbered from 1")
-    to_move = whole_numbers("turns", turns, FIRST, SECOND)
+    to_move = integer_array("turns", turns, FIRST, SECOND)
     if to_move.shape not in ((), (size,)):
-        raise wrong_shape("turns", to_move, str((size,)))
+        raise shape_error("turns", to_move, str((size,)))
 
     states = np.tile(np.array(state_of(start), np.int64).astype(np.uint8), (size, 1))
     signed: Any = pieces.reshape(size, board.squares).astype(np.int8)
@@ -141,11 +141,11 @@ def pack_boards(
             setup = setup_of(from_state(type(start), states[error.row].tolist()))
             from_setup(type(start), setup, start.rules)
         except InvalidPositionError as reason:
-            raise at_place(reason, f"position {error.row}") from None
+            raise with_location(reason, f"position {error.row}") from None
         raise
 
 
-def whole_numbers(name: str, given: ArrayLike, low: int, high: int) -> Ints:
+def integer_array(name: str, given: ArrayLike, low: int, high: int) -> Ints:
     """Convert a user's argument to an array of integers, and check that they are within bounds."""
     array = as_array(name, given)
     if array.size and array.dtype.kind not in "iub":
@@ -168,7 +168,7 @@ def as_array(name: str, given: ArrayLike) -> NDArray[Any]:
     return array
 
 
-def wrong_shape(name: str, array: NDArray[Any], expected: str) -> InvalidInputError:
+def shape_error(name: str, array: NDArray[Any], expected: str) -> InvalidInputError:
     return InvalidInputError(f"{name} has the shape {array.shape}; it should be {expected}")
 
 

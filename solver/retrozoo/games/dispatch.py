@@ -28,7 +28,7 @@ _modules: dict[type, dict[type, Any]] = {}  # by the type of a game's tag, then 
 _specialising = fork_safe_lock()
 
 
-def for_game(
+def compile_for_game(
     function: Callable[..., int], position: Position, *parts: tuple[type, Any]
 ) -> Callable[..., int]:
     """Compile a generic function for a position's game, and bind its first argument to the tag.
@@ -56,7 +56,7 @@ def _specialise(
     return partial(kernel(copy), rules.TAG)
 
 
-def by_tag(
+def dispatch_by_tag(
     method: Callable[Concatenate[Any, Arguments], Result],
 ) -> Callable[Concatenate[NamedTuple, Arguments], Result]:
     """Make a protocol's method callable in kernels, where the tag selects the implementation."""
@@ -71,8 +71,8 @@ def by_tag(
     return method
 
 
-game_result = by_tag(ScalarRules.game_result)
-generate_moves = by_tag(ScalarRules.generate_moves)
-make_move = by_tag(ScalarRules.make_move)
-unmake_move = by_tag(ScalarRules.unmake_move)
-in_check = by_tag(ScalarRules.in_check)
+game_result = dispatch_by_tag(ScalarRules.game_result)
+generate_moves = dispatch_by_tag(ScalarRules.generate_moves)
+make_move = dispatch_by_tag(ScalarRules.make_move)
+unmake_move = dispatch_by_tag(ScalarRules.unmake_move)
+in_check = dispatch_by_tag(ScalarRules.in_check)

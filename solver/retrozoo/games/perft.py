@@ -8,7 +8,13 @@ import numpy as np
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.position import Position, require_position, state_of, successors
 from retrozoo.core.types import MAX_MOVES, ONGOING, Ints
-from retrozoo.games.dispatch import for_game, game_result, generate_moves, make_move, unmake_move
+from retrozoo.games.dispatch import (
+    compile_for_game,
+    game_result,
+    generate_moves,
+    make_move,
+    unmake_move,
+)
 from retrozoo.runtime.jobs import Job
 from retrozoo.runtime.resources import thread_count
 
@@ -30,7 +36,7 @@ def perft(position: Position, depth: int, *, threads: int | None = None) -> list
     require_position(position)
     if not isinstance(depth, Integral) or not 1 <= depth <= MAX_DEPTH:
         raise InvalidInputError(f"the depth is {depth!r}; it must be from 1 to {MAX_DEPTH}")
-    advance = for_game(_advance, position)
+    advance = compile_for_game(_advance, position)
     children = [child for _, child in successors(position)]
     counts = np.zeros((len(children), depth - 1), np.int64)
     walks = [

@@ -104,7 +104,7 @@ def variant_type(variant: object) -> type[Position] | None:
     return cast(type[Position], _module(GAME_WITH_VARIANTS, "position").position_class(variant))
 
 
-def defined_type(definition: str) -> type[Position] | None:
+def type_from_definition(definition: str) -> type[Position] | None:
     """Like `variant_type`, for a JSON definition in a record or URL, which may not name a file."""
     if definition and not definition.startswith('{"'):
         raise InvalidInputError(f"{quote(definition)} is no definition of a variant")
@@ -142,17 +142,17 @@ _ALIASES = {
 }
 
 
-def game_named(text: str) -> str | None:
+def parse_game_name(text: str) -> str | None:
     """Return the game that a name such as "Dōbutsu shōgi" or "Goro goro" means, or None."""
     name = re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", text[:40]).lower())
     name = _ALIASES.get(name, name)
     return name if name in GAME_NAMES else None
 
 
-def definition_named(text: str) -> str:
+def parse_board_name(text: str) -> str:
     """Return the definition of the built-in variant "3x5", "Dobutsu 3x5" or the like, or ""."""
     parts = re.fullmatch("(.*?)([0-9])[x×]([0-9])", text.strip()[:40].lower())
-    if not parts or (parts[1] and game_named(parts[1]) != GAME_WITH_VARIANTS):
+    if not parts or (parts[1] and parse_game_name(parts[1]) != GAME_WITH_VARIANTS):
         return ""
     games, shape = map(game_of, built_in_types(GAME_WITH_VARIANTS)), (int(parts[2]), int(parts[3]))
     return next((g.definition for g in games if (g.board.files, g.board.ranks) == shape), "")

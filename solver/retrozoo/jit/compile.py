@@ -27,7 +27,7 @@ from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 from numba.extending import register_jitable
 
-from retrozoo.runtime.files import whole_file, write_all
+from retrozoo.runtime.files import atomic_write, write_all
 from retrozoo.runtime.resources import cache_folder
 from retrozoo.runtime.sources import source_digest
 
@@ -62,7 +62,7 @@ class _Cache(NullCache):  # type: ignore[misc]
         path, data = self._path(signature, compiled.codegen), dumps((signature, compiled._reduce()))
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
-            with whole_file(path) as file:
+            with atomic_write(path) as file:
                 write_all(file, hashlib.sha256(data).digest() + data)
 
     def _path(self, signature: Any, generator: Any) -> Path:

@@ -285,7 +285,7 @@ def is_empty(builder: Any, tile: Any) -> Any:
 
 
 @instruction(types.int64)
-def count_word(builder: Any, word: Any) -> Any:
+def popcount(builder: Any, word: Any) -> Any:
     return builder.ctpop(word)
 
 
@@ -296,7 +296,7 @@ def occupied_words(builder: Any, tile: Any) -> Any:
 
 
 @instruction(types.int64)
-def lowest_lane(builder: Any, word: Any) -> Any:
+def lsb(builder: Any, word: Any) -> Any:
     """Return the index of a word's lowest set bit, or 64 if it has none."""
     return builder.cttz(word, ir.IntType(1)(0))
 

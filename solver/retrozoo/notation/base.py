@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from retrozoo.core.errors import InvalidMoveError
 from retrozoo.core.game import Game
-from retrozoo.core.position import NEW_GAME, Counters
+from retrozoo.core.position import DEFAULT_COUNTERS, Counters
 from retrozoo.core.types import HAND, Setup, Side, kind_of, moved_piece, origin_of
 
 LETTERS, DIGITS = "abcdefghi", "123456789"
@@ -61,9 +61,9 @@ class Notation(MoveNotation):
 
     def read_counters(self, text: str, to_move: Side) -> Counters:
         """Return the halfmove clock and move number of a text that `read_position` accepted."""
-        return NEW_GAME
+        return DEFAULT_COUNTERS
 
-    def lines_from(self, line: str) -> int:
+    def position_line_count(self, line: str) -> int:
         """Return how many lines a position takes if it begins with this line, or else 0."""
         return 0
 

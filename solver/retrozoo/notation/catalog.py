@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import cast
 
 from retrozoo.core.errors import require_text, unknown_name
-from retrozoo.core.game import Game, Turn
+from retrozoo.core.game import Game, MoveContext
 from retrozoo.core.types import Setup
 from retrozoo.notation.base import MoveNotation, Notation
 from retrozoo.notation.fen import FEN, SFEN
@@ -22,7 +22,7 @@ class Catalog:
     def __init__(self, *own: MoveNotation) -> None:
         self.own = own
 
-    def usual_name(self, game: Game, notation: str) -> str:
+    def resolve_name(self, game: Game, notation: str) -> str:
         return find_notation(game, notation).name
 
     def read_fen(self, game: Game, text: str) -> Setup:
@@ -34,7 +34,7 @@ class Catalog:
     def write_move(self, game: Game, move: int, legal: Sequence[int], notation: str) -> str:
         return find_notation(game, notation).write_move(game, move, legal)
 
-    def read_move(self, game: Game, turn: Turn, text: str) -> tuple[int, list[str]]:
+    def read_move(self, game: Game, turn: MoveContext, text: str) -> tuple[int, list[str]]:
         return read_move(game, notations_of(game), turn, text)
 
 

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 from retrozoo.core.errors import InvalidInputError, InvalidMoveError, InvalidPositionError, quote
 from retrozoo.core.game import Game
-from retrozoo.core.text import regex
+from retrozoo.core.text import lazy_regex
 from retrozoo.core.types import (
     SIDES,
     Setup,
@@ -28,19 +28,19 @@ from retrozoo.notation.fen import FEN, spare_pieces
 from retrozoo.notation.western import HODGES_GRID
 
 SIGNS = "+-"
-POSITION_LINE = regex(r"P(?:I(?![A-Za-z])|[1-9] *[-+*]|[-+](?:[0-9]{2}[A-Z]|$))")
+POSITION_LINE = lazy_regex(r"P(?:I(?![A-Za-z])|[1-9] *[-+*]|[-+](?:[0-9]{2}[A-Z]|$))")
 
 _MNEMONICS = {
     "K": "OU", "R": "HI", "B": "KA", "G": "KI", "S": "GI", "N": "KE", "L": "KY", "P": "FU",
     "+R": "RY", "+B": "UM", "+S": "NG", "+N": "NK", "+L": "NY", "+P": "TO",
 }  # fmt: skip
 _SYMBOLS = {mnemonic: symbol for symbol, mnemonic in _MNEMONICS.items()}
-_MOVE = regex(r"([-+])([0-9]{2})([0-9]{2})([A-Z]{2})")
-_RANK = regex(r"P([1-9])((?:\s*(?:\*|[-+][A-Z]{2}))+)")
-_PIECES = regex(r"P([-+I])((?:[0-9]{2}[A-Z]{2})*)")
-_IGNORED = regex(r"V[0-9]|N[-+]|['$]")  # the version, a name, a comment or a header
+_MOVE = lazy_regex(r"([-+])([0-9]{2})([0-9]{2})([A-Z]{2})")
+_RANK = lazy_regex(r"P([1-9])((?:\s*(?:\*|[-+][A-Z]{2}))+)")
+_PIECES = lazy_regex(r"P([-+I])((?:[0-9]{2}[A-Z]{2})*)")
+_IGNORED = lazy_regex(r"V[0-9]|N[-+]|['$]")  # the version, a name, a comment or a header
 # Commas separate statements. A comment takes the rest of its line, and a header may hold commas.
-_STATEMENT = regex(
+_STATEMENT = lazy_regex(
     r"'.*|(?:N[-+]|\$).*?(?=,(?:N[-+]|\$[A-Z_]+:|PI\b)|$)|[^\s,'][^\n,']*", re.MULTILINE
 )
 _SHOGI_RANKS = 9
@@ -56,7 +56,7 @@ class Csa(Notation):
         ranks = [int(line[1]) for line in lines if line[1].isdigit()]
         return game.board.ranks in (_SHOGI_RANKS, max(ranks, default=0))
 
-    def lines_from(self, line: str) -> int:
+    def position_line_count(self, line: str) -> int:
         return 2 if line.startswith("PI") and _PIECES.fullmatch(line) else 0
 
     def read_position(self, game: Game, text: str) -> Setup:

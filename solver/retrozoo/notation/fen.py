@@ -16,8 +16,8 @@ from typing import ClassVar
 
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
-from retrozoo.core.position import Counters, fen_counters, name_move, sfen_counters
-from retrozoo.core.text import format_count, regex
+from retrozoo.core.position import Counters, move_from_raw, parse_fen_counters, parse_sfen_counters
+from retrozoo.core.text import format_count, lazy_regex
 from retrozoo.core.types import Setup, Side, is_promotion, origin_of, target_of
 from retrozoo.notation.base import (
     DIGITS,
@@ -30,7 +30,7 @@ from retrozoo.notation.base import (
     moved_symbol,
 )
 
-_TOKEN = regex(r"\+?.", re.DOTALL)
+_TOKEN = lazy_regex(r"\+?.", re.DOTALL)
 _GAPS = ("", *"123456789")
 _MAX_CACHED_RANK = 40
 
@@ -64,7 +64,7 @@ def _tokens(text: str) -> list[str]:
     return _TOKEN.findall(text)
 
 
-def width_of(rank: str) -> int:
+def rank_width(rank: str) -> int:
     return _parse_rank(rank[:_MAX_CACHED_RANK])[0]
 
 
@@ -122,10 +122,10 @@ def _write_ranks(letters: Alphabet, setup: Setup) -> str:
 
 GRID = Grid(LETTERS, DIGITS)
 
-_BOARD_AND_HANDS = regex(r"([^\[\]]*)(?:\[([^\[\]]*)\])?")
-_COUNTERS = regex(r"(?:-\s*){0,2}(?:[0-9]+(?:\s+[0-9]+)?)?\s*")
-_STEP = regex(r"([A-Za-z][0-9])[-x ]?([a-z][0-9])(\+|h)?")  # some versions promote with "h"
-_DROP = regex(r"([A-Za-z])@([a-z][0-9])\+?")
+_BOARD_AND_HANDS = lazy_regex(r"([^\[\]]*)(?:\[([^\[\]]*)\])?")
+_COUNTERS = lazy_regex(r"(?:-\s*){0,2}(?:[0-9]+(?:\s+[0-9]+)?)?\s*")
+_STEP = lazy_regex(r"([A-Za-z][0-9])[-x ]?([a-z][0-9])(\+|h)?")  # some versions promote with "h"
+_DROP = lazy_regex(r"([A-Za-z])@([a-z][0-9])\+?")
 
 
 class Fen(Notation):
@@ -159,7 +159,7 @@ class Fen(Notation):
         return Setup(pieces, hands, self.sides[side])
 
     def read_counters(self, text: str, to_move: Side) -> Counters:
-        return fen_counters(text, to_move)
+        return parse_fen_counters(text, to_move)
 
     def write_position(self, game: Game, setup: Setup) -> str:
         hands = f"[{''.join(setup.hands)}]" if game.has_hands else ""
@@ -178,7 +178,7 @@ class Fen(Notation):
         return None
 
     def write_move(self, game: Game, move: int, legal: Sequence[int]) -> str:
-        return str(name_move(game, move))
+        return str(move_from_raw(game, move))
 
 
 FEN = Fen()
@@ -196,10 +196,10 @@ SFEN_GRID = Grid(DIGITS, LETTERS, from_right=True, from_top=True)
 
 _SIDES = {"b": Side.FIRST, "w": Side.SECOND}
 _HAND_ORDER = "KRBGSNLPkrbgsnlp"  # as USI prescribes it
-_HELD = regex(r"([1-9][0-9]?)?(\+?[^0-9])")
-_AFTER_BOARD = regex(r"\S+\s+\S+\s+(?:-|[0-9]*\+?[A-Za-z]\S*)(?:\s+[0-9]+)?")
-_SFEN_STEP = regex(r"([0-9][a-z])([0-9][a-z])(\+)?")
-_SFEN_DROP = regex(r"([A-Za-z])\*([0-9][a-z])")
+_HELD = lazy_regex(r"([1-9][0-9]?)?(\+?[^0-9])")
+_AFTER_BOARD = lazy_regex(r"\S+\s+\S+\s+(?:-|[0-9]*\+?[A-Za-z]\S*)(?:\s+[0-9]+)?")
+_SFEN_STEP = lazy_regex(r"([0-9][a-z])([0-9][a-z])(\+)?")
+_SFEN_DROP = lazy_regex(r"([A-Za-z])\*([0-9][a-z])")
 
 
 class Sfen(Notation):
@@ -243,7 +243,7 @@ class Sfen(Notation):
         return Setup(pieces, tuple(hands), _SIDES[side])
 
     def read_counters(self, text: str, to_move: Side) -> Counters:
-        return sfen_counters(text)
+        return parse_sfen_counters(text)
 
     def write_position(self, game: Game, setup: Setup) -> str:
         letters = self.letters(game)

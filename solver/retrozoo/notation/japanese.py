@@ -22,7 +22,7 @@ from collections.abc import Mapping, Sequence
 
 from retrozoo.core.errors import InvalidMoveError, InvalidPositionError, quote
 from retrozoo.core.game import Game
-from retrozoo.core.text import format_count, regex
+from retrozoo.core.text import format_count, lazy_regex
 from retrozoo.core.types import (
     Setup,
     Side,
@@ -60,7 +60,7 @@ KANJI = {
 
 SIDE_MARKS = dict.fromkeys("▲▼☗⛊", Side.FIRST) | dict.fromkeys("△▽☖⛉", Side.SECOND)
 MARKS = "".join(SIDE_MARKS)
-_MOVE = regex(
+_MOVE = lazy_regex(
     rf"(?P<side>[{MARKS}])?\s*(?P<target>[同仝]|[0-9A-Za-z{NUMERALS}][0-9{NUMERALS}]同?|[0-9][a-i])\s*"
     r"(?P<name>[^\x00-\x7f]+?|\+?[A-Z](?=[成不打]|\+?\())(?P<bearing>[左右直]?(?:[上引寄入]|(?<!角)行)?)"
     r"(?:(?P<how>打|不成|生|成|\+(?=\())[ちつりるず]?)?\s*(?:\(←?(?P<origin>[0-9]{2})\))?"
@@ -136,28 +136,32 @@ def with_bearing(game: Game, moves: Sequence[int], bearing: str) -> list[int]:
 
 
 _PLAYER = rf"(?:[{MARKS}] ?)?[先下後上]手|[{MARKS}]"
-_SECOND = regex("[後上△▽☖⛉]")
+_SECOND = lazy_regex("[後上△▽☖⛉]")
 
-VIEW = "盤面[反回]転"  # only asks to show the board from the other side
-ROW = regex(rf"\|(.*)\| *[{NUMERALS}1-9]?")
-_HAND = regex(rf"({_PLAYER})? *の? *(?:持ち?|もち|手)(?:駒|ごま|ゴマ) *[: ]?(.*)")
-_TURN = regex(rf"({_PLAYER}) *の?手?番(?:です)?。?|(?:手番|次の手番|次は) *[:は]? *({_PLAYER})番?")
-_FRAME = regex(r"\+-+\+|(?:9 +)?(?:8 +)?(?:7 +)?(?:6 +)?(?:5 +)?(?:4 +)?3 +2 +1|A +B +C")
+FLIP_BOARD = "盤面[反回]転"  # only asks to show the board from the other side
+DIAGRAM_ROW = lazy_regex(rf"\|(.*)\| *[{NUMERALS}1-9]?")
+_HAND = lazy_regex(rf"({_PLAYER})? *の? *(?:持ち?|もち|手)(?:駒|ごま|ゴマ) *[: ]?(.*)")
+_TURN = lazy_regex(
+    rf"({_PLAYER}) *の?手?番(?:です)?。?|(?:手番|次の手番|次は) *[:は]? *({_PLAYER})番?"
+)
+_FRAME = lazy_regex(r"\+-+\+|(?:9 +)?(?:8 +)?(?:7 +)?(?:6 +)?(?:5 +)?(?:4 +)?3 +2 +1|A +B +C")
 # Lines that seem to give a rank, a hand or the turn. The exceptions are two ordinary headers:
 # 振り駒 (the toss for the first move) and 使用駒 (the make of the set).
-_DIAGRAM_LIKE = regex(
+_DIAGRAM_LIKE = lazy_regex(
     r"[|+]|(?:番|指し?手|(?i:turn|to move)) *:|"
     r"(?!振り?駒|使用駒)[^:]*(?:駒 *(?::|$)|手の持(?!ち?時間)|手番)"
 )
-_IGNORED = regex(rf"[#*&]|手数[-=]|{VIEW}|[^:0-9]{{1,40}}:")  # a comment or another header
+_IGNORED = lazy_regex(
+    rf"[#*&]|手数[-=]|{FLIP_BOARD}|[^:0-9]{{1,40}}:"
+)  # a comment or another header
 
 
-def belongs_to_diagram(line: str) -> bool:
+def is_diagram_line(line: str) -> bool:
     """Whether a normalized line looks like part of a diagram, even a malformed one."""
     return bool(_DIAGRAM_LIKE.match(line) or _is_valid_line(line))
 
 
-def check_line(line: str) -> None:
+def require_diagram_line(line: str) -> None:
     if not _is_valid_line(line):
         raise InvalidPositionError(
             f"{quote(line, 40)} is no line of a KIF diagram; it has ranks between bars, "
@@ -169,7 +173,7 @@ def _split_diagram(text: str) -> tuple[list[str], dict[Side, str], Side]:
     """Split a diagram into its ranks, each side's hand and the player to move."""
     rows, hands, turns = [], dict[Side, str](), set[Side]()
     for line in filter(None, map(str.strip, text.split("\n"))):
-        if row := ROW.fullmatch(line):
+        if row := DIAGRAM_ROW.fullmatch(line):
             rows.append(row[1])
         elif hand := _HAND.fullmatch(line):
             if hands.setdefault(side := _side(hand[1] or ""), hand[2]) != hand[2]:
@@ -177,14 +181,14 @@ def _split_diagram(text: str) -> tuple[list[str], dict[Side, str], Side]:
         elif turn := _TURN.fullmatch(line):
             turns.add(_side(turn[0]))
         elif line[0] not in "#*&" and (_DIAGRAM_LIKE.match(line) or not _IGNORED.match(line)):
-            check_line(line)
+            require_diagram_line(line)
     if len(turns) > 1:
         raise InvalidPositionError("the KIF diagram gives the move to both players")
     return rows, hands, turns.pop() if turns else Side.FIRST
 
 
 def _is_valid_line(line: str) -> bool:
-    return any(form.fullmatch(line) for form in (ROW, _HAND, _TURN, _FRAME))
+    return any(form.fullmatch(line) for form in (DIAGRAM_ROW, _HAND, _TURN, _FRAME))
 
 
 def _side(words: str) -> Side:
@@ -192,8 +196,8 @@ def _side(words: str) -> Side:
 
 
 _KIF_GRID = HODGES_GRID._replace(files="１２３４５６７８９", ranks=NUMERALS)
-_RANK_TEXT = regex(r"^[ \t]*\|(.*)\|", re.MULTILINE)
-_ALL_THE_REST = regex(r"残り?の?駒?(?:全部|全て|すべて)?")
+_RANK_TEXT = lazy_regex(r"^[ \t]*\|(.*)\|", re.MULTILINE)
+_ALL_THE_REST = lazy_regex(r"残り?の?駒?(?:全部|全て|すべて)?")
 
 
 class Kif(Notation):
@@ -300,7 +304,7 @@ def _format_count(number: int) -> str:
 KIF = Kif(Names(KANJI))
 
 
-_KITAO_KAWASAKI_MOVE = regex(
+_KITAO_KAWASAKI_MOVE = lazy_regex(
     rf"(?P<side>[{MARKS}])?(?P<name>\+?[^\x00-\x7f]+)(?:\((?P<origin>[0-9]{{2}})\))?"
     r"(?P<how>[-x*])(?P<target>[0-9]{2})?(?P<choice>[+=])?"
 )

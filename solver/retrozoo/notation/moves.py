@@ -17,10 +17,10 @@ from retrozoo.core.errors import (
     InvalidInputError,
     InvalidMoveError,
     MatingDropError,
-    at_place,
     quote,
+    with_location,
 )
-from retrozoo.core.game import MATING_DROP, Game, Turn
+from retrozoo.core.game import MATING_DROP, Game, MoveContext
 from retrozoo.core.position import (
     AnyPosition,
     Counters,
@@ -29,9 +29,9 @@ from retrozoo.core.position import (
     after_move,
     game_of,
     match_move,
-    name_move,
+    move_from_raw,
 )
-from retrozoo.core.text import normalized
+from retrozoo.core.text import normalize_text
 from retrozoo.core.types import (
     EMPTY,
     HAND,
@@ -58,7 +58,7 @@ _LOOKALIKES = str.maketrans("×→’", "x-'")
 
 
 def read_move(
-    game: Game, notations: Mapping[str, MoveNotation], turn: Turn, text: str
+    game: Game, notations: Mapping[str, MoveNotation], turn: MoveContext, text: str
 ) -> tuple[int, list[str]]:
     """Return the legal move that a text means, and the notations in which it means that.
 
@@ -78,7 +78,7 @@ def read_move(
             readings.setdefault(move, []).append(name)
     if len(readings) > 1:
         differ = len({names[0] for names in readings.values()}) > 1
-        both = (name_move(game, c) + f" (as {n[0]})" * differ for c, n in readings.items())
+        both = (move_from_raw(game, c) + f" (as {n[0]})" * differ for c, n in readings.items())
         raise AmbiguousMoveError(
             f"{quote(text)} could be {' or '.join(both)} in {fen}; write the one that you mean"
         )
@@ -94,7 +94,7 @@ def read_move(
 
 def _patterns(game: Game, notations: Mapping[str, MoveNotation], text: str) -> dict[str, Pattern]:
     """Parse the text in every notation whose syntax it fits."""
-    bare = normalized(text).translate(_LOOKALIKES).strip().rstrip("!?#")
+    bare = normalize_text(text).translate(_LOOKALIKES).strip().rstrip("!?#")
     forms = [bare, bare.lower()] if bare.isupper() else [bare]  # all capitals may mean b2b3
     patterns, problem = {}, ""
     for name, notation in notations.items() if len(bare) <= _MAX_MOVE_LENGTH else ():
@@ -287,8 +287,8 @@ _FILLER = (
 _PARTICLES = "にでとがはをのも"
 _BREAK = rf"[{_PUNCTUATION}]|[-=]{{1,3}}>|[-/](?=[{MARKS}])|{_FILLER}"
 
-SEPARATOR = rf"{_BREAK}|(?<!\S)[-/](?= )|[{_PARTICLES}]{{1,2}}(?![^\s{MARKS}{_PUNCTUATION}])"
-NUMBER = rf"[0-9]+ ?(?:\.+|:(?![0-9])|手目:?)|[0-9]+(?![^\s,(){{}}{MARKS}])|\.+"
+SEPARATOR_REGEX = rf"{_BREAK}|(?<!\S)[-/](?= )|[{_PARTICLES}]{{1,2}}(?![^\s{MARKS}{_PUNCTUATION}])"
+MOVE_NUMBER_REGEX = rf"[0-9]+ ?(?:\.+|:(?![0-9])|手目:?)|[0-9]+(?![^\s,(){{}}{MARKS}])|\.+"
 
 # A move ends at a space, except one after a side mark or 同. Only an origin may be in parentheses.
 _ARROW = r"(?<=[a-z][0-9])→(?=[a-z][0-9](?!\w))"  # within b2→b3
@@ -300,15 +300,17 @@ _IN_PROSE = (
     rf"[{MARKS}] ?(?>[同仝] *|\w\w同?)(?>にわとり|いのしし|[^\x00-\x7f])"
     rf"(?:(?![\x00-\x7f{_PARTICLES}]){_CHAR})*+(?=[{_PARTICLES}])"
 )
-MOVE = f"{_IN_PROSE}|{_WORD}"
+MOVE_REGEX = f"{_IN_PROSE}|{_WORD}"
 
 
 def split_moves(text: str) -> list[str]:
-    found = re.findall(rf"{SEPARATOR}|{NUMBER}|({MOVE}|\S)", normalized(text))
+    found = re.findall(
+        rf"{SEPARATOR_REGEX}|{MOVE_NUMBER_REGEX}|({MOVE_REGEX}|\S)", normalize_text(text)
+    )
     return [move for move in found if move]
 
 
-class MoveList:
+class MoveReader:
     """Reads a game's moves in order, remembering their notations and the last target (for 同)."""
 
     def __init__(self, notations: Iterable[str] = (), last_target: int | None = None) -> None:
@@ -322,7 +324,7 @@ class MoveList:
         move, notations = match_move(position, text, self._notations, self._last_target)
         self._notations.update(notations)
         self._last_target = target_of(move)
-        return name_move(game_of(position), move), move
+        return move_from_raw(game_of(position), move), move
 
 
 def read_moves(
@@ -332,14 +334,14 @@ def read_moves(
 
     `on_move` is called with each Move and its integer form, and may raise to reject it.
     """
-    reader, moves = MoveList(), []
+    reader, moves = MoveReader(), []
     for number, word in enumerate(split_moves(text), 1):
         try:
             named, move = reader.read(position, word)
             if on_move:
                 on_move(named, move)
         except InvalidInputError as error:
-            raise at_place(error, f"move {number}") from None
+            raise with_location(error, f"move {number}") from None
         moves.append(named)
         position = after_move(position, move)
     return moves, position

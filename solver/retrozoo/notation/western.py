@@ -1,4 +1,4 @@
-"""Moves in Latin letters, and PGN's tag pairs such as `[White "Ann"]`.
+"""Moves in Latin letters.
 
 SAN, as in Fairy-Stockfish    Cxb3  E3b2  Cb4=H
 long algebraic (LAN)          Lb1-c2
@@ -6,13 +6,12 @@ George Hodges's shogi moves   L-13  L-1c  E12x23  C-31+  C*22
 Tony Hosking's form of them   L13  C'22
 """
 
-import re
 from collections.abc import Sequence
 
 from retrozoo.core.errors import InvalidMoveError
 from retrozoo.core.game import Game
-from retrozoo.core.position import name_move
-from retrozoo.core.text import regex
+from retrozoo.core.position import move_from_raw
+from retrozoo.core.text import lazy_regex
 from retrozoo.core.types import (
     HAND,
     captured_piece,
@@ -34,8 +33,8 @@ from retrozoo.notation.base import (
 from retrozoo.notation.fen import FEN, GRID, SFEN_GRID
 
 _END = r"(?P<target>[a-z][0-9])(?:=(?P<promotion>\+?[A-Za-z]))?(?P<check>\+)?"
-_LONG = regex(r"(?P<letter>\+?[A-Za-z])(?P<file>[a-z])(?P<rank>[0-9])(?P<how>[-x])" + _END)
-_SHORT = regex(
+_LONG = lazy_regex(r"(?P<letter>\+?[A-Za-z])(?P<file>[a-z])(?P<rank>[0-9])(?P<how>[-x])" + _END)
+_SHORT = lazy_regex(
     r"(?P<letter>\+?[A-Z]|[a-z](?=x?[a-z][0-9]))(?P<file>[a-i])?(?P<rank>[1-9])?(?P<how>x)?" + _END
 )
 
@@ -74,7 +73,7 @@ class Algebraic(MoveNotation):
 
     def write_move(self, game: Game, move: int, legal: Sequence[int]) -> str:
         if is_drop(move):
-            return str(name_move(game, move))
+            return str(move_from_raw(game, move))
         kind, origin = kind_of(moved_piece(move)), game.board.name(origin_of(move))
         return (
             self._letter(game, kind)
@@ -128,7 +127,7 @@ FAIRY_SAN = FairyAlgebraic("san")
 
 HODGES_GRID = SFEN_GRID._replace(ranks=DIGITS)
 
-_MOVE = regex(r"(\+?[A-Z])(?:([0-9][0-9a-i])?([-x*']))?([0-9][0-9a-i])?([+=])?")
+_MOVE = lazy_regex(r"(\+?[A-Z])(?:([0-9][0-9a-i])?([-x*']))?([0-9][0-9a-i])?([+=])?")
 _TO_DIGITS = str.maketrans(LETTERS, DIGITS)
 
 
@@ -177,25 +176,3 @@ def origin_and_promotion(game: Game, move: int, legal: Sequence[int]) -> tuple[s
 
 
 HODGES, HOSKING = Hodges("hodges", step="-", drop="*"), Hodges("hosking", step="", drop="'")
-
-
-_TAG_NAME = r'\w[^\s"“”\\\[\]{}]*+(?: \w++){0,3}+'
-OPENING = rf'\[\s*+{_TAG_NAME}\s*+["“”]'
-# Real files have unescaped quotes and backslashes in values, and values wrapped by mail programs.
-# A value without its closing quote cannot run past the next tag or blank line.
-TAG = regex(
-    rf'\[\s*+(?P<name>{_TAG_NAME})\s*+["“”]'
-    rf"(?P<value>(?:(?!{OPENING}(?!\])|\n\s*?\n)[^\\]|\\.)*?"
-    r'(?:\\(?="\] *(?:\n|\Z)))?)["“”]\s*+\]'
-)
-_KNOWN_TAGS = (
-    "Variant", "FEN", "SFEN", "SetUp", "Rules", "Handicap", "Definition", "Result",
-    "White", "Black", "Red", "Blue", "Sente", "Gote",
-)  # fmt: skip
-_TAGS_BY_LOWER = {name.lower(): name for name in _KNOWN_TAGS}
-
-
-def name_and_value(tag: re.Match[str]) -> tuple[str, str]:
-    """Return the name and value of a `TAG` match. Known names may be in any letter case."""
-    name, value = tag["name"].replace(" ", ""), re.sub(r"\n[ \t]*", " ", tag["value"])
-    return _TAGS_BY_LOWER.get(name.lower(), name), re.sub(r'\\(["\\])', r"\1", value)

@@ -33,11 +33,11 @@ _partial_files_lock = threading.RLock()  # held from creating a file until it is
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[FileIO]:
+def atomic_write(path: Path) -> Iterator[FileIO]:
     """Yield an unbuffered file that replaces `path` on success, and is deleted on failure."""
     with suppress(OSError):
         for leftover in path.parent.glob(f"*{OWNER_TAG}*{PARTIAL}"):
-            remove_unclaimed(leftover)
+            remove_if_abandoned(leftover)
     # Nobody else may read it before it has the permissions of the file that it replaces.
     with _partial_file(path, 0o600 if path.exists() else 0o666) as (partial, file):
         yield file
@@ -50,10 +50,10 @@ def whole_file(path: Path) -> Iterator[FileIO]:
 
 
 @contextmanager
-def output_file(path: Path) -> Iterator[BinaryIO]:
+def open_output(path: Path) -> Iterator[BinaryIO]:
     """Open a user's output for an atomic write. A pipe or a device is written directly."""
-    if target := file_to_replace(path):
-        with whole_file(target) as raw, open(raw.fileno(), "wb", closefd=False) as file:
+    if target := resolve_output(path):
+        with atomic_write(target) as raw, open(raw.fileno(), "wb", closefd=False) as file:
             yield file
     else:
         number = _descriptor(path)  # opening it by name would empty what the shell appends to
@@ -61,7 +61,7 @@ def output_file(path: Path) -> Iterator[BinaryIO]:
             yield file
 
 
-def file_to_replace(path: Path) -> Path | None:
+def resolve_output(path: Path) -> Path | None:
     """Return the file that `path` names, following symlinks, or None for a pipe or a device.
 
     Raises an OSError if the file is read-only, which the final rename would otherwise ignore.
@@ -106,7 +106,7 @@ def write_all(file: FileIO, data: bytes | bytearray | memoryview) -> None:
         rest = rest[file.write(rest) :]
 
 
-def read_all(file: FileIO, offset: int, out: memoryview) -> None:
+def read_exactly(file: FileIO, offset: int, out: memoryview) -> None:
     """Fill `out` from an offset of an unbuffered file, where one read may give only a part."""
     file.seek(offset)
     rest = out.cast("B") if out.nbytes else out
@@ -121,7 +121,7 @@ def _partial_file(path: Path, mode: int = 0o666) -> Iterator[tuple[Path, FileIO]
     # Names may have 255 bytes, and 143 under eCryptfs. The owner and the suffix take up to 45.
     stem = os.fsencode(path.name)[:96].decode(errors="ignore")
     with _partial_files_lock:
-        partial, file = create_own(path.with_name(stem + PARTIAL), mode)
+        partial, file = create_locked(path.with_name(stem + PARTIAL), mode)
         _partial_files.add(partial)
     try:
         yield partial, file
@@ -153,7 +153,7 @@ def _sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def discard_unfinished() -> bool:
+def remove_partial_files() -> bool:
     """Delete this process's partial files just before it exits. Return whether it had any."""
     _partial_files_lock.acquire()  # never released, so that no other thread creates another
     for partial in (unfinished := list(_partial_files)):
@@ -228,7 +228,7 @@ else:
         return False
 
 
-def create_own(path: Path, mode: int = 0o666) -> tuple[Path, FileIO]:
+def create_locked(path: Path, mode: int = 0o666) -> tuple[Path, FileIO]:
     """Create and lock a new file, named like `path` but with its owner before the suffix."""
     while True:
         owner = f"{OWNER_TAG}{_machine_id():08x}-{os.getpid()}-{os.urandom(4).hex()}"
@@ -240,7 +240,7 @@ def create_own(path: Path, mode: int = 0o666) -> tuple[Path, FileIO]:
         file.close()  # another process took it for abandoned before we had locked it
 
 
-def claim(path: Path) -> FileIO | None:
+def open_exclusive(path: Path) -> FileIO | None:
     """Open or create a file with an exclusive lock. Return None if another process holds it."""
     with suppress(PermissionError):  # it is another user's
         file = FileIO(path, "r+", opener=lambda n, flags: os.open(n, flags | os.O_CREAT, 0o666))
@@ -256,7 +256,7 @@ def _is_locked(path: Path) -> bool:
         return not _lock(file.fileno(), exclusive=True)
 
 
-def remove_unclaimed(path: Path) -> bool:
+def remove_if_abandoned(path: Path) -> bool:
     """Delete a file unless a live process may be using it. Return whether it was deleted."""
     with suppress(OSError), FileIO(path, "r+") as file:
         # Getting the lock proves nothing where locks do not work, so check that it holds.
@@ -269,7 +269,7 @@ def remove_unclaimed(path: Path) -> bool:
 
 
 @contextmanager
-def taking_turns(folder: Path) -> Iterator[None]:
+def lock_folder(folder: Path) -> Iterator[None]:
     """Lock a folder, so that other processes wait while a file in it is read and replaced."""
     with ExitStack() as stack:
         with suppress(OSError):

@@ -39,7 +39,7 @@ class Job:
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
-    def part(self, listener: Listener | None) -> "Job":
+    def subjob(self, listener: Listener | None) -> "Job":
         """Return a job that shares this one's threads and lifetime, but has its own listener."""
         part = Job(self.threads, listener)
         part._pool = self._pool
@@ -69,7 +69,7 @@ class Job:
         self,
         task: Callable[[Item], Result],
         items: Iterable[Item],
-        quiet: bool = False,
+        report: bool = True,
         max_pending: int | None = None,
     ) -> Iterator[Result]:
         """Yield the results of `run` in order, with at most `max_pending` of them in memory."""
@@ -78,7 +78,7 @@ class Job:
             while waiting and len(started) < (max_pending or 2 * self.threads + 2):
                 started.append(self._pool.submit(task, waiting.popleft()))
             yield started.popleft().result()
-            if not quiet:
+            if report:
                 self.report(done / total)
 
 

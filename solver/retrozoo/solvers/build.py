@@ -10,13 +10,13 @@ from retrozoo.core.position import Position
 from retrozoo.runtime.files import prepare_folder
 from retrozoo.runtime.jobs import Job, Progress, ProgressOutput
 from retrozoo.runtime.resources import free_address_space, keep_heap_small
-from retrozoo.solvers.checkpoint import clear_scratch
-from retrozoo.solvers.plan import Budget, Plan, make_plan, require_room
+from retrozoo.solvers.checkpoint import delete_finished_checkpoints
+from retrozoo.solvers.plan import Budget, Plan, make_plan, require_resources
 from retrozoo.solvers.retrograde import TooLongError
-from retrozoo.solvers.task import Built, build_one, cost_of, warm_up_solvers
-from retrozoo.storage.folder import clear_leftovers, tables_folder
+from retrozoo.solvers.task import Built, build_table, estimate_cost, warm_up_solvers
+from retrozoo.storage.folder import remove_abandoned_files, tables_folder
 from retrozoo.tablebase.files import TableFiles
-from retrozoo.tablebase.registry import selected_tables, selection_of, table_family
+from retrozoo.tablebase.registry import make_selection, selected_tables, table_family
 from retrozoo.tablebase.table import Table
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
@@ -45,19 +45,21 @@ def solve(
     data that does not fit goes to the folder `scratch`. `scheduler` is the address of a Dask
     cluster to build on. Jungle gets both DTM and DTZ tables, unless `metric` is "dtm" or "dtz".
     """
-    selection = selection_of(
+    selection = make_selection(
         game, materials, rules, without, variant, pieces=pieces, metric=metric, dtz=dtz
     )
-    tables = selected_tables(selection.complete())
+    tables = selected_tables(selection.with_default_metrics())
     budget = Budget.of(threads, memory, scratch)
     return build(TableFiles(tables_folder(folder)), tables, budget, force, progress, scheduler)
 
 
-def build_for(tables: Tablebase, position: Position, threads: int | None = None) -> list[Built]:
+def build_for_position(
+    tables: Tablebase, position: Position, threads: int | None = None
+) -> list[Built]:
     """Build the missing tables for a position and for every position that can follow it."""
     family = table_family(position.game)
     location = None if position.result() else family.locate(position)
-    wanted = family.select(location.table.selection.complete()) if location else []
+    wanted = family.select(location.table.selection.with_default_metrics()) if location else []
     return build(files_of(tables), wanted, Budget(threads))
 
 
@@ -70,18 +72,18 @@ def build(
     scheduler: str | None = None,
 ) -> list[Built]:
     """Build whichever of `tables` are missing. Each is saved as soon as it is finished."""
-    clear_leftovers(files.folder)
+    remove_abandoned_files(files.folder)
     plan = make_plan(files, tables, budget, force)
-    clear_scratch(plan.scratch_folder, {table.name for table in plan.finished})
+    delete_finished_checkpoints(plan.scratch_folder, {table.name for table in plan.finished})
     if not plan.to_build:
         return []
-    with Progress("Solving", plan.seconds * plan.shares.threads, progress) as bar:
+    with Progress("Solving", plan.seconds * plan.allocation.threads, progress) as bar:
         if scheduler:
             from retrozoo.solvers.cluster import build_on_cluster
 
             built = build_on_cluster(files, plan, bar, scheduler)
         else:
-            require_room(files, plan)
+            require_resources(files, plan)
             prepare_folder(files.folder)
             prepare_folder(plan.scratch_folder)
             built = _build_locally(files, plan, bar)
@@ -94,21 +96,21 @@ def _build_locally(files: TableFiles, plan: Plan, bar: Progress) -> list[Built]:
 
     Each table also has a coordinating thread, which only submits its tasks and waits for them.
     """
-    if plan.shares.warms_up:
+    if plan.allocation.warms_up:
         warm_up_solvers(plan.to_build)
-    if plan.shares.is_tight or free_address_space() is not None:
+    if plan.allocation.is_tight or free_address_space() is not None:
         keep_heap_small()
-    coordinators = ThreadPoolExecutor(plan.shares.at_once)
+    coordinators = ThreadPoolExecutor(plan.allocation.at_once)
     try:
-        with Job(plan.shares.threads) as job:
+        with Job(plan.allocation.threads) as job:
             futures = [
                 coordinators.submit(
-                    build_one,
+                    build_table,
                     table,
                     files.destination(table),
-                    job.part(bar.listener(table.label, cost_of(table).seconds)),
+                    job.subjob(bar.listener(table.label, estimate_cost(table).seconds)),
                     plan.scratch_folder,
-                    plan.shares.allowance,
+                    plan.allocation.allowance,
                 )
                 for table in plan.to_build
             ]

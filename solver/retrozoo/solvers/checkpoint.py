@@ -35,11 +35,11 @@ from isal import isal_zlib
 from retrozoo.core.errors import ResourceError
 from retrozoo.core.types import Ints
 from retrozoo.runtime.files import (
-    claim,
-    create_own,
+    create_locked,
     has_locks,
-    read_all,
-    remove_unclaimed,
+    open_exclusive,
+    read_exactly,
+    remove_if_abandoned,
     write_all,
     writing,
 )
@@ -124,12 +124,12 @@ class LogFile:
             return None
         header = memoryview(bytearray(_HEADER_BYTES))
         with self._lock:
-            read_all(self._file, offset, header)
+            read_exactly(self._file, offset, header)
             step, task, size, deflated = _FIELDS.unpack_from(header)
             if not 0 <= size <= limit - offset - _HEADER_BYTES:
                 return None
             data = np.empty(size, np.uint8)
-            read_all(self._file, offset + _HEADER_BYTES, data.data)
+            read_exactly(self._file, offset + _HEADER_BYTES, data.data)
         crc = isal_zlib.crc32(data.data, isal_zlib.crc32(header[: _FIELDS.size]))
         if (crc,) != _CRC.unpack_from(header, _FIELDS.size):
             self.damaged = True
@@ -261,11 +261,11 @@ class CheckpointLog:
 
     def _create(self) -> tuple[Path, FileIO]:
         """Open an empty file: `path` if it is unused and can be locked, or else a unique name."""
-        if has_locks(self._path.parent) and (file := claim(self._path)):
+        if has_locks(self._path.parent) and (file := open_exclusive(self._path)):
             if not file.read(1):
                 return self._path, file
             file.close()
-        return create_own(self._path)
+        return create_locked(self._path)
 
     def _load(self, path: Path, file: FileIO) -> LogFile:
         log = LogFile(path, file)
@@ -294,7 +294,7 @@ class CheckpointLog:
         """Continue an earlier log, or a copy of it if its process may still be running."""
         _logger.warning(f"Resuming from {earlier}")
         self._started -= SECONDS_IN_MEMORY
-        if has_locks(earlier.parent) and (file := claim(earlier)):
+        if has_locks(earlier.parent) and (file := open_exclusive(earlier)):
             self._file = self._load(earlier, file)
             return
         path, file = self._create()
@@ -303,7 +303,7 @@ class CheckpointLog:
                 write_all(file, block)
         self._file = self._load(path, file)
         self._file.sync()
-        remove_unclaimed(earlier)
+        remove_if_abandoned(earlier)
 
 
 def find_logs(path: Path) -> dict[Path, int]:
@@ -348,7 +348,7 @@ class Scratch:
                 _discard(path, "its table cannot be built" if failure else "its table is done")
 
 
-def clear_scratch(folder: Path, finished: Collection[str]) -> None:
+def delete_finished_checkpoints(folder: Path, finished: Collection[str]) -> None:
     """Delete the logs that dead runs have left for the `finished` tables."""
     for path in folder.glob(f"*{_SUFFIX}"):
         if path.name.partition(".")[0] in finished:
@@ -356,11 +356,11 @@ def clear_scratch(folder: Path, finished: Collection[str]) -> None:
 
 
 def _discard(path: Path, reason: str) -> None:
-    if remove_unclaimed(path):
+    if remove_if_abandoned(path):
         _logger.warning(f"Deleted the checkpoint {path}, since {reason}")
 
 
-def journal_bytes(folder: Path, name: str) -> int:
+def checkpoint_bytes(folder: Path, name: str) -> int:
     """Return the size of the largest log that an earlier run has left for a table."""
     return max(find_logs(folder / (name + _SUFFIX)).values(), default=0)
 
@@ -410,7 +410,7 @@ class SpillStore:
         words = np.empty(size, np.int64)
         with self._lock:
             assert self._file is not None
-            read_all(self._file, offset, words.data)
+            read_exactly(self._file, offset, words.data)
         return words
 
     def clear(self) -> None:

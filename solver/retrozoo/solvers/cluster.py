@@ -22,10 +22,10 @@ from retrozoo.core.version import __version__
 from retrozoo.runtime.files import marker_in
 from retrozoo.runtime.jobs import Job, Progress
 from retrozoo.runtime.resources import usable_memory
-from retrozoo.solvers.plan import Budget, Plan, require_room
+from retrozoo.solvers.plan import Budget, Plan, require_resources
 from retrozoo.solvers.retrograde import TooLongError
-from retrozoo.solvers.task import Built, build_one, cost_of
-from retrozoo.storage.folder import clear_leftovers
+from retrozoo.solvers.task import Built, build_table, estimate_cost
+from retrozoo.storage.folder import remove_abandoned_files
 from retrozoo.storage.format import TableKey
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.registry import table_family
@@ -61,14 +61,14 @@ def build_on_cluster(files: TableFiles, plan: Plan, bar: Progress, address: str)
             required = Requirements(__version__, marker, plan.budget.memory)
             _wait_for_workers(client)
             # It is the workers' memory that has to hold the largest table, not this machine's.
-            least = max(cost.memory + cost.per_thread for cost in map(cost_of, plan.to_build))
+            least = max(cost.memory + cost.per_thread for cost in map(estimate_cost, plan.to_build))
             shortfall = max(least - _check_workers(client, required), 0)
-            shares = plan.shares._replace(at_once=1, memory=least, shortfall=shortfall)
-            require_room(files, plan._replace(shares=shares, budget=Budget()))
+            allocation = plan.allocation._replace(at_once=1, memory=least, shortfall=shortfall)
+            require_resources(files, plan._replace(allocation=allocation, budget=Budget()))
             built = _run_tasks(client, required, files, plan, bar)
     except (CancelledError, TimeoutError, CommClosedError):
         raise _failure(f"the scheduler at {quote(address)} has stopped answering") from None
-    clear_leftovers(files.folder)
+    remove_abandoned_files(files.folder)
     return built
 
 
@@ -95,7 +95,7 @@ def _run_tasks(
                 _check_workers(client, required)  # a late worker may be unable to unpickle its task
             raise _failure(f"the cluster failed ({error})") from None
         future.release()  # or it would be computed again if its worker died
-        bar.listener(table.label, cost_of(table).seconds)(1, "done")
+        bar.listener(table.label, estimate_cost(table).seconds)(1, "done")
     if too_long:
         raise too_long[0]
     return [built[table] for table in plan.to_build]
@@ -167,7 +167,7 @@ def check_worker(required: Requirements, dask_worker: Any) -> int:
 def build_on_worker(key: TableKey, path: Path, scratch: Path, required: Requirements) -> Built:
     check_worker(required, worker := distributed.get_worker())
     table = table_family(key.game).table(key)
-    cost, budget = cost_of(table), partial(_worker_memory, worker, required.memory)
+    cost, budget = estimate_cost(table), partial(_worker_memory, worker, required.memory)
     least = cost.memory + cost.per_thread
     allowance = min(cost.useful, max(budget() - least, 0))
     task = worker.state.tasks[worker.get_current_task()]
@@ -178,7 +178,7 @@ def build_on_worker(key: TableKey, path: Path, scratch: Path, required: Requirem
             raise ResourceError(f"the build of {table.label} was cancelled")
 
     with _reserve(least + allowance, budget), Job(1, stop_if_cancelled) as job:
-        return build_one(table, path, job, scratch, allowance)
+        return build_table(table, path, job, scratch, allowance)
 
 
 def _worker_memory(worker: Any, memory: int | None) -> int:

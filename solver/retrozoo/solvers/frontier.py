@@ -16,7 +16,7 @@ import numpy as np
 
 from retrozoo.core.types import Ints
 from retrozoo.jit.compile import inline
-from retrozoo.jit.simd import WORDS, Tile, lowest_lane, store_tile
+from retrozoo.jit.simd import WORDS, Tile, lsb, store_tile
 
 ENTRY_HEADER = 2  # words: the tile number and the mask
 MAX_ENTRY_WORDS = ENTRY_HEADER + WORDS
@@ -42,7 +42,7 @@ def append_entry(frontier: Ints, size: int, tile: int, settled: Tile, words: int
     first = size = size + ENTRY_HEADER
     store_tile(frontier, first, settled)
     while words:  # close the gaps
-        frontier[size] = frontier[first + lowest_lane(words)]
+        frontier[size] = frontier[first + lsb(words)]
         words &= words - 1
         size += 1
     return size
@@ -60,7 +60,7 @@ def decode_entry(
     first, words, total = frontier[at] * WORDS, frontier[at + 1], 0
     at += ENTRY_HEADER
     while words:
-        total += visit(context, first + lowest_lane(words), frontier[np.uint64(at)])
+        total += visit(context, first + lsb(words), frontier[np.uint64(at)])
         words &= words - 1
         at += 1
     return at, total

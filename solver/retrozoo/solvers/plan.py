@@ -16,10 +16,10 @@ from retrozoo.core.errors import ResourceError
 from retrozoo.core.text import format_count, format_duration, format_size
 from retrozoo.runtime import resources
 from retrozoo.runtime.resources import device_of, free_disk, parse_size
-from retrozoo.solvers.checkpoint import journal_bytes
+from retrozoo.solvers.checkpoint import checkpoint_bytes
 from retrozoo.solvers.retrograde import Cost
-from retrozoo.solvers.task import cost_of
-from retrozoo.storage.folder import user_path
+from retrozoo.solvers.task import estimate_cost
+from retrozoo.storage.folder import parse_path
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.table import Table
 
@@ -44,7 +44,7 @@ class Budget(NamedTuple):
     ) -> "Budget":
         """Parse the arguments of `solve`."""
         size = None if memory is None else parse_size(memory)
-        return cls(threads, size, None if scratch is None else user_path(scratch, "scratch"))
+        return cls(threads, size, None if scratch is None else parse_path(scratch, "scratch"))
 
 
 class Allocation(NamedTuple):
@@ -63,14 +63,14 @@ class Plan(NamedTuple):
     to_build: list[Table]
     finished: list[Table]
     budget: Budget
-    shares: Allocation
+    allocation: Allocation
     scratch_folder: Path
     seconds: float
     disk: int  # for the tables
     scratch: int  # the peak size of the scratch files
 
-    def time(self) -> str:
-        threads = format_count(self.shares.threads, "thread")
+    def format_time(self) -> str:
+        threads = format_count(self.allocation.threads, "thread")
         return f"about {format_duration(self.seconds)} on {threads}"
 
 
@@ -79,18 +79,18 @@ def make_plan(files: TableFiles, tables: Sequence[Table], budget: Budget, force:
     present = set() if force else files.present(tables)
     finished = [table for table in tables if table in present and files.statistics(table)]
     to_build = [table for table in tables if table not in present]
-    costs = [cost_of(table) for table in to_build]
-    shares = allocate(costs, budget)
-    spilled = sorted((max(cost.scratch - shares.allowance, 0) for cost in costs), reverse=True)
+    costs = [estimate_cost(table) for table in to_build]
+    allocation = allocate(costs, budget)
+    spilled = sorted((max(cost.scratch - allocation.allowance, 0) for cost in costs), reverse=True)
     return Plan(
         to_build,
         finished,
         budget,
-        shares,
+        allocation,
         scratch_folder=budget.scratch or files.folder,
-        seconds=sum(cost.seconds for cost in costs) / shares.threads,
+        seconds=sum(cost.seconds for cost in costs) / allocation.threads,
         disk=sum(cost.disk for cost in costs),
-        scratch=sum(spilled[: shares.at_once]),
+        scratch=sum(spilled[: allocation.at_once]),
     )
 
 
@@ -103,7 +103,7 @@ def allocate(costs: Sequence[Cost], budget: Budget) -> Allocation:
     if (here.threads == threads and not here.shortfall) or not resources.can_cache_kernels():
         return here
     separate = _allocate(costs, budget, threads, warms_up=True)
-    return min(here, separate, key=lambda shares: (shares.shortfall, -shares.threads))
+    return min(here, separate, key=lambda allocation: (allocation.shortfall, -allocation.threads))
 
 
 def _allocate(costs: Sequence[Cost], budget: Budget, threads: int, warms_up: bool) -> Allocation:
@@ -143,27 +143,29 @@ def _allocate(costs: Sequence[Cost], budget: Budget, threads: int, warms_up: boo
     return Allocation(threads, at_once, allowance, resident + peak, shortfall, is_tight, warms_up)
 
 
-def why_impossible(files: TableFiles, plan: Plan) -> str | None:
+def describe_shortfall(files: TableFiles, plan: Plan) -> str | None:
     """Describe the memory or disk that a plan lacks, or return None if it fits."""
-    reasons = [_describe_memory_shortfall(plan)] if plan.shares.shortfall else []
+    reasons = [_describe_memory_shortfall(plan)] if plan.allocation.shortfall else []
     for folder, needed in _disk_needs(files, plan).items():
         if needed > (free := free_disk(folder)):
             reasons.append(f"only {format_size(free)} is free in {folder}/")
     return ", and ".join(reasons) or None
 
 
-def require_room(files: TableFiles, plan: Plan) -> None:
-    if reason := why_impossible(files, plan):
+def require_resources(files: TableFiles, plan: Plan) -> None:
+    if reason := describe_shortfall(files, plan):
         tables = format_count(len(plan.to_build), "table")
-        memory, disk = format_size(plan.shares.memory), format_size(plan.disk + plan.scratch)
-        needs = f"{plan.time()}, {memory} of memory and {disk} of disk"
+        memory, disk = format_size(plan.allocation.memory), format_size(plan.disk + plan.scratch)
+        needs = f"{plan.format_time()}, {memory} of memory and {disk} of disk"
         raise ResourceError(f"building {tables} would take {needs}; {reason}")
 
 
 def _describe_memory_shortfall(plan: Plan) -> str:
-    least, limit = plan.shares.memory, plan.budget.memory
-    if limit is None or least - plan.shares.shortfall < limit:
-        return f"only {format_size(max(least - plan.shares.shortfall, 0))} of memory is available"
+    least, limit = plan.allocation.memory, plan.budget.memory
+    if limit is None or least - plan.allocation.shortfall < limit:
+        return (
+            f"only {format_size(max(least - plan.allocation.shortfall, 0))} of memory is available"
+        )
     megabytes = 10 * math.ceil(least / 1e7 + 0.2)  # the next run may start a little larger
     return f"the budget is {format_size(limit)}, and the least that works is --memory {megabytes}M"
 
@@ -171,9 +173,9 @@ def _describe_memory_shortfall(plan: Plan) -> str:
 def _disk_needs(files: TableFiles, plan: Plan) -> dict[Path, int]:
     """Return the free bytes needed in each folder, or their sum if both are on one disk."""
     # A rebuilt table frees its old file, but only once the new one is complete.
-    replaced = sorted(cost_of(table).disk for table in files.present(plan.to_build))
-    disk = plan.disk - sum(replaced[: -plan.shares.at_once])
-    written = sum(journal_bytes(plan.scratch_folder, table.name) for table in plan.to_build)
+    replaced = sorted(estimate_cost(table).disk for table in files.present(plan.to_build))
+    disk = plan.disk - sum(replaced[: -plan.allocation.at_once])
+    written = sum(checkpoint_bytes(plan.scratch_folder, table.name) for table in plan.to_build)
     scratch = max(plan.scratch - written, 0)
     if device_of(files.folder) == device_of(plan.scratch_folder):
         return {files.folder: disk + scratch}

@@ -36,9 +36,9 @@ class Built(NamedTuple):
     seconds: dict[str, float]  # by phase
 
 
-def build_one(table: Table, path: Path, job: Job, scratch_folder: Path, allowance: int) -> Built:
+def build_table(table: Table, path: Path, job: Job, scratch_folder: Path, allowance: int) -> Built:
     """Solve and write a table. Up to `allowance` bytes of scratch data are kept in memory."""
-    deflate = cost_of(table).deflated
+    deflate = estimate_cost(table).deflated
     # A checkpoint log is valid only for the same table and the same source of the solver.
     owner = f"{table.key!r} {source_digest(_game_module(table, 'solver').__name__)}"
     try:
@@ -54,7 +54,7 @@ def build_one(table: Table, path: Path, job: Job, scratch_folder: Path, allowanc
     return Built(table.name, path, digest, job.seconds)
 
 
-def cost_of(table: Table) -> Cost:
+def estimate_cost(table: Table) -> Cost:
     """Estimate what building a table takes. This does not import numba."""
     return cast(Cost, _game_module(table, "cost").cost(table))
 
@@ -89,4 +89,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name, Job() as job:
         for fields in json.loads(sys.argv[1]):
             tiny = table_family((key := TableKey(*fields)).game).table(key)
-            build_one(tiny, Path(name, "table"), job, Path(name), cost_of(tiny).useful)
+            build_table(tiny, Path(name, "table"), job, Path(name), estimate_cost(tiny).useful)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from retrozoo.core.errors import InvalidInputError, quote
-from retrozoo.runtime.files import OWNER_TAG, PARTIAL, remove_unclaimed
+from retrozoo.runtime.files import OWNER_TAG, PARTIAL, remove_if_abandoned
 
 # The functions of os.path never raise, whatever the name. Those of Path do.
 # ruff: noqa: PTH110, PTH111, PTH112, PTH113
@@ -14,7 +14,7 @@ from retrozoo.runtime.files import OWNER_TAG, PARTIAL, remove_unclaimed
 
 def tables_folder(chosen: str | os.PathLike[str] | None = None) -> Path:
     """Return `chosen`, or $RETROZOO_TABLES, or ./tablebases if it exists, or the data folder."""
-    folder = user_path(chosen, "the tables' folder") if chosen else _default_folder()
+    folder = parse_path(chosen, "the tables' folder") if chosen else _default_folder()
     if os.path.exists(folder) and not os.path.isdir(folder):
         raise InvalidInputError(f"{folder} is a file; tables live in a folder")
     return folder
@@ -22,7 +22,7 @@ def tables_folder(chosen: str | os.PathLike[str] | None = None) -> Path:
 
 def _default_folder() -> Path:
     if named := os.environ.get("RETROZOO_TABLES"):
-        return user_path(named, "RETROZOO_TABLES")
+        return parse_path(named, "RETROZOO_TABLES")
     if os.path.isdir("tablebases"):
         return Path("tablebases")
     import platformdirs
@@ -30,7 +30,7 @@ def _default_folder() -> Path:
     return platformdirs.user_data_path("retrozoo", appauthor=False) / "tablebases"
 
 
-def user_path(given: object, what: str) -> Path:
+def parse_path(given: object, what: str) -> Path:
     """Validate a user's path and expand ~. As in a shell, an unknown ~name is left as it is."""
     if not isinstance(given, str | bytes | os.PathLike):
         raise InvalidInputError(f"{what} must be a path, not {type(given).__name__}")
@@ -39,7 +39,7 @@ def user_path(given: object, what: str) -> Path:
     return Path(os.path.expanduser(text))
 
 
-def in_folder(command: str, folder: Path) -> str:
+def with_tables_option(command: str, folder: Path) -> str:
     """Add --tables to a suggested command line, unless `folder` is the default."""
     if os.path.realpath(folder) == os.path.realpath(_default_folder()):
         return command
@@ -54,7 +54,7 @@ def find_file(folder: Path, usual: Path) -> Path | None:
     return min(found, default=None)
 
 
-def table_names(folder: Path) -> set[str]:
+def table_file_names(folder: Path) -> set[str]:
     """Return the names of the `table_files`. This is much faster than building their paths."""
     return {entry.name for entry in _walk(folder, ".h5") if not entry.name.startswith(".")}
 
@@ -100,8 +100,8 @@ def _walk(
                 on_failure(Path(entry.path), f"it is a broken link ({str(error.strerror).lower()})")
 
 
-def clear_leftovers(folder: Path) -> None:
+def remove_abandoned_files(folder: Path) -> None:
     """Delete the partial files that dead processes left in a folder and its subfolders."""
     for entry in _walk(folder, PARTIAL):
         if OWNER_TAG in entry.name:
-            remove_unclaimed(Path(entry.path))
+            remove_if_abandoned(Path(entry.path))

@@ -58,7 +58,7 @@ class TableKey(NamedTuple):
 
 
 _KEY_FIELDS = {1: ("game", "rules", "material"), 2: TableKey._fields}  # by format version
-OWN_GAME = TableKey("own", "", "")  # the key of every file from `SolvedGame.save`
+CUSTOM_GAME = TableKey("own", "", "")  # the key of every file from `SolvedGame.save`
 
 
 def custom_game_dtypes(longest: int) -> dict[str, np.dtype]:

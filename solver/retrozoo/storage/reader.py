@@ -30,7 +30,7 @@ from retrozoo.core.types import Bytes
 from retrozoo.runtime.fork import fork_safe_lock
 from retrozoo.storage.cache import ByteReader, Cache, CachedBytes
 from retrozoo.storage.format import (
-    OWN_GAME,
+    CUSTOM_GAME,
     REACHABLE,
     VALUES,
     ChunkIndex,
@@ -78,7 +78,7 @@ class TableFile:
         self._remedy = f"; to build it again, run: {rebuild_command}" if rebuild_command else ""
         self._offsets: _Offsets | None = None
         self._failed, self._last_stat = False, time.monotonic()
-        with self.guard():
+        with self.translate_errors():
             self._stamp = _stamp(path.stat())
             with _open_hdf5(self._absolute) as file:
                 self._header = read_header(file)
@@ -93,12 +93,14 @@ class TableFile:
     def reachable(self) -> ByteReader:
         return self.datasets[REACHABLE]
 
-    def expect(self, key: TableKey, sizes: Mapping[str, int], cache: Cache | None = None) -> None:
+    def open_datasets(
+        self, key: TableKey, sizes: Mapping[str, int], cache: Cache | None = None
+    ) -> None:
         """Check that the file has this key and these dataset sizes, and fill in `datasets`."""
         if self.key != key:
             actual = str(self.key).encode("unicode_escape").decode()[:200]
             raise self._corrupt(f"holds {actual}, not {key}")
-        with self.guard(), self._reopen() as (file, version):
+        with self.translate_errors(), self._reopen() as (file, version):
             for name, size in sorted(sizes.items()):
                 open_dataset(file, version, name, size)
                 unpack = partial(self._unpack, name)
@@ -106,10 +108,12 @@ class TableFile:
 
     def open_custom_game(self) -> dict[str, np.dtype]:
         """Open the datasets of a file from `SolvedGame.save`, and return their element types."""
-        with self.guard():
+        with self.translate_errors():
             count = int(self.statistics["positions"])
             dtypes = custom_game_dtypes(self.statistics["longest"])
-        self.expect(OWN_GAME, {name: count * dtype.itemsize for name, dtype in dtypes.items()})
+        self.open_datasets(
+            CUSTOM_GAME, {name: count * dtype.itemsize for name, dtype in dtypes.items()}
+        )
         return dtypes
 
     def read_whole(self) -> dict[str, Bytes]:
@@ -121,7 +125,7 @@ class TableFile:
 
     def compute_digest(self, report: Callable[[float], None] = lambda _: None) -> str:
         """Hash the file's actual contents, calling `report` with the fraction done."""
-        with self.guard(), self._absolute.open("rb", buffering=0) as file:
+        with self.translate_errors(), self._absolute.open("rb", buffering=0) as file:
             return self._hash_chunks(file, self._offsets_in(file), report)[0]
 
     def is_stale(self) -> bool:
@@ -139,7 +143,7 @@ class TableFile:
         return self._corrupt(f"{problem} ({cause})")
 
     @contextmanager
-    def guard(self) -> Iterator[None]:
+    def translate_errors(self) -> Iterator[None]:
         """Turn any exception into a CorruptTableError, or a ResourceError if it is not damage.
 
         HDF5 reports damage through nearly every built-in exception, so all of them are caught.
@@ -157,7 +161,7 @@ class TableFile:
 
     def _unpack(self, name: str, start: int, out: Bytes) -> Bytes:
         """Fill `out` with a dataset's bytes from `start` on. Every cache miss ends up here."""
-        with self.guard(), self._absolute.open("rb", buffering=0) as file:
+        with self.translate_errors(), self._absolute.open("rb", buffering=0) as file:
             offsets = self._offsets_in(file)
             if offsets.version == 1 and not offsets.crcs:
                 self._verify_digest_once(file, offsets)

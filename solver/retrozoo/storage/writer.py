@@ -24,7 +24,7 @@ import numpy as np
 
 from retrozoo.core.errors import ResourceError
 from retrozoo.core.types import Bytes, Ints
-from retrozoo.runtime.files import whole_file, write_all, writing
+from retrozoo.runtime.files import atomic_write, write_all, writing
 from retrozoo.storage.format import (
     CHUNK_BYTES,
     FORMAT,
@@ -86,7 +86,7 @@ def write_table(path: Path, key: TableKey, solution: Solution, ordered_map: Mapp
     with ExitStack() as unfinished, ThreadPoolExecutor(1, "retrozoo-digest") as hasher:
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            spool = _Spool(unfinished.enter_context(whole_file(path)))
+            spool = _Spool(unfinished.enter_context(atomic_write(path)))
         with _create(spool) as file:
             for name in sorted(solution.datasets):
                 chunks = _ChunkWriter(file, name, solution.datasets[name].size)

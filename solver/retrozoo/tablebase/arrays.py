@@ -28,7 +28,7 @@ _SLICE = 1 << 22  # positions located at a time
 _EXPANSION_SLICE = 1 << 16  # positions whose successors are listed at a time
 
 
-def codes_of(files: TableFiles, packed: Packed) -> Bytes:
+def probe_codes(files: TableFiles, packed: Packed) -> Bytes:
     """Return the DTM codes: from the rules, or else from a table, or else by a one-ply search."""
     family, codes = table_family(game_in(packed).name), np.empty(len(packed), np.uint8)
     for part, (rows, table, offsets, found) in _locate_in_slices(family, packed):
@@ -53,7 +53,7 @@ def probe_dtz_codes(files: TableFiles, packed: Packed) -> Bytes:
 
 
 def probe_reachable(files: TableFiles, packed: Packed) -> Flags:
-    family, flags = family_with_reachable(game_in(packed).name), np.zeros(len(packed), np.bool_)
+    family, flags = require_reachable(game_in(packed).name), np.zeros(len(packed), np.bool_)
     for part, (rows, table, offsets, _) in _locate_in_slices(family, packed):
         if table and (found := offsets != NO_INDEX).any():
             offsets = offsets[found]
@@ -85,13 +85,13 @@ def _search_one_ply(files: TableFiles, packed: Packed) -> Bytes:
     packing, codes = arrays_of(game_in(packed).name), np.full(len(packed), ALREADY_LOST, np.uint8)
     for start in range(0, len(packed), _EXPANSION_SLICE):
         rows, _, after = packing.successors(packed[start : start + _EXPANSION_SLICE])
-        moves = one_ply_earlier(codes_of(files, after))
-        best = is_best(rows, preference_of(moves))
+        moves = one_ply_earlier(probe_codes(files, after))
+        best = best_move_mask(rows, preference_of(moves))
         codes[start + rows[best]] = moves[best]
     return codes
 
 
-def is_best(rows: Ints, preferences: Ints) -> Flags:
+def best_move_mask(rows: Ints, preferences: Ints) -> Flags:
     """Mark the moves with the highest preference in their position. `rows` gives the positions."""
     best = np.full(rows.max(initial=0) + 1, preferences.min(initial=0), preferences.dtype)
     np.maximum.at(best, rows, preferences)
@@ -115,7 +115,7 @@ def require_dtz(game: str) -> TableFamily[Selection]:
     return family
 
 
-def family_with_reachable(game: str) -> TableFamily[Selection]:
+def require_reachable(game: str) -> TableFamily[Selection]:
     if not (family := table_family(game)).has_reachable:
         raise InvalidInputError(f"{game}'s tables do not record which positions are reachable")
     return family

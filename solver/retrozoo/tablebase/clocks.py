@@ -12,7 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrozoo.core.errors import MissingTableError
-from retrozoo.core.metrics import CODES, DRAWN, NO_POSITION, decode_clock, decode_value, dtz_sign_of
+from retrozoo.core.metrics import (
+    CODE_COUNT,
+    DRAWN,
+    NO_POSITION,
+    decode_clock,
+    decode_value,
+    dtz_sign_of,
+)
 from retrozoo.core.position import Move, Position, game_of, state_of
 from retrozoo.core.types import RULE_FLAGS, Bytes, Ints, Packed, captured_piece
 from retrozoo.core.values import MAX_DTZ, Clock, clock_from_dtm, clock_of_move
@@ -99,7 +106,7 @@ def material_of(position: Position) -> Hashable:
 
 
 def effects_of(signs: Ints, clock_signs: Ints) -> Bytes:
-    """Like `effect_of`, for arrays of outcomes without and with the rule; indexes EFFECTS."""
+    """Like `clock_effect`, for arrays of outcomes without and with the rule; indexes EFFECTS."""
     effects: Bytes = np.add(clock_signs != signs, clock_signs == UNKNOWN_SIGN, dtype=np.uint8)
     return effects
 
@@ -114,7 +121,7 @@ def _decode(code: int, dtz_code: int, halfmove: int) -> Clock | None:
 @cache
 def _signs_by_dtm() -> NDArray[np.int8]:
     """Tabulate the outcomes of `clock_from_dtm`, as [halfmove clock, DTM code]."""
-    values = [decode_value(code or DRAWN) for code in range(CODES)]
+    values = [decode_value(code or DRAWN) for code in range(CODE_COUNT)]
     clocks = [[clock_from_dtm(value, halfmove) for value in values] for halfmove in (0, 1)]
     signs = [[clock.outcome.sign if clock else UNKNOWN_SIGN for clock in row] for row in clocks]
     return np.array(signs, np.int8)

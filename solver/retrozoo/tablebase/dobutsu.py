@@ -24,13 +24,13 @@ from retrozoo.games.dobutsu.index import (
     LANES,
     Placements,
     index_of,
+    index_scheme,
     is_stored,
-    layout_of,
     placements_of,
     terminal_code,
 )
-from retrozoo.games.dobutsu.indexer import Indexer, group_by_table, locate_packed
-from retrozoo.games.dobutsu.position import GAME, load_variant, position_class, variant_from
+from retrozoo.games.dobutsu.indexer import Indexer, group_by_table, index_packed
+from retrozoo.games.dobutsu.position import GAME, load_variant, parse_definition, position_class
 from retrozoo.games.dobutsu.position import Position as DobutsuPosition
 from retrozoo.games.dobutsu.rules import NO_DROPS, SAFE_TRY
 from retrozoo.games.dobutsu.variant import (
@@ -91,7 +91,7 @@ class DobutsuTable(Table):
 
     def __init__(self, variant: Variant, material: Material, rule_flags: int) -> None:
         self.variant, self.material, self.rule_flags = variant, material, rule_flags
-        self.layout = layout_of(variant, material, rule_flags)
+        self.scheme = index_scheme(variant, material, rule_flags)
         self._missing = missing = tuple(material.missing_from(variant.material))
         is_standard = variant == STANDARD_VARIANT
         added = RULE_BOOK.name(rule_flags & ~variant.rule_flags)  # to the variant's own rules
@@ -107,7 +107,7 @@ class DobutsuTable(Table):
 
     @property
     def placements(self) -> Placements:
-        return placements_of(self.layout, self.material)
+        return placements_of(self.scheme, self.material)
 
     @cached_property
     def indexer(self) -> Indexer:
@@ -122,8 +122,8 @@ class DobutsuTable(Table):
         return arrays.new_state(self.variant, self.rule_flags)
 
     def sizes(self) -> Mapping[str, int]:
-        layout, lanes = self.layout, self.layout.placements * LANES
-        return {VALUES: layout.live_pairs * lanes, REACHABLE: len(layout.lions) * lanes // 8}
+        scheme, lanes = self.scheme, self.scheme.placements * LANES
+        return {VALUES: scheme.live_pairs * lanes, REACHABLE: len(scheme.lions) * lanes // 8}
 
     def codes_by_rule(self, indices: Ints) -> Bytes:
         """Compute the codes of indices past those that the table stores."""
@@ -172,7 +172,7 @@ class _Family(TableFamily[DobutsuSelection]):
         DobutsuPosition.start(selection.rules, variant=selection.variant)  # validates the rules
         return [table_for(selection.material, selection.rule_flags, selection.variant)]
 
-    def narrow(self, selection: DobutsuSelection) -> tuple[Table, PositionFilter | None]:
+    def table_and_filter(self, selection: DobutsuSelection) -> tuple[Table, PositionFilter | None]:
         require_own_table(selection)
         if not selection.materials:
             return self.select(selection)[0], None
@@ -192,22 +192,22 @@ class _Family(TableFamily[DobutsuSelection]):
         return table_for(material, selection.rule_flags, variant), matches
 
     def table(self, key: TableKey) -> Table:
-        variant = variant_from(key.variant)
+        variant = parse_definition(key.variant)
         material = Material(*map(min, map(key.material.count, "CEG"), variant.material))
         return table_for(material, variant.rule_flags_with(key.rules), variant)
 
     def locate(self, position: Position) -> Location | None:
         state, variant = state_of(position), cast(DobutsuPosition, position).variant
         table = table_for(Material(*count_pieces(state)), state[RULE_FLAGS], variant)
-        if (offset := index_of(table.layout, state)) == NO_INDEX and position.result():
+        if (offset := index_of(table.scheme, state)) == NO_INDEX and position.result():
             return None
-        code = NO_POSITION if is_stored(table.layout, offset) else terminal_code(state)
+        code = NO_POSITION if is_stored(table.scheme, offset) else terminal_code(state)
         return Location(table, offset, code)
 
     def locate_many(self, packed: Packed) -> Iterator[Locations]:
         for rule_flags, material, rows in group_by_table(packed):
             table = table_for(material, rule_flags, arrays.variant_in(packed))
-            yield Locations(rows, table, *locate_packed(table.layout, packed[rows]))
+            yield Locations(rows, table, *index_packed(table.scheme, packed[rows]))
 
 
 FAMILY = _Family()
@@ -233,7 +233,7 @@ def headline(selection: DobutsuSelection, read_stats: StatisticsReader) -> str:
     return f"{found['title']}: {reachable}; {_format_start(found)}"
 
 
-def figures(statistics: Statistics) -> list[Statistics]:
+def summary_rows(statistics: Statistics) -> list[Statistics]:
     def row(kind: str, counts: Statistics) -> Statistics:
         outcomes = {name: counts.get(name, 0) for name in ("wins", "losses", "draws")}
         return {"kind": kind, "positions": sum(outcomes.values()), **outcomes}
@@ -246,9 +246,9 @@ def figures(statistics: Statistics) -> list[Statistics]:
     ]
 
 
-def describe(statistics: Statistics) -> list[tuple[str, ...]]:
+def format_rows(statistics: Statistics) -> list[tuple[str, ...]]:
     indents = ("", "  ", "  ", "")
-    rows = zip(indents, (row.values() for row in figures(statistics)), strict=False)
+    rows = zip(indents, (row.values() for row in summary_rows(statistics)), strict=False)
     return [
         (f"{statistics['title']} ({statistics['rules']} rules): {_format_start(statistics)}",),
         ("", "positions", "wins", "losses", "draws"),

@@ -15,8 +15,13 @@ from retrozoo.core.errors import CorruptTableError, MissingTableError, ResourceE
 from retrozoo.runtime.fork import fork_safe_lock
 from retrozoo.runtime.resources import parse_size, usable_memory
 from retrozoo.storage.cache import Cache
-from retrozoo.storage.folder import find_file, in_folder, search_for_tables, table_names
-from retrozoo.storage.format import OWN_GAME, Statistics
+from retrozoo.storage.folder import (
+    find_file,
+    search_for_tables,
+    table_file_names,
+    with_tables_option,
+)
+from retrozoo.storage.format import CUSTOM_GAME, Statistics
 from retrozoo.storage.reader import TableFile
 from retrozoo.tablebase.registry import table_family
 from retrozoo.tablebase.table import HISTOGRAM, Table
@@ -48,7 +53,7 @@ class TableFiles:
 
     def present(self, tables: Iterable[Table]) -> set[Table]:
         """Return those of `tables` that have been built."""
-        names = table_names(self.folder)
+        names = table_file_names(self.folder)
         return {table for table in tables if table.path.name in names}
 
     def open(self, table: Table) -> TableFile:
@@ -81,17 +86,17 @@ class TableFiles:
         if (path := self.path(table)) is None:
             raise MissingTableError(
                 f"no table for {table.label} ({table.key.rules} rules) in {self.folder}/",
-                in_folder(command, self.folder),
+                with_tables_option(command, self.folder),
             )
-        file = TableFile(path, in_folder(f"{command} --force", self.folder))
+        file = TableFile(path, with_tables_option(f"{command} --force", self.folder))
         return _validate(table, file, self.cache)
 
 
 def identify(path: Path) -> tuple[Table, TableFile] | None:
     """Open a file as the table that its attributes name. Return None for a user's own game."""
-    if (file := TableFile(path)).key == OWN_GAME:
+    if (file := TableFile(path)).key == CUSTOM_GAME:
         return None
-    with file.guard():
+    with file.translate_errors():
         try:
             table = table_family(file.key.game).table(file.key)
         except RetrozooError as error:
@@ -100,7 +105,7 @@ def identify(path: Path) -> tuple[Table, TableFile] | None:
 
 
 def _validate(table: Table, file: TableFile, cache: Cache | None = None) -> TableFile:
-    file.expect(table.key, table.sizes(), cache)
+    file.open_datasets(table.key, table.sizes(), cache)
     if not _matches_shape(file.statistics, table.statistics_shape):
         raise file.damaged("its statistics are malformed")
     return file
@@ -122,7 +127,7 @@ _TABLE_NAME = re.compile(
 )
 
 
-class Found(NamedTuple):
+class FoundTable(NamedTuple):
     """A file that opens as a table."""
 
     table: Table
@@ -134,7 +139,7 @@ class Found(NamedTuple):
 class Survey:
     """What a folder holds. Each dictionary maps a path to a message for the user."""
 
-    tables: list[Found] = field(default_factory=list)
+    tables: list[FoundTable] = field(default_factory=list)
     damaged: dict[Path, str] = field(default_factory=dict)
     unreadable: dict[Path, str] = field(default_factory=dict)
     skipped: dict[Path, str] = field(default_factory=dict)  # harmless, such as hidden files
@@ -183,13 +188,13 @@ def survey_folder(folder: Path, is_selected: Callable[[Path], bool] = lambda _: 
     return survey
 
 
-def _inspect(path: Path) -> Found | None:
+def _inspect(path: Path) -> FoundTable | None:
     """Identify the table in a file, if any. A file with another table's name counts as damaged."""
     found, held = None, "a game of your own"
     if opened := identify(path):
         table, file = opened
         file.close()
-        found, held = Found(table, path, file.digest), f"the table {table.name}"
+        found, held = FoundTable(table, path, file.digest), f"the table {table.name}"
     has_own_name = found and found.table.name.lower() == path.stem.lower()
     if not has_own_name and _TABLE_NAME.fullmatch(path.stem):
         raise CorruptTableError(f"{path} holds {held}, not {path.stem}; rename or delete the file")

@@ -2,8 +2,8 @@
 
 Only which animal can capture which matters, and how each moves, so many materials play alike: cat
 against dog is the same endgame as wolf against leopard. Each such equivalence class has one file
-per rule set and metric, named after a representative material, the class's `model`. Other members
-map their animals onto the model's, with the players exchanged if `swapped`.
+per rule set and metric, named after a representative material, called `canonical`. Other members
+map their animals onto that material's, with the players exchanged if `swapped`.
 """
 
 import math
@@ -21,11 +21,11 @@ from retrozoo.core.position import Position, state_of
 from retrozoo.core.text import format_size
 from retrozoo.core.types import ONGOING, RULE_FLAGS, SIDES, Packed
 from retrozoo.games.index import NO_INDEX
-from retrozoo.games.jungle.index import index_of, layout
+from retrozoo.games.jungle.index import index_of, index_scheme
 from retrozoo.games.jungle.indexer import Indexer
 from retrozoo.games.jungle.material import MAX_PIECES, Material, equivalence_of, materials
 from retrozoo.games.jungle.position import GAME
-from retrozoo.games.jungle.rules import game_result, standing_room
+from retrozoo.games.jungle.rules import allowed_squares, game_result
 from retrozoo.storage.format import VALUES, Statistics, TableKey
 from retrozoo.tablebase.table import (
     HISTOGRAM,
@@ -67,12 +67,12 @@ class JungleTable(Table):
 
     def __init__(self, material: Material, rule_flags: int, metric: Metric) -> None:
         self.material, self.rule_flags, self.metric = material, rule_flags, metric
-        self.model, self.swapped, _ = equivalence_of(material, rule_flags)
+        self.canonical, self.swapped, _ = equivalence_of(material, rule_flags)
         self.key = TableKey(
-            GAME.name, GAME.rule_book.name(rule_flags), str(self.model), metric.name
+            GAME.name, GAME.rule_book.name(rule_flags), str(self.canonical), metric.name
         )
         family = file_stem(GAME.name, self.key.rules, metric.file_tag)
-        self.path = Path(family, f"{family}-{self.model}.h5")
+        self.path = Path(family, f"{family}-{self.canonical}.h5")
         self.label = str(material) if metric is DTM else f"{material}'s {metric.name.upper()}"
         self.statistics_shape = dict.fromkeys(SIDES, _SIDE_SHAPES[metric])
         self.selection = JungleSelection(self.key.rules, (str(material),))
@@ -124,7 +124,7 @@ def _parse_selection(selection: JungleSelection) -> tuple[int, list[Material], i
     if not 2 <= pieces <= 16:
         raise InvalidInputError(f"--pieces is {pieces}; a Jungle position has 2 to 16")
     if pieces > MAX_PIECES:
-        memory = format_size(math.perm(len(standing_room(False)), pieces) / 4)  # two bits each
+        memory = format_size(math.perm(len(allowed_squares(False)), pieces) / 4)  # two bits each
         raise ResourceError(
             f"one table of {pieces} pieces would need over {memory} of memory; "
             f"retrozoo builds Jungle tables of up to {MAX_PIECES} pieces"
@@ -137,7 +137,7 @@ class _Family(TableFamily[JungleSelection]):
 
     def select(self, selection: JungleSelection) -> list[Table]:
         rule_flags, named, pieces = _parse_selection(selection)
-        wanted = [subtable for material in named for subtable in material.endings()] or [
+        wanted = [subtable for material in named for subtable in material.subtables()] or [
             material for size in range(2, pieces + 1) for material in materials(size)
         ]
         by_size = sorted(wanted, key=lambda material: material.size)
@@ -145,7 +145,7 @@ class _Family(TableFamily[JungleSelection]):
         tables = (table_for(each, rule_flags, metric) for each in by_size for metric in metrics)
         return list(dict.fromkeys(tables))
 
-    def narrow(self, selection: JungleSelection) -> tuple[Table, None]:
+    def table_and_filter(self, selection: JungleSelection) -> tuple[Table, None]:
         rule_flags, named, _ = _parse_selection(selection)
         if not named:
             raise InvalidInputError("give a material, such as ERvLT")
@@ -160,23 +160,25 @@ class _Family(TableFamily[JungleSelection]):
         if game_result(state) != ONGOING:
             return None
         table = _require_table(Material.of(state), state[RULE_FLAGS])
-        return Location(table, index_of(layout(table.material, table.rule_flags), state))
+        return Location(table, index_of(index_scheme(table.material, table.rule_flags), state))
 
     def locate_many(self, packed: Packed) -> Iterator[Locations]:
         from retrozoo.games.jungle import kernels
 
-        numbers = kernels.material_numbers(packed)
+        numbers = kernels.material_keys(packed)
         for marker, code in (
-            (kernels.OVER_AND_LOST, ALREADY_LOST),
-            (kernels.OVER_AND_WON, ALREADY_WON),
+            (kernels.LOST_KEY, ALREADY_LOST),
+            (kernels.WON_KEY, ALREADY_WON),
         ):
             if size := (rows := np.flatnonzero(numbers == marker)).size:
                 yield Locations(rows, None, np.full(size, NO_INDEX), np.full(size, code, np.uint8))
         for rule_flags in np.flatnonzero(np.bincount(packed["rules"])).tolist():
             own = numbers * (packed["rules"] == rule_flags)
-            wanted = kernels.numbers_among(own)
+            wanted = kernels.distinct_keys(own)
             if wanted:  # reject too many pieces before computing their equivalence class
-                _require_table(kernels.material_of(max(wanted, key=int.bit_count)), rule_flags)
+                _require_table(
+                    kernels.material_from_key(max(wanted, key=int.bit_count)), rule_flags
+                )
             for material, rows, offsets in kernels.index_by_class(packed, own, wanted, rule_flags):
                 table = table_for(material, rule_flags)
                 yield Locations(rows, table, offsets, np.zeros(offsets.size, np.uint8))
@@ -221,7 +223,7 @@ def headline(selection: JungleSelection, read_stats: StatisticsReader) -> str:
     return "\n".join(_headline(part, read_stats) for part in parts)
 
 
-def figures(statistics: Statistics) -> list[Statistics]:
+def summary_rows(statistics: Statistics) -> list[Statistics]:
     """Return a row per material and side. With --pieces, the second side would be a duplicate."""
     columns = (*_COUNTS, "longest", *["changed"] * (statistics.get("metric") == DTZ.name))
     return [
@@ -233,8 +235,8 @@ def figures(statistics: Statistics) -> list[Statistics]:
     ]
 
 
-def describe(statistics: Statistics) -> list[tuple[str, ...]]:
-    parts, rows = statistics.get("each", [statistics]), figures(statistics)
+def format_rows(statistics: Statistics) -> list[tuple[str, ...]]:
+    parts, rows = statistics.get("each", [statistics]), summary_rows(statistics)
     wins = (counts["longest_win"] for part in parts for counts in _by_side(part).values())
     longest = max(wins, key=_plies)
     columns = [name for name in rows[0] if name != "material" or "each" in statistics]
@@ -257,7 +259,7 @@ def _total_statistics(
     """
     alike: dict[tuple[Material, bool], list[JungleTable]] = {}
     for table in tables:
-        alike.setdefault((table.model, table.swapped), []).append(table)
+        alike.setdefault((table.canonical, table.swapped), []).append(table)
     parts = [(_side_statistics(each[0], dtz, read_stats), len(each)) for each in alike.values()]
     return _weighted_sum([(sides["first"], times) for sides, times in parts])
 
@@ -303,7 +305,7 @@ def _weighted_sum(parts: list[tuple[Statistics, int]]) -> Statistics:
 
 def _headline(selection: JungleSelection, read_stats: StatisticsReader) -> str:
     """Summarise one material or piece count. The totals are with the first player to move."""
-    by_metric = (replace(selection, metric=(m,)) for m in selection.complete().metric)
+    by_metric = (replace(selection, metric=(m,)) for m in selection.with_default_metrics().metric)
     shown, *others = (statistics(each, read_stats) for each in by_metric)
     rows = list(_by_side(shown).values())
     longest = max(_plies(counts["longest_win"]) for counts in rows)

@@ -12,14 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from retrozoo.core import metrics, types
 from retrozoo.core.errors import InvalidInputError
-from retrozoo.core.metrics import CODES, EVERY_CODE, NO_PLIES, plies_of, preference_of, sign_of
+from retrozoo.core.metrics import ALL_CODES, CODE_COUNT, NO_PLIES, plies_of, preference_of, sign_of
 from retrozoo.core.types import Bytes, Flags, Ints, Packed, moved_piece, origin_of, target_of
 from retrozoo.core.values import Outcome
-from retrozoo.games.arrays import action_table, as_array, count_actions, whole_numbers, wrong_shape
+from retrozoo.games.arrays import action_table, as_array, count_actions, integer_array, shape_error
 from retrozoo.games.registry import arrays_of, game_in
 from retrozoo.jit.compile import allow_in_kernels, kernel
 from retrozoo.runtime.jobs import Job
-from retrozoo.tablebase.arrays import codes_of
+from retrozoo.tablebase.arrays import probe_codes
 from retrozoo.tablebase.files import TableFiles
 
 allow_in_kernels(types, metrics)
@@ -48,7 +48,7 @@ def move_values(files: TableFiles, packed: Packed, threads: int = 1) -> MoveValu
     def fill(part: slice) -> None:
         values.outcomes[part], values.plies[part] = ILLEGAL, NO_PLIES
         rows, moves, after = arrays_of(game.name).successors(packed[part])
-        _fill_rows(values, action_table(game), part.start + rows, moves, codes_of(files, after))
+        _fill_rows(values, action_table(game), part.start + rows, moves, probe_codes(files, after))
 
     if len(parts) == 1:
         fill(parts[0])
@@ -116,8 +116,8 @@ class PolicyScore(Score):
 def score_policy(files: TableFiles, packed: Packed, actions: ArrayLike) -> PolicyScore:
     """Score a policy. Results are summed by the position's code, and then grouped for the means."""
     count = count_actions(game_in(packed))
-    policy, codes = _parse_policy(actions, len(packed), count), codes_of(files, packed)
-    sums = np.zeros((CODES, 4))  # [the position's code, a field of Score]
+    policy, codes = _parse_policy(actions, len(packed), count), probe_codes(files, packed)
+    sums = np.zeros((CODE_COUNT, 4))  # [the position's code, a field of Score]
     for part in _slices(packed):
         values = move_values(files, packed[part])
         playing = np.asarray(values.legal.any(axis=1))
@@ -130,9 +130,9 @@ def score_policy(files: TableFiles, packed: Packed, actions: ArrayLike) -> Polic
                 "though the game is not over"
             )
         for field, share in enumerate((playing, *shares)):
-            sums[:, field] += np.bincount(codes[part][playing], share[playing], CODES)
+            sums[:, field] += np.bincount(codes[part][playing], share[playing], CODE_COUNT)
 
-    signs, plies = sign_of(EVERY_CODE), plies_of(EVERY_CODE)
+    signs, plies = sign_of(ALL_CODES), plies_of(ALL_CODES)
     decided = np.flatnonzero(sums[:, 0] * signs)
     return PolicyScore(
         *_means(sums.sum(axis=0)),
@@ -147,9 +147,9 @@ def _parse_policy(actions: ArrayLike, size: int, count: int) -> NDArray[Any]:
     if policy.shape == (size,):
         if policy.dtype == np.bool_:
             raise InvalidInputError("actions must hold integers, not bool")
-        return whole_numbers("actions", policy, NO_ACTION, count - 1)
+        return integer_array("actions", policy, NO_ACTION, count - 1)
     if policy.shape != (size, count):
-        raise wrong_shape("actions", policy, f"({size},), or ({size}, {count}) for weights")
+        raise shape_error("actions", policy, f"({size},), or ({size}, {count}) for weights")
     if policy.size and not 0 <= policy.min() <= policy.max() < np.inf:
         raise InvalidInputError(
             "weights must be finite and not negative; of logits, give their softmax or their argmax"

@@ -11,7 +11,7 @@ from retrozoo.games.registry import SOLVED_GAMES, require_solved
 from retrozoo.tablebase.table import Selection, Summary, Table, TableFamily
 
 
-def selection_of(
+def make_selection(
     game: str,
     materials: Iterable[str] | None = (),
     rules: str = STANDARD,

@@ -11,7 +11,7 @@ from retrozoo.core.position import Counters, Move, Position
 from retrozoo.core.values import MAX_DTZ, Clock, Value, clock_fields
 from retrozoo.games.registry import arrays_of
 from retrozoo.notation.moves import write_moves
-from retrozoo.tablebase.arrays import codes_of, probe_dtz_codes
+from retrozoo.tablebase.arrays import probe_codes, probe_dtz_codes
 from retrozoo.tablebase.clocks import ClockProber, material_of
 from retrozoo.tablebase.registry import table_family
 from retrozoo.tablebase.tablebase import Tablebase, files_of
@@ -26,7 +26,7 @@ def value_fields(value: Value) -> Report:
 def brief_report(position: Position, counters: Counters, value: Value, notation: str) -> Report:
     return {
         "game": position.game,
-        "position": counters.put_into(position.write(notation), position.to_move),
+        "position": counters.apply_to(position.write(notation), position.to_move),
         "to_move": str(position.to_move),
         **value_fields(value),
     }
@@ -38,7 +38,7 @@ def value_report(
     """Return a position's value, with its `clock` in Jungle and `reachable` in Dōbutsu."""
     report = brief_report(position, counters, tables.probe(position), notation)
     if table_family(position.game).has_dtz:
-        report["clock"] = clock_fields(clocks.probe(position, counters.quiet_plies))
+        report["clock"] = clock_fields(clocks.probe(position, counters.halfmove_clock))
     if table_family(position.game).has_reachable:
         try:
             report["reachable"] = tables.is_reachable(position)
@@ -57,7 +57,7 @@ def probe_report(
     clocks: ClockProber | None = None,
 ) -> Report:
     """Add every move's value to `value_report`. Pass `clocks` to learn of a missing DTZ table."""
-    clocks, halfmove = clocks or ClockProber(tables), counters.quiet_plies
+    clocks, halfmove = clocks or ClockProber(tables), counters.halfmove_clock
     report = value_report(tables, clocks, position, counters, notation)
     ranked = tables.rank_moves(position)
     entries = {
@@ -129,8 +129,8 @@ def _dtz_line(tables: Tablebase, position: Position, halfmove: int) -> list[Move
     return line
 
 
-Counted: TypeAlias = tuple[Position, Counters]
-_Rows: TypeAlias = dict[int, Counted]
+PositionWithCounters: TypeAlias = tuple[Position, Counters]
+_Rows: TypeAlias = dict[int, PositionWithCounters]
 
 _MIN_FOR_NUMBA = 2000  # this many single probes take about as long as loading numba
 _MIN_ARRAY_SIZE = 8
@@ -150,7 +150,9 @@ class BulkProber:
         self._seen = 0
         self.clocks = ClockProber(tables)
 
-    def reports(self, items: Sequence[Counted | RetrozooError]) -> list[Report | RetrozooError]:
+    def reports(
+        self, items: Sequence[PositionWithCounters | RetrozooError]
+    ) -> list[Report | RetrozooError]:
         """Return each position's `value_report` or error. Errors among `items` pass through."""
         self._seen += len(items)
         rows = {row: item for row, item in enumerate(items) if not isinstance(item, RetrozooError)}
@@ -173,11 +175,11 @@ class BulkProber:
             columns: dict[str, Sequence[object]] = {}
             if family.has_reachable:
                 columns["reachable"] = self._tables.reachable_many(packed).tolist()
-            codes = codes_of(files_of(self._tables), packed)
+            codes = probe_codes(files_of(self._tables), packed)
             if family.has_dtz:
                 if self._build:  # raises if a table must be built
                     probe_dtz_codes(files_of(self._tables), packed)
-                halfmoves = (counters.quiet_plies for _, counters in rows.values())
+                halfmoves = (counters.halfmove_clock for _, counters in rows.values())
                 clocks = self.clocks.probe_many(packed, codes, halfmoves)
                 columns["clock"] = list(map(clock_fields, clocks))
             reports = [
@@ -192,7 +194,7 @@ class BulkProber:
         found.update(zip(rows, reports, strict=True))
         return True
 
-    def _probe(self, item: Counted | RetrozooError) -> Report | RetrozooError:
+    def _probe(self, item: PositionWithCounters | RetrozooError) -> Report | RetrozooError:
         if isinstance(item, RetrozooError):
             return item
         try:

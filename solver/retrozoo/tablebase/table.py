@@ -50,14 +50,14 @@ class Selection:
                 advice = f"; {cls.advice}" if name in ("pieces", "without") else ""
                 raise InvalidInputError(f"{cls.game.title} takes no --{name}{advice}")
             own[name] = _check_option(name, given, defaults[name])
-        own["metric"] = named = metrics_named(metric, dtz)
+        own["metric"] = named = parse_metrics(metric, dtz)
         if unsupported := [name for name in named if name not in cls.metrics]:
             raise InvalidInputError(
                 f"--metric {unsupported[0]} needs the 30-move rule; {cls.game.title} takes no --dtz"
             )
         return cls(**own)  # type: ignore[arg-type]
 
-    def complete(self) -> Self:
+    def with_default_metrics(self) -> Self:
         """Return the selection to build: with every metric of the game, unless some are named."""
         return replace(self, metric=self.metric or self.metrics)
 
@@ -73,7 +73,7 @@ class Selection:
                     yield f"--{field.name}" if each is True else f"--{field.name} {each}"
 
 
-def metrics_named(metric: object, dtz: object = False) -> tuple[Metric, ...]:
+def parse_metrics(metric: object, dtz: object = False) -> tuple[Metric, ...]:
     """Return the metrics that --metric names, once each. --dtz is short for both DTM and DTZ."""
     if isinstance(metric, str | bytes) or not isinstance(metric, Iterable):
         metric = [] if metric is None else [metric]
@@ -187,7 +187,7 @@ class TableFamily(ABC, Generic[AnySelection]):
         """Yield the locations of packed positions, table by table."""
 
     @abstractmethod
-    def narrow(self, selection: AnySelection) -> tuple[Table, PositionFilter | None]:
+    def table_and_filter(self, selection: AnySelection) -> tuple[Table, PositionFilter | None]:
         """Return the one table with a selection's positions, and a filter if it has others too."""
 
 
@@ -206,8 +206,8 @@ class Summary(Protocol[AnySelection]):
     def headline(self, selection: AnySelection, read_stats: StatisticsReader) -> str:
         """Return the lines that `solve` prints when it has finished."""
 
-    def figures(self, statistics: Statistics) -> list[Statistics]:
+    def summary_rows(self, statistics: Statistics) -> list[Statistics]:
         """Flatten the result of `statistics` into rows that all have the same fields."""
 
-    def describe(self, statistics: Statistics) -> list[tuple[str, ...]]:
+    def format_rows(self, statistics: Statistics) -> list[tuple[str, ...]]:
         """Format the result of `statistics` as rows of text, the heading first."""

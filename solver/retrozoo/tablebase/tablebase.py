@@ -40,11 +40,11 @@ from retrozoo.core.types import Flags, Packed
 from retrozoo.core.values import Clock, Value, clock_at, clock_of_move
 from retrozoo.games.index import NO_INDEX
 from retrozoo.runtime.resources import thread_count
-from retrozoo.storage.folder import in_folder, tables_folder
+from retrozoo.storage.folder import tables_folder, with_tables_option
 from retrozoo.storage.format import Statistics
 from retrozoo.tablebase import arrays
 from retrozoo.tablebase.files import TableFiles
-from retrozoo.tablebase.registry import selection_of, summary_of, table_family
+from retrozoo.tablebase.registry import make_selection, summary_of, table_family
 
 if TYPE_CHECKING:
     from retrozoo.tablebase.move_values import MoveValues, PolicyScore
@@ -105,7 +105,7 @@ class Tablebase:
             seen.add(position)
             move, value = ranked[0]
             if value != expected:
-                command = in_folder("retrozoo verify", self.folder)
+                command = with_tables_option("retrozoo verify", self.folder)
                 raise CorruptTableError(
                     f"the tables contradict themselves at {position.fen()}; run: {command}"
                 )
@@ -146,7 +146,7 @@ class Tablebase:
     def is_reachable(self, position: Position) -> bool:
         """Return whether a Dōbutsu position can arise from the start, by Tanaka's definition."""
         require_position(position)
-        location = arrays.family_with_reachable(position.game).locate(position)
+        location = arrays.require_reachable(position.game).locate(position)
         if location is None or location.offset == NO_INDEX:
             return False
         bits = self._files.open(location.table).reachable
@@ -154,7 +154,7 @@ class Tablebase:
 
     def probe_many(self, packed: Packed) -> Values:
         """Return the values of an array from a game's `pack`. Materials and rules may be mixed."""
-        return decode_values(arrays.codes_of(self._files, packed))
+        return decode_values(arrays.probe_codes(self._files, packed))
 
     def probe_dtz_many(self, packed: Packed, quiet_plies: ArrayLike = 0) -> Clocks:
         """Like `probe_dtz` for an array, with one halfmove clock for all positions or one each."""
@@ -169,7 +169,7 @@ class Tablebase:
         """Like `rank_moves` for an array, as four arrays of [position, action]."""
         from retrozoo.tablebase.move_values import move_values
 
-        arrays.codes_of(self._files, packed)  # validates the positions and their tables
+        arrays.probe_codes(self._files, packed)  # validates the positions and their tables
         return move_values(self._files, packed, thread_count(threads))
 
     def score_policy(self, packed: Packed, actions: ArrayLike) -> "PolicyScore":
@@ -196,7 +196,7 @@ class Tablebase:
     ) -> Statistics:
         """Return what `retrozoo stats --json` prints. `dtz=True` is short for `metric="dtz"`."""
         chosen = [metric] * (metric is not None) + [DTZ] * bool(dtz)
-        selection = selection_of(
+        selection = make_selection(
             game, materials, rules, without, variant, pieces=pieces, metric=chosen, each=each
         )
         return summary_of(game).statistics(selection, self._files.statistics)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrozoo.core import metrics
-from retrozoo.core.metrics import CODES, DRAWN, DTM, DTZ, NO_POSITION, Metric
+from retrozoo.core.metrics import CODE_COUNT, DRAWN, DTM, DTZ, NO_POSITION, Metric
 from retrozoo.core.types import Flags, Ints
 from retrozoo.games.index import position_or_none
 from retrozoo.jit.compile import inline
@@ -39,7 +39,7 @@ class Scoring(NamedTuple):
 @cache
 def scoring(metric: Metric) -> Scoring:
     """Build a metric's lookup tables. An invalid code scores NO_MOVE, and fails where it stands."""
-    quiet, capture = np.full((2, CODES), NO_MOVE, np.uint16)
+    quiet, capture = np.full((2, CODE_COUNT), NO_MOVE, np.uint16)
     for code in np.flatnonzero(metric.is_stored).tolist():
         for scores, captures in ((quiet, False), (capture, True)):
             move = metric.value_of_move(metric.values[code], captures)
@@ -78,7 +78,7 @@ class Findings(NamedTuple):
 
     @classmethod
     def empty(cls) -> "Findings":
-        return cls(np.zeros((2, CODES), int), np.zeros(1, int), np.zeros((MAX_SHOWN, 3), int))
+        return cls(np.zeros((2, CODE_COUNT), int), np.zeros(1, int), np.zeros((MAX_SHOWN, 3), int))
 
     def add_to(
         self, result: Verification, describe: Callable[[int], str], metric: Metric = DTM
@@ -123,7 +123,7 @@ def describe_index(table: Table, index: int) -> str:
 
 
 def _describe_code(code: int, metric: Metric) -> str:
-    if code >= CODES:
+    if code >= CODE_COUNT:
         return "more plies than a table holds"
     if code == NO_POSITION:
         return "no position"

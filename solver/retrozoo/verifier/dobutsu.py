@@ -26,7 +26,7 @@ from numpy.typing import NDArray
 
 from retrozoo.core import types
 from retrozoo.core.errors import ResourceError
-from retrozoo.core.metrics import CODES, DTM, NO_POSITION, WIN_IN_1, decode_value
+from retrozoo.core.metrics import CODE_COUNT, DTM, NO_POSITION, WIN_IN_1, decode_value
 from retrozoo.core.text import format_size
 from retrozoo.core.types import (
     FIRST,
@@ -42,7 +42,7 @@ from retrozoo.core.types import (
     target_of,
 )
 from retrozoo.games.dobutsu import index, rules
-from retrozoo.games.dobutsu.index import EACH_PIECE, LANES, PIECES, Layout, Placements, lane_of
+from retrozoo.games.dobutsu.index import EACH_PIECE, LANES, PIECES, IndexScheme, Placements, lane_of
 from retrozoo.games.dobutsu.rules import CHICK, HEN, LION
 from retrozoo.jit.compile import allow_in_kernels, inline, kernel
 from retrozoo.jit.simd import fetch_or
@@ -71,10 +71,10 @@ _OWNERS = (np.arange(LANES)[:, None] >> np.arange(PIECES) & 1) @ 256 ** np.arang
 _STEP = np.dtype([("word", "i8"), ("kept", "i8"), ("words", "i8", 2), ("line_ups", "i8", 2)])
 
 
-class Work(NamedTuple):
+class Workspace(NamedTuple):
     """The buffers of one task."""
 
-    scheme: Layout
+    scheme: IndexScheme
     slots: Ints
     state: MutableState
     moves: Ints
@@ -83,7 +83,7 @@ class Work(NamedTuple):
     steps: NDArray[Any]  # [piece, target square]: a _STEP
 
     @classmethod
-    def new(cls, table: DobutsuTable, placements: Placements) -> "Work":
+    def new(cls, table: DobutsuTable, placements: Placements) -> "Workspace":
         moves, successors, pieces = np.empty((3, MAX_MOVES), np.int64)
         steps = np.full((_NO_PIECE + 1, table.variant.squares), -1, _STEP)
         return cls(*placements, table.new_state(), moves, successors, pieces, steps)
@@ -118,7 +118,7 @@ def prove(files: TableFiles, table: DobutsuTable, job: Job, result: Verification
         _check_reachable(file, reached, describe, result, job)
         del reached
 
-    codes = np.zeros((2, CODES), np.int64)
+    codes = np.zeros((2, CODE_COUNT), np.int64)
     with job.phase("checking", 0.5):
         for findings, captures in _check_values(file, table, job):
             findings.add_to(result, describe)
@@ -132,8 +132,8 @@ def prove(files: TableFiles, table: DobutsuTable, job: Job, result: Verification
 
 
 def _require_memory(table: DobutsuTable) -> None:
-    sizes, windows = table.sizes(), [len(window) for window, _ in _windows(table.layout)]
-    needed = max([sizes[REACHABLE] + sizes[VALUES] // 8, *windows]) + 8 * table.layout.placements
+    sizes, windows = table.sizes(), [len(window) for window, _ in _windows(table.scheme)]
+    needed = max([sizes[REACHABLE] + sizes[VALUES] // 8, *windows]) + 8 * table.scheme.placements
     if needed > (free := usable_memory()):
         raise ResourceError(
             f"proving {table.label} takes {format_size(needed)} of memory, and only "
@@ -143,7 +143,7 @@ def _require_memory(table: DobutsuTable) -> None:
 
 def _search_reachable(table: DobutsuTable, expected: int, job: Job) -> tuple[Ints, Ints]:
     """Return the reachable bitset, and the counts by code of those beyond the stored values."""
-    scheme, placements = table.layout, table.placements
+    scheme, placements = table.scheme, table.placements
     reached = np.zeros(len(scheme.lions) * scheme.placements, np.int64)
     visited = np.zeros(scheme.live_pairs * scheme.placements, np.int64)
     word, lane = divmod(table.indexer.index(table.start), LANES)
@@ -151,33 +151,35 @@ def _search_reachable(table: DobutsuTable, expected: int, job: Job) -> tuple[Int
 
     def visit(start: int) -> int:
         stop = min(start + _TASK_WORDS, visited.size)
-        return _visit(Work.new(table, placements), reached, visited, start, stop)
+        return _visit(Workspace.new(table, placements), reached, visited, start, stop)
 
     def count_terminal(start: int) -> Ints:
-        codes, stop = np.zeros(CODES, np.int64), min(start + _TASK_WORDS, reached.size)
-        _count_terminal(Work.new(table, placements), reached, start, stop, codes)
+        codes, stop = np.zeros(CODE_COUNT, np.int64), min(start + _TASK_WORDS, reached.size)
+        _count_terminal(Workspace.new(table, placements), reached, start, stop, codes)
         return codes
 
     total = 0
     for sweep in count(1):
         before = total
-        for found in job.stream(visit, range(0, visited.size, _TASK_WORDS), quiet=True):
+        for found in job.stream(visit, range(0, visited.size, _TASK_WORDS), report=False):
             total += found
             job.report(min(total / max(expected, 1), 1), f"sweep {sweep}")
         if total == before:
             break
-    tallies = job.stream(count_terminal, range(visited.size, reached.size, _TASK_WORDS), quiet=True)
-    return reached, sum(tallies, np.zeros(CODES, np.int64))
+    tallies = job.stream(
+        count_terminal, range(visited.size, reached.size, _TASK_WORDS), report=False
+    )
+    return reached, sum(tallies, np.zeros(CODE_COUNT, np.int64))
 
 
 @kernel
-def _visit(work: Work, reached: Ints, visited: Ints, start: int, stop: int) -> int:
+def _visit(work: Workspace, reached: Ints, visited: Ints, start: int, stop: int) -> int:
     """Expand the reached but unvisited positions of some words, and return how many there were."""
     found = 0
     for number in range(start, stop):
         if reached[number] == visited[number]:
             continue
-        word = enter(work, number)
+        word = load_word(work, number)
         while reached[number] != visited[number]:
             lane = trailing_zeros(reached[number] & ~visited[number])
             visited[number] |= 1 << lane
@@ -190,15 +192,15 @@ def _visit(work: Work, reached: Ints, visited: Ints, start: int, stop: int) -> i
 
 
 @kernel
-def _count_terminal(work: Work, reached: Ints, start: int, stop: int, codes: Ints) -> None:
+def _count_terminal(work: Workspace, reached: Ints, start: int, stop: int, codes: Ints) -> None:
     """Count by code the reached positions of some words beyond the stored ones, all terminal."""
     for number in range(start, stop):
         pair, placement = divmod(number, work.scheme.placements)
         lanes, slots = reached[number], work.slots[placement]
         if lanes:
-            index.arrange(work.scheme, pair, slots, 0, work.state)
+            index.set_up_position(work.scheme, pair, slots, 0, work.state)
         while lanes:
-            index.share_out(work.scheme, pair, slots, trailing_zeros(lanes), work.state)
+            index.assign_owners(work.scheme, pair, slots, trailing_zeros(lanes), work.state)
             codes[index.terminal_code(work.state)] += 1
             lanes &= lanes - 1
 
@@ -213,7 +215,9 @@ def _check_reachable(
         return _Slice(start, stored ^ expected[start : start + _BLOCK_BYTES])
 
     names = ("reachable", "unreachable")
-    for start, wrong in job.stream(differences, range(0, expected.size, _BLOCK_BYTES), quiet=True):
+    for start, wrong in job.stream(
+        differences, range(0, expected.size, _BLOCK_BYTES), report=False
+    ):
         if wrong.any():
             indices = 8 * start + np.flatnonzero(np.unpackbits(wrong, bitorder="little"))
             shown = [(at, int(expected[at >> 3]) >> (at & 7) & 1) for at in indices[:MAX_SHOWN]]
@@ -221,7 +225,7 @@ def _check_reachable(
             checks.add_failures(result, failures, indices.size)
 
 
-def _windows(scheme: Layout) -> Iterator[tuple[range, Ints]]:
+def _windows(scheme: IndexScheme) -> Iterator[tuple[range, Ints]]:
     """Yield each window's range of indices, and the live lion pairs whose moves lead into it."""
     mine, theirs = scheme.lions[: scheme.live_pairs].T
     becomes, size = scheme.views[SECOND][:, theirs].min(axis=0), scheme.placements * LANES
@@ -233,7 +237,7 @@ def _windows(scheme: Layout) -> Iterator[tuple[range, Ints]]:
 def _check_values(file: TableFile, table: DobutsuTable, job: Job) -> Iterator[tuple[Findings, int]]:
     """Load each window in turn, and yield the findings of each task that leads into it."""
     values, placements, done = file.values, table.placements, 0
-    size, step = table.layout.placements * LANES, _TASK_WORDS * LANES
+    size, step = table.scheme.placements * LANES, _TASK_WORDS * LANES
 
     def fill(window: _Slice, offset: int) -> None:
         block, start = window.data[offset : offset + _BLOCK_BYTES], window.start + offset
@@ -243,9 +247,11 @@ def _check_values(file: TableFile, table: DobutsuTable, job: Job) -> Iterator[tu
         start, stop = task
         reachable, findings = file.reachable.read(start // 8, stop // 8), Findings.empty()
         own = _Slice(start, values.read(start, stop))
-        return findings, _check_range(Work.new(table, placements), window, own, reachable, findings)
+        return findings, _check_range(
+            Workspace.new(table, placements), window, own, reachable, findings
+        )
 
-    windows = list(_windows(table.layout))
+    windows = list(_windows(table.scheme))
     buffer = np.empty(max((len(indices) for indices, _ in windows), default=0), np.uint8)
     for indices, pairs in windows:
         window = _Slice(indices.start, buffer[: len(indices)])
@@ -255,7 +261,7 @@ def _check_values(file: TableFile, table: DobutsuTable, job: Job) -> Iterator[tu
             for pair in pairs.tolist()
             for start in range(pair * size, (pair + 1) * size, step)
         ]
-        found = job.stream(partial(check, window), tasks, quiet=True)
+        found = job.stream(partial(check, window), tasks, report=False)
         for (start, stop), each in zip(tasks, found, strict=True):
             done += stop - start
             job.report(done / values.size)
@@ -264,7 +270,7 @@ def _check_values(file: TableFile, table: DobutsuTable, job: Job) -> Iterator[tu
 
 @kernel
 def _check_range(
-    work: Work, window: _Slice, own: _Slice, reachable: Bytes, findings: Findings
+    work: Workspace, window: _Slice, own: _Slice, reachable: Bytes, findings: Findings
 ) -> int:
     """Check a range of values, and return how many of its reachable positions can take the lion.
 
@@ -272,7 +278,7 @@ def _check_range(
     """
     captures = 0
     for first in range(0, own.data.size, LANES):
-        word = enter(work, (own.start + first) // LANES)
+        word = load_word(work, (own.start + first) // LANES)
         for lane in range(LANES):
             offset, expected = first + lane, NO_POSITION
             stored, is_reachable = own.data[offset], reachable[offset >> 3] >> (offset & 7) & 1
@@ -288,7 +294,7 @@ def _check_range(
 
 
 @inline
-def _code_of_best_move(work: Work, word: Word, lane: int, window: _Slice) -> int:
+def _code_of_best_move(work: Workspace, word: Word, lane: int, window: _Slice) -> int:
     best = NO_MOVE
     for number in range(_list_successors(work, word, lane)):
         if index.is_stored(work.scheme, work.successors[number]):
@@ -305,8 +311,8 @@ def _statistics(
 ) -> Statistics:
     """Compute the statistics, from the counts by code of the reachable positions."""
     at, state = table.indexer.index(table.start), table.new_state().tolist()
-    index.set_up(table.placements, at, state)
-    stored = index.is_stored(table.layout, at)
+    index.decode_index(table.placements, at, state)
+    stored = index.is_stored(table.scheme, at)
     start = decode_value(file.values.read(at, at + 1)[0] if stored else index.terminal_code(state))
     finished, ongoing = checks.totals(terminal), checks.totals(non_terminal)
     overall = checks.totals(non_terminal + terminal)
@@ -322,12 +328,12 @@ def _statistics(
 
 
 @inline
-def enter(work: Work, number: int) -> Word:
+def load_word(work: Workspace, number: int) -> Word:
     """Decode the word with the indices from 64 * number, and put its pieces on the board."""
     scheme = work.scheme
     pair, placement = divmod(number, scheme.placements)
     slots, line_up, owned = int(work.slots[placement]), 0, 0
-    index.arrange(scheme, pair, slots, 0, work.state)
+    index.set_up_position(scheme, pair, slots, 0, work.state)
     for square in range(scheme.squares):
         work.pieces[square] = _NO_PIECE
     for piece in range(PIECES):
@@ -340,8 +346,8 @@ def enter(work: Work, number: int) -> Word:
     mine, theirs = int(scheme.lions[pair, 0]), int(scheme.lions[pair, 1])
     mirrored, image = 0, number + 1
     if scheme.views[FIRST, 1, mine] == mine and scheme.views[FIRST, 1, theirs] == theirs:
-        mirrored = index.as_seen(scheme, line_up, FIRST, 1)
-        image = index.word_of(scheme, mine, theirs, mirrored)
+        mirrored = index.orient_pieces(scheme, line_up, FIRST, 1)
+        image = index.word_index(scheme, mine, theirs, mirrored)
     return Word(number, pair, slots, owned, line_up, mirrored, image)
 
 
@@ -349,11 +355,13 @@ def enter(work: Work, number: int) -> Word:
 def _is_canonical(word: Word, lane: int) -> bool:
     """Return whether an index is canonical: the least of its position's equivalent encodings."""
     at = word.number * LANES + lane
-    return lane_of(word.line_up | _owner_bits(word, lane)) == lane and image_of(word, lane) >= at
+    return (
+        lane_of(word.line_up | _owner_bits(word, lane)) == lane and mirror_index(word, lane) >= at
+    )
 
 
 @inline
-def image_of(word: Word, lane: int) -> int:
+def mirror_index(word: Word, lane: int) -> int:
     """Return the index of a lane's mirror image, or a higher index if its lion pair differs."""
     return word.image * LANES + lane_of(word.mirrored | _owner_bits(word, lane))
 
@@ -365,14 +373,14 @@ def _owner_bits(word: Word, lane: int) -> int:
 
 
 @inline
-def _captures_lion(work: Work, word: Word, lane: int) -> bool:
+def _captures_lion(work: Workspace, word: Word, lane: int) -> bool:
     """Set up one lane's position in `work.state`, and return whether it can capture the lion."""
-    index.share_out(work.scheme, word.pair, word.slots, lane, work.state)
+    index.assign_owners(work.scheme, word.pair, word.slots, lane, work.state)
     return rules.attacks_lion(work.state, FIRST)
 
 
 @inline
-def _list_successors(work: Work, word: Word, lane: int) -> int:
+def _list_successors(work: Workspace, word: Word, lane: int) -> int:
     """Fill in the moves and successor indices of `work.state`, and return how many there are."""
     count = rules.generate_moves(work.state, work.moves)
     others = int(_OWNERS[lane]) | EACH_PIECE & ~word.owned  # all but the mover's pieces
@@ -397,7 +405,7 @@ def _list_successors(work: Work, word: Word, lane: int) -> int:
 
 
 @inline
-def _compute_step(work: Work, word: Word, piece: int, move: int, step: Any) -> None:
+def _compute_step(work: Workspace, word: Word, piece: int, move: int, step: Any) -> None:
     """Compute what a move does to every position of a word, and cache it in `step`."""
     scheme, target = work.scheme, target_of(move)
     taken, hen = int(work.pieces[target]), (moved_piece(move) == HEN) | is_promotion(move)
@@ -410,7 +418,7 @@ def _compute_step(work: Work, word: Word, piece: int, move: int, step: Any) -> N
         mine = int(scheme.views[SECOND, mirrored, scheme.lions[word.pair, 1]])
         theirs = int(scheme.views[SECOND, mirrored, lion])
         if scheme.pair_of[mine, theirs] >= 0:
-            seen = index.as_seen(scheme, after, SECOND, mirrored)
+            seen = index.orient_pieces(scheme, after, SECOND, mirrored)
             step.line_ups[views] = step.line_ups[1] = seen
-            step.words[views] = step.words[1] = index.word_of(scheme, mine, theirs, seen)
+            step.words[views] = step.words[1] = index.word_index(scheme, mine, theirs, seen)
             views += 1

@@ -47,7 +47,14 @@ from retrozoo.core.types import (
     target_of,
 )
 from retrozoo.games.jungle import index, rules
-from retrozoo.games.jungle.index import MIDDLE, VIEW, Layout, half_size, index_of, layout
+from retrozoo.games.jungle.index import (
+    MIDDLE_FILE,
+    ORIENT,
+    IndexScheme,
+    index_of,
+    index_scheme,
+    indices_per_side,
+)
 from retrozoo.games.jungle.kernels import new_state
 from retrozoo.games.jungle.material import MAX_PIECES, Material, materials
 from retrozoo.games.jungle.position import Position
@@ -79,7 +86,7 @@ class _Subtables(NamedTuple):
     """For each animal, the half of the subtable that its capture leads into, in our digit order."""
 
     of_victim: Ints  # [piece]: its entry in `schemes` and `values`, or _LAST_ENEMY
-    schemes: tuple[Layout, ...]
+    schemes: tuple[IndexScheme, ...]
     values: tuple[Bytes, ...]
 
 
@@ -99,7 +106,7 @@ class _Sections(NamedTuple):
 
 
 class _Workspace(NamedTuple):
-    scheme: Layout
+    scheme: IndexScheme
     last: _LastAnimal
     scoring: Scoring
     subtables: _Subtables
@@ -111,13 +118,13 @@ class _Workspace(NamedTuple):
 
 def prove(files: TableFiles, table: JungleTable, job: Job, result: Verification) -> None:
     """Check every value, the statistics, and samples of each material that shares the table."""
-    metric, model = table.metric, _table(table.model, table)
-    describe = partial(checks.describe_index, model)
+    metric, canonical = table.metric, _table(table.canonical, table)
+    describe = partial(checks.describe_index, canonical)
     with job.phase("subtables", 0.07):
-        subtables = _load_subtables(files, model, job)
+        subtables = _load_subtables(files, canonical, job)
     codes = Findings.empty().code_counts
     with job.phase("checking", 0.9):
-        check, tasks = _checker(files, model, subtables)
+        check, tasks = _checker(files, canonical, subtables)
         for findings in job.stream(check, tasks):
             findings.add_to(result, describe, metric)
             codes += findings.code_counts
@@ -130,7 +137,7 @@ def prove(files: TableFiles, table: JungleTable, job: Job, result: Verification)
         for name, expected in {"positions": counts.sum(), **checks.totals(counts, metric)}.items():
             checks.compare(result, f"statistics: {side} {name}", stored[name], expected)
     with job.phase("sampling", 0.03):
-        members = _classes(table.model.size, table.rule_flags)[table.key.material]
+        members = _classes(table.canonical.size, table.rule_flags)[table.key.material]
         drawn = job.run(lambda material: _draw_samples(material, table), members)
         for samples, fetched in zip(drawn, _fetch_samples(files, drawn, job), strict=True):
             findings = _check_samples(samples, fetched, checks.scoring(metric))
@@ -145,7 +152,7 @@ def _checker(
     A kernel cannot read a file. So it stops at the first row that needs a section which is not
     loaded, and is called again from that row once it is.
     """
-    stored, scheme = files.open(table).values, layout(table.material, table.rule_flags)
+    stored, scheme = files.open(table).values, index_scheme(table.material, table.rule_flags)
     length = int(scheme.radices[-1])
     sizes = (stored.size // 2, *scheme.weights.tolist())
     section_size = next(size for size in sizes if size <= _SECTION_BYTES)
@@ -182,37 +189,39 @@ def _checker(
 
 
 def _last_animal(piece: int, rule_flags: int) -> _LastAnimal:
-    squares, board = rules.standing_room(rules.swims(piece)), rules.empty_state(rule_flags)
+    squares, board = rules.allowed_squares(rules.can_swim(piece)), rules.empty_state(rule_flags)
     moves = [
         (origin, target, direction, target != rules.NEIGHBOUR[origin, direction])
         for direction in range(len(DIRECTIONS))
         for origin in squares
         if (target := rules.destination(board, piece, origin, direction)) != rules.OFF_BOARD
     ]
-    views = np.array(VIEW[0][:, squares], np.uint8, order="C")
+    views = np.array(ORIENT[0][:, squares], np.uint8, order="C")
     return _LastAnimal(piece, views, np.array(moves, np.uint8))
 
 
 def _load_subtables(files: TableFiles, table: JungleTable, job: Job) -> _Subtables:
     """Load, for each animal, the half of the subtable that its capture leads into."""
-    own = layout(table.material, table.rule_flags)
-    of_victim, found = np.full(PIECE_SLOTS, _LAST_ENEMY), list[tuple[Layout, Bytes]]()
+    own = index_scheme(table.material, table.rule_flags)
+    of_victim, found = np.full(PIECE_SLOTS, _LAST_ENEMY), list[tuple[IndexScheme, Bytes]]()
     for victim in (pieces := own.pieces.tolist()):
         if all(material := table.material.without(victim)):
             of_victim[victim] = len(found)
-            order = index.layout_of([piece for piece in pieces if piece != victim])
+            order = index.scheme_in_order([piece for piece in pieces if piece != victim])
             values = _read_half(files, _table(material, table), order, side_of(victim), job)
             found.append((order, values))
     found += [(own, np.zeros(0, np.uint8))] * (MAX_PIECES - len(found))
     return _Subtables(of_victim, *zip(*found, strict=True))
 
 
-def _read_half(files: TableFiles, table: JungleTable, order: Layout, turn: int, job: Job) -> Bytes:
+def _read_half(
+    files: TableFiles, table: JungleTable, order: IndexScheme, turn: int, job: Job
+) -> Bytes:
     """Read one player's half of a subtable, reindexed so that its rows match the larger table's.
 
     As stored, it may have its animals in another order, or the colours exchanged.
     """
-    stored, theirs = files.open(table).values, layout(table.material, table.rule_flags)
+    stored, theirs = files.open(table).values, index_scheme(table.material, table.rule_flags)
     half, start = stored.size // 2, (turn ^ theirs.swapped) * (stored.size // 2)
     codes, out = stored.read(start, start + half), np.zeros(half + _ROW, np.uint8)
     rows = half // int(order.radices[-1])
@@ -230,9 +239,9 @@ def _read_half(files: TableFiles, table: JungleTable, order: Layout, turn: int, 
 
 @kernel
 def _reindex(
-    theirs: Layout,
+    theirs: IndexScheme,
     codes: Bytes,
-    ours: Layout,
+    ours: IndexScheme,
     turn: int,
     state: MutableState,
     out: Bytes,
@@ -240,16 +249,16 @@ def _reindex(
 ) -> None:
     """Copy some rows of one player's half of a table into another order of the same animals."""
     last, length = ours.pieces[-1], ours.radices[-1]
-    first = (turn ^ theirs.swapped) * half_size(theirs)
+    first = (turn ^ theirs.swapped) * indices_per_side(theirs)
     for row in range(*rows):
         at = row * length
-        index.set_up(ours, turn * half_size(ours) + at, state)
-        rules.remove(state, last)
+        index.decode_index(ours, turn * indices_per_side(ours) + at, state)
+        rules.remove_piece(state, last)
         for square in ours.squares[-1]:
             if square >= 0 and state[square] == EMPTY:
-                rules.place(state, last, square)
+                rules.put_piece(state, last, square)
                 out[at] = codes[index_of(theirs, state) - first]
-                rules.remove(state, last)
+                rules.remove_piece(state, last)
                 at += 1
 
 
@@ -265,8 +274,8 @@ def _check_rows(
     """Check rows until one needs a section that is not loaded. Return the first unchecked row."""
     scheme, state = work.scheme, work.state
     for row in range(start, stop):
-        index.set_up(scheme, row * scheme.radices[-1], state)
-        rules.remove(state, work.last.piece)
+        index.decode_index(scheme, row * scheme.radices[-1], state)
+        rules.remove_piece(state, work.last.piece)
         for square in range(_ROW):
             work.best[square] = NO_MOVE
         if _file_offset(scheme, state) <= 0:
@@ -287,7 +296,7 @@ def _compare_row(work: _Workspace, findings: Findings, stored: Bytes, first: int
     state, column, others = work.state, 0, _file_offset(work.scheme, work.state)
     for square in work.last.squares[0]:
         if state[square] == EMPTY:
-            offset, code = others if others else square % FILES - MIDDLE, stored[column]
+            offset, code = others if others else square % FILES - MIDDLE_FILE, stored[column]
             expected = work.scoring.expected[work.best[square]] if offset <= 0 else NO_POSITION
             checks.check_code(findings, first + column, code, expected)
             findings.code_counts[state[TURN], code] += (offset <= 0) + (offset < 0)
@@ -311,7 +320,7 @@ def _score_move(work: _Workspace, sections: _Sections, move: int) -> None:
     elif victim:
         subtable = work.subtables.of_victim[victim]
         scheme = work.subtables.schemes[subtable]
-        at = _row_of(scheme, state) * scheme.radices[-1] - state[TURN] * half_size(scheme)
+        at = _row_of(scheme, state) * scheme.radices[-1] - state[TURN] * indices_per_side(scheme)
         _read_row(work, scheme, work.subtables.values[subtable][at:], work.scoring.capture)
     else:
         _read_own_row(work, sections)
@@ -354,11 +363,11 @@ def _score_leap_or_capture(work: _Workspace, origin: int, target: int, direction
     if victim == EMPTY:
         return int(work.scores[target])
     if _can_take(state, last, origin, victim, target):
-        rules.place(state, last, origin)
+        rules.put_piece(state, last, origin)
         rules.make_move(state, move_of(origin, target, last, victim, 0))
         score = _score_capture(work, victim)
         rules.unmake_move(state, move_of(origin, target, last, victim, 0))
-        rules.remove(state, last)
+        rules.remove_piece(state, last)
     return score
 
 
@@ -375,7 +384,7 @@ def _score_capture(work: _Workspace, victim: int) -> int:
     if subtable == _LAST_ENEMY:
         return GAME_WON
     scheme = work.subtables.schemes[subtable]
-    at = index_of(scheme, work.state) - work.state[TURN] * half_size(scheme)
+    at = index_of(scheme, work.state) - work.state[TURN] * indices_per_side(scheme)
     return int(work.scoring.capture[work.subtables.values[subtable][at]])
 
 
@@ -386,7 +395,9 @@ def _read_own_row(work: _Workspace, sections: _Sections) -> None:
 
 
 @inline
-def _read_row(work: _Workspace, scheme: Layout, codes: Bytes, score_of: NDArray[np.uint16]) -> None:
+def _read_row(
+    work: _Workspace, scheme: IndexScheme, codes: Bytes, score_of: NDArray[np.uint16]
+) -> None:
     """Fill `work.scores` by square from a row of codes. Occupied squares get arbitrary scores."""
     state, scores, offset = work.state, work.scores, _file_offset(scheme, work.state)
     column = np.uint64(0)
@@ -395,8 +406,8 @@ def _read_row(work: _Workspace, scheme: Layout, codes: Bytes, score_of: NDArray[
         column += np.uint64(state[square] == EMPTY)
     if offset == 0:  # the last animal decides which of two mirror images is stored
         for square in range(SQUARES):
-            if square % FILES > MIDDLE:
-                scores[square] = scores[VIEW[0, 1, square]]
+            if square % FILES > MIDDLE_FILE:
+                scores[square] = scores[ORIENT[0, 1, square]]
 
 
 @inline
@@ -409,20 +420,20 @@ def _find_row(sections: _Sections, row: int, length: int) -> tuple[int, int]:
 
 
 @inline
-def _row_of(scheme: Layout, state: State) -> int:
+def _row_of(scheme: IndexScheme, state: State) -> int:
     """Return the state's row number, which is its index without the last digit."""
     pieces, swapped, radices, weights, digits, squares = scheme
-    return index_of(Layout(pieces[:-1], swapped, radices, weights, digits, squares), state)
+    return index_of(IndexScheme(pieces[:-1], swapped, radices, weights, digits, squares), state)
 
 
 @inline
-def _file_offset(scheme: Layout, state: State) -> int:
+def _file_offset(scheme: IndexScheme, state: State) -> int:
     """Return how far right of the middle file the first off-centre animal is, ignoring the last.
 
     A position is canonical if this is negative. If it is 0, the last animal decides.
     """
     for digit in range(scheme.pieces.size - 1):
-        offset = state[rules.WHERE + scheme.pieces[digit]] % FILES - MIDDLE
+        offset = state[rules.SQUARE_OF + scheme.pieces[digit]] % FILES - MIDDLE_FILE
         if offset:
             return int(offset)
     return 0
@@ -439,12 +450,17 @@ class _Samples(NamedTuple):
 
 def _draw_samples(material: Material, like: JungleTable) -> _Samples:
     """Place a material's own animals, in their own colours, on random squares."""
-    pieces, state = layout(material, like.rule_flags).pieces.tolist(), new_state(like.rule_flags)
+    pieces, state = (
+        index_scheme(material, like.rule_flags).pieces.tolist(),
+        new_state(like.rule_flags),
+    )
     smaller = [material.without(piece) for piece in pieces]
     endgames = [material, *(each if all(each) else material for each in smaller)]
-    schemes = [layout(each, like.rule_flags) for each in endgames]
+    schemes = [index_scheme(each, like.rule_flags) for each in endgames]
     random = np.random.default_rng(pieces)
-    squares = [random.choice(rules.standing_room(rules.swims(piece)), _SAMPLES) for piece in pieces]
+    squares = [
+        random.choice(rules.allowed_squares(rules.can_swim(piece)), _SAMPLES) for piece in pieces
+    ]
     samples = np.column_stack([*squares, random.integers(2, size=_SAMPLES)])
     sources, indices = np.full((2, _SAMPLES, 1 + len(DIRECTIONS) * len(pieces)), _NOWHERE)
     padded = (*schemes, *schemes[:1] * (MAX_PIECES + 1 - len(schemes)))
@@ -500,7 +516,7 @@ def _check_samples(samples: _Samples, codes: Bytes, scoring: Scoring) -> Finding
 
 @kernel
 def _locate(
-    schemes: tuple[Layout, ...],
+    schemes: tuple[IndexScheme, ...],
     samples: Ints,
     state: MutableState,
     moves: Ints,
@@ -529,12 +545,12 @@ def _locate(
 @inline
 def _set_up_sample(state: MutableState, pieces: Any, sample: Any) -> bool:
     """Set up a sample (each piece's square, then the turn). Return False if two pieces collide."""
-    rules.clear(state)
+    rules.clear_board(state)
     state[TURN] = sample[-1]
     for number in range(len(pieces)):
         if state[sample[number]] != EMPTY:
             return False
-        rules.place(state, pieces[number], sample[number])
+        rules.put_piece(state, pieces[number], sample[number])
     return True
 
 

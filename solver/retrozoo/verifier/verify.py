@@ -18,8 +18,8 @@ from retrozoo.runtime.jobs import Job, Progress
 from retrozoo.runtime.resources import thread_count
 from retrozoo.storage.format import VALUES
 from retrozoo.storage.reader import TableFile
-from retrozoo.tablebase.files import Found, Survey, TableFiles, survey_folder
-from retrozoo.tablebase.registry import selected_tables, selection_of, summary_of
+from retrozoo.tablebase.files import FoundTable, Survey, TableFiles, survey_folder
+from retrozoo.tablebase.registry import make_selection, selected_tables, summary_of
 from retrozoo.tablebase.table import Selection
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 from retrozoo.verifier import dobutsu, jungle
@@ -55,7 +55,7 @@ def verify(
     `quick` skips the proof from the rules, and only compares digests. `metric` is "dtm", "dtz" or
     both. By default the DTM tables are checked, and any DTZ tables that are present.
     """
-    selection = selection_of(
+    selection = make_selection(
         game, materials, rules, without, variant, pieces=pieces, dtz=dtz, metric=metric
     )
     survey = survey_selection(files := files_of(tables), selection)
@@ -69,7 +69,7 @@ def survey_selection(files: TableFiles, selection: Selection) -> Survey:
     files.close()  # check what is on the disk, and not what was read from it earlier
     for table in selected_tables(selection):
         files.statistics(table)  # a missing one is better found now than in ten minutes
-    tables = selected_tables(selection.complete())
+    tables = selected_tables(selection.with_default_metrics())
     order = {table.path.name.lower(): at for at, table in enumerate(tables)}
     survey = survey_folder(files.folder, lambda path: path.name.lower() in order)
     survey.require_undamaged()
@@ -101,7 +101,7 @@ def survey_all(files: TableFiles, metrics: Collection[Metric]) -> Survey:
 
 def verify_files(
     files: TableFiles,
-    chosen: Sequence[Found],
+    chosen: Sequence[FoundTable],
     quick: bool,
     threads: int | None,
     progress: bool = True,
@@ -114,7 +114,7 @@ def verify_files(
     sizes = {found: found.table.sizes()[VALUES] for found in chosen}
     proofs: dict[str, Verification] = {}  # by the digest of the contents, which covers the key
 
-    def folder_with(found: Found) -> TableFiles:
+    def folder_with(found: FoundTable) -> TableFiles:
         """Return a view of the folder in which this file stands in for other copies."""
         if files.path(found.table) == found.path:
             return files
@@ -128,7 +128,7 @@ def verify_files(
         Progress("Verifying", sum(sizes.values()), progress) as bar,
     ):
 
-        def digest_of(found: Found) -> str:
+        def digest_of(found: FoundTable) -> str:
             listen = bar.listener(found.table.label, digest_share * sizes[found])
             file = folder_with(found).open(found.table)
             return file.compute_digest(lambda done: listen(done, "digest"))
@@ -140,10 +140,10 @@ def verify_files(
                 proofs[digest] = Verification(table.name)
                 if not quick:
                     prove = PROVERS[table.key.game]
-                    prove(folder_with(found), table, job.part(listen), proofs[digest])
+                    prove(folder_with(found), table, job.subjob(listen), proofs[digest])
             result = replace(proofs[digest], path=str(found.path))
             compare(result, "the file's digest", found.digest, digest)
-            if committed := committed_digests().get(table.name):
+            if committed := catalogue_digests().get(table.name):
                 result.catalogued = True
                 compare(result, "the committed digest", digest, committed)
             results.append(result)
@@ -151,7 +151,7 @@ def verify_files(
 
 
 @cache
-def committed_digests() -> dict[str, str]:
+def catalogue_digests() -> dict[str, str]:
     """Return the catalogue's digests, by table name."""
     path = _CATALOGUE_IN_WHEEL if _CATALOGUE_IN_WHEEL.exists() else _CATALOGUE_IN_CLONE
     entries = map(json.loads, path.read_text("utf-8").splitlines())

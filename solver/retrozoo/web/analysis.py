@@ -15,9 +15,9 @@ from retrozoo.core.text import format_count
 from retrozoo.core.types import SIDES, Side
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.mate import DEFAULT_PLIES, Mate, find_mate
-from retrozoo.engine.types import LEVELS, Choice, level_named
+from retrozoo.engine.types import LEVELS, Choice, parse_level
 from retrozoo.formats.position import conversion_report
-from retrozoo.games.dobutsu.rules import has_arrived
+from retrozoo.games.dobutsu.rules import lion_on_far_rank
 from retrozoo.games.registry import GAME_WITH_VARIANTS, SOLVED_GAMES, position_type, rules_summary
 from retrozoo.notation.base import Notation
 from retrozoo.notation.catalog import notations_of
@@ -80,7 +80,7 @@ def board(query: Annotated[PositionQuery, Query()]) -> Board:
         **dict(_game_entry(game)),
         position=board_choice(type(position)).position,
         has_tables=game.name in SOLVED_GAMES,
-        quiet_limit=game.repetition.quiet_plies,
+        quiet_limit=game.repetition.halfmove_limit,
         primer=[*rules_summary(position), _describe_draw_rules(game)],
     )
 
@@ -147,8 +147,8 @@ def _game_entry(game: Game) -> GameEntry:
 def _describe_draw_rules(game: Game) -> str:
     rule = game.repetition
     clauses = [f"When a position has come up {rule.occurrences} times"]
-    if rule.quiet_plies:
-        clauses.append(f"or after {rule.quiet_plies // 2} moves each without a capture")
+    if rule.halfmove_limit:
+        clauses.append(f"or after {rule.halfmove_limit // 2} moves each without a capture")
     clauses.append("a draw is offered" if rule.by_offer else "the game is drawn")
     if rule.perpetual_check_loses:
         clauses.append("unless a player has checked with every move, and so loses")
@@ -166,7 +166,7 @@ def _guarded_square(position: Position) -> str:
 def _intruder(position: Position) -> str | None:
     """Return the square of the opponent's lion if it has reached the far rank."""
     other = SIDES.index(position.to_move.opponent)
-    if position.game == GAME_WITH_VARIANTS and has_arrived(state_of(position), other):
+    if position.game == GAME_WITH_VARIANTS and lion_on_far_rank(state_of(position), other):
         return _lion_square(position, other)
     return None
 
@@ -215,7 +215,7 @@ async def bestmove(
     """Choose the engine's move. `moves` gives it the game's history."""
     has_no_limit = (query.time, query.depth, query.nodes) == (None, None, None)
     # The time limit below would displace the level's default budget, so pass that explicitly.
-    nodes = level_named(query.level).nodes if has_no_limit else query.nodes
+    nodes = parse_level(query.level).nodes if has_no_limit else query.nodes
 
     def choose(stop: Event) -> Choice:
         engine = Engine(tables, level=query.level, seed=query.seed)
@@ -229,7 +229,7 @@ async def bestmove(
 @router.get("/draw")
 async def draw(query: Annotated[DrawQuery, Query()], tables: Tables, request: Request) -> DrawReply:
     """Say whether the engine accepts a draw offer."""
-    nodes = None if query.time else level_named(query.level).nodes
+    nodes = None if query.time else parse_level(query.level).nodes
 
     def consider(stop: Event) -> bool:
         return Engine(tables, level=query.level).accepts_draw(

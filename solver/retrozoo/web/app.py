@@ -68,7 +68,7 @@ def create_app(
     return app
 
 
-class Links(NamedTuple):
+class ServerUrls(NamedTuple):
     home: str  # for this computer
     visitors: list[str]  # for other devices
 
@@ -76,7 +76,7 @@ class Links(NamedTuple):
 def serve(
     tablebase: Tablebase,
     port: int,
-    ready: Callable[[Links], None],
+    ready: Callable[[ServerUrls], None],
     host: str | None = None,
     variant: type[Position] | None = None,
 ) -> None:
@@ -102,7 +102,9 @@ def serve(
         thread = threading.Thread(target=uvicorn.Server(config).run, args=[listeners], daemon=True)
         thread.start()
         addresses = [] if host is None else visitor_addresses(address)
-        ready(Links(access.link(LOOPBACK, port), [access.link(each, port) for each in addresses]))
+        ready(
+            ServerUrls(access.link(LOOPBACK, port), [access.link(each, port) for each in addresses])
+        )
         while thread.is_alive():
             thread.join(0.25)  # Windows cannot interrupt a wait that has no timeout
 

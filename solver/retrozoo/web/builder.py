@@ -18,10 +18,10 @@ from pathlib import Path
 from typing import Literal, NoReturn
 
 from retrozoo.core.errors import ResourceError, RetrozooError
-from retrozoo.runtime.files import discard_unfinished
+from retrozoo.runtime.files import remove_partial_files
 from retrozoo.runtime.resources import module_command
 from retrozoo.solvers.plan import Budget
-from retrozoo.storage.folder import clear_leftovers
+from retrozoo.storage.folder import remove_abandoned_files
 from retrozoo.storage.format import TableKey
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.registry import table_family
@@ -69,7 +69,7 @@ class Builder:
                 build.state = "cancelled"
                 build.process.kill()
                 build.process.wait()
-                clear_leftovers(self._folder)
+                remove_abandoned_files(self._folder)
 
     def _monitor(self, build: Build, tables: Sequence[Table]) -> None:
         """Send the child its tables, and track its progress until it exits.
@@ -117,7 +117,7 @@ def _exit_with_server() -> None:
 
 
 def _exit(status: int) -> NoReturn:
-    discard_unfinished()
+    remove_partial_files()
     os._exit(status)  # an orderly exit would wait for standard input
 
 

@@ -24,18 +24,18 @@ from retrozoo.analysis.review import (
 )
 from retrozoo.core.errors import InvalidInputError, MissingTableError, RetrozooError, quote
 from retrozoo.core.game import STANDARD
-from retrozoo.core.history import History, advance, counters_at_start, write_start
+from retrozoo.core.history import History, counters_at_start, push_raw, write_start
 from retrozoo.core.position import Position, after_move, game_of
 from retrozoo.core.text import Decoder, format_count
 from retrozoo.formats.pgn_writer import format_pgn
 from retrozoo.formats.position import ParseOptions, read_history
+from retrozoo.formats.raw import ParsedGame
 from retrozoo.formats.reader import read_records
 from retrozoo.formats.record import NO_RESULT, RESULTS, Record, Variation
 from retrozoo.formats.replay import require_reviewable
 from retrozoo.formats.tags import restore_termination
-from retrozoo.formats.unparsed import ParsedGame
 from retrozoo.games.registry import variant_type
-from retrozoo.notation.moves import MoveList, split_moves
+from retrozoo.notation.moves import MoveReader, split_moves
 from retrozoo.web import schemas
 from retrozoo.web.middleware import (
     MAX_REVIEW_PLIES,
@@ -184,7 +184,7 @@ def _legal_part(
     line: JsonLine, position: Position, losses: list[str], history: History | None = None
 ) -> Variation:
     """Return a line up to its first bad move. The main line is also played into `history`."""
-    reader, legal = MoveList(), Variation()
+    reader, legal = MoveReader(), Variation()
     legal.add_comments(line.comments)
     for ply, entry in enumerate(line.moves, 1):
         try:
@@ -199,7 +199,7 @@ def _legal_part(
         legal.append(move, entry.comments, entry.glyphs, variations, entry.seconds)
         position = after_move(position, raw_move)
         if history:
-            advance(history, move, raw_move)
+            push_raw(history, move, raw_move)
     return legal
 
 

@@ -353,7 +353,7 @@ def board_choices(served: type[Position] | None) -> list[BoardChoice]:
     return [board_choice(cls) for cls in classes]
 
 
-def fragment_for(variant: type[Position] | None) -> str:
+def url_fragment_for(variant: type[Position] | None) -> str:
     """Return the URL fragment that opens the page at a variant's start."""
     if variant is None:
         return ""

@@ -14,10 +14,10 @@ from retrozoo.core.history import counters_of
 from retrozoo.core.metrics import DTM
 from retrozoo.core.position import game_of
 from retrozoo.core.text import format_count
-from retrozoo.solvers.plan import Budget, Plan, make_plan, why_impossible
-from retrozoo.storage.folder import in_folder
+from retrozoo.solvers.plan import Budget, Plan, describe_shortfall, make_plan
+from retrozoo.storage.folder import with_tables_option
 from retrozoo.tablebase.files import list_tables
-from retrozoo.tablebase.registry import selected_tables, selection_of, table_family
+from retrozoo.tablebase.registry import make_selection, selected_tables, table_family
 from retrozoo.tablebase.report import probe_report
 from retrozoo.tablebase.table import Selection
 from retrozoo.tablebase.tablebase import Tablebase, files_of
@@ -115,7 +115,9 @@ def offer(query: Annotated[BuildQuery, Query()], tables: Tables, request: Reques
     return BuildOffer(
         missing=len(plan.to_build),
         seconds=plan.seconds,
-        command=in_folder(selection.command("solve"), tables.folder) if selection else None,
+        command=with_tables_option(selection.command("solve"), tables.folder)
+        if selection
+        else None,
         obstacle=why_not,
         job=job,
     )
@@ -144,7 +146,7 @@ def _builder(request: Request) -> Builder:
 
 
 def _plan(selection: Selection | None, tables: Tablebase) -> Plan:
-    wanted = selected_tables(selection.complete()) if selection else []
+    wanted = selected_tables(selection.with_default_metrics()) if selection else []
     return make_plan(files_of(tables), wanted, Budget(), force=False)
 
 
@@ -153,7 +155,9 @@ def _selection(query: BuildQuery) -> Selection | None:
     position = query.history().position
     metric = () if query.dtz else (DTM,)
     if query.pieces is not None:
-        return selection_of(position.game, rules=position.rules, pieces=query.pieces, metric=metric)
+        return make_selection(
+            position.game, rules=position.rules, pieces=query.pieces, metric=metric
+        )
     family = table_family(position.game)
     if position.result() or not (location := family.locate(position)):
         return None
@@ -162,8 +166,8 @@ def _selection(query: BuildQuery) -> Selection | None:
 
 def _why_not_build(tables: Tablebase, plan: Plan) -> str | None:
     if plan.seconds > MAX_BUILD_SECONDS:
-        return f"it would take {plan.time()}, which is a job for a terminal"
-    return why_impossible(files_of(tables), plan)
+        return f"it would take {plan.format_time()}, which is a job for a terminal"
+    return describe_shortfall(files_of(tables), plan)
 
 
 class PuzzleQuery(PositionQuery):

@@ -48,7 +48,7 @@ def register_with_pyffish(keys, board):
 
 
 @settings(max_examples=15)
-@given(variants(most_pieces=6, rule_flags=("no-drops", "no-try", "no-promotion")))
+@given(variants(max_pieces=6, rule_flags=("no-drops", "no-try", "no-promotion")))
 def test_moves_equal_fairy_stockfishs_on_any_board(keys):
     variant = load_variant(keys)
     name = register_with_pyffish(keys, variant)
@@ -137,7 +137,7 @@ def test_a_variants_class_lives_only_as_long_as_its_positions():
 
 
 @settings(max_examples=20)
-@given(variants(most_pieces=6))
+@given(variants(max_pieces=6))
 def test_positions_survive_arrays_files_and_the_index(keys):
     positions = list(random_game(Position.start(variant=keys), seed=2, plies=30))
     np.save(file := io.BytesIO(), dobutsu.pack(positions))

@@ -7,7 +7,7 @@ from retrozoo.solvers.dobutsu import solver
 from retrozoo.solvers.dobutsu.output import Planes
 from retrozoo.solvers.dobutsu.tail import Tail
 from retrozoo.solvers.task import warm_up_table
-from retrozoo.tablebase.registry import selected_tables, selection_of
+from retrozoo.tablebase.registry import make_selection, selected_tables
 
 LONG, SHORT = ["elephant", "giraffe"], ["chick", "elephant", "giraffe", "giraffe"]
 SPARSE = ["chick", "elephant", "giraffe"]  # its plies look at few cells even while they are early
@@ -45,7 +45,7 @@ def test_sweeps_alone_give_the_table_that_the_planes_and_the_tail_do(tmp_path, w
 
 
 def test_the_jit_warm_up_is_long_enough_to_compile_the_tail(tmp_path):
-    (usual,) = selected_tables(selection_of("dobutsu"))
-    (long,) = selected_tables(selection_of("dobutsu", without=LONG))
+    (usual,) = selected_tables(make_selection("dobutsu"))
+    (long,) = selected_tables(make_selection("dobutsu", without=LONG))
     assert warm_up_table(usual).key == long.key
     assert set(solve(tmp_path, LONG)[1]) == {Planes, Tail}

@@ -9,7 +9,7 @@ import retrozoo
 from retrozoo import dobutsu
 from retrozoo.core.position import from_setup, state_of, successors
 from retrozoo.core.types import Setup, Side
-from support import assert_equal_to_plain_solver, without
+from support import assert_equal_to_reference_solver, without
 
 
 def all_positions(material, rules):
@@ -60,7 +60,7 @@ def test_values_reachability_and_index(tmp_path, material, rules):
     positions = all_positions(material, rules)
     reached = search(dobutsu.Position.start(rules, handicap))
     with retrozoo.open_tablebase(tmp_path) as tables:
-        assert_equal_to_plain_solver(tables, dobutsu, positions)
+        assert_equal_to_reference_solver(tables, dobutsu, positions)
         assert tables.reachable_many(dobutsu.pack(positions)).tolist() == [
             as_tanaka_counts(position) in reached for position in positions
         ]

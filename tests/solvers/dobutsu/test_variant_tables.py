@@ -93,20 +93,20 @@ def assert_equal_to_the_reference_solver(folder, keys):
 
 
 @settings(max_examples=6)
-@given(variants(most_pieces=1, most_squares=12))
+@given(variants(max_pieces=1, max_squares=12))
 def test_every_value_of_a_drawn_variant_is_the_reference_solvers(tmp_path_factory, keys):
     assert_equal_to_the_reference_solver(tmp_path_factory.mktemp("drawn"), keys)
 
 
 @pytest.mark.slow
 @settings(max_examples=10)
-@given(variants(most_pieces=2, most_squares=16) | variants(most_pieces=3, most_squares=9))
+@given(variants(max_pieces=2, max_squares=16) | variants(max_pieces=3, max_squares=9))
 def test_every_value_of_a_larger_drawn_variant_is_the_reference_solvers(tmp_path_factory, keys):
     assert_equal_to_the_reference_solver(tmp_path_factory.mktemp("drawn"), keys)
 
 
 @settings(max_examples=8)
-@given(variants(most_pieces=2) | variants(most_pieces=4, most_squares=9))
+@given(variants(max_pieces=2) | variants(max_pieces=4, max_squares=9))
 def test_a_drawn_variant_of_more_pieces_is_proved(tmp_path_factory, keys):
     folder = tmp_path_factory.mktemp("drawn")
     retrozoo.solve("dobutsu", variant=keys, folder=folder, progress=False)

@@ -11,9 +11,9 @@ from retrozoo.runtime.jobs import Job
 from retrozoo.solvers import checkpoint
 from retrozoo.solvers.jungle import sweep
 from retrozoo.solvers.jungle.sweep import LOSSES, WINS, Sweep
-from retrozoo.solvers.task import build_one, cost_of
+from retrozoo.solvers.task import build_table, estimate_cost
 from retrozoo.tablebase.jungle import table_for
-from retrozoo.verifier.verify import committed_digests
+from retrozoo.verifier.verify import catalogue_digests
 
 BOTH = pytest.mark.parametrize(
     "table",
@@ -24,7 +24,7 @@ BOTH = pytest.mark.parametrize(
 
 def digest_of(table, folder, threads=1, allowance=10**9):
     with Job(threads) as job:
-        return build_one(table, folder / table.path.name, job, folder, allowance).digest
+        return build_table(table, folder / table.path.name, job, folder, allowance).digest
 
 
 def solver_of(material, job):
@@ -39,7 +39,7 @@ def test_threads_spans_and_scratch_files_change_nothing(
     tmp_path, monkeypatch, table, threads, span, allowance
 ):
     monkeypatch.setattr(sweep, "SPAN_TILES", span)
-    assert digest_of(table, tmp_path, threads, allowance) == committed_digests()[table.name]
+    assert digest_of(table, tmp_path, threads, allowance) == catalogue_digests()[table.name]
 
 
 @BOTH
@@ -61,7 +61,7 @@ def test_a_solve_that_is_cut_short_resumes(tmp_path, monkeypatch, table, entries
     monkeypatch.setattr(sweep.Solver, "_map_spans", lambda _, task, spans: [*map(task, spans)])
     with pytest.raises(KeyboardInterrupt):
         digest_of(table, tmp_path, allowance=0)
-    assert digest_of(table, tmp_path, allowance=0) == committed_digests()[table.name]
+    assert digest_of(table, tmp_path, allowance=0) == catalogue_digests()[table.name]
     assert len(set(kept)) == len(kept) > entries + 1
 
 
@@ -71,7 +71,7 @@ def test_the_cost_covers_the_solvers_arrays(material):
         solver = solver_of(material, job)
     _, tiles, *edges = solver.graph
     held = sum(array.nbytes for array in (*solver.sets, *tiles, *edges))
-    cost = cost_of(table_for(Material.parse(material), 0, DTM)).memory
+    cost = estimate_cost(table_for(Material.parse(material), 0, DTM)).memory
     assert held <= cost <= 1.25 * held
 
 

@@ -29,7 +29,7 @@ WON = jungle.Position("7/6e/7/7/7/E6/5P1/7/7 w")  # in 17, with no capture on th
 def every_position(material, rules):
     """Of a material and its subtables, with their mirror images and the games' ends."""
     parts = []
-    for ending in Material.parse(material).endings():
+    for ending in Material.parse(material).subtables():
         indexer = jungle.Indexer(str(ending), rules)
         indices = np.arange(indexer.size)
         parts.append(indexer.positions(indices[indexer.valid(indices)]))

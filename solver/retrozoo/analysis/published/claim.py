@@ -12,10 +12,10 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from retrozoo.core import metrics, types
-from retrozoo.core.metrics import CODES, NO_POSITION, WIN_IN_1
+from retrozoo.core.metrics import CODE_COUNT, NO_POSITION, WIN_IN_1
 from retrozoo.core.types import FIRST, MAX_MOVES, Bytes, Ints, MutableState
 from retrozoo.games.dobutsu import index, rules
-from retrozoo.games.dobutsu.index import Placements, index_of, set_up, terminal_code
+from retrozoo.games.dobutsu.index import Placements, decode_index, index_of, terminal_code
 from retrozoo.games.dobutsu.rules import attacks_lion
 from retrozoo.games.dobutsu.variant import Material
 from retrozoo.jit.compile import allow_in_kernels, inline, kernel
@@ -91,7 +91,7 @@ class Study:
         non_terminal = np.zeros(values.size // 8, np.uint8)
 
         def count(start: int) -> Ints:
-            codes = np.zeros((2, CODES), np.int64)
+            codes = np.zeros((2, CODE_COUNT), np.int64)
             _count(self._context(non_terminal), set_bits(reachable, start), codes)
             return codes
 
@@ -145,7 +145,7 @@ def is_non_terminal(ctx: Context, at: int) -> bool:
 @inline
 def current_code(ctx: Context) -> int:
     """Return the code of the position in `ctx.state`."""
-    at = index_of(ctx.placements.layout, ctx.state)
+    at = index_of(ctx.placements.scheme, ctx.state)
     return int(ctx.values[at]) if 0 <= at < ctx.values.size else terminal_code(ctx.state)
 
 
@@ -156,10 +156,10 @@ def _count(ctx: Context, reachable: Ints, codes: Ints) -> None:
         terminal = at >= ctx.values.size
         code = NO_POSITION if terminal else ctx.values[at]
         if terminal:
-            set_up(ctx.placements, at, ctx.state)
+            decode_index(ctx.placements, at, ctx.state)
             code = terminal_code(ctx.state)
         elif code == WIN_IN_1:
-            set_up(ctx.placements, at, ctx.state)
+            decode_index(ctx.placements, at, ctx.state)
             terminal = attacks_lion(ctx.state, FIRST)
         codes[int(terminal), code] += 1
         if not terminal:

@@ -19,16 +19,16 @@ from retrozoo.analysis.published.claim import (
     set_bits,
 )
 from retrozoo.core.metrics import (
+    ALL_CODES,
     ALREADY_LOST,
     DRAWN,
-    EVERY_CODE,
     NO_POSITION,
     code_of,
     plies_of,
     sign_of,
 )
 from retrozoo.core.types import SECOND, TURN, Bytes, Flags, Ints
-from retrozoo.games.dobutsu.index import KINDS, PIECES, index_of, set_up, slot_of
+from retrozoo.games.dobutsu.index import KINDS, PIECES, decode_index, index_of, slot_of
 from retrozoo.games.dobutsu.position import Position
 from retrozoo.games.dobutsu.rules import generate_moves
 from retrozoo.games.perft import perft
@@ -55,8 +55,8 @@ DEPTHS = (
 )  # fmt: skip
 
 
-_ANY, _DRAWS = EVERY_CODE != NO_POSITION, EVERY_CODE == DRAWN
-_WINS, _LOSSES = sign_of(EVERY_CODE) > 0, sign_of(EVERY_CODE) < 0
+_ANY, _DRAWS = ALL_CODES != NO_POSITION, ALL_CODES == DRAWN
+_WINS, _LOSSES = sign_of(ALL_CODES) > 0, sign_of(ALL_CODES) < 0
 
 
 def _counter(codes: Flags, terminal: bool | None = None) -> Callable[[Study], Finding]:
@@ -83,7 +83,7 @@ def _opening_moves(study: Study) -> Finding:
 
 
 def _longest_wins(study: Study) -> Finding:
-    return _counter(np.equal(EVERY_CODE, code_of(_longest_win(study))))(study)
+    return _counter(np.equal(ALL_CODES, code_of(_longest_win(study))))(study)
 
 
 def _longest_example(study: Study) -> Finding:
@@ -166,10 +166,10 @@ def _arrangements() -> list[int]:
 
     A piece on the board has 2 possible owners, and n identical pieces in hand have n + 1 splits.
     """
-    layout, slots = WHOLE_GAME.placements
-    held = np.array([slot_of(slots, piece) == layout.in_hand for piece in range(PIECES)], np.int64)  # type: ignore[arg-type]
+    scheme, slots = WHOLE_GAME.placements
+    held = np.array([slot_of(slots, piece) == scheme.in_hand for piece in range(PIECES)], np.int64)  # type: ignore[arg-type]
     owners = 2 ** (PIECES - held.sum(axis=0)) * (held.reshape(KINDS, 2, -1).sum(axis=1) + 1).prod(0)
-    lions = layout.squares * (layout.squares - 1)
+    lions = scheme.squares * (scheme.squares - 1)
     return [lions * int(owners[held.sum(axis=0) == n].sum()) for n in range(PIECES + 1)]
 
 
@@ -194,7 +194,7 @@ def _mobility(study: Study) -> _Mobility:
 @kernel
 def _count_moves(ctx: Context, indices: Ints, positions: Ints, moves: Bytes) -> None:
     for row, at in enumerate(indices):
-        set_up(ctx.placements, at, ctx.state)
+        decode_index(ctx.placements, at, ctx.state)
         moves[row] = generate_moves(ctx.state, ctx.moves)
         positions[sign_of(ctx.values[at]) + 1, moves[row]] += 1
 
@@ -308,9 +308,9 @@ def _zugzwangs(study: Study) -> dict[int, Ints]:
 def _grade_zugzwangs(ctx: Context, indices: Ints, grades: Bytes) -> None:
     for row, at in enumerate(indices):
         if sign_of(ctx.values[at]) < 0:
-            set_up(ctx.placements, at, ctx.state)
+            decode_index(ctx.placements, at, ctx.state)
             ctx.state[TURN] = SECOND
-            passed = index_of(ctx.placements.layout, ctx.state)  # stored, like `at`
+            passed = index_of(ctx.placements.scheme, ctx.state)  # stored, like `at`
             if sign_of(ctx.values[passed]) < 0:
                 grades[row] = _LOST + is_non_terminal(ctx, passed) + (passed == at)
 

@@ -14,12 +14,12 @@ from retrozoo.runtime.resources import thread_count
 from retrozoo.solvers.build import build
 from retrozoo.solvers.plan import Budget
 from retrozoo.tablebase.tablebase import Tablebase, files_of
-from retrozoo.verifier.verify import committed_digests
+from retrozoo.verifier.verify import catalogue_digests
 
 _DIGEST = Claim(
     "digest",
     "The SHA-256 of the table as it is now, which any change to any position would alter.",
-    committed_digests().get(WHOLE_GAME.name),
+    catalogue_digests().get(WHOLE_GAME.name),
     lambda study: Finding(files_of(study.tables).open(WHOLE_GAME).compute_digest()),
     source="retrozoo's catalogue",
 )
@@ -50,7 +50,7 @@ def reproduce(
     with Job(thread_count(threads)) as job, Progress("Reproducing", total, progress) as bar:
         study = Study(tables, job)
         for claim in claims:
-            study.job = job.part(bar.listener(claim.name, claim.effort + 1))
+            study.job = job.subjob(bar.listener(claim.name, claim.effort + 1))
             computed = claim.compute(study).value
             study.job.report(1)
             entry = {"name": claim.name, "definition": claim.definition, "computed": computed}
@@ -62,12 +62,12 @@ def reproduce(
     return report | {"digest": files_of(tables).open(WHOLE_GAME).digest}
 
 
-def positions_behind(tables: Tablebase, name: str, threads: int | None = None) -> Iterator[Rows]:
+def claim_positions(tables: Tablebase, name: str, threads: int | None = None) -> Iterator[Rows]:
     """Yield the positions that a claim counts."""
     (claim,) = _prepare(tables, [name], threads, progress=True)
     with Job(thread_count(threads)) as job:
         with Progress("Reproducing", 1) as bar:
-            study = Study(tables, job.part(bar.listener(name, 1)))
+            study = Study(tables, job.subjob(bar.listener(name, 1)))
             blocks = claim.compute(study).positions
         if blocks is None:
             raise InvalidInputError(f"the claim {name} counts no positions; try zugzwangs")

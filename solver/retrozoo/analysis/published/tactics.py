@@ -39,7 +39,7 @@ from retrozoo.core.types import (
     side_of,
     target_of,
 )
-from retrozoo.games.dobutsu.index import Layout, index_of, set_up
+from retrozoo.games.dobutsu.index import IndexScheme, decode_index, index_of
 from retrozoo.games.dobutsu.position import Position
 from retrozoo.games.dobutsu.rules import (
     CHICK,
@@ -49,7 +49,7 @@ from retrozoo.games.dobutsu.rules import (
     NO_FAR_DROP,
     attacks_lion,
     generate_moves,
-    is_far,
+    is_far_rank,
     make_move,
     unmake_move,
 )
@@ -105,7 +105,7 @@ def _list_edges(ctx: Context, indices: Ints, depths: Bytes, edges: _Edges) -> tu
         outcome = sign_of(ctx.values[at])
         if outcome == 0:
             continue
-        set_up(ctx.placements, at, state)
+        decode_index(ctx.placements, at, state)
         if outcome < 0 and not attacks_lion(state, SECOND):
             continue
         if ctx.values[at] == LOSS_IN_2:
@@ -114,12 +114,12 @@ def _list_edges(ctx: Context, indices: Ints, depths: Bytes, edges: _Edges) -> tu
         for move in ctx.moves[: generate_moves(state, ctx.moves)]:
             make_move(state, move)
             if outcome > 0 and attacks_lion(state, FIRST):
-                after = index_of(ctx.placements.layout, state)
+                after = index_of(ctx.placements.scheme, state)
                 if is_non_terminal(ctx, after) and sign_of(ctx.values[after]) < 0:
                     checks = _append(edges.checks, checks, at, after)
             elif outcome < 0 and not attacks_lion(state, SECOND):
                 # A safe try would have won, so this leads to a non-terminal position.
-                after = index_of(ctx.placements.layout, state)
+                after = index_of(ctx.placements.scheme, state)
                 evasions = _append(edges.evasions, evasions, at, after)
             unmake_move(state, move)
     return checks, evasions
@@ -208,7 +208,7 @@ def _find_needed(ctx: Context, indices: Ints, needed: Flags) -> None:
     for row, at in enumerate(indices):
         outcome = sign_of(ctx.values[at])
         if outcome >= 0:
-            set_up(ctx.placements, at, ctx.state)
+            decode_index(ctx.placements, at, ctx.state)
             needed[row] = ctx.state[HANDS + CHICK] > 0 and not _has_alternative(ctx, outcome)
 
 
@@ -217,7 +217,7 @@ def _has_alternative(ctx: Context, outcome: int) -> bool:
     """Return whether some move other than a chick drop on the far rank keeps the outcome."""
     for move in ctx.moves[: generate_moves(ctx.state, ctx.moves)]:
         is_chick_drop = origin_of(move) == HAND and moved_piece(move) == CHICK
-        if is_chick_drop and is_far(ctx.state, target_of(move), FIRST):
+        if is_chick_drop and is_far_rank(ctx.state, target_of(move), FIRST):
             continue
         make_move(ctx.state, move)
         kept = -sign_of(current_code(ctx)) == outcome
@@ -311,13 +311,13 @@ def _exchange_giraffe(ctx: Context, indices: Ints, counts: Ints) -> None:
     giraffe, elephant = piece_of(GIRAFFE, FIRST), piece_of(ELEPHANT, SECOND)
     weaker, stronger = piece_of(ELEPHANT, FIRST), piece_of(GIRAFFE, SECOND)
     for at in indices:
-        set_up(ctx.placements, at, ctx.state)
+        decode_index(ctx.placements, at, ctx.state)
         for ours in range(SQUARES + 1):
             for theirs in range(SQUARES + 1 if _has(ctx, ours, giraffe) else 0):
                 if _has(ctx, theirs, elephant):
                     _replace(ctx, ours, giraffe, weaker)
                     _replace(ctx, theirs, elephant, stronger)
-                    other = index_of(ctx.placements.layout, ctx.state)
+                    other = index_of(ctx.placements.scheme, ctx.state)
                     _replace(ctx, ours, weaker, giraffe)
                     _replace(ctx, theirs, stronger, elephant)
                     if is_non_terminal(ctx, other):
@@ -328,13 +328,13 @@ def _exchange_giraffe(ctx: Context, indices: Ints, counts: Ints) -> None:
 @kernel
 def _lift_into_hand(ctx: Context, indices: Ints, counts: Ints) -> None:
     for at in indices:
-        set_up(ctx.placements, at, ctx.state)
+        decode_index(ctx.placements, at, ctx.state)
         for square in range(SQUARES):
             piece = ctx.state[square]
             if CHICK <= kind_of(piece) <= GIRAFFE:
                 ctx.state[square] = EMPTY
                 ctx.state[HANDS + piece] += 1
-                other = index_of(ctx.placements.layout, ctx.state)
+                other = index_of(ctx.placements.scheme, ctx.state)
                 ctx.state[HANDS + piece] -= 1
                 ctx.state[square] = piece
                 if is_non_terminal(ctx, other):
@@ -346,10 +346,10 @@ def _lift_into_hand(ctx: Context, indices: Ints, counts: Ints) -> None:
 
 @kernel
 def _remove_piece(
-    ctx: Context, indices: Ints, piece: int, smaller: Layout, values: Bytes, counts: Ints
+    ctx: Context, indices: Ints, piece: int, smaller: IndexScheme, values: Bytes, counts: Ints
 ) -> None:
     for at in indices:
-        set_up(ctx.placements, at, ctx.state)
+        decode_index(ctx.placements, at, ctx.state)
         for location in range(SQUARES + 1):
             if _has(ctx, location, piece):
                 _replace(ctx, location, piece, EMPTY)
@@ -371,7 +371,7 @@ def _hand_or_board(study: Study) -> Finding:
 def _piece_down(study: Study) -> Finding:
     def compare(kind: int) -> dict[str, int]:
         table = _HANDICAPS[MATERIAL_NAMES[kind - CHICK]]
-        smaller = (piece_of(kind, FIRST), table.layout, study.read(table))
+        smaller = (piece_of(kind, FIRST), table.scheme, study.read(table))
         counts = _tally(study, (), lambda ctx, at, out: _remove_piece(ctx, at, *smaller, out))
         return _comparison_fields(counts)
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from retrozoo.core.types import FIRST, PIECE_SLOTS, SECOND, TURN, State, piece_of, side_of
 from retrozoo.games.dobutsu.rules import (
+    ATTACKS,
     BOARD,
     CHICK,
     ELEPHANT,
@@ -11,25 +12,24 @@ from retrozoo.games.dobutsu.rules import (
     HANDS,
     HEN,
     LION,
-    REACH,
     STEPS,
     attacks_lion,
-    squares_of,
+    count_squares,
 )
 
-WORTH = {CHICK: 100, ELEPHANT: 300, GIRAFFE: 350, HEN: 300, LION: 2000}
+PIECE_VALUES = {CHICK: 100, ELEPHANT: 300, GIRAFFE: 350, HEN: 300, LION: 2000}
 _MOBILITY_BONUS = 8  # for each square that a piece attacks
 _HAND_BONUS = 3 * _MOBILITY_BONUS
 
-_MOBILITY = (_MOBILITY_BONUS * np.bitwise_count(REACH)).astype(np.int8)
+_MOBILITY = (_MOBILITY_BONUS * np.bitwise_count(ATTACKS)).astype(np.int8)
 _SIGNED_VALUES = np.zeros(PIECE_SLOTS, np.int64)  # [piece]: negative for the second player's
-for _kind, _value in WORTH.items():
+for _kind, _value in PIECE_VALUES.items():
     _SIGNED_VALUES[[piece_of(_kind, FIRST), piece_of(_kind, SECOND)]] = _value, -_value
 
 
 def evaluate(state: State) -> int:
     total = 0
-    for square in range(squares_of(state)):
+    for square in range(count_squares(state)):
         piece = state[square]
         mobility = int(_MOBILITY[state[BOARD], state[STEPS + piece], square])
         total += _SIGNED_VALUES[piece] + mobility * (1 - 2 * side_of(piece))

@@ -37,13 +37,13 @@ from retrozoo.games.jungle.rules import (
     LION,
     RANKS,
     RAT,
+    SQUARE_OF,
     SQUARES,
     TIGER,
     TRAPS,
-    WHERE,
-    is_at_den,
+    empty_board_moves,
     is_water,
-    reach,
+    threatens_den,
 )
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.toml")
@@ -96,7 +96,7 @@ def _moves_to(goals: tuple[int, int]) -> Ints:
     for piece in _PIECES:
         goal = goals[side_of(piece)]
         entrant = piece_of(kind_of(piece), 1 - DENS.index(goal))
-        origins, targets = np.array(reach(entrant, 0)).T
+        origins, targets = np.array(empty_board_moves(entrant, 0)).T
         moves[piece, goal] = 0
         for _ in range(NEVER):
             np.minimum.at(moves[piece], origins, moves[piece, targets] + 1)
@@ -107,7 +107,7 @@ def _targets(same_ground: bool) -> Ints:
     """Return each [piece, square]'s targets; with `same_ground`, not across a river bank."""
     targets = np.zeros((PIECE_SLOTS, SQUARES + 1), np.int64)
     for piece in _PIECES:
-        for origin, target in reach(piece, 0):
+        for origin, target in empty_board_moves(piece, 0):
             if not same_ground or is_water(origin) == is_water(target):
                 targets[piece, origin] |= 1 << target
     return targets
@@ -116,7 +116,7 @@ def _targets(same_ground: bool) -> Ints:
 def _blocked_leaps() -> Ints:
     """Return the leaps that a swimming rat blocks, as [leaper's square, rat's square]."""
     blocked = np.zeros((SQUARES + 1, SQUARES + 1), np.int64)
-    for origin, target in reach(piece_of(LION, FIRST), 0):
+    for origin, target in empty_board_moves(piece_of(LION, FIRST), 0):
         step = 1 if _RANK[origin] == _RANK[target] else FILES
         blocked[origin, min(origin, target) + step : max(origin, target) : step] |= 1 << target
     return blocked
@@ -137,7 +137,7 @@ FOLDED_SQUARES = np.array([_RANK, RANKS - 1 - _RANK]) * (FILES // 2 + 1) + _FOLD
 
 
 # Roughly what the terms add up to for each animal, from the rat to the elephant.
-WORTH = dict(enumerate((210, 80, 100, 120, 190, 360, 480, 630), RAT))
+PIECE_VALUES = dict(enumerate((210, 80, 100, 120, 190, 360, 480, 630), RAT))
 
 _NEAR, _FAR, _FURTHEST = 3, 9, 12  # moves from a den
 _MAX_REWARDED_LEAD = 300
@@ -145,7 +145,7 @@ _STEPS_TO_DOUBLE = 16  # an advance of so many steps in all doubles a lead
 
 # [piece, square]: its value, plus a bonus for each move towards the den that grows with its rank.
 _KINDS = kind_of(np.arange(len(TO_DEN)))[:, None]
-_AGGRESSIVE_VALUES = np.vectorize(WORTH.get)(_KINDS, 0) + (_FURTHEST - TO_DEN) * (2 + _KINDS)
+_AGGRESSIVE_VALUES = np.vectorize(PIECE_VALUES.get)(_KINDS, 0) + (_FURTHEST - TO_DEN) * (2 + _KINDS)
 _AGGRESSIVE_VALUES[:, CAPTURED] = 0
 
 
@@ -250,7 +250,7 @@ def _group(kind: int) -> int:
 
 def _square(state: State, kind: int, side: int) -> int:
     """Return an animal's square. The masks only spare numba its checks for negative indices."""
-    return int(state[WHERE + piece_of(kind, side & 1)] & 63)
+    return int(state[SQUARE_OF + piece_of(kind, side & 1)] & 63)
 
 
 def _attacks(state: State, kind: int, side: int) -> int:
@@ -279,7 +279,7 @@ def _popcount(bits: int) -> int:
 
 
 def wins_in_one(state: State) -> bool:
-    return is_at_den(state, state[TURN])
+    return threatens_den(state, state[TURN])
 
 
 def min_moves_to_win(state: State, side: int) -> int:

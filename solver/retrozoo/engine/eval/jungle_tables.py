@@ -1,4 +1,4 @@
-"""Jungle's `Lookup`: exact probes, and an evaluation for one piece more than the tables hold.
+"""Jungle's `TableProber`: exact probes, and an evaluation for one piece more than the tables hold.
 
 Such a position is probed once without each of its animals. With five animals, those values go into
 a small NNUE-style network (network.npz, fitted by `python -m tuning network`): sparse inputs, two
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from retrozoo.core.metrics import DRAWN, EVERY_CODE, plies_of, sign_of
+from retrozoo.core.metrics import ALL_CODES, DRAWN, plies_of, sign_of
 from retrozoo.core.types import (
     FIRST,
     RULE_FLAGS,
@@ -36,7 +36,7 @@ from retrozoo.engine.tb_probe import (
     read_code,
     stack_array,
 )
-from retrozoo.games.jungle.index import Layout, index_of, layout
+from retrozoo.games.jungle.index import IndexScheme, index_of, index_scheme
 from retrozoo.games.jungle.material import MAX_PIECES, Material
 from retrozoo.games.jungle.rules import (
     ALIVE,
@@ -46,15 +46,15 @@ from retrozoo.games.jungle.rules import (
     LION,
     RANKS,
     RAT,
+    SQUARE_OF,
     SQUARES,
     TIGER,
-    WHERE,
     can_capture,
-    place,
-    remove,
+    put_piece,
+    remove_piece,
 )
 
-LAYOUT_SIZE = 2 + MAX_PIECES * (2 + SQUARES)
+INDEX_PARAMS_SIZE = 2 + MAX_PIECES * (2 + SQUARES)
 
 _MATERIAL_NAME = re.compile(r"([ELTPWDCR]+)v([ELTPWDCR]+)")
 _WIN_WITHOUT_A_PIECE = 3000  # minus its plies: above any other evaluation, but not a mate
@@ -71,7 +71,7 @@ _CAN_CAPTURE = np.array(  # [kind, enemy kind], from a1 to b1 under the standard
 )
 
 # [code]: a bucket for who wins and in roughly how many plies. It is 0 for a draw.
-_PLIES = plies_of(EVERY_CODE)
+_PLIES = plies_of(ALL_CODES)
 _BUCKET_EDGES = (0, 4, 6, 8, 10, 12, 14, 16, 18, 20, 24, 30, 40)
 _BUCKET = np.where(_PLIES < 0, 0, 2 * np.digitize(_PLIES, _BUCKET_EDGES) - _PLIES % 2)
 
@@ -89,7 +89,7 @@ _WIDTH = _LAYER_1.shape[1]
 
 def index_params(state: State) -> Ints:
     """Flatten the arrays that `index_of` reads into one, which `_index` takes apart again."""
-    found = layout(Material.of(state), state[RULE_FLAGS])
+    found = index_scheme(Material.of(state), state[RULE_FLAGS])
     header = [found.pieces.size, found.swapped]
     return np.concatenate([header, found.pieces, found.radices, found.digits.ravel()])
 
@@ -119,7 +119,7 @@ def _index(flat: Ints, state: State) -> int:
     size, rest = flat[0], flat[2:]
     pieces, radices = rest[:size], rest[size : 2 * size]
     digits = rest[2 * size : (2 + SQUARES) * size].reshape(size, SQUARES)
-    return index_of(Layout(pieces, flat[1], radices, radices, digits, digits), state)
+    return index_of(IndexScheme(pieces, flat[1], radices, radices, digits, digits), state)
 
 
 def evaluate_with_tables(state: MutableState, page_table: PageTable) -> int:
@@ -154,13 +154,13 @@ def probe_without_each(
     for side in range(2):
         for kind in range(RAT, ELEPHANT + 1):
             piece = piece_of(kind, side)
-            square, code = state[WHERE + piece], DRAWN
+            square, code = state[SQUARE_OF + piece], DRAWN
             if square == CAPTURED:
                 continue
             if count_animals(state, side) > 1:
-                remove(state, piece)
+                remove_piece(state, piece)
                 code = probe_table(state, page_table, BY_DTM)
-                place(state, piece, square)
+                put_piece(state, piece, square)
             if code >= REQUESTED:
                 return code
             pieces[count], codes[count] = piece, code
@@ -181,7 +181,7 @@ def extract_features(state: State, pieces: Ints, codes: Ints, features: Ints) ->
     features[0] = waiting
     for one in range(NETWORK_PIECES):
         piece = pieces[one]
-        kind, army, square = kind_of(piece), side_of(piece) ^ larger, state[WHERE + piece]
+        kind, army, square = kind_of(piece), side_of(piece) ^ larger, state[SQUARE_OF + piece]
         enemies = prey = predators = 0
         for other in range(NETWORK_PIECES):
             if side_of(pieces[other]) != side_of(piece):
@@ -213,7 +213,7 @@ def _pair_feature(state: State, one: int, other: int, larger: int) -> int:
         mine, theirs = kind_of(one), kind_of(other)
         fight = 2 + (larger ^ state[TURN]) if mine == theirs else _CAN_CAPTURE[mine, theirs]
         pair_type = 2 + 4 * max(_MOVEMENT[mine], _MOVEMENT[theirs]) + fight
-    here, there = np.uint8(state[WHERE + one]), np.uint8(state[WHERE + other])
+    here, there = np.uint8(state[SQUARE_OF + one]), np.uint8(state[SQUARE_OF + other])
     ahead = (np.int64(there // FILES) - np.int64(here // FILES)) * (1 - 2 * larger)
     aside = abs(np.int64(there % FILES) - np.int64(here % FILES))
     return int(pair_type * _OFFSETS + (ahead + RANKS - 1) * FILES + aside)

@@ -1,4 +1,4 @@
-"""The `Lookup` of the games whose search probes no tables."""
+"""The `TableProber` of the games whose search probes no tables."""
 
 from collections.abc import Iterable
 
@@ -7,11 +7,11 @@ import numpy as np
 from retrozoo.core.types import Ints, State
 from retrozoo.engine.tb_probe import NO_TABLE, PageTable
 
-LAYOUT_SIZE = 0
+INDEX_PARAMS_SIZE = 0
 
 
 def index_params(state: State) -> Ints:
-    return np.zeros(LAYOUT_SIZE, np.int64)
+    return np.zeros(INDEX_PARAMS_SIZE, np.int64)
 
 
 def max_pieces(names: Iterable[str]) -> int:

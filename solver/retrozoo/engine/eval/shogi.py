@@ -20,7 +20,7 @@ from retrozoo.games.shogi.variants import (
     SQUARES,
 )
 
-WORTH = {
+PIECE_VALUES = {
     CHICK: 100,
     BOAR: 300,
     RABBIT: 350,
@@ -33,9 +33,11 @@ WORTH = {
     ELEPHANT + PROMOTED: 1050,
     GIRAFFE + PROMOTED: 1250,
 }
-_VALUES = np.array([WORTH.get(kind_of(piece), 0) for piece in range(PIECE_SLOTS)])
+_VALUES = np.array([PIECE_VALUES.get(kind_of(piece), 0) for piece in range(PIECE_SLOTS)])
 _HAND_VALUES = _VALUES * 9 // 8  # a piece in hand can be dropped anywhere
-_ATTACK_UNITS = np.where(WORTH[LION] == _VALUES, 0, np.minimum(_VALUES, WORTH[DOG]) // 100)
+_ATTACK_UNITS = np.where(
+    PIECE_VALUES[LION] == _VALUES, 0, np.minimum(_VALUES, PIECE_VALUES[DOG]) // 100
+)
 
 # King tropism: the bonus per attack unit, by the distance to the enemy's lion and to one's own.
 _ATTACK_BONUS = np.array([0, 20, 17, 9, 4, 2, 1, 0, 0])

@@ -37,9 +37,9 @@ from retrozoo.core.types import (
     side_of,
     target_of,
 )
-from retrozoo.games.arrays import as_array, pack_boards, wrong_shape
+from retrozoo.games.arrays import as_array, pack_boards, shape_error
 from retrozoo.games.dobutsu.packed import ILLEGAL, Bounds, from_bits, group_of, to_bits
-from retrozoo.games.dobutsu.position import Position, VariantLike, position_class, variant_from
+from retrozoo.games.dobutsu.position import Position, VariantLike, parse_definition, position_class
 from retrozoo.games.dobutsu.rules import CHICK, ELEPHANT, GIRAFFE, HANDS, HEN, LION
 from retrozoo.games.dobutsu.variant import STANDARD_VARIANT, Variant
 from retrozoo.games.index import Successors, as_packed, iter_positions, not_a_position
@@ -67,7 +67,7 @@ def game_in(packed: Packed) -> Game | None:
 
 def _variant_of_dtype(dtype: np.dtype | None) -> Variant | None:
     if isinstance(dtype, np.dtype) and dtype.names and dtype.names[0].startswith('{"name": '):
-        variant = variant_from(dtype.names[0])
+        variant = parse_definition(dtype.names[0])
         return variant if dtype == dtype_of(variant) else None
     return STANDARD_VARIANT if dtype == np.uint64 else None
 
@@ -153,7 +153,7 @@ def states(packed: Packed) -> Bytes:
 def from_states(states: Bytes, game: Game) -> Packed:
     from retrozoo.games.dobutsu.kernels import pack_states
 
-    variant = variant_from(game.definition)
+    variant = parse_definition(game.definition)
     packed = np.empty(len(states), dtype_of(variant))
     if (row := pack_states(states, bounds_of(variant), new_state(variant), words_of(packed))) >= 0:
         raise not_a_position(row)
@@ -229,7 +229,7 @@ def from_pgx(state: ArrayLike) -> Packed:
     name = "the observation"
     planes = as_array(name, getattr(state, "observation", state))
     if planes.ndim not in (3, 4) or planes.shape[-3:] != _PGX_SHAPE:
-        raise wrong_shape(name, planes, f"(positions, {str(_PGX_SHAPE)[1:]}, as in animal_shogi v2")
+        raise shape_error(name, planes, f"(positions, {str(_PGX_SHAPE)[1:]}, as in animal_shogi v2")
     planes = planes.reshape(-1, *_PGX_SHAPE)
     pieces, held = planes[:, ::-1, :, _PIECES] != 0, planes[:, 0, 0, _HANDS] != 0
     if (crowded := (pieces.sum(axis=-1) > 1).any(axis=(1, 2))).any():

@@ -75,7 +75,7 @@ SLOT_BITS = 6  # a placement's six slots are the fields of one integer
 assert 2 * (MAX_SQUARES - 2) + 1 < 1 << SLOT_BITS
 
 
-class Layout(NamedTuple):
+class IndexScheme(NamedTuple):
     """The lookup tables of one material's index. They are small on every board."""
 
     squares: int
@@ -93,12 +93,12 @@ class Layout(NamedTuple):
 class Placements(NamedTuple):
     """An index scheme with the list that decodes a placement, which takes 36 MB on a 3x6 board."""
 
-    layout: Layout
+    scheme: IndexScheme
     slots: Ints  # by placement: six fields, piece 0 the lowest
 
 
 @lru_cache(maxsize=256)
-def layout_of(variant: Variant, material: Material, rule_flags: int) -> Layout:
+def index_scheme(variant: Variant, material: Material, rule_flags: int) -> IndexScheme:
     squares = variant.squares
     mirror = np.arange(squares).reshape(-1, variant.files)[:, ::-1].ravel()
     lions, live_pairs = _lion_pairs(variant, mirror.tolist(), tries=not rule_flags & NO_TRY)
@@ -108,7 +108,7 @@ def layout_of(variant: Variant, material: Material, rule_flags: int) -> Layout:
     views = np.full((2, 2, squares + 1), squares, np.uint8)
     views[:, :, :squares] = [[np.arange(squares), mirror], [np.arange(squares)[::-1], mirror[::-1]]]
     offsets, placements = _offsets(squares - 2, material)
-    return Layout(
+    return IndexScheme(
         squares,
         2 * (squares - 2),
         not rule_flags & NO_DROPS,
@@ -161,7 +161,7 @@ def _offsets(free: int, material: Material) -> tuple[NDArray[np.int32], int]:
     return offsets, int(arrangements[0])
 
 
-def placements_of(scheme: Layout, material: Material) -> Placements:
+def placements_of(scheme: IndexScheme, material: Material) -> Placements:
     return Placements(scheme, _slots_by_placement(scheme.squares - 2, material))
 
 
@@ -209,7 +209,7 @@ def slot_of(slots: int, piece: int) -> int:
     return slots >> SLOT_BITS * piece & (1 << SLOT_BITS) - 1
 
 
-def index_of(scheme: Layout, state: State) -> int:
+def index_of(scheme: IndexScheme, state: State) -> int:
     """Return the canonical index of a state that has the scheme's material.
 
     Normally only one of the two mirror images has a listed lion pair. With both lions on the middle
@@ -225,13 +225,13 @@ def index_of(scheme: Layout, state: State) -> int:
         ours = int(scheme.views[turn, mirrored, mine])
         others = int(scheme.views[turn, mirrored, theirs])
         if scheme.pair_of[ours, others] >= 0:
-            seen = as_seen(scheme, line_up, turn, mirrored)
-            index = word_of(scheme, ours, others, seen) * LANES + lane_of(seen)
+            seen = orient_pieces(scheme, line_up, turn, mirrored)
+            index = word_index(scheme, ours, others, seen) * LANES + lane_of(seen)
             smallest = index if smallest == NO_INDEX else min(smallest, index)
     return smallest
 
 
-def _line_up_of(scheme: Layout, state: State) -> int:
+def _line_up_of(scheme: IndexScheme, state: State) -> int:
     """Return the line-up of a state, before the board is turned or mirrored.
 
     One pass over the board builds a bitboard for each kind, from which the kind's two pieces take
@@ -254,7 +254,7 @@ def _line_up_of(scheme: Layout, state: State) -> int:
     return line_up
 
 
-def as_seen(scheme: Layout, line_up: int, turn: int, mirrored: int) -> int:
+def orient_pieces(scheme: IndexScheme, line_up: int, turn: int, mirrored: int) -> int:
     """Turn a line-up so that the player `turn` is at the bottom, and mirror it if asked."""
     seen = line_up & 3 * EACH_PIECE
     for piece in range(PIECES):
@@ -262,7 +262,7 @@ def as_seen(scheme: Layout, line_up: int, turn: int, mirrored: int) -> int:
     return seen
 
 
-def word_of(scheme: Layout, mine: int, theirs: int, line_up: int) -> int:
+def word_index(scheme: IndexScheme, mine: int, theirs: int, line_up: int) -> int:
     """Return `index // LANES`, given the lions' squares and the line-up as the mover sees them.
 
     Each kind is numbered on the squares that the lions and the earlier kinds leave free. `skipped`
@@ -302,16 +302,18 @@ def _bytes_above(squares: int, square: int) -> int:
     return squares + (31 - square) * EACH_PIECE >> 5 & EACH_PIECE
 
 
-def set_up(table: Placements, index: int, state: MutableState) -> None:
+def decode_index(table: Placements, index: int, state: MutableState) -> None:
     """Set `state` to the position at an index, with the first player to move.
 
     The index is canonical only if `index_of` returns it again.
     """
-    pair, placement = divmod(index // LANES, table.layout.placements)
-    arrange(table.layout, pair, int(table.slots[placement]), index % LANES, state)
+    pair, placement = divmod(index // LANES, table.scheme.placements)
+    set_up_position(table.scheme, pair, int(table.slots[placement]), index % LANES, state)
 
 
-def arrange(scheme: Layout, pair: int, slots: int, lane: int, state: MutableState) -> None:
+def set_up_position(
+    scheme: IndexScheme, pair: int, slots: int, lane: int, state: MutableState
+) -> None:
     """Like `decode_index`, given the lion pair, the placement's slots and the lane."""
     for square in range(scheme.squares):
         state[square] = EMPTY
@@ -320,10 +322,12 @@ def arrange(scheme: Layout, pair: int, slots: int, lane: int, state: MutableStat
         state[HANDS + piece_of(LION, side)] = 0
         state[LIONS + piece_of(0, side)] = square = int(scheme.lions[pair, side])
         state[square] = piece_of(LION, side)
-    share_out(scheme, pair, slots, lane, state)
+    assign_owners(scheme, pair, slots, lane, state)
 
 
-def share_out(scheme: Layout, pair: int, slots: int, lane: int, state: MutableState) -> None:
+def assign_owners(
+    scheme: IndexScheme, pair: int, slots: int, lane: int, state: MutableState
+) -> None:
     """Change the owners in a state from `set_up_position` to those of another lane."""
     for kind in range(CHICK, CHICK + KINDS):
         state[HANDS + piece_of(kind, FIRST)] = state[HANDS + piece_of(kind, SECOND)] = 0
@@ -335,7 +339,7 @@ def share_out(scheme: Layout, pair: int, slots: int, lane: int, state: MutableSt
             state[HANDS + piece_of(kind, side)] += 1
 
 
-def is_stored(scheme: Layout, index: int) -> bool:
+def is_stored(scheme: IndexScheme, index: int) -> bool:
     return index != NO_INDEX and index < scheme.live_pairs * scheme.placements * LANES
 
 

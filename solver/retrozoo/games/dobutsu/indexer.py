@@ -9,7 +9,14 @@ from retrozoo.core.game import STANDARD
 from retrozoo.core.position import from_state, state_of
 from retrozoo.core.types import RULE_FLAGS, Bytes, Flags, Ints, Packed
 from retrozoo.games.dobutsu.arrays import bounds_of, dtype_of, new_state, variant_in, words_of
-from retrozoo.games.dobutsu.index import LANES, Layout, index_of, layout_of, placements_of, set_up
+from retrozoo.games.dobutsu.index import (
+    LANES,
+    IndexScheme,
+    decode_index,
+    index_of,
+    index_scheme,
+    placements_of,
+)
 from retrozoo.games.dobutsu.packed import GROUP_SHAPE, ILLEGAL
 from retrozoo.games.dobutsu.position import Position, VariantLike, load_variant, position_class
 from retrozoo.games.dobutsu.rules import NO_DROPS
@@ -31,14 +38,14 @@ class Indexer(BaseIndexer[Position]):
         self._variant = load_variant(variant)
         self._rule_flags = self._variant.rule_flags_with(rules)
         self._material = self._variant.material.without(without)
-        self._scheme = layout_of(self._variant, self._material, self._rule_flags)
+        self._scheme = index_scheme(self._variant, self._material, self._rule_flags)
         self.size = len(self._scheme.lions) * self._scheme.placements * LANES
 
     def indices(self, packed: Packed) -> Ints:
         found = np.full(len(packed), NO_INDEX, np.int64)
         for rule_flags, material, rows in group_by_table(packed):
             if variant_in(packed) == self._variant and self._covers(rule_flags, material):
-                found[rows] = locate_packed(self._scheme, packed[rows])[0]
+                found[rows] = index_packed(self._scheme, packed[rows])[0]
         return found
 
     def _index(self, position: position.Position) -> int:
@@ -55,7 +62,7 @@ class Indexer(BaseIndexer[Position]):
 
     def _position(self, index: int) -> Position | None:
         state = self._variant.new_state(self._rule_flags)
-        set_up(placements_of(self._scheme, self._material), index, state)
+        decode_index(placements_of(self._scheme, self._material), index, state)
         is_position = index_of(self._scheme, state) == index
         return from_state(position_class(self._variant), state) if is_position else None
 
@@ -69,7 +76,7 @@ class Indexer(BaseIndexer[Position]):
         return packed, valid
 
 
-def locate_packed(scheme: Layout, packed: Packed) -> tuple[Ints, Bytes]:
+def index_packed(scheme: IndexScheme, packed: Packed) -> tuple[Ints, Bytes]:
     """Return each position's index, and its code if the table does not store it."""
     from retrozoo.games.dobutsu.kernels import index_rows
 

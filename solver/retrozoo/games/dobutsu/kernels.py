@@ -19,7 +19,7 @@ from retrozoo.core.types import (
     kind_of,
 )
 from retrozoo.games.dobutsu import index, packed, rules
-from retrozoo.games.dobutsu.index import Layout, Placements, index_of, set_up
+from retrozoo.games.dobutsu.index import IndexScheme, Placements, decode_index, index_of
 from retrozoo.games.dobutsu.packed import ILLEGAL, Bounds, from_bits, group_of, to_bits
 from retrozoo.games.dobutsu.rules import HEN, game_result, generate_moves, make_move, unmake_move
 from retrozoo.jit.compile import allow_in_kernels, inline, kernel
@@ -54,7 +54,7 @@ def classify(words: Ints, bounds: Bounds, groups: Ints) -> None:
 
 @kernel
 def index_rows(
-    scheme: Layout, words: Ints, state: MutableState, indices: Ints, codes: Bytes
+    scheme: IndexScheme, words: Ints, state: MutableState, indices: Ints, codes: Bytes
 ) -> None:
     """Index legal positions of one material, and compute the codes that are not stored."""
     for row in range(len(words)):
@@ -68,8 +68,8 @@ def index_rows(
 def terminal_codes(table: Placements, indices: Ints, state: MutableState, codes: Bytes) -> None:
     """Compute the codes at indices whose lion pair is terminal."""
     for row in range(indices.size):
-        set_up(table, indices[row], state)
-        is_position = index_of(table.layout, state) == indices[row]
+        decode_index(table, indices[row], state)
+        is_position = index_of(table.scheme, state) == indices[row]
         codes[row] = index.terminal_code(state) if is_position else NO_POSITION
 
 
@@ -87,10 +87,10 @@ def decode_indices(
 ) -> None:
     """Pack the position at each index, and mark the canonical indices as valid."""
     for row in range(indices.size):
-        if 0 <= indices[row] < len(table.layout.lions) * table.slots.size * index.LANES:
-            set_up(table, indices[row], state)
+        if 0 <= indices[row] < len(table.scheme.lions) * table.slots.size * index.LANES:
+            decode_index(table, indices[row], state)
             _pack_row(words, row, state)
-            valid[row] = index_of(table.layout, state) == indices[row]
+            valid[row] = index_of(table.scheme, state) == indices[row]
 
 
 @kernel

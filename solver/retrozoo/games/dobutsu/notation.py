@@ -24,7 +24,7 @@ from collections.abc import Sequence
 
 from retrozoo.core.errors import InvalidPositionError, quote
 from retrozoo.core.game import Game
-from retrozoo.core.text import regex
+from retrozoo.core.text import lazy_regex
 from retrozoo.core.types import (
     SIDES,
     Setup,
@@ -62,7 +62,7 @@ from retrozoo.notation.western import HODGES_GRID
 _CLAUSECKER_GRID = Grid(LETTERS, DIGITS, from_top=True)
 _HEN = (("+C", "R"),)
 _SIDES = {"S": Side.FIRST, "G": Side.SECOND}
-_CLAUSECKER_MOVE = regex(r"([LGECRlgecr]) *(?:([a-z][0-9]) *([-x]?)|\*) *([a-z][0-9])(\+)?")
+_CLAUSECKER_MOVE = lazy_regex(r"([LGECRlgecr]) *(?:([a-z][0-9]) *([-x]?)|\*) *([a-z][0-9])(\+)?")
 
 
 class Clausecker(Notation):
@@ -144,10 +144,10 @@ _CELLS |= {f"-{mnemonic}": symbol.lower() for symbol, mnemonic in _MNEMONICS.ite
 _HANDS = "CEGceg"
 
 _CELL = r"[-+][A-Z]{2}|\."
-_FIRST_LINE = regex(rf"(?:(?:{_CELL})\s*){{3}}")
-_POSITION = regex(rf"((?:(?:{_CELL})\s*){{12}})([0-9]{{6}})\s*([-+])")
-_TANAKA_MOVE = regex(r"([-+])([0-9A-Z][0-9])([0-9A-Z][0-9])(HI|ZO|KI|LI|NI)")
-_SQUARES = regex(r"([A-C][1-4])[-x]?([A-C][1-4])")  # ambiguous with our own moves in capitals
+_FIRST_LINE = lazy_regex(rf"(?:(?:{_CELL})\s*){{3}}")
+_POSITION = lazy_regex(rf"((?:(?:{_CELL})\s*){{12}})([0-9]{{6}})\s*([-+])")
+_TANAKA_MOVE = lazy_regex(r"([-+])([0-9A-Z][0-9])([0-9A-Z][0-9])(HI|ZO|KI|LI|NI)")
+_SQUARES = lazy_regex(r"([A-C][1-4])[-x]?([A-C][1-4])")  # ambiguous with our own moves in capitals
 
 
 class Tanaka(Notation):
@@ -158,7 +158,7 @@ class Tanaka(Notation):
     def recognises(self, game: Game, text: str) -> bool:
         return is_standard_board(game) and "/" not in text and bool(_FIRST_LINE.match(text))
 
-    def lines_from(self, line: str) -> int:
+    def position_line_count(self, line: str) -> int:
         return 6 if _FIRST_LINE.fullmatch(line) else 0
 
     def read_position(self, game: Game, text: str) -> Setup:

@@ -20,7 +20,7 @@ import numpy as np
 
 from retrozoo.core.types import RULE_FLAGS, TURN, MutableState, State, kind_of, piece_of, side_of
 from retrozoo.games.dobutsu import rules
-from retrozoo.games.dobutsu.rules import CHICK, HANDS, HEN, LION, LIONS, TAKEN, squares_of
+from retrozoo.games.dobutsu.rules import CHICK, HANDS, HEN, LION, LIONS, TAKEN, count_squares
 
 _LOW_SQUARES = 12
 _HANDS_SHIFT = 4 * _LOW_SQUARES
@@ -53,9 +53,9 @@ class Bounds(NamedTuple):
 def to_bits(state: State) -> tuple[int, int]:
     """Return the low word and the high word of a state."""
     low, high = state[TURN] << _TURN_SHIFT | (state[RULE_FLAGS] & 3) << _FLAGS_SHIFT, 0
-    for square in range(min(squares_of(state), _LOW_SQUARES)):
+    for square in range(min(count_squares(state), _LOW_SQUARES)):
         low |= (kind_of(state[square]) | side_of(state[square]) << 3) << 4 * square
-    for square in range(_LOW_SQUARES, squares_of(state)):
+    for square in range(_LOW_SQUARES, count_squares(state)):
         field = kind_of(state[square]) | side_of(state[square]) << 3
         high |= field << 4 * (square - _LOW_SQUARES)
     for kind in range(3):
@@ -67,7 +67,7 @@ def to_bits(state: State) -> tuple[int, int]:
 def from_bits(low: int, high: int, state: MutableState) -> None:
     """Unpack a legal position into `state`, which must already carry the right variant."""
     first = second = TAKEN
-    for square in range(squares_of(state)):
+    for square in range(count_squares(state)):
         field = (low if square < _LOW_SQUARES else high) >> 4 * (square % _LOW_SQUARES) & 15
         state[square] = piece_of(field & 7, field >> 3)
         first += (square - TAKEN) * (field == LION)

@@ -40,7 +40,7 @@ from retrozoo.games.dobutsu.variant import (
     parse_steps,
 )
 from retrozoo.notation.catalog import Catalog
-from retrozoo.notation.fen import width_of
+from retrozoo.notation.fen import rank_width
 from retrozoo.runtime.fork import fork_safe_lock
 
 VariantLike: TypeAlias = Variant | str | os.PathLike[str] | Mapping[str, object] | None
@@ -89,7 +89,7 @@ class Position(position.Position):
 
     def __new__(cls, fen: str = "", rules: str = STANDARD, *, variant: VariantLike = None) -> Self:
         if variant is None and cls is Position:
-            shape = width_of(fen.strip().partition("/")[0]), fen.count("/") + 1
+            shape = rank_width(fen.strip().partition("/")[0]), fen.count("/") + 1
             variant = _BY_SHAPE.get(shape)
         return object.__new__(cls._class_for(variant))
 
@@ -229,7 +229,7 @@ def load_variant(variant: VariantLike) -> Variant:
     if isinstance(variant, str) and (found := BUILT_IN.get(variant.lower().replace("×", "x"))):
         return found
     if isinstance(variant, str) and variant.startswith('{"'):
-        return variant_from(variant)
+        return parse_definition(variant)
     if isinstance(variant, Mapping):
         return _from_keys(variant)
     if isinstance(variant, str | os.PathLike):
@@ -240,7 +240,7 @@ def load_variant(variant: VariantLike) -> Variant:
 
 
 @lru_cache
-def variant_from(definition: str) -> Variant:
+def parse_definition(definition: str) -> Variant:
     """Parse the `definition` that a table, array or record carries. "" is the standard game."""
     if found := next((v for v in BUILT_IN.values() if v.definition == definition), None):
         return found
@@ -319,7 +319,7 @@ def _parse_piece_steps(pieces: object) -> tuple[rules.Steps, ...]:
 def _validate_start(variant: Variant) -> Variant:
     """Check a variant's board and start position, and rewrite the start as canonical FEN."""
     rows = re.split(r"[\s\[]", variant.start)[0].split("/")
-    files, ranks = sorted(map(width_of, rows))[len(rows) // 2], len(rows)
+    files, ranks = sorted(map(rank_width, rows))[len(rows) // 2], len(rows)
     if (files, ranks) not in rules.BOARDS:
         raise InvalidInputError(
             f"the board of {quote(variant.start)} is {files}x{ranks}; one has {rules.FILES[0]} to "
@@ -331,7 +331,7 @@ def _validate_start(variant: Variant) -> Variant:
     # Parse the start in a variant that has the same board and allows the full material.
     blank = replace(variant, start="/".join([str(files)] * ranks) + "[GGEECC] w")
     start = _class_of(blank)(variant.start)
-    if start.result() or rules.has_arrived(state_of(start), state_of(start)[TURN]):
+    if start.result() or rules.lion_on_far_rank(state_of(start), state_of(start)[TURN]):
         raise InvalidInputError(f"the game is already over in {quote(variant.start)}")
     return replace(variant, start=" ".join(start.fen().split()[:2]))
 

@@ -78,7 +78,7 @@ TAG = Dobutsu()
 
 
 def _attack_tables() -> tuple[np.ndarray, np.ndarray]:
-    """Build `REACH` and `_SOURCES` for every board. A step off the board stays on its square."""
+    """Build `ATTACKS` and `_SOURCES` for every board. A step off the board stays on its square."""
     attacks = np.zeros((len(BOARDS), 1 << len(DIRECTIONS), TAKEN + 1), np.int32)
     sources = np.zeros((len(BOARDS), TAKEN + 1, len(_KING_STEPS)), np.uint8)
     files, ranks = np.array(BOARDS).T[:, :, None]
@@ -98,7 +98,7 @@ def _attack_tables() -> tuple[np.ndarray, np.ndarray]:
 
 # REACH[board, directions, square] is the bitboard of the squares that a piece attacks.
 # _SOURCES[board, square, n] is where the nth king step to `square` starts, or else `square` itself.
-REACH, _SOURCES = _attack_tables()
+ATTACKS, _SOURCES = _attack_tables()
 
 # [board, side]: the bitboard of the rank farthest from that player.
 _FAR_RANK = np.array([[(1 << f) - 1 << f * (r - 1), (1 << f) - 1] for f, r in BOARDS])
@@ -115,11 +115,11 @@ def empty_state(files: int, ranks: int, steps: Sequence[Steps]) -> list[int]:
     return state
 
 
-def squares_of(state: State) -> int:
+def count_squares(state: State) -> int:
     return len(state) + HANDS
 
 
-def is_far(state: State, square: int, side: int) -> bool:
+def is_far_rank(state: State, square: int, side: int) -> bool:
     """Whether a square is on the rank farthest from a player."""
     return int(_FAR_RANK[state[BOARD], side]) >> square & 1 == 1
 
@@ -143,13 +143,13 @@ def attacks_lion(state: State, side: int) -> bool:
     return attacks != 0
 
 
-def has_arrived(state: State, side: int) -> bool:
+def lion_on_far_rank(state: State, side: int) -> bool:
     """Whether a player's lion is on the far rank. Always False under no-try."""
-    return is_far(state, lion_square(state, side), side) and not state[RULE_FLAGS] & NO_TRY
+    return is_far_rank(state, lion_square(state, side), side) and not state[RULE_FLAGS] & NO_TRY
 
 
 def _has_safe_try(state: State, side: int) -> bool:
-    return has_arrived(state, side) and not attacks_lion(state, 1 - side)
+    return lion_on_far_rank(state, side) and not attacks_lion(state, 1 - side)
 
 
 def game_result(state: State) -> int:
@@ -165,7 +165,7 @@ def game_result(state: State) -> int:
         return LOST
     if lion_square(state, 1 - side) == TAKEN:
         return WON
-    if has_arrived(state, side):
+    if lion_on_far_rank(state, side):
         if not state[RULE_FLAGS] & SAFE_TRY:
             return WON
         if not in_check(state):
@@ -188,7 +188,7 @@ def in_check(state: State) -> bool:
 def generate_moves(state: State, moves: Moves) -> int:
     side, board, count = state[TURN], state[BOARD], 0
     own = empty = 0
-    for square in range(squares_of(state)):
+    for square in range(count_squares(state)):
         empty |= (state[square] == EMPTY) << square
         own |= (side_of(state[square]) == side) << square
     own &= ~empty
@@ -199,7 +199,7 @@ def generate_moves(state: State, moves: Moves) -> int:
         origin = lowest_square(origins)
         origins &= origins - 1
         piece = state[origin]
-        targets = int(REACH[board, state[STEPS + piece], origin]) & ~own
+        targets = int(ATTACKS[board, state[STEPS + piece], origin]) & ~own
         while targets:
             target = lowest_square(targets)
             targets &= targets - 1

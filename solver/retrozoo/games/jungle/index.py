@@ -19,16 +19,18 @@ import numpy as np
 from retrozoo.core.types import FIRST, SECOND, TURN, Ints, MutableState, State, piece_of
 from retrozoo.games.jungle import rules
 from retrozoo.games.jungle.material import Material, equivalence_of
-from retrozoo.games.jungle.rules import FILES, RANKS, SQUARES, WHERE, standing_room, swims
+from retrozoo.games.jungle.rules import FILES, RANKS, SQUARE_OF, SQUARES, allowed_squares, can_swim
 
-MIDDLE = FILES // 2
+MIDDLE_FILE = FILES // 2
 
 # VIEW[swapped, mirrored, square] maps a square to the table's orientation, and also back.
 _GRID = np.arange(SQUARES).reshape(RANKS, FILES)
-VIEW = np.array([[_GRID, _GRID[:, ::-1]], [_GRID[::-1], _GRID[::-1, ::-1]]]).reshape(2, 2, SQUARES)
+ORIENT = np.array([[_GRID, _GRID[:, ::-1]], [_GRID[::-1], _GRID[::-1, ::-1]]]).reshape(
+    2, 2, SQUARES
+)
 
 
-class Layout(NamedTuple):
+class IndexScheme(NamedTuple):
     """The digits of one material's index."""
 
     pieces: Ints  # by digit
@@ -46,22 +48,22 @@ def _digit_order(canonical: Material) -> list[int]:
     squares affect the value least, which gives the compressor long runs.
     """
     pieces = [piece_of(kind, side) for side in (SECOND, FIRST) for kind in canonical[side]]
-    return sorted(pieces, key=swims)
+    return sorted(pieces, key=can_swim)
 
 
 def digit_squares(pieces: Sequence[int]) -> list[tuple[int, ...]]:
     """Return the squares that each digit can stand for."""
-    first, *rest = (standing_room(swims(piece)) for piece in pieces)
-    return [tuple(square for square in first if square % FILES <= MIDDLE), *rest]
+    first, *rest = (allowed_squares(can_swim(piece)) for piece in pieces)
+    return [tuple(square for square in first if square % FILES <= MIDDLE_FILE), *rest]
 
 
 @cache
-def layout(material: Material, rule_flags: int) -> Layout:
+def index_scheme(material: Material, rule_flags: int) -> IndexScheme:
     canonical, swapped, real_piece = equivalence_of(material, rule_flags)
-    return layout_of([real_piece[piece] for piece in _digit_order(canonical)], swapped)
+    return scheme_in_order([real_piece[piece] for piece in _digit_order(canonical)], swapped)
 
 
-def layout_of(pieces: Sequence[int], swapped: bool = False) -> Layout:
+def scheme_in_order(pieces: Sequence[int], swapped: bool = False) -> IndexScheme:
     """Build the index scheme for pieces in a given digit order, which must have the rats last."""
     allowed = digit_squares(pieces)
     digits, squares = np.full((2, len(allowed), SQUARES), -1, np.int64)
@@ -70,30 +72,32 @@ def layout_of(pieces: Sequence[int], swapped: bool = False) -> Layout:
         squares[digit, : len(choices)] = choices
     radices = np.array([len(choices) - earlier for earlier, choices in enumerate(allowed)])
     weights = radices.prod() // radices.cumprod()
-    return Layout(np.array(pieces), int(swapped), radices, weights, digits, squares)
+    return IndexScheme(np.array(pieces), int(swapped), radices, weights, digits, squares)
 
 
-def index_of(scheme: Layout, state: State) -> int:
+def index_of(scheme: IndexScheme, state: State) -> int:
     """Return the index of a state that has the scheme's material and no animal in a den.
 
     A digit is the offset of its animal's square, less the earlier animals on lower squares.
     """
     mirrored = 0
     for digit in range(scheme.pieces.size):
-        file = state[WHERE + scheme.pieces[digit]] % FILES
-        if file != MIDDLE:
-            mirrored = int(file > MIDDLE)
+        file = state[SQUARE_OF + scheme.pieces[digit]] % FILES
+        if file != MIDDLE_FILE:
+            mirrored = int(file > MIDDLE_FILE)
             break
     index = state[TURN] ^ scheme.swapped
     for digit in range(scheme.pieces.size):
-        square = VIEW[scheme.swapped, mirrored, state[WHERE + scheme.pieces[digit]]]
+        square = ORIENT[scheme.swapped, mirrored, state[SQUARE_OF + scheme.pieces[digit]]]
         index = index * scheme.radices[digit] + scheme.digits[digit, square]
         for earlier in range(digit):
-            index -= VIEW[scheme.swapped, mirrored, state[WHERE + scheme.pieces[earlier]]] < square
+            index -= (
+                ORIENT[scheme.swapped, mirrored, state[SQUARE_OF + scheme.pieces[earlier]]] < square
+            )
     return int(index)
 
 
-def _square_at(scheme: Layout, index: int, digit: int, taken: int) -> int:
+def _square_at(scheme: IndexScheme, index: int, digit: int, taken: int) -> int:
     """Decode one digit of an index to a square. `taken` is a bitboard of the earlier animals."""
     value = index // scheme.weights[digit] % scheme.radices[digit]
     while taken:
@@ -103,24 +107,24 @@ def _square_at(scheme: Layout, index: int, digit: int, taken: int) -> int:
     return int(scheme.squares[digit, value])
 
 
-def half_size(scheme: Layout) -> int:
+def indices_per_side(scheme: IndexScheme) -> int:
     """Return the number of indices with one player to move."""
     return int(scheme.radices[0] * scheme.weights[0])
 
 
-def set_up(scheme: Layout, index: int, state: MutableState) -> bool:
+def decode_index(scheme: IndexScheme, index: int, state: MutableState) -> bool:
     """Set `state` to the position at an index, and return whether that index is canonical.
 
     The state must hold no animals other than the scheme's.
     """
     for digit in range(scheme.pieces.size):
-        if state[WHERE + scheme.pieces[digit]] != rules.CAPTURED:
-            rules.remove(state, int(scheme.pieces[digit]))
+        if state[SQUARE_OF + scheme.pieces[digit]] != rules.CAPTURED:
+            rules.remove_piece(state, int(scheme.pieces[digit]))
     taken = off_centre = 0
     for digit in range(scheme.pieces.size):
         square = _square_at(scheme, index, digit, taken)
         taken |= 1 << square
-        off_centre = off_centre if off_centre else square % FILES - MIDDLE
-        rules.place(state, int(scheme.pieces[digit]), int(VIEW[scheme.swapped, 0, square]))
-    state[TURN] = index // half_size(scheme) ^ scheme.swapped
+        off_centre = off_centre if off_centre else square % FILES - MIDDLE_FILE
+        rules.put_piece(state, int(scheme.pieces[digit]), int(ORIENT[scheme.swapped, 0, square]))
+    state[TURN] = index // indices_per_side(scheme) ^ scheme.swapped
     return off_centre <= 0

@@ -9,7 +9,7 @@ from retrozoo.core.position import from_state, state_of
 from retrozoo.core.types import ONGOING, Flags, Ints, Packed
 from retrozoo.games.index import NO_INDEX
 from retrozoo.games.index import Indexer as BaseIndexer
-from retrozoo.games.jungle.index import half_size, index_of, layout, set_up
+from retrozoo.games.jungle.index import decode_index, index_of, index_scheme, indices_per_side
 from retrozoo.games.jungle.material import Material
 from retrozoo.games.jungle.packed import DTYPE, as_fields
 from retrozoo.games.jungle.position import GAME, Position
@@ -29,13 +29,13 @@ class Indexer(BaseIndexer[Position]):
         if self._material.size > _MAX_ANIMALS:
             raise InvalidInputError(f"an index covers at most {_MAX_ANIMALS} animals")
         self._rule_flags = GAME.rule_book.parse(rules)
-        self._scheme = layout(self._material, self._rule_flags)
-        self.size = 2 * half_size(self._scheme)
+        self._scheme = index_scheme(self._material, self._rule_flags)
+        self.size = 2 * indices_per_side(self._scheme)
 
     def indices(self, packed: Packed) -> Ints:
-        from retrozoo.games.jungle.kernels import index_by_class, material_key, material_numbers
+        from retrozoo.games.jungle.kernels import index_by_class, material_key, material_keys
 
-        keys, wanted = material_numbers(packed), [material_key(self._material)]
+        keys, wanted = material_keys(packed), [material_key(self._material)]
         found = np.full(keys.size, NO_INDEX, np.int64)
         for _, rows, indices in index_by_class(packed, keys, wanted, self._rule_flags):
             found[rows] = indices
@@ -49,7 +49,7 @@ class Indexer(BaseIndexer[Position]):
 
     def _position(self, index: int) -> Position | None:
         state = empty_state(self._rule_flags)
-        return from_state(Position, state) if set_up(self._scheme, index, state) else None
+        return from_state(Position, state) if decode_index(self._scheme, index, state) else None
 
     def _positions(self, indices: Ints) -> tuple[Packed, Flags]:
         from retrozoo.games.jungle.kernels import decode_indices, new_state

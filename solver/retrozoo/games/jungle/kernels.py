@@ -32,7 +32,7 @@ from retrozoo.core.types import (
 from retrozoo.games.index import group_rows, not_a_position
 from retrozoo.games.jungle import index, rules
 from retrozoo.games.jungle import packed as packing
-from retrozoo.games.jungle.index import Layout, index_of, layout, set_up
+from retrozoo.games.jungle.index import IndexScheme, decode_index, index_of, index_scheme
 from retrozoo.games.jungle.material import Material, equivalence_of
 from retrozoo.games.jungle.packed import FIELDS, as_fields, from_fields, read_squares, to_fields
 from retrozoo.games.jungle.position import GAME
@@ -49,11 +49,11 @@ def new_state(rule_flags: int = 0) -> Ints:
 
 @kernel
 def decode_indices(
-    scheme: Layout, size: int, indices: Ints, state: MutableState, packed: Bytes, valid: Flags
+    scheme: IndexScheme, size: int, indices: Ints, state: MutableState, packed: Bytes, valid: Flags
 ) -> None:
     """Pack the position at each index, and mark the indices that have one as valid."""
     for row in range(indices.size):
-        if 0 <= indices[row] < size and set_up(scheme, indices[row], state):
+        if 0 <= indices[row] < size and decode_index(scheme, indices[row], state):
             to_fields(state, packed[row])
             valid[row] = True
 
@@ -70,10 +70,10 @@ def unpack_states(packed: Bytes, state: MutableState, states: Bytes) -> None:
 def pack_states(states: Bytes, state: MutableState, packed: Bytes) -> int:
     """Pack one state per row. Return the first illegal row, or -1."""
     for row in range(len(states)):
-        rules.clear(state)
+        rules.clear_board(state)
         for square in range(rules.SQUARES):
             if states[row, square] != EMPTY:
-                rules.place(state, int(states[row, square]), square)
+                rules.put_piece(state, int(states[row, square]), square)
         state[TURN], state[RULE_FLAGS] = states[row, TURN], states[row, RULE_FLAGS]
         to_fields(state, packed[row])
         is_legal = from_fields(packed[row], state)
@@ -104,14 +104,14 @@ def list_successors(
 
 # A material key has one byte per player, a bitset of its kinds. In these special keys the first
 # player's byte is empty, so no material has them.
-_ILLEGAL_KEY, OVER_AND_LOST, OVER_AND_WON = range(3)
+_ILLEGAL_KEY, LOST_KEY, WON_KEY = range(3)
 _KEY_COUNT = 1 << 16
 _PREFETCH_ROWS = 16  # the rows of one class lie far apart
 
 _ALLOWED_FLAGS = np.array([GAME.rule_book.allows(rule_flags) for rule_flags in range(256)])
 
 
-def material_numbers(packed: Packed) -> NDArray[np.uint16]:
+def material_keys(packed: Packed) -> NDArray[np.uint16]:
     """Return each position's material key, or LOST_KEY or WON_KEY if the game is over."""
     keys = np.empty(len(fields := as_fields(packed)), np.uint16)
     _compute_keys(fields, new_state(), keys)
@@ -126,13 +126,13 @@ def material_key(material: Material) -> int:
 
 
 @cache
-def material_of(key: int) -> Material:
+def material_from_key(key: int) -> Material:
     return Material.from_sets(key >> 8 << 1, (key & 0xFF) << 1)
 
 
-def numbers_among(keys: NDArray[np.uint16]) -> list[int]:
+def distinct_keys(keys: NDArray[np.uint16]) -> list[int]:
     """Return the distinct keys of the unfinished games."""
-    return [each for each in np.flatnonzero(np.bincount(keys)).tolist() if each > OVER_AND_WON]
+    return [each for each in np.flatnonzero(np.bincount(keys)).tolist() if each > WON_KEY]
 
 
 def index_by_class(
@@ -151,10 +151,10 @@ def index_by_class(
     for number, chosen in group_rows(class_of[keys]):
         if members := classes[number]:
             rows = np.arange(keys.size) if isinstance(chosen, slice) else chosen
-            material = material_of(int(keys[rows[0]]))
+            material = material_from_key(int(keys[rows[0]]))
             orders = np.array([_canonical_and_order(key, rule_flags)[1] for key in members])
             indices = np.empty(rows.size, np.int64)
-            scheme = layout(material, rule_flags)
+            scheme = index_scheme(material, rule_flags)
             _index_rows(scheme, orders, row_members, fields, rows, state, indices)
             yield material, rows, indices
 
@@ -162,8 +162,8 @@ def index_by_class(
 @cache
 def _canonical_and_order(key: int, rule_flags: int) -> tuple[Material, Ints]:
     """Return a key's canonical material, and its order: the scheme's `swapped`, then `pieces`."""
-    own = layout(material := material_of(key), rule_flags)
-    return equivalence_of(material, rule_flags).model, np.append(own.swapped, own.pieces)
+    own = index_scheme(material := material_from_key(key), rule_flags)
+    return equivalence_of(material, rule_flags).canonical, np.append(own.swapped, own.pieces)
 
 
 @kernel
@@ -172,7 +172,7 @@ def _compute_keys(fields: Bytes, state: MutableState, keys: Ints) -> None:
         if not from_fields(fields[row], state):
             keys[row] = _ILLEGAL_KEY
         elif rules.game_result(state) != ONGOING:
-            keys[row] = OVER_AND_LOST if rules.game_result(state) == LOST else OVER_AND_WON
+            keys[row] = LOST_KEY if rules.game_result(state) == LOST else WON_KEY
         else:
             first, second = state[ALIVE + piece_of(0, FIRST)], state[ALIVE + piece_of(0, SECOND)]
             keys[row] = first << 7 | second >> 1
@@ -180,7 +180,7 @@ def _compute_keys(fields: Bytes, state: MutableState, keys: Ints) -> None:
 
 @kernel
 def _index_rows(
-    shared: Layout,
+    shared: IndexScheme,
     orders: Ints,
     members: Ints,
     fields: Bytes,
@@ -196,4 +196,6 @@ def _index_rows(
         prefetch(fields, ahead * FIELDS)
         order = orders[members[row]]
         read_squares(fields[row], order[1:], state)
-        out[at] = index_of(Layout(order[1:], order[0], radices, weights, digits, squares), state)
+        out[at] = index_of(
+            IndexScheme(order[1:], order[0], radices, weights, digits, squares), state
+        )

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.types import FIRST, SECOND, State, piece_of
 from retrozoo.games.jungle.position import GAME
-from retrozoo.games.jungle.rules import ALIVE, captures, reach
+from retrozoo.games.jungle.rules import ALIVE, capture_flags, empty_board_moves
 
 MAX_PIECES = 6  # in a table
 KINDS = tuple(GAME.kinds)  # the strongest first
@@ -69,7 +69,7 @@ class Material(NamedTuple):
         kept = ([k for k in self[side] if piece_of(k, side) != piece] for side in (FIRST, SECOND))
         return Material(*map(tuple, kept))
 
-    def endings(self) -> Iterator["Material"]:
+    def subtables(self) -> Iterator["Material"]:
         """Yield every material that captures can lead to, smallest first, ending with this one."""
         for size in range(2, self.size + 1):
             yield from materials(size, self)
@@ -89,7 +89,7 @@ def materials(size: int, within: Material = Material(KINDS, KINDS)) -> Iterator[
 class Equivalence(NamedTuple):
     """How a material maps onto the canonical one of its class, after which the table is named."""
 
-    model: Material
+    canonical: Material
     swapped: bool  # whether the players are exchanged
     pieces: dict[int, int]  # from each canonical piece to the material's own
 
@@ -118,7 +118,7 @@ def equivalence_of(material: Material, rule_flags: int) -> Equivalence:
                 for theirs, ours in zip(canonical_order[side], order[side], strict=True)
             }
             options.append(Equivalence(canonical, swapped, pieces))
-    return max(options, key=lambda option: option.model)
+    return max(options, key=lambda option: option.canonical)
 
 
 @cache
@@ -145,7 +145,7 @@ def _signature(material: Material, rule_flags: int) -> tuple[Any, Material]:
 @cache
 def _mobility(kind: int, rule_flags: int) -> int:
     """Count an animal's moves on an empty board, which tells walker, swimmer and leaper apart."""
-    return len(reach(piece_of(kind, FIRST), rule_flags))
+    return len(empty_board_moves(piece_of(kind, FIRST), rule_flags))
 
 
 @cache
@@ -154,6 +154,6 @@ def _pairing(kind: int, enemy: int, rule_flags: int) -> tuple[Any, ...]:
     return (
         _mobility(kind, rule_flags),
         _mobility(enemy, rule_flags),
-        captures(piece_of(kind, FIRST), piece_of(enemy, SECOND), rule_flags),
-        captures(piece_of(enemy, FIRST), piece_of(kind, SECOND), rule_flags),
+        capture_flags(piece_of(kind, FIRST), piece_of(enemy, SECOND), rule_flags),
+        capture_flags(piece_of(enemy, FIRST), piece_of(kind, SECOND), rule_flags),
     )

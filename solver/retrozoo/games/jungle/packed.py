@@ -23,7 +23,7 @@ from retrozoo.core.types import (
 from retrozoo.games.index import as_packed
 from retrozoo.games.jungle import rules
 from retrozoo.games.jungle.position import GAME
-from retrozoo.games.jungle.rules import ALIVE, CAPTURED, DENS, ELEPHANT, RAT, WHERE
+from retrozoo.games.jungle.rules import ALIVE, CAPTURED, DENS, ELEPHANT, RAT, SQUARE_OF
 
 ANIMALS = 2 * ELEPHANT
 FIELDS = ANIMALS + 2
@@ -39,14 +39,14 @@ def _piece(field: int) -> int:
 
 def to_fields(state: State, fields: Any) -> None:
     for field in range(ANIMALS):
-        fields[field] = state[WHERE + _piece(field)]
+        fields[field] = state[SQUARE_OF + _piece(field)]
     fields[ANIMALS], fields[ANIMALS + 1] = state[TURN], state[RULE_FLAGS]
 
 
 def read_squares(fields: Any, pieces: Any, state: MutableState) -> None:
     """Copy only what `index_of` reads: the turn, and the squares of the given pieces."""
     for piece in pieces:
-        state[WHERE + piece] = fields[side_of(piece) * ELEPHANT + kind_of(piece) - RAT]
+        state[SQUARE_OF + piece] = fields[side_of(piece) * ELEPHANT + kind_of(piece) - RAT]
     state[TURN] = fields[ANIMALS]
 
 
@@ -55,7 +55,7 @@ def from_fields(fields: Any, state: MutableState) -> bool:
     present = 0  # looping over this bitset avoids a hard-to-predict branch for each animal
     for field in range(ANIMALS):
         present |= int(fields[field] != CAPTURED) << field
-    rules.clear(state)
+    rules.clear_board(state)
     while present:
         field = int(_LOWEST_BIT[present])
         present &= present - 1
@@ -64,7 +64,7 @@ def from_fields(fields: Any, state: MutableState) -> bool:
             return False
         if rules.is_water(square) & (field & 7 != 0):
             return False
-        rules.place(state, _piece(field), square)
+        rules.put_piece(state, _piece(field), square)
     state[TURN], state[RULE_FLAGS] = int(fields[ANIMALS]), int(fields[ANIMALS + 1])
     alive = state[ALIVE + piece_of(0, 0)] | state[ALIVE + piece_of(0, 1)]
     return bool(alive != 0 and state[TURN] < 2 and not (state[DENS[0]] and state[DENS[1]]))

@@ -22,7 +22,7 @@ from retrozoo.core.types import (
     target_of,
 )
 from retrozoo.games.jungle import rules
-from retrozoo.games.jungle.rules import DENS, SQUARES, TRAPS, WATER, WHERE, is_water
+from retrozoo.games.jungle.rules import DENS, SQUARE_OF, SQUARES, TRAPS, WATER, is_water
 from retrozoo.notation.base import Pattern
 from retrozoo.notation.catalog import Catalog
 from retrozoo.notation.fen import Fen
@@ -106,7 +106,7 @@ GAME = Game(
     start="l5t/1d3c1/r1p1w1e/7/7/7/E1W1P1R/1C3D1/T5L w - - 0 1",
     scalar=rules,
     has_hands=False,
-    repetition=Repetition(occurrences=5, quiet_plies=60, by_offer=True),
+    repetition=Repetition(occurrences=5, halfmove_limit=60, by_offer=True),
     rule_book=RuleBook(
         rule_flags={
             "elephant-takes-rat": rules.ELEPHANT_TAKES_RAT,
@@ -122,7 +122,7 @@ GAME = Game(
     why_illegal=why_illegal,
 )
 
-_EMPTY_PIECE_LIST = rules.empty_state()[WHERE:RULE_FLAGS]
+_EMPTY_PIECE_LIST = rules.empty_state()[SQUARE_OF:RULE_FLAGS]
 
 
 class Position(position.Position):
@@ -135,20 +135,20 @@ class Position(position.Position):
     def _complete(cls, state: list[int]) -> None:
         if not (occupied := list(compress(range(SQUARES), state))):
             raise InvalidPositionError("the board has no animal on it")
-        state[WHERE:RULE_FLAGS] = _EMPTY_PIECE_LIST
+        state[SQUARE_OF:RULE_FLAGS] = _EMPTY_PIECE_LIST
         for square in occupied:
             piece = state[square]
             if problem := _why_misplaced(state, piece, square):
                 animal = f"{SIDES[side_of(piece)]} player's {GAME.kinds[kind_of(piece)].name}"
                 raise InvalidPositionError(f"the {animal} on {GAME.board.name(square)} {problem}")
-            rules.place(state, piece, square)
+            rules.put_piece(state, piece, square)
         if state[DENS[0]] and state[DENS[1]]:
             raise InvalidPositionError("both dens are taken; the game ends when one is entered")
 
 
 def _why_misplaced(state: list[int], piece: int, square: int) -> str | None:
-    if state[WHERE + piece] != rules.CAPTURED:
-        other = GAME.board.name(state[WHERE + piece])
+    if state[SQUARE_OF + piece] != rules.CAPTURED:
+        other = GAME.board.name(state[SQUARE_OF + piece])
         return f"has a twin on {other}; a side has one animal of each kind"
     if is_water(square) and kind_of(piece) != rules.RAT:
         return "is in the river; only a rat swims"

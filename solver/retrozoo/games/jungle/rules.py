@@ -36,8 +36,8 @@ from retrozoo.core.types import (
 FILES, RANKS = 7, 9
 SQUARES = FILES * RANKS
 CAPTURED = SQUARES  # the square of an animal that is not on the board
-WHERE = SQUARES  # state[WHERE + piece] is its square
-ALIVE = WHERE  # state[ALIVE + piece_of(0, side)] has bit `kind` for each animal on the board
+SQUARE_OF = SQUARES  # state[WHERE + piece] is its square
+ALIVE = SQUARE_OF  # state[ALIVE + piece_of(0, side)] has bit `kind` for each animal on the board
 STATE_SIZE = state_size(SQUARES)
 
 RAT, CAT, DOG, WOLF, LEOPARD, TIGER, LION, ELEPHANT = range(1, 9)
@@ -148,7 +148,7 @@ def termination(state: State) -> str:
     return "every enemy has been captured" if game_result(state) else "the other has no move"
 
 
-def is_at_den(state: State, side: int) -> bool:
+def threatens_den(state: State, side: int) -> bool:
     """Whether one of a player's animals is one step from the enemy den."""
     den = DENS[1 - side]
     front = den + FILES if den < FILES else den - FILES
@@ -164,7 +164,7 @@ def _is_occupied_by(state: State, square: int, side: int) -> bool:
 
 
 def in_check(state: State) -> bool:
-    return is_at_den(state, 1 - state[TURN])
+    return threatens_den(state, 1 - state[TURN])
 
 
 def generate_moves(state: State, moves: Moves) -> int:
@@ -173,7 +173,7 @@ def generate_moves(state: State, moves: Moves) -> int:
     while kinds:
         piece = piece_of(int(_WEAKEST[kinds]), side)
         kinds &= kinds - 1
-        origin = state[WHERE + piece]
+        origin = state[SQUARE_OF + piece]
         for direction in range(4):
             target = destination(state, piece, origin, direction)
             if target == OFF_BOARD:
@@ -190,7 +190,7 @@ def generate_moves(state: State, moves: Moves) -> int:
 
 def make_move(state: MutableState, move: int) -> None:
     if captured_piece(move):
-        remove(state, captured_piece(move))
+        remove_piece(state, captured_piece(move))
     _move_piece(state, moved_piece(move), origin_of(move), target_of(move))
     state[TURN] ^= 1
 
@@ -199,73 +199,73 @@ def unmake_move(state: MutableState, move: int) -> None:
     state[TURN] ^= 1
     _move_piece(state, moved_piece(move), target_of(move), origin_of(move))
     if captured_piece(move):
-        place(state, captured_piece(move), target_of(move))
+        put_piece(state, captured_piece(move), target_of(move))
 
 
 def _move_piece(state: MutableState, piece: int, origin: int, target: int) -> None:
     state[origin] = EMPTY
     state[target] = piece
-    state[WHERE + piece] = target
+    state[SQUARE_OF + piece] = target
 
 
-def place(state: MutableState, piece: int, square: int) -> None:
+def put_piece(state: MutableState, piece: int, square: int) -> None:
     """Put an animal that is off the board on an empty square."""
     state[square] = piece
-    state[WHERE + piece] = square
+    state[SQUARE_OF + piece] = square
     state[ALIVE + piece - kind_of(piece)] |= 1 << kind_of(piece)
 
 
-def remove(state: MutableState, piece: int) -> None:
+def remove_piece(state: MutableState, piece: int) -> None:
     """Take an animal off the board."""
-    state[state[WHERE + piece]] = EMPTY
-    state[WHERE + piece] = CAPTURED
+    state[state[SQUARE_OF + piece]] = EMPTY
+    state[SQUARE_OF + piece] = CAPTURED
     state[ALIVE + piece - kind_of(piece)] &= ~(1 << kind_of(piece))
 
 
 def empty_state(rule_flags: int = 0) -> list[int]:
     state = [0] * STATE_SIZE
-    clear(state)
+    clear_board(state)
     state[RULE_FLAGS] = rule_flags
     return state
 
 
-def clear(state: MutableState) -> None:
+def clear_board(state: MutableState) -> None:
     """Remove every animal, keeping the turn and the rule flags."""
     for square in range(SQUARES):
         state[square] = EMPTY
     for side in range(2):
         state[ALIVE + piece_of(0, side)] = 0
         for kind in range(RAT, ELEPHANT + 1):
-            state[WHERE + piece_of(kind, side)] = CAPTURED
+            state[SQUARE_OF + piece_of(kind, side)] = CAPTURED
 
 
 @cache
-def standing_room(swims: bool) -> tuple[int, ...]:
+def allowed_squares(swims: bool) -> tuple[int, ...]:
     """Return the squares on which an animal can stand in an unfinished game."""
     return tuple(s for s in range(SQUARES) if s not in DENS and (swims or not is_water(s)))
 
 
-def swims(piece: int) -> bool:
+def can_swim(piece: int) -> bool:
     return kind_of(piece) == RAT
 
 
 @cache
-def reach(piece: int, rule_flags: int) -> tuple[tuple[int, int], ...]:
+def empty_board_moves(piece: int, rule_flags: int) -> tuple[tuple[int, int], ...]:
     """Return every (origin, target) of an animal on an empty board."""
     board = empty_state(rule_flags)
     return tuple(
         (origin, target)
-        for origin in standing_room(swims(piece))
+        for origin in allowed_squares(can_swim(piece))
         for direction in range(len(DIRECTIONS))
         if (target := destination(board, piece, origin, direction)) != OFF_BOARD
     )
 
 
 @cache
-def captures(piece: int, victim: int, rule_flags: int) -> bytes:
+def capture_flags(piece: int, victim: int, rule_flags: int) -> bytes:
     """For each move in `empty_board_moves`, return 1 if it can capture this victim, else 0."""
-    squares = set(standing_room(swims(victim))) if side_of(victim) != side_of(piece) else set()
+    squares = set(allowed_squares(can_swim(victim))) if side_of(victim) != side_of(piece) else set()
     return bytes(
         target in squares and can_capture(piece, origin, victim, target, rule_flags)
-        for origin, target in reach(piece, rule_flags)
+        for origin, target in empty_board_moves(piece, rule_flags)
     )

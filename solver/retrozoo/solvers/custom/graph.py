@@ -167,7 +167,7 @@ def _rehash(seen: Ints, slots: int, job: Job) -> Ints:
 def _sorted_positions(seen: Ints, found: int, job: Job) -> Ints:
     """Return the positions in the set, sorted."""
     positions, filled = np.zeros(found, np.int64), 0  # if position 0 was seen, one 0 remains
-    for block in job.stream(lambda block: block.compress(block != 0), _blocks(seen), quiet=True):
+    for block in job.stream(lambda block: block.compress(block != 0), _blocks(seen), report=False):
         positions[filled : filled + block.size] = block
         filled += block.size
     parts = [positions]

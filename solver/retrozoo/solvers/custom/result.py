@@ -13,11 +13,11 @@ from retrozoo.core.metrics import NO_PLIES, Values
 from retrozoo.core.text import format_count, format_size
 from retrozoo.core.types import Ints
 from retrozoo.core.values import Outcome, Value
-from retrozoo.runtime.files import file_to_replace, writing
+from retrozoo.runtime.files import resolve_output, writing
 from retrozoo.runtime.jobs import Job
 from retrozoo.runtime.resources import thread_count, usable_memory
-from retrozoo.storage.folder import user_path
-from retrozoo.storage.format import OWN_GAME, Statistics
+from retrozoo.storage.folder import parse_path
+from retrozoo.storage.format import CUSTOM_GAME, Statistics
 from retrozoo.storage.reader import TableFile
 from retrozoo.storage.writer import Dataset, Solution, write_table
 
@@ -104,12 +104,12 @@ class SolvedGame(Mapping[int, Value]):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one HDF5 file for `load_game`. On failure, any existing file is left as it was."""
-        path = user_path(path, "the game's file")
+        path = parse_path(path, "the game's file")
         if os.path.isdir(path):  # noqa: PTH112 - this never raises
             raise InvalidInputError(f"{path} is a folder; give the name of a file")
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            if (target := file_to_replace(path)) is None:
+            if (target := resolve_output(path)) is None:
                 raise InvalidInputError(f"{path} is a pipe or a device; give the name of a file")
         solution = Solution({}, self._totals)
         for name, array in {"positions": self._positions, **self._values._asdict()}.items():
@@ -117,18 +117,18 @@ class SolvedGame(Mapping[int, Value]):
             solution.datasets[name] = Dataset.of(little_endian.view(np.uint8))
         # Ctrl-C reaches only the calling thread, and must not interrupt HDF5, so write on another.
         with ThreadPoolExecutor(1) as writer, Job(thread_count()) as job:
-            writer.submit(write_table, target, OWN_GAME, solution, job.stream).result()
+            writer.submit(write_table, target, CUSTOM_GAME, solution, job.stream).result()
 
 
 def load_game(path: str | os.PathLike[str]) -> SolvedGame:
     """Load a saved game. The whole file is read and checked, so any damage is found at once."""
-    file = TableFile(user_path(path, "the game's file"))
-    if file.key != OWN_GAME:
+    file = TableFile(parse_path(path, "the game's file"))
+    if file.key != CUSTOM_GAME:
         raise InvalidInputError(
             f"{file.path} is not from SolvedGame.save; open its folder with open_tablebase"
         )
     dtypes = file.open_custom_game()
-    with file.guard():
+    with file.translate_errors():
         start = int(file.statistics["start"]["position"])
     if (needed := sum(data.size for data in file.datasets.values())) > (free := usable_memory()):
         raise ResourceError(

@@ -87,7 +87,7 @@ def solve_compiled(
 
                 explored = explore(expander, start, pool, watch)
             with Progress("Solving", 1, progress) as bar:
-                job = pool.part(bar.listener(f"{explored.positions.size:,}", 1))
+                job = pool.subjob(bar.listener(f"{explored.positions.size:,}", 1))
                 graph = build_graph(expander, explored, job)
                 with job.phase("plies", 0.2):
                     _propagate(graph, job)

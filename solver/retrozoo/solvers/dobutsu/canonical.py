@@ -44,13 +44,13 @@ def canonical_lanes(space: PositionSpace, span: Span) -> Ints:
     """Return the lanes that are canonical, for each placement of a span."""
     words = np.empty(span.placements.stop - span.placements.start, np.int64)
     mirrored, cells = space.geometry.mirrored(span.pair), span.cells
-    _find_canonical(space.cells, space.layout.has_drops, mirrored, cells.start, cells.stop, words)
+    _find_canonical(space.cells, space.scheme.has_drops, mirrored, cells.start, cells.stop, words)
     return words
 
 
 def canonicalize(space: PositionSpace, pair: int, members: Ints) -> Iterator[tuple[Span, Ints]]:
     """Yield each span of a pair with the canonical form of `members`, which is modified."""
-    _add_canonical(space.cells, space.layout.has_drops, members)
+    _add_canonical(space.cells, space.scheme.has_drops, members)
     for span in space.spans[pair]:
         words, mirrored = canonical_lanes(space, span), space.geometry.mirrored(pair)
         _intersect(space.cells, mirrored, span.cells.start, span.cells.stop, members, words)
@@ -159,7 +159,7 @@ class TerminalCodes:
 
     def between(self, start: int, stop: int) -> Bytes:
         """Return the codes for a range of indices. Both bounds must be multiples of LANES."""
-        words, parts = self._space.layout.placements, []
+        words, parts = self._space.scheme.placements, []
         first, last = start // LANES, stop // LANES
         for pair in range(first // words, -(-last // words)):
             sets = self._sets(pair)[:, max(first - pair * words, 0) : last - pair * words]

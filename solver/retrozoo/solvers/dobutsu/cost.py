@@ -24,14 +24,14 @@ _DEFLATE_THRESHOLD = 10**10  # bytes of scratch; less is likely to stay in the s
 
 
 def cost(table: DobutsuTable) -> Cost:
-    layout, material = table.layout, table.material
-    free = layout.squares - 2
+    scheme, material = table.scheme, table.material
+    free = scheme.squares - 2
     cells = _count_cells(free, material)
-    live = layout.live_pairs * cells
+    live = scheme.live_pairs * cells
     others = material._replace(chicks=max(material.chicks - 1, 0))
     with_first_square = _count_cells(free - 1, others)
     span = max(min(cells, SPAN_CELLS), with_first_square if material.chicks else cells)
-    numbering = 8 * layout.placements + 20 * cells + 4 * math.comb(free + 3, 2) ** 3
+    numbering = 8 * scheme.placements + 20 * cells + 4 * math.comb(free + 3, 2) ** 3
     piece = span * 4 * LANES  # a span's codes; its frontiers take as much again
     is_short, is_large = live <= SHORT_SOLVE, (_LOG + EDGE_BYTES) * live > _DEFLATE_THRESHOLD
     return Cost(

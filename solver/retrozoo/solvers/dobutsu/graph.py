@@ -22,11 +22,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrozoo.core.types import Bytes, Ints
-from retrozoo.games.dobutsu.index import KINDS, PIECES, Layout, Placements
+from retrozoo.games.dobutsu.index import KINDS, PIECES, IndexScheme, Placements
 from retrozoo.games.dobutsu.rules import CHICK, HEN, LION, NO_DROPS, NO_FAR_DROP, NO_PROMOTION
 from retrozoo.games.dobutsu.variant import Variant
 from retrozoo.jit.compile import inline, kernel
-from retrozoo.jit.simd import ALL, Quad, load_quad, lowest_lane, prefetch_quad
+from retrozoo.jit.simd import ALL, Quad, load_quad, lsb, prefetch_quad
 from retrozoo.solvers.checkpoint import Scratch
 from retrozoo.solvers.dobutsu.cost import EDGE_BYTES
 from retrozoo.solvers.dobutsu.layout import (
@@ -71,13 +71,13 @@ class MoveTables(NamedTuple):
 class Geometry:
     """The board and the steps of one variant, under some rule flags, in terms of locations."""
 
-    def __init__(self, layout: Layout, variant: Variant, rule_flags: int) -> None:
-        self._layout, self._variant, self._rule_flags = layout, variant, rule_flags
-        self._hand = layout.squares - 2
-        self._far = layout.squares - variant.files  # the first square of the far rank
-        self._mirror = layout.views[0, 1, : layout.squares].astype(np.int64)
+    def __init__(self, scheme: IndexScheme, variant: Variant, rule_flags: int) -> None:
+        self._layout, self._variant, self._rule_flags = scheme, variant, rule_flags
+        self._hand = scheme.squares - 2
+        self._far = scheme.squares - variant.files  # the first square of the far rank
+        self._mirror = scheme.views[0, 1, : scheme.squares].astype(np.int64)
         self._steps = {
-            kind: [self._steps_from(kind, square) for square in range(layout.squares)]
+            kind: [self._steps_from(kind, square) for square in range(scheme.squares)]
             for kind in range(CHICK, HEN + 1)
         }
 
@@ -306,7 +306,7 @@ def _list_moves(
         origin = np.uint64(location_of(locations, piece))
         targets = moves.reach[piece >> 1, origin] & ~(taken if origin == cells.hand else 0)
         while targets:
-            target = lowest_lane(targets)
+            target = lsb(targets)
             targets &= targets - 1
             captured = occupants >> 3 * target & 7 ^ NO_PIECE
             after = with_location(flipped, piece, moves.relabels[0, np.uint64(target)])
@@ -427,11 +427,11 @@ class PositionSpace:
     """The positions of a table as cells and spans, with the attacks on the lion."""
 
     def __init__(self, table: Placements, variant: Variant, rule_flags: int) -> None:
-        self.layout, self.cells = table.layout, build_cells(table)
-        self.geometry = Geometry(table.layout, variant, rule_flags)
+        self.scheme, self.cells = table.scheme, build_cells(table)
+        self.geometry = Geometry(table.scheme, variant, rule_flags)
         self.attacks = self.geometry.attacks()
         self.spans = build_spans(table, self.cells)  # by pair
-        self.live_pairs = range(table.layout.live_pairs)
+        self.live_pairs = range(table.scheme.live_pairs)
         self.live_cells = len(self.live_pairs) * self.cells.locations.size
         self.live_spans = [span for pair in self.live_pairs for span in self.spans[pair]]
 

@@ -125,7 +125,7 @@ def _sum_of_offsets(offsets: Ints, locations: int) -> int:
 
 
 def build_cells(table: Placements) -> Cells:
-    hand = table.layout.in_hand // 2
+    hand = table.scheme.in_hand // 2
     lower, higher = np.triu_indices(hand + 2)
     offsets = np.zeros((KINDS, LOCATIONS * LOCATIONS), np.int32)
     for kind in range(KINDS):
@@ -174,7 +174,7 @@ def build_spans(table: Placements, cells: Cells) -> list[list[Span]]:
             Span(pair * len(ranges) + number, pair, slice(*own_cells), slice(*placements))
             for number, (own_cells, placements) in enumerate(ranges)
         ]
-        for pair in range(len(table.layout.lions))
+        for pair in range(len(table.scheme.lions))
     ]
 
 

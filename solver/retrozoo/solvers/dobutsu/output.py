@@ -114,7 +114,7 @@ def _decode_planes(
         counted = reachable[np.uint64(placement)] & ~still_open
         if counted:
             for number in range(2 * _MAX_AGE + 2):
-                counts[number] += simd.count_word(counted & _lanes_equal(bits, number, 0))
+                counts[number] += simd.popcount(counted & _lanes_equal(bits, number, 0))
 
 
 @inline
@@ -151,7 +151,7 @@ def _write_word(context: tuple[Ints, Ints, Bytes, int], word: int, lanes: int) -
     placements, reachable, codes, code = context
     placement = np.uint64(placements[np.uint64(word)])
     simd.fill_lanes(codes, placement * np.uint64(LANES), lanes, code)
-    return int(simd.count_word(lanes & reachable[placement]))
+    return int(simd.popcount(lanes & reachable[placement]))
 
 
 @kernel
@@ -175,9 +175,9 @@ class TableOutput:
         self._start_code: int | None = None
 
     def solution(self) -> Solution:
-        layout, firsts = self._graph.layout, np.array(list(self._spans))
+        scheme, firsts = self._graph.scheme, np.array(list(self._spans))
         live, every = (
-            pairs * layout.placements for pairs in (layout.live_pairs, len(layout.lions))
+            pairs * scheme.placements for pairs in (scheme.live_pairs, len(scheme.lions))
         )
         datasets = {
             VALUES: Dataset(live * LANES, self._values, firsts[firsts < live] * LANES),
@@ -186,7 +186,7 @@ class TableOutput:
         return Solution(datasets, self._statistics)
 
     def _first_word(self, span: Span) -> int:
-        return int(span.pair * self._graph.layout.placements + span.placements.start)
+        return int(span.pair * self._graph.scheme.placements + span.placements.start)
 
     def _bits(self, start: int, _: int) -> Bytes:
         span = self._spans[start * 8 // LANES]

@@ -79,8 +79,8 @@ class Reachability:
 
     def _add_start(self, pair: int, reached: Ints) -> None:
         word, lane = divmod(self._start, LANES)
-        if pair == word // self._graph.layout.placements:
-            is_start = self._graph.cells.placements == word % self._graph.layout.placements
+        if pair == word // self._graph.scheme.placements:
+            is_start = self._graph.cells.placements == word % self._graph.scheme.placements
             reached[is_start] |= np.int64(1) << lane
 
     def _update_pair(self, pair: int) -> bool:

@@ -70,9 +70,9 @@ class Solver:
         self._share_changed = 0.0  # by the last ply
         self._next_pruning = dict.fromkeys((span.number for span in graph.live_spans), 2)
         # Pairs with the enemy lion on the same square share targets, so run them together.
-        self._order = sorted(graph.live_spans, key=lambda span: graph.layout.lions[span.pair, 1])
+        self._order = sorted(graph.live_spans, key=lambda span: graph.scheme.lions[span.pair, 1])
         largest = max((span.size for span in graph.live_spans), default=0)
-        self._work = _Buffers(largest, graph.layout.squares)
+        self._work = _Buffers(largest, graph.scheme.squares)
         job.run(lambda pair: self._sets.not_won[pair].fill(ALL), graph.live_pairs)
         self._tail: Tail | None = None
         self._last_pruning = -1

@@ -164,7 +164,7 @@ def collect_frontier(
         work = frontier[size + ENTRY_HEADER :]  # build the tile where its entry will go
         simd.store_tile(work, 0, 0)
         while cells:
-            at = np.uint64(simd.lowest_lane(cells) // QUAD)
+            at = np.uint64(simd.lsb(cells) // QUAD)
             cells &= cells - 1
             cell = np.uint64(tile * TILE_QUADS) + at
             reaching = flip_sides(simd.load_quad(can_reach, cell), swaps[cell])

@@ -4,7 +4,7 @@ import math
 
 from retrozoo.core.metrics import DTZ
 from retrozoo.games.jungle.material import Material
-from retrozoo.games.jungle.rules import standing_room
+from retrozoo.games.jungle.rules import allowed_squares
 from retrozoo.solvers.retrograde import Cost
 from retrozoo.tablebase.jungle import JungleTable, table_for
 
@@ -53,5 +53,5 @@ def _max_tiles(pieces: int) -> int:
 
     An outer animal is captured, on land, or in the enemy's den.
     """
-    outer, squares = pieces - 2, len(standing_room(False)) + 1
+    outer, squares = pieces - 2, len(allowed_squares(False)) + 1
     return 2 + sum(math.comb(outer, n) * math.perm(squares, n) for n in range(outer + 1))

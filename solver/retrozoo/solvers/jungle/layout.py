@@ -28,10 +28,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrozoo.core.types import Bytes, Ints, side_of
-from retrozoo.games.jungle.index import MIDDLE, VIEW
-from retrozoo.games.jungle.rules import CAPTURED, DENS, FILES, captures, reach, standing_room, swims
+from retrozoo.games.jungle.index import MIDDLE_FILE, ORIENT
+from retrozoo.games.jungle.rules import (
+    CAPTURED,
+    DENS,
+    FILES,
+    allowed_squares,
+    can_swim,
+    capture_flags,
+    empty_board_moves,
+)
 from retrozoo.jit.compile import inline, kernel
-from retrozoo.jit.simd import WORDS, count_word
+from retrozoo.jit.simd import WORDS, popcount
 
 # How far a move changes the square's number: the four steps, then the four leaps.
 STRIDES = (FILES, -FILES, 1, -1, 4 * FILES, -4 * FILES, 3, -3)
@@ -97,16 +105,16 @@ def build_masks(pieces: Sequence[int], rule_flags: int) -> Masks:
 
 def _legal_squares(piece: int, to_move: int) -> int:
     entered = () if side_of(piece) == to_move else (DENS[to_move],)
-    return squares_mask((*standing_room(swims(piece)), *entered, CAPTURED))
+    return squares_mask((*allowed_squares(can_swim(piece)), *entered, CAPTURED))
 
 
 @cache
 def _moves(piece: int, rule_flags: int) -> Ints:
-    return np.array(reach(piece, rule_flags)).T
+    return np.array(empty_board_moves(piece, rule_flags)).T
 
 
 def _can_capture(piece: int, victim: int, rule_flags: int) -> np.ndarray:
-    return np.frombuffer(captures(piece, victim, rule_flags), np.bool_)
+    return np.frombuffer(capture_flags(piece, victim, rule_flags), np.bool_)
 
 
 def _inner_moves(piece: int, other: int, rule_flags: int) -> tuple[np.ndarray, int]:
@@ -124,7 +132,7 @@ def _pack_lanes(members: np.ndarray) -> Ints:
     return words.view("<i8").astype(np.int64).ravel()
 
 
-MIRROR = np.append(VIEW[0, 1], CAPTURED)
+MIRROR = np.append(ORIENT[0, 1], CAPTURED)
 NO_TILE = -1
 SQUARE_BITS = 6
 
@@ -185,7 +193,7 @@ def _number_tiles(masks: Masks, tiles: Tiles) -> None:
     for layer in range(tiles.layers.size - 1):
         for turn in range(2):
             for arrangement in range(tiles.refs.shape[1]):
-                if count_word(outer_squares(masks, arrangement)) != layer:
+                if popcount(outer_squares(masks, arrangement)) != layer:
                     continue
                 legal, taken, image, lean = True, 0, 0, 0
                 for animal in range(masks.sides.size - 2):
@@ -194,7 +202,7 @@ def _number_tiles(masks: Masks, tiles: Tiles) -> None:
                     image = with_square(masks, image, animal, MIRROR[square])
                     if square != CAPTURED:
                         taken |= BIT[square]
-                        lean = lean if lean else square % FILES - MIDDLE
+                        lean = lean if lean else square % FILES - MIDDLE_FILE
                 if legal and lean <= 0:
                     tiles.refs[turn, image] = total << 1 | 1
                     tiles.refs[turn, arrangement] = total << 1

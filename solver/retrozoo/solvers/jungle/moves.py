@@ -26,7 +26,7 @@ from numpy.typing import NDArray
 from retrozoo.core.types import Flags, Ints
 from retrozoo.games.jungle.rules import CAPTURED, DENS, DIRECTIONS, FILES, SQUARES
 from retrozoo.jit.compile import inline, kernel
-from retrozoo.jit.simd import ALL, WORDS, Strip, load_strip, lowest_lane, words_with_lane
+from retrozoo.jit.simd import ALL, WORDS, Strip, load_strip, lsb, words_with_lane
 from retrozoo.solvers.jungle.layout import (
     BETWEEN,
     BIT,
@@ -241,7 +241,7 @@ def follow_to_word(move: Any, after: int, dirty: int, can_reach: Ints) -> None:
     """Follow the moves in which the word animal captures or is captured: all lead to `after`."""
     origins = move.word_origins & dirty
     while origins:
-        origin = lowest_lane(origins)
+        origin = lsb(origins)
         origins &= origins - 1
         can_reach[origin] |= after & move.lanes & ~BETWEEN[origin, move.word]
 
@@ -255,7 +255,7 @@ def follow_word_by_word(
     follow_to_word(move, _mirror(after) if mirrored else after, dirty, can_reach)
     words = move.words & dirty
     while words:
-        word = np.uint64(lowest_lane(words))
+        word = np.uint64(lsb(words))
         words &= words - 1
         after = _mirror(targets[start + MIRROR[word]]) if mirrored else targets[start + int(word)]
         can_reach[word] |= after & move.lanes | move.lane_origins & -(after >> move.lane & 1)

@@ -14,11 +14,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retrozoo.core.metrics import CODES, DRAWN, DTZ, NO_POSITION, Metric
+from retrozoo.core.metrics import CODE_COUNT, DRAWN, DTZ, NO_POSITION, Metric
 from retrozoo.core.types import SIDES, Bytes, Ints
-from retrozoo.games.jungle.index import MIDDLE, Layout, digit_squares, half_size, layout
+from retrozoo.games.jungle.index import (
+    MIDDLE_FILE,
+    IndexScheme,
+    digit_squares,
+    index_scheme,
+    indices_per_side,
+)
 from retrozoo.games.jungle.material import Material
-from retrozoo.games.jungle.rules import CAPTURED, DENS, FILES, SQUARES, standing_room, swims
+from retrozoo.games.jungle.rules import CAPTURED, DENS, FILES, SQUARES, allowed_squares, can_swim
 from retrozoo.jit import simd
 from retrozoo.jit.compile import inline, kernel
 from retrozoo.jit.simd import ALL, COPY_BYTES, WORDS
@@ -36,8 +42,8 @@ from retrozoo.solvers.jungle.layout import (
 from retrozoo.solvers.jungle.sweep import Solver, Span
 from retrozoo.storage.format import Statistics
 
-_MIDDLE_FILE = squares_mask(tuple(range(MIDDLE, SQUARES, FILES)))
-_RIGHT_FILES = squares_mask(tuple(s for s in range(SQUARES) if s % FILES > MIDDLE))
+_MIDDLE_FILE = squares_mask(tuple(range(MIDDLE_FILE, SQUARES, FILES)))
+_RIGHT_FILES = squares_mask(tuple(s for s in range(SQUARES) if s % FILES > MIDDLE_FILE))
 _DENS = squares_mask(DENS)
 
 # Copies have a fixed length and may overrun, so each destination is padded by this many bytes.
@@ -49,7 +55,7 @@ _GRID_BYTES = _PACKED_ROWS + (WORDS + 1) * _PADDING
 class Sections(NamedTuple):
     """What is needed to find a tile's section in the table."""
 
-    layout: Layout
+    scheme: IndexScheme
     masks: Masks
     tiles: Tiles
     rows: int  # the squares that the word animal's digit stands for
@@ -115,14 +121,14 @@ def _write_sections(
 @inline
 def _section_index(sections: Sections, tile: int) -> int:
     """Return the index of a tile's section, or -1 if an outer animal is captured or in a den."""
-    layout, arrangement = sections.layout, sections.tiles.arrangements[tile]
-    index, taken = sections.tiles.turns[tile] * layout.radices[0] * layout.weights[0], 0
-    for animal in range(layout.pieces.size - 2):
+    scheme, arrangement = sections.scheme, sections.tiles.arrangements[tile]
+    index, taken = sections.tiles.turns[tile] * scheme.radices[0] * scheme.weights[0], 0
+    for animal in range(scheme.pieces.size - 2):
         square = square_of(sections.masks, arrangement, animal)
         if BIT[square] & (_DENS | CAPTURED_BIT):
             return -1
-        digit = layout.digits[animal, square] - simd.count_word(taken & BIT[square] - 1)
-        index, taken = index + digit * layout.weights[animal], taken | BIT[square]
+        digit = scheme.digits[animal, square] - simd.popcount(taken & BIT[square] - 1)
+        index, taken = index + digit * scheme.weights[animal], taken | BIT[square]
     return int(index)
 
 
@@ -131,15 +137,15 @@ def _fill(context: tuple[Bytes, int], word: int, lanes: int) -> int:
     """Write a code to some lanes of a grid row, and return how many have no captured animal."""
     (grid, code), row = context, word & WORDS - 1
     simd.fill_lanes(grid, row * WORDS, lanes, code)
-    return int(simd.count_word(lanes & ~CAPTURED_BIT) * (row != CAPTURED))
+    return int(simd.popcount(lanes & ~CAPTURED_BIT) * (row != CAPTURED))
 
 
 @inline
 def _erase_mirror_images(grid: Bytes) -> None:
     """Erase the non-canonical half of a tile whose outer animals are all on the middle file."""
     for word in range(SQUARES):
-        if word % FILES >= MIDDLE:
-            images = _RIGHT_FILES if word % FILES == MIDDLE else ALL
+        if word % FILES >= MIDDLE_FILE:
+            images = _RIGHT_FILES if word % FILES == MIDDLE_FILE else ALL
             simd.fill_lanes(grid, word * WORDS, images, NO_POSITION)
 
 
@@ -152,16 +158,16 @@ def _copy_section(grid: Bytes, rows: int, columns: int, out: Bytes, at: int) -> 
     """
     remaining, width = columns, 0
     while remaining:
-        start = simd.lowest_lane(remaining)
-        length = min(simd.lowest_lane(~(remaining >> start)), COPY_BYTES)
+        start = simd.lsb(remaining)
+        length = min(simd.lsb(~(remaining >> start)), COPY_BYTES)
         for word in range(WORDS):
             row = _PACKED_ROWS + word * _PADDING
             simd.copy_bytes(grid, row + width, grid, word * WORDS + start)
         remaining &= ~((BIT[length] - 1) << start)
         width += length
     while rows:
-        word = simd.lowest_lane(rows)
-        row, own = _PACKED_ROWS + word * _PADDING, simd.count_word(columns & BIT[word] - 1)
+        word = simd.lsb(rows)
+        row, own = _PACKED_ROWS + word * _PADDING, simd.popcount(columns & BIT[word] - 1)
         for column in range(0, WORDS, COPY_BYTES):
             simd.copy_bytes(out, at + column, grid, row + column)
         for column in range(0, WORDS, COPY_BYTES):
@@ -175,27 +181,34 @@ class TableOutput:
     """Produces the table's values on demand. It lets the solver's bitsets and edges be freed."""
 
     def __init__(
-        self, model: Material, rule_flags: int, metric: Metric, solver: Solver, log: CheckpointLog
+        self,
+        material: Material,
+        rule_flags: int,
+        metric: Metric,
+        solver: Solver,
+        log: CheckpointLog,
     ) -> None:
-        digits = layout(model, rule_flags)
+        digits = index_scheme(material, rule_flags)
         rows, columns = map(squares_mask, digit_squares(digits.pieces.tolist())[-2:])
         self._sections = Sections(digits, solver.graph.masks, solver.graph.tiles, rows, columns)
         self._log, self._codes, self._metric = log, solver.codes, metric
         self._signs, self._plies = metric.signs, metric.distances
 
-        self.size = 2 * half_size(digits)
+        self.size = 2 * indices_per_side(digits)
         starts = solver.job.run(lambda span: first_index(self._sections, *span), [*self._codes])
         self._spans = {at: span for at, span in zip(starts, self._codes, strict=True) if at >= 0}
         self.cuts = sorted(self._spans)
 
-        self._counts = np.zeros((2, CODES), np.int64)  # [side to move, code]
-        self._examples = np.full((2, CODES), self.size)  # the first index that has a longest win
+        self._counts = np.zeros((2, CODE_COUNT), np.int64)  # [side to move, code]
+        self._examples = np.full(
+            (2, CODE_COUNT), self.size
+        )  # the first index that has a longest win
         self._lock = threading.Lock()
 
     def values(self, start: int, stop: int) -> Bytes:
         """Return the codes from one of `cuts` to the next, and add them to the statistics."""
         span, codes = self._spans[start], np.empty(stop - start + _PADDING, np.uint8)
-        histogram = Histogram(*np.zeros((2, 2, CODES), np.int64))
+        histogram = Histogram(*np.zeros((2, 2, CODE_COUNT), np.int64))
         frontiers = join_frontiers([self._log.get((code, span[0])) for code in self._codes[span]])
         logged, grid = np.array(self._codes[span]), np.empty(_GRID_BYTES, np.uint8)
         _write_sections(self._sections, span, frontiers, logged, histogram, grid, codes)
@@ -218,8 +231,8 @@ class TableOutput:
         return int(wins[-1]) if wins.size else None
 
     def _statistics(self, turn: int) -> Statistics:
-        counts, pieces = self._counts[turn], self._sections.layout.pieces.tolist()
-        positions = math.prod(len(standing_room(swims(p))) - n for n, p in enumerate(pieces))
+        counts, pieces = self._counts[turn], self._sections.scheme.pieces.tolist()
+        positions = math.prod(len(allowed_squares(can_swim(p))) - n for n, p in enumerate(pieces))
         wins, losses = (
             Counter({int(self._plies[c]): int(counts[c]) for c in np.flatnonzero(counts * chosen)})
             for chosen in (self._signs > 0, self._signs < 0)

@@ -19,7 +19,7 @@ from itertools import pairwise
 
 from retrozoo.core.metrics import DTZ, code_of, dtz_code_of, wins_in
 from retrozoo.core.values import MAX_DTZ
-from retrozoo.games.jungle.index import layout
+from retrozoo.games.jungle.index import index_scheme
 from retrozoo.jit.simd import ALL
 from retrozoo.runtime.jobs import Job
 from retrozoo.solvers.checkpoint import CheckpointLog, Scratch
@@ -107,14 +107,14 @@ def _solve_layer(solver: Solver, spans: list[Span], log: CheckpointLog | None) -
 
 def solve(table: JungleTable, job: Job, scratch: Scratch) -> Solution:
     """Solve the material that a table is named after, in the table's metric."""
-    model, rule_flags, log = table.model, table.rule_flags, scratch.log
-    pieces = tuple(layout(model, rule_flags).pieces.tolist())
+    material, rule_flags, log = table.canonical, table.rule_flags, scratch.log
+    pieces = tuple(index_scheme(material, rule_flags).pieces.tolist())
     if table.metric is DTZ:
         with job.phase("plies", 1 - WRITING_SHARE):
             solver = _solve_dtz(pieces, rule_flags, job, log)
     else:
         solver = _solve_dtm(pieces, rule_flags, job, log)
-    output = TableOutput(model, rule_flags, table.metric, solver, log)
+    output = TableOutput(material, rule_flags, table.metric, solver, log)
     values = Dataset(output.size, output.values, output.cuts)
     return Solution({VALUES: values}, output.statistics)
 

@@ -215,7 +215,7 @@ def _prefetch_visit(sets: Bitsets, sweep: Sweep, work: Buffers, visit: Any) -> N
 @inline
 def _next_strip(words: int) -> tuple[int, int]:
     """Return the first word of the first strip with any of `words`, and the words after it."""
-    first = simd.lowest_lane(words) & -STRIP
+    first = simd.lsb(words) & -STRIP
     return first, words & -(1 << STRIP) << first
 
 
