@@ -95,19 +95,19 @@ class Reachability:
                 for span in graph.spans[source]:
                     marks = self._grown[source, span.cells]
                     edges = select_by_source(graph.edges(span), marks, pair)
-                    _push(edges, pair, self._expanding[source, span.cells], self._reached[pair])
+                    push(edges, pair, self._expanding[source, span.cells], self._reached[pair])
                     _mark_targets(edges, touched)
         growth = 0
         for span in graph.spans[pair]:
             at, locations = (pair, span.cells), graph.cells.locations[span.cells]
             arrays = self._reached[at], self._expanding[at], self._grown[at], touched[span.cells]
-            growth += _update_expanding(*arrays, locations, graph.attacks[pair], graph.swaps(span))
+            growth += update_expanding(*arrays, locations, graph.attacks[pair], graph.swaps(span))
         self._recent[pair] = int(np.count_nonzero(grown))
         return growth > 0
 
     def _push_all(self, source: int, pair: int, reached: Ints) -> None:
         for span in self._graph.spans[source]:
-            _push(self._graph.edges(span), pair, self._expanding[source, span.cells], reached)
+            push(self._graph.edges(span), pair, self._expanding[source, span.cells], reached)
 
     def _finish(self, pair: int) -> None:
         """Log a pair's result. A terminal pair has no moves, so it is computed only now, once."""
@@ -122,7 +122,7 @@ class Reachability:
 
 
 @kernel
-def _push(edges: Edges, pair: int, expanding: Ints, reached: Ints) -> None:
+def push(edges: Edges, pair: int, expanding: Ints, reached: Ints) -> None:
     """Add to `reached` the positions in one pair that a span's positions have a move to."""
     start = 0
     for run in edges.runs:
@@ -154,7 +154,7 @@ def _mark_targets(edges: Edges, touched: Bytes) -> None:
 
 
 @kernel
-def _update_expanding(
+def update_expanding(
     reached: Ints,
     expanding: Ints,
     grown: Bytes,

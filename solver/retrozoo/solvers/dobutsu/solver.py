@@ -62,13 +62,15 @@ class _Buffers(threading.local):
 class Solver:
     """Owns the bitsets, and runs each ply in the cheapest way."""
 
-    def __init__(self, graph: Graph, log: CheckpointLog, job: Job, has_planes: bool) -> None:
-        self._graph, self._log, self._job = graph, log, job
+    def __init__(
+        self, graph: Graph, log: CheckpointLog, job: Job, has_planes: bool, try_plies: int = 1
+    ) -> None:
+        self._graph, self._log, self._job, self._try_plies = graph, log, job, try_plies
         shape = len(graph.live_pairs), graph.cells.locations.size
         self._sets = Bitsets(aligned_zeros(*shape, QUAD), aligned_zeros(*shape, QUAD))
         self._changed = np.zeros((2, *shape), np.uint8)  # [ply % 2, pair, cell]
         self._share_changed = 0.0  # by the last ply
-        self._next_pruning = dict.fromkeys((span.number for span in graph.live_spans), 2)
+        self._next_pruning = {span.number: try_plies + 1 for span in graph.live_spans}
         # Pairs with the enemy lion on the same square share targets, so run them together.
         self._order = sorted(graph.live_spans, key=lambda span: graph.scheme.lions[span.pair, 1])
         largest = max((span.size for span in graph.live_spans), default=0)
@@ -85,7 +87,7 @@ class Solver:
         self._share_changed, self.plies = changed / max(self._changed[0].size, 1), ply + 1
         if ply == self._last_pruning and changed and not self._is_early(ply):
             self._begin_tail(ply)
-        return changed > 0 or ply == 1  # a loss in 2 may have all its moves into terminal pairs
+        return changed > 0 or ply <= self._try_plies  # a move into a terminal pair may yet settle
 
     def _is_early(self, ply: int) -> bool:
         return self.planes is not None and ply < EARLY_PLIES
@@ -130,7 +132,7 @@ class Solver:
         The four branches differ only in which edges they follow.
         """
         work, edges = self._work, self._graph.edges(span)
-        if ply < 2:
+        if ply <= self._try_plies:
             self._pull_terminal(ply, span, edges)
         elif not wins_in(ply) and ply >= self._next_pruning[span.number]:
             self._prune(ply, span, edges, own)
@@ -141,15 +143,20 @@ class Solver:
             work.dirty[: span.size] = 1
 
     def _pull_terminal(self, ply: int, span: Span, edges: Edges) -> None:
-        """Pull for ply 0, where a position with no move loses, or ply 1, where a win takes one."""
+        """Pull for ply 0, where a position with no move loses, or a ply until a try has won."""
         graph, can_reach = self._graph, self._work.can_reach
         locations = graph.cells.locations[span.cells]
         sweep.mark_captures(edges, locations, graph.attacks[span.pair], can_reach)
         if ply == 0:
             sweep.mark_moves(edges, can_reach)
         else:
-            sweep.mark_tries(edges, graph.cells, graph.attacks, len(graph.live_pairs), can_reach)
-            self._pull_sparse(ply, edges)
+            if ply >= self._try_plies - 1:  # a ply before it wins, a try already avoids a loss
+                live_pairs = len(graph.live_pairs)
+                sweep.mark_tries(edges, graph.cells, graph.attacks, live_pairs, can_reach)
+            if ply == 1:
+                self._pull_sparse(ply, edges)
+            else:
+                sweep.pull(edges, self._sets.targets(ply), can_reach)
         self._work.dirty[: span.size] = 1
 
     def _prune(self, ply: int, span: Span, edges: Edges, own: Bitsets) -> None:
@@ -172,11 +179,13 @@ class Solver:
         sweep.pull(selected, self._sets.targets(ply), self._work.can_reach)
 
 
-def solve(table: DobutsuTable, job: Job, scratch: Scratch) -> Solution:
+def solve(table: DobutsuTable, job: Job, scratch: Scratch, try_plies: int = 1) -> Solution:
     """Solve one table, and find which of its positions are reachable from its start.
 
     A resumed solve skips the first two phases if the log has their result. It then builds a span's
     edges only when it reaches a ply that the log lacks.
+
+    A safe try wins in `try_plies`, which is 1 by the rules. Tanaka's count needs a solve with 3.
     """
     log, start = scratch.log, table.indexer.index(table.start)
     with job.phase("moves", 0.1):
@@ -195,7 +204,7 @@ def solve(table: DobutsuTable, job: Job, scratch: Scratch) -> Solution:
         if not is_known:
             Reachability(graph, start, log, job).run()
     with job.phase("plies", 0.5):
-        solver = Solver(graph, log, job, has_planes)
+        solver = Solver(graph, log, job, has_planes, try_plies)
         run_plies(solver.step, job)
     graph.free_edges()
     return TableOutput(graph, log, solver.planes, solver.plies, start).solution()
