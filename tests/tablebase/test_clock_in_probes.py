@@ -62,6 +62,12 @@ def test_the_move_that_wins_in_time_is_marked_best(probe):
     assert [line.split()[1] for line in out.splitlines() if line[:1] == "*"] == ["d5d4"]
 
 
+def test_a_shortest_win_that_comes_too_late_is_not_promised(probe):
+    """Ld6 wins in 11 plies with no capture, and only 4 are left. Lxa5 resets the clock."""
+    out = probe("7/6p/7/L6/t6/7/7/7/7 w - - 56 70").out
+    assert "would win in 11 plies" in out and "A win in time takes at least 15 plies." in out
+
+
 @pytest.mark.parametrize(
     ("fen", "winner"), [(ONE_WAY, "first"), (LOST_IN_18, "first"), (TOO_LONG, None), (DUEL, None)]
 )

@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from retrozoo.core.errors import InvalidInputError, quote
-from retrozoo.core.history import History
 from retrozoo.core.position import Position, game_of, setup_of
 from retrozoo.core.render import draw_with_legend
 from retrozoo.runtime.files import open_output, resolve_output
@@ -52,14 +51,6 @@ def show_board(position: Position) -> str:
         and not os.environ.get("RETROZOO_ASCII")
     )
     return draw_with_legend(game_of(position), setup_of(position), unicode=unicode)
-
-
-def game_over(position: Position) -> str:
-    """Describe the result of a finished game."""
-    ending = History(position).ending()
-    if ending and ending.winner:
-        return f"The game is over: the {ending.winner} player has won."
-    return "The game is over: it is drawn."
 
 
 def print_rows(rows: Iterable[Sequence[str]], align: str = "<") -> None:

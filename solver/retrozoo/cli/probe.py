@@ -1,24 +1,17 @@
 """The `probe` command. It must start quickly, so it imports neither numba nor the engine."""
 
 from argparse import Namespace
-from collections.abc import Iterator
 from functools import partial
 
 from retrozoo.cli.options import add_position, history_from
-from retrozoo.cli.output import game_over, note, paint, print_json, print_rows, save_svg, show_board
+from retrozoo.cli.output import note, paint, print_json, print_rows, save_svg, show_board
 from retrozoo.cli.parser import Parser
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.history import counters_of
 from retrozoo.core.position import Counters, Position
-from retrozoo.core.text import format_count
 from retrozoo.core.values import (
-    CLOCK_DRAWS,
-    CLOCK_KEEPS,
-    CLOCK_UNKNOWN,
     DRAW,
-    MAX_DTZ,
     THIRTY_MOVES,
-    WIN,
     Outcome,
     Value,
     clock_effect,
@@ -26,6 +19,7 @@ from retrozoo.core.values import (
 )
 from retrozoo.notation.moves import number_moves
 from retrozoo.tablebase.clocks import ClockProber
+from retrozoo.tablebase.headline import headline, is_ranked_by_clock, ranked_moves
 from retrozoo.tablebase.report import Report, probe_report
 from retrozoo.tablebase.tablebase import Tablebase, open_tablebase
 
@@ -95,16 +89,13 @@ def _build(tables: Tablebase, threads: int | None, position: Position) -> None:
 
 
 def _print_report(position: Position, counters: Counters, report: Report) -> None:
-    """Print a lookup as text. It mentions the 30-move rule only where that may change a value."""
-    changes = list(_describe_clock(report))
     print(f"{show_board(position)}\n\n{report['position']}")
-    print(paint("\n".join([_describe_value(position, report), *changes]), "bold"))
+    print(paint("\n".join(headline(position, report)), "bold"))
     if report.get("reachable") is False and report["plies"] != 0:
         print("This position cannot be reached from the start.")
-    if moves := report["moves"]:
+    if moves := ranked_moves(report):
         print()
-        if changes and all(move["clock"] for move in moves):
-            moves = sorted(moves, key=_clock_preference, reverse=True)
+        if is_ranked_by_clock(report):
             print_rows(
                 [("", "", "under the rule", "without it"), *map(_move_row_with_clock, moves)],
                 "<<<<",
@@ -113,40 +104,8 @@ def _print_report(position: Position, counters: Counters, report: Report) -> Non
             print_rows([(*_move_row(move), clock_effect(move).phrase) for move in moves], "<<<<")
     if line := report.get("line"):
         played = report["clock"]["line"] if report.get("clock") else line
-        moves = number_moves(played, position.to_move, counters) or "none; the count has run out"
-        print(f"\nPerfect play{f' under {THIRTY_MOVES}' * (played != line)}: {moves}")
-
-
-def _describe_value(position: Position, report: Report) -> str:
-    mover, plies = position.to_move, report["plies"]
-    if position.result():
-        return game_over(position)
-    if plies is None:
-        return f"The {mover} player is to move, and it is a draw."
-    length = format_count(plies, "ply")
-    verb = "win" if report["outcome"] == WIN else "lose"
-    verb = f"{verb}s" if clock_effect(report) is CLOCK_KEEPS else f"would {verb}"
-    return f"The {mover} player is to move, and {verb} in {length}."
-
-
-def _describe_clock(report: Report) -> Iterator[str]:
-    """Yield a sentence if the 30-move rule changes the outcome or the best move, or may."""
-    if clock_effect(report) is CLOCK_UNKNOWN:
-        yield f"It is unknown whether {THIRTY_MOVES} draws it."
-    if not (clock := report.get("clock")):
-        return
-    left = max(MAX_DTZ - clock["count"], 0)
-    if clock_effect(report) is CLOCK_DRAWS:
-        reason = ", whatever the count" if left else ": the count has run out"
-        if left and clock["dtz"] is not None:
-            needed = format_count(clock["dtz"], "ply")
-            reason = f": a capture or the end takes {needed}, with {left} left"
-        yield f"But {THIRTY_MOVES} draws it{reason}."
-    elif late := [
-        m["move"] for m in report["moves"] if m["best"] and clock_effect(m) is CLOCK_DRAWS
-    ]:
-        rule = THIRTY_MOVES.capitalize()
-        yield f"{rule} changes the best move: {' or '.join(late)} would only draw."
+        text = number_moves(played, position.to_move, counters) or "none; the count has run out"
+        print(f"\nPerfect play{f' under {THIRTY_MOVES}' * (played != line)}: {text}")
 
 
 def _move_row(move: Report) -> tuple[str, ...]:
@@ -156,10 +115,6 @@ def _move_row(move: Report) -> tuple[str, ...]:
 
 def _move_row_with_clock(move: Report) -> tuple[str, ...]:
     clock = move["clock"]
-    name, san, dtm = _move_row(move | {"best": clock["best"]})
+    name, san, dtm = _move_row(move)
     distance = "" if clock["outcome"] == DRAW or not clock["dtz"] else f", DTZ {clock['dtz']}"
     return name, san, paint(clock["outcome"] + distance, clock["outcome"]), dtm
-
-
-def _clock_preference(move: Report) -> tuple[bool, int]:
-    return move["clock"]["best"], Outcome(move["clock"]["outcome"]).sign

@@ -5,7 +5,7 @@ import threading
 from argparse import Namespace
 
 from retrozoo.cli.options import add_position, history_from
-from retrozoo.cli.output import game_over, note, print_json
+from retrozoo.cli.output import note, print_json
 from retrozoo.cli.parser import Parser
 from retrozoo.core.position import Position, game_of
 from retrozoo.core.text import format_count
@@ -13,6 +13,7 @@ from retrozoo.core.values import clock_effect
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.mate import DEFAULT_PLIES, Mate, find_mate
 from retrozoo.engine.types import LEVELS, Choice, Limits
+from retrozoo.tablebase.headline import game_over
 from retrozoo.tablebase.tablebase import open_tablebase
 
 _COMPILE_NOTICE_DELAY = 2  # seconds; loading an already compiled search takes less
