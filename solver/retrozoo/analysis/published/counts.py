@@ -1,22 +1,31 @@
 """Claims that count positions and moves: the solution's totals, mobility, and zugzwangs."""
 
 from collections.abc import Callable, Iterator
+from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
 
 from retrozoo.analysis.published.claim import (
     INDEPENDENT,
+    LOSSES,
+    SONODA,
     WHOLE_GAME,
+    WINS,
+    Block,
     Claim,
-    Context,
     Finding,
     Study,
-    blocks,
     cached_per_study,
-    concatenated,
-    is_non_terminal,
-    set_bits,
+    members,
+)
+from retrozoo.analysis.published.words import (
+    EVERY_OWNER,
+    follow,
+    generate_moves,
+    legal_lanes,
+    line_up_of,
+    link_to,
 )
 from retrozoo.core.metrics import (
     ALL_CODES,
@@ -25,15 +34,26 @@ from retrozoo.core.metrics import (
     NO_POSITION,
     code_of,
     plies_of,
-    sign_of,
 )
-from retrozoo.core.types import SECOND, TURN, Bytes, Flags, Ints
-from retrozoo.games.dobutsu.index import KINDS, PIECES, decode_index, index_of, slot_of
+from retrozoo.core.types import SECOND, TURN, Bytes, Flags, Ints, MutableState
+from retrozoo.core.values import WIN
+from retrozoo.games.dobutsu import rules
+from retrozoo.games.dobutsu.index import (
+    KINDS,
+    LANES,
+    PIECES,
+    Placements,
+    index_of,
+    set_up,
+    slot_of,
+)
 from retrozoo.games.dobutsu.position import Position
-from retrozoo.games.dobutsu.rules import generate_moves
 from retrozoo.games.perft import perft
-from retrozoo.jit.compile import kernel
+from retrozoo.jit.compile import allow_in_kernels, kernel
+from retrozoo.jit.simd import add_to_lanes, lowest_lane
 from retrozoo.verifier.checks import totals
+
+allow_in_kernels(rules)
 
 _MAX_MOBILITY = 64  # more moves than any position has
 
@@ -55,31 +75,56 @@ DEPTHS = (
 )  # fmt: skip
 
 
-_ANY, _DRAWS = ALL_CODES != NO_POSITION, ALL_CODES == DRAWN
-_WINS, _LOSSES = sign_of(ALL_CODES) > 0, sign_of(ALL_CODES) < 0
+_ANY, _DRAWS = EVERY_CODE != NO_POSITION, EVERY_CODE == DRAWN
 
 
 def _counter(codes: Flags, terminal: bool | None = None) -> Callable[[Study], Finding]:
     """Return a counter of the reachable positions with these codes, filtered by `terminal`."""
 
     def listing(study: Study) -> Iterator[Ints]:
-        for start in blocks(study.reachable):
-            found = set_bits(study.non_terminal if terminal is False else study.reachable, start)
-            if terminal:
-                found = np.setdiff1d(found, set_bits(study.non_terminal, start), assume_unique=True)
+        chosen, non_terminal = study.reachable.copy(), study.census.non_terminal
+        if terminal:
+            chosen[: non_terminal.size] ^= non_terminal
+        for found in members(non_terminal if terminal is False else chosen):
             yield found[codes[study.codes_at(found)]]
 
     rows = [0, 1] if terminal is None else [int(terminal)]
-    return lambda study: Finding(int(study.codes[rows][:, codes].sum()), listing(study))
+    return lambda study: Finding(int(study.census.codes[rows][:, codes].sum()), listing(study))
 
 
 def _longest_win(study: Study) -> int:
-    return int(plies_of(np.flatnonzero(study.codes[0] * _WINS)).max())
+    return int(plies_of(np.flatnonzero(study.census.codes[0] * WINS)).max())
 
 
 def _opening_moves(study: Study) -> Finding:
     ranked = study.tables.rank_moves(Position.start())
     return Finding({str(move): str(value) for move, value in sorted(ranked)})
+
+
+def _winning_replies(study: Study) -> Finding:
+    start, replies = Position.start(), {}
+    for move in sorted(start.legal_moves()):
+        for reply, value in sorted(study.tables.rank_moves(start.play(move))):
+            if value.outcome is WIN:
+                replies[f"{move} {reply}"] = value.one_ply_earlier().plies
+    return Finding(replies)
+
+
+def _fingerprints(study: Study) -> Finding:
+    _, codes, sums, xors = study.census
+    rows = np.column_stack([codes.sum(axis=0), sums, xors]).view(np.uint64).tolist()
+    found = {
+        "draw" if code == DRAWN else str(plies_of(code)): " ".join(map(str, row))
+        for code, row in enumerate(rows)
+        if row[0]
+    }
+    return Finding(found)
+
+
+def _published_fingerprints() -> dict[str, str]:
+    lines = (files(__package__) / "fingerprints.tsv").read_text(encoding="utf-8").splitlines()
+    _, *rows = (line.split() for line in lines if not line.startswith("#"))
+    return {plies: " ".join(numbers) for plies, *numbers in rows}
 
 
 def _longest_wins(study: Study) -> Finding:
@@ -100,27 +145,37 @@ SOLUTION_CLAIMS = [
         "image counted once. Terminal positions are counted but not expanded.",
         246_803_167,
         _counter(_ANY),
-        effort=10,
     ),
-    Claim("wins", "Reachable positions won by the player to move.", 196_773_087, _counter(_WINS)),
-    Claim("losses", "Reachable positions lost by that player.", 47_347_380, _counter(_LOSSES)),
-    Claim("draws", "Reachable positions that neither can win.", 2_682_700, _counter(_DRAWS)),
+    Claim("wins", "Reachable positions won by the player to move.", 196_773_087, _counter(WINS)),
+    Claim(
+        "losses", "Reachable positions lost by the player to move.", 47_347_380, _counter(LOSSES)
+    ),
+    Claim("draws", "Reachable positions that neither side wins.", 2_682_700, _counter(_DRAWS)),
     Claim(
         "terminal-wins",
         "Reachable positions in which the mover can capture the lion.",
         140_298_614,
-        _counter(_WINS, terminal=True),
+        _counter(WINS, terminal=True),
     ),
     Claim(
         "terminal-losses",
-        "Reachable positions in which the mover cannot, and the enemy lion has arrived.",
+        "Reachable positions in which the mover cannot capture the lion, which has made a try.",
         7_018_985,
-        _counter(_LOSSES, terminal=True),
+        _counter(LOSSES, terminal=True),
     ),
-    Claim("non-terminal", "The other reachable positions.", 99_485_568, _counter(_ANY, False)),
-    Claim("non-terminal-wins", "The won ones among them.", 56_474_473, _counter(_WINS, False)),
-    Claim("non-terminal-losses", "The lost ones among them.", 40_328_395, _counter(_LOSSES, False)),
-    Claim("non-terminal-draws", "The drawn ones among them.", 2_682_700, _counter(_DRAWS, False)),
+    Claim(
+        "non-terminal",
+        "Reachable positions that are not terminal.",
+        99_485_568,
+        _counter(_ANY, False),
+    ),
+    Claim("non-terminal-wins", "Reachable non-terminal wins.", 56_474_473, _counter(WINS, False)),
+    Claim(
+        "non-terminal-losses", "Reachable non-terminal losses.", 40_328_395, _counter(LOSSES, False)
+    ),
+    Claim(
+        "non-terminal-draws", "Reachable non-terminal draws.", 2_682_700, _counter(_DRAWS, False)
+    ),
     Claim(
         "start",
         "The start's value for the first player, the capture of the lion included.",
@@ -137,6 +192,23 @@ SOLUTION_CLAIMS = [
             "c1c2": "loss in 78 plies",
         },
         _opening_moves,
+        parts="move",
+    ),
+    Claim(
+        "winning-replies",
+        "Every reply to each first move that keeps the second player's win, with the plies that "
+        "the game then takes from the start.",
+        {
+            "b1a2 a4a3": 78,
+            "b1a2 b3b2": 78,
+            "b1a2 b4c3": 82,
+            "b1c2 a4a3": 78,
+            "b1c2 b3b2": 78,
+            "b2b3 c4b3": 76,
+            "c1c2 a4a3": 78,
+        },
+        _winning_replies,
+        parts="move and reply",
     ),
     Claim(
         "longest-win",
@@ -144,10 +216,10 @@ SOLUTION_CLAIMS = [
         173,
         lambda study: Finding(_longest_win(study), _longest_wins(study).positions),
     ),
-    Claim("longest-wins", "Reachable positions that take so long.", 12, _longest_wins),
+    Claim("longest-wins", "Reachable positions whose win is the longest.", 12, _longest_wins),
     Claim(
         "longest-win-example",
-        "The position cgl/2e/2L/c1G[E] w.",
+        "The value of the position cgl/2e/2L/c1G[E] w, and whether it is reachable.",
         "win in 173 plies, reachable",
         _longest_example,
     ),
@@ -155,8 +227,21 @@ SOLUTION_CLAIMS = [
         "depths",
         "Reachable non-terminal positions by plies.",
         {str(plies): number for plies, number in enumerate(DEPTHS, 1)},
-        lambda study: Finding(totals(study.codes[0])["by_plies"]),
-        source="dobutsu-shogi-rta",
+        lambda study: Finding(totals(study.census.codes[0])["by_plies"]),
+        source=SONODA,
+        parts="plies",
+        is_plotted=True,
+    ),
+    Claim(
+        "fingerprints",
+        "The reachable positions of each distance, and the drawn ones: their number, the sum of "
+        "their keys modulo 2^64, and the XOR of their keys. The key is Sonoda's 60-bit encoding of "
+        "a position, or of its mirror image if that is smaller. Counts alone would not notice that "
+        "two positions had exchanged values.",
+        _published_fingerprints(),
+        _fingerprints,
+        source=SONODA,
+        parts="plies",
     ),
 ]
 
@@ -180,23 +265,32 @@ class _Mobility(NamedTuple):
 
 @cached_per_study
 def _mobility(study: Study) -> _Mobility:
-    def count(ctx: Context, indices: Ints) -> tuple[Ints, int, Ints]:
-        positions, moves = np.zeros((3, _MAX_MOBILITY), np.int64), np.empty(indices.size, np.uint8)
-        _count_moves(ctx, indices, positions, moves)
-        return positions, (most := int(moves.max(initial=0))), indices[moves == most]
+    def count(block: Block) -> tuple[Ints, int, Ints]:
+        positions = np.zeros((3, _MAX_MOBILITY), np.int64)
+        moves = np.zeros((block.stop - block.first) * LANES, np.uint8)
+        _count_moves(block, positions, moves)
+        most = int(moves.max(initial=1))
+        return positions, most, block.first * LANES + np.flatnonzero(moves == most)
 
-    found = list(study.map_blocks(count))
+    found = study.map_blocks(count)
     most = max(most for _, most, _ in found)
-    busiest = concatenated(indices for _, number, indices in found if number == most)
+    busiest = np.concatenate([indices for _, number, indices in found if number == most])
     return _Mobility(np.sum([positions for positions, _, _ in found], axis=0), busiest)
 
 
 @kernel
-def _count_moves(ctx: Context, indices: Ints, positions: Ints, moves: Bytes) -> None:
-    for row, at in enumerate(indices):
-        decode_index(ctx.placements, at, ctx.state)
-        moves[row] = generate_moves(ctx.state, ctx.moves)
-        positions[sign_of(ctx.values[at]) + 1, moves[row]] += 1
+def _count_moves(block: Block, positions: Ints, moves: Bytes) -> None:
+    for word in range(block.first, block.stop):
+        lanes = block.counted[word]
+        if lanes:
+            line_up, first = line_up_of(block.table, word), (word - block.first) * LANES
+            for move in block.moves[: generate_moves(line_up, block.moves)]:
+                add_to_lanes(moves, first, lanes & legal_lanes(line_up, move), 1)
+            won, lost = block.outcomes.won[word], block.outcomes.lost[word]
+            while lanes:
+                lane = lowest_lane(lanes)
+                lanes &= lanes - 1
+                positions[1 + (won >> lane & 1) - (lost >> lane & 1), moves[first + lane]] += 1
 
 
 def _mean(positions: Ints, digits: int) -> float:
@@ -232,9 +326,10 @@ MOBILITY_CLAIMS = [
     ),
     Claim(
         "arrangements-by-hand",
-        "The same, with 0 to 6 pieces in hand.",
+        "The arrangements with 0 to 6 pieces in hand.",
         [638_668_800, 638_668_800, 242_161_920, 44_098_560, 4_134_240, 190_080, 3_564],
         lambda _: Finding(_arrangements()),
+        parts="in hand",
     ),
     Claim(
         "moves",
@@ -243,19 +338,19 @@ MOBILITY_CLAIMS = [
         938_671_869,
         lambda study: Finding(int(_mobility(study).positions.sum(0) @ np.arange(_MAX_MOBILITY))),
         source=INDEPENDENT,
-        effort=10,
     ),
     Claim(
         "mean-moves",
-        "Their mean number in a position, to three decimals.",
+        "The mean number of legal moves in a reachable non-terminal position, to three decimals.",
         9.435,
         lambda study: Finding(_mean(_mobility(study).positions.sum(axis=0), 3)),
     ),
     Claim(
         "mean-moves-by-outcome",
-        "The same by outcome, to two decimals.",
+        "The mean number of legal moves by outcome, to two decimals.",
         {"wins": 10.63, "draws": 8.82, "losses": 7.81},
         _means_by_outcome,
+        parts="outcome",
     ),
     Claim(
         "most-moves",
@@ -268,9 +363,9 @@ MOBILITY_CLAIMS = [
     ),
     Claim(
         "most-moves-positions",
-        "The positions that have so many.",
+        "Reachable non-terminal positions with the most legal moves.",
         34,
-        lambda study: Finding.of(_mobility(study).busiest),
+        lambda study: Finding(_mobility(study).busiest.size, [_mobility(study).busiest]),
     ),
     Claim(
         "no-moves",
@@ -285,34 +380,42 @@ MOBILITY_CLAIMS = [
         {"1": 4, "2": 17, "3": 123, "4": 976, "5": 8122, "6": 71677, "7": 635117},
         _perft,
         source=INDEPENDENT,
+        parts="plies",
     ),
 ]
 
 
-# Grades of zugzwang, by the position after a null move. Each grade implies the lower ones.
-_LOST, _LOST_AND_REACHABLE, _SYMMETRIC = 1, 2, 3
-
-
 @cached_per_study
-def _zugzwangs(study: Study) -> dict[int, Ints]:
-    def find(ctx: Context, indices: Ints) -> tuple[Ints, Bytes]:
-        grades = np.zeros(indices.size, np.uint8)
-        _grade_zugzwangs(ctx, indices, grades)
-        return indices[grades > 0], grades[grades > 0]
-
-    indices, grades = map(concatenated, zip(*study.map_blocks(find), strict=True))
-    return {grade: indices[grades >= grade] for grade in (_LOST, _LOST_AND_REACHABLE, _SYMMETRIC)}
+def _zugzwangs(study: Study) -> list[Ints]:
+    """Return the zugzwangs whose counterpart is reachable, and those with any counterpart."""
+    return study.find(_find_zugzwangs, 2)
 
 
 @kernel
-def _grade_zugzwangs(ctx: Context, indices: Ints, grades: Bytes) -> None:
+def _find_zugzwangs(block: Block, with_reachable: Ints, with_any: Ints) -> None:
+    for word in range(block.first, block.stop):
+        lost = block.counted[word] & block.outcomes.lost[word]
+        if lost:
+            line_up = line_up_of(block.table, word)
+            passed = link_to(block.table.layout, line_up, EVERY_OWNER, SECOND, 0)
+            with_any[word] = lost & follow(block.outcomes.lost, passed)
+            with_reachable[word] = with_any[word] & follow(block.non_terminal, passed)
+
+
+@cached_per_study
+def _symmetric_zugzwangs(study: Study) -> Ints:
+    indices = np.concatenate(list(members(_zugzwangs(study)[0])))
+    passed = np.empty_like(indices)
+    _index_after_pass(WHOLE_GAME.placements, indices, WHOLE_GAME.new_state(), passed)
+    return np.compress(indices == passed, indices)
+
+
+@kernel
+def _index_after_pass(table: Placements, indices: Ints, state: MutableState, passed: Ints) -> None:
     for row, at in enumerate(indices):
-        if sign_of(ctx.values[at]) < 0:
-            decode_index(ctx.placements, at, ctx.state)
-            ctx.state[TURN] = SECOND
-            passed = index_of(ctx.placements.scheme, ctx.state)  # stored, like `at`
-            if sign_of(ctx.values[passed]) < 0:
-                grades[row] = _LOST + is_non_terminal(ctx, passed) + (passed == at)
+        set_up(table, at, state)
+        state[TURN] = SECOND
+        passed[row] = index_of(table.layout, state)
 
 
 ZUGZWANG_CLAIMS = [
@@ -321,28 +424,27 @@ ZUGZWANG_CLAIMS = [
         "Reachable non-terminal positions that are lost, and whose counterpart after a pass is "
         "lost and reachable too.",
         21_839,
-        lambda study: Finding.of(_zugzwangs(study)[_LOST_AND_REACHABLE]),
-        effort=6,
+        lambda study: Finding.of(_zugzwangs(study)[0]),
     ),
     Claim(
         "zugzwangs-any-counterpart",
-        "The same, whether or not the counterpart is reachable.",
+        "The zugzwangs, whether or not the counterpart is reachable.",
         21_896,
-        lambda study: Finding.of(_zugzwangs(study)[_LOST]),
+        lambda study: Finding.of(_zugzwangs(study)[1]),
         source=INDEPENDENT,
     ),
     Claim(
         "symmetric-zugzwangs",
         "Zugzwangs that are their own counterpart, perhaps mirrored.",
         71,
-        lambda study: Finding.of(_zugzwangs(study)[_SYMMETRIC]),
+        lambda study: Finding(_symmetric_zugzwangs(study).size, [_symmetric_zugzwangs(study)]),
     ),
     Claim(
         "opening-zugzwang",
-        "The start is one of those.",
+        "Whether the start is a zugzwang that is its own counterpart.",
         True,
         lambda study: Finding(
-            WHOLE_GAME.indexer.index(Position.start()) in _zugzwangs(study)[_SYMMETRIC]
+            WHOLE_GAME.indexer.index(Position.start()) in _symmetric_zugzwangs(study)
         ),
     ),
 ]

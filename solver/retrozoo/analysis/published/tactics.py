@@ -1,240 +1,74 @@
-"""Claims about tactics: mates by checks, chick drops on the far rank, and players' folklore.
+"""Claims about tactics: chick drops on the far rank, handicaps, and players' folklore.
 
 Folklore has no published figure to match. Each such claim changes one thing in every reachable
 non-terminal position, and counts how often the outcome gets better or worse.
 """
 
 from collections.abc import Callable
-from functools import partial
-from itertools import count
-from typing import NamedTuple
 
 import numpy as np
 
 from retrozoo.analysis.published.claim import (
     FOLKLORE,
     INDEPENDENT,
+    Block,
     Claim,
-    Context,
     Finding,
+    Outcomes,
     Study,
-    cached_per_study,
-    concatenated,
-    current_code,
-    is_non_terminal,
 )
-from retrozoo.core.metrics import LOSS_IN_2, decode_values, sign_of
-from retrozoo.core.types import (
-    EMPTY,
-    FIRST,
-    HAND,
-    SECOND,
-    Bytes,
-    Flags,
-    Ints,
-    kind_of,
-    moved_piece,
-    origin_of,
-    piece_of,
-    side_of,
-    target_of,
-)
-from retrozoo.games.dobutsu.index import IndexScheme, decode_index, index_of
-from retrozoo.games.dobutsu.position import Position
-from retrozoo.games.dobutsu.rules import (
-    CHICK,
-    ELEPHANT,
-    GIRAFFE,
-    HANDS,
-    NO_FAR_DROP,
-    attacks_lion,
+from retrozoo.analysis.published.words import (
+    IN_HAND,
+    KIND_OF_PIECE,
+    follow,
     generate_moves,
-    is_far_rank,
-    make_move,
-    unmake_move,
+    has_safe_try,
+    is_hen,
+    is_live,
+    legal_lanes,
+    line_up_of,
+    link_after,
+    link_to,
+    owned,
+    square_of,
+    takes_chick_to_far_rank,
+    with_square,
 )
-from retrozoo.games.dobutsu.variant import MATERIAL_NAMES, STANDARD_VARIANT, Material
+from retrozoo.core.types import FIRST, SECOND, Ints, origin_of
+from retrozoo.games.dobutsu.index import PIECES, Layout
+from retrozoo.games.dobutsu.position import Position
+from retrozoo.games.dobutsu.rules import CHICK, NO_FAR_DROP
+from retrozoo.games.dobutsu.variant import MATERIAL_NAMES, Material
 from retrozoo.jit.compile import inline, kernel
+from retrozoo.jit.simd import count_word
 from retrozoo.tablebase.dobutsu import table_for
 
-_EDGES_PER_POSITION = 64  # more than any position has moves; unused pages cost nothing
 _NO_FAR_DROP_TABLE = table_for(Material(), NO_FAR_DROP)
-SQUARES = STANDARD_VARIANT.squares
 _HANDICAPS = {name: table_for(Material().without([name]), 0) for name in MATERIAL_NAMES}
-
-
-class _Edges(NamedTuple):
-    """Moves as (index before, index after) pairs, grouped by the position before."""
-
-    checks: Ints
-    evasions: Ints
-
-
-@cached_per_study
-def _mate_depths(study: Study) -> Bytes:
-    """Solve mate by consecutive checks, as in tsume shogi, by a small retrograde analysis.
-
-    Returns, for each index, 1 + the plies up to the mating check, or 0 if there is no such mate.
-    Even values have the attacker to move. The graph has only checks that keep a win, and evasions
-    that do not give up the lion. It is closed, since successors of reachable positions are
-    reachable.
-    """
-    depths = np.zeros(study.values.size, np.uint8)
-
-    def list_edges(ctx: Context, indices: Ints) -> _Edges:
-        buffers = _Edges(*np.empty((2, indices.size * _EDGES_PER_POSITION, 2), np.uint32))
-        checks, evasions = _list_edges(ctx, indices, depths, buffers)
-        return _Edges(buffers.checks[:checks].copy(), buffers.evasions[:evasions].copy())
-
-    checks, evasions = zip(*study.map_blocks(list_edges), strict=True)
-    for depth in count(2):
-        step, edges = (_defend, evasions) if depth % 2 else (_attack, checks)
-        if not sum(study.job.run(partial(step, depths, depth), edges)):
-            break
-    return depths
+_CHICKS, _ELEPHANTS, _GIRAFFES = (0, 1), (2, 3), (4, 5)  # the pieces' numbers
 
 
 @kernel
-def _list_edges(ctx: Context, indices: Ints, depths: Bytes, edges: _Edges) -> tuple[int, int]:
-    """List the checks of won positions and the evasions of lost ones, and return both counts.
-
-    A position that is already mated gets depth 1 instead.
-    """
-    state, checks, evasions = ctx.state, 0, 0
-    for at in indices:
-        outcome = sign_of(ctx.values[at])
-        if outcome == 0:
+def _find_needed_drops(block: Block, needed: Ints) -> None:
+    won, lost = block.outcomes
+    for word in range(block.first, block.stop):
+        line_up, not_lost = line_up_of(block.table, word), block.counted[word] & ~lost[word]
+        if not not_lost or square_of(line_up, _CHICKS[1]) != IN_HAND:
             continue
-        decode_index(ctx.placements, at, state)
-        if outcome < 0 and not attacks_lion(state, SECOND):
-            continue
-        if ctx.values[at] == LOSS_IN_2:
-            depths[at] = 1
-            continue
-        for move in ctx.moves[: generate_moves(state, ctx.moves)]:
-            make_move(state, move)
-            if outcome > 0 and attacks_lion(state, FIRST):
-                after = index_of(ctx.placements.scheme, state)
-                if is_non_terminal(ctx, after) and sign_of(ctx.values[after]) < 0:
-                    checks = _append(edges.checks, checks, at, after)
-            elif outcome < 0 and not attacks_lion(state, SECOND):
-                # A safe try would have won, so this leads to a non-terminal position.
-                after = index_of(ctx.placements.scheme, state)
-                evasions = _append(edges.evasions, evasions, at, after)
-            unmake_move(state, move)
-    return checks, evasions
-
-
-@inline
-def _append(edges: Ints, size: int, source: int, target: int) -> int:
-    edges[size, 0], edges[size, 1] = source, target
-    return size + 1
-
-
-@kernel
-def _attack(depths: Bytes, depth: int, checks: Ints) -> int:
-    """Settle the attackers that have a check to the frontier, and return their number."""
-    found = 0
-    for edge in range(len(checks)):
-        if depths[checks[edge, 0]] == 0 and depths[checks[edge, 1]] == depth - 1:
-            depths[checks[edge, 0]] = depth
-            found += 1
-    return found
-
-
-@kernel
-def _defend(depths: Bytes, depth: int, evasions: Ints) -> int:
-    """Settle the defenders whose every evasion is mated, and return their number."""
-    found = edge = 0
-    while edge < len(evasions):
-        at = evasions[edge, 0]
-        is_mated = depths[at] == 0
-        while edge < len(evasions) and evasions[edge, 0] == at:
-            is_mated = is_mated and depths[evasions[edge, 1]] != 0
-            edge += 1
-        if is_mated:
-            depths[at] = depth
-            found += 1
-    return found
-
-
-def _attackers(study: Study, min_plies: int) -> Finding:
-    """Find the positions whose mate by checks takes at least `min_plies` plies."""
-    depths = _mate_depths(study)
-
-    def find(_: Context, indices: Ints) -> Ints:
-        return np.compress((depths[indices] > min_plies) & (depths[indices] % 2 == 0), indices)
-
-    found = list(study.map_blocks(find))
-    return Finding(sum(indices.size for indices in found), found)
-
-
-def _longest_mate(study: Study) -> Finding:
-    plies = int(_mate_depths(study).max()) // 2 * 2 - 1
-    return Finding(plies, _attackers(study, plies).positions)
-
-
-MATE_CLAIMS = [
-    Claim(
-        "mates-by-checks",
-        "Reachable non-terminal positions in which the mover can mate by checks alone. Mated "
-        "means that the lion is attacked and the position is lost in 2. Every attacking move "
-        "attacks the lion. The defender escapes by a safe try, or by any reply that leads to no "
-        "such mate. The author's README says that an erratum corrects this count.",
-        17_213_997,
-        lambda study: _attackers(study, 1),
-        effort=45,
-    ),
-    Claim(
-        "longest-mate-by-checks",
-        "The most plies that such a mate takes, up to the mating check.",
-        23,
-        _longest_mate,
-    ),
-]
-
-
-def _far_drop_needed(study: Study) -> Finding:
-    def find(ctx: Context, indices: Ints) -> Ints:
-        needed = np.zeros(indices.size, np.bool_)
-        _find_needed(ctx, indices, needed)
-        return indices[needed]
-
-    return Finding.of(concatenated(study.map_blocks(find)))
-
-
-@kernel
-def _find_needed(ctx: Context, indices: Ints, needed: Flags) -> None:
-    for row, at in enumerate(indices):
-        outcome = sign_of(ctx.values[at])
-        if outcome >= 0:
-            decode_index(ctx.placements, at, ctx.state)
-            needed[row] = ctx.state[HANDS + CHICK] > 0 and not _has_alternative(ctx, outcome)
-
-
-@inline
-def _has_alternative(ctx: Context, outcome: int) -> bool:
-    """Return whether some move other than a chick drop on the far rank keeps the outcome."""
-    for move in ctx.moves[: generate_moves(ctx.state, ctx.moves)]:
-        is_chick_drop = origin_of(move) == HAND and moved_piece(move) == CHICK
-        if is_chick_drop and is_far_rank(ctx.state, target_of(move), FIRST):
-            continue
-        make_move(ctx.state, move)
-        kept = -sign_of(current_code(ctx)) == outcome
-        unmake_move(ctx.state, move)
-        if kept:
-            return True
-    return False
+        wins = holds = has_safe_try(line_up, FIRST)  # by moves other than that drop
+        for move in block.moves[: generate_moves(line_up, block.moves)]:
+            if origin_of(move) != IN_HAND or not takes_chick_to_far_rank(move):
+                link = link_after(block.table.layout, line_up, move)
+                lanes = legal_lanes(line_up, move) * is_live(won, link)
+                wins |= lanes & follow(lost, link)
+                holds |= lanes & ~follow(won, link)
+        needed[word] = not_lost & (won[word] & ~wins | ~holds)
 
 
 def _changed_by_ban(study: Study) -> Finding:
-    banned = study.read(_NO_FAR_DROP_TABLE)
-
-    def compare(ctx: Context, indices: Ints) -> Ints:
-        before, after = (decode_values(codes[indices]).outcomes for codes in (ctx.values, banned))
-        return np.compress(before != after, indices)
-
-    return Finding.of(concatenated(study.map_blocks(compare)))
+    before, after = study.outcomes, study.outcomes_in(_NO_FAR_DROP_TABLE)
+    changed = before.won ^ after.won | before.lost ^ after.lost
+    return Finding.of(changed & study.census.non_terminal)
 
 
 FAR_DROP_CLAIMS = [
@@ -243,21 +77,19 @@ FAR_DROP_CLAIMS = [
         "Reachable non-terminal positions whose outcome gets worse if chick drops on the far "
         "rank are left out at this one move.",
         68,
-        _far_drop_needed,
-        effort=6,
+        lambda study: Finding.of(*study.find(_find_needed_drops)),
     ),
     Claim(
         "far-drop-ban",
         "Reachable non-terminal positions whose outcome changes when the game is solved again "
-        "with that drop banned for both sides. Reachable means without the ban.",
+        "with no chick drops on the far rank. Reachable means without that ban.",
         4_301,
         _changed_by_ban,
         needs=(_NO_FAR_DROP_TABLE,),
-        effort=2,
     ),
     Claim(
         "far-drop-ban-start",
-        "The start's value under the ban.",
+        "The start's value when neither side may drop a chick on the far rank.",
         "loss in 78 plies",
         lambda study: Finding(str(study.tables.probe(_NO_FAR_DROP_TABLE.start))),
         needs=(_NO_FAR_DROP_TABLE,),
@@ -265,16 +97,14 @@ FAR_DROP_CLAIMS = [
 ]
 
 
-def _tally(
-    study: Study, shape: tuple[int, ...], task: Callable[[Context, Ints, Ints], None]
-) -> Ints:
+def _tally(study: Study, shape: tuple[int, ...], task: Callable[..., None], *more: object) -> Ints:
     """Sum a kernel's counts over all blocks. The last axis is (worse, same, better)."""
 
-    def run(ctx: Context, indices: Ints) -> Ints:
-        task(ctx, indices, counts := np.zeros((*shape, 3), np.int64))
+    def run(block: Block) -> Ints:
+        task(block, counts := np.zeros((*shape, 3), np.int64), *more)
         return counts
 
-    return np.sum(list(study.map_blocks(run)), axis=0)  # type: ignore[no-any-return]
+    return np.sum(study.map_blocks(run), axis=0)  # type: ignore[no-any-return]
 
 
 def _comparison_fields(counts: Ints) -> dict[str, int]:
@@ -283,79 +113,60 @@ def _comparison_fields(counts: Ints) -> dict[str, int]:
 
 
 @inline
-def _compared(first: int, second: int) -> int:
-    """Return 0, 1 or 2 if the first outcome is worse than, equal to or better than the second."""
-    return 1 + (first > second) - (first < second)
+def _compare(block: Block, word: int, other: Outcomes, link: int) -> tuple[int, int]:
+    """Return the lanes in which the mover's outcome is worse through a link, and those better."""
+    won, lost = block.outcomes.won[word], block.outcomes.lost[word]
+    then_won, then_lost = follow(other.won, link), follow(other.lost, link)
+    return won & ~then_won | then_lost & ~lost, then_won & ~won | lost & ~then_lost
 
 
 @inline
-def _has(ctx: Context, location: int, piece: int) -> bool:
-    """Return whether a piece is at a location: a square, or SQUARES for the hand."""
-    return bool(
-        ctx.state[HANDS + piece] > 0 if location == SQUARES else ctx.state[location] == piece
-    )
-
-
-@inline
-def _replace(ctx: Context, location: int, old: int, new: int) -> None:
-    """Replace the piece at a location. Either piece may be EMPTY."""
-    if location < SQUARES:
-        ctx.state[location] = new
-    else:
-        ctx.state[HANDS + old] -= old != EMPTY
-        ctx.state[HANDS + new] += new != EMPTY
+def _add(counts: Ints, lanes: int, worse: int, better: int) -> None:
+    counts[0] += count_word(lanes & worse)
+    counts[1] += count_word(lanes & ~(worse | better))
+    counts[2] += count_word(lanes & better)
 
 
 @kernel
-def _exchange_giraffe(ctx: Context, indices: Ints, counts: Ints) -> None:
-    giraffe, elephant = piece_of(GIRAFFE, FIRST), piece_of(ELEPHANT, SECOND)
-    weaker, stronger = piece_of(ELEPHANT, FIRST), piece_of(GIRAFFE, SECOND)
-    for at in indices:
-        decode_index(ctx.placements, at, ctx.state)
-        for ours in range(SQUARES + 1):
-            for theirs in range(SQUARES + 1 if _has(ctx, ours, giraffe) else 0):
-                if _has(ctx, theirs, elephant):
-                    _replace(ctx, ours, giraffe, weaker)
-                    _replace(ctx, theirs, elephant, stronger)
-                    other = index_of(ctx.placements.scheme, ctx.state)
-                    _replace(ctx, ours, weaker, giraffe)
-                    _replace(ctx, theirs, stronger, elephant)
-                    if is_non_terminal(ctx, other):
-                        change = _compared(sign_of(ctx.values[at]), sign_of(ctx.values[other]))
-                        counts[change] += 1
+def _exchange_giraffe(block: Block, counts: Ints) -> None:
+    for word in range(block.first, block.stop):
+        line_up = line_up_of(block.table, word)
+        for giraffe in _GIRAFFES:
+            for elephant in _ELEPHANTS:
+                after = with_square(line_up, giraffe, square_of(line_up, elephant), 0)
+                after = with_square(after, elephant, square_of(line_up, giraffe), 0)
+                link = link_to(block.table.layout, after, 1 << giraffe | 1 << elephant, FIRST, 0)
+                lanes = owned(line_up, giraffe, FIRST) & owned(line_up, elephant, SECOND)
+                lanes &= block.counted[word] & follow(block.non_terminal, link)
+                better, worse = _compare(block, word, block.outcomes, link)  # with the giraffe
+                _add(counts, lanes, worse, better)
 
 
 @kernel
-def _lift_into_hand(ctx: Context, indices: Ints, counts: Ints) -> None:
-    for at in indices:
-        decode_index(ctx.placements, at, ctx.state)
-        for square in range(SQUARES):
-            piece = ctx.state[square]
-            if CHICK <= kind_of(piece) <= GIRAFFE:
-                ctx.state[square] = EMPTY
-                ctx.state[HANDS + piece] += 1
-                other = index_of(ctx.placements.scheme, ctx.state)
-                ctx.state[HANDS + piece] -= 1
-                ctx.state[square] = piece
-                if is_non_terminal(ctx, other):
-                    owner = -1 if side_of(piece) else 1
-                    in_hand, on_board = sign_of(ctx.values[other]), sign_of(ctx.values[at])
-                    change = _compared(owner * in_hand, owner * on_board)
-                    counts[side_of(piece), kind_of(piece) - CHICK, change] += 1
+def _lift_into_hand(block: Block, counts: Ints) -> None:
+    for word in range(block.first, block.stop):
+        line_up = line_up_of(block.table, word)
+        for piece in range(PIECES):
+            if square_of(line_up, piece) != IN_HAND and not is_hen(line_up, piece):
+                after, kind = with_square(line_up, piece, IN_HAND, 0), KIND_OF_PIECE[piece] - CHICK
+                link = link_to(block.table.layout, after, 0, FIRST, 0)
+                lanes = block.counted[word] & follow(block.non_terminal, link)
+                worse, better = _compare(block, word, block.outcomes, link)
+                _add(counts[FIRST, kind], lanes & owned(line_up, piece, FIRST), worse, better)
+                _add(counts[SECOND, kind], lanes & owned(line_up, piece, SECOND), better, worse)
 
 
 @kernel
 def _remove_piece(
-    ctx: Context, indices: Ints, piece: int, smaller: IndexScheme, values: Bytes, counts: Ints
+    block: Block, counts: Ints, pieces: tuple[int, int], smaller: Layout, outcomes: Outcomes
 ) -> None:
-    for at in indices:
-        decode_index(ctx.placements, at, ctx.state)
-        for location in range(SQUARES + 1):
-            if _has(ctx, location, piece):
-                _replace(ctx, location, piece, EMPTY)
-                other = index_of(smaller, ctx.state)
-                _replace(ctx, location, EMPTY, piece)
-                counts[_compared(sign_of(values[other]), sign_of(ctx.values[at]))] += 1
+    """A smaller table's index takes the piece that it lacks to be in the mover's hand."""
+    for word in range(block.first, block.stop):
+        line_up = line_up_of(block.table, word)
+        for piece in pieces:
+            link = link_to(smaller, with_square(line_up, piece, IN_HAND, 0), 0, FIRST, 0)
+            worse, better = _compare(block, word, outcomes, link)
+            _add(counts, block.counted[word] & owned(line_up, piece, FIRST), worse, better)
 
 
 def _hand_or_board(study: Study) -> Finding:
@@ -369,13 +180,12 @@ def _hand_or_board(study: Study) -> Finding:
 
 
 def _piece_down(study: Study) -> Finding:
-    def compare(kind: int) -> dict[str, int]:
-        table = _HANDICAPS[MATERIAL_NAMES[kind - CHICK]]
-        smaller = (piece_of(kind, FIRST), table.scheme, study.read(table))
-        counts = _tally(study, (), lambda ctx, at, out: _remove_piece(ctx, at, *smaller, out))
-        return _comparison_fields(counts)
+    def compare(name: str, pieces: tuple[int, int]) -> dict[str, int]:
+        smaller = _HANDICAPS[name].layout, study.outcomes_in(_HANDICAPS[name])
+        return _comparison_fields(_tally(study, (), _remove_piece, pieces, *smaller))
 
-    return Finding({"elephant": compare(ELEPHANT), "giraffe": compare(GIRAFFE)})
+    removed = {"elephant": _ELEPHANTS, "giraffe": _GIRAFFES}
+    return Finding({name: compare(name, pieces) for name, pieces in removed.items()})
 
 
 def _handicap(name: str, giver_moves: str, taker_moves: str) -> Claim:
@@ -391,13 +201,17 @@ def _handicap(name: str, giver_moves: str, taker_moves: str) -> Claim:
         compute,
         source=INDEPENDENT,
         needs=(_HANDICAPS[name],),
+        parts="to move",
     )
 
 
-FOLKLORE_CLAIMS = [
+HANDICAP_CLAIMS = [
     _handicap("elephant", "loss in 32 plies", "win in 25 plies"),
     _handicap("giraffe", "loss in 28 plies", "win in 23 plies"),
     _handicap("chick", "draw", "draw"),
+]
+
+FOLKLORE_CLAIMS = [
     Claim(
         "giraffe-or-elephant",
         "The giraffe is stronger than the elephant. Exchange the kinds of a giraffe of the "
@@ -408,7 +222,6 @@ FOLKLORE_CLAIMS = [
             {"giraffe": _comparison_fields(_tally(study, (), _exchange_giraffe))}
         ),
         source=FOLKLORE,
-        effort=15,
     ),
     Claim(
         "hand-or-board",
@@ -418,7 +231,6 @@ FOLKLORE_CLAIMS = [
         None,
         _hand_or_board,
         source=FOLKLORE,
-        effort=45,
     ),
     Claim(
         "piece-down",
@@ -429,6 +241,5 @@ FOLKLORE_CLAIMS = [
         _piece_down,
         source=FOLKLORE,
         needs=(_HANDICAPS["elephant"], _HANDICAPS["giraffe"]),
-        effort=25,
     ),
 ]
