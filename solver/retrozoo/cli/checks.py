@@ -1,17 +1,13 @@
 """The commands that check results: `verify`, `certificate` and `reproduce`."""
 
 import gzip
-import sys
-import textwrap
 from argparse import Namespace
-from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from retrozoo.cli.options import add_position, add_selection, history_from, selections_from
-from retrozoo.cli.output import DIFFERENCE, check_output, note, paint, print_json, print_rows, save
+from retrozoo.cli.output import DIFFERENCE, check_output, note, paint, print_json, save
 from retrozoo.cli.parser import Parser
 from retrozoo.core.errors import InvalidInputError, MissingTableError, ResourceError
 from retrozoo.core.game import STANDARD
@@ -19,15 +15,13 @@ from retrozoo.core.text import format_count
 from retrozoo.runtime.jobs import Progress
 from retrozoo.storage.folder import tables_folder, with_tables_option
 from retrozoo.tablebase.files import Survey, TableFiles
-from retrozoo.tablebase.table import parse_metrics
-from retrozoo.tablebase.tablebase import Tablebase, open_tablebase
+from retrozoo.tablebase.table import metrics_named
+from retrozoo.tablebase.tablebase import open_tablebase
 
 if TYPE_CHECKING:
     from retrozoo.verifier.checks import Verification
 
 _MAX_NAMES_SHOWN = 3  # of unchecked files; --json lists them all
-_MAX_PARTS_SHOWN = 8  # of a figure with more parts, only those that differ are shown
-_MAX_FIGURE_WIDTH = 28
 
 
 def configure_verify(parser: Parser) -> None:
@@ -150,17 +144,19 @@ def run_certificate(args: Namespace) -> None:
 def configure_reproduce(parser: Parser) -> None:
     """Recompute the published results on Dōbutsu, and compare them with the published figures.
 
-    --claim and --json also give each result's definition. --outcomes instead checks a file of
-    positions with published outcomes, in either game. Missing tables are built.
+    --claim, --report and --json also give each result's definition. --outcomes instead checks a
+    file of positions with published outcomes, in either game. Missing tables are built.
 
     examples:
       retrozoo reproduce
+      retrozoo reproduce --report report.html
       retrozoo reproduce --claim zugzwangs
       retrozoo reproduce --claim far-drop-needed --list
       retrozoo reproduce --outcomes jungle_chess_2pcs_raw_endgame_complete.arff --rules leiden
     """
     parser.add_option("--claim NAME", "only this one; may be repeated", action="append", default=[])
     parser.add_flag("--list", "print the positions that the claim counts")
+    parser.add_option("--report FILE", "also write a replication report: .md, .html or .tex")
     parser.add_option(
         "--outcomes FILE",
         "a CSV file (position, outcome, optional plies), or OpenML data set 41027",
@@ -178,20 +174,17 @@ def run_reproduce(args: Namespace) -> int:
             from retrozoo.cli.outcomes import compare_outcomes
 
             return compare_outcomes(tables, args)
-        if args.list:
-            _list_positions(tables, args)
-            return 0
-        from retrozoo.analysis.published.reproduce import reproduce
+        from retrozoo.cli.claims import check_claims, list_positions
 
-        report = reproduce(tables, *dict.fromkeys(args.claim), threads=args.threads)
-    if args.json:
-        print_json(report)
-    else:
-        _print_claims(report, explained=bool(args.claim))
-    return 0 if all(claim["matches"] for claim in report["claims"]) else DIFFERENCE
+        if args.list:
+            list_positions(tables, args)
+            return 0
+        return check_claims(tables, args)
 
 
 def _check_reproduce_options(args: Namespace) -> None:
+    if args.report is not None and (args.list or args.outcomes is not None):
+        raise InvalidInputError("--report is not for --list or --outcomes; run each alone")
     if args.outcomes is not None:
         if args.claim or args.list:
             raise InvalidInputError("--claim and --list are not for --outcomes; run each alone")
@@ -199,67 +192,3 @@ def _check_reproduce_options(args: Namespace) -> None:
         raise InvalidInputError(
             "--rules, --variant, --without, --from and --column are only for --outcomes FILE"
         )
-
-
-def _list_positions(tables: Tablebase, args: Namespace) -> None:
-    from retrozoo.analysis.export_text import format_rows
-    from retrozoo.analysis.published.reproduce import claim_positions
-
-    if len({*args.claim}) != 1:
-        raise InvalidInputError("--list needs one claim, as in: --claim zugzwangs --list")
-    for rows in claim_positions(tables, args.claim[0], args.threads):
-        sys.stdout.buffer.write(format_rows(rows, "jsonl" if args.json else "fen"))
-
-
-def _print_claims(report: dict[str, Any], explained: bool) -> None:
-    if claims := report["claims"]:
-        for claim in claims if explained else ():
-            print(textwrap.fill(claim["definition"], 88), end="\n\n")
-        heading = ("claim", "source", "published", "computed", "")
-        print_rows([heading, *chain.from_iterable(map(_claim_rows, claims))], "<<>><")
-        matching = sum(claim["matches"] for claim in claims)
-        print(f"\n{matching} of {format_count(len(claims), 'claim')} match.")
-    for maxim in report["folklore"]:
-        print(f"\n{paint(maxim['name'], 'bold')}\n{textwrap.fill(maxim['definition'], 88)}")
-        changes = ("better", "same", "worse")
-        rows = [
-            (name, f"{n['pairs']:,}", *(f"{n[change] / n['pairs']:.2%}" for change in changes))
-            for name, n in maxim["computed"].items()
-        ]
-        print_rows([("", "pairs", *changes), *rows])
-    print(f"\nretrozoo {report['version']}, table {report['digest']}")
-
-
-def _claim_rows(claim: dict[str, Any]) -> Iterator[tuple[str, ...]]:
-    published, computed = claim["published"], claim["computed"]
-    status = paint("match", "win") if claim["matches"] else paint("DIFFERS", "loss")
-    if isinstance(published, list):
-        published, computed = dict(enumerate(published)), dict(enumerate(computed))
-    if not isinstance(published, dict):
-        yield (
-            claim["name"],
-            claim["source"],
-            _format_figure(published),
-            _format_figure(computed),
-            status,
-        )
-        return
-    many = len(published) > _MAX_PARTS_SHOWN
-    sizes = [format_count(len(parts), "row") if many else "" for parts in (published, computed)]
-    yield claim["name"], claim["source"], *sizes, status
-    for part in {**published, **computed}:
-        if not many or published.get(part) != computed.get(part):
-            yield (
-                f"  {part}",
-                "",
-                _format_figure(published.get(part)),
-                _format_figure(computed.get(part)),
-                "",
-            )
-
-
-def _format_figure(figure: object) -> str:
-    if isinstance(figure, bool):
-        return "yes" if figure else "no"
-    text = f"{figure:,}" if isinstance(figure, int) else str(figure)
-    return text if len(text) <= _MAX_FIGURE_WIDTH else text[:16] + "..."

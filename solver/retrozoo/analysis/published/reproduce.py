@@ -18,6 +18,8 @@ from retrozoo.solvers.plan import Budget
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 from retrozoo.verifier.verify import catalogue_digests
 
+_MAX_BRIEF_WIDTH = 28
+
 _DIGEST = Claim(
     "digest",
     "The SHA-256 of the table as it is now, which any change to any position would alter.",
@@ -120,12 +122,14 @@ def stored_digest(tables: Tablebase) -> str:
     return files_of(tables).open(WHOLE_GAME).digest
 
 
-def format_figure(figure: object) -> str:
-    if figure is None:
-        return "none"
-    if isinstance(figure, bool):
-        return "yes" if figure else "no"
-    return f"{figure:,}" if isinstance(figure, int) else str(figure)
+def format_figure(figure: object, brief: bool = False) -> str:
+    """A figure with parts is shown as their number. `brief` shortens a digest."""
+    if isinstance(figure, list | dict):
+        return format_count(len(figure), "row")
+    if figure is None or isinstance(figure, bool):
+        return {None: "none", True: "yes", False: "no"}[figure]
+    text = f"{figure:,}" if isinstance(figure, int) else str(figure)
+    return text[:16] + "..." if brief and len(text) > _MAX_BRIEF_WIDTH else text
 
 
 def format_summary(results: Iterable[Result]) -> str:
