@@ -17,8 +17,8 @@ import retrozoo
 from retrozoo.cli.main import COMMANDS, command_parser, main
 from retrozoo.cli.output import check_output, save
 from retrozoo.core.metrics import Values
+from retrozoo.custom import SolvedGame
 from retrozoo.runtime.files import open_output
-from retrozoo.solvers.custom.result import SolvedGame
 from retrozoo.storage.folder import remove_abandoned_files
 from support import run_process
 
@@ -33,6 +33,7 @@ WRITERS = [  # each ends in its option and the file
     "play dobutsu --second person --save out.pgn",
     "probe dobutsu --svg out.svg",
     "puzzles jungle EvL --plies 3 --count 1 --seed 1 --output out.html",
+    "reproduce --claim start --report out.html",
     "stats jungle EvL --plot out.png",
 ]
 ONLY_READ = {("probe", "--batch"), ("reproduce", "--outcomes")}

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise, permutations, product
 from pathlib import Path
 
 import h5py
@@ -18,7 +19,9 @@ from hypothesis import strategies as st
 
 import retrozoo
 from retrozoo import DRAW, ENDS_DRAWN, ENDS_WON, LOSS, WIN, Value, load_game, solve_compiled
-from retrozoo.solvers.custom import callback, solver
+from retrozoo.core.metrics import Values
+from retrozoo.games import custom
+from retrozoo.solvers.custom import solver
 from support import digest_by_the_manual
 
 ENDS = {0: Value(LOSS, 0), ENDS_WON: Value(WIN, 0), ENDS_DRAWN: Value(DRAW)}
@@ -44,7 +47,7 @@ def follow_graph(position, out):
     raise LookupError
 
 
-def assert_equal_to_reference(graph, threads):
+def assert_equal_to_reference(graph, threads, start_count=1):
     """`graph` has each position's list of children, or how the game ends there."""
 
     @dataclass(frozen=True)
@@ -63,10 +66,17 @@ def assert_equal_to_reference(graph, threads):
     for row, (position, after) in zip(GRAPH, graph.items(), strict=False):
         numbers = [position, *([len(after), *after] if isinstance(after, list) else [after])]
         row[: len(numbers)] = numbers
-    start = next(iter(graph))
-    expected = {node.name: value for node, value in retrozoo.solve_game(Node(start)).items()}
-    game = solve_compiled(start, follow_graph, threads=threads)
+    starts = list(graph)[:start_count]
+    expected = {node.name: value for node, value in retrozoo.solve_game(*map(Node, starts)).items()}
+    game = solve_compiled(starts, follow_graph, threads=threads)
     assert dict(game) == expected
+    proof = game.verify(follow_graph, threads=threads)
+    assert (proof.positions, proof.failures) == (len(expected), 0)
+    line = game.best_line(starts[-1], follow_graph)
+    for before, after in pairwise(line):
+        assert after in graph[before] and expected[after].one_ply_earlier() == expected[before]
+    is_over = not isinstance(graph[line[-1]], list)
+    assert line[0] == starts[-1] and len(line) - len(set(line)) == (not is_over)
     found, stats = game.probe_many(list(expected)), game.stats()
     assert found.outcomes.tolist() == [value.outcome.sign for value in expected.values()]
     assert found.plies.tolist() == [-1 if v.plies is None else v.plies for v in expected.values()]
@@ -79,7 +89,7 @@ def assert_equal_to_reference(graph, threads):
     )
 
 
-AWKWARD = [0, 1, -1, 2**63 - 1, -(2**63), ENDS_WON, callback._SENTINEL, ~callback._SENTINEL]
+AWKWARD = [0, 1, -1, 2**63 - 1, -(2**63), ENDS_WON, custom._SENTINEL, ~custom._SENTINEL]
 
 
 @st.composite
@@ -91,9 +101,9 @@ def graphs(draw):
 
 
 @settings(max_examples=100)
-@given(graphs(), st.sampled_from([1, 2, 7]))
-def test_any_small_graph_has_the_reference_solvers_values(graph, threads):
-    assert_equal_to_reference(graph, threads)
+@given(graphs(), st.sampled_from([1, 2, 7]), st.integers(1, 5))
+def test_any_small_graph_has_the_reference_solvers_values(graph, threads, start_count):
+    assert_equal_to_reference(graph, threads, start_count)
 
 
 @pytest.mark.parametrize(("threads", "ends"), [(1, 0.02), (2, 0.1), (7, 0.2)])
@@ -146,9 +156,121 @@ def test_the_second_player_wins_connect_four_on_six_files():
     assert stats["start"]["outcome"] == LOSS
 
 
+@numba.njit
+def is_next_to(one, other):
+    return max(abs(one % 8 - other % 8), abs(one // 8 - other // 8)) <= 1
+
+
+@numba.njit
+def rook_reaches(rook, target, king):
+    step = 8 if rook % 8 == target % 8 else 1 if rook // 8 == target // 8 else 0
+    is_blocked = step and min(rook, target) < king < max(rook, target) and (king - rook) % step == 0
+    return rook != target and step != 0 and not is_blocked
+
+
+@numba.njit
+def least_image(king, rook, black, white_moves):
+    least = 1 << 18
+    for symmetry in range(8):
+        image = 0
+        for square in (king, rook, black):
+            square ^= 7 * (symmetry & 1) | 56 * (symmetry >> 1 & 1)
+            image = image << 6 | (square // 8 + square % 8 * 8 if symmetry & 4 else square)
+        least = min(least, image)
+    return least << 1 | white_moves
+
+
+@numba.njit
+def king_and_rook(position, out):
+    """A rook that is captured has the black king's square."""
+    king, rook, black, count = position >> 13, position >> 7 & 63, position >> 1 & 63, 0
+    if rook == black:
+        return ENDS_DRAWN
+    for to in range(64):
+        if position & 1:
+            if is_next_to(king, to) and to not in (king, rook) and not is_next_to(black, to):
+                out[count], count = least_image(to, rook, black, 0), count + 1
+            if to != king and rook_reaches(rook, to, king) and rook_reaches(rook, to, black):
+                out[count], count = least_image(king, to, black, 0), count + 1
+        elif is_next_to(black, to) and to != black:
+            is_attacked = is_next_to(king, to) or rook_reaches(rook, to, king)
+            if not is_attacked:
+                out[count], count = least_image(king, rook, to, 1), count + 1
+    return count if count or rook_reaches(rook, black, king) else ENDS_DRAWN
+
+
+def test_king_and_rook_against_king_has_michael_bains_figures():
+    starts = {
+        least_image(king, rook, black, 0)
+        for king, rook, black in permutations(range(64), 3)
+        if not is_next_to(king, black)
+    }
+    game = solve_compiled(starts, king_and_rook)
+    outcomes, plies = game.probe_many(list(starts))
+    assert (len(starts), sum(outcomes == 0), plies.max() // 2) == (28_056, 2_796, 16)
+    assert len(game.best_line(list(starts)[plies.argmax()], king_and_rook)) == 33
+    assert game.verify(king_and_rook).failures == 0
+
+
+@pytest.mark.parametrize("starts", [[7, 2, 7], (n for n in (7, 2)), np.array([[7], [2]], np.uint8)])
+def test_many_starts_are_counted_once_each_and_saved(starts, tmp_path):
+    solve_compiled(starts=starts, expand=take_one_or_two).save(tmp_path / "game.h5")
+    game = load_game(tmp_path / "game.h5")
+    assert (repr(game), game.start) == ("<8 positions, from 2 starts>", 7)
+    with pytest.raises(KeyError, match="position 8 cannot be reached from 2 starts"):
+        game[8]
+
+
+def test_every_position_may_be_a_start():
+    game = solve_compiled(np.arange(200_000), take_one_or_two)
+    assert (len(game), game.stats()["losses"]) == (200_000, 66_667)
+    assert game.verify(take_one_or_two).failures == 0
+
+
+@pytest.mark.parametrize(
+    "starts", [[], [1, True], [1, 2**63], [[1]], np.ones(2), "12", b"12", None]
+)
+def test_starts_that_are_not_positions_are_refused(starts):
+    with pytest.raises(retrozoo.RetrozooError, match=r"starts|int64"):
+        solve_compiled(starts, take_one_or_two)
+
+
+def test_any_changed_value_fails_the_proof(game):
+    for position, (outcome, plies) in product(game, product((-1, 0, 1), range(-1, 9))):
+        values = game.probe_many(game.positions)
+        is_changed = (values.outcomes[position], values.plies[position]) != (outcome, plies)
+        values.outcomes[position], values.plies[position] = outcome, plies
+        proof = retrozoo.SolvedGame(9, game.positions, values).verify(take_one_or_two)
+        subjects = [failure.subject for failure in proof.first_failures]
+        assert (f"position {position}" in subjects) == is_changed == (proof.failures > 0)
+
+
+def test_a_missing_position_fails_the_proof_even_if_no_value_depends_on_it(game):
+    kept = np.delete(game.positions, 1)  # from 2, the winner takes both
+    proof = retrozoo.SolvedGame(9, kept, game.probe_many(kept)).verify(take_one_or_two)
+    assert proof.first_failures[0] == (
+        "position 2",
+        "win in 1 ply",
+        "unknown, since a move leads to 1, which has no value",
+    )
+
+
+def test_draws_that_support_each_other_fail_the_proof(game):
+    draws = Values(np.zeros(10, np.int8), np.full(10, -1, np.int16))
+    proof = retrozoo.SolvedGame(9, game.positions, draws).verify(take_one_or_two)
+    assert proof.first_failures == [("position 0", "draw", str(Value(LOSS, 0)))]
+
+
+def test_another_games_function_gives_neither_a_proof_nor_a_line(game):
+    assert game.best_line(8, take_one_or_two) == [8, 6, 5, 3, 2, 0]
+    assert game.verify(king_and_rook).failures == len(game)
+    with pytest.raises(retrozoo.InvalidInputError, match="that the game was solved with"):
+        game.best_line(8, king_and_rook)
+
+
 @pytest.fixture
 def game():
-    return solve_compiled(9, take_one_or_two)
+    return solve_compiled(start=9, expand=take_one_or_two)
 
 
 def test_a_position_that_was_not_reached_has_no_value(game):

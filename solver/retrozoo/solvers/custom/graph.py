@@ -1,6 +1,6 @@
 """Building a custom game's graph: finding its positions, and then each position's parents.
 
-`explore` searches forward from the start. All threads share one lock-free hash set, `seen`, with
+`explore` searches forward from the starts. All threads share one lock-free hash set, `seen`, with
 linear probing. 0 marks an empty slot, so position 0 has a flag in an extra slot at the end. The
 thread that inserts a position must expand it, and does so in the same task until that reaches its
 size limit. So a game that is a million plies deep and one position wide needs no more tasks than a
@@ -18,15 +18,16 @@ from typing import NamedTuple
 import numpy as np
 
 from retrozoo.core.types import Ints
+from retrozoo.games import custom
+from retrozoo.games.custom import Batch, Expander, MoveTotals, home_slot, position_hash
 from retrozoo.jit.compile import inline, kernel
 from retrozoo.jit.simd import compare_and_swap, fetch_add, prefetch
 from retrozoo.runtime.jobs import Job
-from retrozoo.solvers.custom import callback
-from retrozoo.solvers.custom.callback import Batch, Expander, MoveTotals, home_slot, position_hash
 
 _MAX_LOAD = 0.75  # of the hash set
 _MIN_TASK_SIZE, _MAX_TASK_SIZE = 64, 1 << 18  # in positions
 _TASK_SECONDS = 0.1  # tasks stop growing at this length, so that Ctrl-C is seen promptly
+_STARTS_PER_PART = 1 << 14  # each round copies what it leaves of a part
 _SLOTS_PER_TASK = 1 << 20
 _SLOTS_PER_POSITION = 1.4  # in a _Lookup
 
@@ -54,19 +55,22 @@ class Explored(NamedTuple):
 Watcher = Callable[[int, int, int], None]
 
 
-def explore(expander: Expander, start: int, job: Job, watch: Watcher) -> Explored:
+def explore(expander: Expander, starts: Ints, job: Job, watch: Watcher) -> Explored:
     """Search in rounds. Each hands pending positions to the threads, and takes back the rest.
 
     The set cannot grow while tasks use it, so it is first made large enough for all that the round
-    could find, which the task size bounds.
+    could find, which the task size bounds. The starts must be distinct.
     """
-    seen, pending = np.zeros(2 + 1, np.int64), [np.array([start], np.int64)]
+    slots = 1 << (2 * starts.size - 1).bit_length()
+    watch(starts.size, 0, starts.itemsize * (slots + starts.size))
+    seen = np.zeros(slots + 1, np.int64)
+    pending = np.array_split(starts, -(-starts.size // _STARTS_PER_PART))
     job.run(partial(_insert_all, seen), pending)
-    seen[-1] = start == 0
-    found, totals, task_size = 1, MoveTotals(), _MIN_TASK_SIZE
+    seen[-1] = 0 in starts
+    found, totals, task_size = starts.size, MoveTotals(), _MIN_TASK_SIZE
     while pending:
         parts = _take_pending(pending, job.threads, task_size // 4)
-        queue_size = 2 * task_size + callback.BATCH_MOVES + expander.max_moves
+        queue_size = 2 * task_size + custom.BATCH_MOVES + expander.max_moves
         slots = seen.size - 1
         while found + len(parts) * queue_size > _MAX_LOAD * slots:
             slots *= 2
@@ -112,7 +116,7 @@ def _explore_task(
 
 @kernel
 def _expand_first(batch: Batch, positions: Ints) -> None:
-    callback.expand_batch(batch, positions, 0, 1)
+    custom.expand_batch(batch, positions, 0, 1)
 
 
 @kernel
@@ -120,7 +124,7 @@ def _expand_queue(batch: Batch, seen: Ints, queue: Ints, ends: Ints, task_size: 
     """Expand queue[ends[0] : ends[1]] breadth first, appending each new position to it."""
     head, tail = ends[0], ends[1]
     while head < min(tail, task_size) and tail < 2 * task_size and not batch.tally[0].failed:
-        done, moves = callback.expand_batch(batch, queue, head, tail)
+        done, moves = custom.expand_batch(batch, queue, head, tail)
         head += done
         for move in range(moves):
             prefetch(seen, home_slot(batch.hashes[move], seen.size - 1))
@@ -281,17 +285,17 @@ def _count_parents(batch: Batch, lookup: _Lookup, graph: Graph, span: tuple[int,
     """Set the initial status of some positions, and count each as a parent of its children."""
     first, stop = span
     while first < stop and not batch.tally[0].failed:
-        done, moves = callback.expand_batch(batch, lookup.positions, first, stop)
+        done, moves = custom.expand_batch(batch, lookup.positions, first, stop)
         _find_children(batch, moves, lookup, graph.starts)
         move = 0
         for parent in range(first, first + done):
             returned = batch.returned[parent - first]
-            is_drawn, is_won = returned == callback.ENDS_DRAWN, returned == callback.ENDS_WON
+            is_drawn, is_won = returned == custom.ENDS_DRAWN, returned == custom.ENDS_WON
             terminal = 0 if is_drawn else settled_status(is_won, 0)
             graph.statuses[parent] = returned if returned > 0 else terminal
             for _ in range(returned):
                 if batch.scratch[move] < 0:
-                    callback.record_mistake(batch, lookup.positions[parent])
+                    custom.record_mistake(batch, lookup.positions[parent])
                 else:
                     fetch_add(graph.starts, batch.scratch[move], 1)
                 move += 1
@@ -303,7 +307,7 @@ def _store_parents(batch: Batch, lookup: _Lookup, graph: Graph, span: tuple[int,
     """Store some positions in the parent lists of their children."""
     first, stop = span
     while first < stop and not batch.tally[0].failed:
-        done, moves = callback.expand_batch(batch, lookup.positions, first, stop)
+        done, moves = custom.expand_batch(batch, lookup.positions, first, stop)
         _find_children(batch, moves, lookup, graph.starts)
         for move in range(moves):
             if batch.scratch[move] >= 0:

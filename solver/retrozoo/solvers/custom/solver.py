@@ -18,29 +18,25 @@ of its fastest move and a loss that of its slowest. What is never settled is a d
 one compare-and-swap, so threads need no locks, and the values do not depend on their timing.
 """
 
-from collections.abc import Callable
 from functools import partial
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
-from retrozoo.core.errors import InvalidInputError, ResourceError
+from retrozoo.core.errors import ResourceError
 from retrozoo.core.metrics import NO_PLIES, Values
 from retrozoo.core.text import format_count, format_size
 from retrozoo.core.types import Ints
+from retrozoo.games.custom import OUT_PADDING, Expander
 from retrozoo.jit.compile import inline, kernel
 from retrozoo.jit.simd import compare_and_swap, fetch_add, prefetch
 from retrozoo.runtime import resources
 from retrozoo.runtime.jobs import Job, Progress
-from retrozoo.runtime.resources import keep_heap_small, parse_size
-from retrozoo.solvers.custom.callback import OUT_PADDING, Expander
+from retrozoo.runtime.resources import keep_heap_small
 from retrozoo.solvers.custom.graph import Graph, build_graph, explore, graph_bytes, settled_status
-from retrozoo.solvers.custom.result import SolvedGame, parse_int64
 from retrozoo.storage.format import custom_game_dtypes
 
 _MAX_POSITIONS = 2**31 - 2**28  # indices have 31 bits, and running tasks may find some more
-_MAX_MOVES = 1 << 20
 _COMPILING_BYTES = 100_000_000
 _THREAD_BYTES = 16_000_000  # for its queue, and for numpy's temporary arrays
 _THREAD_ADDRESSES = 10_000_000 + 8 * OUT_PADDING  # its stack, and the padding after `out`
@@ -51,31 +47,11 @@ _PREFETCH_AHEAD = 8
 _MAX_PLIES = 2**30 - 2 * _TASK_SIZE  # a status has 32 bits, and one task may run on for many plies
 
 
-def solve_compiled(
-    start: int,
-    expand: Callable[[int, Ints], int],
-    *,
-    threads: int | None = None,
-    memory: int | str | None = None,
-    max_moves: int = 4096,
-    progress: bool = True,
-) -> SolvedGame:
-    """Return the value of every position reachable from `start`. A position is any int64.
-
-    `expand(position, out)` must be compiled with `@numba.njit`. It writes the position after each
-    move into `out`, which has room for `max_moves`, and returns how many there are. If the game is
-    over it returns 0 (the player to move has lost), ENDS_WON or ENDS_DRAWN.
-
-    `memory`, such as "4G", bounds the peak of the whole process, by default to what is available.
-    The number of `threads` does not change the result.
-    """
-    start, threads = parse_int64(start), resources.thread_count(threads)
-    if not isinstance(max_moves, Integral) or not 1 <= max_moves <= _MAX_MOVES:
-        raise InvalidInputError(f"max_moves is {max_moves!r}; it must be from 1 to {_MAX_MOVES:,}")
-    limit = None if memory is None else parse_size(memory)
-    expander = Expander(expand, int(max_moves))
+def solve(
+    expander: Expander, starts: Ints, threads: int, limit: int | None, progress: bool
+) -> tuple[Ints, Values]:
+    """Return the positions that some distinct starts lead to, ascending, and their values."""
     budget = _Memory(limit, threads)
-    budget.require(1, 0, 0)
     try:
         with Job(threads) as pool:
             with Progress("Exploring", None, progress) as counter:
@@ -85,7 +61,7 @@ def solve_compiled(
                     listen(0, f"{positions:,}")
                     budget.require(positions, moves, in_use)
 
-                explored = explore(expander, start, pool, watch)
+                explored = explore(expander, starts, pool, watch)
             with Progress("Solving", 1, progress) as bar:
                 job = pool.subjob(bar.listener(f"{explored.positions.size:,}", 1))
                 graph = build_graph(expander, explored, job)
@@ -93,7 +69,7 @@ def solve_compiled(
                     _propagate(graph, job)
                 statuses = graph.statuses
                 del graph  # to free the parent lists
-                return SolvedGame(start, explored.positions, _decode(statuses, job))
+                return explored.positions, _decode(statuses, job)
     except MemoryError:
         raise ResourceError("ran out of memory while solving the game") from None
 

@@ -1,4 +1,4 @@
-"""Calling the user's `expand` function from our kernels, and catching its mistakes.
+"""A custom game's rules: calling the user's `expand` function, and catching its mistakes.
 
 Compiled code checks neither its indices nor its stack, so a slip would crash the process. We
 therefore never call the user's function itself. We compile a copy of it, and of every jitted
@@ -15,7 +15,7 @@ their order, and all passes must agree on it.
 import ctypes
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, WeakSet
@@ -33,7 +33,7 @@ from numba.extending import is_jitted
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.text import format_count
 from retrozoo.core.types import Ints
-from retrozoo.jit.compile import inline
+from retrozoo.jit.compile import inline, kernel
 from retrozoo.jit.simd import WORD, instruction
 
 # What `expand` returns when the game is over. Not -1 and -2, which a slip in counting could give.
@@ -41,8 +41,10 @@ ENDS_WON = -101  # by the player to move
 ENDS_DRAWN = -102
 _RAISED = -(1 << 62)  # what the C callback returns in place of an exception
 
+MAX_MOVES = 1 << 20  # the most that `max_moves` may be
 BATCH_MOVES = 256  # generated before any is looked up, so that their cache misses overlap
 OUT_PADDING = 1 << 20  # elements after `out`, for code whose indices cannot be checked
+_LISTED_MOVES = 1 << 17  # about how many `successors` yields at a time
 _SENTINEL = 0x6A09E667F3BCC908  # fills `out` between calls, to detect unwritten entries
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
 _HALF = np.uint64(32)
@@ -100,6 +102,21 @@ def expand_batch(batch: Batch, positions: Ints, start: int, stop: int) -> tuple[
     return done, moves
 
 
+@kernel
+def _list_successors(
+    batch: Batch, positions: Ints, done: Ints, returned: Ints, children: Ints
+) -> None:
+    """Expand positions until `children` is nearly full, and put their number in `done`."""
+    size = 0
+    while done[0] < positions.size and size < _LISTED_MOVES and not batch.tally[0].failed:
+        expanded, moves = expand_batch(batch, positions, done[0], positions.size)
+        for row in range(expanded):
+            returned[done[0] + row] = batch.returned[row]
+        for move in range(moves):
+            children[size + move] = batch.children[move]
+        done[0], size = done[0] + expanded, size + moves
+
+
 @instruction(types.int64)
 def _call(builder: Any, address: Any, position: Any, out: Any, size: Any) -> Any:
     """Call the user's function by address. Passing it as a function would defeat numba's cache."""
@@ -143,16 +160,16 @@ class MoveTotals(NamedTuple):
 class Expander:
     """Runs kernels that call the user's function, giving each thread its own Batch."""
 
-    def __init__(self, expand: Any, max_moves: int) -> None:
+    def __init__(self, expand: Any, max_moves: int = MAX_MOVES) -> None:
         if not is_jitted(expand) or expand.targetoptions.get("forceobj"):
             raise InvalidInputError(f"expand must be a function with @numba.njit, not {expand!r}")
         if expand not in _compiled:
             _compiled[expand] = _compile(expand)
         self._checked, self._callback = _compiled[expand]
-        self.max_moves, self._name, self._local = max_moves, expand.__name__, threading.local()
+        self.max_moves, self.name, self._local = max_moves, expand.__name__, threading.local()
 
-    def run(self, kernel: Callable[..., object], *arguments: object) -> MoveTotals:
-        """Call `kernel(batch, *arguments)`, and raise an error for any mistake that it recorded."""
+    def run(self, task: Callable[..., object], *arguments: object) -> MoveTotals:
+        """Call a kernel as `task(batch, *arguments)`, and raise any mistake that it recorded."""
         if not hasattr(self._local, "batch"):
             capacity = BATCH_MOVES + self.max_moves
             self._local.batch = Batch(
@@ -163,16 +180,25 @@ class Expander:
                 *(np.empty(capacity, dtype) for dtype in (np.int64, np.int64, np.uint64, np.int64)),
             )
         self._local.batch.tally[0] = 0
-        kernel(self._local.batch, *arguments)
+        task(self._local.batch, *arguments)
         moves, fingerprint, failed, culprit = self._local.batch.tally.item()
         if failed:
             raise self._diagnose(culprit)
         return MoveTotals(moves, fingerprint)
 
+    def successors(self, positions: Ints) -> Iterator[tuple[Ints, Ints]]:
+        """Yield what the function returns for a run of the positions, and all their children."""
+        while positions.size:
+            done, returned = np.zeros(1, np.int64), np.empty_like(positions)
+            children = np.empty(_LISTED_MOVES + BATCH_MOVES + self.max_moves, np.int64)
+            totals = self.run(_list_successors, positions, done, returned, children)
+            yield returned[: done[0]], children[: totals.moves]
+            positions = positions[done[0] :]
+
     def nondeterminism_error(self, position: int | None = None) -> InvalidInputError:
         which = "some position" if position is None else f"position {position}"
         return InvalidInputError(
-            f"{self._name} gave different answers for {which}; "
+            f"{self.name} gave different answers for {which}; "
             "it must depend on the position alone, and not on what is in out"
         )
 
@@ -183,7 +209,7 @@ class Expander:
 
     def _diagnose(self, position: int) -> InvalidInputError:
         """Call the function again on a position where it went wrong, and diagnose the mistake."""
-        call, limit = f"{self._name}({position}, out)", self.max_moves
+        call, limit = f"{self.name}({position}, out)", self.max_moves
         advice = f"out has room for {format_count(limit, 'move')}, and max_moves gives it more"
         first, second = self._new_out(_SENTINEL), self._new_out(~_SENTINEL)
         try:
