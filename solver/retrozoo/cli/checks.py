@@ -15,7 +15,7 @@ from retrozoo.core.text import format_count
 from retrozoo.runtime.jobs import Progress
 from retrozoo.storage.folder import tables_folder, with_tables_option
 from retrozoo.tablebase.files import Survey, TableFiles
-from retrozoo.tablebase.table import metrics_named
+from retrozoo.tablebase.table import parse_metrics
 from retrozoo.tablebase.tablebase import open_tablebase
 
 if TYPE_CHECKING:

@@ -11,17 +11,16 @@ from retrozoo.analysis.published.report import format_report
 from retrozoo.analysis.published.reproduce import (
     Result,
     as_json,
+    claim_positions,
     compute_claims,
     folklore_rows,
     format_figure,
     format_summary,
-    positions_behind,
     prepare_claims,
     stored_digest,
 )
 from retrozoo.cli.output import DIFFERENCE, check_output, paint, print_json, print_rows, save
-from retrozoo.core.errors import InvalidInputError
-from retrozoo.core.text import quote
+from retrozoo.core.errors import InvalidInputError, quote
 from retrozoo.core.version import __version__
 from retrozoo.tablebase.tablebase import Tablebase
 
@@ -51,7 +50,7 @@ def list_positions(tables: Tablebase, args: Namespace) -> None:
 
     if len({*args.claim}) != 1:
         raise InvalidInputError("--list needs one claim, as in: --claim zugzwangs --list")
-    for rows in positions_behind(tables, args.claim[0], args.threads):
+    for rows in claim_positions(tables, args.claim[0], args.threads):
         sys.stdout.buffer.write(format_rows(rows, "jsonl" if args.json else "fen"))
 
 

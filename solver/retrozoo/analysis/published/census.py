@@ -1,10 +1,8 @@
 """The one pass over every reachable position: counts by value, and Sonoda's fingerprints.
 
 A *fingerprint* of a set of positions is their number, and the sum and the XOR of their keys.
-Keiichiro Sonoda's *key* has the mover at the bottom. Bits 4 * (4 * file + rank) and up hold a
-square: 1 for a chick, 2 a giraffe, 3 an elephant, 4 a lion and 5 a hen, plus 8 if it is the
-opponent's. From bit 48, two bits each count the chicks, giraffes and elephants in the mover's hand,
-and then in the opponent's. Of a position and its mirror image, the smaller key counts.
+Unlike a count, it changes if two positions exchange values. The *key* is Keiichiro Sonoda's 60-bit
+encoding of a position, which the claim `fingerprints` defines.
 """
 
 from typing import NamedTuple
@@ -23,12 +21,12 @@ from retrozoo.analysis.published.words import (
     line_up_of,
     square_of,
 )
-from retrozoo.core.metrics import ALREADY_LOST, CODES, WIN_IN_1
+from retrozoo.core.metrics import ALREADY_LOST, CODE_COUNT, WIN_IN_1
 from retrozoo.core.types import FIRST, SECOND, Bytes, Ints
 from retrozoo.games.dobutsu.index import KINDS, LANES, PIECES, Placements
 from retrozoo.games.dobutsu.rules import CHICK, ELEPHANT, GIRAFFE, HEN, LION
 from retrozoo.jit.compile import inline, kernel
-from retrozoo.jit.simd import lowest_lane
+from retrozoo.jit.simd import lsb
 from retrozoo.runtime.jobs import Job
 
 _BLOCK = 1 << 16  # words per task
@@ -47,12 +45,14 @@ def take_census(table: Placements, values: Bytes, reachable: Ints, job: Job) -> 
     non_terminal = np.zeros(values.size // LANES, np.int64)
 
     def count(first: int) -> Census:
-        part = Census(non_terminal, np.zeros((2, CODES), np.int64), *np.zeros((2, CODES), np.int64))
+        part = Census(
+            non_terminal, np.zeros((2, CODE_COUNT), np.int64), *np.zeros((2, CODE_COUNT), np.int64)
+        )
         keys = np.empty((2, LANES), np.int64)
         _count(table, values, reachable[first : first + _BLOCK], first, keys, part)
         return part
 
-    _, codes, sums, xors = zip(*job.stream(count, range(0, reachable.size, _BLOCK)), strict=True)
+    _, codes, sums, xors = zip(*job.run(count, range(0, reachable.size, _BLOCK)), strict=True)
     return Census(non_terminal, np.sum(codes, 0), np.sum(sums, 0), np.bitwise_xor.reduce(xors))
 
 
@@ -69,7 +69,7 @@ def _count(
             census.non_terminal[word] = lanes & ~captures
         _list_keys(line_up, keys)
         while lanes:
-            lane = lowest_lane(lanes)
+            lane = lsb(lanes)
             lanes &= lanes - 1
             can_capture = captures >> lane & 1
             code = WIN_IN_1 if can_capture else ALREADY_LOST

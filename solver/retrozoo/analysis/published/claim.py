@@ -14,7 +14,7 @@ import numpy as np
 from retrozoo.analysis.published.census import Census, take_census
 from retrozoo.analysis.published.words import MAX_WORD_MOVES, close
 from retrozoo.core import metrics
-from retrozoo.core.metrics import EVERY_CODE, sign_of
+from retrozoo.core.metrics import ALL_CODES, sign_of
 from retrozoo.core.types import Bytes, Flags, Ints
 from retrozoo.games.dobutsu.index import LANES, Placements
 from retrozoo.games.dobutsu.variant import Material
@@ -28,10 +28,10 @@ allow_in_kernels(metrics)
 Result = TypeVar("Result")
 
 WHOLE_GAME = table_for(Material(), 0)
-WINS, LOSSES = sign_of(EVERY_CODE) > 0, sign_of(EVERY_CODE) < 0  # by code
+WINS, LOSSES = sign_of(ALL_CODES) > 0, sign_of(ALL_CODES) < 0  # by code
 _BLOCK = 1 << 14  # words per task
 
-TANAKA, SONODA = "Tanaka 2009", "dobutsu-shogi-rta"
+PUBLICATIONS = TANAKA, SONODA = "Tanaka 2009", "dobutsu-shogi-rta"
 CATALOGUE, INDEPENDENT, FOLKLORE = "retrozoo's catalogue", "independent solver", "folklore"
 SOURCES = {
     TANAKA: "Tetsuro Tanaka, “An Analysis of a Board Game ‘Doubutsu Shogi’”, IPSJ SIG Technical "
@@ -138,12 +138,14 @@ class Study:
 
     def map_blocks(self, task: Callable[[Block], Result]) -> list[Result]:
         """Run a task on every block of words that the table stores."""
-        shared = WHOLE_GAME.placements, self.outcomes, self.census.non_terminal, self._non_terminal
+        table, outcomes, counted = WHOLE_GAME.placements, self.outcomes, self.census.non_terminal
+        non_terminal = self._non_terminal
 
         def run(span: tuple[int, int]) -> Result:
-            return task(Block(*span, *shared, np.empty(MAX_WORD_MOVES, np.int64)))
+            moves = np.empty(MAX_WORD_MOVES, np.int64)
+            return task(Block(*span, table, outcomes, counted, non_terminal, moves))
 
-        return list(self.job.stream(run, _spans(self._non_terminal.size)))
+        return self.job.run(run, _spans(counted.size))
 
     def find(self, task: Callable[..., None], bitsets: int = 1) -> list[Ints]:
         """Run a kernel that takes a block and fills in its words of some bitsets. Return those."""

@@ -43,14 +43,14 @@ from retrozoo.games.dobutsu.index import (
     LANES,
     PIECES,
     Placements,
+    decode_index,
     index_of,
-    set_up,
     slot_of,
 )
 from retrozoo.games.dobutsu.position import Position
 from retrozoo.games.perft import perft
 from retrozoo.jit.compile import allow_in_kernels, kernel
-from retrozoo.jit.simd import add_to_lanes, lowest_lane
+from retrozoo.jit.simd import add_to_lanes, lsb
 from retrozoo.verifier.checks import totals
 
 allow_in_kernels(rules)
@@ -75,7 +75,7 @@ DEPTHS = (
 )  # fmt: skip
 
 
-_ANY, _DRAWS = EVERY_CODE != NO_POSITION, EVERY_CODE == DRAWN
+_ANY, _DRAWS = ALL_CODES != NO_POSITION, ALL_CODES == DRAWN
 
 
 def _counter(codes: Flags, terminal: bool | None = None) -> Callable[[Study], Finding]:
@@ -159,7 +159,7 @@ SOLUTION_CLAIMS = [
     ),
     Claim(
         "terminal-losses",
-        "Reachable positions in which the mover cannot capture the lion, which has made a try.",
+        "Reachable positions in which the opponent has made a try, and its lion cannot be taken.",
         7_018_985,
         _counter(LOSSES, terminal=True),
     ),
@@ -235,9 +235,11 @@ SOLUTION_CLAIMS = [
     Claim(
         "fingerprints",
         "The reachable positions of each distance, and the drawn ones: their number, the sum of "
-        "their keys modulo 2^64, and the XOR of their keys. The key is Sonoda's 60-bit encoding of "
-        "a position, or of its mirror image if that is smaller. Counts alone would not notice that "
-        "two positions had exchanged values.",
+        "their keys modulo 2^64, and the XOR of their keys. Bits 4 (4 file + rank) and up of a key "
+        "hold a square, counted from 0 at the mover's side: 1 for a chick, 2 a giraffe, 3 an "
+        "elephant, 4 a lion and 5 a hen, plus 8 for the opponent's. From bit 48, two bits each "
+        "count the chicks, giraffes and elephants in the mover's hand, and then in the opponent's. "
+        "Of two mirror images, the smaller key counts.",
         _published_fingerprints(),
         _fingerprints,
         source=SONODA,
@@ -288,7 +290,7 @@ def _count_moves(block: Block, positions: Ints, moves: Bytes) -> None:
                 add_to_lanes(moves, first, lanes & legal_lanes(line_up, move), 1)
             won, lost = block.outcomes.won[word], block.outcomes.lost[word]
             while lanes:
-                lane = lowest_lane(lanes)
+                lane = lsb(lanes)
                 lanes &= lanes - 1
                 positions[1 + (won >> lane & 1) - (lost >> lane & 1), moves[first + lane]] += 1
 
@@ -397,7 +399,7 @@ def _find_zugzwangs(block: Block, with_reachable: Ints, with_any: Ints) -> None:
         lost = block.counted[word] & block.outcomes.lost[word]
         if lost:
             line_up = line_up_of(block.table, word)
-            passed = link_to(block.table.layout, line_up, EVERY_OWNER, SECOND, 0)
+            passed = link_to(block.table.scheme, line_up, EVERY_OWNER, SECOND, 0)
             with_any[word] = lost & follow(block.outcomes.lost, passed)
             with_reachable[word] = with_any[word] & follow(block.non_terminal, passed)
 
@@ -413,9 +415,9 @@ def _symmetric_zugzwangs(study: Study) -> Ints:
 @kernel
 def _index_after_pass(table: Placements, indices: Ints, state: MutableState, passed: Ints) -> None:
     for row, at in enumerate(indices):
-        set_up(table, at, state)
+        decode_index(table, at, state)
         state[TURN] = SECOND
-        passed[row] = index_of(table.layout, state)
+        passed[row] = index_of(table.scheme, state)
 
 
 ZUGZWANG_CLAIMS = [

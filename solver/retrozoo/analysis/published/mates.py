@@ -1,7 +1,7 @@
 """Claims about mates by consecutive checks, as in tsume shogi, under two definitions of a check.
 
-In the first, a check attacks the lion. In the second, it may threaten a safe try instead. Tanaka's
-published count is that of the first, although his program has a test for the second.
+In the first, a check attacks the lion. In the second, it may threaten a safe try instead. The count
+in Tanaka's paper is that of the first, although his program has a test for the second.
 
 The mates are found by a small retrograde analysis. Its graph has only the checks that keep a win,
 and the evasions that do not give up the lion. An edge is one move in all the lanes of a word. Every
@@ -34,7 +34,7 @@ from retrozoo.analysis.published.words import (
     line_up_of,
     link_after,
 )
-from retrozoo.core.metrics import EVERY_CODE, LOSS_IN_2
+from retrozoo.core.metrics import ALL_CODES, LOSS_IN_2
 from retrozoo.core.types import SECOND, Ints
 from retrozoo.jit.compile import kernel
 
@@ -58,7 +58,7 @@ class _Mates(NamedTuple):
 @cached_per_study
 def _graph(study: Study) -> _Graph:
     attacked, threatened = study.find(_find_threats, 2)
-    (lost_in_2,) = study.positions_with([EVERY_CODE == LOSS_IN_2])
+    (lost_in_2,) = study.positions_with([ALL_CODES == LOSS_IN_2])
 
     def edges(sources: Ints, targets: Ints | None) -> list[Ints]:
         def list_edges(block: Block) -> Ints:
@@ -93,7 +93,7 @@ def _list_edges(block: Block, sources: Ints, targets: Ints, edges: Ints) -> int:
             for move in block.moves[: generate_moves(line_up, block.moves)]:
                 lanes = wanted & legal_lanes(line_up, move)
                 if lanes:
-                    link, edge = link_after(block.table.layout, line_up, move), edges[size]
+                    link, edge = link_after(block.table.scheme, line_up, move), edges[size]
                     edge.lanes, edge.word, edge.link = lanes & follow(targets, link), word, link
                     size += edge.lanes != 0
     return size
@@ -177,9 +177,9 @@ MATE_CLAIMS = [
     ),
     Claim(
         "mates-by-threats",
-        "The mates by checks under a second definition, in which a move that threatens a safe try "
-        "is a check too. Tanaka's program has this test, but we could read no published count. "
-        "This may or may not be the count of his erratum.",
+        "The mates by checks under a second definition, in which the threat of a safe try counts "
+        "wherever an attack on the lion does. Tanaka's program has this test, but we could read no "
+        "published count. This may or may not be the count of his erratum.",
         20_298_048,
         lambda study: Finding.of(_by_threats(study).attackers),
         source=INDEPENDENT,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
-from retrozoo.analysis.published.claim import FOLKLORE, SOURCES
+from retrozoo.analysis.published.claim import FOLKLORE, PUBLICATIONS, SOURCES
 from retrozoo.analysis.published.markup import DIFFERS, Markup
 from retrozoo.analysis.published.reproduce import (
     TOPICS,
@@ -44,6 +44,7 @@ def _blocks(results: Sequence[Result], digest: str, markup: Markup) -> Iterator[
     yield markup.paragraph(_METHOD)
     yield markup.table(_provenance(digest), "ll")
     yield markup.heading("Summary", 2)
+    yield markup.paragraph("A figure in brackets has not been published; see its source below.")
     heading = ("claim", "source", "published", "computed", "result")
     yield markup.table([heading, *map(_summary_row, results)], "llrrl")
     yield markup.heading("Sources", 2)
@@ -64,6 +65,7 @@ def _provenance(digest: str) -> list[tuple[str, str]]:
     cores = format_count(int(machine["cores"]), "core")
     versions = (f"{name} {machine[name.lower()]}" for name in ("Python", "numba", "numpy", "h5py"))
     return [
+        ("this run", ""),
         ("version", f"retrozoo {__version__}"),
         ("table's digest", digest),
         ("machine", f"{machine['processor']}, {cores}, {machine['memory_gib']} GiB"),
@@ -74,8 +76,10 @@ def _provenance(digest: str) -> list[tuple[str, str]]:
 
 def _summary_row(result: Result) -> tuple[str, ...]:
     claim = result.claim
-    figures = (format_figure(figure, brief=True) for figure in (claim.published, result.computed))
-    return claim.name, claim.source or "none", *figures, _STATUS[result.matches]
+    theirs, ours = (format_figure(each, brief=True) for each in (claim.published, result.computed))
+    if claim.published is not None and claim.source not in PUBLICATIONS:
+        theirs = f"({theirs})"
+    return claim.name, claim.source or "none", theirs, ours, _STATUS[result.matches]
 
 
 def _details(result: Result, markup: Markup) -> Iterator[str]:
@@ -85,13 +89,12 @@ def _details(result: Result, markup: Markup) -> Iterator[str]:
     if claim.source == FOLKLORE:
         yield markup.table(folklore_rows(result), "lrrrr")
         return
+    label = "published" if claim.source in PUBLICATIONS else "expected"
     if result.matches is not None:
-        figures = "; ".join(
-            f"{name} {format_figure(figure)}"
-            for name, figure in (("Published:", claim.published), ("computed:", result.computed))
-        )
+        theirs, ours = format_figure(claim.published), format_figure(result.computed)
+        figures = "" if parts else f"{label.title()}: {theirs}; computed: {ours}. "
         agreement = "The figures match." if result.matches else "The figures DIFFER."
-        yield markup.paragraph(f"Source: {claim.source}. {f'{figures}. ' * (not parts)}{agreement}")
+        yield markup.paragraph(f"Source: {claim.source}. {figures}{agreement}")
     if claim.is_plotted and result.computed:
         positions = {int(plies): number for plies, number in result.computed.items()}
         yield markup.plot(positions, f"{claim.name}: the computed number of positions by plies")
@@ -103,4 +106,4 @@ def _details(result: Result, markup: Markup) -> Iterator[str]:
             (name, format_figure(theirs), format_figure(ours), _STATUS[theirs == ours])
             for name, theirs, ours in parts
         ]
-        yield markup.table([(claim.parts, "published", "computed", "result"), *compared], "lrrl")
+        yield markup.table([(claim.parts, label, "computed", "result"), *compared], "lrrl")

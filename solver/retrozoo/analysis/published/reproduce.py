@@ -100,7 +100,7 @@ def compute_claims(
 
 def _compute(claim: Claim, study: Study, progress: bool) -> Finding:
     with Progress("Reproducing", None, progress) as bar:
-        study.job = study.job.part(bar.listener(claim.name, 0))
+        study.job = study.job.subjob(bar.listener(claim.name, 0))
         study.job.report(0)
         return claim.compute(study)
 

@@ -35,12 +35,12 @@ from retrozoo.analysis.published.words import (
     with_square,
 )
 from retrozoo.core.types import FIRST, SECOND, Ints, origin_of
-from retrozoo.games.dobutsu.index import PIECES, Layout
+from retrozoo.games.dobutsu.index import PIECES, IndexScheme
 from retrozoo.games.dobutsu.position import Position
 from retrozoo.games.dobutsu.rules import CHICK, NO_FAR_DROP
 from retrozoo.games.dobutsu.variant import MATERIAL_NAMES, Material
 from retrozoo.jit.compile import inline, kernel
-from retrozoo.jit.simd import count_word
+from retrozoo.jit.simd import popcount
 from retrozoo.tablebase.dobutsu import table_for
 
 _NO_FAR_DROP_TABLE = table_for(Material(), NO_FAR_DROP)
@@ -58,7 +58,7 @@ def _find_needed_drops(block: Block, needed: Ints) -> None:
         wins = holds = has_safe_try(line_up, FIRST)  # by moves other than that drop
         for move in block.moves[: generate_moves(line_up, block.moves)]:
             if origin_of(move) != IN_HAND or not takes_chick_to_far_rank(move):
-                link = link_after(block.table.layout, line_up, move)
+                link = link_after(block.table.scheme, line_up, move)
                 lanes = legal_lanes(line_up, move) * is_live(won, link)
                 wins |= lanes & follow(lost, link)
                 holds |= lanes & ~follow(won, link)
@@ -122,9 +122,9 @@ def _compare(block: Block, word: int, other: Outcomes, link: int) -> tuple[int, 
 
 @inline
 def _add(counts: Ints, lanes: int, worse: int, better: int) -> None:
-    counts[0] += count_word(lanes & worse)
-    counts[1] += count_word(lanes & ~(worse | better))
-    counts[2] += count_word(lanes & better)
+    counts[0] += popcount(lanes & worse)
+    counts[1] += popcount(lanes & ~(worse | better))
+    counts[2] += popcount(lanes & better)
 
 
 @kernel
@@ -135,7 +135,7 @@ def _exchange_giraffe(block: Block, counts: Ints) -> None:
             for elephant in _ELEPHANTS:
                 after = with_square(line_up, giraffe, square_of(line_up, elephant), 0)
                 after = with_square(after, elephant, square_of(line_up, giraffe), 0)
-                link = link_to(block.table.layout, after, 1 << giraffe | 1 << elephant, FIRST, 0)
+                link = link_to(block.table.scheme, after, 1 << giraffe | 1 << elephant, FIRST, 0)
                 lanes = owned(line_up, giraffe, FIRST) & owned(line_up, elephant, SECOND)
                 lanes &= block.counted[word] & follow(block.non_terminal, link)
                 better, worse = _compare(block, word, block.outcomes, link)  # with the giraffe
@@ -149,7 +149,7 @@ def _lift_into_hand(block: Block, counts: Ints) -> None:
         for piece in range(PIECES):
             if square_of(line_up, piece) != IN_HAND and not is_hen(line_up, piece):
                 after, kind = with_square(line_up, piece, IN_HAND, 0), KIND_OF_PIECE[piece] - CHICK
-                link = link_to(block.table.layout, after, 0, FIRST, 0)
+                link = link_to(block.table.scheme, after, 0, FIRST, 0)
                 lanes = block.counted[word] & follow(block.non_terminal, link)
                 worse, better = _compare(block, word, block.outcomes, link)
                 _add(counts[FIRST, kind], lanes & owned(line_up, piece, FIRST), worse, better)
@@ -158,7 +158,7 @@ def _lift_into_hand(block: Block, counts: Ints) -> None:
 
 @kernel
 def _remove_piece(
-    block: Block, counts: Ints, pieces: tuple[int, int], smaller: Layout, outcomes: Outcomes
+    block: Block, counts: Ints, pieces: tuple[int, int], smaller: IndexScheme, outcomes: Outcomes
 ) -> None:
     """A smaller table's index takes the piece that it lacks to be in the mover's hand."""
     for word in range(block.first, block.stop):
@@ -181,7 +181,7 @@ def _hand_or_board(study: Study) -> Finding:
 
 def _piece_down(study: Study) -> Finding:
     def compare(name: str, pieces: tuple[int, int]) -> dict[str, int]:
-        smaller = _HANDICAPS[name].layout, study.outcomes_in(_HANDICAPS[name])
+        smaller = _HANDICAPS[name].scheme, study.outcomes_in(_HANDICAPS[name])
         return _comparison_fields(_tally(study, (), _remove_piece, pieces, *smaller))
 
     removed = {"elephant": _ELEPHANTS, "giraffe": _GIRAFFES}

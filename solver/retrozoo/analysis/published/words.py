@@ -30,16 +30,16 @@ from retrozoo.games.dobutsu.index import (
     KINDS,
     LANES,
     PIECES,
-    Layout,
+    IndexScheme,
     Placements,
-    as_seen,
+    orient_pieces,
     slot_of,
-    word_of,
+    word_index,
 )
-from retrozoo.games.dobutsu.rules import BOARD, CHICK, ELEPHANT, GIRAFFE, HEN, LION, REACH, STEPS
+from retrozoo.games.dobutsu.rules import ATTACKS, BOARD, CHICK, ELEPHANT, GIRAFFE, HEN, LION, STEPS
 from retrozoo.games.dobutsu.variant import STANDARD_VARIANT
 from retrozoo.jit.compile import allow_in_kernels, inline, kernel
-from retrozoo.jit.simd import ALL, lowest_lane
+from retrozoo.jit.simd import ALL, lsb
 
 allow_in_kernels(types, index)
 
@@ -68,22 +68,22 @@ def _attacks() -> Ints:
         [[state[STEPS + piece_of(each, side)] for each in (kind, HEN)] for kind in KIND_OF_PIECE]
         for side in (FIRST, SECOND)
     ]
-    return REACH[state[BOARD], steps, : IN_HAND + 1].swapaxes(2, 3).copy()
+    return np.ascontiguousarray(ATTACKS[state[BOARD], steps, : IN_HAND + 1].swapaxes(2, 3))
 
 
-_OWNS, _ATTACKS = _owners(), _attacks()
+_OWNS, _TARGETS = _owners(), _attacks()
 
 
 @inline
 def line_up_of(table: Placements, word: int) -> int:
     """Return the line-up of a word. A piece that the table's material lacks is in hand."""
-    layout = table.layout
-    pair, placement = divmod(word, layout.placements)
-    line_up = 4 * (layout.lions[pair, 0] << 8 * OUR_LION | layout.lions[pair, 1] << 8 * THEIR_LION)
+    scheme = table.scheme
+    pair, placement = divmod(word, scheme.placements)
+    line_up = 4 * (scheme.lions[pair, 0] << 8 * OUR_LION | scheme.lions[pair, 1] << 8 * THEIR_LION)
     for piece in range(PIECES):
         slot = slot_of(table.slots[placement], piece)
-        if slot < layout.in_hand:
-            line_up = with_square(line_up, piece, layout.free[pair, slot >> 1], slot & 1)
+        if slot < scheme.in_hand:
+            line_up = with_square(line_up, piece, scheme.free[pair, slot >> 1], slot & 1)
         else:
             line_up = with_square(line_up, piece, IN_HAND, 0)
     return int(line_up)
@@ -115,7 +115,7 @@ def owned(line_up: int, piece: int, side: int) -> int:
 
 @inline
 def _targets(line_up: int, piece: int, side: int) -> int:
-    return int(_ATTACKS[side, piece, square_of(line_up, piece), is_hen(line_up, piece)])
+    return int(_TARGETS[side, piece, square_of(line_up, piece), is_hen(line_up, piece)])
 
 
 @inline
@@ -146,7 +146,7 @@ def has_safe_try(line_up: int, side: int) -> int:
     """Return the lanes in which a side's lion can step to an unattacked square of its far rank."""
     lanes, targets = 0, _targets(line_up, OUR_LION + side, side) & _FAR_RANK[side]
     while targets:
-        target = lowest_lane(targets)
+        target = lsb(targets)
         targets &= targets - 1
         lanes |= _OWNS[1 - side, _occupant(line_up, target)] & ~_attacked(line_up, target, 1 - side)
     return lanes
@@ -166,7 +166,7 @@ def generate_moves(line_up: int, moves: Ints) -> int:
         origin = square_of(line_up, piece)
         targets = empty if origin == IN_HAND else _targets(line_up, piece, FIRST) & ~lions
         while targets:
-            target = lowest_lane(targets)
+            target = lsb(targets)
             targets &= targets - 1
             moves[count] = move_of(origin, target, piece, _occupant(line_up, target), 0)
             count += 1
@@ -184,14 +184,14 @@ def takes_chick_to_far_rank(move: int) -> bool:
 
 
 @inline
-def link_after(layout: Layout, line_up: int, move: int) -> int:
+def link_after(scheme: IndexScheme, line_up: int, move: int) -> int:
     """Return the link to the positions after a move."""
     piece, captured, new_owners = moved_piece(move), captured_piece(move), EVERY_OWNER
     promotes = takes_chick_to_far_rank(move) and square_of(line_up, piece) != IN_HAND
     after = with_square(line_up, piece, target_of(move), is_hen(line_up, piece) | promotes)
     if captured != NO_PIECE:
         after, new_owners = with_square(after, captured, IN_HAND, 0), new_owners ^ 1 << captured
-    return link_to(layout, after, new_owners, SECOND, 0)
+    return link_to(scheme, after, new_owners, SECOND, 0)
 
 
 # A link's bits, from the lowest: the pieces that change owner, the kinds whose two pieces exchange
@@ -200,18 +200,18 @@ _WORD_SHIFT = PIECES + KINDS
 
 
 @inline
-def link_to(layout: Layout, line_up: int, new_owners: int, turn: int, mirrored: int) -> int:
+def link_to(scheme: IndexScheme, line_up: int, new_owners: int, turn: int, mirrored: int) -> int:
     """Return the link to a line-up with `turn` to move, where the set `new_owners` changes owner.
 
     Owners are relative to the mover, so with SECOND to move the set is of the pieces that are not
     captured. `mirrored` matters only where the index has both mirror images.
     """
     mine, theirs = square_of(line_up, OUR_LION + turn), square_of(line_up, THEIR_LION - turn)
-    views = layout.views
-    mirrored ^= layout.pair_of[views[turn, mirrored, mine], views[turn, mirrored, theirs]] < 0
-    mine, theirs = np.int64(views[turn, mirrored, mine]), np.int64(views[turn, mirrored, theirs])  # type: ignore[assignment]
-    seen = as_seen(layout, line_up, turn, mirrored)
-    link = word_of(layout, mine, theirs, seen) << _WORD_SHIFT | new_owners
+    views = scheme.views
+    mirrored ^= scheme.pair_of[views[turn, mirrored, mine], views[turn, mirrored, theirs]] < 0
+    mine, theirs = int(views[turn, mirrored, mine]), int(views[turn, mirrored, theirs])
+    seen = orient_pieces(scheme, line_up, turn, mirrored)
+    link = word_index(scheme, mine, theirs, seen) << _WORD_SHIFT | new_owners
     for kind in range(KINDS):
         link |= (square_of(seen, 2 * kind) > square_of(seen, 2 * kind + 1)) << PIECES + kind
     return link
@@ -254,7 +254,7 @@ def close(table: Placements, canonical: Ints, closed: Ints, first: int, stop: in
     """Fill in some words of the closed form of a bitset that has only canonical encodings."""
     for word in range(first, stop):
         line_up = line_up_of(table, word)
-        lanes = canonical[word] | follow(canonical, link_to(table.layout, line_up, 0, FIRST, 1))
+        lanes = canonical[word] | follow(canonical, link_to(table.scheme, line_up, 0, FIRST, 1))
         for kind in range(KINDS):
             lanes |= _swap_twins(lanes, kind, square_of(line_up, 2 * kind) == IN_HAND)
         closed[word] = lanes
