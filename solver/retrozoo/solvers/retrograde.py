@@ -4,9 +4,12 @@ A solver keeps two bitsets, with one bit for each position: `lost`, the position
 for the side to move, and `not_won`, those not yet known to be won. A position that is in `not_won`
 and not in `lost` is *open*. Ply n *settles* the open positions whose distance is n:
 
-    ply 0       finished games                      join `lost`
+    ply 0       positions with no legal move        join `lost`
     odd plies   positions with a move into `lost`   leave `not_won`
     even plies  those with no move into `not_won`   join `lost`
+
+Each solver adds its game's other endings at ply 0 or 1. (That is for DTM. Parity does not tell a
+DTZ's outcome, so Jungle's DTZ solve looks for both wins and losses at every ply.)
 
 So every ply asks the same question: which positions have a move into a given bitset, the *targets*?
 A ply reads one bitset and writes the other, so threads that divide the positions between them need
@@ -37,7 +40,7 @@ class TooLongError(ResourceError):
 
 
 def run_plies(step: Callable[[int], bool], job: Job) -> None:
-    """Call `step` for ply 0, 1, 2, ... until it returns False: the ply settled nothing."""
+    """Call `step` for ply 0, 1, 2, ... until, after ply 0, it returns False: nothing is left."""
     for ply in count():
         settled = step(ply)
         if not settled and ply > 0:

@@ -73,17 +73,17 @@ def test_a_move_of_a_quad_is_the_move_of_each_position(quad, piece, captured, sw
 
 
 @kernel
-def _settle(sets, can_reach, ply, out):
-    store_quad(out, 0, settled_by(sets, 0, load_quad(can_reach, 0), ply))
+def _settle(sets, has_move_into, ply, out):
+    store_quad(out, 0, settled_by(sets, 0, load_quad(has_move_into, 0), ply))
 
 
 @given(SETS, SETS, SETS)
-def test_a_move_to_a_loss_wins_and_having_no_way_out_loses(not_won, lost, can_reach):
+def test_a_move_to_a_loss_wins_and_having_no_way_out_loses(not_won, lost, has_move_into):
     sets, out = Bitsets(not_won, lost & not_won), np.empty(4, np.int64)
     still_open = members(not_won) - members(lost)
-    _settle(sets, can_reach & ~sets.lost, 7, out)
-    assert members(out) == still_open & members(can_reach)
-    _settle(sets, can_reach, 8, out)
-    assert members(out) == still_open - members(can_reach)
+    _settle(sets, has_move_into & ~sets.lost, 7, out)
+    assert members(out) == still_open & members(has_move_into)
+    _settle(sets, has_move_into, 8, out)
+    assert members(out) == still_open - members(has_move_into)
     assert sets.targets(7) is sets.updated_by(8) is sets.lost
     assert sets.targets(8) is sets.updated_by(7) is sets.not_won

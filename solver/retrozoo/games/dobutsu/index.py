@@ -7,7 +7,8 @@ lions to the left. The index then has three parts:
 
 - The *lion pair* is the squares of the two lions. The *live* pairs come first: 21 in the standard
   game. In the other 33, the *terminal* pairs, the lions touch or the enemy's is on its far rank, so
-  the rules give the value directly and the table does not store it.
+  the rules give the value directly and the table does not store it. (The word is Tanaka's, and
+  includes a position in which the lion can be captured.)
 - The *placement* is where the six other pieces are, regardless of owner. Pieces 0 and 1 are the
   chicks, 2 and 3 the elephants, and 4 and 5 the giraffes. Each has a *slot*, and the two of a kind
   are sorted by slot. On the nth square without a lion the slot is 2n, or 2n + 1 for a hen. The next

@@ -96,7 +96,7 @@ def _attack_tables() -> tuple[np.ndarray, np.ndarray]:
     return attacks, sources
 
 
-# REACH[board, directions, square] is the bitboard of the squares that a piece attacks.
+# ATTACKS[board, directions, square] is the bitboard of the squares that a piece attacks.
 # _SOURCES[board, square, n] is where the nth king step to `square` starts, or else `square` itself.
 ATTACKS, _SOURCES = _attack_tables()
 

@@ -23,7 +23,7 @@ from retrozoo.games.jungle.rules import FILES, RANKS, SQUARE_OF, SQUARES, allowe
 
 MIDDLE_FILE = FILES // 2
 
-# VIEW[swapped, mirrored, square] maps a square to the table's orientation, and also back.
+# ORIENT[swapped, mirrored, square] maps a square to the table's orientation, and also back.
 _GRID = np.arange(SQUARES).reshape(RANKS, FILES)
 ORIENT = np.array([[_GRID, _GRID[:, ::-1]], [_GRID[::-1], _GRID[::-1, ::-1]]]).reshape(
     2, 2, SQUARES
@@ -31,7 +31,7 @@ ORIENT = np.array([[_GRID, _GRID[:, ::-1]], [_GRID[::-1], _GRID[::-1, ::-1]]]).r
 
 
 class IndexScheme(NamedTuple):
-    """The digits of one material's index."""
+    """The animals' digits in one material's index. The player to move is not listed."""
 
     pieces: Ints  # by digit
     swapped: int  # 1 if the table has the players exchanged

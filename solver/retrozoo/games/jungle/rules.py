@@ -36,7 +36,7 @@ from retrozoo.core.types import (
 FILES, RANKS = 7, 9
 SQUARES = FILES * RANKS
 CAPTURED = SQUARES  # the square of an animal that is not on the board
-SQUARE_OF = SQUARES  # state[WHERE + piece] is its square
+SQUARE_OF = SQUARES  # state[SQUARE_OF + piece] is its square
 ALIVE = SQUARE_OF  # state[ALIVE + piece_of(0, side)] has bit `kind` for each animal on the board
 STATE_SIZE = state_size(SQUARES)
 

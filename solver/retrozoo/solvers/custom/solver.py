@@ -143,7 +143,7 @@ def _process_frontier(
 @inline
 def _update_parent(statuses: Ints, parent: int, child_status: int) -> bool:
     """Update a parent for one settled child, and return whether that settled the parent."""
-    plies, wins = (~child_status >> 1) + 1, ~child_status & 1 == 0
+    plies, wins = (~child_status >> 1) + 1, (~child_status & 1) == 0
     status = np.int64(statuses[parent])
     while status > 0:
         new = settled_status(wins, plies) if wins or status == 1 else status - 1

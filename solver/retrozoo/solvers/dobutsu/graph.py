@@ -3,10 +3,10 @@
 Moves are generated once, so that a ply only streams through a list of edges (23 million in the
 standard game). A span's edges are grouped by *block*, a range of source cells that fits the cache.
 A block's edges are sorted into *runs*, whose edges have the same operation and lead into the same
-*page* of cells in the same lion pair:
+*segment* of cells in the same lion pair:
 
-    run    block, target pair, target page, operation, and where its edges stop
-    edge   32 bits: target cell within the page << BLOCK_BITS | source cell within the block
+    run    block, target pair, target segment, operation, and where its edges stop
+    edge   32 bits: target cell within the segment << BLOCK_BITS | source cell within the block
 
 So the loop over a run keeps its masks in registers. Edges are read in order, and may be on disk.
 `Geometry` derives move tables from the variant's steps alone, and shares no code with the scalar
@@ -72,7 +72,7 @@ class Geometry:
     """The board and the steps of one variant, under some rule flags, in terms of locations."""
 
     def __init__(self, scheme: IndexScheme, variant: Variant, rule_flags: int) -> None:
-        self._layout, self._variant, self._rule_flags = scheme, variant, rule_flags
+        self._scheme, self._variant, self._rule_flags = scheme, variant, rule_flags
         self._hand = scheme.squares - 2
         self._far = scheme.squares - variant.files  # the first square of the far rank
         self._mirror = scheme.views[0, 1, : scheme.squares].astype(np.int64)
@@ -87,7 +87,7 @@ class Geometry:
         Every step and drop is entered in `promotions`, and `reach` is derived from that. A piece
         that attacks the enemy lion gets no moves, since its owner wins by the capture anyway.
         """
-        (mine, theirs), free = self._layout.lions[pair].tolist(), self._layout.free[pair].tolist()
+        (mine, theirs), free = self._scheme.lions[pair].tolist(), self._scheme.free[pair].tolist()
         promotions = np.zeros((KINDS, LOCATIONS, LOCATIONS), np.int64)
         for origin, square in enumerate(free):
             for piece in (*range(CHICK, CHICK + KINDS), HEN):
@@ -110,10 +110,10 @@ class Geometry:
 
     def attacks(self) -> Ints:
         """Return [pair, piece, location]: the quad in which that piece can capture the lion."""
-        quads = np.zeros((len(self._layout.lions), PIECES, LOCATIONS, 4), np.int64)
+        quads = np.zeros((len(self._scheme.lions), PIECES, LOCATIONS, 4), np.int64)
         owned = ~LANES_WITH[:PIECES, None]
-        for pair, (mine, theirs) in enumerate(self._layout.lions.tolist()):
-            for location, square in enumerate(self._layout.free[pair].tolist()):
+        for pair, (mine, theirs) in enumerate(self._scheme.lions.tolist()):
+            for location, square in enumerate(self._scheme.free[pair].tolist()):
                 for kind in range(KINDS):
                     if theirs in self._steps[CHICK + kind][square]:
                         twins, words = slice(2 * kind, 2 * kind + 2), ALL if kind else ~HEN_WORDS
@@ -126,14 +126,14 @@ class Geometry:
 
     def mirrored(self, pair: int) -> Ints:
         """Return each location's mirror image if the lions are symmetric, or else the identity."""
-        lions = self._layout.lions[pair]
+        lions = self._scheme.lions[pair]
         if (self._mirror[lions] == lions).all():
             return self._relabelling(pair, pair, self._mirror)
         return np.arange(LOCATIONS)
 
     def advance(self, pair: int) -> int:
         """Return how many ranks the mover's lion is beyond the other lion."""
-        mine, theirs = self._layout.lions[pair] // self._variant.files
+        mine, theirs = self._scheme.lions[pair] // self._variant.files
         return int(mine - theirs)
 
     def _steps_from(self, kind: int, square: int) -> list[int]:
@@ -153,7 +153,7 @@ class Geometry:
 
     def _opponents_view(self, mine: int, theirs: int) -> tuple[int, Ints]:
         """Return the lion pair as the opponent sees it, and where it sees each square."""
-        pair_of, view = self._layout.pair_of, np.arange(self._layout.squares)[::-1]
+        pair_of, view = self._scheme.pair_of, np.arange(self._scheme.squares)[::-1]
         if pair_of[view[theirs], view[mine]] < 0:
             view = self._mirror[view]
         return int(pair_of[view[theirs], view[mine]]), view
@@ -163,8 +163,8 @@ class Geometry:
 
         A piece whose square now has a lion on it has been captured, and goes to the hand.
         """
-        free, locations = self._layout.free[after].tolist(), np.arange(LOCATIONS)
-        for location, square in enumerate(view[self._layout.free[pair]].tolist()):
+        free, locations = self._scheme.free[after].tolist(), np.arange(LOCATIONS)
+        for location, square in enumerate(view[self._scheme.free[pair]].tolist()):
             locations[location] = free.index(square) if square in free else self._hand
         return locations
 
@@ -179,7 +179,7 @@ def lion_captures(attacks: Ints, locations: int) -> Quad:
 
 
 BLOCK_BITS = 13
-PAGE_BITS = 32 - BLOCK_BITS
+SEGMENT_BITS = 32 - BLOCK_BITS
 BLOCK = 1 << BLOCK_BITS
 
 PREFETCH_EDGES = 64  # the prefetch distance; `ends` is padded by as many
@@ -190,17 +190,17 @@ RUN = np.dtype(
     [
         ("stop", np.int32),  # in `ends`; it starts where the run before it stops
         ("block", np.int32),  # its first cell, within the span
-        ("page", np.int32),  # its first cell, within the pair
+        ("segment", np.int32),  # its first cell, within the pair
         ("pair", np.int16),
         ("operation", np.int16),
     ]
 )
 
-# Edges are sorted by the key (page, motion, captured, swaps). A *motion* is a piece together with
+# Edges are sorted by (segment, motion, captured, swaps). A *motion* is a piece together with
 # its move's effect on promotion, or else one of the lion's routes.
 _ROUTES = 8
 _MOTIONS = PIECES * EFFECTS + _ROUTES
-_KEYS_PER_PAGE = _MOTIONS << 6
+_KEYS_PER_SEGMENT = _MOTIONS << 6
 
 
 class Edges(NamedTuple):
@@ -212,19 +212,19 @@ class Edges(NamedTuple):
 
 
 @inline
-def source_of(edge: Any) -> Any:
+def parent_cell(edge: Any) -> Any:
     return np.uint64(edge & BLOCK - 1)
 
 
 @inline
-def target_of(edge: Any) -> Any:
+def child_cell(edge: Any) -> Any:
     return np.uint64(edge >> BLOCK_BITS)
 
 
 @inline
 def prefetch_target(quads: Ints, ends: Ints, number: int) -> None:
     """Prefetch the target of a later edge. It may read beyond `ends`, into the padding."""
-    prefetch_quad(quads, target_of(ends[np.uint64(number + PREFETCH_EDGES)]))
+    prefetch_quad(quads, child_cell(ends[np.uint64(number + PREFETCH_EDGES)]))
 
 
 def build_edges(cells: Cells, moves: MoveTables, span: Span) -> Edges:
@@ -232,7 +232,7 @@ def build_edges(cells: Cells, moves: MoveTables, span: Span) -> Edges:
     capacity = PIECES * max(cells.hand, _ROUTES) + _ROUTES
     ends = np.empty(span.size * capacity + 2 * PREFETCH_EDGES, np.uint32)
     unsorted = np.empty(BLOCK * capacity, np.int64)
-    counts = np.zeros(((cells.locations.size >> PAGE_BITS) + 1) * _KEYS_PER_PAGE, np.int32)
+    counts = np.zeros(((cells.locations.size >> SEGMENT_BITS) + 1) * _KEYS_PER_SEGMENT, np.int32)
     runs = np.empty(-(-span.size // BLOCK) * counts.size, RUN)
     edges = Edges(ends, runs, np.empty(span.size, np.uint8))
     found = _build_runs(cells, moves, cells.locations[span.cells], edges, unsorted, counts)
@@ -326,18 +326,23 @@ def _list_moves(
 @inline
 def _pack_edge(cells: Cells, source: int, after: int, motion: int, captured: int) -> int:
     target, swaps = cell_of(cells, after)
-    key = (target >> PAGE_BITS) * _KEYS_PER_PAGE + (motion << 6 | captured << 3 | swaps)
-    return key << 32 | (target & (1 << PAGE_BITS) - 1) << BLOCK_BITS | source
+    key = (target >> SEGMENT_BITS) * _KEYS_PER_SEGMENT + (motion << 6 | captured << 3 | swaps)
+    return key << 32 | (target & (1 << SEGMENT_BITS) - 1) << BLOCK_BITS | source
 
 
 @inline
 def _fill_run(moves: MoveTables, key: int, block: int, stop: int, run: Any) -> None:
-    page, motion = divmod(key >> 6, _MOTIONS)
+    segment, motion = divmod(key >> 6, _MOTIONS)
     piece, promotions = divmod(motion, EFFECTS)
     route = 0
     if piece == NO_PIECE:
         route, promotions = promotions + 1, UNCHANGED
-    run.stop, run.block, run.page, run.pair = stop, block, page << PAGE_BITS, moves.pairs[route]
+    run.stop, run.block, run.segment, run.pair = (
+        stop,
+        block,
+        segment << SEGMENT_BITS,
+        moves.pairs[route],
+    )
     run.operation = encode_operation(piece, promotions, key >> 3 & 7, key & 7)
 
 
@@ -371,7 +376,7 @@ def _filter_targets(edges: Edges, marks: Bytes, selected: Edges) -> int:
     for run in edges.runs:
         ends, start = edges.ends[start : run.stop], run.stop
         if run.pair < len(marks):
-            stop = _copy_marked(ends, marks[run.pair, run.page :], True, selected.ends, size)
+            stop = _copy_marked(ends, marks[run.pair, run.segment :], True, selected.ends, size)
             size, runs = stop, close_run(selected, runs, run, size, stop)
     return runs
 
@@ -420,7 +425,7 @@ def _copy_marked(ends: Ints, marks: Bytes, by_target: bool, selected: Ints, size
 
 @inline
 def _mark_of(edge: int, marks: Bytes, by_target: bool) -> int:
-    return int(marks[target_of(edge) if by_target else source_of(edge)])
+    return int(marks[child_cell(edge) if by_target else parent_cell(edge)])
 
 
 class PositionSpace:

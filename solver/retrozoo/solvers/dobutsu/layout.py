@@ -29,7 +29,8 @@ the mover's.
 
 For example, in `gle/3/1c1/ELG[c] w` the opponent owns pieces 0, 1, 3 and 5, so it is lane 43 of
 word 0 in cell 31,027 of pair 10. Exb2 leads to lane 41 of cell 54,245, which ply 74 sets in `lost`.
-Ply 75 unmakes that move, and finds that lane 43 is a win in 75:
+Ply 75 unmakes that move, and finds that lane 43 is a win in 75. Below are lane numbers, not
+words: shifting a word right by 1 subtracts 1 from each lane, and reversing it complements them.
 
     101001 = 41   the position after the move
     101000 = 40   shift right by 2**0, since piece 0 had the other owner before its capture

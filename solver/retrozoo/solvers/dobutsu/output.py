@@ -51,15 +51,15 @@ class Planes:
         self.plies = 0  # how many it has recorded
 
     def settle(
-        self, ply: int, span: Span, swaps: Bytes, own: Bitsets, can_reach: Ints, marks: Bytes
+        self, ply: int, span: Span, swaps: Bytes, own: Bitsets, has_move_into: Ints, marks: Bytes
     ) -> None:
-        """Apply an early ply to a span's bitsets and planes, and clear `can_reach`.
+        """Apply an early ply to a span's bitsets and planes, and clear `has_move_into`.
 
         On entry `marks` has the dirty cells, and on return the cells that changed.
         """
         age, self.plies = ply // 2 + 1, ply + 1
         plane = self._planes[(age & -age).bit_length() - 1][span.pair, span.cells]
-        _settle(swaps, own, own.updated_by(ply), can_reach, ply, plane, marks)
+        _settle(swaps, own, own.updated_by(ply), has_move_into, ply, plane, marks)
 
     def write_codes(self, span: Span, placements: Ints, reachable: Ints, codes: Bytes) -> Ints:
         """Write a span's codes for the early plies, with draws for all other positions.
@@ -74,12 +74,18 @@ class Planes:
 
 @kernel
 def _settle(
-    swaps: Bytes, own: Bitsets, updated: Ints, can_reach: Ints, ply: int, plane: Ints, marks: Bytes
+    swaps: Bytes,
+    own: Bitsets,
+    updated: Ints,
+    has_move_into: Ints,
+    ply: int,
+    plane: Ints,
+    marks: Bytes,
 ) -> None:
     for cell in range(swaps.size):
-        reaching = flip_sides(simd.load_quad(can_reach, cell), swaps[cell])
+        reaching = flip_sides(simd.load_quad(has_move_into, cell), swaps[cell])
         settled = settled_by(own, cell, reaching, ply) & ALL * marks[cell]
-        simd.store_quad(can_reach, cell, 0)
+        simd.store_quad(has_move_into, cell, 0)
         simd.xor_quad(updated, cell, settled)
         marks[cell] = simd.any_lane(settled)
         if not wins_in(ply):

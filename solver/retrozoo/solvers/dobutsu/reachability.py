@@ -23,11 +23,11 @@ from retrozoo.solvers.dobutsu.canonical import canonicalize
 from retrozoo.solvers.dobutsu.graph import (
     Edges,
     Graph,
+    child_cell,
     lion_captures,
+    parent_cell,
     prefetch_target,
     select_by_source,
-    source_of,
-    target_of,
 )
 from retrozoo.solvers.dobutsu.layout import decode_operation, flip_sides, is_simple, make_move
 
@@ -130,26 +130,26 @@ def push(edges: Edges, pair: int, expanding: Ints, reached: Ints) -> None:
         if run.pair != pair:
             continue
         move = decode_operation(run.operation)
-        before, after = expanding[run.block :], reached[run.page :]
+        before, after = expanding[run.block :], reached[run.segment :]
         if is_simple(move):
             for number, edge in enumerate(ends):
                 prefetch_target(after, ends, number)
-                found = (load_quad(before, source_of(edge)) & move.stays) << move.shift
-                or_quad(after, target_of(edge), found)
+                found = (load_quad(before, parent_cell(edge)) & move.stays) << move.shift
+                or_quad(after, child_cell(edge), found)
         else:
             for number, edge in enumerate(ends):
                 prefetch_target(after, ends, number)
-                found = make_move(move, load_quad(before, source_of(edge)))
-                or_quad(after, target_of(edge), found)
+                found = make_move(move, load_quad(before, parent_cell(edge)))
+                or_quad(after, child_cell(edge), found)
 
 
 @kernel
 def _mark_targets(edges: Edges, touched: Bytes) -> None:
     start = 0
     for run in edges.runs:
-        own = touched[run.page :]
+        own = touched[run.segment :]
         for edge in edges.ends[start : run.stop]:
-            own[target_of(edge)] = 1
+            own[child_cell(edge)] = 1
         start = run.stop
 
 

@@ -48,11 +48,11 @@ _TAIL_THRESHOLD = 0.25  # the tail begins when that share, times the edges per c
 
 
 class _Buffers(threading.local):
-    """Each thread's buffers for one span. `can_reach` and `dirty` are all zero between spans."""
+    """Each thread's buffers for one span. `has_move_into` and `dirty` are zero between spans."""
 
     def __init__(self, cells: int, max_moves: int) -> None:
         tiles = -(-cells // TILE_QUADS)
-        self.can_reach = aligned_zeros(cells, QUAD)
+        self.has_move_into = aligned_zeros(cells, QUAD)
         self.dirty: Bytes = np.zeros(tiles * TILE_QUADS, np.uint8)
         self.still_open = aligned_zeros(cells, QUAD)
         self.useful: Bytes = np.empty(BLOCK * max_moves, np.uint8)  # by edge of a run
@@ -113,7 +113,7 @@ class Solver:
         if self.planes and self._is_early(ply):
             self._pull(ply, span, own)
             changed[:], work.dirty[: span.size] = work.dirty[: span.size], 0
-            self.planes.settle(ply, span, self._graph.swaps(span), own, work.can_reach, changed)
+            self.planes.settle(ply, span, self._graph.swaps(span), own, work.has_move_into, changed)
         else:
             frontier = self._log.get_or_compute(key, partial(self._find_frontier, ply, span, own))
             changed[:] = 0
@@ -123,46 +123,51 @@ class Solver:
     def _find_frontier(self, ply: int, span: Span, own: Bitsets) -> Ints:
         work, swaps = self._work, self._graph.swaps(span)
         self._pull(ply, span, own)
-        size = sweep.collect_frontier(swaps, own, work.can_reach, work.dirty, ply, work.frontier)
+        size = sweep.collect_frontier(
+            swaps, own, work.has_move_into, work.dirty, ply, work.frontier
+        )
         return work.frontier[:size]
 
     def _pull(self, ply: int, span: Span, own: Bitsets) -> None:
-        """Fill in `can_reach` for the cells that can change, and mark those cells as dirty.
+        """Fill in `has_move_into` for the cells that can change, and mark those cells as dirty.
 
-        The four branches differ only in which edges they follow.
+        The first plies apply the rules that end the game. Some even plies also delete dead edges.
+        The rest follow all edges, or only those near a change.
         """
         work, edges = self._work, self._graph.edges(span)
         if ply <= self._try_plies:
-            self._pull_terminal(ply, span, edges)
+            self._pull_first_plies(ply, span, edges)
         elif not wins_in(ply) and ply >= self._next_pruning[span.number]:
             self._prune(ply, span, edges, own)
         elif self._share_changed < (_SPARSE_LOSSES if wins_in(ply) else _SPARSE_WINS):
             self._pull_sparse(ply, edges)
         else:
-            sweep.pull(edges, self._sets.targets(ply), work.can_reach)
+            sweep.pull(edges, self._sets.targets(ply), work.has_move_into)
             work.dirty[: span.size] = 1
 
-    def _pull_terminal(self, ply: int, span: Span, edges: Edges) -> None:
+    def _pull_first_plies(self, ply: int, span: Span, edges: Edges) -> None:
         """Pull for ply 0, where a position with no move loses, or a ply until a try has won."""
-        graph, can_reach = self._graph, self._work.can_reach
+        graph, has_move_into = self._graph, self._work.has_move_into
         locations = graph.cells.locations[span.cells]
-        sweep.mark_captures(edges, locations, graph.attacks[span.pair], can_reach)
+        sweep.mark_captures(edges, locations, graph.attacks[span.pair], has_move_into)
         if ply == 0:
-            sweep.mark_moves(edges, can_reach)
+            sweep.mark_moves(edges, has_move_into)
         else:
             if ply >= self._try_plies - 1:  # a ply before it wins, a try already avoids a loss
                 live_pairs = len(graph.live_pairs)
-                sweep.mark_tries(edges, graph.cells, graph.attacks, live_pairs, can_reach)
+                sweep.mark_tries(edges, graph.cells, graph.attacks, live_pairs, has_move_into)
             if ply == 1:
                 self._pull_sparse(ply, edges)
             else:
-                sweep.pull(edges, self._sets.targets(ply), can_reach)
+                sweep.pull(edges, self._sets.targets(ply), has_move_into)
         self._work.dirty[: span.size] = 1
 
     def _prune(self, ply: int, span: Span, edges: Edges, own: Bitsets) -> None:
         work, not_won = self._work, self._sets.not_won
         sweep.find_open(edges.swaps, own, work.still_open, work.dirty)
-        runs = sweep.pull_and_prune(edges, not_won, work.still_open, work.can_reach, work.useful)
+        runs = sweep.pull_and_prune(
+            edges, not_won, work.still_open, work.has_move_into, work.useful
+        )
         self._graph.replace(span, trim_edges(edges, runs))
         self._last_pruning = ply
         self._next_pruning[span.number] = ply + 4 + ply**2 // 130  # edges die ever more slowly
@@ -176,7 +181,7 @@ class Solver:
         sweep.mark_sources(selected, self._work.dirty)
         if not wins_in(ply):
             selected = select_by_source(edges, self._work.dirty)
-        sweep.pull(selected, self._sets.targets(ply), self._work.can_reach)
+        sweep.pull(selected, self._sets.targets(ply), self._work.has_move_into)
 
 
 def solve(table: DobutsuTable, job: Job, scratch: Scratch, try_plies: int = 1) -> Solution:

@@ -5,14 +5,15 @@ an even one (see `solvers/retrograde.py`). It takes three steps:
 
 1. `pull` unmakes every edge's move. For most edges that is one line: `can_reach[source] |=
    targets[target] >> shift & mask`. The cells that may change are marked `dirty`.
-2. `collect_frontier` flips each dirty cell's `can_reach` back to the mover's view. The open
+2. `collect_frontier` flips each dirty cell's `has_move_into` back to the mover's view. The open
    positions in it are the new wins, or at an even ply the open ones outside it are the new losses.
-   It encodes them as a frontier, and clears `can_reach` and `dirty` for the next span.
+   It encodes them as a frontier, and clears `has_move_into` and `dirty` for the next span.
 3. `apply_frontier` toggles those bits in the other bitset, and marks the cells that changed.
 
 Only plies 0 and 1 look at the end of the game, through `mark_captures`, `mark_moves` and
 `mark_tries`. In a terminal pair the mover captures the lion if it can, and has otherwise lost to a
-try. Later plies skip the edges into terminal pairs.
+try. Later plies skip the edges into terminal pairs: such a move either wins at once, which ply 1
+found, or gives up the lion, so it can never prevent a loss.
 """
 
 from typing import Any, NamedTuple
@@ -27,11 +28,11 @@ from retrozoo.jit.compile import allow_in_kernels, inline, kernel
 from retrozoo.jit.simd import QUAD, TILE_QUADS, WORDS, Quad
 from retrozoo.solvers.dobutsu.graph import (
     Edges,
+    child_cell,
     close_run,
     lion_captures,
+    parent_cell,
     prefetch_target,
-    source_of,
-    target_of,
 )
 from retrozoo.solvers.dobutsu.layout import (
     Cells,
@@ -61,11 +62,11 @@ class Bitsets(NamedTuple):
 
 
 @inline
-def settled_by(sets: Bitsets, quad: Any, can_reach: Quad, ply: int) -> Quad:
+def settled_by(sets: Bitsets, quad: Any, has_move_into: Quad, ply: int) -> Quad:
     """Return the positions that a ply settles in a quad, given those with a move into targets."""
     if wins_in(ply):  # a lost position has no move into `lost`, so needs no masking out
-        return can_reach & simd.load_quad(sets.not_won, quad)
-    return open_lanes(sets, quad) & ~can_reach
+        return has_move_into & simd.load_quad(sets.not_won, quad)
+    return open_lanes(sets, quad) & ~has_move_into
 
 
 @inline
@@ -78,25 +79,25 @@ _TILES_AHEAD = 3
 
 
 @kernel
-def pull(edges: Edges, targets: Ints, can_reach: Ints) -> None:
-    """Add to `can_reach`, flipped, the positions with a move into `targets` in a live pair."""
+def pull(edges: Edges, targets: Ints, has_move_into: Ints) -> None:
+    """Add to `has_move_into`, flipped, the positions with a move into `targets` in a live pair."""
     start = 0
     for run in edges.runs:
         ends, start = edges.ends[start : run.stop], run.stop
         if run.pair >= len(targets):
             continue
         move = decode_operation(run.operation)
-        before, after = can_reach[run.block :], targets[run.pair, run.page :]
+        before, after = has_move_into[run.block :], targets[run.pair, run.segment :]
         if is_simple(move):
             for number, edge in enumerate(ends):
                 prefetch_target(after, ends, number)
-                found = simd.load_quad(after, target_of(edge)) >> move.shift & move.stays
-                simd.or_quad(before, source_of(edge), found)
+                found = simd.load_quad(after, child_cell(edge)) >> move.shift & move.stays
+                simd.or_quad(before, parent_cell(edge), found)
         else:
             for number, edge in enumerate(ends):
                 prefetch_target(after, ends, number)
-                found = unmake_move(move, simd.load_quad(after, target_of(edge)))
-                simd.or_quad(before, source_of(edge), found)
+                found = unmake_move(move, simd.load_quad(after, child_cell(edge)))
+                simd.or_quad(before, parent_cell(edge), found)
 
 
 @kernel
@@ -106,7 +107,7 @@ def mark_sources(edges: Edges, dirty: Bytes) -> None:
     for run in edges.runs:
         own = dirty[run.block :]
         for edge in edges.ends[start : run.stop]:
-            own[source_of(edge)] = 1
+            own[parent_cell(edge)] = 1
         start = run.stop
 
 
@@ -121,7 +122,7 @@ def find_open(swaps: Bytes, own: Bitsets, still_open: Ints, dirty: Bytes) -> Non
 
 @kernel
 def pull_and_prune(
-    edges: Edges, not_won: Ints, still_open: Ints, can_reach: Ints, useful: Bytes
+    edges: Edges, not_won: Ints, still_open: Ints, has_move_into: Ints, useful: Bytes
 ) -> int:
     """`pull` for a ply of losses, which also deletes the edges that can never matter again.
 
@@ -134,13 +135,13 @@ def pull_and_prune(
         ends, start, first = edges.ends[start : run.stop], run.stop, kept
         if run.pair >= len(not_won):
             continue
-        move, after = decode_operation(run.operation), not_won[run.pair, run.page :]
-        before, wanted = can_reach[run.block :], still_open[run.block :]
+        move, after = decode_operation(run.operation), not_won[run.pair, run.segment :]
+        before, wanted = has_move_into[run.block :], still_open[run.block :]
         for number, edge in enumerate(ends):
             prefetch_target(after, ends, number)
-            found = unmake_move(move, simd.load_quad(after, target_of(edge)))
-            found &= simd.load_quad(wanted, source_of(edge))
-            simd.or_quad(before, source_of(edge), found)
+            found = unmake_move(move, simd.load_quad(after, child_cell(edge)))
+            found &= simd.load_quad(wanted, parent_cell(edge))
+            simd.or_quad(before, parent_cell(edge), found)
             useful[np.uint64(number)] = simd.any_lane(found)
         for number, edge in enumerate(ends):  # a separate loop: `kept` must not wait for memory
             edges.ends[np.uint64(kept)] = edge
@@ -151,7 +152,7 @@ def pull_and_prune(
 
 @kernel
 def collect_frontier(
-    swaps: Bytes, own: Bitsets, can_reach: Ints, dirty: Bytes, ply: int, frontier: Ints
+    swaps: Bytes, own: Bitsets, has_move_into: Ints, dirty: Bytes, ply: int, frontier: Ints
 ) -> int:
     """Write what a ply settles in the dirty cells to `frontier`, and return its size."""
     size, tiles = 0, -(-swaps.size // TILE_QUADS)
@@ -167,9 +168,9 @@ def collect_frontier(
             at = np.uint64(simd.lsb(cells) // QUAD)
             cells &= cells - 1
             cell = np.uint64(tile * TILE_QUADS) + at
-            reaching = flip_sides(simd.load_quad(can_reach, cell), swaps[cell])
+            reaching = flip_sides(simd.load_quad(has_move_into, cell), swaps[cell])
             simd.store_quad(work, at, settled_by(own, cell, reaching, ply))
-            simd.store_quad(can_reach, cell, 0)
+            simd.store_quad(has_move_into, cell, 0)
             dirty[cell] = 0
         settled = simd.load_tile(work, 0)
         if not simd.is_empty(settled):
@@ -203,32 +204,36 @@ def _toggle_and_mark(arrays: tuple[Ints, Bytes], word: int, lanes: int) -> int:
 
 
 @kernel
-def mark_captures(edges: Edges, locations: Ints, attacks: Ints, can_reach: Ints) -> None:
-    """Add to `can_reach` the positions that can capture the lion. That move has no edge."""
+def mark_captures(edges: Edges, locations: Ints, attacks: Ints, has_move_into: Ints) -> None:
+    """Add to `has_move_into` the positions that can capture the lion. That move has no edge."""
     for cell, swaps in enumerate(edges.swaps):
-        simd.or_quad(can_reach, cell, flip_sides(lion_captures(attacks, locations[cell]), swaps))
+        simd.or_quad(
+            has_move_into, cell, flip_sides(lion_captures(attacks, locations[cell]), swaps)
+        )
 
 
 @kernel
-def mark_moves(edges: Edges, can_reach: Ints) -> None:
-    """Add to `can_reach` the positions that have any move along an edge."""
+def mark_moves(edges: Edges, has_move_into: Ints) -> None:
+    """Add to `has_move_into` the positions that have any move along an edge."""
     start = 0
     for run in edges.runs:
-        move, before = decode_operation(run.operation), can_reach[run.block :]
+        move, before = decode_operation(run.operation), has_move_into[run.block :]
         for edge in edges.ends[start : run.stop]:
-            simd.or_quad(before, source_of(edge), move.stays | move.changes)
+            simd.or_quad(before, parent_cell(edge), move.stays | move.changes)
         start = run.stop
 
 
 @kernel
-def mark_tries(edges: Edges, cells: Cells, attacks: Ints, live_pairs: int, can_reach: Ints) -> None:
-    """Add to `can_reach` the positions with a move into a terminal pair that wins by a try."""
+def mark_tries(
+    edges: Edges, cells: Cells, attacks: Ints, live_pairs: int, has_move_into: Ints
+) -> None:
+    """Add to `has_move_into` the positions with a move into a terminal pair that wins by a try."""
     start = 0
     for run in edges.runs:
         if run.pair >= live_pairs:
-            move, before = decode_operation(run.operation), can_reach[run.block :]
-            locations, own_attacks = cells.locations[run.page :], attacks[run.pair]
+            move, before = decode_operation(run.operation), has_move_into[run.block :]
+            locations, own_attacks = cells.locations[run.segment :], attacks[run.pair]
             for edge in edges.ends[start : run.stop]:
-                lost = ~lion_captures(own_attacks, locations[target_of(edge)])
-                simd.or_quad(before, source_of(edge), unmake_move(move, lost))
+                lost = ~lion_captures(own_attacks, locations[child_cell(edge)])
+                simd.or_quad(before, parent_cell(edge), unmake_move(move, lost))
         start = run.stop

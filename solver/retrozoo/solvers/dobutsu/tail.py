@@ -19,7 +19,7 @@ from retrozoo.jit import simd
 from retrozoo.jit.compile import inline, kernel
 from retrozoo.jit.simd import QUAD, TILE_QUADS, Quad
 from retrozoo.runtime.jobs import Job
-from retrozoo.solvers.dobutsu.graph import ANY_PAIR, Edges, Graph, source_of, target_of
+from retrozoo.solvers.dobutsu.graph import ANY_PAIR, Edges, Graph, child_cell, parent_cell
 from retrozoo.solvers.dobutsu.layout import OPERATION_BITS, Span, flip_sides, unmake_branchless
 from retrozoo.solvers.dobutsu.sweep import Bitsets, settled_by
 from retrozoo.solvers.frontier import ENTRY_HEADER
@@ -79,17 +79,19 @@ def _counting_sort(
     start, by_source = 0, into == ANY_PAIR
     for run in edges.runs:
         ends, start = edges.ends[start : run.stop], run.stop
-        page = run.pair * pair_size + run.page
-        if run.pair == into or (by_source and page < lists.starts.size - 1):
+        segment = run.pair * pair_size + run.segment
+        if run.pair == into or (by_source and segment < lists.starts.size - 1):
             block, swaps = np.uint64(first + run.block), edges.swaps[run.block :]
             for edge in ends:
-                source, target = block + source_of(edge), np.uint64(page) + target_of(edge)
+                source, target = block + parent_cell(edge), np.uint64(segment) + child_cell(edge)
                 cursor = (source if by_source else target) + np.uint64(1)
                 at = lists.starts[cursor]
                 lists.starts[cursor] += 1
                 if scatter:
                     lists.others[at] = target if by_source else source
-                    lists.operations[at] = swaps[source_of(edge)] << OPERATION_BITS | run.operation
+                    lists.operations[at] = (
+                        swaps[parent_cell(edge)] << OPERATION_BITS | run.operation
+                    )
 
 
 _AHEAD = 4  # cells between the stages of prefetching
