@@ -1,0 +1,41 @@
+"""Importing this module lets kernels call the functions of `runtime.memory`."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import overload
+
+from retrozoo.jit.compile import OPTIONS
+from retrozoo.jit.simd import WORD, instruction
+from retrozoo.runtime import memory
+
+_BYTE = ir.IntType(8)
+_ONES = 0xFFFFFFFF  # CRC-32 inverts its register before and after
+_CRC_OF_BYTE = np.array([zlib.crc32(bytes([byte]), _ONES) ^ _ONES for byte in range(256)])
+
+
+@instruction(types.int64)
+def _load(builder: Any, address: Any) -> Any:
+    return builder.load(builder.inttoptr(address, WORD.as_pointer()), align=1)
+
+
+@instruction(types.void)
+def _store(builder: Any, address: Any, byte: Any) -> None:
+    builder.store(builder.trunc(byte, _BYTE), builder.inttoptr(address, _BYTE.as_pointer()))
+
+
+def _crc32(address: int, size: int, start: int) -> int:
+    """It loads a word for each byte, so seven more bytes must be readable."""
+    crc = start ^ _ONES
+    for at in range(address, address + size):
+        crc = _CRC_OF_BYTE[(crc ^ _load(at)) & 0xFF] ^ crc >> 8
+    return crc ^ _ONES
+
+
+_INLINED = {"jit_options": {"forceinline": True, **OPTIONS}, "strict": False}
+overload(memory.peek, **_INLINED)(lambda address: lambda address: _load(address))
+overload(memory.poke, **_INLINED)(lambda address, byte: lambda address, byte: _store(address, byte))
+overload(memory.crc32, jit_options=OPTIONS, strict=False)(lambda address, size, start: _crc32)

@@ -1,0 +1,52 @@
+"""Files mapped into memory, and read by address.
+
+A kernel cannot hold a list of a thousand arrays, but it can hold their addresses. `jit.memory`
+compiles `peek`, `poke` and `crc32`, so one function can read a file in Python and in kernels.
+"""
+
+import ctypes
+import mmap
+import os
+import weakref
+import zlib
+from pathlib import Path
+
+# Python's own mmap keeps a descriptor open for each file, and there are more tables than those.
+_libc = ctypes.CDLL(None, use_errno=True)
+_libc.mmap.restype = ctypes.c_ssize_t
+_libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_int64]
+_libc.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
+
+
+class MappedFile:
+    """A file that is not empty. It lies at `address` for as long as this object lives."""
+
+    def __init__(self, path: Path) -> None:
+        with path.open("rb") as file:
+            self.size = size = os.fstat(file.fileno()).st_size
+            self.address: int = _libc.mmap(
+                0, size, mmap.PROT_READ, mmap.MAP_SHARED, file.fileno(), 0
+            )
+        if self.address == -1:
+            raise OSError(number := ctypes.get_errno(), os.strerror(number))
+        # A thread may still be reading when the interpreter exits.
+        weakref.finalize(self, _libc.munmap, self.address, size).atexit = False
+
+    def read(self, offset: int, size: int) -> bytes:
+        if offset + size > self.size:
+            raise ValueError("it is cut short")
+        return ctypes.string_at(self.address + offset, size)
+
+
+def peek(address: int) -> int:
+    """The eight bytes at an address, as a signed little-endian integer."""
+    return int.from_bytes(ctypes.string_at(address, 8), "little", signed=True)
+
+
+def poke(address: int, byte: int) -> None:
+    ctypes.memset(address, byte, 1)
+
+
+def crc32(address: int, size: int, start: int) -> int:
+    """zlib's CRC-32 of some bytes, continued from the value `start`."""
+    return zlib.crc32(ctypes.string_at(address, size), start)

@@ -1,0 +1,1 @@
+"""WDL tables, which are read in place from a mapped file."""

@@ -1,0 +1,166 @@
+"""The format of a WDL table. docs/wdl-format.md is the specification.
+
+A table stores only the positions with its first player to move. Its last three animals are *inner*
+and the others *outer*. The squares of the outer animals choose a *block*, and the block holds the
+*cube* of codes for all the squares of the inner ones.
+
+A block is two matrices. The first two inner animals choose a cell of the first matrix. That cell
+is the number of a row of the second matrix, whose column the last animal chooses.
+
+Most rows and columns of a matrix are alike, so each is stored once. Like columns share a *slot*.
+The slots are divided into *groups*, and rows that are alike within a group share their cells there.
+
+The functions that take an address are scalar: they run in Python and in kernels.
+"""
+
+import struct
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from retrozoo.core.types import FIRST, SECOND, kind_of, piece_of, side_of
+from retrozoo.games.jungle.index import MIDDLE
+from retrozoo.games.jungle.material import Material
+from retrozoo.games.jungle.rules import CAPTURED, ELEPHANT, FILES, RAT, standing_room, swims
+from retrozoo.runtime.memory import crc32, peek, poke
+
+VERSION = 3
+MAGIC = b"retrozoo-wdl"
+USER_BLOCK = 512  # bytes at the head of the file that HDF5 leaves alone
+MATERIALS, DIRECTORY, BLOCKS = "materials", "directory", "blocks"  # the datasets
+RECORD_BYTES, OFFSET_BYTES, CHECKSUM_BYTES = 8, 4, 4
+PADDING = 8  # zero bytes after the last block, so that a whole word can be loaded anywhere
+INNER = 3
+LANES = 64  # bytes in a row of a cube: one for each square, and a zero
+
+# The codes, the commonest first, since a group's cells are as wide as its greatest code needs.
+# The last two have a DTZ of exactly 60, so a quiet move to them is one ply too late.
+NO_POSITION, WIN, DRAW, LOSS, CURSED_WIN, BLESSED_LOSS, LAST_PLY_LOSS, LAST_PLY_WIN = range(8)
+
+# The widths of a block's fields, in bits.
+OFFSET_BITS = 20
+HEAD_FIELDS = (12, 6, 3, 3)  # a matrix: its rows, its groups, the bits of a slot and of a column
+GROUP_FIELDS = (OFFSET_BITS, 4, 4, 6)  # its start, the bits of a row and of a cell, its columns
+HEAD_BITS, GROUP_BITS = sum(HEAD_FIELDS), sum(GROUP_FIELDS)
+
+# PLACES[swims, square] counts the lower squares on which such an animal can stand.
+PLACES = np.array(
+    [np.searchsorted(standing_room(s), range(LANES)) for s in (False, True)], np.uint8
+)
+
+
+class Header(NamedTuple):
+    """What a reader without HDF5 needs. It is followed by the CRC-32 of itself and `materials`."""
+
+    magic: bytes
+    version: int
+    rule_flags: int
+    animals: int
+    records: int  # in `materials`
+    materials: int  # the offset of that dataset in the file
+    directory: int
+    blocks: int
+    blocks_size: int  # without the padding
+
+
+HEADER = struct.Struct("<12s8I")
+
+
+class Record(NamedTuple):
+    """A material that a table serves."""
+
+    swapped: bool  # whether the players are exchanged
+    pieces: tuple[int, ...]  # the one that plays the part of each of the table's animals
+
+    def pack(self) -> bytes:
+        animals = (side_of(piece) * ELEPHANT + kind_of(piece) - RAT for piece in self.pieces)
+        return bytes([self.swapped, *animals]).ljust(RECORD_BYTES, b"\0")
+
+    @classmethod
+    def unpack(cls, stored: bytes, animals: int) -> "Record":
+        swapped, numbers = stored[0], stored[1 : 1 + animals]
+        if swapped > 1 or max(numbers) >= 2 * ELEPHANT or len(set(numbers)) != animals:
+            raise ValueError("its list of materials is malformed")
+        return cls(
+            bool(swapped), tuple(piece_of(RAT + n % ELEPHANT, n // ELEPHANT) for n in numbers)
+        )
+
+
+def canonical_order(model: Material) -> tuple[int, ...]:
+    """The second player's animals and then the first's. A file may reorder the inner ones."""
+    return tuple(piece_of(kind, side) for side in (SECOND, FIRST) for kind in model[side])
+
+
+def outer_rooms(pieces: Sequence[int]) -> list[tuple[int, ...]]:
+    """The squares on which each outer animal can stand."""
+    return [standing_room(swims(piece)) for piece in pieces[:-INNER]]
+
+
+def inner_rooms(pieces: Sequence[int]) -> list[tuple[int, ...]]:
+    """The same for the inner animals. A table of two has a third that is always captured."""
+    return [(CAPTURED,), *(standing_room(swims(piece)) for piece in pieces)][-INNER:]
+
+
+@cache
+def stored_blocks(*rooms: tuple[int, ...]) -> list[tuple[int, tuple[int, ...]]]:
+    """The number and the outer squares of each block that is not empty."""
+    return list(_stored_blocks(rooms))
+
+
+def _stored_blocks(rooms: Sequence[tuple[int, ...]]) -> Iterator[tuple[int, tuple[int, ...]]]:
+    for number, squares in enumerate(product(*rooms)):
+        files = [square % FILES for square in squares]
+        if len(set(squares)) == len(squares) and files <= [MIDDLE] * len(files):
+            yield number, squares
+
+
+def find_block(
+    directory: int, blocks: int, blocks_size: int, checked: int, number: int
+) -> tuple[int, int]:
+    """A block's address and its length in bits, or zeros if it is damaged.
+
+    Its checksum is tested on first use, and the byte at `checked + number` remembers that it held.
+    """
+    offsets = peek(directory + OFFSET_BYTES * number)
+    start, stop = offsets & 0xFFFFFFFF, offsets >> 32 & 0xFFFFFFFF
+    size = stop - start - CHECKSUM_BYTES
+    if size <= 0 or stop > blocks_size:
+        return 0, 0
+    if not peek(checked + number) & 1:
+        if crc32(blocks + start, size, number) != peek(blocks + start + size) & 0xFFFFFFFF:
+            return 0, 0
+        poke(checked + number, 1)
+    return blocks + start, 8 * size
+
+
+def read_bits(block: int, length: int, at: int, count: int) -> int:
+    """A field of a block. A file that was made to mislead cannot lead it outside the block."""
+    return peek(block + (min(at, length) >> 3)) >> (at & 7) & (1 << count) - 1
+
+
+def read_cell(block: int, length: int, matrix: int, row: int, column: int) -> int:
+    """A cell of the matrix that begins at some bit of a block."""
+    head = read_bits(block, length, matrix, HEAD_BITS)
+    rows, groups, slot_bits, column_bits = head & 4095, head >> 12 & 63, head >> 18 & 7, head >> 21
+    slots = matrix + HEAD_BITS + groups * GROUP_BITS
+    slot = read_bits(block, length, slots + column * slot_bits, slot_bits)
+
+    at = matrix + HEAD_BITS + (slot >> column_bits) * GROUP_BITS
+    group = read_bits(block, length, at, GROUP_BITS)
+    start, row_bits, cell_bits = group & 0xFFFFF, group >> 20 & 15, group >> 24 & 15
+    shared_row = read_bits(block, length, start + row * row_bits, row_bits)
+    cell = shared_row * (group >> 28) + (slot & (1 << column_bits) - 1)
+    return read_bits(block, length, start + rows * row_bits + cell * cell_bits, cell_bits)
+
+
+def read_row_number(block: int, length: int, first: int, second: int) -> int:
+    """The row of the second matrix for the places of the first two inner animals."""
+    return read_cell(block, length, OFFSET_BITS, first, second)
+
+
+def read_code(block: int, length: int, row: int, last: int) -> int:
+    """The code in such a row for the place of the last animal."""
+    return WIN + read_cell(block, length, read_bits(block, length, 0, OFFSET_BITS), row, last)

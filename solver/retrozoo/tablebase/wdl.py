@@ -1,0 +1,216 @@
+"""Probing Jungle's WDL tables in place.
+
+A table stores only the positions with its first player to move. The other player never has more
+animals, and so has few moves: those positions are found by a search of one ply. A quiet move leads
+to a stored position. A capture leads to a smaller table, where the same may happen again.
+
+`probe_wdl` and what it calls are scalar functions. They run in Python, and in any kernel whose
+module imports `wdl_kernels`.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retrozoo.core.errors import CorruptTableError
+from retrozoo.core.types import (
+    FIRST,
+    ONGOING,
+    SECOND,
+    TURN,
+    WON,
+    Ints,
+    MutableState,
+    Packed,
+    State,
+    captured_piece,
+    kind_of,
+    moved_piece,
+    origin_of,
+    piece_of,
+    side_of,
+    target_of,
+)
+from retrozoo.games.jungle.index import MIDDLE, VIEW
+from retrozoo.games.jungle.material import MAX_PIECES, Material
+from retrozoo.games.jungle.rules import (
+    ALIVE,
+    DIRECTIONS,
+    FILES,
+    RAT,
+    WHERE,
+    game_result,
+    generate_moves,
+    is_at_den,
+    make_move,
+    standing_room,
+    unmake_move,
+)
+from retrozoo.storage.wdl.format import INNER, PLACES, find_block, read_code, read_row_number
+from retrozoo.storage.wdl.reader import WdlFile
+
+# Syzygy's values, for the player to move at count 0, and then what a probe gives instead of one.
+LOSS, BLESSED_LOSS, DRAW, CURSED_WIN, WIN, MISSING, DAMAGED = range(-2, 5)
+
+# By stored code: its value, and that of a quiet move to it. No table has the first or the last.
+_VALUES = np.array([DAMAGED, WIN, DRAW, LOSS, CURSED_WIN, BLESSED_LOSS, LOSS, WIN, DAMAGED])
+_MOVE_VALUES = np.array(
+    [DAMAGED, LOSS, DRAW, WIN, BLESSED_LOSS, CURSED_WIN, CURSED_WIN, BLESSED_LOSS, DAMAGED]
+)
+
+# An entry says where one material's table is. It begins with the arguments of `find_block`.
+_SWAPPED, _PIECES, _ANIMALS, _ENTRY_SIZE = 4, 5, 6, 8  # the pieces have a byte each
+_MATERIALS = 1 << 16
+_RADICES = np.array([len(standing_room(swims)) for swims in (False, True)])
+_SIDEWAYS = np.sign(np.arange(VIEW.shape[-1]) % FILES - MIDDLE)
+_MOST_MOVES = len(DIRECTIONS) * MAX_PIECES
+
+
+class WdlWork(NamedTuple):
+    """One thread's room for probing. Each capture that is followed takes one more ply of it."""
+
+    captures: Ints  # [ply, number]
+    untried: Ints  # [ply]: how many captures
+    best: Ints  # [ply]: the value so far
+    lookups: Ints  # [number]: a block's address and length, the inner places, and a row number
+    material: Ints  # [0]: the `material_number` of the table that was needed last
+
+
+def new_work() -> WdlWork:
+    shapes = (MAX_PIECES, _MOST_MOVES), MAX_PIECES, MAX_PIECES, (_MOST_MOVES, 4), 1
+    return WdlWork(*(np.zeros(shape, np.int64) for shape in shapes))
+
+
+def material_number(state: State) -> int:
+    """A byte of kinds for each player, the first player's above."""
+    return state[ALIVE + piece_of(0, FIRST)] << 7 | state[ALIVE + piece_of(0, SECOND)] >> 1
+
+
+def probe_wdl(entries: Ints, state: MutableState, work: WdlWork) -> int:
+    """The value of a legal state, or MISSING or DAMAGED. It leaves the state as it found it."""
+    ply = 0
+    while True:
+        work.untried[ply] = 0
+        work.best[ply] = _without_captures(entries, state, work, ply)
+        while work.untried[ply] == 0 or work.best[ply] >= WIN:
+            value = int(work.best[ply])
+            if ply == 0:
+                return value
+            ply -= 1
+            unmake_move(state, int(work.captures[ply, work.untried[ply]]))
+            work.best[ply] = max(work.best[ply], value if value > WIN else -value)
+        work.untried[ply] -= 1
+        make_move(state, int(work.captures[ply, work.untried[ply]]))
+        ply += 1
+
+
+def _without_captures(entries: Ints, state: MutableState, work: WdlWork, ply: int) -> int:
+    """A stored value, or else that of the best quiet move, with the captures listed in `work`."""
+    if game_result(state) != ONGOING:
+        return WIN if game_result(state) == WON else LOSS
+    work.material[0] = material_number(state)
+    entry, turn = entries[work.material[0]], state[TURN]
+    if not entry[_ANIMALS]:
+        return MISSING
+    if is_at_den(state, turn):
+        return WIN
+    if turn == entry[_SWAPPED]:
+        _locate(entry, state, work.lookups[0])
+        return _best_of(entry, work.lookups, 1, _VALUES)
+
+    moves, quiet, threatened = work.captures[ply], 0, is_at_den(state, 1 - turn)
+    for number in range(generate_moves(state, moves)):
+        move = int(moves[number])
+        if captured_piece(move):
+            moves[work.untried[ply]] = move
+            work.untried[ply] += 1
+        elif not threatened:
+            state[WHERE + moved_piece(move)] = target_of(move)
+            _locate(entry, state, work.lookups[quiet])
+            state[WHERE + moved_piece(move)] = origin_of(move)
+            quiet += 1
+    return _best_of(entry, work.lookups, quiet, _MOVE_VALUES)
+
+
+def _locate(entry: Ints, state: State, lookup: Ints) -> None:
+    """Note the number of a position's block, and the places of its inner animals."""
+    animals, pieces = int(entry[_ANIMALS]), int(entry[_PIECES])
+    lean = block = places = 0
+    for animal in range(animals - INNER):
+        lean = 2 * lean + _SIDEWAYS[state[WHERE + (pieces >> 8 * animal & 0xFF)]]
+    for animal in range(animals):
+        piece = pieces >> 8 * animal & 0xFF
+        swims = int(kind_of(piece) == RAT)
+        place = int(PLACES[swims, VIEW[entry[_SWAPPED], int(lean > 0), state[WHERE + piece]]])
+        if animal < animals - INNER:
+            block = block * _RADICES[swims] + place
+        else:
+            places = places << 8 | place
+    lookup[0], lookup[2] = block, places
+
+
+def _best_of(entry: Ints, lookups: Ints, count: int, values: Ints) -> int:
+    """The best value of some stored positions.
+
+    Each step of a lookup waits for memory. Taking them all a step at a time lets the waits overlap.
+    """
+    for lookup in lookups[:count]:
+        lookup[0], lookup[1] = find_block(
+            int(entry[0]), int(entry[1]), int(entry[2]), int(entry[3]), int(lookup[0])
+        )
+        if not lookup[0]:
+            return DAMAGED
+    for lookup in lookups[:count]:
+        first, second = int(lookup[2]) >> 16, int(lookup[2]) >> 8 & 0xFF
+        lookup[3] = read_row_number(int(lookup[0]), int(lookup[1]), first, second)
+    best = LOSS
+    for lookup in lookups[:count]:
+        code = read_code(int(lookup[0]), int(lookup[1]), int(lookup[3]), int(lookup[2]) & 0xFF)
+        best = max(best, int(values[min(code, values.size - 1)]))
+    return best
+
+
+class WdlTables:
+    """The WDL tables of one rule set, opened when they are first needed. Threads may share it.
+
+    Kernels read them through `entries`, which holds addresses, and so only while this object lives.
+    """
+
+    def __init__(self, open_file: Callable[[Material], WdlFile]) -> None:
+        """`open_file` gives the table that serves a material, or raises an error."""
+        self.entries: Ints = np.zeros((_MATERIALS, _ENTRY_SIZE), np.int64)
+        self._open_file = open_file
+        self._files: dict[int, WdlFile] = {}  # by material number
+
+    def add(self, file: WdlFile) -> None:
+        """Let a table answer for those of its materials that have none yet."""
+        for swapped, pieces in file.records:
+            number = sum(1 << kind_of(piece) - RAT + 8 * (1 - side_of(piece)) for piece in pieces)
+            if self._files.setdefault(number, file) is file:
+                entry = self.entries[number]
+                entry[:_ANIMALS] = (*file.addresses, swapped, int.from_bytes(pieces, "little"))
+                entry[_ANIMALS] = len(pieces)  # last, since it tells kernels that the rest is there
+
+    def probe(self, state: State) -> int:
+        """The value of a legal state. This does not import numba."""
+        work = new_work()
+        while (value := probe_wdl(self.entries, list(state), work)) > WIN:
+            self._supply(value, int(work.material[0]))
+        return value
+
+    def probe_many(self, packed: Packed, rule_flags: int) -> NDArray[np.int8]:
+        """The values of positions that all have these tables' rules."""
+        from retrozoo.tablebase.wdl_kernels import probe_packed
+
+        return probe_packed(self.entries, packed, rule_flags, self._supply)
+
+    def _supply(self, failure: int, number: int) -> None:
+        """Open the table that a probe lacked, or raise an error for one that is damaged."""
+        if failure == DAMAGED:
+            raise CorruptTableError(f"{self._files[number].path} is damaged (a block is unsound)")
+        material = Material.from_sets(number >> 8 << 1, (number & 0xFF) << 1)
+        self.add(file := self._open_file(material))
+        if number not in self._files:
+            raise CorruptTableError(f"{file.path} is not the table for {material}")

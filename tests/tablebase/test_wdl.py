@@ -1,0 +1,110 @@
+"""Probing WDL tables in place, against the distance tables."""
+
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import retrozoo
+from retrozoo import jungle
+from retrozoo.core.errors import CorruptTableError, InvalidInputError
+from retrozoo.core.position import state_of
+from retrozoo.games.jungle.material import materials
+from retrozoo.games.jungle.position import GAME
+from wdl_support import build_wdl, expected_wdl, flipped, model_of, open_wdl, wdl_path
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    return build_wdl(tmp_path_factory.mktemp("wdl"), "EPvLR", "ERvLR", "ELTvR")
+
+
+@pytest.mark.parametrize("name", ["EvL", "RvR", "RvE", "EPvL", "LvEW", "ERvR", "RvEL"])
+def test_every_position_has_the_value_of_the_distance_tables(built, folder, name):
+    packed, due = expected_wdl(folder, name)
+    assert np.array_equal(open_wdl(built).probe_many(packed, 0), due)
+
+
+@pytest.mark.parametrize("name", ["EPvLR", "LRvEW", "ERvLR", "RvELT"])
+def test_four_pieces_have_the_values_of_the_distance_tables(built, folder, name):
+    packed, due = expected_wdl(folder, name, sample=500_000)
+    assert np.array_equal(open_wdl(built).probe_many(packed, 0), due)
+
+
+@pytest.mark.slow
+def test_every_position_of_up_to_four_pieces_has_the_value_of_the_distance_tables(tmp_path, folder):
+    models = {str(model_of(each)) for size in (2, 3, 4) for each in materials(size)}
+    tables = open_wdl(build_wdl(tmp_path, *models))
+    for name in models:
+        packed, due = expected_wdl(folder, name)
+        assert np.array_equal(tables.probe_many(packed, 0), due), name
+
+
+@pytest.mark.parametrize(
+    "rules", ["leiden", "tiger-lengthwise-only,elephant-never-takes-rat,trapped-cannot-capture"]
+)
+@pytest.mark.parametrize("name", ["ERvT", "TRvR"])
+def test_house_rules_are_followed(tmp_path, name, rules):
+    retrozoo.solve("jungle", [name], rules=rules, folder=tmp_path)
+    tables = open_wdl(build_wdl(tmp_path, name, rules=rules), rules)
+    packed, due = expected_wdl(tmp_path, name, rules)
+    assert np.array_equal(tables.probe_many(packed, GAME.rule_book.parse(rules)), due)
+
+
+def test_a_single_probe_gives_all_five_values(built, folder):
+    packed, due = expected_wdl(folder, "EPvLR", sample=2_000_000)
+    tables = open_wdl(built)
+    for value in range(-2, 3):
+        positions = jungle.unpack(packed[due == value][:30])
+        assert {tables.probe(state_of(position)) for position in positions} == {value}
+
+
+def test_a_finished_game_needs_no_table(tmp_path):
+    tables = open_wdl(tmp_path)
+    assert tables.probe(state_of(jungle.Position("3E3/7/7/7/7/7/7/7/l6 b"))) == -2
+    assert tables.probe(state_of(jungle.Position("7/7/7/7/7/7/7/7/E6 w"))) == 2
+
+
+def test_a_single_probe_does_not_import_numba(built):
+    script = f"""
+import sys, pathlib
+from retrozoo import jungle
+from retrozoo.core.position import state_of
+from retrozoo.storage.wdl.reader import WdlFile
+from retrozoo.tablebase.wdl import WdlTables
+tables = WdlTables(lambda _: WdlFile(pathlib.Path({str(wdl_path(built, "EPvL"))!r})))
+print(tables.probe(state_of(jungle.Position("7/7/3P3/7/7/7/l6/7/6E b"))), "numba" in sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "-2 False\n", done.stderr
+
+
+def test_an_array_with_other_rules_is_refused(built, folder):
+    packed, _ = expected_wdl(folder, "EvL")
+    packed["rules"][5] = 1
+    with pytest.raises(InvalidInputError, match="row 5"):
+        open_wdl(built).probe_many(packed, 0)
+
+
+def test_another_materials_file_is_refused(built, folder, tmp_path):
+    (path := wdl_path(tmp_path, "EvL")).parent.mkdir()
+    shutil.copy(wdl_path(built, "RvR"), path)
+    with pytest.raises(CorruptTableError, match="is not the table for EvL"):
+        open_wdl(tmp_path).probe_many(expected_wdl(folder, "EvL")[0], 0)
+
+
+def test_no_flipped_bit_gives_a_wrong_value(built, folder, tmp_path):
+    """One bit of every byte. Those that only HDF5 reads change nothing."""
+    packed, due = expected_wdl(folder, "EvL", sample=200)
+    data, refused = wdl_path(built, "EvL").read_bytes(), 0
+    (path := wdl_path(tmp_path, "EvL")).parent.mkdir()
+    for byte in range(len(data)):
+        path.write_bytes(flipped(data, 8 * byte + byte % 8))
+        try:
+            assert np.array_equal(open_wdl(tmp_path).probe_many(packed, 0), due)
+        except (ValueError, CorruptTableError):
+            refused += 1
+        path.unlink()
+    assert refused > 200

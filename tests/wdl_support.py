@@ -1,0 +1,64 @@
+"""Building WDL tables for tests, and what the distance tables say that they must hold."""
+
+import h5py
+import numpy as np
+
+from retrozoo import jungle
+from retrozoo.core.metrics import DTM, DTZ
+from retrozoo.games.jungle.material import Material, equivalence_of
+from retrozoo.games.jungle.position import GAME
+from retrozoo.runtime.jobs import Job
+from retrozoo.solvers.jungle.wdl import solve_wdl
+from retrozoo.storage.format import TableKey
+from retrozoo.storage.wdl.reader import WdlFile
+from retrozoo.storage.wdl.writer import write_wdl
+from retrozoo.tablebase.jungle import table_for
+from retrozoo.tablebase.table import file_stem
+from retrozoo.tablebase.wdl import WdlTables
+
+
+def model_of(material, rules="standard"):
+    return equivalence_of(Material.parse(str(material)), GAME.rule_book.parse(rules)).model
+
+
+def wdl_key(material, rules="standard"):
+    return TableKey("jungle", rules, str(model_of(material, rules)), "wdl")
+
+
+def wdl_path(folder, material, rules="standard"):
+    family = file_stem("jungle", rules, "wdl")
+    return folder / family / f"{family}-{model_of(material, rules)}.h5"
+
+
+def build_wdl(folder, *names, rules="standard", threads=1):
+    """The tables of some materials and their endings."""
+    with Job(threads) as job:
+        for material in (each for name in names for each in Material.parse(name).endings()):
+            if not (path := wdl_path(folder, material, rules)).exists():
+                solution = solve_wdl(model_of(material, rules), GAME.rule_book.parse(rules), job)
+                write_wdl(path, wdl_key(material, rules), solution, job.stream)
+    return folder
+
+
+def open_wdl(folder, rules="standard"):
+    return WdlTables(lambda material: WdlFile(wdl_path(folder, material, rules)))
+
+
+def expected_wdl(folder, name, rules="standard", sample=None):
+    """A material's positions, or a sample, and their values by its DTM and DTZ tables."""
+    indexer, signs = jungle.Indexer(name, rules), []
+    indices = np.arange(indexer.size)
+    if sample and sample < indexer.size:
+        indices = np.random.default_rng(0).integers(indexer.size, size=sample)
+    indices = indices[indexer.valid(indices)]
+    for metric in (DTM, DTZ):
+        table = table_for(Material.parse(name), GAME.rule_book.parse(rules), metric)
+        with h5py.File(folder / table.path) as file:
+            signs.append(metric.signs[file["values"][:][indices]])
+    return indexer.positions(indices), signs[0] + signs[1]
+
+
+def flipped(data, bit):
+    damaged = bytearray(data)
+    damaged[bit // 8] ^= 1 << bit % 8
+    return bytes(damaged)
