@@ -20,9 +20,11 @@
 #ifdef __GNUC__
 #define IS_SET(flag) __atomic_load_n(flag, __ATOMIC_RELAXED)
 #define SET(flag) __atomic_store_n(flag, 1, __ATOMIC_RELAXED)
+#define PREFETCH(address) __builtin_prefetch(address)
 #else
 #define IS_SET(flag) (*(volatile uint8_t *)(flag))
 #define SET(flag) (*(volatile uint8_t *)(flag) = 1)
+#define PREFETCH(address) ((void)0)
 #endif
 
 enum { RAT = 0, TIGER = 5, LION = 6, ELEPHANT = 7, KINDS = 8, ANIMALS = 16 };
@@ -56,7 +58,7 @@ struct jungle_wdl {
     unsigned rules;
     int largest;
     Table *tables;
-    uint32_t crc_of_byte[256];
+    uint32_t crcs[8][256];             /* of a byte that so many zero bytes follow */
     uint8_t neighbours[SQUARES][4];    /* the lengthwise ones first */
     uint8_t places[2][2][2][SQUARES];  /* by swapped, mirrored, swims and square */
     int8_t sideways[SQUARES];          /* -1 on the left, 0 on file d, 1 on the right */
@@ -76,7 +78,13 @@ static inline uint32_t read32(const uint8_t *at) {
 }
 
 static uint32_t crc32(const jungle_wdl *all, const uint8_t *at, size_t size, uint32_t crc) {
-    for (crc = ~crc; size--; at++) crc = all->crc_of_byte[(crc ^ *at) & 255] ^ crc >> 8;
+    const uint32_t(*of)[256] = all->crcs;
+    for (crc = ~crc; size >= 8; size -= 8, at += 8) {
+        crc ^= read32(at);
+        crc = of[7][crc & 255] ^ of[6][crc >> 8 & 255] ^ of[5][crc >> 16 & 255] ^ of[4][crc >> 24] ^
+              of[3][at[4]] ^ of[2][at[5]] ^ of[1][at[6]] ^ of[0][at[7]];
+    }
+    for (; size--; at++) crc = of[0][(crc ^ *at) & 255] ^ crc >> 8;
     return ~crc;
 }
 
@@ -110,6 +118,11 @@ static inline uint32_t read_cell(const Lookup *in, uint32_t matrix, uint32_t row
     return read_bits(in, start + rows * row_bits + cell * cell_bits, cell_bits);
 }
 
+/* Starts to fetch what says where a matrix's cells are. */
+static inline void prefetch_head(const Lookup *in, uint32_t matrix) {
+    for (int line = 0; line < 3; line++) PREFETCH((void *)((uintptr_t)in->block + matrix / 8 + 64 * line));
+}
+
 static Lookup locate(const jungle_wdl *all, const Material *material, const uint8_t *squares) {
     int animals = material->table->animals, outer = animals - INNER, lean = 0;
     Lookup lookup = {0};
@@ -132,8 +145,11 @@ static int best_of(const jungle_wdl *all, Table *table, Lookup *lookups, int cou
                    const int8_t *values) {
     int best = JUNGLE_LOSS;
     Lookup *in, *end = lookups + count;
-    for (in = lookups; in < end; in++)
+    for (in = lookups; in < end; in++) {
         if (!find_block(all, table, in)) return JUNGLE_DAMAGED;
+        prefetch_head(in, OFFSET_BITS);
+    }
+    for (in = lookups; in < end; in++) prefetch_head(in, read_bits(in, 0, OFFSET_BITS));
     for (in = lookups; in < end; in++)
         in->row = read_cell(in, OFFSET_BITS, in->places >> 16, in->places >> 8 & 255);
     for (in = lookups; in < end; in++) {
@@ -315,8 +331,10 @@ static void fill_constants(jungle_wdl *all) {
     int lower[2] = {0, 0}; /* squares that a walker and a swimmer can stand on */
     for (uint32_t byte = 0; byte < 256; byte++) {
         uint32_t crc = byte;
-        for (int bit = 0; bit < 8; bit++) crc = crc >> 1 ^ (crc & 1 ? 0xEDB88320 : 0);
-        all->crc_of_byte[byte] = crc;
+        for (int zeros = 0; zeros < 8; zeros++) {
+            for (int bit = 0; bit < 8; bit++) crc = crc >> 1 ^ (crc & 1 ? 0xEDB88320 : 0);
+            all->crcs[zeros][byte] = crc;
+        }
     }
     for (int square = 0; square < SQUARES; square++) {
         int file = square % FILES, rank = square / FILES;

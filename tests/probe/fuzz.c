@@ -31,9 +31,8 @@ static void write32(uint8_t *at, uint32_t number) {
 static void forge(const jungle_wdl *all, size_t size) {
     uint32_t directory = read32(sound + 32), blocks = read32(sound + 36);
     for (int n = 1 << rand() % 12; n--;) data[blocks + rand() % read32(sound + 40)] = rand();
-    for (uint32_t number = 0; directory + 4 * number + 8 <= blocks; number++) {
-        uint32_t start = read32(sound + directory + 4 * number);
-        uint32_t stop = read32(sound + directory + 4 * number + 4);
+    for (uint32_t number = 0, start = 0, stop; start < read32(sound + 40); number++, start = stop) {
+        stop = read32(sound + directory + 4 * number + 4);
         if (stop > start)
             write32(data + blocks + stop - 4, crc32(all, data + blocks + start, stop - start - 4, number));
     }

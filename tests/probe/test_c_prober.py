@@ -27,7 +27,7 @@ def compiled(factory, *arguments):
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    return build_wdl(tmp_path_factory.mktemp("wdl"), "EPvLR", "ERvLR")
+    return build_wdl(tmp_path_factory.mktemp("wdl"), "ETvLR", "EPvL", "ERvLR")
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,7 @@ def probe_rows(library, tables, packed):
     return [library.jungle_wdl_probe(tables, squares.tobytes(), turn) for squares, turn in rows]
 
 
-@pytest.mark.parametrize("name", ["RvE", "LvEW", "EPvLR", "LRvEW", "ERvLR"])
+@pytest.mark.parametrize("name", ["RvE", "LvEW", "ETvLR", "LRvET", "ERvLR"])
 def test_the_example_prints_the_values_of_the_distance_tables(probe, built, folder, name):
     packed, due = expected_wdl(folder, name, sample=500_000)
     rows = np.union1d(np.arange(2000), np.flatnonzero(due % 2)[:500])
@@ -83,7 +83,7 @@ def test_the_example_prints_the_values_of_the_distance_tables(probe, built, fold
 )
 @pytest.mark.parametrize("name", ["ERvT", "TRvR", "TRvE"])
 def test_house_rules_are_followed(library, tmp_path, name, rules, flags):
-    retrozoo.solve("jungle", [name], rules=rules, folder=tmp_path)
+    retrozoo.solve("jungle", name, rules=rules, folder=tmp_path)
     tables = library.jungle_wdl_open(bytes(build_wdl(tmp_path, name, rules=rules)), flags)
     packed, due = expected_wdl(tmp_path, name, rules)
     assert probe_rows(library, tables, packed) == due.tolist()
@@ -91,7 +91,7 @@ def test_house_rules_are_followed(library, tmp_path, name, rules, flags):
 
 
 def test_threads_share_the_tables(library, built, folder):
-    packed, due = expected_wdl(folder, "EPvLR", sample=5000)
+    packed, due = expected_wdl(folder, "ETvLR", sample=5000)
     tables = library.jungle_wdl_open(bytes(built), 0)
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda _: probe_rows(library, tables, packed), range(4)))
@@ -151,5 +151,5 @@ def test_no_flipped_bit_gives_a_wrong_value(fuzz, built, folder, tmp_path):
 
 
 def test_a_forged_table_cannot_lead_the_prober_out_of_bounds(fuzz, built, folder, tmp_path):
-    positions = expected_wdl(folder, "EPvLR", sample=300)
-    assert fuzz(wdl_path(built, "EPvLR"), tmp_path, "forgeries", 400, *positions) > 0
+    positions = expected_wdl(folder, "ETvLR", sample=300)
+    assert fuzz(wdl_path(built, "ETvLR"), tmp_path, "forgeries", 400, *positions) > 0

@@ -139,7 +139,7 @@ def test_the_digest_is_that_of_the_distance_tables_codes(built, folder):
     dtm, dtz = (codes[indexer.indices(packed[legal])] for codes in (dtm, dtz))
     cases = [dtm == 255, dtz == 120, dtz == 121, dtz == 255, dtz % 2 == 1]
     codes = np.zeros(legal.size, np.uint8)
-    codes[legal] = np.select(cases, [2, 7, 6, 4 + dtm % 2, 3], 1)
+    codes[legal] = np.select(cases, [2, 7, 6, 4 + dtm.astype(int) % 2, 3], 1)
     assert {4, 6} <= set(codes.tolist()) or {5, 7} <= set(codes.tolist())
     cube = np.zeros((49, 49, 64), np.uint8)
     cube[:, :, room] = codes.reshape(49, 49, 49)

@@ -18,7 +18,7 @@ from wdl_support import build_wdl, expected_wdl, flipped, model_of, open_wdl, wd
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    return build_wdl(tmp_path_factory.mktemp("wdl"), "EPvLR", "ERvLR", "ELTvR")
+    return build_wdl(tmp_path_factory.mktemp("wdl"), "ETvLR", "EPvLW", "ERvLR", "ELTvR")
 
 
 @pytest.mark.parametrize("name", ["EvL", "RvR", "RvE", "EPvL", "LvEW", "ERvR", "RvEL"])
@@ -27,7 +27,7 @@ def test_every_position_has_the_value_of_the_distance_tables(built, folder, name
     assert np.array_equal(open_wdl(built).probe_many(packed, 0), due)
 
 
-@pytest.mark.parametrize("name", ["EPvLR", "LRvEW", "ERvLR", "RvELT"])
+@pytest.mark.parametrize("name", ["ETvLR", "LRvET", "LDvEW", "ERvLR", "RvELT"])
 def test_four_pieces_have_the_values_of_the_distance_tables(built, folder, name):
     packed, due = expected_wdl(folder, name, sample=500_000)
     assert np.array_equal(open_wdl(built).probe_many(packed, 0), due)
@@ -47,14 +47,14 @@ def test_every_position_of_up_to_four_pieces_has_the_value_of_the_distance_table
 )
 @pytest.mark.parametrize("name", ["ERvT", "TRvR"])
 def test_house_rules_are_followed(tmp_path, name, rules):
-    retrozoo.solve("jungle", [name], rules=rules, folder=tmp_path)
+    retrozoo.solve("jungle", name, rules=rules, folder=tmp_path)
     tables = open_wdl(build_wdl(tmp_path, name, rules=rules), rules)
     packed, due = expected_wdl(tmp_path, name, rules)
     assert np.array_equal(tables.probe_many(packed, GAME.rule_book.parse(rules)), due)
 
 
 def test_a_single_probe_gives_all_five_values(built, folder):
-    packed, due = expected_wdl(folder, "EPvLR", sample=2_000_000)
+    packed, due = expected_wdl(folder, "ETvLR", sample=500_000)
     tables = open_wdl(built)
     for value in range(-2, 3):
         positions = jungle.unpack(packed[due == value][:30])

@@ -1,7 +1,7 @@
 """Files mapped into memory, and read by address.
 
 A kernel cannot hold a list of a thousand arrays, but it can hold their addresses. `jit.memory`
-compiles `peek`, `poke` and `crc32`, so one function can read a file in Python and in kernels.
+compiles the functions here, so the same code can read a file in Python and in kernels.
 """
 
 import ctypes
@@ -45,6 +45,10 @@ def peek(address: int) -> int:
 
 def poke(address: int, byte: int) -> None:
     ctypes.memset(address, byte, 1)
+
+
+def prefetch(address: int) -> None:
+    """In a kernel, start fetching a cache line that will soon be read. Any address will do."""
 
 
 def crc32(address: int, size: int, start: int) -> int:

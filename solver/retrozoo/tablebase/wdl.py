@@ -48,7 +48,16 @@ from retrozoo.games.jungle.rules import (
     standing_room,
     unmake_move,
 )
-from retrozoo.storage.wdl.format import INNER, PLACES, find_block, read_code, read_row_number
+from retrozoo.storage.wdl.format import (
+    INNER,
+    OFFSET_BITS,
+    PLACES,
+    find_block,
+    prefetch_head,
+    read_code,
+    read_row_number,
+    second_matrix,
+)
 from retrozoo.storage.wdl.reader import WdlFile
 
 # Syzygy's values, for the player to move at count 0, and then what a probe gives instead of one.
@@ -162,6 +171,9 @@ def _best_of(entry: Ints, lookups: Ints, count: int, values: Ints) -> int:
         )
         if not lookup[0]:
             return DAMAGED
+        prefetch_head(int(lookup[0]), OFFSET_BITS)
+    for lookup in lookups[:count]:
+        prefetch_head(int(lookup[0]), second_matrix(int(lookup[0]), int(lookup[1])))
     for lookup in lookups[:count]:
         first, second = int(lookup[2]) >> 16, int(lookup[2]) >> 8 & 0xFF
         lookup[3] = read_row_number(int(lookup[0]), int(lookup[1]), first, second)

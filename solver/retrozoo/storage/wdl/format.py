@@ -25,7 +25,7 @@ from retrozoo.core.types import FIRST, SECOND, kind_of, piece_of, side_of
 from retrozoo.games.jungle.index import MIDDLE
 from retrozoo.games.jungle.material import Material
 from retrozoo.games.jungle.rules import CAPTURED, ELEPHANT, FILES, RAT, standing_room, swims
-from retrozoo.runtime.memory import crc32, peek, poke
+from retrozoo.runtime.memory import crc32, peek, poke, prefetch
 
 VERSION = 3
 MAGIC = b"retrozoo-wdl"
@@ -156,6 +156,17 @@ def read_cell(block: int, length: int, matrix: int, row: int, column: int) -> in
     return read_bits(block, length, start + rows * row_bits + cell * cell_bits, cell_bits)
 
 
+def second_matrix(block: int, length: int) -> int:
+    """The bit at which it begins. The first matrix begins at OFFSET_BITS."""
+    return read_bits(block, length, 0, OFFSET_BITS)
+
+
+def prefetch_head(block: int, matrix: int) -> None:
+    """Start fetching what says where a matrix's cells are."""
+    for line in range(3):
+        prefetch(block + (matrix >> 3) + 64 * line)
+
+
 def read_row_number(block: int, length: int, first: int, second: int) -> int:
     """The row of the second matrix for the places of the first two inner animals."""
     return read_cell(block, length, OFFSET_BITS, first, second)
@@ -163,4 +174,4 @@ def read_row_number(block: int, length: int, first: int, second: int) -> int:
 
 def read_code(block: int, length: int, row: int, last: int) -> int:
     """The code in such a row for the place of the last animal."""
-    return WIN + read_cell(block, length, read_bits(block, length, 0, OFFSET_BITS), row, last)
+    return WIN + read_cell(block, length, second_matrix(block, length), row, last)
