@@ -41,7 +41,9 @@ def build_wdl(folder, *names, rules="standard", threads=1):
 
 
 def open_wdl(folder, rules="standard"):
-    return WdlTables(lambda material: WdlFile(wdl_path(folder, material, rules)))
+    return WdlTables(
+        GAME.rule_book.parse(rules), lambda material: WdlFile(wdl_path(folder, material, rules))
+    )
 
 
 def expected_wdl(folder, name, rules="standard", sample=None):

@@ -51,7 +51,7 @@ int main(int count, char **arguments) {
         fprintf(stderr, "usage: probe FOLDER [RULES] < positions.txt\n");
         return 2;
     }
-    for (char *name = count > 2 ? strtok(arguments[2], ",") : NULL; name; name = strtok(NULL, ",")) {
+    for (char *name = count > 2 ? strtok(arguments[2], ",") : 0; name; name = strtok(0, ",")) {
         size_t at = 0, known = sizeof RULES / sizeof *RULES;
         while (at < known && strcmp(name, RULES[at].name)) at++;
         if (at == known) {

@@ -109,7 +109,8 @@ static inline uint64_t read_bits(const Lookup *in, uint32_t at, unsigned count) 
 static inline uint32_t read_cell(const Lookup *in, uint32_t matrix, uint32_t row, uint32_t column) {
     uint32_t head = read_bits(in, matrix, HEAD_BITS), rows = head & 4095, groups = head >> 12 & 63;
     uint32_t slot_bits = head >> 18 & 7, column_bits = head >> 21, first_group = matrix + HEAD_BITS;
-    uint32_t slot = read_bits(in, first_group + groups * GROUP_BITS + column * slot_bits, slot_bits);
+    uint32_t slots = first_group + groups * GROUP_BITS;
+    uint32_t slot = read_bits(in, slots + column * slot_bits, slot_bits);
 
     uint64_t group = read_bits(in, first_group + (slot >> column_bits) * GROUP_BITS, GROUP_BITS);
     uint32_t start = group & 0xFFFFF, row_bits = group >> 20 & 15, cell_bits = group >> 24 & 15;
@@ -120,7 +121,8 @@ static inline uint32_t read_cell(const Lookup *in, uint32_t matrix, uint32_t row
 
 /* Starts to fetch what says where a matrix's cells are. */
 static inline void prefetch_head(const Lookup *in, uint32_t matrix) {
-    for (int line = 0; line < 3; line++) PREFETCH((void *)((uintptr_t)in->block + matrix / 8 + 64 * line));
+    for (int line = 0; line < 3; line++)
+        PREFETCH((void *)((uintptr_t)in->block + matrix / 8 + 64 * line));
 }
 
 static Lookup locate(const jungle_wdl *all, const Material *material, const uint8_t *squares) {
@@ -140,7 +142,7 @@ static Lookup locate(const jungle_wdl *all, const Material *material, const uint
 static const int8_t VALUES[] = {2, 0, -2, 1, -1, -2, 2, JUNGLE_DAMAGED};
 static const int8_t MOVE_VALUES[] = {-2, 0, 2, -1, 1, 1, -1, JUNGLE_DAMAGED};
 
-/* Each step of a lookup waits for memory. Taking them all a step at a time lets the waits overlap. */
+/* Each step of a lookup waits for memory. A step of all at a time lets the waits overlap. */
 static int best_of(const jungle_wdl *all, Table *table, Lookup *lookups, int count,
                    const int8_t *values) {
     int best = JUNGLE_LOSS;
@@ -172,7 +174,8 @@ static int destination(const jungle_wdl *all, int animal, int from, int directio
     if (to == DENS[animal / KINDS]) return NOWHERE;
     if (!is_water(to) || kind == RAT) return to;
     if (kind != LION && kind != TIGER) return NOWHERE;
-    if (kind == TIGER && direction >= 2 && all->rules & JUNGLE_TIGER_LENGTHWISE_ONLY) return NOWHERE;
+    if (kind == TIGER && direction >= 2 && all->rules & JUNGLE_TIGER_LENGTHWISE_ONLY)
+        return NOWHERE;
     for (; is_water(to); to = all->neighbours[to][direction])
         if (taken & BIT(to)) return NOWHERE;
     return to;
@@ -260,7 +263,7 @@ int jungle_wdl_probe(const jungle_wdl *all, const unsigned char given[ANIMALS], 
 
 /* Finding the files */
 
-/* The set of a record's animals, or 0 unless they are distinct and swim as the first record's do. */
+/* A record's set of animals, or 0 unless they are distinct and swim as the first record's do. */
 static unsigned animals_of(const uint8_t *record, const uint8_t *first, uint32_t animals) {
     unsigned set = 0;
     for (uint32_t i = 1; i <= animals; i++) {
@@ -278,12 +281,15 @@ static int add_table(jungle_wdl *all, uint8_t *file, size_t size) {
     uint64_t directory = read32(file + 32), start = read32(file + 36), length = read32(file + 40);
     if (memcmp(file, "retrozoo-wdl", 12) || read32(file + 12) != VERSION) return 0;
     if (read32(file + 16) != all->rules || animals < 2 || animals > MOST_ANIMALS) return 0;
-    if (!records || materials + records * RECORD > size || start + length + PADDING > size) return 0;
+    if (!records || materials + records * RECORD > size) return 0;
+    if (start + length + PADDING > size) return 0;
     const uint8_t *first = file + materials, *end = first + records * RECORD, *record;
-    if (crc32(all, first, end - first, crc32(all, file, HEADER, 0)) != read32(file + HEADER)) return 0;
+    if (crc32(all, first, end - first, crc32(all, file, HEADER, 0)) != read32(file + HEADER))
+        return 0;
     for (record = first; record < end; record += RECORD)
         if (!animals_of(record, first, animals)) return 0;
-    for (uint32_t i = 1; i + INNER <= animals; i++) blocks *= first[i] % KINDS == RAT ? ANYWHERE : LAND;
+    for (uint32_t i = 1; i + INNER <= animals; i++)
+        blocks *= first[i] % KINDS == RAT ? ANYWHERE : LAND;
     if (directory + 4 * (blocks + 1) > size) return 0;
 
     Table *table = calloc(1, sizeof *table + blocks);
@@ -309,12 +315,14 @@ static void add_folder(jungle_wdl *all, int descriptor, int depth) {
     }
     for (struct dirent *entry; (entry = readdir(folder));) {
         const char *name = entry->d_name, *suffix = strrchr(name, '.');
+        int is_named_as_table = strstr(name, "-wdl-") && suffix && !strcmp(suffix, ".h5");
         struct stat status;
         int inner;
         if (name[0] == '.' || fstatat(descriptor, name, &status, 0)) continue;
         if (S_ISDIR(status.st_mode) && depth < DEEPEST_FOLDER) {
-            if ((inner = openat(descriptor, name, O_RDONLY)) >= 0) add_folder(all, inner, depth + 1);
-        } else if (S_ISREG(status.st_mode) && strstr(name, "-wdl-") && suffix && !strcmp(suffix, ".h5")) {
+            if ((inner = openat(descriptor, name, O_RDONLY)) < 0) continue;
+            add_folder(all, inner, depth + 1);
+        } else if (S_ISREG(status.st_mode) && is_named_as_table) {
             if ((inner = openat(descriptor, name, O_RDONLY)) < 0) continue;
             if (!fstat(inner, &status) && status.st_size >= HEADER + 4) { /* it may be a new file */
                 void *file = mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, inner, 0);
@@ -345,7 +353,8 @@ static void fill_constants(jungle_wdl *all) {
         all->sideways[square] = (file > FILES / 2) - (file < FILES / 2);
         for (int view = 0; view < 4; view++) {
             int swapped = view / 2, mirrored = view % 2;
-            int seen = (swapped ? RANKS - 1 - rank : rank) * FILES + (mirrored ? FILES - 1 - file : file);
+            int seen = (swapped ? RANKS - 1 - rank : rank) * FILES;
+            seen += mirrored ? FILES - 1 - file : file;
             all->places[swapped][mirrored][0][seen] = lower[0];
             all->places[swapped][mirrored][1][seen] = lower[1];
         }

@@ -33,11 +33,13 @@ static void forge(const jungle_wdl *all, size_t size) {
     for (int n = 1 << rand() % 12; n--;) data[blocks + rand() % read32(sound + 40)] = rand();
     for (uint32_t number = 0, start = 0, stop; start < read32(sound + 40); number++, start = stop) {
         stop = read32(sound + directory + 4 * number + 4);
+        uint8_t *block = data + blocks + start;
         if (stop > start)
-            write32(data + blocks + stop - 4, crc32(all, data + blocks + start, stop - start - 4, number));
+            write32(block + (stop - start - 4), crc32(all, block, stop - start - 4, number));
     }
     if (rand() % 4 == 0) data[20 + rand() % 24] = rand() % 2 ? rand() : rand() % 8;
-    if (rand() % 4 == 0) data[read32(sound + 28) + rand() % (blocks - read32(sound + 28))] = rand() % 20;
+    if (rand() % 4 == 0)
+        data[read32(sound + 28) + rand() % (blocks - read32(sound + 28))] = rand() % 20;
     uint64_t listed = read32(data + 28), length = (uint64_t)RECORD * read32(data + 24);
     if (listed + length <= size)
         write32(data + HEADER, crc32(all, data + listed, length, crc32(all, data, HEADER, 0)));

@@ -22,7 +22,7 @@ from wdl_support import build_wdl, expected_wdl, model_of, wdl_key, wdl_path
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    return build_wdl(tmp_path_factory.mktemp("wdl"), "EPvLR")
+    return build_wdl(tmp_path_factory.mktemp("wdl"), "ETvLR", "EPvL", "EPvR")
 
 
 def assert_round_trip(cube, rooms, order):
@@ -95,7 +95,7 @@ def read_as_the_manual_says(data, squares, turn):
     return cell(bits(0, 20), cell(20, inner[-3], inner[-2]), inner[-1])
 
 
-@pytest.mark.parametrize("name", ["RvE", "LvEP", "EPvLR", "LRvEW"])
+@pytest.mark.parametrize("name", ["RvE", "LvEP", "ETvLR", "LRvET"])
 def test_a_reader_written_from_the_manual_finds_the_values(built, folder, name):
     data = wdl_path(built, name).read_bytes()
     packed, due = expected_wdl(folder, name, sample=300)
@@ -108,7 +108,7 @@ def test_a_reader_written_from_the_manual_finds_the_values(built, folder, name):
 
 
 def test_the_user_block_points_at_the_datasets(built):
-    data = (path := wdl_path(built, "EPvLR")).read_bytes()
+    data = (path := wdl_path(built, "ETvLR")).read_bytes()
     with h5py.File(path) as file:
         assert (file.attrs["format_version"], file.attrs["metric"]) == (3, b"wdl")
         offsets = struct.unpack_from("<3I", data, 28)
@@ -117,7 +117,7 @@ def test_the_user_block_points_at_the_datasets(built):
 
 
 def test_a_table_lists_exactly_the_materials_that_it_serves(built):
-    for name in ("EvL", "EPvR", "EPvLR"):
+    for name in ("EvL", "EPvR", "ETvLR"):
         model = model_of(name)
         members = [each for each in materials(model.size) if model_of(each) == model]
         listed = [set(record.pieces) for record in WdlFile(wdl_path(built, name)).records]
@@ -126,29 +126,31 @@ def test_a_table_lists_exactly_the_materials_that_it_serves(built):
 
 
 def test_the_digest_is_that_of_the_distance_tables_codes(built, folder):
-    """EPvL has cursed wins, and one block."""
-    indexer, room = jungle.Indexer("EPvL"), standing_room(False)
-    with h5py.File(folder / "jungle/jungle-EPvL.h5") as file:
-        dtm = file["values"][:]
-    with h5py.File(folder / "jungle-dtz/jungle-dtz-EPvL.h5") as file:
+    """The canonical order of ETvLR is lion, rat, elephant, tiger."""
+    indexer, land, sha = jungle.Indexer("ETvLR"), standing_room(False), hashlib.sha256()
+    with h5py.File(folder / "jungle/jungle-ETvLR.h5") as file:
+        dtm = file["values"][:].astype(np.int16)
+    with h5py.File(folder / "jungle-dtz/jungle-dtz-ETvLR.h5") as file:
         dtz = file["values"][:]
-    packed = np.repeat(indexer.positions([0]), 49 * 49 * 49)
-    squares = lion, elephant, leopard = np.reshape(np.meshgrid(*[room] * 3, indexing="ij"), (3, -1))
-    packed["squares"][:, [1, 0, 0], [6, 7, 4]] = squares.T
-    legal = (lion != elephant) & (lion != leopard) & (elephant != leopard)
-    dtm, dtz = (codes[indexer.indices(packed[legal])] for codes in (dtm, dtz))
     cases = [dtm == 255, dtz == 120, dtz == 121, dtz == 255, dtz % 2 == 1]
-    codes = np.zeros(legal.size, np.uint8)
-    codes[legal] = np.select(cases, [2, 7, 6, 4 + dtm.astype(int) % 2, 3], 1)
-    assert {4, 6} <= set(codes.tolist()) or {5, 7} <= set(codes.tolist())
-    cube = np.zeros((49, 49, 64), np.uint8)
-    cube[:, :, room] = codes.reshape(49, 49, 49)
+    codes, seen = np.select(cases, [2, 7, 6, 4 + dtm % 2, 3], 1), set()
+    for lion in (square for square in land if square % 7 <= 3):
+        squares = np.stack(np.meshgrid(lion, standing_room(True), land, land, indexing="ij"), -1)[0]
+        legal = np.diff(np.sort(squares)).all(axis=-1)
+        packed = np.repeat(indexer.positions([0]), legal.sum())
+        packed["squares"][:, [1, 1, 0, 0], [6, 0, 7, 5]] = squares[legal]
+        found, cube = np.zeros(legal.shape, np.uint8), np.zeros((61, 49, 64), np.uint8)
+        found[legal] = codes[indexer.indices(packed)]
+        cube[:, :, land] = found
+        sha.update(hashlib.sha256(cube).digest())
+        seen.update(np.unique(cube).tolist())
+    assert seen == set(range(8))
 
-    with h5py.File(wdl_path(built, "EPvL")) as file:
+    with h5py.File(wdl_path(built, "ETvLR")) as file:
         statistics, digest = (file.attrs[name].decode() for name in ("statistics", "digest"))
-    text = "format=retrozoo\nformat_version=1\ngame=jungle\nrules=standard\nmaterial=EPvL\n"
-    text += f"statistics={statistics}\nmetric=wdl\n"
-    assert hashlib.sha256(hashlib.sha256(cube).digest() + text.encode()).hexdigest() == digest
+    text = "format=retrozoo\nformat_version=1\ngame=jungle\nrules=standard\nmaterial=ETvLR\n"
+    sha.update(f"{text}statistics={statistics}\nmetric=wdl\n".encode())
+    assert sha.hexdigest() == digest
 
 
 def test_the_digest_does_not_depend_on_the_order_of_the_animals(tmp_path, monkeypatch):
@@ -165,8 +167,8 @@ def test_the_digest_does_not_depend_on_the_order_of_the_animals(tmp_path, monkey
 
 
 def test_the_file_does_not_depend_on_the_threads(built, tmp_path):
-    again = wdl_path(build_wdl(tmp_path, "EPvLR", threads=7), "EPvLR")
-    assert again.read_bytes() == wdl_path(built, "EPvLR").read_bytes()
+    again = wdl_path(build_wdl(tmp_path, "ETvLR", threads=7), "ETvLR")
+    assert again.read_bytes() == wdl_path(built, "ETvLR").read_bytes()
 
 
 def test_the_statistics_are_those_of_the_distance_tables(built, folder):
@@ -174,7 +176,7 @@ def test_the_statistics_are_those_of_the_distance_tables(built, folder):
         with h5py.File(path) as file:
             return json.loads(file.attrs["statistics"])
 
-    for name in ("EvR", "EPvL", "EPvLR"):
+    for name in ("EvR", "EPvL", "ETvLR"):
         dtm = statistics(folder / f"jungle/jungle-{name}.h5")
         dtz = statistics(folder / f"jungle-dtz/jungle-dtz-{name}.h5")
         for side, counts in statistics(wdl_path(built, name)).items():

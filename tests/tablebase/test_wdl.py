@@ -12,7 +12,7 @@ from retrozoo import jungle
 from retrozoo.core.errors import CorruptTableError, InvalidInputError
 from retrozoo.core.position import state_of
 from retrozoo.games.jungle.material import materials
-from retrozoo.games.jungle.position import GAME
+from retrozoo.tablebase.wdl_kernels import probe_wdl_many
 from wdl_support import build_wdl, expected_wdl, flipped, model_of, open_wdl, wdl_path
 
 
@@ -24,13 +24,13 @@ def built(tmp_path_factory):
 @pytest.mark.parametrize("name", ["EvL", "RvR", "RvE", "EPvL", "LvEW", "ERvR", "RvEL"])
 def test_every_position_has_the_value_of_the_distance_tables(built, folder, name):
     packed, due = expected_wdl(folder, name)
-    assert np.array_equal(open_wdl(built).probe_many(packed, 0), due)
+    assert np.array_equal(probe_wdl_many(open_wdl(built), packed), due)
 
 
 @pytest.mark.parametrize("name", ["ETvLR", "LRvET", "LDvEW", "ERvLR", "RvELT"])
 def test_four_pieces_have_the_values_of_the_distance_tables(built, folder, name):
     packed, due = expected_wdl(folder, name, sample=500_000)
-    assert np.array_equal(open_wdl(built).probe_many(packed, 0), due)
+    assert np.array_equal(probe_wdl_many(open_wdl(built), packed), due)
 
 
 @pytest.mark.slow
@@ -39,7 +39,7 @@ def test_every_position_of_up_to_four_pieces_has_the_value_of_the_distance_table
     tables = open_wdl(build_wdl(tmp_path, *models))
     for name in models:
         packed, due = expected_wdl(folder, name)
-        assert np.array_equal(tables.probe_many(packed, 0), due), name
+        assert np.array_equal(probe_wdl_many(tables, packed), due), name
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_house_rules_are_followed(tmp_path, name, rules):
     retrozoo.solve("jungle", name, rules=rules, folder=tmp_path)
     tables = open_wdl(build_wdl(tmp_path, name, rules=rules), rules)
     packed, due = expected_wdl(tmp_path, name, rules)
-    assert np.array_equal(tables.probe_many(packed, GAME.rule_book.parse(rules)), due)
+    assert np.array_equal(probe_wdl_many(tables, packed), due)
 
 
 def test_a_single_probe_gives_all_five_values(built, folder):
@@ -74,7 +74,7 @@ from retrozoo import jungle
 from retrozoo.core.position import state_of
 from retrozoo.storage.wdl.reader import WdlFile
 from retrozoo.tablebase.wdl import WdlTables
-tables = WdlTables(lambda _: WdlFile(pathlib.Path({str(wdl_path(built, "EPvL"))!r})))
+tables = WdlTables(0, lambda _: WdlFile(pathlib.Path({str(wdl_path(built, "EPvL"))!r})))
 print(tables.probe(state_of(jungle.Position("7/7/3P3/7/7/7/l6/7/6E b"))), "numba" in sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
@@ -85,14 +85,21 @@ def test_an_array_with_other_rules_is_refused(built, folder):
     packed, _ = expected_wdl(folder, "EvL")
     packed["rules"][5] = 1
     with pytest.raises(InvalidInputError, match="row 5"):
-        open_wdl(built).probe_many(packed, 0)
+        probe_wdl_many(open_wdl(built), packed)
 
 
 def test_another_materials_file_is_refused(built, folder, tmp_path):
     (path := wdl_path(tmp_path, "EvL")).parent.mkdir()
     shutil.copy(wdl_path(built, "RvR"), path)
     with pytest.raises(CorruptTableError, match="is not the table for EvL"):
-        open_wdl(tmp_path).probe_many(expected_wdl(folder, "EvL")[0], 0)
+        probe_wdl_many(open_wdl(tmp_path), expected_wdl(folder, "EvL")[0])
+
+
+def test_a_file_for_other_rules_is_refused(built, tmp_path):
+    (path := wdl_path(tmp_path, "EvL", "leiden")).parent.mkdir()
+    shutil.copy(wdl_path(built, "EvL"), path)
+    with pytest.raises(CorruptTableError, match="other rules"):
+        open_wdl(tmp_path, "leiden").probe(state_of(jungle.Position("7/7/3E3/7/7/7/l6/7/7 w")))
 
 
 def test_no_flipped_bit_gives_a_wrong_value(built, folder, tmp_path):
@@ -103,7 +110,7 @@ def test_no_flipped_bit_gives_a_wrong_value(built, folder, tmp_path):
     for byte in range(len(data)):
         path.write_bytes(flipped(data, 8 * byte + byte % 8))
         try:
-            assert np.array_equal(open_wdl(tmp_path).probe_many(packed, 0), due)
+            assert np.array_equal(probe_wdl_many(open_wdl(tmp_path), packed), due)
         except (ValueError, CorruptTableError):
             refused += 1
         path.unlink()

@@ -12,7 +12,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from retrozoo.core.errors import CorruptTableError
 from retrozoo.core.types import (
@@ -23,7 +22,6 @@ from retrozoo.core.types import (
     WON,
     Ints,
     MutableState,
-    Packed,
     State,
     captured_piece,
     kind_of,
@@ -190,14 +188,17 @@ class WdlTables:
     Kernels read them through `entries`, which holds addresses, and so only while this object lives.
     """
 
-    def __init__(self, open_file: Callable[[Material], WdlFile]) -> None:
+    def __init__(self, rule_flags: int, open_file: Callable[[Material], WdlFile]) -> None:
         """`open_file` gives the table that serves a material, or raises an error."""
+        self.rule_flags = rule_flags
         self.entries: Ints = np.zeros((_MATERIALS, _ENTRY_SIZE), np.int64)
         self._open_file = open_file
         self._files: dict[int, WdlFile] = {}  # by material number
 
     def add(self, file: WdlFile) -> None:
         """Let a table answer for those of its materials that have none yet."""
+        if file.rule_flags != self.rule_flags:
+            raise CorruptTableError(f"{file.path} is a table for other rules")
         for swapped, pieces in file.records:
             number = sum(1 << kind_of(piece) - RAT + 8 * (1 - side_of(piece)) for piece in pieces)
             if self._files.setdefault(number, file) is file:
@@ -209,16 +210,10 @@ class WdlTables:
         """The value of a legal state. This does not import numba."""
         work = new_work()
         while (value := probe_wdl(self.entries, list(state), work)) > WIN:
-            self._supply(value, int(work.material[0]))
+            self.supply(value, int(work.material[0]))
         return value
 
-    def probe_many(self, packed: Packed, rule_flags: int) -> NDArray[np.int8]:
-        """The values of positions that all have these tables' rules."""
-        from retrozoo.tablebase.wdl_kernels import probe_packed
-
-        return probe_packed(self.entries, packed, rule_flags, self._supply)
-
-    def _supply(self, failure: int, number: int) -> None:
+    def supply(self, failure: int, number: int) -> None:
         """Open the table that a probe lacked, or raise an error for one that is damaged."""
         if failure == DAMAGED:
             raise CorruptTableError(f"{self._files[number].path} is damaged (a block is unsound)")

@@ -1,7 +1,5 @@
 """`probe_wdl`, compiled and applied to whole arrays. It imports numba."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,7 +12,7 @@ from retrozoo.games.jungle.packed import as_fields, from_fields
 from retrozoo.jit.compile import allow_in_kernels, kernel
 from retrozoo.storage.wdl import format as wdl_format
 from retrozoo.tablebase import wdl
-from retrozoo.tablebase.wdl import DAMAGED, WIN, WdlWork, new_work, probe_wdl
+from retrozoo.tablebase.wdl import DAMAGED, WIN, WdlTables, WdlWork, new_work, probe_wdl
 
 allow_in_kernels(wdl_format, wdl)
 
@@ -22,21 +20,21 @@ _ILLEGAL, _OTHER_RULES = DAMAGED + 1, DAMAGED + 2
 _ROWS_A_CALL = 1 << 17  # Ctrl-C is seen only between kernels
 
 
-def probe_packed(
-    entries: Ints, packed: Packed, rule_flags: int, supply: Callable[[int, int], None]
-) -> NDArray[np.int8]:
-    """The value of each position. `supply(failure, material)` must mend a failure or raise."""
+def probe_wdl_many(tables: WdlTables, packed: Packed) -> NDArray[np.int8]:
+    """The value of each position. All must have the rules of the tables."""
     fields, state, work = as_fields(packed), new_state(), new_work()
     values, row = np.empty(len(fields), np.int8), 0
     while row < values.size:
         stop = min(row + _ROWS_A_CALL, values.size)
-        row = _probe_rows(entries, fields[:stop], row, rule_flags, state, work, values)
+        row = _probe_rows(
+            tables.entries, fields[:stop], row, tables.rule_flags, state, work, values
+        )
         if row < stop:
             if values[row] == _ILLEGAL:
                 raise not_a_position(row)
             if values[row] == _OTHER_RULES:
                 raise InvalidInputError(f"row {row} has other rules than these tables")
-            supply(int(values[row]), int(work.material[0]))
+            tables.supply(int(values[row]), int(work.material[0]))
     return values
 
 
