@@ -29,7 +29,7 @@
 
 enum { RAT = 0, TIGER = 5, LION = 6, ELEPHANT = 7, KINDS = 8, ANIMALS = 16 };
 enum { FILES = 7, RANKS = 9, SQUARES = 63, NOWHERE = JUNGLE_CAPTURED, LAND = 49, ANYWHERE = 61 };
-enum { VERSION = 3, HEADER = 44, RECORD = 8, PADDING = 8, MOST_ANIMALS = 6, INNER = 3 };
+enum { VERSION = 3, HEADER = 44, RECORD = 8, PADDING = 8, MAX_ANIMALS = 6, INNER = 3 };
 enum { OFFSET_BITS = 20, HEAD_BITS = 24, GROUP_BITS = 34, DEEPEST_FOLDER = 8 };
 
 #define BIT(square) ((uint64_t)1 << (square))
@@ -51,7 +51,7 @@ typedef struct Table {
 typedef struct {
     Table *table;
     uint8_t swapped;
-    uint8_t actors[MOST_ANIMALS]; /* the animal that plays the part of each of the table's */
+    uint8_t actors[MAX_ANIMALS]; /* the animal that plays the part of each of the table's */
 } Material;
 
 struct jungle_wdl {
@@ -199,7 +199,7 @@ static int probe(const jungle_wdl *all, uint8_t *squares, unsigned present, cons
                  int turn) {
     const Material *material = &all->materials[present];
     uint64_t own = sides[turn], enemies = sides[1 - turn];
-    Lookup lookups[4 * MOST_ANIMALS];
+    Lookup lookups[4 * MAX_ANIMALS];
     int best = JUNGLE_LOSS, quiet = 0;
 
     if (!own || enemies & BIT(DENS[turn])) return JUNGLE_LOSS;
@@ -280,7 +280,7 @@ static int add_table(jungle_wdl *all, uint8_t *file, size_t size) {
     uint64_t records = read32(file + 24), materials = read32(file + 28), blocks = 1;
     uint64_t directory = read32(file + 32), start = read32(file + 36), length = read32(file + 40);
     if (memcmp(file, "retrozoo-wdl", 12) || read32(file + 12) != VERSION) return 0;
-    if (read32(file + 16) != all->rules || animals < 2 || animals > MOST_ANIMALS) return 0;
+    if (read32(file + 16) != all->rules || animals < 2 || animals > MAX_ANIMALS) return 0;
     if (!records || materials + records * RECORD > size) return 0;
     if (start + length + PADDING > size) return 0;
     const uint8_t *first = file + materials, *end = first + records * RECORD, *record;

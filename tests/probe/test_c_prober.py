@@ -11,7 +11,9 @@ import pytest
 
 import retrozoo
 from retrozoo import jungle
-from wdl_support import build_wdl, expected_wdl, flipped, wdl_path
+from retrozoo.core.position import state_of
+from retrozoo.storage.wdl.writer import WdlSolution, write_wdl
+from wdl_support import build_wdl, expected_wdl, flipped, open_wdl, wdl_key, wdl_path
 
 HERE = Path(__file__).parent
 SOURCE = HERE.parents[1] / "tablebases/probe"
@@ -88,6 +90,19 @@ def test_house_rules_are_followed(library, tmp_path, name, rules, flags):
     packed, due = expected_wdl(tmp_path, name, rules)
     assert probe_rows(library, tables, packed) == due.tolist()
     library.jungle_wdl_close(tables)
+
+
+@pytest.mark.parametrize(
+    ("code", "value", "one_ply_earlier"),
+    [(1, 2, -2), (2, 0, 0), (3, -2, 2), (4, 1, -1), (5, -1, 1), (6, -2, 1), (7, 2, -1)],
+)
+def test_a_quiet_move_to_the_last_ply_is_too_late(probe, tmp_path, code, value, one_ply_earlier):
+    """A made-up table of one code, since no small table has a win with a DTZ of 60."""
+    solution = WdlSolution(lambda _: np.full((1, 49, 64), code, np.uint8), {})
+    write_wdl(wdl_path(tmp_path, "EvL"), wdl_key("EvL"), solution)
+    fens, due = [f"l6/7/7/7/7/7/7/7/6E {turn}" for turn in "wb"], [value, one_ply_earlier]
+    assert list(map(int, probe(fens, tmp_path).stdout.split())) == due
+    assert [open_wdl(tmp_path).probe(state_of(jungle.Position(fen))) for fen in fens] == due
 
 
 def test_threads_share_the_tables(library, built, folder):

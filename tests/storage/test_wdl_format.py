@@ -144,7 +144,7 @@ def test_the_digest_is_that_of_the_distance_tables_codes(built, folder):
         cube[:, :, land] = found
         sha.update(hashlib.sha256(cube).digest())
         seen.update(np.unique(cube).tolist())
-    assert seen == set(range(8))
+    assert seen == {0, 1, 2, 3, 5, 6}  # it has blessed losses, and losses at the last ply
 
     with h5py.File(wdl_path(built, "ETvLR")) as file:
         statistics, digest = (file.attrs[name].decode() for name in ("statistics", "digest"))

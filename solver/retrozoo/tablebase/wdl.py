@@ -72,7 +72,7 @@ _SWAPPED, _PIECES, _ANIMALS, _ENTRY_SIZE = 4, 5, 6, 8  # the pieces have a byte 
 _MATERIALS = 1 << 16
 _RADICES = np.array([len(standing_room(swims)) for swims in (False, True)])
 _SIDEWAYS = np.sign(np.arange(VIEW.shape[-1]) % FILES - MIDDLE)
-_MOST_MOVES = len(DIRECTIONS) * MAX_PIECES
+_MAX_MOVES = len(DIRECTIONS) * MAX_PIECES
 
 
 class WdlWork(NamedTuple):
@@ -82,15 +82,15 @@ class WdlWork(NamedTuple):
     untried: Ints  # [ply]: how many captures
     best: Ints  # [ply]: the value so far
     lookups: Ints  # [number]: a block's address and length, the inner places, and a row number
-    material: Ints  # [0]: the `material_number` of the table that was needed last
+    material: Ints  # [0]: the `material_key_of` of the table that was needed last
 
 
 def new_work() -> WdlWork:
-    shapes = (MAX_PIECES, _MOST_MOVES), MAX_PIECES, MAX_PIECES, (_MOST_MOVES, 4), 1
+    shapes = (MAX_PIECES, _MAX_MOVES), MAX_PIECES, MAX_PIECES, (_MAX_MOVES, 4), 1
     return WdlWork(*(np.zeros(shape, np.int64) for shape in shapes))
 
 
-def material_number(state: State) -> int:
+def material_key_of(state: State) -> int:
     """A byte of kinds for each player, the first player's above."""
     return state[ALIVE + piece_of(0, FIRST)] << 7 | state[ALIVE + piece_of(0, SECOND)] >> 1
 
@@ -117,7 +117,7 @@ def _without_captures(entries: Ints, state: MutableState, work: WdlWork, ply: in
     """A stored value, or else that of the best quiet move, with the captures listed in `work`."""
     if game_result(state) != ONGOING:
         return WIN if game_result(state) == WON else LOSS
-    work.material[0] = material_number(state)
+    work.material[0] = material_key_of(state)
     entry, turn = entries[work.material[0]], state[TURN]
     if not entry[_ANIMALS]:
         return MISSING
@@ -193,7 +193,7 @@ class WdlTables:
         self.rule_flags = rule_flags
         self.entries: Ints = np.zeros((_MATERIALS, _ENTRY_SIZE), np.int64)
         self._open_file = open_file
-        self._files: dict[int, WdlFile] = {}  # by material number
+        self._files: dict[int, WdlFile] = {}  # by material key
 
     def add(self, file: WdlFile) -> None:
         """Let a table answer for those of its materials that have none yet."""

@@ -17,7 +17,7 @@ from retrozoo.tablebase.wdl import DAMAGED, WIN, WdlTables, WdlWork, new_work, p
 allow_in_kernels(wdl_format, wdl)
 
 _ILLEGAL, _OTHER_RULES = DAMAGED + 1, DAMAGED + 2
-_ROWS_A_CALL = 1 << 17  # Ctrl-C is seen only between kernels
+_ROWS_PER_CALL = 1 << 17  # Ctrl-C is seen only between kernels
 
 
 def probe_wdl_many(tables: WdlTables, packed: Packed) -> NDArray[np.int8]:
@@ -25,7 +25,7 @@ def probe_wdl_many(tables: WdlTables, packed: Packed) -> NDArray[np.int8]:
     fields, state, work = as_fields(packed), new_state(), new_work()
     values, row = np.empty(len(fields), np.int8), 0
     while row < values.size:
-        stop = min(row + _ROWS_A_CALL, values.size)
+        stop = min(row + _ROWS_PER_CALL, values.size)
         row = _probe_rows(
             tables.entries, fields[:stop], row, tables.rule_flags, state, work, values
         )

@@ -15,7 +15,7 @@ from numba import types
 import retrozoo.jit.memory  # noqa: F401
 from retrozoo.core.types import Bytes, Ints
 from retrozoo.jit.compile import allow_in_kernels, inline, kernel
-from retrozoo.jit.simd import address, instruction
+from retrozoo.jit.simd import _address, instruction
 from retrozoo.storage.wdl import format as wdl_format
 from retrozoo.storage.wdl.format import (
     CHECKSUM_BYTES,
@@ -33,7 +33,7 @@ from retrozoo.storage.wdl.format import (
 allow_in_kernels(wdl_format)
 
 _VECTOR_BYTES = 32
-_MOST_ROWS = LANES * LANES
+_MAX_ROWS = LANES * LANES
 
 
 class Work(NamedTuple):
@@ -47,9 +47,9 @@ class Work(NamedTuple):
     def empty(cls) -> "Work":
         bits, group = (
             np.zeros(1 << OFFSET_BITS - 6, np.int64),
-            np.empty(_MOST_ROWS * LANES, np.uint16),
+            np.empty(_MAX_ROWS * LANES, np.uint16),
         )
-        return cls(bits, group, np.empty(_MOST_ROWS, np.int64))
+        return cls(bits, group, np.empty(_MAX_ROWS, np.int64))
 
 
 def encode_block(
@@ -81,7 +81,7 @@ def encode_block(
 def decode_block(block: int, length: int, rooms: Sequence[Sequence[int]]) -> Bytes:
     """The cube of a block that `find_block` has found. Its don't cares hold any code."""
     row_numbers = np.empty((len(rooms[0]), len(rooms[1])), np.int64)
-    rows = np.zeros((_MOST_ROWS, LANES), np.uint8)
+    rows = np.zeros((_MAX_ROWS, LANES), np.uint8)
     _read_matrices(block, length, np.array(rooms[2]), row_numbers, rows)
     return rows[row_numbers]
 
@@ -90,7 +90,7 @@ def decode_block(block: int, length: int, rooms: Sequence[Sequence[int]]) -> Byt
 def _read_matrices(block: int, length: int, last_room: Ints, numbers: Ints, rows: Bytes) -> None:
     for first in range(numbers.shape[0]):
         for second in range(numbers.shape[1]):
-            row = read_row_number(block, length, first, second) % _MOST_ROWS
+            row = read_row_number(block, length, first, second) % _MAX_ROWS
             numbers[first, second] = row
             if not rows[row, last_room[0]]:
                 for place, square in enumerate(last_room):
@@ -110,7 +110,7 @@ def _merged(items: Bytes) -> tuple[Bytes, Ints]:
 def _vectors(builder: Any, items: Any, *starts: Any) -> list[Any]:
     element = items.type.pointee
     vector = ir.VectorType(element, 8 * _VECTOR_BYTES // element.width)
-    return [builder.load(address(builder, items, at, vector), align=1) for at in starts]
+    return [builder.load(_address(builder, items, at, vector), align=1) for at in starts]
 
 
 @instruction(types.boolean)
@@ -128,7 +128,7 @@ def _clash(builder: Any, items: Any, one: Any, other: Any) -> Any:
 def _absorb(builder: Any, items: Any, target: Any, kept: Any, added: Any) -> None:
     """Store the union of the vectors at two offsets."""
     union = builder.or_(*_vectors(builder, items, kept, added))
-    builder.store(union, address(builder, items, target, union.type), align=1)
+    builder.store(union, _address(builder, items, target, union.type), align=1)
 
 
 @kernel

@@ -45,10 +45,10 @@ from retrozoo.storage.writer import Mapper
 Squares: TypeAlias = tuple[int, ...]
 Block: TypeAlias = tuple[int, Squares]  # its number, and the squares of the outer animals
 
-_BLOCKS_A_TASK = 64
+_BLOCKS_PER_TASK = 64
 _ORDERS = ((0, 1, 2), (0, 2, 1), (1, 2, 0))  # of the inner animals: each may come last
 _TRIAL_BLOCKS = 12
-_MOST_ATTRIBUTES = 32
+_MAX_ATTRIBUTES = 32
 
 
 class WdlSolution(NamedTuple):
@@ -71,7 +71,7 @@ def write_wdl(path: Path, key: TableKey, solution: WdlSolution, ordered_map: Map
 
     digest, data = Digest(), bytearray()
     sizes = np.zeros(1 + math.prod(map(len, outer_rooms(pieces))), "<u4")
-    tasks = [blocks[at : at + _BLOCKS_A_TASK] for at in range(0, len(blocks), _BLOCKS_A_TASK)]
+    tasks = [blocks[at : at + _BLOCKS_PER_TASK] for at in range(0, len(blocks), _BLOCKS_PER_TASK)]
     for encoded in ordered_map(partial(_encode, solution, rooms, order), tasks):
         for number, block, cube_digest in encoded:
             sizes[1 + number] = len(block)
@@ -196,7 +196,7 @@ def _hdf5_image(
     """An HDF5 file with an empty user block, and where its datasets begin."""
     creation, access = h5py.h5p.create(h5py.h5p.FILE_CREATE), h5py.h5p.create(h5py.h5p.FILE_ACCESS)
     creation.set_userblock(USER_BLOCK)
-    creation.set_attr_phase_change(_MOST_ATTRIBUTES, 0)
+    creation.set_attr_phase_change(_MAX_ATTRIBUTES, 0)
     creation.set_obj_track_times(False)
     access.set_libver_bounds(h5py.h5f.LIBVER_V110, h5py.h5f.LIBVER_V110)
     access.set_fileobj_driver(h5py.h5fd.fileobj_driver, image := BytesIO())
