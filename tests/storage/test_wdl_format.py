@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from retrozoo import jungle
 from retrozoo.games.jungle.material import materials
-from retrozoo.games.jungle.rules import standing_room
+from retrozoo.games.jungle.rules import allowed_squares
 from retrozoo.storage.wdl import writer
 from retrozoo.storage.wdl.codec import Work, decode_block, encode_block
 from retrozoo.storage.wdl.reader import WdlFile
@@ -43,7 +43,7 @@ def assert_round_trip(cube, rooms, order):
     gaps=st.sampled_from([0, 0.1, 0.99, 1]),
 )
 def test_a_block_keeps_every_code_that_matters(swimmers, order, classes, greatest, gaps):
-    random, rooms = np.random.default_rng(classes), [standing_room(each) for each in swimmers]
+    random, rooms = np.random.default_rng(classes), [allowed_squares(each) for each in swimmers]
     shape = len(rooms[0]), len(rooms[1]), 64
     pattern = random.integers(1, greatest + 1, classes, np.uint8)
     cube = pattern[np.ix_(*map(random.integers, [0] * 3, classes, shape))]
@@ -52,7 +52,7 @@ def test_a_block_keeps_every_code_that_matters(swimmers, order, classes, greates
 
 def test_the_fields_of_a_block_are_wide_enough_for_noise():
     noise = np.random.default_rng(0).integers(1, 8, (61, 61, 64), np.uint8)
-    assert_round_trip(noise, [standing_room(True)] * 3, (0, 1, 2))
+    assert_round_trip(noise, [allowed_squares(True)] * 3, (0, 1, 2))
 
 
 def read_as_the_manual_says(data, squares, turn):
@@ -127,7 +127,7 @@ def test_a_table_lists_exactly_the_materials_that_it_serves(built):
 
 def test_the_digest_is_that_of_the_distance_tables_codes(built, folder):
     """The canonical order of ETvLR is lion, rat, elephant, tiger."""
-    indexer, land, sha = jungle.Indexer("ETvLR"), standing_room(False), hashlib.sha256()
+    indexer, land, sha = jungle.Indexer("ETvLR"), allowed_squares(False), hashlib.sha256()
     with h5py.File(folder / "jungle/jungle-ETvLR.h5") as file:
         dtm = file["values"][:].astype(np.int16)
     with h5py.File(folder / "jungle-dtz/jungle-dtz-ETvLR.h5") as file:
@@ -135,7 +135,7 @@ def test_the_digest_is_that_of_the_distance_tables_codes(built, folder):
     cases = [dtm == 255, dtz == 120, dtz == 121, dtz == 255, dtz % 2 == 1]
     codes, seen = np.select(cases, [2, 7, 6, 4 + dtm % 2, 3], 1), set()
     for lion in (square for square in land if square % 7 <= 3):
-        squares = np.stack(np.meshgrid(lion, standing_room(True), land, land, indexing="ij"), -1)[0]
+        squares = np.stack(np.meshgrid(lion, allowed_squares(True), land, land, indexing="ij"), -1)[0]
         legal = np.diff(np.sort(squares)).all(axis=-1)
         packed = np.repeat(indexer.positions([0]), legal.sum())
         packed["squares"][:, [1, 1, 0, 0], [6, 0, 7, 5]] = squares[legal]

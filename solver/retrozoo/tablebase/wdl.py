@@ -41,9 +41,9 @@ from retrozoo.games.jungle.rules import (
     WHERE,
     game_result,
     generate_moves,
-    is_at_den,
+    threatens_den,
     make_move,
-    standing_room,
+    allowed_squares,
     unmake_move,
 )
 from retrozoo.storage.wdl.format import (
@@ -70,7 +70,7 @@ _MOVE_VALUES = np.array(
 # An entry says where one material's table is. It begins with the arguments of `find_block`.
 _SWAPPED, _PIECES, _ANIMALS, _ENTRY_SIZE = 4, 5, 6, 8  # the pieces have a byte each
 _MATERIALS = 1 << 16
-_RADICES = np.array([len(standing_room(swims)) for swims in (False, True)])
+_RADICES = np.array([len(allowed_squares(swims)) for swims in (False, True)])
 _SIDEWAYS = np.sign(np.arange(VIEW.shape[-1]) % FILES - MIDDLE)
 _MAX_MOVES = len(DIRECTIONS) * MAX_PIECES
 
@@ -121,13 +121,13 @@ def _without_captures(entries: Ints, state: MutableState, work: WdlWork, ply: in
     entry, turn = entries[work.material[0]], state[TURN]
     if not entry[_ANIMALS]:
         return MISSING
-    if is_at_den(state, turn):
+    if threatens_den(state, turn):
         return WIN
     if turn == entry[_SWAPPED]:
         _locate(entry, state, work.lookups[0])
         return _best_of(entry, work.lookups, 1, _VALUES)
 
-    moves, quiet, threatened = work.captures[ply], 0, is_at_den(state, 1 - turn)
+    moves, quiet, threatened = work.captures[ply], 0, threatens_den(state, 1 - turn)
     for number in range(generate_moves(state, moves)):
         move = int(moves[number])
         if captured_piece(move):

@@ -14,20 +14,20 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from retrozoo.core.metrics import CODES, dtz_code_of
+from retrozoo.core.metrics import CODE_COUNT, dtz_code_of
 from retrozoo.core.types import FIRST, SECOND, SIDES, Bytes, Ints
 from retrozoo.core.values import MAX_DTZ
 from retrozoo.games.jungle.index import MIDDLE, layout
 from retrozoo.games.jungle.material import Material
-from retrozoo.games.jungle.rules import CAPTURED, DENS, FILES, SQUARES, standing_room, swims
+from retrozoo.games.jungle.rules import CAPTURED, DENS, FILES, SQUARES, allowed_squares, swims
 from retrozoo.jit.compile import inline, kernel
 from retrozoo.jit.simd import (
     ALL,
     WORDS,
-    count_word,
+    popcount,
     fill_lanes,
     load_tile,
-    lowest_lane,
+    lsb,
     occupied_words,
 )
 from retrozoo.runtime.jobs import Job
@@ -50,9 +50,9 @@ from retrozoo.storage.wdl.format import INNER, LANES, canonical_order, inner_roo
 from retrozoo.storage.wdl.writer import WdlSolution
 
 _LAST_PLY_CODES = (dtz_code_of(True, MAX_DTZ), dtz_code_of(False, MAX_DTZ))
-_CURSED = CODES  # the sweeps of the second solve are logged under this code and those after it
+_CURSED = CODE_COUNT  # the sweeps of the second solve are logged under this code and those after it
 
-_IN_PLAY = squares_mask(standing_room(True))
+_IN_PLAY = squares_mask(allowed_squares(True))
 _DENS = squares_mask(DENS)
 _MIDDLE_FILE = squares_mask(tuple(range(MIDDLE, SQUARES, FILES)))
 
@@ -102,7 +102,7 @@ def solve_wdl(model: Material, rule_flags: int, job: Job) -> WdlSolution:
     for code, frontier in late:
         _mark(outcomes, frontier, code >= _CURSED, changed)
 
-    positions = math.prod(len(standing_room(swims(p))) - n for n, p in enumerate(pieces))
+    positions = math.prod(len(allowed_squares(swims(p))) - n for n, p in enumerate(pieces))
     statistics = {
         str(side): {
             "positions": positions,
@@ -153,8 +153,8 @@ def _count(outcomes: Outcomes, start: int, stop: int, counts: Ints) -> None:
         not_won = lost = 0
         for word in range(WORDS):
             lanes = _IN_PLAY & -(_IN_PLAY >> word & 1)
-            not_won += count_word(outcomes.not_won[tile * WORDS + word] & lanes)
-            lost += count_word(outcomes.lost[tile * WORDS + word] & lanes)
+            not_won += popcount(outcomes.not_won[tile * WORDS + word] & lanes)
+            lost += popcount(outcomes.lost[tile * WORDS + word] & lanes)
         turn, images = outcomes.tiles.turns[tile], _images(outcomes, tile)
         counts[0, turn] += images * not_won
         counts[1, turn] += images * lost
@@ -171,9 +171,9 @@ def _mark(outcomes: Outcomes, frontier: Ints, is_cursed: bool, changed: Ints) ->
         twin = tiles.refs[SECOND, tiles.arrangements[tile]] >> 1
         at += ENTRY_HEADER
         while words:
-            word = lowest_lane(words)
+            word = lsb(words)
             if is_cursed and _IN_PLAY >> word & 1:
-                changed[turn] += images * count_word(frontier[at] & _IN_PLAY)
+                changed[turn] += images * popcount(frontier[at] & _IN_PLAY)
             if turn == FIRST and images:
                 marks[twin * WORDS + word] |= frontier[at]
             words &= words - 1

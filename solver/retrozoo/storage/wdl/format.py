@@ -24,7 +24,7 @@ import numpy as np
 from retrozoo.core.types import FIRST, SECOND, kind_of, piece_of, side_of
 from retrozoo.games.jungle.index import MIDDLE
 from retrozoo.games.jungle.material import Material
-from retrozoo.games.jungle.rules import CAPTURED, ELEPHANT, FILES, RAT, standing_room, swims
+from retrozoo.games.jungle.rules import CAPTURED, ELEPHANT, FILES, RAT, allowed_squares, swims
 from retrozoo.runtime.memory import crc32, peek, poke, prefetch
 
 VERSION = 3
@@ -48,7 +48,7 @@ HEAD_BITS, GROUP_BITS = sum(HEAD_FIELDS), sum(GROUP_FIELDS)
 
 # PLACES[swims, square] counts the lower squares on which such an animal can stand.
 PLACES = np.array(
-    [np.searchsorted(standing_room(s), range(LANES)) for s in (False, True)], np.uint8
+    [np.searchsorted(allowed_squares(s), range(LANES)) for s in (False, True)], np.uint8
 )
 
 
@@ -96,12 +96,12 @@ def canonical_order(model: Material) -> tuple[int, ...]:
 
 def outer_rooms(pieces: Sequence[int]) -> list[tuple[int, ...]]:
     """The squares on which each outer animal can stand."""
-    return [standing_room(swims(piece)) for piece in pieces[:-INNER]]
+    return [allowed_squares(swims(piece)) for piece in pieces[:-INNER]]
 
 
 def inner_rooms(pieces: Sequence[int]) -> list[tuple[int, ...]]:
     """The same for the inner animals. A table of two has a third that is always captured."""
-    return [(CAPTURED,), *(standing_room(swims(piece)) for piece in pieces)][-INNER:]
+    return [(CAPTURED,), *(allowed_squares(swims(piece)) for piece in pieces)][-INNER:]
 
 
 @cache

@@ -17,7 +17,7 @@ from retrozoo.core.types import Bytes, piece_of
 from retrozoo.games.jungle.material import Material, equivalence_of, materials
 from retrozoo.games.jungle.position import GAME
 from retrozoo.games.jungle.rules import reach
-from retrozoo.runtime.files import whole_file, write_all, writing
+from retrozoo.runtime.files import atomic_write, write_all, writing
 from retrozoo.storage.format import FORMAT, Digest, Statistics, TableKey
 from retrozoo.storage.wdl.codec import Work, decode_block, encode_block
 from retrozoo.storage.wdl.format import (
@@ -99,7 +99,7 @@ def write_wdl(path: Path, key: TableKey, solution: WdlSolution, ordered_map: Map
     image[: len(header)] = header
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with whole_file(path) as file:
+        with atomic_write(path) as file:
             write_all(file, image)
     return signature
 
