@@ -3,40 +3,34 @@
 import h5py
 import numpy as np
 
+import retrozoo
 from retrozoo import jungle
 from retrozoo.core.metrics import DTM, DTZ
 from retrozoo.games.jungle.material import Material, equivalence_of
 from retrozoo.games.jungle.position import GAME
-from retrozoo.runtime.jobs import Job
-from retrozoo.solvers.jungle.wdl import solve_wdl
 from retrozoo.storage.format import TableKey
 from retrozoo.storage.wdl.reader import WdlFile
-from retrozoo.storage.wdl.writer import write_wdl
 from retrozoo.tablebase.jungle import table_for
 from retrozoo.tablebase.table import file_stem
 from retrozoo.tablebase.wdl import WdlTables
 
 
-def model_of(material, rules="standard"):
-    return equivalence_of(Material.parse(str(material)), GAME.rule_book.parse(rules)).model
+def canonical_of(material, rules="standard"):
+    return equivalence_of(Material.parse(str(material)), GAME.rule_book.parse(rules)).canonical
 
 
 def wdl_key(material, rules="standard"):
-    return TableKey("jungle", rules, str(model_of(material, rules)), "wdl")
+    return TableKey("jungle", rules, str(canonical_of(material, rules)), "wdl")
 
 
 def wdl_path(folder, material, rules="standard"):
     family = file_stem("jungle", rules, "wdl")
-    return folder / family / f"{family}-{model_of(material, rules)}.h5"
+    return folder / family / f"{family}-{canonical_of(material, rules)}.h5"
 
 
 def build_wdl(folder, *names, rules="standard", threads=1):
-    """The tables of some materials and their endings."""
-    with Job(threads) as job:
-        for material in (each for name in names for each in Material.parse(name).endings()):
-            if not (path := wdl_path(folder, material, rules)).exists():
-                solution = solve_wdl(model_of(material, rules), GAME.rule_book.parse(rules), job)
-                write_wdl(path, wdl_key(material, rules), solution, job.stream)
+    """The tables of some materials and their subtables."""
+    retrozoo.solve("jungle", *names, rules=rules, folder=folder, threads=threads, metric="wdl")
     return folder
 
 

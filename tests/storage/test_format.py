@@ -116,7 +116,7 @@ def test_damage_is_exit_code_4_and_the_remedy_works(cli, table, damage):
 
 
 def test_a_newer_format_is_refused_and_left_alone(cli, table):
-    edit(lambda file: file.attrs.modify("format_version", 3))(table)
+    edit(lambda file: file.attrs.modify("format_version", 4))(table)
     before = table.read_bytes()
     for command in (
         ["probe", FEN],

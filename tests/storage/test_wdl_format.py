@@ -15,9 +15,10 @@ from retrozoo import jungle
 from retrozoo.games.jungle.material import materials
 from retrozoo.games.jungle.rules import allowed_squares
 from retrozoo.storage.wdl import writer
-from retrozoo.storage.wdl.codec import Work, decode_block, encode_block
+from retrozoo.storage.wdl.codec import Buffers, decode_block, encode_block
 from retrozoo.storage.wdl.reader import WdlFile
-from wdl_support import build_wdl, expected_wdl, model_of, wdl_key, wdl_path
+from retrozoo.tablebase.files import identify
+from wdl_support import build_wdl, canonical_of, expected_wdl, wdl_path
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +27,7 @@ def built(tmp_path_factory):
 
 
 def assert_round_trip(cube, rooms, order):
-    block = encode_block(cube.copy(), rooms[2], order, 0, Work.empty())
+    block = encode_block(cube.copy(), rooms[2], order, 0, Buffers.empty())
     memory = np.frombuffer(block + bytes(8), np.uint8)
     turned = [rooms[axis] for axis in order]
     found = decode_block(memory.ctypes.data, 8 * (len(block) - 4), turned)[:, :, turned[2]]
@@ -118,8 +119,8 @@ def test_the_user_block_points_at_the_datasets(built):
 
 def test_a_table_lists_exactly_the_materials_that_it_serves(built):
     for name in ("EvL", "EPvR", "ETvLR"):
-        model = model_of(name)
-        members = [each for each in materials(model.size) if model_of(each) == model]
+        material = canonical_of(name)
+        members = [each for each in materials(material.size) if canonical_of(each) == material]
         listed = [set(record.pieces) for record in WdlFile(wdl_path(built, name)).records]
         due = [{kind | side << 4 for side in (0, 1) for kind in each[side]} for each in members]
         assert sorted(map(sorted, listed)) == sorted(map(sorted, due))
@@ -135,7 +136,9 @@ def test_the_digest_is_that_of_the_distance_tables_codes(built, folder):
     cases = [dtm == 255, dtz == 120, dtz == 121, dtz == 255, dtz % 2 == 1]
     codes, seen = np.select(cases, [2, 7, 6, 4 + dtm % 2, 3], 1), set()
     for lion in (square for square in land if square % 7 <= 3):
-        squares = np.stack(np.meshgrid(lion, allowed_squares(True), land, land, indexing="ij"), -1)[0]
+        squares = np.stack(np.meshgrid(lion, allowed_squares(True), land, land, indexing="ij"), -1)[
+            0
+        ]
         legal = np.diff(np.sort(squares)).all(axis=-1)
         packed = np.repeat(indexer.positions([0]), legal.sum())
         packed["squares"][:, [1, 1, 0, 0], [6, 0, 7, 5]] = squares[legal]
@@ -158,10 +161,8 @@ def test_the_digest_does_not_depend_on_the_order_of_the_animals(tmp_path, monkey
     for order in ((0, 1, 2), (0, 2, 1), (1, 2, 0)):
         monkeypatch.setattr(writer, "_ORDERS", [order])
         path = wdl_path(build_wdl(tmp_path / str(order), "ERvLR"), "ERvLR")
-        with h5py.File(path) as file:
-            statistics = file.attrs["statistics"].decode()
-            digests.add(file.attrs["digest"].decode())
-        digests.add(writer.compute_digest(WdlFile(path), wdl_key("ERvLR"), statistics))
+        _, file = identify(path)
+        digests |= {file.digest, file.compute_digest()}
         files.add(path.read_bytes())
     assert (len(files), len(digests)) == (3, 1)
 

@@ -13,7 +13,7 @@ from retrozoo.core.errors import CorruptTableError, InvalidInputError
 from retrozoo.core.position import state_of
 from retrozoo.games.jungle.material import materials
 from retrozoo.tablebase.wdl_kernels import probe_wdl_many
-from wdl_support import build_wdl, expected_wdl, flipped, model_of, open_wdl, wdl_path
+from wdl_support import build_wdl, canonical_of, expected_wdl, flipped, open_wdl, wdl_path
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +35,9 @@ def test_four_pieces_have_the_values_of_the_distance_tables(built, folder, name)
 
 @pytest.mark.slow
 def test_every_position_of_up_to_four_pieces_has_the_value_of_the_distance_tables(tmp_path, folder):
-    models = {str(model_of(each)) for size in (2, 3, 4) for each in materials(size)}
-    tables = open_wdl(build_wdl(tmp_path, *models))
-    for name in models:
+    names = {str(canonical_of(each)) for size in (2, 3, 4) for each in materials(size)}
+    tables = open_wdl(build_wdl(tmp_path, *names))
+    for name in names:
         packed, due = expected_wdl(folder, name)
         assert np.array_equal(probe_wdl_many(tables, packed), due), name
 

@@ -51,7 +51,10 @@ _SHARED = {  # each option's metavar and help
     "from": ("NOTATION", "the input's notation, such as fen or sfen; default: detected"),
     "to": ("NOTATION", "the output's notation; retrozoo convert --help lists them"),
     "encoding": ("NAME", "an input file's encoding, such as shift_jis or gbk; default: detected"),
-    "metric": ("NAME", "which tables: dtm (plies to the end) or dtz (under Jungle's 30-move rule)"),
+    "metric": (
+        "NAME",
+        "dtm (plies to the end), dtz (under Jungle's 30-move rule) or wdl (who wins)",
+    ),
     "cache": ("SIZE", "the memory for unpacked table pages; default: 512M"),
     "svg": ("FILE", "draw the position in an SVG file"),
     "threads": ("N", "how many to run; default: one for each core"),

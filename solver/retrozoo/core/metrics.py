@@ -7,6 +7,7 @@ distance each code stands for:
   odd plies win and even plies lose.
 - DTZ counts the plies to the next capture or the end, under Jungle's 30-move rule. Either outcome
   can have any DTZ, so its code is twice the DTZ, plus 1 for a loss.
+- WDL has no distance and no such bytes. Its tables have a format of their own, in `storage/wdl/`.
 
 ALREADY_WON, DRAWN and NO_POSITION are the same in both. NO_POSITION, code 0, always means "no value
 here", so a zeroed array starts out empty. In a table, it marks an index that stores no position. As
@@ -192,4 +193,6 @@ DTZ = Metric(
 )
 _DTZ_SIGNS, _DTZ = DTZ.signs, DTZ.distances
 
-METRICS = {metric.name: metric for metric in (DTM, DTZ)}
+WDL = Metric(name="wdl", file_tag="wdl", goal="", encode=lambda *_: NO_POSITION, values={})
+
+METRICS = {metric.name: metric for metric in (DTM, DTZ, WDL)}

@@ -9,7 +9,7 @@ from numba import types
 from numba.extending import overload
 
 from retrozoo.jit.compile import OPTIONS
-from retrozoo.jit.simd import WORD, _emit_prefetch, instruction
+from retrozoo.jit.simd import WORD, emit_prefetch, instruction
 from retrozoo.runtime import memory
 
 _BYTE = ir.IntType(8)
@@ -33,7 +33,7 @@ def _store(builder: Any, address: Any, byte: Any) -> None:
 
 @instruction(types.void)
 def _fetch(builder: Any, address: Any) -> None:
-    _emit_prefetch(builder, builder.inttoptr(address, _BYTE.as_pointer()))
+    emit_prefetch(builder, builder.inttoptr(address, _BYTE.as_pointer()))
 
 
 def _crc32(address: int, size: int, start: int) -> int:

@@ -88,7 +88,7 @@ def splat(builder: Any, value: Any, vector_type: Any) -> Any:
     return _shuffle(builder, first, [0] * vector_type.count)
 
 
-def _address(builder: Any, array: Any, start: Any, pointee: Any) -> Any:
+def element_address(builder: Any, array: Any, start: Any, pointee: Any) -> Any:
     return builder.bitcast(builder.gep(array, [start]), pointee.as_pointer())
 
 
@@ -97,7 +97,7 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def _emit_prefetch(builder: Any, pointer: Any) -> None:
+def emit_prefetch(builder: Any, pointer: Any) -> None:
     byte = builder.bitcast(pointer, ir.IntType(8).as_pointer())
     _call(builder, "llvm.prefetch.p0", ir.VoidType(), byte, *map(ir.IntType(32), (0, 3, 1)))
 
@@ -136,7 +136,7 @@ _QUAD, _QUAD_VECTOR = Vector(QUAD), ir.VectorType(WORD, QUAD)
 
 
 def _quad_at(builder: Any, array: Any, number: Any) -> Any:
-    return _address(builder, array, builder.mul(number, WORD(QUAD)), _QUAD_VECTOR)
+    return element_address(builder, array, builder.mul(number, WORD(QUAD)), _QUAD_VECTOR)
 
 
 @instruction(_QUAD)
@@ -163,7 +163,7 @@ def xor_quad(builder: Any, array: Any, number: Any, quad: Any) -> None:
 
 @instruction(types.void)
 def prefetch_quad(builder: Any, array: Any, number: Any) -> None:
-    _emit_prefetch(builder, _quad_at(builder, array, number))
+    emit_prefetch(builder, _quad_at(builder, array, number))
 
 
 @instruction(types.boolean)
@@ -186,7 +186,7 @@ def quad_shuffle(order: list[int]) -> Callable[[Quad], Quad]:
 def marked_quads(builder: Any, marks: Any, start: Any) -> Any:
     """Read a byte for each quad of a tile, and return a mask of the marked quads' words."""
     row = ir.VectorType(ir.IntType(8), TILE_QUADS)
-    loaded = builder.load(_address(builder, marks, start, row), align=1)
+    loaded = builder.load(element_address(builder, marks, start, row), align=1)
     by_word = _shuffle(builder, loaded, [word // QUAD for word in range(QUAD * TILE_QUADS)])
     return builder.bitcast(builder.icmp_unsigned("!=", by_word, by_word.type(None)), WORD)
 
@@ -199,12 +199,12 @@ _STRIP, _STRIP_VECTOR = Vector(STRIP), ir.VectorType(WORD, STRIP)
 
 @instruction(_STRIP)
 def load_strip(builder: Any, array: Any, start: Any) -> Any:
-    return builder.load(_address(builder, array, start, _STRIP_VECTOR), align=8)
+    return builder.load(element_address(builder, array, start, _STRIP_VECTOR), align=8)
 
 
 @instruction(types.void)
 def store_strip(builder: Any, array: Any, start: Any, strip: Any) -> None:
-    pointer = _address(builder, array, start, _STRIP_VECTOR)
+    pointer = element_address(builder, array, start, _STRIP_VECTOR)
     builder.store(splat(builder, strip, _STRIP_VECTOR), pointer, align=8)
 
 
@@ -243,19 +243,19 @@ def aligned_zeros(*shape: int) -> Ints:
 
 @instruction(_TILE)
 def load_tile(builder: Any, array: Any, start: Any) -> Any:
-    return builder.load(_address(builder, array, start, _TILE_VECTOR), align=8)
+    return builder.load(element_address(builder, array, start, _TILE_VECTOR), align=8)
 
 
 @instruction(types.void)
 def store_tile(builder: Any, array: Any, start: Any, tile: Any) -> None:
-    pointer = _address(builder, array, start, _TILE_VECTOR)
+    pointer = element_address(builder, array, start, _TILE_VECTOR)
     builder.store(splat(builder, tile, _TILE_VECTOR), pointer, align=8)
 
 
 @instruction(types.void)
 def prefetch(builder: Any, array: Any, at: Any) -> None:
     """Start fetching an element that will soon be read."""
-    _emit_prefetch(builder, builder.gep(array, [at]))
+    emit_prefetch(builder, builder.gep(array, [at]))
 
 
 @instruction(types.void)
@@ -266,8 +266,8 @@ def prefetch_words(builder: Any, array: Any, start: Any, words: Any) -> None:
         dummy = cgutils.global_constant(builder.module, "empty_line", _STRIP_VECTOR(None))
     for first in range(0, WORDS, STRIP):
         wanted = builder.trunc(builder.lshr(words, WORD(first)), ir.IntType(STRIP))
-        line = _address(builder, array, builder.add(start, WORD(first)), _STRIP_VECTOR)
-        _emit_prefetch(builder, builder.select(cgutils.is_not_null(builder, wanted), line, dummy))
+        line = element_address(builder, array, builder.add(start, WORD(first)), _STRIP_VECTOR)
+        emit_prefetch(builder, builder.select(cgutils.is_not_null(builder, wanted), line, dummy))
 
 
 @instruction(_TILE)
@@ -304,7 +304,7 @@ def lsb(builder: Any, word: Any) -> Any:
 @instruction(types.void)
 def fill_lanes(builder: Any, array: Any, start: Any, word: Any, byte: Any) -> None:
     """Set `array[start + n] = byte` for each set lane n of a word."""
-    pointer = _address(builder, array, start, _BYTES)
+    pointer = element_address(builder, array, start, _BYTES)
     fill = builder.trunc(splat(builder, byte, _TILE_VECTOR), _BYTES)
     filled = builder.select(builder.bitcast(word, _BITS), fill, builder.load(pointer, align=1))
     builder.store(filled, pointer, align=1)
@@ -313,7 +313,7 @@ def fill_lanes(builder: Any, array: Any, start: Any, word: Any, byte: Any) -> No
 @instruction(types.void)
 def add_to_lanes(builder: Any, array: Any, start: Any, word: Any, byte: Any) -> None:
     """Add `byte` to `array[start + n]` for each set lane n of a word."""
-    pointer = _address(builder, array, start, _BYTES)
+    pointer = element_address(builder, array, start, _BYTES)
     step = builder.trunc(splat(builder, byte, _TILE_VECTOR), _BYTES)
     steps = builder.select(builder.bitcast(word, _BITS), step, _BYTES(None))
     builder.store(builder.add(builder.load(pointer, align=1), steps), pointer, align=1)
@@ -323,8 +323,8 @@ def add_to_lanes(builder: Any, array: Any, start: Any, word: Any, byte: Any) -> 
 def copy_bytes(builder: Any, target: Any, at: Any, source: Any, start: Any) -> None:
     """Copy COPY_BYTES bytes from `source[start:]` to `target[at:]`."""
     piece = ir.VectorType(ir.IntType(8), COPY_BYTES)
-    copied = builder.load(_address(builder, source, start, piece), align=1)
-    builder.store(copied, _address(builder, target, at, piece), align=1)
+    copied = builder.load(element_address(builder, source, start, piece), align=1)
+    builder.store(copied, element_address(builder, target, at, piece), align=1)
 
 
 _ORDER = "monotonic"  # relaxed ordering suffices: threads synchronize when their tasks end

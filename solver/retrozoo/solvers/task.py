@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from retrozoo.core.errors import ResourceError
 from retrozoo.runtime.jobs import Job
@@ -25,6 +25,9 @@ from retrozoo.storage.format import TableKey
 from retrozoo.storage.writer import Solution, write_table
 from retrozoo.tablebase.registry import table_family
 from retrozoo.tablebase.table import Table
+
+if TYPE_CHECKING:
+    from retrozoo.storage.wdl.writer import WdlSolution
 
 
 class Built(NamedTuple):
@@ -46,7 +49,12 @@ def build_table(table: Table, path: Path, job: Job, scratch_folder: Path, allowa
             solution = solve_table(table, job, scratch)
             with job.phase("writing", WRITING_SHARE):
                 stream = partial(job.stream, max_pending=job.threads + 1)
-                digest = write_table(path, table.key, solution, stream)
+                if isinstance(solution, Solution):
+                    digest = write_table(path, table.key, solution, stream)
+                else:
+                    from retrozoo.storage.wdl.writer import write_wdl
+
+                    digest = write_wdl(path, table.key, solution, stream)
     except TooLongError as error:
         raise TooLongError(f"{table.label} cannot be built: {error}") from None
     except MemoryError:
@@ -64,9 +72,9 @@ def warm_up_table(table: Table) -> Table:
     return cast(Table, _game_module(table, "cost").warm_up_table(table))
 
 
-def solve_table(table: Table, job: Job, scratch: Scratch) -> Solution:
+def solve_table(table: Table, job: Job, scratch: Scratch) -> "Solution | WdlSolution":
     """Run the game's solver. Its phases take all of the job's progress but WRITING_SHARE."""
-    return cast(Solution, _game_module(table, "solver").solve(table, job, scratch))
+    return cast("Solution | WdlSolution", _game_module(table, "solver").solve(table, job, scratch))
 
 
 def _game_module(table: Table, name: str) -> Any:

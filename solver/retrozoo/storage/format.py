@@ -20,11 +20,12 @@ from isal import isal_zlib
 from numpy.typing import NDArray
 
 from retrozoo.core.errors import CorruptTableError
-from retrozoo.core.metrics import DTM
+from retrozoo.core.metrics import DTM, WDL
 from retrozoo.core.types import Bytes
 
 FORMAT = "retrozoo"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 2  # of the tables that have a byte for each index
+WDL_VERSION = 3  # see `storage/wdl/`
 CHUNK_BYTES = 1 << 16
 
 VALUES = "values"  # the dataset with one code for each index
@@ -57,7 +58,7 @@ class TableKey(NamedTuple):
         return f"{self.game} {self.material} ({', '.join(notes)})"
 
 
-_KEY_FIELDS = {1: ("game", "rules", "material"), 2: TableKey._fields}  # by format version
+_KEY_FIELDS = {1: ("game", "rules", "material"), 2: TableKey._fields, 3: TableKey._fields}
 CUSTOM_GAME = TableKey("own", "", "")  # the key of every file from `SolvedGame.save`
 
 
@@ -125,14 +126,16 @@ def read_header(file: h5py.File) -> Header:
     if _text_attribute(stored, "format") != FORMAT:
         raise ValueError("it has another format")
     version = int(stored["format_version"])
-    if version > FORMAT_VERSION:
+    if version > WDL_VERSION:
         raise CorruptTableError(
             f"{file.filename} has table format {version}, and this retrozoo reads up to "
-            f"{FORMAT_VERSION}; upgrade retrozoo"
+            f"{WDL_VERSION}; upgrade retrozoo"
         )
     if version < 1:
         raise ValueError(f"there is no format version {version}")
     key = TableKey(*(_text_attribute(stored, name) for name in _KEY_FIELDS[version]))
+    if (version == WDL_VERSION) != (key.metric == WDL.name):
+        raise ValueError(f"its metric is not one of format {version}")
     if not re.fullmatch("[0-9a-f]{64}", digest := _text_attribute(stored, "digest")):
         raise ValueError("its digest is malformed")
     return Header(version, key, _text_attribute(stored, "statistics"), digest)

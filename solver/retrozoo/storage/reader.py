@@ -19,7 +19,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeAlias
 
 import h5py
 import numpy as np
@@ -33,6 +33,7 @@ from retrozoo.storage.format import (
     CUSTOM_GAME,
     REACHABLE,
     VALUES,
+    WDL_VERSION,
     ChunkIndex,
     Digest,
     Statistics,
@@ -43,6 +44,9 @@ from retrozoo.storage.format import (
     read_header,
     unpack_chunk,
 )
+
+if TYPE_CHECKING:
+    from retrozoo.storage.wdl.reader import WdlFile
 
 _FRESH_SECONDS = 1.0  # how long `is_stale` assumes that a file has not changed
 _WRONG_DIGEST = "its values do not match its digest"
@@ -70,7 +74,10 @@ class TableFile:
     """An open table. Many threads may read it at once, even after `close`.
 
     The constructor reads only the header. `open_datasets` must be called before any byte is read.
+    A WDL table has no `datasets`: it is mapped into memory, and read through `wdl`.
     """
+
+    wdl: "WdlFile"
 
     def __init__(self, path: Path, rebuild_command: str | None = None) -> None:
         self.path, self._absolute = path, path.absolute()  # the working directory may change
@@ -100,6 +107,13 @@ class TableFile:
         if self.key != key:
             actual = str(self.key).encode("unicode_escape").decode()[:200]
             raise self._corrupt(f"holds {actual}, not {key}")
+        if self.version == WDL_VERSION:
+            from retrozoo.storage.wdl.reader import WdlFile
+
+            with self.translate_errors():
+                self.wdl = WdlFile(self._absolute)
+                self.wdl.require_key(key)
+            return
         with self.translate_errors(), self._reopen() as (file, version):
             for name, size in sorted(sizes.items()):
                 open_dataset(file, version, name, size)
@@ -125,6 +139,11 @@ class TableFile:
 
     def compute_digest(self, report: Callable[[float], None] = lambda _: None) -> str:
         """Hash the file's actual contents, calling `report` with the fraction done."""
+        if self.version == WDL_VERSION:
+            from retrozoo.storage.wdl.cubes import hash_cubes
+
+            with self.translate_errors():
+                return self._digest_of(hash_cubes(self.wdl, report))
         with self.translate_errors(), self._absolute.open("rb", buffering=0) as file:
             return self._hash_chunks(file, self._offsets_in(file), report)[0]
 
@@ -213,7 +232,7 @@ class TableFile:
 
         return self._digest_of(unpacked()), crcs
 
-    def _digest_of(self, blocks: Iterable[Bytes]) -> str:
+    def _digest_of(self, blocks: Iterable[Bytes | bytes]) -> str:
         digest = Digest()
         for data in blocks:
             digest.add(data)

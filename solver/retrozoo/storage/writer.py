@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partial
-from io import FileIO
+from io import BytesIO, FileIO
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -30,6 +30,7 @@ from retrozoo.storage.format import (
     FORMAT,
     FORMAT_VERSION,
     Digest,
+    Header,
     Statistics,
     TableKey,
     pack_chunk,
@@ -87,7 +88,7 @@ def write_table(path: Path, key: TableKey, solution: Solution, ordered_map: Mapp
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             spool = _Spool(unfinished.enter_context(atomic_write(path)))
-        with _create(spool) as file:
+        with create_hdf5(spool) as file:
             for name in sorted(solution.datasets):
                 chunks = _ChunkWriter(file, name, solution.datasets[name].size)
                 for batch in _batches(solution.datasets.pop(name), chunks.chunk_size, ordered_map):
@@ -100,31 +101,32 @@ def write_table(path: Path, key: TableKey, solution: Solution, ordered_map: Mapp
                 chunks.finish()
             statistics = json.dumps(solution.statistics(), separators=(",", ":"))
             hexdigest = digest.finish(key, statistics)
-            _write_header(
-                file, format=FORMAT, **key._asdict(), statistics=statistics, digest=hexdigest
-            )
+            write_header(file, Header(FORMAT_VERSION, key, statistics, hexdigest))
         with writing(path):
             spool.finish()
             unfinished.close()
     return hexdigest
 
 
-def _create(spool: "_Spool") -> h5py.File:
+def create_hdf5(output: "_Spool | BytesIO", user_block: int = 0) -> h5py.File:
     """Create an HDF5 file whose metadata is all checksummed. Chunks get their own checksums.
 
     That needs the HDF5 1.10 file format, and attributes that stay in the root's header. By default,
     more than eight would move to a heap, where a long one has no checksum.
     """
     creation, access = h5py.h5p.create(h5py.h5p.FILE_CREATE), h5py.h5p.create(h5py.h5p.FILE_ACCESS)
+    creation.set_userblock(user_block)
     creation.set_attr_phase_change(_MAX_ATTRIBUTES, 0)
     creation.set_obj_track_times(False)
     access.set_libver_bounds(h5py.h5f.LIBVER_V110, h5py.h5f.LIBVER_V110)
-    access.set_fileobj_driver(h5py.h5fd.fileobj_driver, spool)
-    return h5py.File(h5py.h5f.create(repr(spool).encode(), h5py.h5f.ACC_TRUNC, creation, access))
+    access.set_fileobj_driver(h5py.h5fd.fileobj_driver, output)
+    return h5py.File(h5py.h5f.create(repr(output).encode(), h5py.h5f.ACC_TRUNC, creation, access))
 
 
-def _write_header(file: h5py.File, **texts: str) -> None:
-    file.attrs["format_version"] = np.int64(FORMAT_VERSION)
+def write_header(file: h5py.File, header: Header) -> None:
+    version, key, statistics, digest = header
+    file.attrs["format_version"] = np.int64(version)
+    texts = {"format": FORMAT, **key._asdict(), "statistics": statistics, "digest": digest}
     for name, text in texts.items():
         if len(encoded := text.encode()) > _MAX_ATTRIBUTE_BYTES:
             raise ResourceError(f"a table's {name} cannot be over {_MAX_ATTRIBUTE_BYTES:,} bytes")

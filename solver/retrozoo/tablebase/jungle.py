@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from retrozoo.core.errors import InvalidInputError, MissingTableError, ResourceError, with_command
-from retrozoo.core.metrics import ALREADY_LOST, ALREADY_WON, DTM, DTZ, METRICS, Metric
+from retrozoo.core.metrics import ALREADY_LOST, ALREADY_WON, DTM, DTZ, METRICS, WDL, Metric
 from retrozoo.core.position import Position, state_of
 from retrozoo.core.text import format_size
 from retrozoo.core.types import ONGOING, RULE_FLAGS, SIDES, Packed
@@ -45,7 +45,7 @@ class JungleSelection(Selection):
 
     game = GAME
     advice = "name a material such as ERvLT"
-    metrics = (DTM, DTZ)
+    metrics = (DTM, DTZ, WDL)
 
     pieces: int | None = None
     each: bool = False  # report statistics for each material, not their total
@@ -59,7 +59,11 @@ _SIDE_SHAPE = {
     "longest_win": {"plies": int, "index": int},
     "by_plies": HISTOGRAM,
 }
-_SIDE_SHAPES = {DTM: _SIDE_SHAPE, DTZ: _SIDE_SHAPE | {"wins_by_plies": HISTOGRAM}}
+_SIDE_SHAPES = {
+    DTM: _SIDE_SHAPE,
+    DTZ: _SIDE_SHAPE | {"wins_by_plies": HISTOGRAM},
+    WDL: dict.fromkeys((*_COUNTS, "changed"), int),
+}
 
 
 class JungleTable(Table):
@@ -75,7 +79,7 @@ class JungleTable(Table):
         self.path = Path(family, f"{family}-{self.canonical}.h5")
         self.label = str(material) if metric is DTM else f"{material}'s {metric.name.upper()}"
         self.statistics_shape = dict.fromkeys(SIDES, _SIDE_SHAPES[metric])
-        self.selection = JungleSelection(self.key.rules, (str(material),))
+        self.selection = JungleSelection(self.key.rules, (str(material),), _to_build(metric))
 
     def with_metric(self, metric: Metric) -> "JungleTable":
         return table_for(self.material, self.rule_flags, metric)
@@ -92,12 +96,16 @@ class JungleTable(Table):
         seen = {}
         for number, side in enumerate(SIDES):
             counts = stored[SIDES[number ^ self.swapped]]
-            longest = counts["longest_win"]
-            position = self.indexer.position(longest["index"]).fen()
-            seen[side.value] = counts | {
-                "longest_win": {"plies": longest["plies"], "position": position}
-            }
+            if longest := counts.get("longest_win"):
+                position = self.indexer.position(longest["index"]).fen()
+                counts = counts | {"longest_win": {"plies": longest["plies"], "position": position}}
+            seen[side.value] = counts
         return seen
+
+
+def _to_build(metric: Metric) -> tuple[Metric, ...]:
+    """Return the metrics that a `solve` command must name. It builds DTM and DTZ by default."""
+    return (WDL,) if metric is WDL else ()
 
 
 @cache
@@ -194,24 +202,24 @@ def statistics(selection: JungleSelection, read_stats: StatisticsReader) -> Stat
         raise InvalidInputError("give materials, such as ERvLT, or --pieces N")
     if len(selection.metric) > 1:
         raise InvalidInputError("stats counts one metric at a time; give --metric once")
-    dtz = DTZ in selection.metric
+    (metric,) = selection.metric or (DTM,)
     several = f"{len(named)} materials" if named else f"{pieces} pieces"
     title = f"{GAME.title}, {named[0] if len(named) == 1 else several}"
     title += f" ({rules} rules)" if rule_flags else ""
-    title += " under the 30-move rule" if dtz else ""
+    title += " under the 30-move rule" if metric is DTZ else ""
     heading: Statistics = {"game": GAME.name, "rules": rules, "title": title}
-    heading |= {"metric": DTZ.name} if dtz else {}
+    heading |= {} if metric is DTM else {"metric": metric.name}
     tables = [table_for(material, rule_flags) for material in named or materials(pieces)]
-    each = ({"material": t.label, **_side_statistics(t, dtz, read_stats)} for t in tables)
+    each = ({"material": t.label, **_side_statistics(t, metric, read_stats)} for t in tables)
     if named:
         return heading | ({"each": list(each)} if len(named) > 1 or selection.each else next(each))
     heading |= {"pieces": pieces, "materials": len(tables)}
     try:
         if selection.each:
             return heading | {"each": list(each)}
-        return heading | _total_statistics(tables, dtz, read_stats)
+        return heading | _total_statistics(tables, metric, read_stats)
     except MissingTableError as error:
-        command = JungleSelection(rules, pieces=pieces).command("solve")
+        command = JungleSelection(rules, metric=_to_build(metric), pieces=pieces).command("solve")
         raise with_command(error, command) from None
 
 
@@ -225,10 +233,9 @@ def headline(selection: JungleSelection, read_stats: StatisticsReader) -> str:
 
 def summary_rows(statistics: Statistics) -> list[Statistics]:
     """Return a row per material and side. With --pieces, the second side would be a duplicate."""
-    columns = (*_COUNTS, "longest", *["changed"] * (statistics.get("metric") == DTZ.name))
     return [
         {"material": part.get("material", "all"), "to_move": side}
-        | {name: counts[name] for name in columns}
+        | {name: counts[name] for name in (*_COUNTS, "longest", "changed") if name in counts}
         for part in statistics.get("each", [statistics])
         for side, counts in _by_side(part).items()
         if side == SIDES[0] or "pieces" not in statistics
@@ -237,20 +244,22 @@ def summary_rows(statistics: Statistics) -> list[Statistics]:
 
 def format_rows(statistics: Statistics) -> list[tuple[str, ...]]:
     parts, rows = statistics.get("each", [statistics]), summary_rows(statistics)
-    wins = (counts["longest_win"] for part in parts for counts in _by_side(part).values())
-    longest = max(wins, key=_plies)
     columns = [name for name in rows[0] if name != "material" or "each" in statistics]
-    length = f"{longest['plies']} plies{_distance_suffix(statistics)}"
-    return [
+    lines = [
         (statistics["title"],),
         tuple(name.replace("_", " ") for name in columns),
         *(tuple(_format_cell(row[name]) for name in columns) for row in rows),
-        (f"The longest win takes {length}: {longest['position']}",),
     ]
+    if "longest" in columns:
+        wins = (counts["longest_win"] for part in parts for counts in _by_side(part).values())
+        longest = max(wins, key=_plies)
+        length = f"{longest['plies']} plies{_distance_suffix(statistics)}"
+        lines.append((f"The longest win takes {length}: {longest['position']}",))
+    return lines
 
 
 def _total_statistics(
-    tables: list[JungleTable], dtz: bool, read_stats: StatisticsReader
+    tables: list[JungleTable], metric: Metric, read_stats: StatisticsReader
 ) -> Statistics:
     """Sum the statistics of many materials, with the first player to move.
 
@@ -260,18 +269,20 @@ def _total_statistics(
     alike: dict[tuple[Material, bool], list[JungleTable]] = {}
     for table in tables:
         alike.setdefault((table.canonical, table.swapped), []).append(table)
-    parts = [(_side_statistics(each[0], dtz, read_stats), len(each)) for each in alike.values()]
+    parts = [(_side_statistics(each[0], metric, read_stats), len(each)) for each in alike.values()]
     return _weighted_sum([(sides["first"], times) for sides, times in parts])
 
 
-def _side_statistics(table: JungleTable, dtz: bool, read_stats: StatisticsReader) -> Statistics:
+def _side_statistics(
+    table: JungleTable, metric: Metric, read_stats: StatisticsReader
+) -> Statistics:
     """Return a material's statistics by side, and for DTZ the number of `changed` outcomes.
 
     The 30-move rule can only turn a win or a loss into a draw, so that is the number of new draws.
     It is None if the DTM table has not been built.
     """
-    if not dtz:
-        return table.statistics_by_side(read_stats(table))
+    if metric is not DTZ:
+        return table.statistics_by_side(read_stats(table.with_metric(metric)))
     under_rule = table.statistics_by_side(read_stats(table.with_metric(DTZ)))
     try:
         dtm = table.statistics_by_side(read_stats(table))
@@ -306,13 +317,14 @@ def _weighted_sum(parts: list[tuple[Statistics, int]]) -> Statistics:
 def _headline(selection: JungleSelection, read_stats: StatisticsReader) -> str:
     """Summarise one material or piece count. The totals are with the first player to move."""
     by_metric = (replace(selection, metric=(m,)) for m in selection.with_default_metrics().metric)
-    shown, *others = (statistics(each, read_stats) for each in by_metric)
-    rows = list(_by_side(shown).values())
-    longest = max(_plies(counts["longest_win"]) for counts in rows)
-    line = f"{shown['title']}: {rows[0]['positions']:,} positions; "
-    line += f"the longest win takes {longest} plies{_distance_suffix(shown)}"
-    for under_rule in others:
-        line += f"; the 30-move rule draws {_by_side(under_rule)[SIDES[0]]['changed']:,}"
+    parts = [statistics(each, read_stats) for each in by_metric]
+    shown, sides = parts[0], _by_side(parts[0])
+    line = f"{shown['title']}: {sides[SIDES[0]]['positions']:,} positions"
+    if "longest_win" in sides[SIDES[0]]:
+        longest = max(_plies(counts["longest_win"]) for counts in sides.values())
+        line += f"; the longest win takes {longest} plies{_distance_suffix(shown)}"
+    if len(parts) > 1 or shown.get("metric") == WDL.name:
+        line += f"; the 30-move rule draws {_by_side(parts[-1])[SIDES[0]]['changed']:,}"
     return line
 
 

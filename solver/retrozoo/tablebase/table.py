@@ -13,7 +13,7 @@ from typing import ClassVar, Generic, NamedTuple, Protocol, Self, TypeAlias, Typ
 
 from retrozoo.core.errors import InvalidInputError, unknown_name, whole_number
 from retrozoo.core.game import STANDARD, Game
-from retrozoo.core.metrics import DTM, DTZ, METRICS, NO_POSITION, Metric
+from retrozoo.core.metrics import DTM, DTZ, METRICS, NO_POSITION, WDL, Metric
 from retrozoo.core.position import Position
 from retrozoo.core.types import Bytes, Flags, Ints, Packed
 from retrozoo.games.index import Indexer
@@ -34,7 +34,7 @@ class Selection:
 
     rules: str = STANDARD
     materials: tuple[str, ...] = ()
-    metric: tuple[Metric, ...] = ()  # if none is named, commands read DTM, and `solve` builds all
+    metric: tuple[Metric, ...] = ()  # if none is named, commands read DTM
 
     @classmethod
     def of(cls, *, metric: object = None, dtz: object = False, **options: object) -> Self:
@@ -58,8 +58,8 @@ class Selection:
         return cls(**own)  # type: ignore[arg-type]
 
     def with_default_metrics(self) -> Self:
-        """Return the selection to build: with every metric of the game, unless some are named."""
-        return replace(self, metric=self.metric or self.metrics)
+        """Return the selection to build: with every metric but WDL, unless some are named."""
+        return replace(self, metric=self.metric or tuple(m for m in self.metrics if m is not WDL))
 
     def command(self, verb: str) -> str:
         """Return the command line for this selection, such as `retrozoo solve jungle LvT`."""
@@ -77,10 +77,10 @@ def parse_metrics(metric: object, dtz: object = False) -> tuple[Metric, ...]:
     """Return the metrics that --metric names, once each. --dtz is short for both DTM and DTZ."""
     if isinstance(metric, str | bytes) or not isinstance(metric, Iterable):
         metric = [] if metric is None else [metric]
-    names = [str(name).lower() for name in metric]
+    names = [str(name).lower() for name in metric] + ([DTM.name, DTZ.name] if dtz else [])
     if unknown := [name for name in names if name not in METRICS]:
         raise unknown_name("metric", unknown[0], METRICS)
-    return tuple(metric for name, metric in METRICS.items() if dtz or name in names)
+    return tuple(metric for name, metric in METRICS.items() if name in names)
 
 
 def _check_option(name: str, given: object, default: object) -> object:

@@ -31,25 +31,25 @@ from retrozoo.core.types import (
     side_of,
     target_of,
 )
-from retrozoo.games.jungle.index import MIDDLE, VIEW
+from retrozoo.games.jungle.index import MIDDLE_FILE, ORIENT
 from retrozoo.games.jungle.material import MAX_PIECES, Material
 from retrozoo.games.jungle.rules import (
     ALIVE,
     DIRECTIONS,
     FILES,
     RAT,
-    WHERE,
+    SQUARE_OF,
+    allowed_squares,
     game_result,
     generate_moves,
-    threatens_den,
     make_move,
-    allowed_squares,
+    threatens_den,
     unmake_move,
 )
 from retrozoo.storage.wdl.format import (
-    INNER,
+    CUBE_ANIMALS,
+    DIGITS,
     OFFSET_BITS,
-    PLACES,
     find_block,
     prefetch_head,
     read_code,
@@ -71,7 +71,7 @@ _MOVE_VALUES = np.array(
 _SWAPPED, _PIECES, _ANIMALS, _ENTRY_SIZE = 4, 5, 6, 8  # the pieces have a byte each
 _MATERIALS = 1 << 16
 _RADICES = np.array([len(allowed_squares(swims)) for swims in (False, True)])
-_SIDEWAYS = np.sign(np.arange(VIEW.shape[-1]) % FILES - MIDDLE)
+_SIDEWAYS = np.sign(np.arange(ORIENT.shape[-1]) % FILES - MIDDLE_FILE)
 _MAX_MOVES = len(DIRECTIONS) * MAX_PIECES
 
 
@@ -81,7 +81,7 @@ class WdlWork(NamedTuple):
     captures: Ints  # [ply, number]
     untried: Ints  # [ply]: how many captures
     best: Ints  # [ply]: the value so far
-    lookups: Ints  # [number]: a block's address and length, the inner places, and a row number
+    lookups: Ints  # [number]: a block's address and length, the cube digits, and a row number
     material: Ints  # [0]: the `material_key_of` of the table that was needed last
 
 
@@ -134,28 +134,28 @@ def _without_captures(entries: Ints, state: MutableState, work: WdlWork, ply: in
             moves[work.untried[ply]] = move
             work.untried[ply] += 1
         elif not threatened:
-            state[WHERE + moved_piece(move)] = target_of(move)
+            state[SQUARE_OF + moved_piece(move)] = target_of(move)
             _locate(entry, state, work.lookups[quiet])
-            state[WHERE + moved_piece(move)] = origin_of(move)
+            state[SQUARE_OF + moved_piece(move)] = origin_of(move)
             quiet += 1
     return _best_of(entry, work.lookups, quiet, _MOVE_VALUES)
 
 
 def _locate(entry: Ints, state: State, lookup: Ints) -> None:
-    """Note the number of a position's block, and the places of its inner animals."""
+    """Note the number of a position's block, and the digits of its cube animals."""
     animals, pieces = int(entry[_ANIMALS]), int(entry[_PIECES])
-    lean = block = places = 0
-    for animal in range(animals - INNER):
-        lean = 2 * lean + _SIDEWAYS[state[WHERE + (pieces >> 8 * animal & 0xFF)]]
+    lean = block = digits = 0
+    for animal in range(animals - CUBE_ANIMALS):
+        lean = 2 * lean + _SIDEWAYS[state[SQUARE_OF + (pieces >> 8 * animal & 0xFF)]]
     for animal in range(animals):
         piece = pieces >> 8 * animal & 0xFF
         swims = int(kind_of(piece) == RAT)
-        place = int(PLACES[swims, VIEW[entry[_SWAPPED], int(lean > 0), state[WHERE + piece]]])
-        if animal < animals - INNER:
-            block = block * _RADICES[swims] + place
+        digit = int(DIGITS[swims, ORIENT[entry[_SWAPPED], int(lean > 0), state[SQUARE_OF + piece]]])
+        if animal < animals - CUBE_ANIMALS:
+            block = block * _RADICES[swims] + digit
         else:
-            places = places << 8 | place
-    lookup[0], lookup[2] = block, places
+            digits = digits << 8 | digit
+    lookup[0], lookup[2] = block, digits
 
 
 def _best_of(entry: Ints, lookups: Ints, count: int, values: Ints) -> int:

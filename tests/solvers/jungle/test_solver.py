@@ -28,7 +28,7 @@ def digest_of(table, folder, threads=1, allowance=10**9):
 
 
 def solver_of(material, job):
-    return sweep.Solver(jungle.Indexer(material)._layout.pieces.tolist(), 0, job)
+    return sweep.Solver(jungle.Indexer(material)._scheme.pieces.tolist(), 0, job)
 
 
 @BOTH

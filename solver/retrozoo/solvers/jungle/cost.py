@@ -2,7 +2,7 @@
 
 import math
 
-from retrozoo.core.metrics import DTZ
+from retrozoo.core.metrics import DTM, WDL
 from retrozoo.games.jungle.material import Material
 from retrozoo.games.jungle.rules import allowed_squares
 from retrozoo.solvers.retrograde import Cost
@@ -25,8 +25,8 @@ _MAX_LOG_MEMORY = 1_000_000_000  # bytes; a larger log goes to disk anyway
 def cost(table: JungleTable) -> Cost:
     pieces, indices = table.material.size, table.indexer.size
     tiles = _max_tiles(pieces)
-    # Under the 30-move rule, two subtables with one animal less are held beside the table.
-    subtables = 2 * min_memory(pieces - 1) if table.metric is DTZ and pieces > 2 else 0
+    # Under the 30-move rule, a subtable with one animal less is held beside the table.
+    subtables = min_memory(pieces - 1) if table.metric is not DTM and pieces > 2 else 0
     is_large = _LOG * tiles > _MAX_LOG_MEMORY
     return Cost(
         seconds=_SECONDS * indices * (2 if is_large else 1),
@@ -40,7 +40,8 @@ def cost(table: JungleTable) -> Cost:
 
 
 def warm_up_table(table: JungleTable) -> JungleTable:
-    return table_for(Material.parse("ELvT"), 0, table.metric)
+    """A WDL table needs one more kernel if it has blessed losses, as ETvLR does."""
+    return table_for(Material.parse("ETvLR" if table.metric is WDL else "ELvT"), 0, table.metric)
 
 
 def min_memory(pieces: int) -> int:

@@ -12,7 +12,8 @@ indexed thus:
 The last two are the *inner animals*. Rats come last in a table's order, so an outer animal never
 swims and never blocks a leap. Of two arrangements that are mirror images, only one has tiles.
 Arrangements with captured animals have tiles too, so the bitsets contain every subtable, and a
-table is solved without reading any other.
+table is solved without reading any other. Once an outer animal has entered a den, the other outer
+animals no longer matter, so all those arrangements share the tile in which they are captured.
 
 For example, EPvL has the order lion, elephant, leopard. In `7/7/3P3/7/7/7/l6/7/6E w` the lion on a3
 gives tile 10, the elephant on g1 word 6, and the leopard on d7 lane 45.
@@ -52,6 +53,10 @@ DIAGONAL = BIT & ~CAPTURED_BIT  # a tile: the two inner animals are on the same 
 
 def squares_mask(squares: tuple[int, ...]) -> int:
     return int(BIT[list(squares)].sum())
+
+
+MIDDLE_SQUARES = squares_mask(tuple(range(MIDDLE_FILE, CAPTURED, FILES)))
+DEN_SQUARES = squares_mask(DENS)
 
 
 def _between() -> Ints:
@@ -195,15 +200,19 @@ def _number_tiles(masks: Masks, tiles: Tiles) -> None:
             for arrangement in range(tiles.refs.shape[1]):
                 if popcount(outer_squares(masks, arrangement)) != layer:
                     continue
-                legal, taken, image, lean = True, 0, 0, 0
+                legal, taken, image, lean, alone = True, 0, 0, 0, -1
                 for animal in range(masks.sides.size - 2):
                     square = square_of(masks, arrangement, animal)
                     legal &= masks.legal[turn, animal] & ~taken & BIT[square] != 0
                     image = with_square(masks, image, animal, MIRROR[square])
+                    if square == DENS[turn]:
+                        alone = with_square(masks, tiles.refs.shape[1] - 1, animal, square)
                     if square != CAPTURED:
                         taken |= BIT[square]
                         lean = lean if lean else square % FILES - MIDDLE_FILE
-                if legal and lean <= 0:
+                if legal and alone >= 0 and layer > 1:
+                    tiles.refs[turn, arrangement] = tiles.refs[turn, alone]
+                elif legal and lean <= 0:
                     tiles.refs[turn, image] = total << 1 | 1
                     tiles.refs[turn, arrangement] = total << 1
                     tiles.arrangements[total], tiles.turns[total] = arrangement, turn

@@ -219,7 +219,7 @@ _PADDED_DIAGONAL = np.pad(DIAGONAL, LONGEST_STRIDE)
 def words_before(graph: Graph, tile: int, edge: Any, after: int) -> int:
     """Map a mask of an edge's target words to a superset of the source words that lead there."""
     if edge.move != INNER_MOVES:
-        move, after = graph.moves[edge.move], _mirror(after) if edge.ref & 1 else after
+        move, after = graph.moves[edge.move], mirror_squares(after) if edge.ref & 1 else after
         return int(after & move.words | move.word_origins & -(after >> move.word & 1))
     masks, turn, before = graph.masks, graph.tiles.turns[tile], 0
     if masks.sides[-1] == turn:
@@ -252,12 +252,16 @@ def follow_word_by_word(
 ) -> None:
     """Follow an edge that strips cannot: to a mirrored tile, or a leap that may be blocked."""
     after = targets[start + (MIRROR[move.word] if mirrored else move.word)]
-    follow_to_word(move, _mirror(after) if mirrored else after, dirty, can_reach)
+    follow_to_word(move, mirror_squares(after) if mirrored else after, dirty, can_reach)
     words = move.words & dirty
     while words:
         word = np.uint64(lsb(words))
         words &= words - 1
-        after = _mirror(targets[start + MIRROR[word]]) if mirrored else targets[start + int(word)]
+        after = (
+            mirror_squares(targets[start + MIRROR[word]])
+            if mirrored
+            else targets[start + int(word)]
+        )
         can_reach[word] |= after & move.lanes | move.lane_origins & -(after >> move.lane & 1)
 
 
@@ -295,7 +299,7 @@ def follow_word_animal(masks: Masks, targets: Ints, start: int, word: int) -> St
 
 
 @inline
-def _mirror(squares: int) -> int:
+def mirror_squares(squares: int) -> int:
     """Reflect a set of squares left to right."""
     mirrored = squares & (_FILE[3] | CAPTURED_BIT)
     for file in range(3):

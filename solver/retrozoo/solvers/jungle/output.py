@@ -24,7 +24,7 @@ from retrozoo.games.jungle.index import (
     indices_per_side,
 )
 from retrozoo.games.jungle.material import Material
-from retrozoo.games.jungle.rules import CAPTURED, DENS, FILES, SQUARES, allowed_squares, can_swim
+from retrozoo.games.jungle.rules import CAPTURED, FILES, SQUARES, allowed_squares, can_swim
 from retrozoo.jit import simd
 from retrozoo.jit.compile import inline, kernel
 from retrozoo.jit.simd import ALL, COPY_BYTES, WORDS
@@ -33,6 +33,8 @@ from retrozoo.solvers.frontier import Frontiers, decode_entry, join_frontiers
 from retrozoo.solvers.jungle.layout import (
     BIT,
     CAPTURED_BIT,
+    DEN_SQUARES,
+    MIDDLE_SQUARES,
     Masks,
     Tiles,
     outer_squares,
@@ -42,9 +44,7 @@ from retrozoo.solvers.jungle.layout import (
 from retrozoo.solvers.jungle.sweep import Solver, Span
 from retrozoo.storage.format import Statistics
 
-_MIDDLE_FILE = squares_mask(tuple(range(MIDDLE_FILE, SQUARES, FILES)))
 _RIGHT_FILES = squares_mask(tuple(s for s in range(SQUARES) if s % FILES > MIDDLE_FILE))
-_DENS = squares_mask(DENS)
 
 # Copies have a fixed length and may overrun, so each destination is padded by this many bytes.
 _PADDING = 2 * WORDS
@@ -99,7 +99,7 @@ def _write_sections(
     for tile in range(*span):
         index, turn = _section_index(sections, tile), sections.tiles.turns[tile]
         taken = outer_squares(sections.masks, sections.tiles.arrangements[tile])
-        is_symmetric = taken & ~_MIDDLE_FILE == 0
+        is_symmetric = taken & ~MIDDLE_SQUARES == 0
         for word in range(WORDS):
             simd.fill_lanes(grid, word * WORDS, ALL, DRAWN)
         for number, code in enumerate(codes):
@@ -125,7 +125,7 @@ def _section_index(sections: Sections, tile: int) -> int:
     index, taken = sections.tiles.turns[tile] * scheme.radices[0] * scheme.weights[0], 0
     for animal in range(scheme.pieces.size - 2):
         square = square_of(sections.masks, arrangement, animal)
-        if BIT[square] & (_DENS | CAPTURED_BIT):
+        if BIT[square] & (DEN_SQUARES | CAPTURED_BIT):
             return -1
         digit = scheme.digits[animal, square] - simd.popcount(taken & BIT[square] - 1)
         index, taken = index + digit * scheme.weights[animal], taken | BIT[square]

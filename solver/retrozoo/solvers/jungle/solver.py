@@ -1,4 +1,4 @@
-"""Solving one Jungle table: the order of the sweeps for DTM, and for DTZ.
+"""Solving one Jungle table: the order of the sweeps for DTM, DTZ and WDL.
 
 DTM is ordinary retrograde analysis. Each ply is one sweep, for wins or for losses, over the
 material and all its subtables together.
@@ -11,13 +11,14 @@ distance 1, just like entering the den.
 Subtables without an outer animal are earlier layers of tiles. Those without an inner animal lie in
 word 63 or lane 63 of every tile, where solving them would take as long as solving the whole tile.
 So they are solved as materials of their own, with a fiftieth of the tiles, and copied in.
+
+WDL starts as DTZ does. What is won under the rule is also won without it, so the same bitsets are
+then carried on to the fixed point without the rule. All that this settles is cursed or blessed.
 """
 
-from collections.abc import Callable
-from functools import cache
-from itertools import pairwise
+from itertools import count, pairwise
 
-from retrozoo.core.metrics import DTZ, code_of, dtz_code_of, wins_in
+from retrozoo.core.metrics import DTM, WDL, code_of, dtz_code_of, wins_in
 from retrozoo.core.values import MAX_DTZ
 from retrozoo.games.jungle.index import index_scheme
 from retrozoo.jit.simd import ALL
@@ -32,38 +33,60 @@ from retrozoo.solvers.jungle.sweep import (
     Span,
     Sweep,
     copy_subtable,
+    reopen_tiles,
     split_spans,
 )
+from retrozoo.solvers.jungle.wdl import CURSED, is_late, wdl_solution
 from retrozoo.solvers.retrograde import WRITING_SHARE, report_ply, run_plies
 from retrozoo.storage.format import VALUES
+from retrozoo.storage.wdl.writer import WdlSolution
 from retrozoo.storage.writer import Dataset, Solution
 from retrozoo.tablebase.jungle import JungleTable
 
 _MOVES_SHARE = 0.05  # of the progress bar, for building the graph
 
 
-def _solve_dtz(pieces: tuple[int, ...], rule_flags: int, job: Job, log: CheckpointLog) -> Solver:
-    """Solve the animals `pieces`, in a table's order. Only the last layer is logged."""
+def solve(table: JungleTable, job: Job, scratch: Scratch) -> Solution | WdlSolution:
+    """Solve the material that a table is named after, in the table's metric."""
+    material, rule_flags, log = table.canonical, table.rule_flags, scratch.log
+    pieces = tuple(index_scheme(material, rule_flags).pieces.tolist())
+    with job.phase("moves", _MOVES_SHARE):
+        solver = Solver(pieces, rule_flags, job, is_late if table.metric is WDL else lambda _: True)
+    with job.phase("plies", 1 - _MOVES_SHARE - WRITING_SHARE):
+        if table.metric is DTM:
+            _solve_dtm(solver, log)
+        else:
+            _solve_dtz(solver, pieces, rule_flags, log, {})
+        if table.metric is WDL:
+            _lift_the_rule(solver, log)
+            return wdl_solution(material, pieces, solver, log)
+    output = TableOutput(material, rule_flags, table.metric, solver, log)
+    values = Dataset(output.size, output.values, output.cuts)
+    return Solution({VALUES: values}, output.statistics)
 
-    @cache
-    def subtable(pieces: tuple[int, ...]) -> Solver:
-        return _solve_material(pieces, rule_flags, job, None, subtable)
 
-    try:
-        return _solve_material(pieces, rule_flags, job, log, subtable)
-    finally:
-        subtable.cache_clear()
+def _solve_dtm(solver: Solver, log: CheckpointLog) -> None:
+    spans = split_spans(0, solver.graph.tiles.turns.size)
+
+    def run_ply(ply: int) -> bool:
+        # An entered den is lost from the outset and is in no frontier, so ply 1 looks everywhere.
+        sweep = Sweep(WINS if wins_in(ply) else LOSSES, ply <= 1, ALL)
+        return solver.settle(sweep, spans, log, code_of(ply))
+
+    run_plies(run_ply, solver.job)
 
 
-def _solve_material(
+def _solve_dtz(
+    solver: Solver,
     pieces: tuple[int, ...],
     rule_flags: int,
-    job: Job,
     log: CheckpointLog | None,
-    subtable: Callable[[tuple[int, ...]], Solver],
-) -> Solver:
-    """Settle the positions with no move, copy in the subtables, and then solve each layer."""
-    solver = Solver(pieces, rule_flags, job)
+    solved: dict[tuple[int, ...], Solver],
+) -> None:
+    """Settle the positions with no move, copy in the subtables, and then solve each layer.
+
+    Only the last layer is logged. `solved` keeps the subtables that may be needed a second time.
+    """
     tiles, sets = solver.graph.tiles, solver.sets
     *earlier, last = [split_spans(*layer) for layer in pairwise(tiles.layers.tolist())]
 
@@ -75,14 +98,17 @@ def _solve_material(
 
     if earlier:  # with two animals, a capture takes the last enemy, who then has no move
         for lane_animal, others in ((True, pieces[:-1]), (False, (*pieces[:-2], pieces[-1]))):
-            sub = subtable(others)
+            if (sub := solved.get(others)) is None:
+                sub = Solver(others, rule_flags, solver.job)
+                _solve_dtz(sub, others, rule_flags, None, solved)
+            if log is None:
+                solved[others] = sub
             copy_subtable(tiles, sets.not_won, sub.graph.tiles, sub.sets.not_won, lane_animal)
             copy_subtable(tiles, sets.lost, sub.graph.tiles, sub.sets.lost, lane_animal)
 
     for spans in earlier:
         _solve_layer(solver, spans, None)
     _solve_layer(solver, last, log)
-    return solver
 
 
 def _solve_layer(solver: Solver, spans: list[Span], log: CheckpointLog | None) -> None:
@@ -105,30 +131,16 @@ def _solve_layer(solver: Solver, spans: list[Span], log: CheckpointLog | None) -
             report_ply(ply, solver.job)
 
 
-def solve(table: JungleTable, job: Job, scratch: Scratch) -> Solution:
-    """Solve the material that a table is named after, in the table's metric."""
-    material, rule_flags, log = table.canonical, table.rule_flags, scratch.log
-    pieces = tuple(index_scheme(material, rule_flags).pieces.tolist())
-    if table.metric is DTZ:
-        with job.phase("plies", 1 - WRITING_SHARE):
-            solver = _solve_dtz(pieces, rule_flags, job, log)
-    else:
-        solver = _solve_dtm(pieces, rule_flags, job, log)
-    output = TableOutput(material, rule_flags, table.metric, solver, log)
-    values = Dataset(output.size, output.values, output.cuts)
-    return Solution({VALUES: values}, output.statistics)
-
-
-def _solve_dtm(pieces: tuple[int, ...], rule_flags: int, job: Job, log: CheckpointLog) -> Solver:
-    with job.phase("moves", _MOVES_SHARE):
-        solver = Solver(pieces, rule_flags, job)
-    spans = split_spans(0, solver.graph.tiles.turns.size)
-
-    def run_ply(ply: int) -> bool:
-        # An entered den is lost from the outset and is in no frontier, so ply 1 looks everywhere.
-        sweep = Sweep(WINS if wins_in(ply) else LOSSES, ply <= 1, ALL)
-        return solver.settle(sweep, spans, log, code_of(ply))
-
-    with job.phase("plies", 1 - _MOVES_SHARE - WRITING_SHARE):
-        run_plies(run_ply, job)
-    return solver
+def _lift_the_rule(solver: Solver, log: CheckpointLog) -> None:
+    """Settle what the 30-move rule has left open. Without distances, the layers move together."""
+    layers, sets = solver.graph.tiles.layers.tolist(), solver.sets
+    spans = [span for layer in pairwise(layers) for span in split_spans(*layer)]
+    solver.job.run(lambda span: reopen_tiles(sets, *span), spans)
+    solver.settle(Sweep(WINS, True, ALL), spans, log, CURSED)
+    # A loss may rest on wins that were found under the rule, so the next sweep has all dirty.
+    sets.changed_words[WINS], sets.dirty_tiles[LOSSES] = ALL, 1
+    for step in count(1):
+        sweep = Sweep(LOSSES if step % 2 else WINS, False, ALL)
+        if not solver.settle(sweep, spans, log, CURSED + step):
+            return
+        report_ply(MAX_DTZ + step, solver.job)

@@ -307,16 +307,33 @@ class _ThreadBuffers(threading.local):
 _buffers = _ThreadBuffers()
 
 
+@kernel
+def reopen_tiles(sets: Bitsets, start: int, stop: int) -> None:
+    """List the open words again, now with those of the subtables that were copied in."""
+    for tile in range(start, stop):
+        not_won = simd.load_tile(sets.not_won, tile * WORDS)
+        sets.open_words[tile] = simd.occupied_words(
+            not_won & ~simd.load_tile(sets.lost, tile * WORDS)
+        )
+
+
 class Solver:
     """The bitsets of one material, and the sweeps that change them.
 
     A sweep that is given a log stores each span's frontier under (code, first tile), where `code`
     is the table's byte for the settled positions. If an interrupted run has left that frontier in
-    the log, it is not computed again.
+    the log, it is not computed again. With `is_needed`, the other codes are logged only as a
+    checkpoint, and so not until the run has become long.
     """
 
-    def __init__(self, pieces: Sequence[int], rule_flags: int, job: Job) -> None:
-        self.job = job
+    def __init__(
+        self,
+        pieces: Sequence[int],
+        rule_flags: int,
+        job: Job,
+        is_needed: Callable[[int], bool] = lambda code: True,
+    ) -> None:
+        self.job, self._is_needed = job, is_needed
         self.graph = build_graph(build_masks(pieces, rule_flags))
         self.sets = Bitsets.empty(total := self.graph.tiles.turns.size)
         self.codes: defaultdict[Span, list[int]] = defaultdict(list)  # those in the log
@@ -353,7 +370,7 @@ class Solver:
         else:
             size = find_frontier(self.graph, self.sets, sweep, span, work, apply)
             frontier = work.frontier[:size]
-            if log:
+            if log and (self._is_needed(code) or not log.is_short_run):
                 log.put(key, frontier)
         if log and (frontier.size or sweep.everywhere):
             self.codes[span].append(code)

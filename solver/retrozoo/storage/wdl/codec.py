@@ -15,7 +15,7 @@ from numba import types
 import retrozoo.jit.memory  # noqa: F401
 from retrozoo.core.types import Bytes, Ints
 from retrozoo.jit.compile import allow_in_kernels, inline, kernel
-from retrozoo.jit.simd import _address, instruction
+from retrozoo.jit.simd import element_address, instruction
 from retrozoo.storage.wdl import format as wdl_format
 from retrozoo.storage.wdl.format import (
     CHECKSUM_BYTES,
@@ -36,7 +36,7 @@ _VECTOR_BYTES = 32
 _MAX_ROWS = LANES * LANES
 
 
-class Work(NamedTuple):
+class Buffers(NamedTuple):
     """One thread's room for encoding blocks."""
 
     bits: Ints  # the block so far; empty in between
@@ -44,7 +44,7 @@ class Work(NamedTuple):
     shared_rows: Ints  # [row]
 
     @classmethod
-    def empty(cls) -> "Work":
+    def empty(cls) -> "Buffers":
         bits, group = (
             np.zeros(1 << OFFSET_BITS - 6, np.int64),
             np.empty(_MAX_ROWS * LANES, np.uint16),
@@ -53,7 +53,7 @@ class Work(NamedTuple):
 
 
 def encode_block(
-    cube: Bytes, last_room: Sequence[int], order: Sequence[int], number: int, work: Work
+    cube: Bytes, last_axis: Sequence[int], order: Sequence[int], number: int, work: Buffers
 ) -> bytes:
     """A block with its checksum. It overwrites the cube, whose last axis is by square.
 
@@ -62,7 +62,7 @@ def encode_block(
     """
     cube, first_of = _merged(cube)
     cube, second_of = _merged(cube.transpose(1, 0, 2))
-    cube, last_of = _merged(cube.transpose(2, 1, 0)[list(last_room)])
+    cube, last_of = _merged(cube.transpose(2, 1, 0)[list(last_axis)])
     plane_of = first_of, second_of, last_of
     cube = cube.transpose([(1, 2, 0)[order[axis]] for axis in (1, 0, 2)])
     rows, row_of = _merged(cube.reshape(-1, cube.shape[2]))
@@ -78,23 +78,23 @@ def encode_block(
     return block + zlib.crc32(block, number).to_bytes(CHECKSUM_BYTES, "little")
 
 
-def decode_block(block: int, length: int, rooms: Sequence[Sequence[int]]) -> Bytes:
+def decode_block(block: int, length: int, axes: Sequence[Sequence[int]]) -> Bytes:
     """The cube of a block that `find_block` has found. Its don't cares hold any code."""
-    row_numbers = np.empty((len(rooms[0]), len(rooms[1])), np.int64)
+    row_numbers = np.empty((len(axes[0]), len(axes[1])), np.int64)
     rows = np.zeros((_MAX_ROWS, LANES), np.uint8)
-    _read_matrices(block, length, np.array(rooms[2]), row_numbers, rows)
+    _read_matrices(block, length, np.array(axes[2]), row_numbers, rows)
     return rows[row_numbers]
 
 
 @kernel
-def _read_matrices(block: int, length: int, last_room: Ints, numbers: Ints, rows: Bytes) -> None:
+def _read_matrices(block: int, length: int, last_axis: Ints, numbers: Ints, rows: Bytes) -> None:
     for first in range(numbers.shape[0]):
         for second in range(numbers.shape[1]):
             row = read_row_number(block, length, first, second) % _MAX_ROWS
             numbers[first, second] = row
-            if not rows[row, last_room[0]]:
-                for place, square in enumerate(last_room):
-                    rows[row, square] = min(read_code(block, length, row, place), 0xFF)
+            if not rows[row, last_axis[0]]:
+                for digit, square in enumerate(last_axis):
+                    rows[row, square] = min(read_code(block, length, row, digit), 0xFF)
 
 
 def _merged(items: Bytes) -> tuple[Bytes, Ints]:
@@ -110,7 +110,7 @@ def _merged(items: Bytes) -> tuple[Bytes, Ints]:
 def _vectors(builder: Any, items: Any, *starts: Any) -> list[Any]:
     element = items.type.pointee
     vector = ir.VectorType(element, 8 * _VECTOR_BYTES // element.width)
-    return [builder.load(_address(builder, items, at, vector), align=1) for at in starts]
+    return [builder.load(element_address(builder, items, at, vector), align=1) for at in starts]
 
 
 @instruction(types.boolean)
@@ -128,7 +128,7 @@ def _clash(builder: Any, items: Any, one: Any, other: Any) -> Any:
 def _absorb(builder: Any, items: Any, target: Any, kept: Any, added: Any) -> None:
     """Store the union of the vectors at two offsets."""
     union = builder.or_(*_vectors(builder, items, kept, added))
-    builder.store(union, _address(builder, items, target, union.type), align=1)
+    builder.store(union, element_address(builder, items, target, union.type), align=1)
 
 
 @kernel
@@ -158,7 +158,7 @@ def _are_alike(items: Ints, one: int, other: int, size: int, step: int) -> bool:
 
 
 @kernel
-def _write_matrix(columns: Ints, column_of: Ints, start: int, work: Work) -> int:
+def _write_matrix(columns: Ints, column_of: Ints, start: int, work: Buffers) -> int:
     """Write a matrix in the groups of columns that take the least room, and give its end."""
     count, rows = columns.shape
     best_bits, best_size = 0, 1 << 62
@@ -174,7 +174,7 @@ def _write_matrix(columns: Ints, column_of: Ints, start: int, work: Work) -> int
 
 @kernel
 def _write_groups(
-    columns: Ints, column_of: Ints, column_bits: int, start: int, work: Work, write: bool
+    columns: Ints, column_of: Ints, column_bits: int, start: int, work: Buffers, write: bool
 ) -> int:
     """Give the end of a matrix with up to 2 ** column_bits columns a group. Perhaps write it."""
     count, rows = columns.shape

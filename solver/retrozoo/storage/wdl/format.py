@@ -1,10 +1,11 @@
 """The format of a WDL table. docs/wdl-format.md is the specification.
 
-A table stores only the positions with its first player to move. Its last three animals are *inner*
-and the others *outer*. The squares of the outer animals choose a *block*, and the block holds the
-*cube* of codes for all the squares of the inner ones.
+A table stores only the positions with its first player to move. Its last three animals are the
+*cube animals*, and any others are *leading*. The squares of the leading animals choose a *block*,
+which holds the *cube* of codes for all squares of the other three. An animal's *digit* is the
+number of lower squares on which it could stand.
 
-A block is two matrices. The first two inner animals choose a cell of the first matrix. That cell
+A block is two matrices. The first two cube animals choose a cell of the first matrix. That cell
 is the number of a row of the second matrix, whose column the last animal chooses.
 
 Most rows and columns of a matrix are alike, so each is stored once. Like columns share a *slot*.
@@ -13,27 +14,28 @@ The slots are divided into *groups*, and rows that are alike within a group shar
 The functions that take an address are scalar: they run in Python and in kernels.
 """
 
+import math
 import struct
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from retrozoo.core.types import FIRST, SECOND, kind_of, piece_of, side_of
-from retrozoo.games.jungle.index import MIDDLE
+from retrozoo.games.jungle.index import MIDDLE_FILE
 from retrozoo.games.jungle.material import Material
-from retrozoo.games.jungle.rules import CAPTURED, ELEPHANT, FILES, RAT, allowed_squares, swims
+from retrozoo.games.jungle.rules import CAPTURED, ELEPHANT, FILES, RAT, allowed_squares, can_swim
 from retrozoo.runtime.memory import crc32, peek, poke, prefetch
 
-VERSION = 3
+Squares: TypeAlias = tuple[int, ...]
+
 MAGIC = b"retrozoo-wdl"
 USER_BLOCK = 512  # bytes at the head of the file that HDF5 leaves alone
 MATERIALS, DIRECTORY, BLOCKS = "materials", "directory", "blocks"  # the datasets
 RECORD_BYTES, OFFSET_BYTES, CHECKSUM_BYTES = 8, 4, 4
 PADDING = 8  # zero bytes after the last block, so that a whole word can be loaded anywhere
-INNER = 3
+CUBE_ANIMALS = 3
 LANES = 64  # bytes in a row of a cube: one for each square, and a zero
 
 # The codes, the commonest first, since a group's cells are as wide as its greatest code needs.
@@ -46,8 +48,8 @@ HEAD_FIELDS = (12, 6, 3, 3)  # a matrix: its rows, its groups, the bits of a slo
 GROUP_FIELDS = (OFFSET_BITS, 4, 4, 6)  # its start, the bits of a row and of a cell, its columns
 HEAD_BITS, GROUP_BITS = sum(HEAD_FIELDS), sum(GROUP_FIELDS)
 
-# PLACES[swims, square] counts the lower squares on which such an animal can stand.
-PLACES = np.array(
+# DIGITS[swims, square] counts the lower squares on which such an animal can stand.
+DIGITS = np.array(
     [np.searchsorted(allowed_squares(s), range(LANES)) for s in (False, True)], np.uint8
 )
 
@@ -89,32 +91,38 @@ class Record(NamedTuple):
         )
 
 
-def canonical_order(model: Material) -> tuple[int, ...]:
-    """The second player's animals and then the first's. A file may reorder the inner ones."""
-    return tuple(piece_of(kind, side) for side in (SECOND, FIRST) for kind in model[side])
+class Block(NamedTuple):
+    number: int
+    squares: Squares  # of the leading animals
 
 
-def outer_rooms(pieces: Sequence[int]) -> list[tuple[int, ...]]:
-    """The squares on which each outer animal can stand."""
-    return [allowed_squares(swims(piece)) for piece in pieces[:-INNER]]
+def canonical_order(material: Material) -> tuple[int, ...]:
+    """Return the second player's animals, then the first's. A file may reorder the last three."""
+    return tuple(piece_of(kind, side) for side in (SECOND, FIRST) for kind in material[side])
 
 
-def inner_rooms(pieces: Sequence[int]) -> list[tuple[int, ...]]:
-    """The same for the inner animals. A table of two has a third that is always captured."""
-    return [(CAPTURED,), *(allowed_squares(swims(piece)) for piece in pieces)][-INNER:]
+def cube_axes(pieces: Sequence[int]) -> list[Squares]:
+    """Return each cube animal's squares. A table of two has a third that is always captured."""
+    return [(CAPTURED,), *(allowed_squares(can_swim(piece)) for piece in pieces)][-CUBE_ANIMALS:]
 
 
-@cache
-def stored_blocks(*rooms: tuple[int, ...]) -> list[tuple[int, tuple[int, ...]]]:
-    """The number and the outer squares of each block that is not empty."""
-    return list(_stored_blocks(rooms))
+def count_blocks(pieces: Sequence[int]) -> int:
+    """Count the entries of the directory, those of the empty blocks included."""
+    return math.prod(map(len, _leading_axes(pieces)))
 
 
-def _stored_blocks(rooms: Sequence[tuple[int, ...]]) -> Iterator[tuple[int, tuple[int, ...]]]:
-    for number, squares in enumerate(product(*rooms)):
-        files = [square % FILES for square in squares]
-        if len(set(squares)) == len(squares) and files <= [MIDDLE] * len(files):
-            yield number, squares
+def stored_blocks(material: Material) -> list[Block]:
+    """Return the blocks that are not empty: their squares differ, and are not a mirror image."""
+    return [
+        Block(number, squares)
+        for number, squares in enumerate(product(*_leading_axes(canonical_order(material))))
+        if len(set(squares)) == len(squares)
+        and [square % FILES for square in squares] <= [MIDDLE_FILE] * len(squares)
+    ]
+
+
+def _leading_axes(pieces: Sequence[int]) -> list[Squares]:
+    return [allowed_squares(can_swim(piece)) for piece in pieces[:-CUBE_ANIMALS]]
 
 
 def find_block(
@@ -168,10 +176,10 @@ def prefetch_head(block: int, matrix: int) -> None:
 
 
 def read_row_number(block: int, length: int, first: int, second: int) -> int:
-    """The row of the second matrix for the places of the first two inner animals."""
+    """The row of the second matrix for the digits of the first two cube animals."""
     return read_cell(block, length, OFFSET_BITS, first, second)
 
 
 def read_code(block: int, length: int, row: int, last: int) -> int:
-    """The code in such a row for the place of the last animal."""
+    """The code in such a row for the digit of the last animal."""
     return WIN + read_cell(block, length, second_matrix(block, length), row, last)

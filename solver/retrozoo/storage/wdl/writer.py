@@ -1,61 +1,55 @@
-"""Writing a WDL table, and computing the digest of one that has been written."""
+"""Writing a WDL table. Threads encode its blocks, and the file is put together in memory."""
 
 import hashlib
 import json
-import math
 import zlib
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-import h5py
 import numpy as np
 
 from retrozoo.core.types import Bytes, piece_of
 from retrozoo.games.jungle.material import Material, equivalence_of, materials
 from retrozoo.games.jungle.position import GAME
-from retrozoo.games.jungle.rules import reach
+from retrozoo.games.jungle.rules import empty_board_moves
 from retrozoo.runtime.files import atomic_write, write_all, writing
-from retrozoo.storage.format import FORMAT, Digest, Statistics, TableKey
-from retrozoo.storage.wdl.codec import Work, decode_block, encode_block
+from retrozoo.storage.format import WDL_VERSION, Digest, Header, Statistics, TableKey
+from retrozoo.storage.wdl.codec import Buffers, encode_block
 from retrozoo.storage.wdl.format import (
     BLOCKS,
     CHECKSUM_BYTES,
+    CUBE_ANIMALS,
     DIRECTORY,
     HEADER,
-    INNER,
-    LANES,
     MAGIC,
     MATERIALS,
     PADDING,
     USER_BLOCK,
-    VERSION,
+    Block,
     Record,
+    Squares,
     canonical_order,
-    find_block,
-    inner_rooms,
-    outer_rooms,
+    count_blocks,
+    cube_axes,
     stored_blocks,
 )
-from retrozoo.storage.wdl.reader import WdlFile
-from retrozoo.storage.writer import Mapper
-
-Squares: TypeAlias = tuple[int, ...]
-Block: TypeAlias = tuple[int, Squares]  # its number, and the squares of the outer animals
+from retrozoo.storage.writer import Mapper, create_hdf5, write_header
 
 _BLOCKS_PER_TASK = 64
-_ORDERS = ((0, 1, 2), (0, 2, 1), (1, 2, 0))  # of the inner animals: each may come last
+_ORDERS = ((0, 1, 2), (0, 2, 1), (1, 2, 0))  # of the cube's axes: each may come last
 _TRIAL_BLOCKS = 12
-_MAX_ATTRIBUTES = 32
 
 
 class WdlSolution(NamedTuple):
     """The contents of a WDL table.
 
-    `cube(squares)` makes a new array of the codes for some outer squares. Its axes are the inner
-    animals in canonical order: two by place, and the last by square. Threads call it at once.
+    `cube(squares)` returns a new array of the codes with the leading animals on `squares`. Its axes
+    are the cube animals in canonical order: two by digit, and the last by square. Several threads
+    call it at once.
     """
 
     cube: Callable[[Squares], Bytes]
@@ -63,149 +57,81 @@ class WdlSolution(NamedTuple):
 
 
 def write_wdl(path: Path, key: TableKey, solution: WdlSolution, ordered_map: Mapper = map) -> str:
-    """Write a table, and return its digest. The file's bytes do not depend on `ordered_map`."""
-    model, rule_flags = Material.parse(key.material), GAME.rule_book.parse(key.rules)
-    pieces = canonical_order(model)
-    blocks, rooms = stored_blocks(*outer_rooms(pieces)), inner_rooms(pieces)
-    order = _best_order(solution, rooms, blocks) if len(pieces) >= INNER else _ORDERS[0]
+    """Write a table atomically, and return its digest. Its bytes do not depend on `ordered_map`."""
+    material, rule_flags = Material.parse(key.material), GAME.rule_book.parse(key.rules)
+    pieces, blocks = canonical_order(material), stored_blocks(material)
+    axes, order = cube_axes(pieces), _ORDERS[0]
+    if len(pieces) >= CUBE_ANIMALS:
+        sample = blocks[:: max(len(blocks) // _TRIAL_BLOCKS, _TRIAL_BLOCKS + 1)]
+        order = min(
+            _ORDERS, key=lambda o: sum(len(data) for data, _ in _encode(solution, axes, o, sample))
+        )
+        pieces = (*pieces[:-CUBE_ANIMALS], *(pieces[axis - CUBE_ANIMALS] for axis in order))
 
-    digest, data = Digest(), bytearray()
-    sizes = np.zeros(1 + math.prod(map(len, outer_rooms(pieces))), "<u4")
+    digest, data, sizes = Digest(), bytearray(), np.zeros(1 + count_blocks(pieces), "<u4")
     tasks = [blocks[at : at + _BLOCKS_PER_TASK] for at in range(0, len(blocks), _BLOCKS_PER_TASK)]
-    for encoded in ordered_map(partial(_encode, solution, rooms, order), tasks):
-        for number, block, cube_digest in encoded:
-            sizes[1 + number] = len(block)
-            data += block
-            digest.add(cube_digest)
-    data += bytes(PADDING)
+    results = ordered_map(partial(_encode, solution, axes, order), tasks)
+    for block, (encoded, cube_hash) in zip(blocks, chain.from_iterable(results), strict=True):
+        sizes[1 + block.number] = len(encoded)
+        data += encoded
+        digest.add(cube_hash)
     statistics = json.dumps(solution.statistics, separators=(",", ":"))
-    signature = digest.finish(key, statistics)
+    hexdigest = digest.finish(key, statistics)
 
-    if len(pieces) >= INNER:
-        pieces = (*pieces[:-INNER], *(pieces[axis - INNER] for axis in order))
-    records = _records(model, pieces, rule_flags)
-    listed = b"".join(record.pack() for record in records)
-    image, offsets = _hdf5_image(
-        {
-            MATERIALS: np.frombuffer(listed, np.uint8),
-            DIRECTORY: np.cumsum(sizes).astype("<u4"),
-            BLOCKS: np.frombuffer(data, np.uint8),
-        },
-        {"format": FORMAT, **key._asdict(), "statistics": statistics, "digest": signature},
-    )
-    counts = rule_flags, len(pieces), len(records)
-    header = HEADER.pack(MAGIC, VERSION, *counts, *offsets, len(data) - PADDING)
-    header += zlib.crc32(header + listed).to_bytes(CHECKSUM_BYTES, "little")
-    image[: len(header)] = header
+    records = list_records(material, pieces, rule_flags)
+    listed, size = b"".join(record.pack() for record in records), len(data)
+    data += bytes(PADDING)
+    datasets = {
+        MATERIALS: np.frombuffer(listed, np.uint8),
+        DIRECTORY: np.cumsum(sizes).astype("<u4"),
+        BLOCKS: np.frombuffer(data, np.uint8),
+    }
+    with create_hdf5(image := BytesIO(), USER_BLOCK) as file:
+        write_header(file, Header(WDL_VERSION, key, statistics, hexdigest))
+        offsets = [file.create_dataset(n, data=d).id.get_offset() for n, d in datasets.items()]
+    header = HEADER.pack(MAGIC, WDL_VERSION, rule_flags, len(pieces), len(records), *offsets, size)
+    image.seek(0)
+    image.write(header + zlib.crc32(header + listed).to_bytes(CHECKSUM_BYTES, "little"))
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(path) as file:
-            write_all(file, image)
-    return signature
-
-
-def read_cube(file: WdlFile, model: Material, block: Block) -> Bytes:
-    """A block's cube, just as `WdlSolution.cube` made it. Damage raises a ValueError."""
-    number, squares = block
-    address, length = find_block(*file.addresses, number)
-    if not address:
-        raise ValueError("a block fails its checksum")
-    stored, pieces = file.records[0].pieces, canonical_order(model)
-    cube = decode_block(address, length, rooms := inner_rooms(stored))
-    if stored != pieces:
-        cube = _reordered(cube, rooms, [stored[-INNER:].index(piece) for piece in pieces[-INNER:]])
-    cube *= _is_position(*(rooms := inner_rooms(pieces)))
-    for square in squares:
-        cube[np.equal(rooms[0], square)] = cube[:, np.equal(rooms[1], square)] = 0
-        cube[:, :, square] = 0
-    return cube
-
-
-def compute_digest(file: WdlFile, key: TableKey, statistics: str) -> str:
-    """The digest of what a file really holds."""
-    digest, model = Digest(), Material.parse(key.material)
-    for block in stored_blocks(*outer_rooms(canonical_order(model))):
-        digest.add(hashlib.sha256(read_cube(file, model, block).data).digest())
-    return digest.finish(key, statistics)
-
-
-@cache
-def _is_position(*rooms: Squares) -> Bytes:
-    first, second, last = np.ix_(rooms[0], rooms[1], range(LANES))
-    apart = (first != second) & (first != last) & (second != last)
-    return np.array(apart & np.isin(last, rooms[2]), np.uint8)
+        with atomic_write(path) as output:
+            write_all(output, image.getbuffer())
+    return hexdigest
 
 
 def _encode(
-    solution: WdlSolution, rooms: list[Squares], order: Sequence[int], blocks: list[Block]
-) -> list[tuple[int, bytes, bytes]]:
-    """For each block: its number, its bytes, and the SHA-256 of its cube."""
-    encoded, work = [], Work.empty()
+    solution: WdlSolution, axes: list[Squares], order: Sequence[int], blocks: list[Block]
+) -> list[tuple[bytes, bytes]]:
+    """Return each block's bytes, and the SHA-256 of its cube."""
+    encoded, buffers = [], Buffers.empty()
     for number, squares in blocks:
-        cube_digest = hashlib.sha256((cube := solution.cube(squares)).data).digest()
-        block = encode_block(cube, rooms[-1], order, number, work)
-        encoded.append((number, block, cube_digest))
+        cube_hash = hashlib.sha256((cube := solution.cube(squares)).data).digest()
+        encoded.append((encode_block(cube, axes[-1], order, number, buffers), cube_hash))
     return encoded
 
 
-def _best_order(solution: WdlSolution, rooms: list[Squares], blocks: list[Block]) -> Sequence[int]:
-    """The order of the inner animals that takes the least room in a sample of the blocks."""
-    sample = blocks[:: max(len(blocks) // _TRIAL_BLOCKS, _TRIAL_BLOCKS + 1)]
-    return min(
-        _ORDERS, key=lambda o: sum(len(b) for _, b, _ in _encode(solution, rooms, o, sample))
-    )
-
-
-def _reordered(cube: Bytes, rooms: list[Squares], order: Sequence[int]) -> Bytes:
-    """A cube with its axes in another order, and the last one still by square."""
-    turned = np.zeros((len(rooms[order[0]]), len(rooms[order[1]]), LANES), np.uint8)
-    turned[:, :, rooms[order[2]]] = cube[:, :, rooms[2]].transpose(order)
-    return turned
-
-
-def _records(model: Material, pieces: Sequence[int], rule_flags: int) -> list[Record]:
-    """Every material that shares a table with `model`, which comes first."""
-    candidates = _by_moves(model.size, rule_flags)[_moves_of(model, rule_flags)]
-    found = (equivalence_of(material, rule_flags) for material in candidates if material != model)
+def list_records(canonical: Material, pieces: Sequence[int], rule_flags: int) -> list[Record]:
+    """Return a record for each material that a table serves, given the order of its animals."""
+    candidates = _by_mobility(canonical.size, rule_flags)[_mobility(canonical, rule_flags)]
+    found = (equivalence_of(each, rule_flags) for each in candidates if each != canonical)
     return [Record(False, tuple(pieces))] + [
-        Record(swapped, tuple(actors[piece] for piece in pieces))
-        for named_after, swapped, actors in found
-        if named_after == model
+        Record(each.swapped, tuple(each.pieces[piece] for piece in pieces))
+        for each in found
+        if each.canonical == canonical
     ]
 
 
 @cache
-def _by_moves(size: int, rule_flags: int) -> dict[object, list[Material]]:
-    """Only materials whose animals move alike can share a table, and that is quick to tell."""
-    alike: dict[object, list[Material]] = {}
+def _by_mobility(size: int, rule_flags: int) -> dict[object, list[Material]]:
+    """Group materials by how their animals move. Only those of one group can share a table."""
+    groups: dict[object, list[Material]] = {}
     for material in materials(size):
-        alike.setdefault(_moves_of(material, rule_flags), []).append(material)
-    return alike
+        groups.setdefault(_mobility(material, rule_flags), []).append(material)
+    return groups
 
 
-def _moves_of(material: Material, rule_flags: int) -> object:
+def _mobility(material: Material, rule_flags: int) -> object:
     return frozenset(
-        tuple(sorted(len(reach(piece_of(kind, 0), rule_flags)) for kind in side))
+        tuple(sorted(len(empty_board_moves(piece_of(kind, 0), rule_flags)) for kind in side))
         for side in material
     )
-
-
-def _hdf5_image(
-    datasets: dict[str, np.ndarray], texts: dict[str, str]
-) -> tuple[memoryview, list[int]]:
-    """An HDF5 file with an empty user block, and where its datasets begin."""
-    creation, access = h5py.h5p.create(h5py.h5p.FILE_CREATE), h5py.h5p.create(h5py.h5p.FILE_ACCESS)
-    creation.set_userblock(USER_BLOCK)
-    creation.set_attr_phase_change(_MAX_ATTRIBUTES, 0)
-    creation.set_obj_track_times(False)
-    access.set_libver_bounds(h5py.h5f.LIBVER_V110, h5py.h5f.LIBVER_V110)
-    access.set_fileobj_driver(h5py.h5fd.fileobj_driver, image := BytesIO())
-    created = h5py.h5f.create(repr(image).encode(), h5py.h5f.ACC_TRUNC, creation, access)
-    with h5py.File(created) as file:
-        file.attrs["format_version"] = np.int64(VERSION)
-        for name, text in texts.items():
-            file.attrs[name] = np.bytes_(text.encode())
-        offsets = [
-            file.create_dataset(name, data=data).id.get_offset() for name, data in datasets.items()
-        ]
-    return image.getbuffer(), offsets
