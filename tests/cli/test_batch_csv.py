@@ -34,6 +34,9 @@ def plies(cli, folder, path):
 
 
 SHEETS = {
+    "no turn": ("id,board\n1,gle/1c1/1C1/ELG\n2,gle/1c1/1C1/ELG[]\n", [78, 78]),
+    "the turn in a column": (f"board,turn\ngle/1C1/3/ELG[C],b\n{C},first\n", [ERROR, 173]),
+    "the turn in a key": ('{"fen": "gle/1C1/3/ELG[C]", "to_move": "second"}', [ERROR]),
     "#N/A first": (f"name,position\n#N/A,{A}\nb,{B}\n", [78, 75]),
     "#N/A later": (f"name,position\na,{A}\n#N/A,{B}\n#REF!,{C}\n", [78, 75, 173]),
     "#N/A and no header": (f"#N/A,{A}\n#N/A,{B}\n", [78, 75]),

@@ -92,6 +92,18 @@ def test_jungle_takes_the_spellings_of_mistboard_and_katagomo():
     assert parse_position("7/7/J6/7/7/j6/7/7/7_r").fen() == "7/7/P6/7/7/p6/7/7/7 w - - 0 1"
 
 
+@pytest.mark.parametrize("hands", ["", "[]", "[-]"])
+def test_a_dobutsu_fen_with_no_turn_has_the_first_player_to_move(hands):
+    assert parse_position(f"gle/1c1/1C1/ELG{hands}") == START
+    assert parse_position("gle/1C1/3/ELG[C]").fen() == "gle/1C1/3/ELG[C] w - - 0 1"
+
+
+@pytest.mark.parametrize("text", ["gle/1c1/1C1/ELG[] x", "gle/1c1/1C1/ELG[] - - 0 1"])
+def test_a_turn_that_cannot_be_read_is_not_taken_for_the_first_players(text):
+    with pytest.raises(InvalidPositionError, match="needs the player to move"):
+        parse_position(text)
+
+
 def test_a_bare_board_and_side_is_refused_with_both_readings():
     with pytest.raises(InvalidPositionError, match="ambiguous") as refusal:
         parse_position("gle/1c1/1C1/ELG b")

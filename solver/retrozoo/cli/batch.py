@@ -22,14 +22,20 @@ import sys
 import threading
 from argparse import Namespace
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from queue import Queue
 from typing import NamedTuple, TypeAlias
 
 from retrozoo.cli.options import check_parse_options, parse_options
 from retrozoo.cli.output import as_spreadsheet_text, note
-from retrozoo.core.errors import InvalidInputError, RetrozooError, quote, unknown_name
+from retrozoo.core.errors import (
+    InvalidInputError,
+    MissingTableError,
+    RetrozooError,
+    quote,
+    unknown_name,
+)
 from retrozoo.core.position import Position
 from retrozoo.core.text import Decoder, normalize_text, open_input
 from retrozoo.core.values import clock_effect, explain_unknown
@@ -431,6 +437,8 @@ def _choose_column(names: list[str], first: _FirstRow, chosen: str | None) -> in
 Entry: TypeAlias = tuple[int, str | InvalidInputError]  # a line number, and what is on that line
 
 _NO_DELIMITER = "\x1f"  # the csv module needs one
+_BOARD_ALONE = re.compile(r"'?(?![SG]/)(?:[0-9A-Za-z+]+/)+[0-9A-Za-z+]+(?:\[.*\])?")
+_TURNS = ("w", "b", "first", "second", "white", "black", "sente", "gote", "先手", "後手")
 
 
 def read_entries(lines: Lines, column: str | None, options: ParseOptions) -> Iterator[Entry]:
@@ -480,7 +488,7 @@ def _json_position(line: str, key: str | None) -> str | InvalidInputError:
         return InvalidInputError(f"{quote(line, 60)} is no JSON object; each line must be one")
     names = [key.lower()] if key else _HEADINGS
     if text := next((fields[name] for name in names if isinstance(fields.get(name), str)), ""):
-        return text
+        return _unless_turn_is_apart(text, fields.values())
     return InvalidInputError(f"the object has no text under {quote(names[0])}")
 
 
@@ -498,10 +506,18 @@ def _read_cells(line: str, columns: Columns, lines: Lines) -> list[str]:
 
 def _position_cell(cells: list[str], column: int) -> str | InvalidInputError:
     if column < len(cells) and cells[column]:
-        return cells[column]
+        return _unless_turn_is_apart(cells[column], cells)
     if len(cells) == 1 and ("/" in cells[0] or "\n" in cells[0]):  # a bare position
         return cells[0]
     return empty_position_cell(column)
+
+
+def _unless_turn_is_apart(text: str, row: Iterable[object]) -> str | InvalidInputError:
+    """Reject a board whose turn is in another field, as the first player would be taken to move."""
+    is_board_alone = " " not in text and _BOARD_ALONE.fullmatch(text)
+    if is_board_alone and any(str(field).lower() in _TURNS for field in row):
+        return InvalidInputError(f"{quote(text)} has its turn in another field; join the two")
+    return text
 
 
 def parse_entry(
@@ -531,6 +547,7 @@ class Batch:
         self._args, self._prober = args, BulkProber(tables, args.to or "fen", build)
         self._options = parse_options(args)._replace(mixed=True)
         self._pending: list[Entry] = []
+        self._could_solve = False  # whether a line lacked a table that can be built
         self._cache, self._block, self._exit_code = files_of(tables).cache, _FIRST_BLOCK, 0
 
     def run(self) -> int:
@@ -546,6 +563,8 @@ class Batch:
         self._flush()
         if entry is None:
             note(f"{quote(self._args.batch, 300)} holds no position")
+        if self._could_solve:
+            note("Add --solve to build the missing tables.")
         if self._prober.clocks.missing:
             note(explain_unknown(self._prober.clocks.missing))
         return self._exit_code
@@ -574,6 +593,7 @@ class Batch:
         for (number, text), report in zip(entries, reports, strict=True):
             if isinstance(report, RetrozooError):
                 self._exit_code = self._exit_code or report.exit_code
+                self._could_solve |= isinstance(report, MissingTableError) and bool(report.command)
                 if as_json:
                     out.write(json.dumps({"line_number": number, "error": str(report)}) + "\n")
                 else:

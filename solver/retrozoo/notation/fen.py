@@ -134,8 +134,13 @@ class Fen(Notation):
     sides: ClassVar[Mapping[str, Side]] = {"w": Side.FIRST, "b": Side.SECOND}
 
     def recognises(self, game: Game, text: str) -> bool:
-        """In a game with hands, brackets or two dashes distinguish FEN from SFEN."""
-        return not game.has_hands or "[" in text or "]" in text or text.split()[2:4] == ["-", "-"]
+        """In a game with hands, brackets or two dashes distinguish FEN from SFEN.
+
+        A board alone is the same position in both, and counts as FEN if it has FEN's letters.
+        """
+        if not game.has_hands or "[" in text or "]" in text or text.split()[2:4] == ["-", "-"]:
+            return True
+        return " " not in text and all(c in game.pieces for c in text if c.isalpha())
 
     def read_position(self, game: Game, text: str) -> Setup:
         """A leading apostrophe is skipped: exports add one so that spreadsheets keep the text."""
@@ -148,6 +153,8 @@ class Fen(Notation):
         hands = tuple(_tokens(parts[2])) if parts[2] and parts[2] != "-" else ()
         for letter in hands:
             letters.symbol(letter, "the hand", text)
+        if game.has_hands and not side:
+            side = "w"  # as in a shogi problem, whose diagram gives no turn
         if side not in self.sides:
             raise InvalidPositionError(
                 f"{quote(text)} needs the player to move after the board: w (first) or b (second)"
