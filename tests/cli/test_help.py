@@ -5,12 +5,16 @@ import re
 import shlex
 import shutil
 import subprocess
+import tomllib
+from pathlib import Path
 
 import pytest
 
 from retrozoo.cli.main import COMMANDS, command_parser
 from retrozoo.formats.position import notation_names, rule_names
 from support import COMMAND
+
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -22,6 +26,17 @@ def test_every_command_has_help_with_examples_that_parse(cli, name):
     for words in plain:
         end = next((n for n, word in enumerate(words) if word in ("|", ">", "<", "#")), None)
         assert command_parser(name).parse_known_intermixed_args(words[2:end])[1] == []
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_points_to_no_file_that_is_not_installed(cli, name):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    installed = project["tool"]["hatch"]["build"]["targets"]["wheel"]["shared-data"].values()
+    folders = "|".join(("docs", "tools", "benchmarks", "notebooks", "tests", "tuning", "share"))
+    ours = rf"\b(?:{folders}|tablebases)/[\w/.-]*\w|\b(?:README|CHANGELOG)\b|[\w/]+\.(?:py|ipynb)\b"
+    text = cli("help", name).out
+    pages = [page.name for page in ROOT.glob("docs/*.md") if re.search(rf"\b{page.name}", text)]
+    assert {*re.findall(ours, text), *pages} <= {*installed}
 
 
 def test_the_help_names_every_rule_and_notation(cli):

@@ -109,7 +109,8 @@ def _print_verifications(results: list["Verification"], quick: bool, unreadable:
 def configure_certificate(parser: Parser) -> None:
     """Write the winner's whole strategy from a Dōbutsu position, for a sceptic to check.
 
-    tools/check_certificate.py checks the file from the rules, with Python's standard library alone.
+    The script share/retrozoo/check_certificate.py, in the Python environment where retrozoo is
+    installed, checks the file from the rules with Python's standard library alone.
 
     examples:
       retrozoo certificate dobutsu --output proof.txt.gz
