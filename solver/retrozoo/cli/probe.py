@@ -3,11 +3,12 @@
 from argparse import Namespace
 from functools import partial
 
+from retrozoo.cli.missing_tables import offer_build
 from retrozoo.cli.options import add_position, history_from
 from retrozoo.cli.output import note, paint, print_json, print_rows, save_svg, show_board
 from retrozoo.cli.parser import Parser
-from retrozoo.core.errors import InvalidInputError
-from retrozoo.core.history import counters_of
+from retrozoo.core.errors import InvalidInputError, MissingTableError
+from retrozoo.core.history import History, counters_of
 from retrozoo.core.position import Counters, Position
 from retrozoo.core.values import (
     DRAW,
@@ -40,7 +41,7 @@ def configure_probe(parser: Parser) -> None:
     """
     add_position(parser, optional=True)
     parser.add_flag("--line", "add a perfect game from here")
-    parser.add_flag("--solve", "build the tables that are missing")
+    parser.add_flag("--solve", "build any missing tables, without asking")
     parser.add_option(
         "--batch FILE", "look up each position of a list or a CSV file; - is standard input"
     )
@@ -65,21 +66,29 @@ def run_probe(args: Namespace) -> int:
 
             return Batch(tables, args, build).run()
         history = history_from(args)
-        position, counters = history.position, counters_of(history)
         if build:
-            build(position)
-        clocks = ClockProber(tables)
-        report = probe_report(
-            tables, position, counters, line=args.line, notation=args.to or "fen", clocks=clocks
-        )
-        save_svg(args.svg, position)
-        if args.json:
-            print_json(report)
-        else:
-            _print_report(position, counters, report)
-        if clocks.missing:
-            note(explain_unknown(clocks.missing))
+            build(history.position)
+        try:
+            _probe(tables, history, args)
+        except MissingTableError as error:
+            offer_build(error, tables, history.position, args.threads)
+            _probe(tables, history, args)
     return 0
+
+
+def _probe(tables: Tablebase, history: History, args: Namespace) -> None:
+    position, counters = history.position, counters_of(history)
+    clocks = ClockProber(tables)
+    report = probe_report(
+        tables, position, counters, line=args.line, notation=args.to or "fen", clocks=clocks
+    )
+    save_svg(args.svg, position)
+    if args.json:
+        print_json(report)
+    else:
+        _print_report(position, counters, report)
+    if clocks.missing:
+        note(explain_unknown(clocks.missing))
 
 
 def _build(tables: Tablebase, threads: int | None, position: Position) -> None:

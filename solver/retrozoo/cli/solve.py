@@ -3,6 +3,7 @@
 import time
 from argparse import Namespace
 from collections.abc import Iterator
+from dataclasses import replace
 
 from retrozoo.cli.options import add_selection, selections_from
 from retrozoo.cli.output import print_json, print_rows
@@ -12,7 +13,8 @@ from retrozoo.solvers.build import build
 from retrozoo.solvers.plan import Budget, Plan, describe_shortfall, make_plan, require_resources
 from retrozoo.storage.folder import tables_folder
 from retrozoo.tablebase.files import TableFiles
-from retrozoo.tablebase.registry import selected_tables, summary_of
+from retrozoo.tablebase.registry import selected_tables, summary_of, table_family
+from retrozoo.tablebase.table import Selection
 
 _MAX_LISTED = 4  # table names in a dry run
 
@@ -55,8 +57,9 @@ def run_solve(args: Namespace) -> None:
         for table in selected_tables(each.with_default_metrics())
     ]
     budget = Budget.of(args.threads, args.memory, args.scratch)
+    shared = dict(pair for each in selections.values() for pair in _shared_tables(each))
     if args.dry_run:
-        _print_plan(files, make_plan(files, tables, budget, args.force), args)
+        _print_plan(files, make_plan(files, tables, budget, args.force), shared, args)
         return
 
     built = build(files, tables, budget, args.force, scheduler=args.scheduler)
@@ -70,12 +73,13 @@ def run_solve(args: Namespace) -> None:
                 "folder": str(files.folder),
                 "built": [each._asdict() | {"path": str(each.path)} for each in built],
                 "skipped": skipped,
+                "shared": shared,
                 "seconds": seconds,
                 "results": "\n".join(results).splitlines(),
             }
         )
         return
-    print(*results, sep="\n")
+    print(*results, *_describe_shared(shared), sep="\n")
     if built:
         size = format_size(sum(each.path.stat().st_size for each in built))
         where = built[0].path if len(built) == 1 else f"{len(built):,} tables to {files.folder}/"
@@ -84,15 +88,31 @@ def run_solve(args: Namespace) -> None:
         print(f"Kept {format_count(skipped, 'finished table')} in {files.folder}/.")
 
 
-def _print_plan(files: TableFiles, plan: Plan, args: Namespace) -> None:
+def _shared_tables(selection: Selection) -> Iterator[tuple[str, str]]:
+    """Yield each named material whose table is named after another, with that other material."""
+    family = table_family(selection.game.name)
+    for name in selection.materials:
+        table, _ = family.table_and_filter(replace(selection, materials=(name,)))
+        if table.label != table.key.material:
+            yield table.label, table.key.material
+
+
+def _describe_shared(shared: dict[str, str]) -> Iterator[str]:
+    for material, other in shared.items():
+        yield f"{material} shares the table of {other}, whose animals move and capture alike."
+
+
+def _print_plan(files: TableFiles, plan: Plan, shared: dict[str, str], args: Namespace) -> None:
     if args.json:
         print_json(
             {
                 "folder": str(files.folder),
                 "tables": [table.name for table in plan.to_build],
                 "skipped": len(plan.finished),
+                "shared": shared,
                 "threads": plan.allocation.threads,
                 "seconds": plan.seconds,
+                "compile_seconds": plan.compile_seconds,
                 "memory": plan.allocation.memory,
                 "disk": plan.disk,
                 "scratch": plan.scratch,
@@ -101,6 +121,7 @@ def _print_plan(files: TableFiles, plan: Plan, args: Namespace) -> None:
         )
     else:
         print_rows(_plan_rows(files, plan), "<<")
+        print_rows([line] for line in _describe_shared(shared))
     if not args.scheduler:
         require_resources(files, plan)
 

@@ -56,11 +56,14 @@ def solve(
 def build_for_position(
     tables: Tablebase, position: Position, threads: int | None = None
 ) -> list[Built]:
-    """Build the missing tables for a position and for every position that can follow it."""
+    return build(files_of(tables), tables_for_position(position), Budget(threads))
+
+
+def tables_for_position(position: Position) -> list[Table]:
+    """Return the tables for a position and for every position that can follow it."""
     family = table_family(position.game)
     location = None if position.result() else family.locate(position)
-    wanted = family.select(location.table.selection.with_default_metrics()) if location else []
-    return build(files_of(tables), wanted, Budget(threads))
+    return family.select(location.table.selection.with_default_metrics()) if location else []
 
 
 def build(
@@ -77,7 +80,8 @@ def build(
     delete_finished_checkpoints(plan.scratch_folder, {table.name for table in plan.finished})
     if not plan.to_build:
         return []
-    with Progress("Solving", plan.seconds * plan.allocation.threads, progress) as bar:
+    work = sum(estimate_cost(table).seconds for table in plan.to_build)
+    with Progress("Solving", work, progress) as bar:
         if scheduler:
             from retrozoo.solvers.cluster import build_on_cluster
 

@@ -17,6 +17,7 @@ from retrozoo.core.text import format_count, format_duration, format_size
 from retrozoo.runtime import resources
 from retrozoo.runtime.resources import device_of, free_disk, parse_size
 from retrozoo.solvers.checkpoint import checkpoint_bytes
+from retrozoo.solvers.overhead import FILE_BYTES, compile_time, fixed_time
 from retrozoo.solvers.retrograde import Cost
 from retrozoo.solvers.task import estimate_cost
 from retrozoo.storage.folder import parse_path
@@ -29,6 +30,7 @@ _WARM_UP = 275_000_000  # the peak of a warm-up process, which does all three
 _NUMBA_ADDRESSES = 150_000_000  # address space for the parts of its library that are never read
 _STACK_ADDRESSES = 10_000_000  # of a thread
 _THREADS_PER_TABLE = 2  # one hands out its tasks, and one computes its digest
+_NOTABLE_SHARE = 0.1  # of a build's time; any less compiling is not worth a mention
 
 
 class Budget(NamedTuple):
@@ -65,13 +67,16 @@ class Plan(NamedTuple):
     budget: Budget
     allocation: Allocation
     scratch_folder: Path
-    seconds: float
+    seconds: float  # in all
+    compile_seconds: float
     disk: int  # for the tables
     scratch: int  # the peak size of the scratch files
 
     def format_time(self) -> str:
         threads = format_count(self.allocation.threads, "thread")
-        return f"about {format_duration(self.seconds)} on {threads}"
+        time = f"about {format_duration(self.seconds)} on {threads}"
+        compiling = f" ({format_duration(self.compile_seconds)} of it to compile the solver, once)"
+        return time + compiling * (self.compile_seconds > _NOTABLE_SHARE * self.seconds)
 
 
 def make_plan(files: TableFiles, tables: Sequence[Table], budget: Budget, force: bool) -> Plan:
@@ -82,14 +87,17 @@ def make_plan(files: TableFiles, tables: Sequence[Table], budget: Budget, force:
     costs = [estimate_cost(table) for table in to_build]
     allocation = allocate(costs, budget)
     spilled = sorted((max(cost.scratch - allocation.allowance, 0) for cost in costs), reverse=True)
+    solving = sum(cost.seconds for cost in costs) / allocation.threads
+    compiling = compile_time(to_build)
     return Plan(
         to_build,
         finished,
         budget,
         allocation,
         scratch_folder=budget.scratch or files.folder,
-        seconds=sum(cost.seconds for cost in costs) / allocation.threads,
-        disk=sum(cost.disk for cost in costs),
+        seconds=compiling + fixed_time(to_build) + solving,
+        compile_seconds=compiling,
+        disk=sum(FILE_BYTES + cost.disk for cost in costs),
         scratch=sum(spilled[: allocation.at_once]),
     )
 
@@ -173,7 +181,7 @@ def _describe_memory_shortfall(plan: Plan) -> str:
 def _disk_needs(files: TableFiles, plan: Plan) -> dict[Path, int]:
     """Return the free bytes needed in each folder, or their sum if both are on one disk."""
     # A rebuilt table frees its old file, but only once the new one is complete.
-    replaced = sorted(estimate_cost(table).disk for table in files.present(plan.to_build))
+    replaced = sorted(FILE_BYTES + estimate_cost(t).disk for t in files.present(plan.to_build))
     disk = plan.disk - sum(replaced[: -plan.allocation.at_once])
     written = sum(checkpoint_bytes(plan.scratch_folder, table.name) for table in plan.to_build)
     scratch = max(plan.scratch - written, 0)

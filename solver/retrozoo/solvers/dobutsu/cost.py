@@ -15,6 +15,7 @@ PLANES = 4  # bits of a position's age: see `output.py`
 # Measured on the boards 3x4 to 3x6, for each cell of a live pair.
 _SECONDS, _SECONDS_WITHOUT_PLANES = 6e-6, 16e-6
 _DISK, _LOG, _DEFLATED_LOG = 90, 450, 170  # bytes
+_SMALL_DISK = 0.6  # times the cube root of the live cells: handicap games compress better
 _SETS = 2 * 32 + 5 + 2  # two quads, five marks, and a share of the runs
 EDGE_BYTES, PLANE_BYTES = 90, 32 * PLANES
 _MIN_LOG_MEMORY = 5_000_000  # bytes; enough to keep a small table's log off the disk
@@ -37,7 +38,7 @@ def cost(table: DobutsuTable) -> Cost:
     return Cost(
         seconds=(_SECONDS if is_short else _SECONDS_WITHOUT_PLANES) * live,
         memory=numbering + _SETS * live,
-        disk=_DISK * live,
+        disk=int(min(_DISK, _SMALL_DISK * math.cbrt(live)) * live),
         per_thread=2 * piece + 32 * cells,
         scratch=((_DEFLATED_LOG if is_large else _LOG) + EDGE_BYTES) * live,
         useful=(EDGE_BYTES + PLANE_BYTES * is_short) * live + _MIN_LOG_MEMORY,
