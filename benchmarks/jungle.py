@@ -19,10 +19,10 @@ from retrozoo.solvers.checkpoint import Scratch
 from retrozoo.solvers.plan import Budget
 from retrozoo.solvers.task import estimate_cost, solve_table
 from retrozoo.storage.format import VALUES, Statistics
+from retrozoo.tablebase.catalogue import catalogue_digests
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.jungle import table_for
 from retrozoo.tablebase.table import Table
-from retrozoo.verifier.verify import catalogue_digests
 
 # By number of pieces: balanced and unbalanced endgames, with and without leapers and rats.
 SAMPLES = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.jungle import SAMPLES, seconds_to_build
 from benchmarks.stopwatch import RETROZOO, timed
-from retrozoo.verifier.verify import catalogue_digests
+from retrozoo.tablebase.catalogue import catalogue_digests
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float | str]:

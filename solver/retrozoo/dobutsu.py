@@ -1,6 +1,6 @@
 """Dōbutsu shōgi: its `Position`, its `Indexer`, its variants, and positions and moves in arrays."""
 
-from retrozoo.games.arrays import action_of, boards, hands, move_of, turns
+from retrozoo.games.arrays import action_of, boards, hands, move_of, play_many, turns
 from retrozoo.games.dobutsu import arrays as _actions
 from retrozoo.games.dobutsu.arrays import from_boards, from_pgx, pack, unpack
 from retrozoo.games.dobutsu.indexer import Indexer
@@ -21,6 +21,7 @@ __all__ = [
     "load_variant",
     "move_of",
     "pack",
+    "play_many",
     "turns",
     "unpack",
 ]

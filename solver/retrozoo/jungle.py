@@ -1,6 +1,6 @@
 """Jungle: its `Position`, its `Indexer`, and positions and moves in arrays."""
 
-from retrozoo.games.arrays import action_of, boards, hands, move_of, turns
+from retrozoo.games.arrays import action_of, boards, hands, move_of, play_many, turns
 from retrozoo.games.jungle import arrays as _actions
 from retrozoo.games.jungle.arrays import from_boards, pack, unpack
 from retrozoo.games.jungle.indexer import Indexer
@@ -19,6 +19,7 @@ __all__ = [
     "hands",
     "move_of",
     "pack",
+    "play_many",
     "turns",
     "unpack",
 ]

@@ -60,7 +60,16 @@ def test_the_charts_show_the_rat_beating_the_elephant(tables):
 
 
 @pytest.mark.parametrize(
-    "line", ["dobutsu --each", "jungle --each", "jungle EvL --json --format csv"]
+    "line",
+    [
+        "dobutsu --each",
+        "jungle --each",
+        "jungle EvL --json --format csv",
+        "jungle EvL --metric wdl --at-home",
+        "jungle EvL --sort size",
+        "dobutsu --sort wins",
+        "dobutsu --space --reachable",
+    ],
 )
 def test_options_that_do_not_fit_are_refused(stats, line):
     assert stats(line)[:2] == (2, "")

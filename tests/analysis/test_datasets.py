@@ -205,7 +205,7 @@ def test_a_missing_table_or_package_spares_the_old_file(cli, folder, tmp_path, m
         ({"sample": 2.5}, "whole number"),
         ({"seed": -1}, "negative"),
         ({"non_terminal": "no"}, "True or False"),
-        ({"changed": True}, "no 30-move rule"),
+        ({"changed": True}, "takes no --changed"),
     ],
     ids=str,
 )

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import retrozoo
 from retrozoo import LOSS, WIN, History, Value, find_puzzles, parse_position
-from retrozoo.analysis.puzzles import THEMES
 from retrozoo.notation.moves import read_moves
+from retrozoo.tablebase.query.themes import THEMES
 from support import without, without_options
 
 

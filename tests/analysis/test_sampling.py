@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from retrozoo.analysis import sample as sampling
-from retrozoo.analysis.sample import ENTRY, draw_quotas, in_batches, sampled, shuffled
+from retrozoo.analysis.sample import draw_quotas, in_batches, sampled, shuffled
 from retrozoo.runtime.jobs import Job
+from retrozoo.tablebase.query.rows import ENTRY
 
 
 def test_a_sample_of_tens_of_billions_of_rows_is_exact_and_in_proportion():
@@ -30,7 +31,7 @@ def test_beyond_numpys_limit_quotas_are_still_hypergeometric(monkeypatch):
 
 
 class FakeFilter:
-    """A fake `RowFilter`, in which `passing(block)` gives the offsets that pass."""
+    """A fake `Blocks`, in which `passing(block)` gives the offsets that pass."""
 
     def __init__(self, blocks, step, passing):
         self.starts, self.passing, self.read = range(0, blocks * step, step), passing, []

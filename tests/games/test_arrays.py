@@ -87,3 +87,43 @@ def test_jungle_needs_no_hands_and_names_a_misplaced_animal():
 def test_an_array_that_was_not_packed_has_no_boards():
     with pytest.raises(retrozoo.InvalidPositionError, match="element 0"):
         dobutsu.boards(np.arange(3, dtype=np.uint64))
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        dobutsu.Position.start(),
+        dobutsu.Position.start(variant="3x5"),
+        jungle.Position.start("leiden"),
+    ],
+    ids=["dobutsu", "3x5", "jungle"],
+)
+def test_play_many_plays_each_legal_move_as_a_position_does(start, monkeypatch):
+    monkeypatch.setattr("retrozoo.games.arrays._EXPANDED", 100)
+    game = getattr(retrozoo, start.game)
+    positions = [each for seed in range(3) for each in random_game(start, seed, plies=40)]
+    pairs = [(each, move) for each in positions for move in each.legal_moves()]
+    packed = game.pack(each for each, _ in pairs)
+    after = game.play_many(packed, [game.action_of(*pair) for pair in pairs])
+    assert game.unpack(after) == [each.play(move) for each, move in pairs]
+    assert game.unpack(packed) == [each for each, _ in pairs]
+    assert game.play_many(packed[:0], []).dtype == packed.dtype
+
+
+def test_play_many_names_the_position_with_a_bad_action():
+    start = dobutsu.Position.start()
+    *_, over = random_game(start, 0)
+    packed, legal = dobutsu.pack([over, start]), dobutsu.action_of(start, "b2b3")
+    assert dobutsu.unpack(dobutsu.play_many(packed, [-1, legal])) == [over, start.play("b2b3")]
+    for actions, words in [
+        ([-1, 0], "position 1: action 0 cannot be played"),
+        ([legal, legal], "position 0: .* the game is over"),
+        ([-1, -1], "position 1: there is no action -1"),
+        ([-1, 132], r"actions\[1\] is 132"),
+        ([legal], "one for each position"),
+        ([True, True], "not bool"),
+    ]:
+        with pytest.raises(retrozoo.InvalidInputError, match=words):
+            dobutsu.play_many(packed, actions)
+    with pytest.raises(retrozoo.InvalidPositionError, match="element 0"):
+        dobutsu.play_many(np.array([2**64 - 1], np.uint64), [0])

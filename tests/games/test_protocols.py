@@ -11,8 +11,8 @@ from retrozoo.engine.interface import Evaluation, support_for
 from retrozoo.engine.tb_probe import TableProber
 from retrozoo.games import registry
 from retrozoo.solvers.task import estimate_cost, warm_up_table
-from retrozoo.tablebase.registry import make_selection, selected_tables, summary_of, table_family
-from retrozoo.tablebase.table import Summary
+from retrozoo.tablebase.query.stats import Summary, summary_of
+from retrozoo.tablebase.registry import make_selection, selected_tables, table_family
 from retrozoo.verifier.verify import PROVERS
 
 

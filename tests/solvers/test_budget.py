@@ -14,7 +14,7 @@ from retrozoo.runtime.resources import parse_size
 from retrozoo.solvers.dobutsu import layout
 from retrozoo.solvers.plan import Budget, allocate
 from retrozoo.solvers.retrograde import Cost
-from retrozoo.verifier.verify import catalogue_digests
+from retrozoo.tablebase.catalogue import catalogue_digests
 from support import COMMAND, run_process
 
 SMALL = {"game": "dobutsu", "without": ["elephant", "giraffe", "chick"]}

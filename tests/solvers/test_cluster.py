@@ -15,7 +15,7 @@ import pytest
 import retrozoo
 from retrozoo.solvers import cluster as cluster_module
 from retrozoo.solvers.cluster import Requirements, build_on_worker
-from retrozoo.verifier.verify import catalogue_digests
+from retrozoo.tablebase.catalogue import catalogue_digests
 from support import COMMAND, wait_until
 
 DASK = (sys.executable, "-m", "dask")

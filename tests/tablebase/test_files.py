@@ -120,7 +120,9 @@ def test_a_small_table_of_format_1_is_checked_against_its_digest(cli, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["my tables", "it's $HOME; #", "-x", "~tables"])
-@pytest.mark.parametrize("command", [["probe", FEN], ["stats", "jungle", "EvL"]], ids=str)
+@pytest.mark.parametrize(
+    "command", [["probe", FEN], ["stats", "jungle", "EvL", "--at-home"]], ids=str
+)
 def test_the_suggested_command_works_when_pasted(cli, tmp_path, monkeypatch, name, command):
     monkeypatch.chdir(tmp_path)
     result = cli(*command, f"--tables={name}")

@@ -13,8 +13,9 @@ import retrozoo
 from retrozoo import dobutsu, jungle
 from retrozoo.core.metrics import Values
 from retrozoo.games.jungle import index as layouts
+from retrozoo.tablebase.catalogue import catalogue_digests
 from retrozoo.verifier import jungle as jungle_proof
-from retrozoo.verifier.verify import catalogue_digests, catalogue_lines
+from retrozoo.verifier.verify import catalogue_lines
 from support import forge, without, without_options
 
 DOBUTSU = ("dobutsu", *without_options("GEC"))

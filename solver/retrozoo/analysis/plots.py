@@ -56,9 +56,11 @@ def plot_shares(statistics: Statistics) -> Any:
     """Plot the shares of wins, draws and losses for each material and side to move."""
     bars = {}
     for counts in statistics["each"]:
-        for side, order in zip(SIDES, (1, -1), strict=True):
-            numbers = [counts[side][name] for name in ("wins", "draws", "losses")[::order]]
-            bars[f"{counts['material']}, {side} to move"] = 100 * np.array(numbers) / sum(numbers)
+        sides = [counts[side] for side in SIDES] if SIDES[0] in counts else [counts]  # Dōbutsu's
+        for side, own, order in zip(SIDES, sides, (1, -1), strict=False):
+            numbers = [own[name] for name in ("wins", "draws", "losses")[::order]]
+            if total := sum(numbers):
+                bars[f"{counts['material']}, {side} to move"] = 100 * np.array(numbers) / total
     figure = Figure(figsize=(8, 1.4 + _CELL * len(bars)), dpi=110, layout="constrained")
     axes, shares = figure.subplots(), np.transpose([*bars.values()])
     centres = [number + number // 2 / 2 for number in range(len(bars))]
@@ -90,7 +92,8 @@ def plot_materials(statistics: Statistics) -> Any:
             first, second = (counts[side] for side in SIDES)
             lead = first["wins"] + second["losses"] - first["losses"] - second["wins"]
             panel = panels.setdefault((len(ours), len(theirs)), {})
-            panel[ours, theirs] = 100 * lead / (first["positions"] + second["positions"])
+            total = first["positions"] + second["positions"]
+            panel[ours, theirs] = 100 * lead / total if total else np.nan
     names = [
         [[*dict.fromkeys(side)] for side in zip(*leads, strict=True)] for leads in panels.values()
     ]
@@ -117,6 +120,8 @@ def _draw_cells(
     )
     table = [[leads.get((column, row), np.nan) for column in columns] for row in rows]
     for (column, row), lead in leads.items():
+        if np.isnan(lead):  # no position passed the filters
+            continue
         style = {"color": "white" if lead > 80 else "black", "size": 7 if len(columns) > 10 else 10}
         axes.text(
             columns.index(column), rows.index(row), round(lead), ha="center", va="center", **style

@@ -5,35 +5,30 @@ winning move, plays out their lines, and filters them by theme, all on arrays. I
 it has enough to choose from, and prefers puzzles that are varied and not obvious.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations, compress
+from itertools import compress
 from string import ascii_lowercase
-from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from retrozoo.analysis.sample import BLOCK, Filters, RowFilter
 from retrozoo.core.errors import (
     InvalidInputError,
     MissingTableError,
-    unknown_name,
     whole_number,
     with_command,
 )
 from retrozoo.core.game import STANDARD
-from retrozoo.core.metrics import DTZ, MAX_PLIES, WIN_IN_1, preference_of, sign_of, wins_in
+from retrozoo.core.metrics import DTZ, MAX_PLIES, wins_in
 from retrozoo.core.position import Move, Position, from_setup, game_of, move_from_raw, setup_of
 from retrozoo.core.types import (
     HAND,
-    TURN,
     Flags,
     Ints,
     Packed,
     captured_piece,
-    is_promotion,
     kind_of,
     moved_piece,
     origin_of,
@@ -42,8 +37,17 @@ from retrozoo.core.types import (
 from retrozoo.core.values import MAX_DTZ
 from retrozoo.games.arrays import boards_of_states
 from retrozoo.games.registry import arrays_of, game_in
-from retrozoo.storage.format import TableKey
-from retrozoo.tablebase.arrays import best_move_mask, probe_codes
+from retrozoo.tablebase.query.filters import Filters
+from retrozoo.tablebase.query.rows import BLOCK, RowFilter, row_filters
+from retrozoo.tablebase.query.themes import (
+    THEMES,
+    Candidates,
+    filter_themes,
+    parse_themes,
+    play_lines,
+    possible_themes,
+    unique_wins,
+)
 from retrozoo.tablebase.registry import make_selection, selected_tables, table_family
 from retrozoo.tablebase.table import Selection, Table
 from retrozoo.tablebase.tablebase import Tablebase, files_of
@@ -55,7 +59,6 @@ _OVERSAMPLING = 6  # good candidates to collect for each puzzle that is wanted
 _SEARCH_BUDGET = 100_000  # positions times plies to try for that, once there are enough puzzles
 _FIRST_QUOTA, _GROWTH = 16, 16  # positions per block in the first round; its factor per round
 _MIN_BATCH, _MAX_BATCH = 64, 1 << 14
-_NOT = "not-"
 
 
 @dataclass(frozen=True)
@@ -90,13 +93,13 @@ def find_puzzles(
     selection = make_selection(game, material or None, rules, without, variant)
     sources = _source_tables(tables, selection, plies)
     key, random = next(iter(sources)).key, np.random.default_rng(seed)
-    wanted = _parse_themes(themes, key)
+    wanted = parse_themes(themes, key)
     found = _best_candidates(
         tables, _random_wins(tables, sources, plies, random), plies, wanted, count
     )
     if found is None:
         return []
-    puzzles = _distinct(_as_puzzles(found, _possible_themes(key), rules))[:count]
+    puzzles = _distinct(_as_puzzles(found, possible_themes(key), rules))[:count]
     return [
         _mirrored(puzzles[row]) if random.integers(2) else puzzles[row]
         for row in random.permutation(len(puzzles))
@@ -152,9 +155,10 @@ def _random_wins(
 
     @cache
     def filter_of(table: Table) -> RowFilter:
-        reachable = table_family(table.key.game).has_reachable or None
-        filters = Filters(plies=plies, reachable=reachable)
-        return RowFilter(files_of(tables), sources[table], filters)
+        filters = Filters(plies=range(plies, plies + 1))
+        if table_family(table.key.game).has_reachable:
+            filters["reachable"] = True
+        return row_filters(files_of(tables), sources[table], filters)[0]
 
     blocks = [(table, start) for table in sources for start in range(0, table.indexer.size, BLOCK)]
     left, salt = random.permutation(len(blocks)).tolist(), random.integers(1 << 62)
@@ -175,17 +179,6 @@ def _random_wins(
         quota = slice(quota.stop, quota.stop * _GROWTH)
 
 
-class Candidates(NamedTuple):
-    """Candidate puzzles as arrays, one per row."""
-
-    packed: Packed
-    after: Packed  # the position after the winning move
-    lines: Ints  # [row, ply]: moves as integers
-
-    def take(self, rows: Ints | Flags) -> "Candidates":
-        return Candidates(self.packed[rows], self.after[rows], self.lines[rows])
-
-
 def _best_candidates(
     tables: Tablebase, wins: Iterable[Packed], plies: int, themes: dict[str, bool], count: int
 ) -> Candidates | None:
@@ -195,10 +188,10 @@ def _best_candidates(
     """
     pool, dull, size, good, tried = [], [], 0, 0, 0
     for packed in wins:
-        found = _filter_themes(_unique_wins(tables, packed, plies), themes, by_line=False)
-        pool.append(
-            found := _filter_themes(_complete_lines(tables, found, plies), themes, by_line=True)
-        )
+        found = unique_wins(files_of(tables), packed)
+        found = filter_themes(found.take(found.decoys >= _MIN_DECOYS), themes, by_line=False)
+        found = filter_themes(_complete_lines(tables, found, plies), themes, by_line=True)
+        pool.append(found)
         dull.append(_is_dull(found))
         size, good, tried = size + len(found.packed), good + (~dull[-1]).sum(), tried + len(packed)
         if good >= _OVERSAMPLING * count or (size >= 2 * count and tried * plies >= _SEARCH_BUDGET):
@@ -209,138 +202,16 @@ def _best_candidates(
     return found.take(_order_by_variety(found, np.concatenate(dull))[: 2 * count])
 
 
-def _unique_wins(tables: Tablebase, packed: Packed, plies: int) -> Candidates:
-    """Keep the wins that have one winning move and enough plausible wrong ones.
-
-    Even a slower second win disqualifies a position. The returned lines hold only the first move.
-    """
-    rows, moves, after = arrays_of(game_in(packed).name).successors(packed)
-    codes = probe_codes(files_of(tables), after)
-    wins = sign_of(codes) < 0
-    decoys = ~wins & ((codes != WIN_IN_1) | (plies == 1))
-    is_puzzle = np.bincount(rows[wins], minlength=len(packed)) == 1
-    is_puzzle &= np.bincount(rows[decoys], minlength=len(packed)) >= _MIN_DECOYS
-    chosen = wins & is_puzzle[rows]
-    return Candidates(packed[rows[chosen]], after[chosen], moves[chosen, None])
-
-
 def _complete_lines(tables: Tablebase, found: Candidates, plies: int) -> Candidates:
-    """Complete the puzzles' lines, and drop those that the 30-move rule would draw.
+    """Complete the puzzles' lines, and drop those that the 30-move rule would draw."""
+    clocks, still_won = np.zeros(len(found.rows), np.int64), np.ones(len(found.rows), np.bool_)
 
-    Among equally long defences, a line takes the one that a person would try: it does not give the
-    lion away, and it captures, preferably the piece that has just moved.
-    """
-    lines, packed = [found.lines[:, 0]], found.after
-    halfmove_clock, still_won = np.zeros(len(packed), np.int64), np.ones(len(packed), np.bool_)
-    needs_dtz = plies > MAX_DTZ and game_in(packed).repetition.halfmove_limit
-    for ply in range(1, plies):
-        if needs_dtz:
-            halfmove_clock = np.where(captured_piece(lines[-1]), 0, halfmove_clock + 1)
-            still_won &= tables.probe_dtz_many(packed, halfmove_clock).outcomes != 0
-        rows, moves, after = arrays_of(game_in(packed).name).successors(packed)
-        best = best_move_mask(rows, -preference_of(probe_codes(files_of(tables), after)))
-        rows, moves, after = rows[best], moves[best], after[best]
-        appeal = np.sign(captured_piece(moves)) + (target_of(moves) == target_of(lines[-1][rows]))
-        if ply == plies - 2:
-            appeal -= 3 * in_check(after, passing=True)
-        order = np.lexsort((-appeal, rows))
-        chosen = order[np.searchsorted(rows, np.arange(len(packed)))]
-        lines.append(moves[chosen])
-        packed = after[chosen]
-    return found._replace(lines=np.column_stack(lines)).take(still_won)
+    def apply_clock(moves: Ints, after: Packed) -> None:
+        if plies > MAX_DTZ and game_in(after).repetition.halfmove_limit:
+            clocks[:] = np.where(captured_piece(moves), 0, clocks + 1)
+            still_won[tables.probe_dtz_many(after, clocks).outcomes == 0] = False
 
-
-def in_check(packed: Packed, passing: bool = False) -> Flags:
-    """Return whether the mover's lion or den is threatened, or with `passing` the opponent's."""
-    game = game_in(packed)
-    states = arrays_of(game.name).states(packed)
-    states[:, TURN] ^= passing
-    return np.fromiter(map(game.scalar.in_check, states.tolist()), np.bool_, len(packed))
-
-
-class Theme(NamedTuple):
-    test: Callable[[Candidates], Flags]
-    game: str | None = None  # the only game that has this theme
-    excluded_by: str | None = None  # the rule flag that makes it impossible
-    needs_line: bool = False  # whether the test reads beyond the first move
-
-
-def _is_sacrifice(found: Candidates) -> Flags:
-    first, reply = found.lines[:, 0], found.lines[:, 1:2]
-    is_taken = (target_of(reply) == target_of(first)[:, None]).any(axis=1)
-    return np.asarray(is_taken & (captured_piece(first) == 0))
-
-
-def _ends_in_try(found: Candidates) -> Flags:
-    game, last = game_in(found.packed), found.lines[:, -1]
-    lions, ranks = [game.pieces["L"], game.pieces["l"]], target_of(last) // game.board.files
-    far = np.where(moved_piece(last) == lions[0], game.board.ranks - 1, 0)
-    is_lion = np.isin([moved_piece(last), captured_piece(last)], lions)
-    return np.asarray(is_lion[0] & ~is_lion[1] & (ranks == far))
-
-
-def _is_leap(found: Candidates) -> Flags:
-    first, files = found.lines[:, 0], game_in(found.packed).board.files
-    return np.isin(abs(target_of(first) - origin_of(first)), (1, files), invert=True)
-
-
-def _gives_check(found: Candidates) -> Flags:
-    return np.asarray(in_check(found.after) & (found.lines.shape[1] > 1))
-
-
-THEMES = {
-    "drop": Theme(lambda found: origin_of(found.lines[:, 0]) == HAND, "dobutsu", "no-drops"),
-    "capture": Theme(lambda found: captured_piece(found.lines[:, 0]) != 0),
-    "promotion": Theme(
-        lambda found: is_promotion(found.lines[:, 0]) != 0, "dobutsu", "no-promotion"
-    ),
-    "leap": Theme(_is_leap, game="jungle"),
-    "check": Theme(_gives_check, needs_line=True),
-    "sacrifice": Theme(_is_sacrifice, needs_line=True),
-    "try": Theme(_ends_in_try, "dobutsu", "no-try", needs_line=True),
-    "in-check": Theme(lambda found: in_check(found.packed)),
-}
-_INCOMPATIBLE = ({"drop", "capture"}, {"drop", "promotion"}, {"capture", "sacrifice"})
-
-
-def _possible_themes(key: TableKey) -> list[str]:
-    """Return the themes that are possible in a table's game and rules."""
-    return [
-        name
-        for name, theme in THEMES.items()
-        if theme.game in (None, key.game) and theme.excluded_by not in key.rules.split(",")
-    ]
-
-
-def _parse_themes(given: str | Iterable[str], key: TableKey) -> dict[str, bool]:
-    """Parse names such as "drop,not-check" into {theme: wanted}, rejecting impossible requests."""
-    wanted: dict[str, bool] = {}
-    words = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    for word in (part.strip().lower() for each in words for part in str(each).split(",")):
-        name, is_wanted = word.removeprefix(_NOT), not word.startswith(_NOT)
-        if name not in THEMES:
-            names = _possible_themes(key)
-            raise unknown_name("theme", word, [*names, *(_NOT + each for each in names)])
-        if wanted.setdefault(name, is_wanted) != is_wanted:
-            raise InvalidInputError(f"no puzzle is both {name} and {_NOT}{name}; keep one")
-        if is_wanted and name not in _possible_themes(key):
-            where = f"under {THEMES[name].excluded_by}" if THEMES[name].game == key.game else "here"
-            raise InvalidInputError(
-                f"there is no {name} {where}; the themes of {key.game} "
-                f"({key.rules} rules) are {', '.join(_possible_themes(key))}"
-            )
-    for pair in combinations(filter(wanted.get, wanted), 2):
-        if set(pair) in _INCOMPATIBLE:
-            raise InvalidInputError(f"no move is both a {pair[0]} and a {pair[1]}; keep one")
-    return {name: wanted[name] for name in _possible_themes(key) if name in wanted}
-
-
-def _filter_themes(found: Candidates, wanted: dict[str, bool], by_line: bool) -> Candidates:
-    """Filter by the themes that need the whole line if `by_line`, and else by the others."""
-    for name, is_wanted in wanted.items():
-        if THEMES[name].needs_line == by_line:
-            found = found.take(THEMES[name].test(found) == is_wanted)
-    return found
+    return play_lines(files_of(tables), found, plies, visit=apply_clock).take(still_won)
 
 
 def _is_dull(found: Candidates) -> Flags:

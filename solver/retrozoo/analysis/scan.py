@@ -1,15 +1,15 @@
-"""Scanning a table: its positions and their values as numpy arrays, one batch at a time."""
+"""Scanning tables: their positions and their values as numpy arrays, one batch at a time."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from retrozoo.analysis.sample import ENTRY, Filters, RowFilter, in_batches, sampled, shuffled
+from retrozoo.analysis.sample import Blocks, in_batches, sampled, shuffled
 from retrozoo.core.errors import whole_number
 from retrozoo.core.game import STANDARD
 from retrozoo.core.metrics import decode_values
@@ -23,7 +23,9 @@ from retrozoo.runtime.resources import thread_count
 from retrozoo.tablebase.arrays import probe_codes
 from retrozoo.tablebase.clocks import ClockProber
 from retrozoo.tablebase.move_values import MoveValues, move_values
-from retrozoo.tablebase.registry import make_selection, selected_tables, table_family
+from retrozoo.tablebase.query.filters import Filters, lists_filters, parse_filters
+from retrozoo.tablebase.query.rows import ENTRY, row_filters
+from retrozoo.tablebase.registry import make_selection, table_family
 from retrozoo.tablebase.table import Selection
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
@@ -34,7 +36,7 @@ _BATCH = 1 << 15  # rows per batch
 
 @dataclass(frozen=True)
 class Rows:
-    """A batch of positions from one table, as parallel arrays.
+    """A batch of positions, as parallel arrays.
 
     In Jungle, `clock_outcome` is `outcomes` under the 30-move rule with the halfmove clock at 0,
     and `move_clock_outcome` is the same for `moves.outcomes`. Both hold -128 where a missing DTZ
@@ -42,7 +44,7 @@ class Rows:
     """
 
     game: str
-    indices: Ints
+    indices: Ints  # each in the table of its own material
     packed: Packed
     outcomes: NDArray[np.int8]  # 1 for a win, 0 for a draw, -1 for a loss
     plies: NDArray[np.int16]  # -1 in a draw
@@ -71,35 +73,34 @@ class Rows:
         return states_in(self)[:, TURN]
 
 
+@lists_filters
 def scan(
     tables: Tablebase,
     game: str,
-    material: str | None = None,
-    *,
+    material: str | Iterable[str] | None = None,
+    *materials: str,
+    pieces: int | None = None,
     rules: str = STANDARD,
     without: Iterable[str] = (),
     variant: object = None,
-    outcome: str | Iterable[str] | None = None,
-    plies: int | range | None = None,
-    reachable: bool | None = None,
-    non_terminal: bool = False,
-    zugzwang: bool = False,
-    half_zugzwang: bool = False,
-    changed: bool = False,
     sample: int | None = None,
     shuffle: bool = False,
     seed: int = 0,
     with_moves: bool = False,
     threads: int | None = None,
+    **filters: Unpack[Filters],
 ) -> Iterator[Rows]:
     """Yield each position that passes the filters once, in index order and in bounded memory.
 
-    The filters are the options of `retrozoo export`, and `plies` may be a range. `sample` keeps
-    that many rows, drawn uniformly without replacement, and `shuffle` yields them in random order.
-    `with_moves` fills in each batch's `moves`.
+    Materials are read one after another, and `pieces` names all of exactly that many. The filters
+    are the options of `retrozoo export`, and `plies` may be a range. `sample` keeps that many rows,
+    drawn uniformly without replacement, and `shuffle` yields them in random order. `with_moves`
+    fills in each batch's `moves`.
     """
-    selection = make_selection(game, material or None, rules, without, variant)
-    filters = Filters(outcome, plies, reachable, non_terminal, zugzwang, half_zugzwang, changed)
+    first: Any = material or ()
+    is_list = isinstance(first, Iterable) and not isinstance(first, str | bytes)
+    named = [*(first if is_list else [first]), *materials]
+    selection = make_selection(game, named, rules, without, variant, pieces=pieces)
     scanner = Scanner(tables, selection, filters, SampleOptions(sample, shuffle, seed), threads)
     if with_moves:
         scanner.require_subtables()
@@ -131,13 +132,14 @@ class Scanner:
         whole_number("the seed", options.seed)
         self.files, self._options = files_of(tables), options
         self._threads, self._listener = thread_count(threads), listener
-        self._filter = RowFilter(self.files, selection, filters)
+        filters = parse_filters(filters, selection.game)
+        self._blocks = Blocks(row_filters(self.files, selection, filters))
         self.clocks = ClockProber(tables) if table_family(selection.game.name).has_dtz else None
 
     def require_subtables(self) -> None:
         """Open the tables that captures lead to, so that a missing one fails before any output."""
-        for table in selected_tables(self._filter.table.selection):
-            self.files.open(table)
+        for row_filter in self._blocks.filters:
+            row_filter.require_subtables()
 
     def with_moves(self, rows: Rows) -> Rows:
         values = move_values(self.files, rows.packed)
@@ -158,7 +160,7 @@ class Scanner:
     def count(self) -> int:
         """Return the number of rows that the scan yields."""
         with Job(self._threads, self._listener) as job:
-            total = sum(job.stream(self._filter.count, self._filter.starts))
+            total = sum(job.stream(self._blocks.count, self._blocks.starts))
         return total if self._options.sample is None else min(total, self._options.sample)
 
     def stream(
@@ -186,18 +188,19 @@ class Scanner:
 
     def _in_order(self, job: Job, share: float) -> Iterator[Ints]:
         if self._options.sample is not None:
-            yield from sampled(self._filter, self._options.sample, self._options.seed, job, share)
+            yield from sampled(self._blocks, self._options.sample, self._options.seed, job, share)
             return
         with job.phase("reading", share):
-            yield from job.stream(self._filter.entries, self._filter.starts)
+            yield from job.stream(self._blocks.entries, self._blocks.starts)
 
     def _rows(self, entries: Ints) -> Rows:
-        table = self._filter.table
-        indices, codes = entries["index"].copy(), entries["code"].copy()
-        flags = entries["reachable"].copy() if self._filter.has_reachable else None
-        packed = table.indexer.positions(indices)
+        first, codes = self._blocks.filters[0], entries["code"].copy()
+        flags = entries["reachable"].copy() if first.has_reachable else None
+        indices, packed = self._blocks.positions(entries)
         signs = self.clocks.signs(packed, codes) if self.clocks else None
-        return Rows(table.key.game, indices, packed, *decode_values(codes), flags, None, signs)
+        return Rows(
+            first.table.key.game, indices, packed, *decode_values(codes), flags, None, signs
+        )
 
 
 def states_in(rows: Rows) -> Bytes:

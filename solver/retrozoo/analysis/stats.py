@@ -25,8 +25,8 @@ from retrozoo.tablebase.dobutsu import (
     require_own_table,
     table_for,
 )
+from retrozoo.tablebase.query.stats import totals
 from retrozoo.tablebase.tablebase import Tablebase, files_of
-from retrozoo.verifier.checks import totals
 from retrozoo.verifier.dobutsu import Workspace, load_word, mirror_index
 
 _TASK = 1 << 16  # placements per task

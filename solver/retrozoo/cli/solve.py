@@ -13,7 +13,8 @@ from retrozoo.solvers.build import build
 from retrozoo.solvers.plan import Budget, Plan, describe_shortfall, make_plan, require_resources
 from retrozoo.storage.folder import tables_folder
 from retrozoo.tablebase.files import TableFiles
-from retrozoo.tablebase.registry import selected_tables, summary_of, table_family
+from retrozoo.tablebase.query.stats import summary_of
+from retrozoo.tablebase.registry import selected_tables, table_family
 from retrozoo.tablebase.table import Selection
 
 _MAX_LISTED = 4  # table names in a dry run

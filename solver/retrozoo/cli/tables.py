@@ -1,40 +1,42 @@
 """The commands that report on finished tables: `tables`, `stats` and `export`."""
 
 import csv
-import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from retrozoo.cli.options import add_selection, selection_from
 from retrozoo.cli.output import check_output, note, print_json, print_rows, saving
 from retrozoo.cli.parser import Parser
-from retrozoo.core.errors import CorruptTableError, InvalidInputError, ResourceError, quote
-from retrozoo.core.metrics import MAX_PLIES
+from retrozoo.core.errors import (
+    CorruptTableError,
+    InvalidInputError,
+    MissingTableError,
+    ResourceError,
+)
 from retrozoo.core.text import format_count, format_size
-from retrozoo.core.values import Outcome, explain_unknown
-from retrozoo.games.registry import SOLVED_GAMES
+from retrozoo.core.values import explain_unknown
 from retrozoo.runtime.files import open_output, resolve_output
 from retrozoo.runtime.jobs import Progress
+from retrozoo.runtime.resources import thread_count
 from retrozoo.storage.folder import tables_folder, with_tables_option
 from retrozoo.storage.format import Statistics
 from retrozoo.tablebase.files import list_tables
-from retrozoo.tablebase.registry import summary_of
+from retrozoo.tablebase.query.filters import (
+    OPTIONS,
+    REPEATABLE,
+    filters_from_options,
+    parse_filters,
+)
+from retrozoo.tablebase.query.stats import Query, format_cell, summary_of
 from retrozoo.tablebase.tablebase import files_of, open_tablebase
 
 _BINARY_FORMATS = ("npz", "parquet")
 _FORMATS = {form: form for form in ("csv", "tsv", "jsonl", *_BINARY_FORMATS)}  # by a name's suffix
 _FORMATS["ndjson"] = "jsonl"
-_FLAGS = {
-    "--non-terminal": "leave out terminal positions",
-    "--zugzwang": "only where the player to move loses, and would win by passing",
-    "--half-zugzwang": "only where a pass would turn a loss into a draw, or a draw into a win",
-    "--changed": "for Jungle: only the wins and losses that the 30-move rule draws",
-    "--with-moves": "add the best moves, and every legal move with its value",
-    "--shuffle": "in random order, not in order of index",
-}
 
 
 def configure_tables(parser: Parser) -> None:
@@ -79,8 +81,25 @@ def run_tables(args: Namespace) -> int:
     return ResourceError.exit_code if listing["unreadable"] else 0
 
 
+def _add_filters(parser: Parser) -> None:
+    group = parser.add_argument_group("filters", "A position must pass all that are given.")
+    for name, (_, text, metavar, game) in OPTIONS.items():
+        settings: dict[str, Any] = {"action": "store_const", "const": True}
+        if metavar:
+            settings = {"metavar": metavar, "type": int if metavar == "N" else str}
+            settings |= {"action": "append"} if name in REPEATABLE else {}
+        text = f"for {game}: {text}" if game else text
+        group.add_argument(f"--{name.replace('_', '-')}", help=text, **settings)
+        if name == "reachable":
+            settings["const"] = False
+            group.add_argument("--unreachable", help="the rest", dest=name, **settings)
+
+
 def configure_stats(parser: Parser) -> None:
-    """Count a table's wins, losses and draws, for the player to move.
+    """Count wins, losses and draws, for the player to move.
+
+    Totals need no table if they are in retrozoo's catalogue. Filters, and a Dōbutsu MATERIAL, count
+    the positions that export would write; in Jungle their mirror images count too.
 
     examples:
       retrozoo stats dobutsu
@@ -90,6 +109,8 @@ def configure_stats(parser: Parser) -> None:
       retrozoo stats jungle EPvL --metric dtz
       retrozoo stats jungle EvL LvT ERvLT --format latex
       retrozoo stats jungle --pieces 3 --each --format csv --plot materials.png
+      retrozoo stats jungle --pieces 3 --each --at-home --sort wins
+      retrozoo stats dobutsu --reachable --zugzwang --once
     """
     add_selection(parser, "the total over every material of exactly N pieces")
     parser.add_shared("metric")
@@ -97,6 +118,10 @@ def configure_stats(parser: Parser) -> None:
         "--dtz", "short for --metric dtz", action="append_const", dest="metric", const="dtz"
     )
     parser.add_flag("--each", "with --pieces: a row for each material")
+    parser.add_option(
+        "--sort COLUMN",
+        "order Jungle's materials by their share of wins, losses or draws, or by longest",
+    )
     parser.add_flag(
         "--space",
         "for Dōbutsu: also count all positions, reachable or not, and mirror images apart",
@@ -108,6 +133,7 @@ def configure_stats(parser: Parser) -> None:
         type=Path,
     )
     parser.add_shared("threads", "tables", "cache", "json")
+    _add_filters(parser)
 
 
 def run_stats(args: Namespace) -> None:
@@ -116,8 +142,13 @@ def run_stats(args: Namespace) -> None:
     summary = summary_of(args.game)
     if args.space and args.game != "dobutsu":
         raise InvalidInputError(f"--space is for dobutsu; {args.game}'s totals are all of it")
+    selection = selection_from(args)
+    filters = parse_filters(filters_from_options(args), selection.game)
+    if args.space and (filters or args.materials):
+        raise InvalidInputError("--space counts every position, and takes no filter or material")
     with open_tablebase(args.tables, args.cache) as tables:
-        statistics = summary.statistics(selection_from(args), files_of(tables).statistics)
+        query = Query(files_of(tables), filters, args.sort, thread_count(args.threads), True)
+        statistics = summary.answer(selection, query)
         if args.space:
             from retrozoo.analysis.stats import count_space
 
@@ -126,6 +157,12 @@ def run_stats(args: Namespace) -> None:
     if args.plot:
         from retrozoo.analysis.plots import save_plot
 
+        if "source" in statistics and "each" not in statistics:
+            raise MissingTableError("the catalogue has no histogram to plot", statistics["command"])
+        if not any(row["wins"] + row["losses"] for row in summary.summary_rows(statistics)):
+            raise InvalidInputError(
+                "no win or loss passes the filters, so there is nothing to plot"
+            )
         with saving(args.plot):
             save_plot(statistics, args.plot)
     if args.json:
@@ -136,19 +173,26 @@ def run_stats(args: Namespace) -> None:
     elif args.format == "latex":
         print(*_latex(statistics["title"], summary.summary_rows(statistics)), sep="\n")
     else:
-        print_rows(summary.format_rows(statistics), "<<" if "each" in statistics else "<")
+        print_rows(
+            summary.format_rows(statistics),
+            "<<" if "each" in statistics and args.game == "jungle" else "<",
+        )
+    if "source" in statistics and not args.json:
+        (note if args.format in ("csv", "latex") else print)(
+            "A table is not built, so these figures are from retrozoo's catalogue. "
+            f"To compute them, run: {statistics['command']}"
+        )
 
 
 def _latex(title: str, rows: list[Statistics]) -> Iterator[str]:
     """Yield a tabular that needs no package. The title may be a user's text, so it is a comment."""
     yield f"% {' '.join(title.split())}"
-    columns = "".join("r" if isinstance(cell, int) else "l" for cell in rows[0].values())
+    columns = "".join("r" if isinstance(cell, int | float) else "l" for cell in rows[0].values())
     yield rf"\begin{{tabular}}{{{columns}}}"
     yield r"\hline"
     yield " & ".join(name.replace("_", " ") for name in rows[0]) + r" \\ \hline"
     for row in rows:
-        cells = (f"{cell:,}" if isinstance(cell, int) else cell or "" for cell in row.values())
-        yield " & ".join(cells) + r" \\"
+        yield " & ".join(map(format_cell, row.values())) + r" \\"
     yield r"\hline"
     yield r"\end{tabular}"
 
@@ -156,33 +200,20 @@ def _latex(title: str, rows: list[Statistics]) -> Iterator[str]:
 def configure_export(parser: Parser) -> None:
     """Write each position once, with its value, as CSV, TSV, JSON Lines, .npz or Parquet.
 
-    A Jungle MATERIAL chooses the table. A Dōbutsu MATERIAL keeps the positions in which the player
-    to move owns the pieces left of the v, and the opponent those right of it.
+    A Jungle MATERIAL chooses a table. A Dōbutsu MATERIAL such as GGEvECC keeps the positions in
+    which the player to move owns the pieces left of the v, and the opponent those right of it.
 
     examples:
       retrozoo export dobutsu --reachable --plies 173
       retrozoo export dobutsu GGEEvCC --outcome loss --sample 1000 --seed 7
       retrozoo export jungle ERvLT --plies 40- --format jsonl --output long.jsonl
       retrozoo export dobutsu --non-terminal --sample 1000 --shuffle --with-moves --output train.npz
-      retrozoo export jungle LvT --zugzwang
+      retrozoo export jungle --pieces 2 --zugzwang --once
+      retrozoo export dobutsu --reachable --plies 5 --theme sacrifice --count
     """
-    parser.add_option("game GAME", " or ".join(SOLVED_GAMES))
-    parser.add_option("materials MATERIAL", "such as ERvLT or GGEvECC", nargs="?")
-    parser.add_option(
-        "--outcome",
-        "only this, for the player to move; may be repeated",
-        choices=list(map(str, Outcome)),
-        action="append",
-    )
-    parser.add_option("--plies RANGE", "only wins and losses this long: 173, 10-20 or 100-")
-    parser.add_option(
-        "--reachable", "only positions reachable from the start", action="store_const", const=True
-    )
-    parser.add_option(
-        "--unreachable", "only the rest", dest="reachable", action="store_const", const=False
-    )
-    for flag, meaning in _FLAGS.items():
-        parser.add_flag(flag, meaning)
+    add_selection(parser, "every material of exactly N pieces")
+    parser.add_flag("--with-moves", "add the best moves, and every legal move with its value")
+    parser.add_flag("--shuffle", "in random order, not in order of index")
     parser.add_option("--sample N", "keep a uniform random sample of N rows", type=int)
     parser.add_option("--seed N", "for --sample and --shuffle; default: 0", type=int, default=0)
     parser.add_flag("--count", "print only how many rows there would be")
@@ -190,16 +221,15 @@ def configure_export(parser: Parser) -> None:
         "--format", "default: by --output's suffix, or csv", choices=sorted({*_FORMATS.values()})
     )
     parser.add_option("--output FILE", "default: standard output", type=Path)
-    parser.add_shared("rules", "variant", "without", "threads", "tables", "cache", "json")
+    parser.add_shared("threads", "tables", "cache", "json")
+    _add_filters(parser)
 
 
 def run_export(args: Namespace) -> None:
     from retrozoo.analysis.export import make_exporter
-    from retrozoo.analysis.sample import Filters
     from retrozoo.analysis.scan import SampleOptions, Scanner
 
-    plies = None if args.plies is None else _parse_plies(args.plies)
-    filters = Filters(*(getattr(args, name) for name in Filters._fields))._replace(plies=plies)
+    filters = filters_from_options(args)
     form, path = _export_format(args), None if str(args.output) == "-" else args.output
     if form in _BINARY_FORMATS and not (path or args.count) and sys.stdout.isatty():
         raise InvalidInputError(f"{form} is not for a terminal; give --output FILE")
@@ -243,11 +273,3 @@ def _export_format(args: Namespace) -> str:
         clauses = (f"{option} asks for {form}" for form, option in given.items())
         raise InvalidInputError(f"{', but '.join(clauses)}; keep one")
     return next(iter(given), "csv")
-
-
-def _parse_plies(text: str) -> range:
-    bounds = re.fullmatch(r"([0-9]{1,9})(?:(-)([0-9]{0,9}))?", text)
-    if not bounds or int(bounds[3] or bounds[1]) < int(bounds[1]):
-        raise InvalidInputError(f"--plies is {quote(text)}; write it as 173, 10-20 or 100-")
-    low, dash, high = bounds.groups()
-    return range(int(low), int(high or (MAX_PLIES if dash else low)) + 1)

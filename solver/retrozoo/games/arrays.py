@@ -33,10 +33,24 @@ from retrozoo.core.position import (
     setup_of,
     state_of,
 )
-from retrozoo.core.types import FIRST, SECOND, TURN, Bytes, Ints, Packed, piece_of
+from retrozoo.core.types import (
+    FIRST,
+    SECOND,
+    TURN,
+    Bytes,
+    Ints,
+    Packed,
+    moved_piece,
+    origin_of,
+    piece_of,
+    target_of,
+)
 from retrozoo.games.index import BadRowError, not_a_position
 from retrozoo.games.registry import arrays_of, game_in
 
+NO_ACTION = -1  # may be given for a finished game
+
+_EXPANDED = 1 << 12  # positions whose moves are listed at a time
 _PIECES = np.arange(types.PIECE_SLOTS)
 _SIGNED_KIND = np.where(types.side_of(_PIECES), -types.kind_of(_PIECES), _PIECES).astype(np.int8)
 
@@ -67,6 +81,32 @@ def move_of(position: Position, action: int) -> Move:
         others = f"the legal ones are {sorted(legal)}" if legal else "the game is over"
         raise IllegalMoveError(f"action {action} cannot be played in {position.fen()}; {others}")
     return legal[action]
+
+
+def play_many(packed: Packed, actions: ArrayLike) -> Packed:
+    """The packed positions after one action each. A finished game takes -1, and stays as it is."""
+    game = game_in(packed)
+    arrays, table = arrays_of(game.name), action_table(game)
+    chosen = integer_array("actions", actions, NO_ACTION, count_actions(game) - 1)
+    if chosen.shape != packed.shape:
+        raise shape_error("actions", chosen, f"({len(packed)},), one for each position")
+    if chosen.dtype == np.bool_:
+        raise InvalidInputError("actions must hold integers, not bool")
+    _legal_states(packed)  # the kernels trust their input
+    after, is_legal = packed.copy(), chosen == NO_ACTION
+    for start in range(0, len(packed), _EXPANDED):
+        rows, moves, successors = arrays.successors(packed[start : start + _EXPANDED])
+        rows += start
+        played = table[moved_piece(moves), origin_of(moves), target_of(moves)] == chosen[rows]
+        is_legal[rows] = False
+        is_legal[rows[played]], after[rows[played]] = True, successors[played]
+    if not is_legal.all():
+        row = int(np.argmin(is_legal))
+        try:
+            move_of(arrays.unpack(packed[row : row + 1])[0], chosen[row])
+        except InvalidInputError as error:
+            raise with_location(error, f"position {row}") from None
+    return after
 
 
 def count_actions(game: Game) -> int:

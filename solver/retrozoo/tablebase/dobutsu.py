@@ -1,4 +1,4 @@
-"""Dōbutsu's tables, one for each variant, rule set and handicap, and their statistics.
+"""Dōbutsu's tables, one for each variant, rule set and handicap.
 
 Captured pieces return to play, so one table covers a whole game and has no dependencies. It stores
 values only for the first part of the index. In the rest the lions touch or one has made a try, and
@@ -16,9 +16,7 @@ import numpy as np
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.metrics import ALREADY_LOST, NO_POSITION, WIN_IN_1
 from retrozoo.core.position import Position, game_of, state_of
-from retrozoo.core.text import format_count
-from retrozoo.core.types import FIRST, RULE_FLAGS, SECOND, Bytes, Flags, Ints, Packed, Side
-from retrozoo.core.values import DRAW, WIN
+from retrozoo.core.types import FIRST, RULE_FLAGS, SECOND, Bytes, Flags, Ints, Packed
 from retrozoo.games.dobutsu import arrays
 from retrozoo.games.dobutsu.index import (
     LANES,
@@ -49,7 +47,6 @@ from retrozoo.tablebase.table import (
     Locations,
     PositionFilter,
     Selection,
-    StatisticsReader,
     Table,
     TableFamily,
     file_stem,
@@ -211,56 +208,3 @@ class _Family(TableFamily[DobutsuSelection]):
 
 
 FAMILY = _Family()
-
-
-def statistics(selection: DobutsuSelection, read_stats: StatisticsReader) -> Statistics:
-    require_own_table(selection)
-    return _table_statistics(selection, read_stats)
-
-
-def _table_statistics(selection: DobutsuSelection, read_stats: StatisticsReader) -> Statistics:
-    (table,) = FAMILY.select(selection)
-    found = {"game": GAME.name, "rules": table.key.rules, "title": table.label}
-    if (variant := selection.variant) != STANDARD_VARIANT:
-        start = DobutsuPosition.start(variant=variant)
-        found |= {"variant": variant.name, "to_move": str(start.to_move)}
-    return found | read_stats(table)
-
-
-def headline(selection: DobutsuSelection, read_stats: StatisticsReader) -> str:
-    found = _table_statistics(selection, read_stats)
-    reachable = format_count(found["reachable"], "reachable position")
-    return f"{found['title']}: {reachable}; {_format_start(found)}"
-
-
-def summary_rows(statistics: Statistics) -> list[Statistics]:
-    def row(kind: str, counts: Statistics) -> Statistics:
-        outcomes = {name: counts.get(name, 0) for name in ("wins", "losses", "draws")}
-        return {"kind": kind, "positions": sum(outcomes.values()), **outcomes}
-
-    return [
-        row("reachable", statistics),
-        row("terminal", statistics["terminal"]),
-        row("non-terminal", statistics["non_terminal"]),
-        *([row("space", statistics["space"])] if "space" in statistics else []),
-    ]
-
-
-def format_rows(statistics: Statistics) -> list[tuple[str, ...]]:
-    indents = ("", "  ", "  ", "")
-    rows = zip(indents, (row.values() for row in summary_rows(statistics)), strict=False)
-    return [
-        (f"{statistics['title']} ({statistics['rules']} rules): {_format_start(statistics)}",),
-        ("", "positions", "wins", "losses", "draws"),
-        *((indent + kind, *(f"{n:,}" for n in numbers)) for indent, (kind, *numbers) in rows),
-        (f"The longest win or loss takes {format_count(statistics['longest'], 'ply')}.",),
-    ]
-
-
-def _format_start(statistics: Statistics) -> str:
-    outcome, plies = statistics["start"]["outcome"], statistics["start"]["plies"]
-    if outcome == DRAW:
-        return "the game is a draw"
-    winner = Side(statistics.get("to_move", Side.FIRST))
-    winner = winner if outcome == WIN else winner.opponent
-    return f"the {winner} player wins in {format_count(plies, 'ply')}"

@@ -15,7 +15,14 @@ from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.metrics import ALL_CODES, CODE_COUNT, NO_PLIES, plies_of, preference_of, sign_of
 from retrozoo.core.types import Bytes, Flags, Ints, Packed, moved_piece, origin_of, target_of
 from retrozoo.core.values import Outcome
-from retrozoo.games.arrays import action_table, as_array, count_actions, integer_array, shape_error
+from retrozoo.games.arrays import (
+    NO_ACTION,
+    action_table,
+    as_array,
+    count_actions,
+    integer_array,
+    shape_error,
+)
 from retrozoo.games.registry import arrays_of, game_in
 from retrozoo.jit.compile import allow_in_kernels, kernel
 from retrozoo.runtime.jobs import Job
@@ -25,7 +32,6 @@ from retrozoo.tablebase.files import TableFiles
 allow_in_kernels(types, metrics)
 
 ILLEGAL = -2  # the outcome of an illegal action: below a loss, so that argmax skips it
-NO_ACTION = -1  # a policy may give this for a finished game
 _SLICE = 1 << 23  # actions at a time
 
 

@@ -1,14 +1,14 @@
-"""Finds a game's `TableFamily` and `Summary`, importing only the game that is in use."""
+"""Finds a game's `TableFamily`, importing only the game that is in use."""
 
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
-from typing import Any, cast
+from typing import cast
 
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.game import STANDARD
 from retrozoo.games.registry import SOLVED_GAMES, require_solved
-from retrozoo.tablebase.table import Selection, Summary, Table, TableFamily
+from retrozoo.tablebase.table import Selection, Table, TableFamily
 
 
 def make_selection(
@@ -35,13 +35,5 @@ def selected_tables(selection: Selection) -> list[Table]:
 
 @cache
 def table_family(game: str) -> TableFamily[Selection]:
-    return cast(TableFamily[Selection], _game_module(game).FAMILY)
-
-
-def summary_of(game: str) -> Summary[Selection]:
-    return cast(Summary[Selection], _game_module(game))
-
-
-def _game_module(game: str) -> Any:
     require_solved(game)
-    return import_module(f"{__package__}.{game}")
+    return cast(TableFamily[Selection], import_module(f"{__package__}.{game}").FAMILY)

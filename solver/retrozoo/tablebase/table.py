@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import ClassVar, Generic, NamedTuple, Protocol, Self, TypeAlias, TypeVar
+from typing import ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
 from retrozoo.core.errors import InvalidInputError, unknown_name, whole_number
 from retrozoo.core.game import STANDARD, Game
@@ -195,19 +195,3 @@ def file_stem(*parts: str) -> str:
     """Join the parts of a file's name with hyphens, leaving out the standard rules."""
     words = (word for part in parts for word in part.split(","))
     return "-".join(word for word in words if word not in (STANDARD, ""))
-
-
-class Summary(Protocol[AnySelection]):
-    """A game's statistics. The game's module itself implements this protocol."""
-
-    def statistics(self, selection: AnySelection, read_stats: StatisticsReader) -> Statistics:
-        """Return what `stats --json` prints, from the statistics stored in the tables."""
-
-    def headline(self, selection: AnySelection, read_stats: StatisticsReader) -> str:
-        """Return the lines that `solve` prints when it has finished."""
-
-    def summary_rows(self, statistics: Statistics) -> list[Statistics]:
-        """Flatten the result of `statistics` into rows that all have the same fields."""
-
-    def format_rows(self, statistics: Statistics) -> list[tuple[str, ...]]:
-        """Format the result of `statistics` as rows of text, the heading first."""

@@ -19,7 +19,7 @@ or that lie one move outside the index. See `Location`. A single probe never imp
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, Unpack
 
 from numpy.typing import ArrayLike
 
@@ -39,12 +39,15 @@ from retrozoo.core.position import Move, Position, require_position, successors
 from retrozoo.core.types import Flags, Packed
 from retrozoo.core.values import Clock, Value, clock_at, clock_of_move
 from retrozoo.games.index import NO_INDEX
+from retrozoo.runtime.jobs import ProgressOutput
 from retrozoo.runtime.resources import thread_count
 from retrozoo.storage.folder import tables_folder, with_tables_option
 from retrozoo.storage.format import Statistics
 from retrozoo.tablebase import arrays
 from retrozoo.tablebase.files import TableFiles
-from retrozoo.tablebase.registry import make_selection, summary_of, table_family
+from retrozoo.tablebase.query.filters import Filters, lists_filters, parse_filters
+from retrozoo.tablebase.query.stats import Query, summary_of
+from retrozoo.tablebase.registry import make_selection, table_family
 
 if TYPE_CHECKING:
     from retrozoo.tablebase.move_values import MoveValues, PolicyScore
@@ -182,6 +185,7 @@ class Tablebase:
 
         return score_policy(self._files, packed, actions)
 
+    @lists_filters
     def stats(
         self,
         game: str,
@@ -193,13 +197,23 @@ class Tablebase:
         metric: str | None = None,
         dtz: bool = False,
         each: bool = False,
+        sort: str | None = None,
+        threads: int | None = None,
+        progress: ProgressOutput = True,
+        **filters: Unpack[Filters],
     ) -> Statistics:
-        """Return what `retrozoo stats --json` prints. `dtz=True` is short for `metric="dtz"`."""
+        """Return what `retrozoo stats --json` prints. `dtz=True` is short for `metric="dtz"`.
+
+        The filters are those of `scan`. If the figures are the catalogue's, because a table is not
+        built, the answer has `"source": "catalogue"` and no histograms.
+        """
         chosen = [metric] * (metric is not None) + [DTZ] * bool(dtz)
         selection = make_selection(
             game, materials, rules, without, variant, pieces=pieces, metric=chosen, each=each
         )
-        return summary_of(game).statistics(selection, self._files.statistics)
+        filters = parse_filters(filters, selection.game)
+        query = Query(self._files, filters, sort, thread_count(threads), progress)
+        return summary_of(game).answer(selection, query)
 
 
 def open_tablebase(

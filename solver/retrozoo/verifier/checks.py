@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from retrozoo.core import metrics
 from retrozoo.core.metrics import CODE_COUNT, DRAWN, DTM, DTZ, NO_POSITION, Metric
-from retrozoo.core.types import Flags, Ints
+from retrozoo.core.types import Ints
 from retrozoo.games.index import position_or_none
 from retrozoo.jit.compile import inline
 from retrozoo.tablebase.table import Table
@@ -98,23 +98,6 @@ def check_code(findings: Findings, index: int, stored: int, expected: int) -> No
             row = findings.first[findings.failed[0]]
             row[0], row[1], row[2] = index, stored, expected
         findings.failed[0] += 1
-
-
-def totals(code_counts: Ints, metric: Metric = DTM) -> dict[str, Any]:
-    """Return the statistics of a set of positions, given how many of them have each code."""
-    signs, plies = metric.signs, metric.distances
-
-    def by_plies(chosen: Flags) -> dict[str, int]:
-        found = np.unique(plies[chosen & (code_counts > 0)])
-        return {str(each): int(code_counts[chosen & (plies == each)].sum()) for each in found}
-
-    return {
-        "wins": int(code_counts[signs > 0].sum()),
-        "losses": int(code_counts[signs < 0].sum()),
-        "draws": int(code_counts[DRAWN]),
-        "longest": max(map(int, by_plies(signs != 0)), default=0),
-        "by_plies": by_plies(signs != 0),
-    } | ({"wins_by_plies": by_plies(signs > 0)} if metric is DTZ else {})
 
 
 def describe_index(table: Table, index: int) -> str:

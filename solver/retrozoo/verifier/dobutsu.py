@@ -52,6 +52,7 @@ from retrozoo.storage.format import REACHABLE, VALUES, Statistics
 from retrozoo.storage.reader import TableFile
 from retrozoo.tablebase.dobutsu import DobutsuTable
 from retrozoo.tablebase.files import TableFiles
+from retrozoo.tablebase.query.stats import totals
 from retrozoo.verifier import checks
 from retrozoo.verifier.checks import MAX_SHOWN, NO_MOVE, Failure, Findings, Verification
 
@@ -314,8 +315,8 @@ def _statistics(
     index.decode_index(table.placements, at, state)
     stored = index.is_stored(table.scheme, at)
     start = decode_value(file.values.read(at, at + 1)[0] if stored else index.terminal_code(state))
-    finished, ongoing = checks.totals(terminal), checks.totals(non_terminal)
-    overall = checks.totals(non_terminal + terminal)
+    finished, ongoing = totals(terminal), totals(non_terminal)
+    overall = totals(non_terminal + terminal)
     outcomes = ("wins", "losses", "draws")
     return {
         "reachable": int(non_terminal.sum() + terminal.sum()),

@@ -64,6 +64,7 @@ from retrozoo.runtime.jobs import Job
 from retrozoo.storage.format import CHUNK_BYTES
 from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.jungle import JungleTable, table_for
+from retrozoo.tablebase.query.stats import totals
 from retrozoo.verifier import checks
 from retrozoo.verifier.checks import GAME_WON, NO_MOVE, Findings, Scoring, Verification
 
@@ -134,7 +135,7 @@ def prove(files: TableFiles, table: JungleTable, job: Job, result: Verification)
         return
     for side, counts in zip(SIDES, codes, strict=True):
         stored = files.statistics(table)[side]
-        for name, expected in {"positions": counts.sum(), **checks.totals(counts, metric)}.items():
+        for name, expected in {"positions": counts.sum(), **totals(counts, metric)}.items():
             checks.compare(result, f"statistics: {side} {name}", stored[name], expected)
     with job.phase("sampling", 0.03):
         members = _classes(table.canonical.size, table.rule_flags)[table.key.material]

@@ -8,7 +8,6 @@ import json
 import logging
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +17,15 @@ from retrozoo.runtime.jobs import Job, Progress
 from retrozoo.runtime.resources import thread_count
 from retrozoo.storage.format import VALUES
 from retrozoo.storage.reader import TableFile
+from retrozoo.tablebase.catalogue import catalogue_digests, without_histograms
 from retrozoo.tablebase.files import FoundTable, Survey, TableFiles, survey_folder
-from retrozoo.tablebase.registry import make_selection, selected_tables, summary_of
+from retrozoo.tablebase.query.stats import summary_of
+from retrozoo.tablebase.registry import make_selection, selected_tables
 from retrozoo.tablebase.table import Selection
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 from retrozoo.verifier import dobutsu, jungle
 from retrozoo.verifier.checks import Verification, compare
 
-_CATALOGUE_IN_WHEEL = Path(__file__).with_name("catalogue.jsonl")
-_CATALOGUE_IN_CLONE = Path(__file__).parents[3] / "tablebases" / "catalogue.jsonl"
 _DIGEST_SHARE = 0.1  # of the time that a proof takes
 
 # Each checks one of its game's tables against the rules, and adds its findings to the result.
@@ -150,14 +149,6 @@ def verify_files(
     return results
 
 
-@cache
-def catalogue_digests() -> dict[str, str]:
-    """Return the catalogue's digests, by table name."""
-    path = _CATALOGUE_IN_WHEEL if _CATALOGUE_IN_WHEEL.exists() else _CATALOGUE_IN_CLONE
-    entries = map(json.loads, path.read_text("utf-8").splitlines())
-    return {entry["name"]: entry["digest"] for entry in entries}
-
-
 def catalogue_lines(folder: Path) -> list[str]:
     """Return the catalogue of a folder: a line of JSON with each table's digest and totals."""
     files, entries = TableFiles(folder), {}
@@ -167,18 +158,8 @@ def catalogue_lines(folder: Path) -> list[str]:
         files.adopt(path)
         selection = replace(table.selection, metric=(table.metric,))
         statistics = summary_of(table.key.game).statistics(selection, files.statistics)
-        entries[table.name] = {
-            "name": table.name,
-            "digest": digest,
-            **_without_histograms(statistics),
-        }
+        entries[table.name] = {"name": table.name, "digest": digest} | without_histograms(
+            statistics
+        )
     names = sorted(entries, key=lambda name: (entries[name]["game"], len(name), name))
     return [json.dumps(entries[name], separators=(",", ":")) for name in names]
-
-
-def _without_histograms(statistics: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: _without_histograms(value) if isinstance(value, dict) else value
-        for name, value in statistics.items()
-        if not name.endswith("by_plies")
-    }

@@ -21,6 +21,7 @@ from retrozoo.formats.position import ParseOptions, read_history
 from retrozoo.games.dobutsu.variant import BUILT_IN
 from retrozoo.games.registry import GAME_NAMES, built_in_types
 from retrozoo.notation.moves import split_moves
+from retrozoo.tablebase.query.filters import REPEATABLE
 from retrozoo.tablebase.tablebase import Tablebase
 from retrozoo.web.middleware import MAX_GAME_PLIES
 
@@ -281,8 +282,9 @@ Tables = Annotated[Tablebase, Depends(_app_tables)]
 
 async def reject_repeats(request: Request) -> None:
     """Reject a repeated parameter, of which FastAPI would silently take the last value."""
+    lists = {"without", "material", *REPEATABLE}
     for name, times in Counter(name for name, _ in request.query_params.multi_items()).items():
-        if times > 1 and name != "without":
+        if times > 1 and name not in lists:
             raise InvalidInputError(f"parameter {quote(name)}: it is given {times} times")
 
 

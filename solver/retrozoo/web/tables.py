@@ -6,8 +6,9 @@ from threading import Event
 from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
 from retrozoo.core.errors import InvalidInputError, ResourceError
 from retrozoo.core.history import counters_of
@@ -17,6 +18,7 @@ from retrozoo.core.text import format_count
 from retrozoo.solvers.plan import Budget, Plan, describe_shortfall, make_plan
 from retrozoo.storage.folder import with_tables_option
 from retrozoo.tablebase.files import list_tables
+from retrozoo.tablebase.query.filters import OPTIONS, REPEATABLE, Option, filters_from_options
 from retrozoo.tablebase.registry import make_selection, selected_tables, table_family
 from retrozoo.tablebase.report import probe_report
 from retrozoo.tablebase.table import Selection
@@ -27,7 +29,7 @@ from retrozoo.web.middleware import MAX_BUILD_SECONDS, Workers, may_build
 from retrozoo.web.schemas import PositionQuery, RulesQuery, Tables
 
 router = APIRouter()
-_workers = Workers(1)
+_workers, _counters = Workers(1), Workers(1)  # a long count must not hold up puzzles
 
 
 class ProbeQuery(PositionQuery):
@@ -35,10 +37,23 @@ class ProbeQuery(PositionQuery):
     to: str = Field("fen", description="The notation of the answer")
 
 
-class StatsQuery(RulesQuery):
+def _filter_field(name: str, option: Option) -> Any:
+    kind = list[str] if name in REPEATABLE else {"": bool, "N": int}.get(option.metavar, str)
+    return kind | None, Field(None, description=f"A filter: {option.help}")
+
+
+_FilterQuery: Any = create_model(
+    "FilterQuery", __base__=RulesQuery, **{n: _filter_field(n, o) for n, o in OPTIONS.items()}
+)
+
+
+class StatsQuery(_FilterQuery):  # type: ignore[misc]
     game: str = Field(examples=["dobutsu"])
-    material: str | None = Field(None, description="For Jungle, such as ERvLT")
+    material: list[str] = Field([], description="Such as ERvLT; may be repeated")
     pieces: int | None = Field(None, description="For Jungle: every material of so many pieces")
+    metric: str | None = Field(None, description="For Jungle: dtz counts under the 30-move rule")
+    each: bool = Field(False, description="For Jungle: the figures of each material")
+    sort: str | None = Field(None, description="Order `each` by wins, losses, draws or longest")
 
 
 @router.get("/probe", response_model=schemas.Probe)
@@ -53,19 +68,25 @@ def probe(query: Annotated[ProbeQuery, Query()], tables: Tables) -> JSONResponse
 
 
 @router.get("/stats", response_model=dict[str, Any])
-def stats(query: Annotated[StatsQuery, Query()], tables: Tables) -> JSONResponse:
-    """Return a table's `wins`, `losses`, `draws` and `longest`, for the player to move."""
-    materials = [] if query.material is None else [query.material]
-    return JSONResponse(
-        tables.stats(
-            query.game,
-            *materials,
-            pieces=query.pieces,
-            rules=query.rules,
-            without=query.without,
-            variant=query.variant,
-        )
+async def stats(
+    query: Annotated[StatsQuery, Query()], tables: Tables, request: Request
+) -> JSONResponse:
+    """Return the `wins`, `losses`, `draws` and `longest` of tables, for the player to move."""
+    filters = filters_from_options(query)
+    options = query.model_dump(exclude={"game", "material", *OPTIONS})
+
+    def count(stop: Event) -> JSONResponse:
+        def watch(_: float) -> None:
+            if stop.is_set():
+                raise ResourceError("the client has stopped waiting")
+
+        found = tables.stats(query.game, *query.material, progress=watch, **options, **filters)
+        return JSONResponse(found)
+
+    is_long = any(value is not None for value in filters.values()) or (
+        query.material and query.game == "dobutsu"
     )
+    return await (_counters.run(request, count) if is_long else run_in_threadpool(count, Event()))
 
 
 @router.get("/tables", response_model=schemas.TableList, name="tables")

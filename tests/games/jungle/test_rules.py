@@ -106,7 +106,11 @@ def test_a_rule_set_has_one_name_however_it_is_spelt():
         (["solve", "jungle", "--pieces", "1"], 2, "2 to 16"),
         (["solve", "jungle", "--rules", "liden"], 2, "did you mean leiden"),
         (["stats", "jungle"], 2, "give materials"),
-        (["stats", "jungle", "--pieces", "3"], 3, "run: retrozoo solve jungle --pieces 3"),
+        (
+            ["stats", "jungle", "--pieces", "3", "--at-home"],
+            3,
+            "run: retrozoo solve jungle --pieces 3",
+        ),
     ],
 )
 def test_a_refusal_gives_its_reason(cli, arguments, code, reason):

@@ -12,8 +12,8 @@ from retrozoo.solvers import checkpoint
 from retrozoo.solvers.jungle import sweep
 from retrozoo.solvers.jungle.sweep import LOSSES, WINS, Sweep
 from retrozoo.solvers.task import build_table, estimate_cost
+from retrozoo.tablebase.catalogue import catalogue_digests
 from retrozoo.tablebase.jungle import table_for
-from retrozoo.verifier.verify import catalogue_digests
 
 BOTH = pytest.mark.parametrize(
     "table",

@@ -51,7 +51,7 @@ from retrozoo.games.dobutsu.position import Position
 from retrozoo.games.perft import perft
 from retrozoo.jit.compile import allow_in_kernels, kernel
 from retrozoo.jit.simd import add_to_lanes, lsb
-from retrozoo.verifier.checks import totals
+from retrozoo.tablebase.query.stats import totals
 
 allow_in_kernels(rules)
 

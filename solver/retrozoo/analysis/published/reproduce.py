@@ -15,8 +15,8 @@ from retrozoo.runtime.jobs import Job, Progress
 from retrozoo.runtime.resources import thread_count
 from retrozoo.solvers.build import build
 from retrozoo.solvers.plan import Budget
+from retrozoo.tablebase.catalogue import catalogue_digests
 from retrozoo.tablebase.tablebase import Tablebase, files_of
-from retrozoo.verifier.verify import catalogue_digests
 
 _MAX_BRIEF_WIDTH = 28
 

@@ -97,7 +97,7 @@ def index_of(scheme: IndexScheme, state: State) -> int:
     return int(index)
 
 
-def _square_at(scheme: IndexScheme, index: int, digit: int, taken: int) -> int:
+def square_at(scheme: IndexScheme, index: int, digit: int, taken: int) -> int:
     """Decode one digit of an index to a square. `taken` is a bitboard of the earlier animals."""
     value = index // scheme.weights[digit] % scheme.radices[digit]
     while taken:
@@ -122,7 +122,7 @@ def decode_index(scheme: IndexScheme, index: int, state: MutableState) -> bool:
             rules.remove_piece(state, int(scheme.pieces[digit]))
     taken = off_centre = 0
     for digit in range(scheme.pieces.size):
-        square = _square_at(scheme, index, digit, taken)
+        square = square_at(scheme, index, digit, taken)
         taken |= 1 << square
         off_centre = off_centre if off_centre else square % FILES - MIDDLE_FILE
         rules.put_piece(state, int(scheme.pieces[digit]), int(ORIENT[scheme.swapped, 0, square]))

@@ -13,14 +13,11 @@ placement, in the table's order, and not a quad for each cell.
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 import numpy as np
 
-from retrozoo.core.metrics import ALREADY_LOST, NO_POSITION, WIN_IN_1
-from retrozoo.core.types import Bytes, Ints
-from retrozoo.games.dobutsu.index import KINDS, LANES, PIECES, Placements
-from retrozoo.games.dobutsu.variant import Variant
+from retrozoo.core.types import Ints
+from retrozoo.games.dobutsu.index import KINDS, PIECES
 from retrozoo.jit.compile import inline, kernel
 from retrozoo.jit.simd import ALL, QUAD, load_quad, store_quad
 from retrozoo.solvers.dobutsu.graph import PositionSpace, lion_captures
@@ -148,28 +145,3 @@ def _find_captures(
         for hens in range(QUAD):
             if placements[cell, hens] != NO_PLACEMENT:
                 words[placements[cell, hens] - placements[0, 0]] = quad[hens]
-
-
-class TerminalCodes:
-    """Computes the codes of terminal positions, which fill most of the index that a scan reads."""
-
-    def __init__(self, table: Placements, variant: Variant, rule_flags: int) -> None:
-        self._space = PositionSpace(table, variant, rule_flags)
-        self._sets = lru_cache(maxsize=2)(self._won_and_lost)
-
-    def between(self, start: int, stop: int) -> Bytes:
-        """Return the codes for a range of indices. Both bounds must be multiples of LANES."""
-        words, parts = self._space.scheme.placements, []
-        first, last = start // LANES, stop // LANES
-        for pair in range(first // words, -(-last // words)):
-            sets = self._sets(pair)[:, max(first - pair * words, 0) : last - pair * words]
-            parts.append(np.unpackbits(sets.astype("<i8").view(np.uint8), 1, bitorder="little"))
-        won, lost = np.concatenate(parts, axis=1)
-        return np.asarray(NO_POSITION + won * WIN_IN_1 + lost * ALREADY_LOST)
-
-    def _won_and_lost(self, pair: int) -> Ints:
-        """A lion capture wins in any pair. Without one, a terminal pair is lost to a try."""
-        space, spans = self._space, self._space.spans[pair]
-        positions = np.concatenate([canonical_lanes(space, span) for span in spans])
-        won = positions & np.concatenate([capturing_lanes(space, span) for span in spans])
-        return np.stack([won, (positions & ~won) * (pair not in space.live_pairs)])

@@ -1,0 +1,1 @@
+"""Questions about whole tables: the filters that choose positions, and statistics."""
