@@ -21,7 +21,7 @@ from benchmarks.stopwatch import RETROZOO, timed
 from retrozoo.runtime.files import open_output
 
 DEFAULT = ("dobutsu", "jungle", "lookups", "labels", "search", "matches", "explorer")
-LONG = ("checks", "five", "six", "variants", "connect_four", "tactics", "duel")
+LONG = ("checks", "tanaka", "five", "six", "variants", "connect_four", "tactics", "duel")
 
 
 def main() -> None:

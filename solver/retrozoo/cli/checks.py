@@ -153,6 +153,7 @@ def configure_reproduce(parser: Parser) -> None:
       retrozoo reproduce --report report.html
       retrozoo reproduce --claim zugzwangs
       retrozoo reproduce --claim far-drop-needed --list
+      retrozoo reproduce --outcomes dobutsu-dat.tar.gz
       retrozoo reproduce --outcomes jungle_chess_2pcs_raw_endgame_complete.arff --rules leiden
     """
     parser.add_option("--claim NAME", "only this one; may be repeated", action="append", default=[])
@@ -160,7 +161,8 @@ def configure_reproduce(parser: Parser) -> None:
     parser.add_option("--report FILE", "also write a replication report: .md, .html or .tex")
     parser.add_option(
         "--outcomes FILE",
-        "a CSV file (position, outcome, optional plies), or OpenML data set 41027",
+        "Tanaka's files (their folder or .tar.gz), a CSV file (position, outcome, optional plies), "
+        "or OpenML data set 41027",
     )
     parser.add_option("--column NAME", "its column of positions, by heading or number")
     parser.add_shared(

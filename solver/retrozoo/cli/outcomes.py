@@ -17,6 +17,7 @@ from retrozoo.cli import batch
 from retrozoo.cli.batch import BLANKS, Line, Lines, is_empty, parse_entry, read_row
 from retrozoo.cli.options import check_parse_options, parse_options
 from retrozoo.cli.output import DIFFERENCE, note, print_json
+from retrozoo.cli.tanaka import compare_files, is_tanaka_path
 from retrozoo.core.errors import InvalidInputError, InvalidPositionError, RetrozooError, quote
 from retrozoo.core.text import format_count, normalize_text
 from retrozoo.core.values import DRAW, LOSS, WIN, Outcome, Value
@@ -187,6 +188,8 @@ _BLOCK = 5000  # rows that are looked up together
 
 def compare_outcomes(tables: Tablebase, args: Namespace) -> int:
     """Print the rows that differ, and a summary. A row that cannot be checked fails too."""
+    if is_tanaka_path(args.outcomes):
+        return compare_files(tables, args)
     check_parse_options(args, None)
     options = parse_options(args)._replace(mixed=True)
     lines = Lines(args.outcomes, lambda: None, args.encoding)

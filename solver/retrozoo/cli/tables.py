@@ -103,6 +103,7 @@ def configure_stats(parser: Parser) -> None:
 
     examples:
       retrozoo stats dobutsu
+      retrozoo stats dobutsu --from-start
       retrozoo stats dobutsu --variant 3x5 --space
       retrozoo stats jungle ERvLT --plot depths.png
       retrozoo stats jungle --pieces 4 --json
@@ -126,6 +127,7 @@ def configure_stats(parser: Parser) -> None:
         "--space",
         "for Dōbutsu: also count all positions, reachable or not, and mirror images apart",
     )
+    parser.add_flag("--from-start", "for Dōbutsu: count positions by least plies from the start")
     parser.add_option("--format", "default: text", choices=("text", "csv", "latex"))
     parser.add_option(
         "--plot FILE",
@@ -146,6 +148,8 @@ def run_stats(args: Namespace) -> None:
     filters = parse_filters(filters_from_options(args), selection.game)
     if args.space and (filters or args.materials):
         raise InvalidInputError("--space counts every position, and takes no filter or material")
+    if args.from_start and (args.game != "dobutsu" or filters or args.materials):
+        raise InvalidInputError("--from-start is for dobutsu, and takes no filter or material")
     with open_tablebase(args.tables, args.cache) as tables:
         query = Query(files_of(tables), filters, args.sort, thread_count(args.threads), True)
         statistics = summary.answer(selection, query)
@@ -154,6 +158,15 @@ def run_stats(args: Namespace) -> None:
 
             options = {name: getattr(args, name) for name in ("rules", "variant", "without")}
             statistics["space"] = count_space(tables, threads=args.threads, **options)
+        if args.from_start:
+            from retrozoo.solvers.dobutsu.from_start import count_from_start
+
+            statistics["from_start"] = count_from_start(
+                selection, statistics["reachable"], tables.folder, args.threads
+            )
+    by_ply = [
+        {"ply": ply, "positions": n} for ply, n in enumerate(statistics.get("from_start", []))
+    ]
     if args.plot:
         from retrozoo.analysis.plots import save_plot
 
@@ -168,10 +181,10 @@ def run_stats(args: Namespace) -> None:
     if args.json:
         print_json(statistics)
     elif args.format == "csv":
-        rows = summary.summary_rows(statistics)
+        rows = by_ply or summary.summary_rows(statistics)
         csv.writer(sys.stdout, lineterminator="\n").writerows([rows[0], *map(dict.values, rows)])
     elif args.format == "latex":
-        print(*_latex(statistics["title"], summary.summary_rows(statistics)), sep="\n")
+        print(*_latex(statistics["title"], by_ply or summary.summary_rows(statistics)), sep="\n")
     else:
         print_rows(
             summary.format_rows(statistics),
@@ -182,6 +195,10 @@ def run_stats(args: Namespace) -> None:
             "A table is not built, so these figures are from retrozoo's catalogue. "
             f"To compute them, run: {statistics['command']}"
         )
+    if by_ply and not args.json and args.format in (None, "text"):
+        lines = [(str(row["ply"]), f"{row['positions']:,}") for row in by_ply]
+        total = f"{sum(statistics['from_start']):,}"
+        print_rows([("",), ("ply", "first reached"), *lines, ("all", total)], ">")
 
 
 def _latex(title: str, rows: list[Statistics]) -> Iterator[str]:
@@ -203,6 +220,8 @@ def configure_export(parser: Parser) -> None:
     A Jungle MATERIAL chooses a table. A Dōbutsu MATERIAL such as GGEvECC keeps the positions in
     which the player to move owns the pieces left of the v, and the opponent those right of it.
 
+    --format tanaka instead writes Tanaka's three data files into the folder that --output names.
+
     examples:
       retrozoo export dobutsu --reachable --plies 173
       retrozoo export dobutsu GGEEvCC --outcome loss --sample 1000 --seed 7
@@ -210,6 +229,7 @@ def configure_export(parser: Parser) -> None:
       retrozoo export dobutsu --non-terminal --sample 1000 --shuffle --with-moves --output train.npz
       retrozoo export jungle --pieces 2 --zugzwang --once
       retrozoo export dobutsu --reachable --plies 5 --theme sacrifice --count
+      retrozoo export dobutsu --format tanaka --output dobutsu
     """
     add_selection(parser, "every material of exactly N pieces")
     parser.add_flag("--with-moves", "add the best moves, and every legal move with its value")
@@ -218,7 +238,9 @@ def configure_export(parser: Parser) -> None:
     parser.add_option("--seed N", "for --sample and --shuffle; default: 0", type=int, default=0)
     parser.add_flag("--count", "print only how many rows there would be")
     parser.add_option(
-        "--format", "default: by --output's suffix, or csv", choices=sorted({*_FORMATS.values()})
+        "--format",
+        "default: by --output's suffix, or csv",
+        choices=sorted({*_FORMATS.values(), "tanaka"}),
     )
     parser.add_option("--output FILE", "default: standard output", type=Path)
     parser.add_shared("threads", "tables", "cache", "json")
@@ -229,6 +251,11 @@ def run_export(args: Namespace) -> None:
     from retrozoo.analysis.export import make_exporter
     from retrozoo.analysis.scan import SampleOptions, Scanner
 
+    if args.format == "tanaka":
+        from retrozoo.cli.tanaka import export_files
+
+        export_files(args)
+        return
     filters = filters_from_options(args)
     form, path = _export_format(args), None if str(args.output) == "-" else args.output
     if form in _BINARY_FORMATS and not (path or args.count) and sys.stdout.isatty():
