@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import retrozoo
 from retrozoo import dobutsu
-from retrozoo.analysis.tanaka import files
+from retrozoo.analysis.tanaka import files, records
 from retrozoo.analysis.tanaka.compare import compare_records
 from retrozoo.analysis.tanaka.records import Records, position_of
 from support import without, without_options
@@ -194,6 +194,17 @@ def test_a_full_disk_leaves_all_three_earlier_files(export, tmp_path, monkeypatc
     result = export("--output", tmp_path)
     assert result.code == 2 and "no space left on device" in result.err
     assert contents(tmp_path) == earlier
+
+
+def test_too_little_memory_is_a_clear_error(export, tmp_path, monkeypatch):
+    monkeypatch.setattr(records, "usable_memory", lambda: 1000)
+    assert "of memory, and only" in export("--output", tmp_path).err
+    assert not contents(tmp_path)
+
+
+def test_a_slow_machine_needs_no_checkpoint_file(export, tmp_path, monkeypatch):
+    monkeypatch.setattr("retrozoo.solvers.checkpoint.SECONDS_IN_MEMORY", 0)
+    assert export("--output", tmp_path).code == 0
 
 
 def test_too_small_a_disk_is_refused_before_any_work(export, tmp_path, monkeypatch):

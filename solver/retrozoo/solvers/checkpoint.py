@@ -18,8 +18,10 @@ The *spill store* holds arrays that can be recomputed, such as Dōbutsu's edges,
 import glob
 import hashlib
 import logging
+import math
 import os
 import struct
+import sys
 import tempfile
 import threading
 import time
@@ -197,6 +199,10 @@ class CheckpointLog:
         """Whether the solve has so far done too little work to be worth saving."""
         return time.monotonic() - self._started < SECONDS_IN_MEMORY
 
+    def never_save(self) -> None:
+        """Count the run as short however long it takes."""
+        self._started = math.inf
+
     def get_or_compute(self, key: Key, compute: Callable[[], Ints]) -> Ints:
         """Return the stored result, or compute and store it. The caller must not modify it."""
         if key in self:
@@ -332,6 +338,13 @@ class Scratch:
         self.store = SpillStore(folder)
         self._path = folder / (name + _SUFFIX)
         self.log = CheckpointLog(self._path, identity, self.allowance, deflate)
+
+    @classmethod
+    def in_memory(cls) -> Self:
+        """Return one that writes no file, for a solve that fits in memory and need not resume."""
+        scratch = cls(Path(os.devnull), "unsaved", "", sys.maxsize)
+        scratch.log.never_save()
+        return scratch
 
     def lend_to_store(self, size: int) -> None:
         """Move up to `size` bytes of the allowance from the log to the store."""

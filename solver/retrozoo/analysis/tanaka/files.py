@@ -132,8 +132,7 @@ def _open_archive(path: Path, stack: ExitStack) -> list[_File]:
 def _require_names(found: Collection[str]) -> None:
     if absent := [name for name in NAMES if name not in found]:
         raise InvalidInputError(
-            f"there is no {' or '.join(absent)}; give the folder or the .tar.gz that has "
-            "Tanaka's three files"
+            f"there is no {absent[0]}; give the folder or the .tar.gz that has Tanaka's three files"
         )
 
 

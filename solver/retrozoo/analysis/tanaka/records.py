@@ -17,18 +17,17 @@ The hands are the top of the key. So the records are listed and sorted for one p
 time, and are never all in memory.
 """
 
-import tempfile
 from collections.abc import Iterator
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from retrozoo.core import metrics
-from retrozoo.core.errors import InvalidInputError
+from retrozoo.core.errors import InvalidInputError, ResourceError
 from retrozoo.core.metrics import code_of, plies_of, sign_of
+from retrozoo.core.text import format_size
 from retrozoo.core.types import Bytes, Ints
 from retrozoo.games.dobutsu import index
 from retrozoo.games.dobutsu.index import KINDS, LANES, PIECES, slot_of
@@ -36,9 +35,9 @@ from retrozoo.games.dobutsu.position import Position
 from retrozoo.jit.compile import allow_in_kernels, inline, kernel
 from retrozoo.jit.simd import lsb
 from retrozoo.runtime.jobs import Job
+from retrozoo.runtime.resources import usable_memory
 from retrozoo.solvers.checkpoint import Scratch
 from retrozoo.solvers.dobutsu.canonical import capturing_lanes
-from retrozoo.solvers.dobutsu.cost import cost
 from retrozoo.solvers.dobutsu.graph import PositionSpace
 from retrozoo.solvers.dobutsu.solver import solve
 from retrozoo.solvers.retrograde import WRITING_SHARE
@@ -56,6 +55,7 @@ _PIECES = "1 C E G +C L ? ? ? ? ? l +c g e c".split()  # noqa: SIM905 - by a squ
 _HANDS = "CEGceg"
 
 _MAX_BLOCKS_HELD = 4  # however many threads there are, since the largest block takes 0.9 GB
+_PEAK_BYTES = 7  # of memory for each reachable position, as measured on the whole game
 
 
 class Records(NamedTuple):
@@ -91,6 +91,12 @@ def position_of(key: int) -> Position | None:
 
 def compute_records(table: DobutsuTable, file: TableFile, job: Job) -> Iterator[Records]:
     """Yield the records of a table of the standard rules, in order and in large blocks."""
+    needed, usable = _PEAK_BYTES * file.statistics["reachable"], usable_memory()
+    if needed > usable:
+        raise ResourceError(
+            f"listing the positions in Tanaka's order takes {format_size(needed)} of memory, and "
+            f"only {format_size(usable)} is available"
+        )
     with job.phase("distances", 0.4):
         values = file.values.read(0, file.values.size)
         solving = job.subjob(job.report)
@@ -125,10 +131,7 @@ def _as_words(bits: Bytes) -> Ints:
 
 def _ends_by_capture(table: DobutsuTable, values: Bytes, job: Job) -> Ints:
     """Return the bitset of the positions whose game ends by a capture. A draw's bit is set too."""
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Scratch(Path(folder), table.name, "", 2 * cost(table).scratch) as scratch,
-    ):
+    with Scratch.in_memory() as scratch:
         slower = solve(table, job, scratch, try_plies=3).datasets[VALUES]
 
         def unchanged(piece: tuple[int, int]) -> Ints:
