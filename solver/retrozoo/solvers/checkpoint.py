@@ -343,6 +343,7 @@ class Scratch:
     def in_memory(cls) -> Self:
         """Return one that writes no file, for a solve that fits in memory and need not resume."""
         scratch = cls(Path(os.devnull), "unsaved", "", sys.maxsize)
+        scratch.lend_to_store(sys.maxsize // 2)
         scratch.log.never_save()
         return scratch
 

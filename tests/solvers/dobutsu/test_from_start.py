@@ -53,13 +53,14 @@ def test_every_format_has_a_row_for_each_ply(cli, tmp_path):
     assert ["1", "3"] in [line.split() for line in cli(*command).out.splitlines()]
 
 
-def test_jungle_has_no_count_from_the_start(cli):
-    assert "--from-start is for dobutsu" in cli("stats", "jungle", "EvL", "--from-start").err
+@pytest.mark.parametrize("words", ["jungle EvL", "dobutsu GGvEECC", "dobutsu --plies 3"])
+def test_only_a_whole_game_of_dobutsu_is_counted_from_the_start(cli, words):
+    assert "--from-start is for dobutsu" in cli("stats", *words.split(), "--from-start").err
 
 
-def test_too_little_memory_is_a_clear_error(cli, folder, monkeypatch):
+def test_too_little_memory_is_a_clear_error(cli, monkeypatch):
     monkeypatch.setattr(from_start, "usable_memory", lambda: 10**7)
-    assert "10 MB is available" in cli("stats", "dobutsu", "--from-start", "--tables", folder).err
+    assert "10 MB is available" in cli("stats", "dobutsu", "--from-start").err
 
 
 @pytest.mark.slow

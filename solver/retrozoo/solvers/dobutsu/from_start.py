@@ -50,6 +50,7 @@ def count_from_start(
         Job(thread_count(threads), bar.listener(table.label, 1)) as job,
         Scratch(spill_folder, "from-start", "", usable - needed) as scratch,
     ):
+        scratch.lend_to_store(usable - needed)  # nothing is logged
         (search,) = job.run(lambda _: _Search(table, scratch), [None])
         graph, reached, is_growing = search.graph, [0], True
         job.run(graph.swaps, graph.live_spans)  # builds the edges, each span's on one thread
