@@ -20,8 +20,8 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 # GENTB=path/to/gentb times clausecker/dobutsu in the same run.
-bench: $(VENV)/.installed-dev
-	$(BIN)/python -m benchmarks $(if $(GENTB),--gentb "$(GENTB)") $(ARGS)
+bench: $(VENV)/.installed
+	$(BIN)/retrozoo bench $(if $(GENTB),--threads 2 --cold --peer '"$(GENTB)" -j 2 "$$TMPDIR/dobutsu.tb"') $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("retrozoo needs Python 3.11 or later; try make PYTHON=python3.11")'

@@ -1,4 +1,4 @@
-"""Run benchmarks, print their figures as a table, and save them as JSON with the hardware.
+"""Run the benchmarks that are too long or too special for `retrozoo bench`, and save them as JSON.
 
 Times are comparable only within one run. To compare two saved runs, use benchmarks.report.
 """
@@ -6,27 +6,31 @@ Times are comparable only within one run. To compare two saved runs, use benchma
 import compileall
 import json
 import multiprocessing
+import subprocess
 import sys
 import tempfile
 from argparse import ArgumentParser, Namespace
 from concurrent.futures import ProcessPoolExecutor
+from datetime import UTC, datetime
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import retrozoo
-from benchmarks.hardware import hardware, run_details
-from benchmarks.report import Report, format_section
-from benchmarks.stopwatch import RETROZOO, timed
-from retrozoo.runtime.files import open_output
+import psutil
 
-DEFAULT = ("dobutsu", "jungle", "lookups", "labels", "search", "matches", "explorer")
-LONG = ("checks", "tanaka", "five", "six", "variants", "connect_four", "tactics", "duel")
+import retrozoo
+from benchmarks.report import Report, format_section
+from retrozoo.runtime.files import open_output
+from retrozoo.runtime.machine import describe_machine
+from retrozoo.runtime.stopwatch import RETROZOO, timed
+
+DEFAULT = ("jungle", "lookups", "search", "matches", "explorer")
+LONG = ("checks", "tanaka", "connect_four", "tactics", "duel")
 
 
 def main() -> None:
     args = _parse_arguments()
-    report: Report = {"run": run_details(args.quick), "hardware": hardware()}
+    report: Report = {"run": _describe_run(args.quick), "hardware": describe_machine()}
     print(*(format_section(*section) for section in report.items()), sep="\n")
     if args.quick:
         print("A quick run, with smaller games and samples: these are not the real figures.\n")
@@ -46,8 +50,20 @@ def main() -> None:
     print(f"Saved as {args.json}.", file=sys.stderr)
 
 
+def _describe_run(quick: bool) -> dict[str, str | float]:
+    """`load` is the one-minute load average, near 0 on an idle machine."""
+    describe = ["git", "describe", "--always", "--dirty", "--abbrev=12"]
+    commit = subprocess.run(describe, cwd=Path(__file__).parent, capture_output=True, text=True)
+    return {
+        "commit": commit.stdout.strip() or "unknown",
+        "date": datetime.now(UTC).isoformat(timespec="seconds"),
+        "load": round(psutil.getloadavg()[0], 2),
+        "quick": quick,
+    }
+
+
 def _options(section: str, args: Namespace) -> dict[str, Any]:
-    names = {"dobutsu": ["gentb"], "duel": ["rival", "seconds", "by_nodes", "games"]}
+    names = {"duel": ["rival", "seconds", "by_nodes", "games"]}
     return {name: given for name in names.get(section, []) if (given := getattr(args, name))}
 
 
@@ -59,7 +75,6 @@ def _parse_arguments() -> Namespace:
         metavar="SECTION",
         help=f"any of {', '.join(DEFAULT)} (the default), and the long {', '.join(LONG)}",
     )
-    parser.add_argument("--gentb", type=Path, help="clausecker/dobutsu's solver, to time it too")
     parser.add_argument("--rival", metavar="COMMAND", help="for duel: the opponent, any UCI engine")
     parser.add_argument("--seconds", type=float, help="for duel: the time for each move")
     parser.add_argument("--games", type=int, help="for duel: the number of games")
@@ -72,8 +87,6 @@ def _parse_arguments() -> Namespace:
         parser.error(f"unknown section {min(unknown)}; choose from {', '.join(DEFAULT + LONG)}")
     if ("duel" in args.sections) != bool(args.rival):
         parser.error("the section duel and --rival COMMAND go together")
-    if args.gentb and not args.gentb.is_file():
-        parser.error(f"there is no program at {args.gentb}")
     return args
 
 

@@ -3,7 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from benchmarks.stopwatch import RETROZOO, timed
+from benchmarks.report import timing_figures
+from retrozoo.runtime.stopwatch import RETROZOO, timed
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
@@ -15,5 +16,6 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
             commands["reproduce"] = "reproduce", Path(empty)
         figures = {}
         for name, (command, tables) in commands.items():
-            figures |= timed([*RETROZOO, *command.split(), "--tables", tables]).figures(name)
+            run = timed([*RETROZOO, *command.split(), "--tables", tables])
+            figures |= timing_figures(name, run)
     return figures

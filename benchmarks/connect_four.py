@@ -11,8 +11,9 @@ from pathlib import Path
 import numba
 
 import retrozoo
-from benchmarks.stopwatch import timed
+from benchmarks.report import timing_figures
 from retrozoo import ENDS_DRAWN
+from retrozoo.runtime.stopwatch import timed
 
 
 def connect_four(files: int, ranks: int) -> tuple[int, Callable[..., int]]:
@@ -54,7 +55,7 @@ def measure(folder: Path, quick: bool) -> dict[str, float | str]:
         run = timed([sys.executable, "-m", __name__, files, 4])
         found, board = json.loads(run.out), f"board_{files}x4"
         figures |= {f"{board}_{n}": found[n] for n in ("positions", "wins", "losses", "draws")}
-        figures |= {f"{board}_start": found["start"]["outcome"], **run.figures(board)}
+        figures |= {f"{board}_start": found["start"]["outcome"], **timing_figures(board, run)}
     return figures
 
 

@@ -17,8 +17,8 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.stopwatch import RETROZOO
 from retrozoo import Engine, History, Position, Side, jungle
+from retrozoo.runtime.stopwatch import RETROZOO
 
 GAMES, SECONDS = 400, 0.1
 _OPENING_PLIES, _MAX_OPENING_SCORE = 8, 60  # an opening's random plies, and its greatest score

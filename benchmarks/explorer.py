@@ -12,8 +12,8 @@ from pathlib import Path
 from time import perf_counter
 from urllib.parse import urlencode, urlsplit
 
-from benchmarks.stopwatch import RETROZOO
 from retrozoo import parse_position
+from retrozoo.runtime.stopwatch import RETROZOO
 
 _CLIENTS = 20
 _STARTS = {"dobutsu": "dobutsu", "jungle": "7/2t4/7/1r5/7/L6/7/4E2/7 w"}

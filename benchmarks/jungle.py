@@ -1,6 +1,5 @@
-"""Solving Jungle: everything up to four pieces, and single tables beside the textbook solver."""
+"""Single Jungle tables beside the textbook solver, and DTZ tables beside DTM."""
 
-import json
 import tempfile
 from collections.abc import Callable, Iterable
 from itertools import pairwise
@@ -9,7 +8,6 @@ from time import perf_counter
 from typing import Any
 
 from benchmarks import textbook
-from benchmarks.stopwatch import RETROZOO, timed
 from retrozoo.core.metrics import DTM, DTZ, Metric
 from retrozoo.core.types import SIDES
 from retrozoo.games.jungle.material import Material
@@ -34,7 +32,7 @@ MAX_TEXTBOOK_PIECES = 4  # five pieces would need 13 GB
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
-    figures = whole_set(3 if quick else 4)
+    figures: dict[str, float] = {}
     _compare(["EvR"], with_textbook=True)  # JIT warm-up
     seconds_to_build(["ERvL"], DTZ)
     for pieces, names in SAMPLES.items():
@@ -44,23 +42,6 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
             ratio = seconds_to_build(names, DTZ) / seconds_to_build(names)
             figures[f"pieces_{pieces}_dtz_times_as_long"] = ratio
     return figures
-
-
-def whole_set(pieces: int) -> dict[str, float]:
-    """Time `retrozoo solve jungle --pieces N` as a whole process, writing included."""
-    with tempfile.TemporaryDirectory() as scratch:
-        run = timed(
-            [*RETROZOO, "solve", "jungle", "--pieces", pieces, "--tables", scratch, "--json"]
-        )
-        built = json.loads(run.out)["built"]
-        sizes = [Path(table["path"]).stat().st_size for table in built]
-    if any(table["digest"] != catalogue_digests()[table["name"]] for table in built):
-        raise RuntimeError("a table's digest is not the catalogue's")
-    return {
-        **run.figures(f"up_to_{pieces}"),
-        f"up_to_{pieces}_tables": len(sizes),
-        f"up_to_{pieces}_files_mb": sum(sizes) / 1e6,
-    }
 
 
 def seconds_to_build(names: Iterable[str], metric: Metric = DTM) -> float:

@@ -11,9 +11,16 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from retrozoo.runtime.stopwatch import Timing
+
 Report: TypeAlias = dict[str, dict[str, Any]]
 
 _CONDITIONS = ("run", "hardware")  # the sections that are not figures
+
+
+def timing_figures(name: str, run: Timing) -> dict[str, float]:
+    peak = run.peak_bytes / 1e6
+    return {f"{name}_s": run.wall, f"{name}_cpu_s": run.cpu, f"{name}_peak_mb": peak}
 
 
 def format_section(section: str, figures: Mapping[str, Any]) -> str:
@@ -52,7 +59,7 @@ def _read(name: str) -> Report:
     except ValueError:
         report = None
     if not (isinstance(report, dict) and "run" in report):
-        raise ValueError(f"{name} is no result of make bench")
+        raise ValueError(f"{name} is no result of python -m benchmarks")
     return report
 
 

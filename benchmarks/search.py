@@ -1,4 +1,4 @@
-"""The search: nodes per second, time to prove a mate, and accuracy just outside the tables."""
+"""The search: speed in the shogi games, time to prove a mate, and accuracy off the tables."""
 
 import random
 import statistics
@@ -11,6 +11,7 @@ from typing import Any
 
 import retrozoo
 from retrozoo import DRAW, WIN, Engine, Position, Tablebase, find_mate, jungle
+from retrozoo.analysis.bench import time_search
 
 # Varied five-piece endgames, none of which the evaluation was tuned on.
 MATERIALS = ("EWRvPR", "ELRvTW", "EWDvLP", "TDCvEW", "LTRvLT")
@@ -18,8 +19,8 @@ POSITIONS, MOVE_SECONDS, SHORTEST_WIN = 1000, 0.1, 15
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
-    games = ("jungle", "gorogoro", "greenwood")
-    figures = {f"{game}_nodes_per_s": speed(game, quick) for game in games}
+    nodes = 500_000 if quick else 10_000_000
+    figures = {f"{g}_nodes_per_s": time_search(g, nodes)[0] for g in ("gorogoro", "greenwood")}
     seconds = [mate_seconds(position) for position in islice(mates_in_five(), 3 if quick else 50)]
     materials, each = (MATERIALS[:1], 20) if quick else (MATERIALS, POSITIONS // len(MATERIALS))
     return figures | {
@@ -29,15 +30,6 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
         "five_piece_positions": each * len(materials),
         "five_piece_outcomes_kept_percent": 100 * share_kept(materials, each, time=MOVE_SECONDS),
     }
-
-
-def speed(game: str, quick: bool) -> float:
-    """Return the nodes searched per second of CPU time."""
-    start, engine = retrozoo.parse_position(game), Engine(seed=0)
-    engine.warm_up(start)
-    began = time.process_time()
-    choice = engine.choose(start, nodes=500_000 if quick else 10_000_000)
-    return (choice.nodes or 0) / (time.process_time() - began)
 
 
 def mates_in_five() -> Iterator[Position]:

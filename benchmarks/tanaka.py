@@ -6,9 +6,10 @@ from pathlib import Path
 
 from isal import igzip
 
-from benchmarks.dobutsu import THREADS
-from benchmarks.stopwatch import RETROZOO, Timing, median_run, timed
+from benchmarks.report import timing_figures
+from retrozoo.runtime.stopwatch import RETROZOO, Timing, median_run, timed
 
+THREADS = 2
 _SMALL_GAME = "--without elephant --without giraffe"
 
 
@@ -33,7 +34,8 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
         with igzip.open(archive, "wb") as stream, tarfile.open(fileobj=stream, mode="w") as tar:
             tar.add(files, files.name)
         runs["compare_archive"] = run("reproduce --outcomes", archive)
-    figures = solve.figures("solve")
+    figures = timing_figures("solve", solve)
     for name, timing in runs.items():
-        figures |= {**timing.figures(name), f"{name}_times_a_solve": timing.wall / solve.wall}
+        figures |= timing_figures(name, timing)
+        figures[f"{name}_times_a_solve"] = timing.wall / solve.wall
     return figures

@@ -4,10 +4,10 @@ import shlex
 
 import pytest
 from benchmarks import duel, matches, search
-from benchmarks.stopwatch import RETROZOO
 from tuning import network
 
 from retrozoo.games.jungle.material import Material, equivalence_of
+from retrozoo.runtime.stopwatch import RETROZOO
 
 slow = pytest.mark.slow
 

@@ -34,4 +34,4 @@ def test_a_trial_is_not_compared_with_a_real_run(tmp_path):
 
 def test_a_file_that_is_no_result_is_named(tmp_path):
     done = compare(tmp_path, result(), "solve_s 4")
-    assert done.returncode == 1 and "1.json is no result of make bench" in done.stderr
+    assert done.returncode == 1 and "1.json is no result of python -m benchmarks" in done.stderr

@@ -5,10 +5,10 @@ import sys
 
 import numpy as np
 import pytest
-from benchmarks.lookups import indexers_of, random_positions
-from benchmarks.stopwatch import RETROZOO, timed
 
 from retrozoo import jungle
+from retrozoo.analysis.bench import indexers_of, random_positions
+from retrozoo.runtime.stopwatch import RETROZOO, timed
 
 BESIDE_THE_CACHE = 250  # megabytes
 
@@ -20,7 +20,7 @@ def slow(*arguments):
 @pytest.fixture(scope="module")
 def mixed(tables):
     """Positions of every four-piece material. Their kernels are compiled, which takes memory."""
-    packed = random_positions(indexers_of(jungle), 200_000)
+    packed = random_positions(indexers_of("jungle"), 200_000)
     tables.probe_many(packed[:1])
     return packed
 
@@ -43,7 +43,7 @@ def test_a_batch_of_mixed_materials_stays_within_the_memory_limit(
     bound = ["--cache", f"{cache}M"] if cache else []
     cost = timed([*RETROZOO, "probe", "--batch", path, "--tables", folder, *bound, *options])
     assert cost.out.count("\n") == lines * repeats
-    assert cost.peak_mb <= (cache or 512) + BESIDE_THE_CACHE
+    assert cost.peak_bytes / 1e6 <= (cache or 512) + BESIDE_THE_CACHE
 
 
 @pytest.mark.slow
@@ -53,7 +53,7 @@ def test_a_batch_that_has_to_compile_stays_within_the_memory_limit(folder, tmp_p
     (path := tmp_path / "positions.txt").write_text(text)
     command = [*RETROZOO, "probe", "--batch", path, "--tables", folder, "--cache", f"{cache}M"]
     cost = timed(command, os.environ | {"RETROZOO_CACHE": str(tmp_path)})
-    assert cost.peak_mb <= cache + BESIDE_THE_CACHE
+    assert cost.peak_bytes / 1e6 <= cache + BESIDE_THE_CACHE
 
 
 SINGLES_THEN_ARRAYS = """
@@ -70,4 +70,4 @@ for _ in range(3):
 def test_memory_that_pages_give_up_is_not_kept_beside_whole_tables(folder, tmp_path, mixed):
     np.save(path := tmp_path / "positions.npy", mixed)
     cost = timed([sys.executable, "-c", SINGLES_THEN_ARRAYS, folder, path])
-    assert cost.peak_mb <= 512 + BESIDE_THE_CACHE
+    assert cost.peak_bytes / 1e6 <= 512 + BESIDE_THE_CACHE

@@ -41,11 +41,12 @@ _GROUPS = {  # under each heading of the overview: a command, its module and its
         "stats": ("tables", "count wins, losses and draws"),
         "export": ("tables", "write positions and values as CSV, JSON Lines or arrays"),
     },
-    "check the results": {
+    "check the results and the speed": {
         "verify": ("checks", "prove tables from the rules"),
         "certificate": ("checks", "write a winning strategy that anyone can check"),
         "reproduce": ("checks", "compare the published Dōbutsu results with ours"),
         "perft": ("positions", "count move sequences"),
+        "bench": ("bench", "time the solvers, lookups and the search on this machine"),
     },
     "connect other programs": {
         "uci": ("uci", "speak UCI to a board or a match runner"),

@@ -9,6 +9,8 @@ from retrozoo.cli.options import add_selection, selections_from
 from retrozoo.cli.output import print_json, print_rows
 from retrozoo.cli.parser import Parser
 from retrozoo.core.text import format_count, format_duration, format_size
+from retrozoo.core.version import __version__
+from retrozoo.runtime.stopwatch import compile_seconds, peak_memory
 from retrozoo.solvers.build import build
 from retrozoo.solvers.plan import Budget, Plan, describe_shortfall, make_plan, require_resources
 from retrozoo.storage.folder import tables_folder
@@ -49,7 +51,7 @@ def configure_solve(parser: Parser) -> None:
 
 
 def run_solve(args: Namespace) -> None:
-    began = time.perf_counter()
+    began, compiled = time.perf_counter(), compile_seconds()
     files = TableFiles(tables_folder(args.tables))
     selections = selections_from(args)
     tables = [
@@ -59,8 +61,9 @@ def run_solve(args: Namespace) -> None:
     ]
     budget = Budget.of(args.threads, args.memory, args.scratch)
     shared = dict(pair for each in selections.values() for pair in _shared_tables(each))
+    plan = make_plan(files, tables, budget, args.force)
     if args.dry_run:
-        _print_plan(files, make_plan(files, tables, budget, args.force), shared, args)
+        _print_plan(files, plan, shared, args)
         return
 
     built = build(files, tables, budget, args.force, scheduler=args.scheduler)
@@ -68,6 +71,7 @@ def run_solve(args: Namespace) -> None:
         summary_of(game).headline(each, files.statistics) for game, each in selections.items()
     ]
     seconds, skipped = time.perf_counter() - began, len(tables) - len(built)
+    compiling = compile_seconds() - compiled
     if args.json:
         print_json(
             {
@@ -76,6 +80,10 @@ def run_solve(args: Namespace) -> None:
                 "skipped": skipped,
                 "shared": shared,
                 "seconds": seconds,
+                "compile_seconds": compiling,  # a part of `seconds`
+                "version": __version__,
+                "threads": plan.allocation.threads,
+                "peak_bytes": peak_memory(),
                 "results": "\n".join(results).splitlines(),
             }
         )
@@ -84,7 +92,8 @@ def run_solve(args: Namespace) -> None:
     if built:
         size = format_size(sum(each.path.stat().st_size for each in built))
         where = built[0].path if len(built) == 1 else f"{len(built):,} tables to {files.folder}/"
-        print(f"Wrote {where} ({size}) in {format_duration(seconds)}.")
+        once = f" ({format_duration(compiling)} of it to compile the solver, once)"
+        print(f"Wrote {where} ({size}) in {format_duration(seconds)}{once if compiling else ''}.")
     if skipped:
         print(f"Kept {format_count(skipped, 'finished table')} in {files.folder}/.")
 
