@@ -17,7 +17,7 @@ from numba.extending import overload
 from retrozoo.core import types
 from retrozoo.core.position import Position, game_of
 from retrozoo.core.types import ScalarRules
-from retrozoo.jit.compile import OPTIONS, allow_in_kernels, kernel
+from retrozoo.jit.compile import INLINE_OPTIONS, allow_in_kernels, kernel
 from retrozoo.runtime.fork import fork_safe_lock
 from retrozoo.runtime.sources import source_digest
 
@@ -67,7 +67,7 @@ def dispatch_by_tag(
         implementation = getattr(module, method.__name__)
         return lambda game, *arguments: implementation(*arguments)
 
-    overload(method, jit_options=OPTIONS | {"forceinline": True}, strict=False)(resolve)
+    overload(method, jit_options=INLINE_OPTIONS, strict=False)(resolve)
     return method
 
 

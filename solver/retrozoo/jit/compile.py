@@ -27,6 +27,7 @@ from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 from numba.extending import register_jitable
 
+from retrozoo.jit.pipeline import InlineCompiler, KernelCompiler
 from retrozoo.runtime.files import atomic_write, write_all
 from retrozoo.runtime.resources import cache_folder
 from retrozoo.runtime.sources import source_digest
@@ -76,14 +77,15 @@ class _Cache(NullCache):  # type: ignore[misc]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+INLINE_OPTIONS = OPTIONS | {"forceinline": True, "pipeline_class": InlineCompiler}
 
 _registered: set[Callable[..., Any]] = set()
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code between runs."""
-    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=KernelCompiler, **OPTIONS)(function)
     if function.__module__.startswith("retrozoo.") and dispatcher is not function:
         dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
@@ -93,7 +95,7 @@ def inline(function: Function) -> Function:
     """Let kernels call and inline a function. Called from Python, it is still ordinary Python."""
     if function not in _registered:
         _registered.add(function)
-        register_jitable(forceinline=True, **OPTIONS)(function)
+        register_jitable(**INLINE_OPTIONS)(function)
     return function
 
 

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import overload
 
-from retrozoo.jit.compile import OPTIONS
+from retrozoo.jit.compile import INLINE_OPTIONS, OPTIONS
 from retrozoo.jit.simd import WORD, emit_prefetch, instruction
 from retrozoo.runtime import memory
 
@@ -48,7 +48,7 @@ def _crc32(address: int, size: int, start: int) -> int:
     return crc ^ _ONES
 
 
-_INLINED = {"jit_options": {"forceinline": True, **OPTIONS}, "strict": False}
+_INLINED = {"jit_options": INLINE_OPTIONS, "strict": False}
 overload(memory.peek, **_INLINED)(lambda address: lambda address: _load(address))
 overload(memory.poke, **_INLINED)(lambda address, byte: lambda address, byte: _store(address, byte))
 overload(memory.prefetch, **_INLINED)(lambda address: lambda address: _fetch(address))

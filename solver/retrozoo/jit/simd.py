@@ -26,7 +26,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 from retrozoo.core.types import Ints
-from retrozoo.jit.compile import OPTIONS
+from retrozoo.jit.compile import INLINE_OPTIONS
+from retrozoo.jit.pipeline import array_field
 
 WORD = ir.IntType(64)
 
@@ -55,7 +56,7 @@ def instruction(result: Any) -> Callable[[Callable[..., Any]], Callable[..., Any
     def decorate(emit: Callable[..., Any]) -> Callable[..., Any]:
         def lower(context: Any, builder: Any, numba_type: Any, value: Any) -> Any:
             if isinstance(numba_type, types.Array):
-                return context.make_array(numba_type)(context, builder, value).data
+                return array_field(context, builder, numba_type, value, "data")
             if isinstance(numba_type, types.Integer):
                 return context.cast(builder, value, numba_type, types.int64)
             return value
@@ -117,7 +118,7 @@ def _define_operator(method: str, *operators: Any) -> None:
 
     for each in operators:
         implementation = unary if each is operator.invert else binary
-        overload(each, jit_options={"forceinline": True, **OPTIONS}, strict=False)(implementation)
+        overload(each, jit_options=INLINE_OPTIONS, strict=False)(implementation)
 
 
 _define_operator("and_", operator.and_, operator.iand)
