@@ -55,6 +55,11 @@ def test_the_charts_show_the_rat_beating_the_elephant(tables):
     )
     assert cells[0, -1] > 0 > cells[1, -1]  # the rat's column, against the elephant and the lion
     assert (cells == -cells.T).all()
+    ranked = plot_materials(tables.stats("jungle", pieces=2, sort="draws")).axes[0].images[0]
+    assert sorted(cells.sum(axis=0), reverse=True) == pytest.approx(
+        [*ranked.get_array().sum(axis=0)]
+    )
+    assert (ranked.get_array() == -ranked.get_array().T).all()
     wins, _, losses = plot_shares(tables.stats("jungle", "RvE", each=True)).axes[0].containers
     assert (wins.datavalues > losses.datavalues).all()
 

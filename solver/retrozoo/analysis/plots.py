@@ -83,7 +83,8 @@ def plot_materials(statistics: Statistics) -> Any:
     """Plot a heat map of which Jungle material beats which.
 
     A cell is the percentage of positions that its column's animals win against its row's, minus the
-    percentage that they lose. Both sides to move count equally.
+    percentage that they lose. Both sides to move count equally. Sorted statistics get the
+    strongest animals first.
     """
     panels: dict[tuple[int, ...], dict[tuple[str, str], float]] = {}  # by the numbers of animals
     for counts in statistics["each"]:
@@ -94,9 +95,7 @@ def plot_materials(statistics: Statistics) -> Any:
             panel = panels.setdefault((len(ours), len(theirs)), {})
             total = first["positions"] + second["positions"]
             panel[ours, theirs] = 100 * lead / total if total else np.nan
-    names = [
-        [[*dict.fromkeys(side)] for side in zip(*leads, strict=True)] for leads in panels.values()
-    ]
+    names = [_axis_names(leads, "sort" in statistics) for leads in panels.values()]
     heights = [len(rows) for _, rows in names]
     width = max(len(columns) for columns, _ in names)
     cell = max(_CELL, min(4 / max(width, *heights), 3 * _CELL))
@@ -110,6 +109,15 @@ def plot_materials(statistics: Statistics) -> Any:
     shape: dict[str, Any] = {"fraction": 0.2 / size[1], "pad": 0.15 / size[1], "aspect": 25}
     figure.colorbar(cells, ax=grid, location="bottom", label=label, **shape)
     return figure
+
+
+def _axis_names(leads: dict[tuple[str, str], float], ranked: bool) -> list[list[str]]:
+    """Return the columns' animals and the rows', by their total lead if `ranked`."""
+    scores: list[dict[str, float]] = [{}, {}]
+    for names, lead in leads.items():
+        for own, name, sign in zip(scores, names, (1, -1), strict=True):
+            own[name] = own.get(name, 0) + sign * np.nan_to_num(lead) * ranked
+    return [sorted(own, key=own.__getitem__, reverse=True) for own in scores]
 
 
 def _draw_cells(

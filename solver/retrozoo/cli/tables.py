@@ -98,8 +98,9 @@ def _add_filters(parser: Parser) -> None:
 def configure_stats(parser: Parser) -> None:
     """Count wins, losses and draws, for the player to move.
 
-    Totals need no table if they are in retrozoo's catalogue. Filters, and a Dōbutsu MATERIAL, count
-    the positions that export would write; in Jungle their mirror images count too.
+    Totals need no table if they are in retrozoo's catalogue. With a filter, or a Dōbutsu MATERIAL
+    as for export, it counts the positions that export would write, and in Jungle their mirror
+    images too. --at-home and --sort add percentages.
 
     examples:
       retrozoo stats dobutsu

@@ -75,6 +75,7 @@ def answer(selection: JungleSelection, query: Query) -> Statistics:
                     f"{name}_percent": round(_percent(counts, name), 2) for name in _OUTCOMES
                 }
     if column := query.sort:
+        found["sort"] = column
         value = _percent if column in _OUTCOMES else getitem
         found["each"].sort(key=lambda part: value(part[to_move or SIDES[0]], column), reverse=True)
     return found
