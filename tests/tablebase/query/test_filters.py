@@ -54,7 +54,7 @@ class Plain:
 
     def __init__(self, tables):
         self.value, self.moves = cache(tables.probe), cache(self._moves)
-        self.is_reachable = tables.is_reachable
+        self.is_reachable, self.is_terminal = cache(tables.is_reachable), cache(self.is_terminal)
         indexer = dobutsu.Indexer(HANDICAP)
         every = dobutsu.unpack(
             indexer.positions(np.flatnonzero(indexer.valid(range(indexer.size))))

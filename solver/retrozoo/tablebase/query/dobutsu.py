@@ -49,8 +49,9 @@ def answer(selection: DobutsuSelection, query: Query) -> Statistics:
 
 def _count(rows: "RowFilter", job: Job, share: float) -> Statistics:
     def count_block(start: int) -> tuple[Ints, int]:
-        entries = rows.entries(start)
-        return np.bincount(entries["code"], minlength=CODE_COUNT), int(entries["reachable"].sum())
+        offsets, codes = rows.apply(start)
+        reachable = np.count_nonzero(rows.are_reachable(start, offsets)) if offsets.size else 0
+        return np.bincount(codes, minlength=CODE_COUNT), int(reachable)
 
     codes, reachable = np.zeros(CODE_COUNT, np.int64), 0
     with job.phase("reading", share):

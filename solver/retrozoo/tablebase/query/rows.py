@@ -107,8 +107,14 @@ class RowFilter:
         entries = np.zeros(offsets.size, ENTRY)
         entries["index"], entries["code"] = offsets.astype(np.int64) + start, codes
         if self.has_reachable and offsets.size:
-            entries["reachable"] = self._reachable_bits(start)[offsets >> 3] >> (offsets & 7) & 1
+            entries["reachable"] = self.are_reachable(start, offsets)
         return entries
+
+    def are_reachable(self, start: int, offsets: Ints) -> Flags:
+        """Return which of the offsets that pass in a block are reachable."""
+        if (known := self._filters.get("reachable")) is not None:
+            return np.full(offsets.size, known)
+        return np.unpackbits(self._reachable_bits(start), bitorder="little").view(np.bool_)[offsets]
 
     def apply(self, start: int) -> tuple[Ints, Bytes]:
         """Return the offsets that pass in the block at `start`, ascending, and their codes."""
@@ -177,12 +183,12 @@ class RowFilter:
             )
         if self._dtz:
             codes *= self._dtz.read(start, stop) == DRAWN
-        if offsets is None:
-            offsets = np.empty(codes.size, np.int32)
-            offsets = offsets[: _list_wanted(codes, self._wanted, offsets)]
-        else:
+        if offsets is not None:
             offsets = offsets[self._wanted[codes[offsets]]]
-        return offsets, codes[offsets]
+            return offsets, codes[offsets]
+        offsets, kept = np.empty(codes.size, np.int32), np.empty_like(codes)
+        size = _list_wanted(codes, self._wanted, offsets, kept)
+        return offsets[:size], kept[:size]
 
     def _has_material(self, packed: Packed, _: Bytes) -> Flags:
         return np.asarray(np.any([test(packed) for test in self._materials], axis=0))
@@ -246,8 +252,8 @@ def _wanted_codes(filters: Filters) -> Flags:
 
 
 @kernel
-def _list_wanted(codes: Bytes, wanted: Flags, offsets: Ints) -> int:
-    """Write the offsets of the wanted codes to `offsets`, and return their number.
+def _list_wanted(codes: Bytes, wanted: Flags, offsets: Ints, kept: Bytes) -> int:
+    """Write the wanted codes to `kept` and their offsets to `offsets`, and return their number.
 
     Most stretches have no code between the least and the greatest wanted one. A vectorised minimum
     detects that, and the stretch is skipped.
@@ -261,8 +267,9 @@ def _list_wanted(codes: Bytes, wanted: Flags, offsets: Ints) -> int:
         for at in range(stretch.size):
             nearest = min(nearest, np.uint8(stretch[at] - low))
         for at in range(stretch.size if nearest <= high - low else 0):
-            offsets[np.uint64(listed)] = start + at
-            listed += wanted[stretch[at]]
+            code = stretch[at]
+            offsets[np.uint64(listed)], kept[np.uint64(listed)] = start + at, code
+            listed += wanted[code]
     return listed
 
 
