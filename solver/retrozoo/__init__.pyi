@@ -9,6 +9,7 @@ from .analysis.review import annotated_pgn as annotated_pgn
 from .analysis.review import review_record as review_record
 from .analysis.scan import scan as scan
 from .analysis.stats import count_space as count_space
+from .analysis.verify import verify as verify
 from .core.errors import AmbiguousMoveError as AmbiguousMoveError
 from .core.errors import CorruptTableError as CorruptTableError
 from .core.errors import IllegalMoveError as IllegalMoveError
@@ -46,4 +47,3 @@ from .solvers.reference import GamePosition as GamePosition
 from .solvers.reference import solve_game as solve_game
 from .tablebase.tablebase import Tablebase as Tablebase
 from .tablebase.tablebase import open_tablebase as open_tablebase
-from .verifier.verify import verify as verify

@@ -29,7 +29,7 @@
 
 enum { RAT = 0, TIGER = 5, LION = 6, ELEPHANT = 7, KINDS = 8, ANIMALS = 16 };
 enum { FILES = 7, RANKS = 9, SQUARES = 63, NOWHERE = JUNGLE_CAPTURED, LAND = 49, ANYWHERE = 61 };
-enum { VERSION = 3, HEADER = 44, RECORD = 8, PADDING = 8, MAX_ANIMALS = 6, INNER = 3 };
+enum { VERSION = 3, HEADER = 44, RECORD = 8, PADDING = 8, MAX_ANIMALS = 6, CUBE_ANIMALS = 3 };
 enum { OFFSET_BITS = 20, HEAD_BITS = 24, GROUP_BITS = 34, DEEPEST_FOLDER = 8 };
 
 #define BIT(square) ((uint64_t)1 << (square))
@@ -50,8 +50,9 @@ typedef struct Table {
 
 typedef struct {
     Table *table;
+    uint8_t is_named; /* whether a file has this material's name, be it sound or not */
     uint8_t swapped;
-    uint8_t actors[MAX_ANIMALS]; /* the animal that plays the part of each of the table's */
+    uint8_t order[MAX_ANIMALS]; /* the animal that plays the part of each of the table's */
 } Material;
 
 struct jungle_wdl {
@@ -60,7 +61,7 @@ struct jungle_wdl {
     Table *tables;
     uint32_t crcs[8][256];             /* of a byte that so many zero bytes follow */
     uint8_t neighbours[SQUARES][4];    /* the lengthwise ones first */
-    uint8_t places[2][2][2][SQUARES];  /* by swapped, mirrored, swims and square */
+    uint8_t digits[2][2][2][SQUARES];  /* by swapped, mirrored, swims and square */
     int8_t sideways[SQUARES];          /* -1 on the left, 0 on file d, 1 on the right */
     Material materials[1 << ANIMALS];  /* by the set of animals on the board */
 };
@@ -68,7 +69,7 @@ struct jungle_wdl {
 typedef struct {
     const uint8_t *block;
     uint32_t length; /* in bits */
-    uint32_t number, places, row;
+    uint32_t number, digits, row;
 } Lookup;
 
 /* Reading a block */
@@ -100,7 +101,7 @@ static int find_block(const jungle_wdl *all, Table *table, Lookup *lookup) {
     return 1;
 }
 
-/* A file that was made to mislead cannot lead this outside the block. */
+/* Even a forged file cannot make this read outside the block. */
 static inline uint64_t read_bits(const Lookup *in, uint32_t at, unsigned count) {
     const uint8_t *byte = in->block + (at < in->length ? at : in->length) / 8;
     return (read32(byte) | (uint64_t)read32(byte + 4) << 32) >> at % 8 & (BIT(count) - 1);
@@ -119,21 +120,21 @@ static inline uint32_t read_cell(const Lookup *in, uint32_t matrix, uint32_t row
     return read_bits(in, start + rows * row_bits + cell * cell_bits, cell_bits);
 }
 
-/* Starts to fetch what says where a matrix's cells are. */
+/* Prefetches a matrix's head, groups and slots. */
 static inline void prefetch_head(const Lookup *in, uint32_t matrix) {
     for (int line = 0; line < 3; line++)
         PREFETCH((void *)((uintptr_t)in->block + matrix / 8 + 64 * line));
 }
 
 static Lookup locate(const jungle_wdl *all, const Material *material, const uint8_t *squares) {
-    int animals = material->table->animals, outer = animals - INNER, lean = 0;
+    int animals = material->table->animals, leading = animals - CUBE_ANIMALS, lean = 0;
     Lookup lookup = {0};
-    for (int i = 0; i < outer; i++) lean = 2 * lean + all->sideways[squares[material->actors[i]]];
+    for (int i = 0; i < leading; i++) lean = 2 * lean + all->sideways[squares[material->order[i]]];
     for (int i = 0; i < animals; i++) {
-        int animal = material->actors[i], swims = animal % KINDS == RAT;
-        uint32_t place = all->places[material->swapped][lean > 0][swims][squares[animal]];
-        if (i < outer) lookup.number = lookup.number * (swims ? ANYWHERE : LAND) + place;
-        else lookup.places = lookup.places << 8 | place;
+        int animal = material->order[i], swims = animal % KINDS == RAT;
+        uint32_t digit = all->digits[material->swapped][lean > 0][swims][squares[animal]];
+        if (i < leading) lookup.number = lookup.number * (swims ? ANYWHERE : LAND) + digit;
+        else lookup.digits = lookup.digits << 8 | digit;
     }
     return lookup;
 }
@@ -153,9 +154,9 @@ static int best_of(const jungle_wdl *all, Table *table, Lookup *lookups, int cou
     }
     for (in = lookups; in < end; in++) prefetch_head(in, read_bits(in, 0, OFFSET_BITS));
     for (in = lookups; in < end; in++)
-        in->row = read_cell(in, OFFSET_BITS, in->places >> 16, in->places >> 8 & 255);
+        in->row = read_cell(in, OFFSET_BITS, in->digits >> 16, in->digits >> 8 & 255);
     for (in = lookups; in < end; in++) {
-        uint32_t cell = read_cell(in, read_bits(in, 0, OFFSET_BITS), in->row, in->places & 255);
+        uint32_t cell = read_cell(in, read_bits(in, 0, OFFSET_BITS), in->row, in->digits & 255);
         int value = values[cell < 7 ? cell : 7];
         if (value > best) best = value;
     }
@@ -204,7 +205,7 @@ static int probe(const jungle_wdl *all, uint8_t *squares, unsigned present, cons
 
     if (!own || enemies & BIT(DENS[turn])) return JUNGLE_LOSS;
     if (!enemies || own & BIT(DENS[1 - turn])) return JUNGLE_WIN;
-    if (!material->table) return JUNGLE_MISSING;
+    if (!material->table) return material->is_named ? JUNGLE_DAMAGED : JUNGLE_MISSING;
     if (own & TRAPS[1 - turn]) return JUNGLE_WIN;
     if (turn == material->swapped) {
         lookups[0] = locate(all, material, squares);
@@ -212,7 +213,7 @@ static int probe(const jungle_wdl *all, uint8_t *squares, unsigned present, cons
     }
 
     for (int i = 0; i < material->table->animals; i++) {
-        int animal = material->actors[i], from = squares[animal];
+        int animal = material->order[i], from = squares[animal];
         if (animal / KINDS != turn) continue;
         for (int direction = 0; direction < 4; direction++) {
             int to = destination(all, animal, from, direction, own | enemies);
@@ -263,6 +264,42 @@ int jungle_wdl_probe(const jungle_wdl *all, const unsigned char given[ANIMALS], 
 
 /* Finding the files */
 
+/* Reads names of rules, each ended by a comma, a hyphen or `end`. Returns -1 for any other text. */
+static int parse_rules(const char *text, const char *end) {
+    static const char *const NAMES[] = {
+        "elephant-takes-rat",       "rats-fight-across-bank", "tiger-lengthwise-only",
+        "elephant-never-takes-rat", "trapped-cannot-capture", "leiden", "standard"};
+    static const int FLAGS[] = {1, 2, 4, 8, 16, 1 | 2, 0}, COUNT = sizeof FLAGS / sizeof *FLAGS;
+    int rules = 0;
+    for (; text < end; text++) {
+        int known = 0;
+        while (known < COUNT && strncmp(text, NAMES[known], strlen(NAMES[known]))) known++;
+        if (known == COUNT) return -1;
+        rules |= FLAGS[known];
+        text += strlen(NAMES[known]);
+        if (text < end && *text != ',' && *text != '-') return -1;
+    }
+    return rules;
+}
+
+int jungle_wdl_rules(const char *names) { return parse_rules(names, names + strlen(names)); }
+
+/* Notes the material of a name such as jungle-leiden-wdl-ERvLT.h5, for either colour. If the file's
+ * header is damaged, only this can tell its table from a missing one. */
+static void note_name(jungle_wdl *all, const char *name) {
+    static const char LETTERS[] = "RCDWPTLE";
+    const char *at = strstr(name, "-wdl-"), *letter;
+    unsigned kinds[2] = {0, 0}, side = 0;
+    if (strncmp(name, "jungle-", 7) || parse_rules(name + 7, at) != (int)all->rules) return;
+    for (at += 5; *at != '.'; at++) {
+        if (*at == 'v' && !side) side = 1;
+        else if (*at && (letter = strchr(LETTERS, *at))) kinds[side] |= 1u << (letter - LETTERS);
+        else return;
+    }
+    all->materials[kinds[0] | kinds[1] << KINDS].is_named = 1;
+    all->materials[kinds[1] | kinds[0] << KINDS].is_named = 1;
+}
+
 /* A record's set of animals, or 0 unless they are distinct and swim as the first record's do. */
 static unsigned animals_of(const uint8_t *record, const uint8_t *first, uint32_t animals) {
     unsigned set = 0;
@@ -274,7 +311,7 @@ static unsigned animals_of(const uint8_t *record, const uint8_t *first, uint32_t
     return record[0] <= 1 ? set : 0;
 }
 
-/* Takes a mapped file on, if it is a table of the wanted rules with a sound header. */
+/* Adds a mapped file, if it is a table of the wanted rules with a sound header. */
 static int add_table(jungle_wdl *all, uint8_t *file, size_t size) {
     uint32_t animals = read32(file + 20);
     uint64_t records = read32(file + 24), materials = read32(file + 28), blocks = 1;
@@ -288,7 +325,7 @@ static int add_table(jungle_wdl *all, uint8_t *file, size_t size) {
         return 0;
     for (record = first; record < end; record += RECORD)
         if (!animals_of(record, first, animals)) return 0;
-    for (uint32_t i = 1; i + INNER <= animals; i++)
+    for (uint32_t i = 1; i + CUBE_ANIMALS <= animals; i++)
         blocks *= first[i] % KINDS == RAT ? ANYWHERE : LAND;
     if (directory + 4 * (blocks + 1) > size) return 0;
 
@@ -301,7 +338,7 @@ static int add_table(jungle_wdl *all, uint8_t *file, size_t size) {
         Material *material = &all->materials[animals_of(record, first, animals)];
         material->table = table;
         material->swapped = record[0];
-        memcpy(material->actors, record + 1, animals);
+        memcpy(material->order, record + 1, animals);
     }
     return 1;
 }
@@ -317,19 +354,20 @@ static void add_folder(jungle_wdl *all, int descriptor, int depth) {
         const char *name = entry->d_name, *suffix = strrchr(name, '.');
         int is_named_as_table = strstr(name, "-wdl-") && suffix && !strcmp(suffix, ".h5");
         struct stat status;
-        int inner;
+        int opened;
         if (name[0] == '.' || fstatat(descriptor, name, &status, 0)) continue;
         if (S_ISDIR(status.st_mode) && depth < DEEPEST_FOLDER) {
-            if ((inner = openat(descriptor, name, O_RDONLY)) < 0) continue;
-            add_folder(all, inner, depth + 1);
+            if ((opened = openat(descriptor, name, O_RDONLY)) < 0) continue;
+            add_folder(all, opened, depth + 1);
         } else if (S_ISREG(status.st_mode) && is_named_as_table) {
-            if ((inner = openat(descriptor, name, O_RDONLY)) < 0) continue;
-            if (!fstat(inner, &status) && status.st_size >= HEADER + 4) { /* it may be a new file */
-                void *file = mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, inner, 0);
+            note_name(all, name);
+            if ((opened = openat(descriptor, name, O_RDONLY)) < 0) continue;
+            if (!fstat(opened, &status) && status.st_size >= HEADER + 4) { /* it may be a new file */
+                void *file = mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, opened, 0);
                 if (file != MAP_FAILED && !add_table(all, file, status.st_size))
                     munmap(file, status.st_size);
             }
-            close(inner);
+            close(opened);
         }
     }
     closedir(folder);
@@ -355,8 +393,8 @@ static void fill_constants(jungle_wdl *all) {
             int swapped = view / 2, mirrored = view % 2;
             int seen = (swapped ? RANKS - 1 - rank : rank) * FILES;
             seen += mirrored ? FILES - 1 - file : file;
-            all->places[swapped][mirrored][0][seen] = lower[0];
-            all->places[swapped][mirrored][1][seen] = lower[1];
+            all->digits[swapped][mirrored][0][seen] = lower[0];
+            all->digits[swapped][mirrored][1][seen] = lower[1];
         }
         if (square != DENS[0] && square != DENS[1]) {
             lower[0] += !is_water(square);

@@ -16,8 +16,8 @@ enum {
     JUNGLE_DRAW = 0,
     JUNGLE_CURSED_WIN = 1,
     JUNGLE_WIN = 2,
-    JUNGLE_MISSING = 3, /* no sound file has the table, or one that a capture leads to */
-    JUNGLE_DAMAGED = 4, /* a block of the table fails its checksum */
+    JUNGLE_MISSING = 3, /* no file has the table, or a table that a capture leads to */
+    JUNGLE_DAMAGED = 4, /* such a file is there, but is damaged or cannot be read */
     JUNGLE_ILLEGAL = 5  /* the squares are no position */
 };
 
@@ -30,14 +30,20 @@ enum {
     JUNGLE_TRAPPED_CANNOT_CAPTURE = 16
 };
 
+/* Returns the flags for names such as "leiden,tiger-lengthwise-only", or -1 if one is unknown. */
+int jungle_wdl_rules(const char *names);
+
 /* Squares run along the ranks: a1 = 0, b1 = 1, ... g9 = 62. The first player's den is d1. */
 enum { JUNGLE_CAPTURED = 63 };
 
 typedef struct jungle_wdl jungle_wdl;
 
-/* Maps the tables for some rules that are in a folder or below it. Gives NULL and sets errno if the
- * folder cannot be read or memory runs out. A file must not be written to while it is mapped;
- * retrozoo itself replaces a table by renaming, which is safe. */
+/* Maps the tables for some rules that are in a folder or below it. Returns NULL and sets errno if
+ * the folder cannot be read or memory runs out. A file must not be written to while it is mapped;
+ * retrozoo itself replaces a table by renaming, which is safe.
+ *
+ * A table also serves the materials that play like its own, and lists them in its header. If that
+ * is damaged, those others are JUNGLE_MISSING. */
 jungle_wdl *jungle_wdl_open(const char *folder, unsigned rules);
 
 /* The most animals of any table that was found, or 0. */

@@ -153,6 +153,23 @@ def test_the_example_names_each_error_and_goes_on(probe, built, tmp_path):
     assert probe([], tmp_path, "laiden").returncode == probe([], tmp_path / "none").returncode == 2
 
 
+@pytest.mark.parametrize("rules", ["standard", "leiden,tiger-lengthwise-only"])
+@pytest.mark.parametrize("damage", [lambda data: flipped(data, 170), lambda data: data[:20]])
+def test_a_damaged_header_is_told_from_a_missing_table(probe, tmp_path, rules, damage):
+    path = wdl_path(build_wdl(tmp_path, "EvL", rules=rules), "EvL", rules)
+    path.write_bytes(damage(path.read_bytes()))
+    fens = ["7/7/3E3/7/7/7/l6/7/7 w", "7/7/3e3/7/7/7/L6/7/7 w", "7/7/3R3/7/7/7/r6/7/7 w"]
+    assert probe(fens, tmp_path, rules).stdout.split() == ["damaged", "damaged", "missing"]
+    assert probe(fens, tmp_path, "leiden").stdout.split() == ["missing"] * 3
+
+
+def test_the_committed_table_of_format_3_still_reads(probe, folder):
+    packed, due = expected_wdl(folder, "EvL")
+    fens = [position.fen() for position in jungle.unpack(packed)]
+    found = probe(fens, HERE.parent / "fixtures/format-3").stdout.split()
+    assert list(map(int, found)) == due.tolist()
+
+
 @pytest.mark.parametrize(("damage", "versions"), [("flips", 2500), ("cuts", 200)])
 def test_damage_gives_no_wrong_value(fuzz, built, folder, tmp_path, damage, versions):
     positions = expected_wdl(folder, "EvL", sample=200)

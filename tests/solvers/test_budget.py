@@ -60,7 +60,9 @@ def test_finished_tables_take_no_memory_from_the_budget(folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("what", ["dobutsu", "jungle ELRvTW --dtz", "jungle --pieces 4"])
+@pytest.mark.parametrize(
+    "what", ["dobutsu", "jungle ELRvTW --dtz", "jungle EWRvPR --metric wdl", "jungle --pieces 4"]
+)
 def test_the_least_budget_that_is_named_works_from_a_cold_cache(tmp_path, monkeypatch, what):
     monkeypatch.setenv("RETROZOO_CACHE", str(tmp_path / "cache"))
     options = (*what.split(), "--tables", tmp_path, "--threads", "4", "--memory")

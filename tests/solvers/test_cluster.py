@@ -53,6 +53,14 @@ pathlib.Path.replace = replace
 """
 
 
+def test_a_cluster_builds_wdl_tables(start, cluster, tmp_path):
+    address, worker = cluster
+    start(*worker)
+    built = retrozoo.solve("jungle", "ERvL", metric="wdl", scheduler=address, folder=tmp_path)
+    assert [table.digest for table in built] == [catalogue_digests()[each.name] for each in built]
+    assert len(built) == 3
+
+
 def test_a_cluster_that_loses_a_worker_builds_the_same_tables(start, cluster, tmp_path):
     (address, worker), shared = cluster, tmp_path / "shared"
     (tmp_path / "doom.py").write_text(DIE_AT_THE_SECOND_TABLE)

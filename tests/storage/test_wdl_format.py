@@ -4,6 +4,7 @@ import hashlib
 import json
 import struct
 import zlib
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -18,7 +19,7 @@ from retrozoo.storage.wdl import writer
 from retrozoo.storage.wdl.codec import Buffers, decode_block, encode_block
 from retrozoo.storage.wdl.reader import WdlFile
 from retrozoo.tablebase.files import identify
-from wdl_support import build_wdl, canonical_of, expected_wdl, wdl_path
+from wdl_support import build_wdl, canonical_of, expected_wdl, flipped, wdl_path
 
 
 @pytest.fixture(scope="module")
@@ -165,6 +166,21 @@ def test_the_digest_does_not_depend_on_the_order_of_the_animals(tmp_path, monkey
         digests |= {file.digest, file.compute_digest()}
         files.add(path.read_bytes())
     assert (len(files), len(digests)) == (3, 1)
+
+
+def test_the_committed_table_of_format_3_has_todays_digest(built):
+    _, old = identify(Path(__file__).parents[1] / "fixtures/format-3/jungle-wdl-EvL.h5")
+    assert old.compute_digest() == old.digest == identify(wdl_path(built, "EvL"))[1].digest
+
+
+@pytest.mark.parametrize("offset", [3, 21, 47])
+def test_a_damaged_user_block_is_reported_with_its_remedy(cli, built, tmp_path, offset):
+    path = wdl_path(built, "EvL")
+    (tmp_path / path.name).write_bytes(flipped(path.read_bytes(), 8 * offset))
+    options = ("jungle", "EvL", "--metric", "wdl", "--tables", tmp_path)
+    result = cli("stats", *options)
+    assert result.code == 4 and "solve jungle EvL --metric wdl --force" in result.err
+    assert cli("solve", *options, "--force").code == cli("stats", *options).code == 0
 
 
 def test_the_file_does_not_depend_on_the_threads(built, tmp_path):

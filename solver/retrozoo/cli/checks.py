@@ -28,7 +28,9 @@ def configure_verify(parser: Parser) -> None:
     """Prove tables from the rules: every value must follow from the values after each move.
 
     With no game, it checks every table file in the folder. With a game, it checks every copy of the
-    selected tables, and their DTZ tables if they exist. It names any file that it does not check.
+    selected tables, in every metric that has been built. It names any file that it does not check.
+    A WDL table is compared with DTM and DTZ tables that are solved and proved in a temporary
+    folder, so it takes as long as they do.
 
     examples:
       retrozoo verify dobutsu
@@ -43,6 +45,7 @@ def configure_verify(parser: Parser) -> None:
 
 
 def run_verify(args: Namespace) -> int:
+    from retrozoo.analysis.verify import quiet_solver
     from retrozoo.verifier.verify import survey_all, survey_selection, verify_files
 
     files, selections = TableFiles(tables_folder(args.tables)), selections_from(args)
@@ -56,7 +59,9 @@ def run_verify(args: Namespace) -> int:
             f"no tables{' of that metric' * bool(survey.unselected)} in {files.folder}/",
             with_tables_option("retrozoo solve", files.folder),
         )
-    results = verify_files(files, survey.tables, args.quick, args.threads)
+    results = verify_files(
+        files, survey.tables, args.quick, args.threads, quiet_solver(args.threads)
+    )
     if args.json:
         entries = [
             asdict(result) | {"first_failures": [each._asdict() for each in result.first_failures]}

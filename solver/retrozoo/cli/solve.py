@@ -27,8 +27,8 @@ def configure_solve(parser: Parser) -> None:
 
     With no game named, it solves Dōbutsu, and Jungle up to four pieces. Jungle gets both DTM and
     DTZ tables, since the engine needs both to play correctly under the 30-move rule; use --metric
-    to build only one. An interrupted run resumes where it stopped, even in the middle of a long
-    table.
+    to build only one, or the far smaller WDL tables, which only say who wins. An interrupted run
+    resumes where it stopped, even in the middle of a long table.
 
     examples:
       retrozoo solve
@@ -37,7 +37,7 @@ def configure_solve(parser: Parser) -> None:
       retrozoo solve dobutsu --memory 350M
       retrozoo solve jungle ERvLT --rules leiden
       retrozoo solve jungle EWRvPR --metric dtm
-      retrozoo solve jungle --pieces 5 --dry-run
+      retrozoo solve jungle --pieces 5 --metric wdl --dry-run
     """
     add_selection(parser, "every material of up to N pieces", optional=True)
     parser.add_shared("metric")

@@ -43,7 +43,8 @@ def solve(
     `folder` has the same default as in `open_tablebase`. Finished tables are skipped unless `force`
     is set. `memory`, such as "350M" or a number of bytes, bounds the peak of the whole process, and
     data that does not fit goes to the folder `scratch`. `scheduler` is the address of a Dask
-    cluster to build on. Jungle gets both DTM and DTZ tables, unless `metric` is "dtm" or "dtz".
+    cluster to build on. Jungle gets both DTM and DTZ tables, unless `metric` names "dtm", "dtz"
+    or "wdl".
     """
     selection = make_selection(
         game, materials, rules, without, variant, pieces=pieces, metric=metric, dtz=dtz

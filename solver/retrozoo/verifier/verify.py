@@ -5,14 +5,13 @@ one in the *catalogue*, the list of known tables that ships with the package.
 """
 
 import json
-import logging
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-from retrozoo.core.game import STANDARD
-from retrozoo.core.metrics import Metric
+from retrozoo.core.metrics import WDL, Metric
 from retrozoo.runtime.jobs import Job, Progress
 from retrozoo.runtime.resources import thread_count
 from retrozoo.storage.format import VALUES
@@ -20,47 +19,20 @@ from retrozoo.storage.reader import TableFile
 from retrozoo.tablebase.catalogue import catalogue_digests, without_histograms
 from retrozoo.tablebase.files import FoundTable, Survey, TableFiles, survey_folder
 from retrozoo.tablebase.query.stats import summary_of
-from retrozoo.tablebase.registry import make_selection, selected_tables
+from retrozoo.tablebase.registry import selected_tables
 from retrozoo.tablebase.table import Selection
-from retrozoo.tablebase.tablebase import Tablebase, files_of
 from retrozoo.verifier import dobutsu, jungle
 from retrozoo.verifier.checks import Verification, compare
+from retrozoo.verifier.wdl import Solve, WdlProver
 
 _DIGEST_SHARE = 0.1  # of the time that a proof takes
 
 # Each checks one of its game's tables against the rules, and adds its findings to the result.
-PROVERS: dict[str, Callable[[TableFiles, Any, Job, Verification], None]] = {
+Prover: TypeAlias = Callable[[TableFiles, Any, Job, Verification], None]
+PROVERS: dict[str, Prover] = {
     "dobutsu": dobutsu.prove,
     "jungle": jungle.prove,
 }
-
-
-def verify(
-    tables: Tablebase,
-    game: str,
-    *materials: str,
-    pieces: int | None = None,
-    rules: str = STANDARD,
-    without: Iterable[str] = (),
-    variant: object = None,
-    quick: bool = False,
-    threads: int | None = None,
-    progress: bool = True,
-    dtz: bool = False,
-    metric: str | Iterable[str] | None = None,
-) -> list[Verification]:
-    """Check tables as `retrozoo verify` does. Return a result for each file, sound or not.
-
-    `quick` skips the proof from the rules, and only compares digests. `metric` is "dtm", "dtz" or
-    both. By default the DTM tables are checked, and any DTZ tables that are present.
-    """
-    selection = make_selection(
-        game, materials, rules, without, variant, pieces=pieces, dtz=dtz, metric=metric
-    )
-    survey = survey_selection(files := files_of(tables), selection)
-    for reason in survey.skipped.values():
-        logging.getLogger("retrozoo").warning("Not checked: %s", reason)
-    return verify_files(files, survey.tables, quick, threads, progress)
 
 
 def survey_selection(files: TableFiles, selection: Selection) -> Survey:
@@ -68,7 +40,7 @@ def survey_selection(files: TableFiles, selection: Selection) -> Survey:
     files.close()  # check what is on the disk, and not what was read from it earlier
     for table in selected_tables(selection):
         files.statistics(table)  # a missing one is better found now than in ten minutes
-    tables = selected_tables(selection.with_default_metrics())
+    tables = selected_tables(replace(selection, metric=selection.metric or selection.metrics))
     order = {table.path.name.lower(): at for at, table in enumerate(tables)}
     survey = survey_folder(files.folder, lambda path: path.name.lower() in order)
     survey.require_undamaged()
@@ -103,9 +75,10 @@ def verify_files(
     chosen: Sequence[FoundTable],
     quick: bool,
     threads: int | None,
+    solve: Solve,
     progress: bool = True,
 ) -> list[Verification]:
-    """Check each file. Identical copies of a table share one proof."""
+    """Check each file. Identical copies of a table share one proof. `solve` is for WDL tables."""
     renamed = [found.path for found in chosen if not files.path(found.table)]
     for path in renamed:  # the proofs of larger tables may need them
         files.adopt(path)
@@ -123,6 +96,7 @@ def verify_files(
         return other
 
     with (
+        closing(WdlProver([] if quick else [f.table for f in chosen], solve, proofs)) as wdl,
         Job(thread_count(threads)) as job,
         Progress("Verifying", sum(sizes.values()), progress) as bar,
     ):
@@ -138,7 +112,7 @@ def verify_files(
             if digest not in proofs:
                 proofs[digest] = Verification(table.name)
                 if not quick:
-                    prove = PROVERS[table.key.game]
+                    prove: Prover = wdl.prove if table.metric is WDL else PROVERS[table.key.game]
                     prove(folder_with(found), table, job.subjob(listen), proofs[digest])
             result = replace(proofs[digest], path=str(found.path))
             compare(result, "the file's digest", found.digest, digest)

@@ -37,11 +37,11 @@ _MAX_ROWS = LANES * LANES
 
 
 class Buffers(NamedTuple):
-    """One thread's room for encoding blocks."""
+    """One thread's working memory for encoding blocks."""
 
-    bits: Ints  # the block so far; empty in between
-    group: Ints  # [row, column] of the group in hand
-    shared_rows: Ints  # [row]
+    bits: Ints  # the block so far; zero between blocks
+    group: Ints  # [row, column] of the current group
+    shared_rows: Ints  # [row]: which of the group's distinct rows it is
 
     @classmethod
     def empty(cls) -> "Buffers":
@@ -55,7 +55,7 @@ class Buffers(NamedTuple):
 def encode_block(
     cube: Bytes, last_axis: Sequence[int], order: Sequence[int], number: int, work: Buffers
 ) -> bytes:
-    """A block with its checksum. It overwrites the cube, whose last axis is by square.
+    """Return a block with its checksum. This overwrites the cube, whose last axis is by square.
 
     `order` lists the cube's axes as the block is to have them. Like planes are merged first, along
     each axis in turn, and that leaves far less to rearrange.
@@ -79,10 +79,12 @@ def encode_block(
 
 
 def decode_block(block: int, length: int, axes: Sequence[Sequence[int]]) -> Bytes:
-    """The cube of a block that `find_block` has found. Its don't cares hold any code."""
+    """Return the cube of a block that `find_block` has found. Its don't cares hold any code."""
     row_numbers = np.empty((len(axes[0]), len(axes[1])), np.int64)
     rows = np.zeros((_MAX_ROWS, LANES), np.uint8)
     _read_matrices(block, length, np.array(axes[2]), row_numbers, rows)
+    if row_numbers.max() >= _MAX_ROWS:
+        raise ValueError("a block is malformed")
     return rows[row_numbers]
 
 
@@ -90,15 +92,14 @@ def decode_block(block: int, length: int, axes: Sequence[Sequence[int]]) -> Byte
 def _read_matrices(block: int, length: int, last_axis: Ints, numbers: Ints, rows: Bytes) -> None:
     for first in range(numbers.shape[0]):
         for second in range(numbers.shape[1]):
-            row = read_row_number(block, length, first, second) % _MAX_ROWS
-            numbers[first, second] = row
-            if not rows[row, last_axis[0]]:
+            numbers[first, second] = row = read_row_number(block, length, first, second)
+            if row < _MAX_ROWS and not rows[row, last_axis[0]]:
                 for digit, square in enumerate(last_axis):
                     rows[row, square] = min(read_code(block, length, row, digit), 0xFF)
 
 
 def _merged(items: Bytes) -> tuple[Bytes, Ints]:
-    """Merge like items, perhaps in place. It gives those that are left, and which each became."""
+    """Merge like items, perhaps in place. Return those that are left, and what each became."""
     flat, classes = np.ascontiguousarray(items).reshape(len(items), -1), np.empty(len(items), int)
     if (size := flat.shape[1]) % _VECTOR_BYTES:
         padded = np.zeros((len(items), size + -size % _VECTOR_BYTES), np.uint8)
@@ -133,7 +134,7 @@ def _absorb(builder: Any, items: Any, target: Any, kept: Any, added: Any) -> Non
 
 @kernel
 def _merge(items: Ints, count: int, size: int, classes: Ints) -> int:
-    """Give each item to the first class that it is like, and say how many classes there are.
+    """Add each item to the first class that it is like, and return the number of classes.
 
     The classes end up at the head of `items`. An item's `size` is a whole number of vectors.
     """
@@ -159,7 +160,7 @@ def _are_alike(items: Ints, one: int, other: int, size: int, step: int) -> bool:
 
 @kernel
 def _write_matrix(columns: Ints, column_of: Ints, start: int, work: Buffers) -> int:
-    """Write a matrix in the groups of columns that take the least room, and give its end."""
+    """Write a matrix in the groups of columns that take the fewest bits, and return its end."""
     count, rows = columns.shape
     best_bits, best_size = 0, 1 << 62
     for column_bits in (2, 3, 4, 6):
@@ -176,7 +177,7 @@ def _write_matrix(columns: Ints, column_of: Ints, start: int, work: Buffers) -> 
 def _write_groups(
     columns: Ints, column_of: Ints, column_bits: int, start: int, work: Buffers, write: bool
 ) -> int:
-    """Give the end of a matrix with up to 2 ** column_bits columns a group. Perhaps write it."""
+    """Return the end of a matrix with up to 2 ** column_bits columns a group, and `write` it."""
     count, rows = columns.shape
     groups = -(-count >> column_bits)
     width = -(-count // groups)

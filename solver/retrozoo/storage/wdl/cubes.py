@@ -16,6 +16,7 @@ from retrozoo.storage.wdl.format import (
     canonical_order,
     cube_axes,
     find_block,
+    list_records,
     stored_blocks,
 )
 from retrozoo.storage.wdl.reader import WdlFile
@@ -39,7 +40,12 @@ def read_cube(file: WdlFile, block: Block) -> Bytes:
 
 
 def hash_cubes(file: WdlFile, report: Callable[[float], None]) -> Iterator[bytes]:
-    """Yield the SHA-256 of each cube, calling `report` with the fraction done."""
+    """Yield the SHA-256 of each cube, calling `report` with the fraction done.
+
+    The digest leaves out the records, whose order is the writer's choice, so they are checked here.
+    """
+    if {*file.records} != {*list_records(file.material, file.records[0].pieces, file.rule_flags)}:
+        raise ValueError("its list of materials is wrong")
     blocks = stored_blocks(file.material)
     for done, block in enumerate(blocks, 1):
         yield hashlib.sha256(read_cube(file, block).data).digest()

@@ -17,6 +17,7 @@ The functions that take an address are scalar: they run in Python and in kernels
 import math
 import struct
 from collections.abc import Sequence
+from functools import cache
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
@@ -24,8 +25,16 @@ import numpy as np
 
 from retrozoo.core.types import FIRST, SECOND, kind_of, piece_of, side_of
 from retrozoo.games.jungle.index import MIDDLE_FILE
-from retrozoo.games.jungle.material import Material
-from retrozoo.games.jungle.rules import CAPTURED, ELEPHANT, FILES, RAT, allowed_squares, can_swim
+from retrozoo.games.jungle.material import Material, equivalence_of, materials
+from retrozoo.games.jungle.rules import (
+    CAPTURED,
+    ELEPHANT,
+    FILES,
+    RAT,
+    allowed_squares,
+    can_swim,
+    empty_board_moves,
+)
 from retrozoo.runtime.memory import crc32, peek, poke, prefetch
 
 Squares: TypeAlias = tuple[int, ...]
@@ -91,6 +100,33 @@ class Record(NamedTuple):
         )
 
 
+def list_records(canonical: Material, pieces: Sequence[int], rule_flags: int) -> list[Record]:
+    """Return a record for each material that a table serves, given the order of its animals."""
+    candidates = _by_mobility(canonical.size, rule_flags)[_mobility(canonical, rule_flags)]
+    found = (equivalence_of(each, rule_flags) for each in candidates if each != canonical)
+    return [Record(False, tuple(pieces))] + [
+        Record(each.swapped, tuple(each.pieces[piece] for piece in pieces))
+        for each in found
+        if each.canonical == canonical
+    ]
+
+
+@cache
+def _by_mobility(size: int, rule_flags: int) -> dict[object, list[Material]]:
+    """Group materials by how their animals move. Only those of one group can share a table."""
+    groups: dict[object, list[Material]] = {}
+    for material in materials(size):
+        groups.setdefault(_mobility(material, rule_flags), []).append(material)
+    return groups
+
+
+def _mobility(material: Material, rule_flags: int) -> object:
+    return frozenset(
+        tuple(sorted(len(empty_board_moves(piece_of(kind, 0), rule_flags)) for kind in side))
+        for side in material
+    )
+
+
 class Block(NamedTuple):
     number: int
     squares: Squares  # of the leading animals
@@ -128,7 +164,7 @@ def _leading_axes(pieces: Sequence[int]) -> list[Squares]:
 def find_block(
     directory: int, blocks: int, blocks_size: int, checked: int, number: int
 ) -> tuple[int, int]:
-    """A block's address and its length in bits, or zeros if it is damaged.
+    """Return a block's address and its length in bits, or zeros if it is damaged.
 
     Its checksum is tested on first use, and the byte at `checked + number` remembers that it held.
     """
@@ -145,12 +181,12 @@ def find_block(
 
 
 def read_bits(block: int, length: int, at: int, count: int) -> int:
-    """A field of a block. A file that was made to mislead cannot lead it outside the block."""
+    """Read a field of a block. Even a forged file cannot make it read outside the block."""
     return peek(block + (min(at, length) >> 3)) >> (at & 7) & (1 << count) - 1
 
 
 def read_cell(block: int, length: int, matrix: int, row: int, column: int) -> int:
-    """A cell of the matrix that begins at some bit of a block."""
+    """Read a cell of the matrix that begins at some bit of a block."""
     head = read_bits(block, length, matrix, HEAD_BITS)
     rows, groups, slot_bits, column_bits = head & 4095, head >> 12 & 63, head >> 18 & 7, head >> 21
     slots = matrix + HEAD_BITS + groups * GROUP_BITS
@@ -165,21 +201,21 @@ def read_cell(block: int, length: int, matrix: int, row: int, column: int) -> in
 
 
 def second_matrix(block: int, length: int) -> int:
-    """The bit at which it begins. The first matrix begins at OFFSET_BITS."""
+    """Return the bit at which the second matrix begins. The first begins at OFFSET_BITS."""
     return read_bits(block, length, 0, OFFSET_BITS)
 
 
 def prefetch_head(block: int, matrix: int) -> None:
-    """Start fetching what says where a matrix's cells are."""
+    """Prefetch a matrix's head, groups and slots."""
     for line in range(3):
         prefetch(block + (matrix >> 3) + 64 * line)
 
 
 def read_row_number(block: int, length: int, first: int, second: int) -> int:
-    """The row of the second matrix for the digits of the first two cube animals."""
+    """Return the row of the second matrix for the digits of the first two cube animals."""
     return read_cell(block, length, OFFSET_BITS, first, second)
 
 
 def read_code(block: int, length: int, row: int, last: int) -> int:
-    """The code in such a row for the digit of the last animal."""
+    """Return the code in a row of the second matrix, for the digit of the last animal."""
     return WIN + read_cell(block, length, second_matrix(block, length), row, last)

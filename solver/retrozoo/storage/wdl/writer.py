@@ -4,7 +4,7 @@ import hashlib
 import json
 import zlib
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retrozoo.core.types import Bytes, piece_of
-from retrozoo.games.jungle.material import Material, equivalence_of, materials
+from retrozoo.core.types import Bytes
+from retrozoo.games.jungle.material import Material
 from retrozoo.games.jungle.position import GAME
-from retrozoo.games.jungle.rules import empty_board_moves
 from retrozoo.runtime.files import atomic_write, write_all, writing
 from retrozoo.storage.format import WDL_VERSION, Digest, Header, Statistics, TableKey
 from retrozoo.storage.wdl.codec import Buffers, encode_block
@@ -30,11 +29,11 @@ from retrozoo.storage.wdl.format import (
     PADDING,
     USER_BLOCK,
     Block,
-    Record,
     Squares,
     canonical_order,
     count_blocks,
     cube_axes,
+    list_records,
     stored_blocks,
 )
 from retrozoo.storage.writer import Mapper, create_hdf5, write_header
@@ -108,30 +107,3 @@ def _encode(
         cube_hash = hashlib.sha256((cube := solution.cube(squares)).data).digest()
         encoded.append((encode_block(cube, axes[-1], order, number, buffers), cube_hash))
     return encoded
-
-
-def list_records(canonical: Material, pieces: Sequence[int], rule_flags: int) -> list[Record]:
-    """Return a record for each material that a table serves, given the order of its animals."""
-    candidates = _by_mobility(canonical.size, rule_flags)[_mobility(canonical, rule_flags)]
-    found = (equivalence_of(each, rule_flags) for each in candidates if each != canonical)
-    return [Record(False, tuple(pieces))] + [
-        Record(each.swapped, tuple(each.pieces[piece] for piece in pieces))
-        for each in found
-        if each.canonical == canonical
-    ]
-
-
-@cache
-def _by_mobility(size: int, rule_flags: int) -> dict[object, list[Material]]:
-    """Group materials by how their animals move. Only those of one group can share a table."""
-    groups: dict[object, list[Material]] = {}
-    for material in materials(size):
-        groups.setdefault(_mobility(material, rule_flags), []).append(material)
-    return groups
-
-
-def _mobility(material: Material, rule_flags: int) -> object:
-    return frozenset(
-        tuple(sorted(len(empty_board_moves(piece_of(kind, 0), rule_flags)) for kind in side))
-        for side in material
-    )
