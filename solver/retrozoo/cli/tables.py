@@ -171,6 +171,8 @@ def run_stats(args: Namespace) -> None:
     if args.plot:
         from retrozoo.analysis.plots import save_plot
 
+        if statistics.get("metric") == "wdl" and "each" not in statistics:
+            raise InvalidInputError("a WDL table has no lengths to plot; leave out --metric wdl")
         if "source" in statistics and "each" not in statistics:
             raise MissingTableError("the catalogue has no histogram to plot", statistics["command"])
         if not any(row["wins"] + row["losses"] for row in summary.summary_rows(statistics)):

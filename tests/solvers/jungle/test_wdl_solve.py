@@ -28,8 +28,7 @@ def digest_of(table, folder):
 def test_only_wdl_tables_are_built_and_their_totals_are_the_manuals(cli, tmp_path):
     options = ("jungle", "--pieces", "3", "--metric", "wdl", "--tables", tmp_path)
     assert len(cli("solve", *options, "--dry-run", "--json").json["tables"]) == 52
-    missing = cli("stats", *options)
-    assert missing.code == 3 and "solve jungle --metric wdl --pieces 3" in missing.err
+    assert "solve jungle --metric wdl --pieces 3" in cli("stats", *options).out
 
     built = cli("solve", *options, "--json").json["built"]
     assert [each["digest"] for each in built] == [catalogue_digests()[b["name"]] for b in built]
@@ -37,7 +36,9 @@ def test_only_wdl_tables_are_built_and_their_totals_are_the_manuals(cli, tmp_pat
     assert [table["metric"] for table in listed] == ["wdl"] * 52
     totals = cli("stats", *options, "--json").json
     counts = [totals[name] for name in ("wins", "losses", "draws", "changed")]
-    assert counts == [30_277_979, 23_397_652, 680_265, 160]
+    assert counts == [30_277_979, 23_397_652, 680_265, 160] and "source" not in totals
+    plot = cli("stats", *options, "--plot", tmp_path / "depths.png")
+    assert plot.code == 2 and "no lengths to plot" in plot.err
 
 
 def test_wdl_tables_are_built_only_on_request(cli, tmp_path):
