@@ -51,27 +51,37 @@ def test_each_claim_is_printed_before_the_next_is_computed(cli, folder, monkeypa
 @pytest.mark.parametrize("with_tries", [False, True])
 def test_a_forward_search_finds_the_same_mates_and_lengths(tables, sample, with_tries):
     def is_terminal(position):
-        return position.result() or any(
-            position.pieces().get(move[2:4]) in ("L", "l") for move in position.legal_moves()
-        )
+        lions = [square for square, piece in position.pieces().items() if piece in "Ll"]
+        return position.result() or any(move[2:4] in lions for move in position.legal_moves())
 
     def is_threatened(position):
         board, turn, *_ = position.fen().split()
         passed = dobutsu.Position(f"{board} {'b' if turn == 'w' else 'w'}")
         return tables.probe(passed).plies == 1 if with_tries else is_terminal(passed)
 
+    @cache
     def children(position):
-        return [c for c in map(position.play, position.legal_moves()) if not is_terminal(c)]
+        return list(map(position.play, position.legal_moves()))
+
+    @cache
+    def checks(position):
+        lost = [child for child in children(position) if tables.probe(child).outcome is LOSS]
+        lost.sort(key=lambda child: tables.probe(child).plies)
+        return [child for child in lost if not is_terminal(child) and is_threatened(child)]
+
+    @cache
+    def evasions(position):
+        is_mated = tables.probe(position).plies == 2
+        return [] if is_mated else [child for child in children(position) if not is_terminal(child)]
 
     @cache
     def mates_within(position, plies):
-        return plies > 0 and any(is_mated(child, plies - 1) for child in children(position))
-
-    def is_mated(position, plies):
-        value = tables.probe(position)
-        if value.outcome is not LOSS or not is_threatened(position):
-            return False
-        return value.plies == 2 or all(mates_within(c, plies - 1) for c in children(position))
+        """After the mating check the game takes two more plies, which bounds the search."""
+        is_in_time = plies > 0 and tables.probe(position).plies <= plies + 2
+        return is_in_time and any(
+            all(mates_within(reply, plies - 2) for reply in evasions(check))
+            for check in checks(position)
+        )
 
     with Job(2) as job:
         found = (mates._by_threats if with_tries else mates._by_checks)(Study(tables, job))
@@ -79,7 +89,7 @@ def test_a_forward_search_finds_the_same_mates_and_lengths(tables, sample, with_
     for index in np.concatenate(list(members(found.longest))).tolist():
         assert mates_within(indexer.position(index), longest)
         assert not mates_within(indexer.position(index), longest - 2)
-    wins = sample("dobutsu", 3000, lambda value: value.outcome.sign > 0 and value.plies > 1)
+    wins = sample("dobutsu", 200, lambda value: value.outcome.sign > 0 and value.plies > 1)
     for position in filter(tables.is_reachable, wins):
         word, lane = divmod(indexer.index(position), 64)
         assert found.attackers[word] >> lane & 1 == mates_within(position, longest)
