@@ -99,9 +99,7 @@ def compute_claims(
 
 
 def _compute(claim: Claim, study: Study, progress: bool) -> Finding:
-    with Progress("Reproducing", None, progress) as bar:
-        study.job = study.job.subjob(bar.listener(claim.name, 0))
-        study.job.report(0)
+    with Progress(f"Reproducing {claim.name}", None, progress):
         return claim.compute(study)
 
 
