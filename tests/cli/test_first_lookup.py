@@ -72,7 +72,11 @@ def test_solve_says_when_a_material_shares_anothers_table(cli, tmp_path):
     assert "shares" not in cli(*solve, "EvP").out
 
 
-@pytest.mark.parametrize("game", [["jungle", "EvL"], ["dobutsu", *without_options("GC")]])
+@pytest.mark.parametrize(
+    "game",
+    [["jungle", "EvL"], ["jungle", "EvL", "--metric", "wdl"], ["dobutsu", *without_options("GC")]],
+    ids=["jungle", "wdl", "dobutsu"],
+)
 def test_a_dry_run_counts_the_compiler_until_it_has_run(cli, tmp_path, monkeypatch, game):
     solve = ("solve", *game, "--tables", tmp_path, "--force")
     cli(*solve)

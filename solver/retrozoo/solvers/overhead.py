@@ -6,11 +6,13 @@ are for whole processes on the two cores of docs/benchmarks.md. This module does
 
 from collections.abc import Sequence
 
+from retrozoo.core.metrics import WDL
 from retrozoo.runtime.resources import cache_folder
 from retrozoo.runtime.sources import source_digest
 from retrozoo.tablebase.table import Table
 
-_COMPILE_SECONDS = {"dobutsu": 12.0, "jungle": 7.0}
+# One module stands for all of a solver's kernels. WDL tables add some to Jungle's.
+_COMPILE_SECONDS = {"dobutsu.sweep": 5.5, "jungle.sweep": 4.5, "jungle.wdl": 3.5}
 _START_SECONDS = 0.9  # to import numba and load the kernels
 _TABLE_SECONDS = 0.02  # in Python, so more threads do not shorten it
 FILE_BYTES = 2500  # a table's header and statistics
@@ -18,8 +20,9 @@ FILE_BYTES = 2500  # a table's header and statistics
 
 def compile_time(tables: Sequence[Table]) -> float:
     """Estimate the seconds to compile those of the tables' solvers that are not in the cache."""
-    games = {table.key.game for table in tables}
-    return sum(_COMPILE_SECONDS[game] for game in games if not _is_cached(game))
+    modules = {f"{table.key.game}.sweep" for table in tables}
+    modules |= {"jungle.wdl" for table in tables if table.metric is WDL}
+    return sum((_COMPILE_SECONDS[module] for module in modules if not _is_cached(module)), 0.0)
 
 
 def fixed_time(tables: Sequence[Table]) -> float:
@@ -27,6 +30,6 @@ def fixed_time(tables: Sequence[Table]) -> float:
     return _START_SECONDS + _TABLE_SECONDS * len(tables) if tables else 0.0
 
 
-def _is_cached(game: str) -> bool:
-    """Whether the cache has a folder for the present source of the game's main kernels."""
-    return (cache_folder() / source_digest(f"retrozoo.solvers.{game}.sweep")).is_dir()
+def _is_cached(module: str) -> bool:
+    """Whether the cache has a folder for the present source of a solver's module."""
+    return (cache_folder() / source_digest(f"retrozoo.solvers.{module}")).is_dir()
