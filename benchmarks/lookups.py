@@ -10,7 +10,8 @@ import numpy as np
 
 from benchmarks.report import timing_figures
 from retrozoo import dobutsu, jungle, open_tablebase
-from retrozoo.analysis.bench import indexers_of, random_positions
+from retrozoo.analysis.bench import random_positions
+from retrozoo.games.jungle.material import materials
 from retrozoo.runtime.stopwatch import RETROZOO, timed
 
 _EXPORT = "export dobutsu --reachable --non-terminal --shuffle --with-moves"
@@ -20,8 +21,8 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
     size = 50_000 if quick else 1_000_000
     figures: dict[str, float] = {"positions": size}
     with tempfile.TemporaryDirectory() as scratch:
-        for title, game in (("dobutsu", dobutsu), ("jungle", jungle)):
-            packed = random_positions(indexers_of(title), size)
+        for title, game, mixed in (("dobutsu", dobutsu, ()), ("jungle", jungle, materials(4))):
+            packed = random_positions(title, size, mixed)
             figures |= {
                 f"{title}_{name}_per_s": rate for name, rate in _calls(folder, game, packed)
             }
@@ -41,11 +42,13 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
 
 
 def _calls(folder: Path, game: Any, packed: np.ndarray) -> Iterator[tuple[str, float]]:
-    """Yield the positions a second of each method. Only the first has to unpack the tables."""
+    """Yield the positions a second of each method. The first finds the page cache empty."""
     few = game.unpack(packed[:3000])
     with open_tablebase(folder) as tables:
         tables.move_values_many(packed[:10])  # JIT warm-up
+        tables.close()
         yield "first_probe_many", _rate(tables.probe_many, packed)
+        yield "probe_many", _rate(tables.probe_many, packed)
         tables.move_values_many(packed)
         yield "probe", _rate(lambda each: [*map(tables.probe, each)], few)
         yield "rank_moves", _rate(lambda each: [*map(tables.rank_moves, each)], few)

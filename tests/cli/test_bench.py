@@ -95,17 +95,15 @@ def test_an_interrupted_run_leaves_no_process_and_no_file(tmp_path, number):
     wait_until(lambda: not sleeper.is_running() or sleeper.status() == psutil.STATUS_ZOMBIE, 20)
 
 
-@pytest.mark.parametrize("game", ["dobutsu", "jungle"])
-def test_the_result_of_the_lookups_is_a_digest_of_the_values(tables, monkeypatch, game):
+@pytest.mark.parametrize(("game", "materials"), [("dobutsu", []), ("jungle", ["ERvLT", "ELPvR"])])
+def test_the_result_of_the_lookups_is_a_digest_of_the_values(tables, monkeypatch, game, materials):
     monkeypatch.setenv("RETROZOO_TABLES", str(tables.folder))
-    indexers = bench.indexers_of(game)[::200]
-    monkeypatch.setattr(bench, "indexers_of", lambda _: indexers)
-    positions = getattr(retrozoo, game).unpack(bench.random_positions(indexers, 200))
+    positions = getattr(retrozoo, game).unpack(bench.random_positions(game, 200, materials))
     assert len(set(positions)) == 200
     values = [*map(tables.probe, positions)]
     rows = [[v.outcome.sign for v in values], [-1 if v.plies is None else v.plies for v in values]]
     expected = hashlib.sha256(np.array(rows, "<i2").tobytes()).hexdigest()[:16]
-    assert bench.time_lookups(game, 200)[1] == expected
+    assert bench.time_lookups(game, 200, *materials)[1] == expected
 
 
 def test_peak_memory_is_the_commands_own_and_not_its_parents():

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from retrozoo import jungle
-from retrozoo.analysis.bench import indexers_of, random_positions
+from retrozoo.analysis.bench import random_positions
+from retrozoo.games.jungle.material import materials
 from retrozoo.runtime.stopwatch import RETROZOO, timed
 
 BESIDE_THE_CACHE = 250  # megabytes
@@ -20,7 +21,7 @@ def slow(*arguments):
 @pytest.fixture(scope="module")
 def mixed(tables):
     """Positions of every four-piece material. Their kernels are compiled, which takes memory."""
-    packed = random_positions(indexers_of("jungle"), 200_000)
+    packed = random_positions("jungle", 200_000, materials(4))
     tables.probe_many(packed[:1])
     return packed
 

@@ -13,7 +13,7 @@ import json
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -26,8 +26,6 @@ from retrozoo.core.types import Packed
 from retrozoo.core.version import __version__
 from retrozoo.engine.engine import Engine
 from retrozoo.formats.position import parse_position
-from retrozoo.games.index import Indexer
-from retrozoo.games.jungle.material import materials
 from retrozoo.runtime.machine import describe_machine
 from retrozoo.runtime.resources import can_cache_kernels, module_command
 from retrozoo.runtime.stopwatch import Timing, compile_seconds, median_run, timed
@@ -49,7 +47,7 @@ JOBS = (  # a peer is compared with the first
     Job("solve_jungle", "solve jungle --pieces 4 --metric dtm"),
     Job("probe", "probe dobutsu"),
     Job("lookups_dobutsu", "lookups dobutsu 1000000", "positions"),
-    Job("lookups_jungle", "lookups jungle 1000000", "positions"),
+    Job("lookups_jungle", "lookups jungle 1000000 ERvLT LRvTR EPvWD ELPvR", "positions"),
     Job("search", "search jungle 2000000", "nodes"),
 )
 _COMPARED_RUNS = 3  # a peer takes minutes, so our side of the ratio can afford a median
@@ -150,29 +148,24 @@ def _result_of(verb: str, answer: dict[str, Any]) -> object:
     return digests
 
 
-def indexers_of(game: str) -> list[Indexer[Any]]:
-    """Return the indexer of Dōbutsu, or those of every four-piece Jungle endgame."""
-    names = [[str(material)] for material in materials(4)] if game == "jungle" else [[]]
-    family = table_family(game)
-    return [family.table_and_filter(make_selection(game, each))[0].indexer for each in names]
-
-
-def random_positions(indexers: Sequence[Indexer[Any]], number: int) -> Packed:
-    """Return equal shares of the indexers' positions, shuffled.
+def random_positions(game: str, number: int, materials: Iterable[object] = ()) -> Packed:
+    """Return positions of Dōbutsu, or equal shares of some Jungle materials, shuffled.
 
     numpy promises that a seed gives the same raw bits in every version, but not the same samples.
     """
-    bits, share, parts = np.random.PCG64(0).random_raw, -(-number // len(indexers)), []
-    for indexer in indexers:
+    selections = [make_selection(game, [str(each)]) for each in materials] or [make_selection(game)]
+    bits, share, parts = np.random.PCG64(0).random_raw, -(-number // len(selections)), []
+    for selection in selections:
+        indexer = table_family(game).table_and_filter(selection)[0].indexer
         indices = bits(3 * share + 20) % indexer.size
         parts.append(indexer.positions(indices[indexer.valid(indices)][:share]))
     packed: Packed = np.concatenate(parts)
     return packed[np.argsort(bits(len(packed)))[:number]]
 
 
-def time_lookups(game: str, number: int) -> tuple[float, object]:
+def time_lookups(game: str, number: int, *materials: str) -> tuple[float, object]:
     """Return the rate of `probe_many` once the tables are unpacked, and a digest of its values."""
-    packed = random_positions(indexers_of(game), number)
+    packed = random_positions(game, number, materials)
     with open_tablebase() as tables:
         tables.probe_many(packed)
         began = perf_counter()
@@ -188,8 +181,11 @@ def time_search(game: str, nodes: int) -> tuple[float, object]:
     return (choice.nodes or 0) / choice.seconds, result
 
 
-_INNER_JOBS = {"lookups": time_lookups, "search": time_search}
+_INNER_JOBS: dict[str, Callable[..., tuple[float, object]]] = {
+    "lookups": time_lookups,
+    "search": time_search,
+}
 
 if __name__ == "__main__":
-    rate, result = _INNER_JOBS[sys.argv[1]](sys.argv[2], int(sys.argv[3]))
+    rate, result = _INNER_JOBS[sys.argv[1]](sys.argv[2], int(sys.argv[3]), *sys.argv[4:])
     print(json.dumps({"per_second": rate, "result": result, "compile_seconds": compile_seconds()}))
