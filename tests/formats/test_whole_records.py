@@ -18,6 +18,8 @@ from retrozoo import (
     review_record,
 )
 from retrozoo.formats.pgn_writer import format_pgn
+from retrozoo.formats.position import ParseOptions
+from retrozoo.formats.reader import read_records
 from retrozoo.formats.record import Variation
 from retrozoo.notation.moves import write_moves
 
@@ -224,3 +226,22 @@ def test_any_tree_of_moves_and_remarks_is_read_back_from_our_pgn(line, name):
     annotations = (again.comments, again.glyphs, again.variations, again.seconds)
     assert Variation(again.moves, *annotations) == line
     assert (again.tags["White"], again.history.fen()) == (name, history.fen())
+
+
+@pytest.mark.parametrize("tags", ['[Event "?"]\n\n', ""], ids=["pgn", "bare moves"])
+def test_a_missing_brace_is_reported_in_its_own_game_and_the_others_are_read(tags):
+    games = ("1. Gc2 {open Ga3 *", "1. Lc2 Ga3 *", "1. Cxb3 {fine} Exb3 2. Gc2 *")
+    text = "".join(f"{tags}{moves}\n\n" for moves in games)
+    (_, error), *others = read_records(text, ParseOptions())
+    assert str(error) == f"line {3 if tags else 1}: the comment that begins here has no closing }}"
+    assert [len(record.moves) for _, record in others] == [2, 3]
+
+
+def test_a_missing_brace_is_suspected_when_a_later_move_fails():
+    with pytest.raises(InvalidInputError, match=r"comment on line 1 .* is a } missing"):
+        parse_records("1. Gc2 {open Ga3\n2. Cxb3 {fine} Gxb3 *")
+
+
+def test_a_comment_may_quote_tags():
+    (record,) = parse_records('[Event "?"]\n\n1. Gc2 {as in\n\n[Event "1999"]\n} Ga3 *')
+    assert record.comments == {1: ['as in [Event "1999"]']}

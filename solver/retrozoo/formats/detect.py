@@ -104,7 +104,7 @@ def _parse_tagged(text: str) -> PositionSpec:
     if re.search(r"[{\[$]|\((?![0-9]{2}\))", moves):
         raise InvalidPositionError(
             f"{quote(text, 40)} is a record with comments, variations or several games; "
-            "use retrozoo review"
+            "review it instead (use retrozoo review)"
         )
     name = tags.get("Variant", START)
     return PositionSpec(
@@ -126,6 +126,9 @@ def _parse_link(link: str) -> PositionSpec:
     path, _, query = address.partition("?")
     fields = _query_fields(f"{query}&{fragment}", link)
     game, board = _parse_path(path)
+    shown = {"setup": "draft", "puzzles": "puzzle"}.get(fields.get("mode", ["setup"])[0])
+    if shown in fields:  # our explorer shows this instead of the game
+        fields |= {"position": fields[shown], "moves": [""]}
     for name in _POSITION_FIELDS:
         board = board or _unescape_position(fields.get(name, [""])[0], name)
     name, definition = (unquote_plus(fields.get(key, [""])[0]) for key in ("variant", "definition"))
@@ -284,7 +287,7 @@ def variant_hint(text: str) -> str:
     (files, *uneven), ranks = set(map(rank_width, rows)), len(rows)
     known = (files, ranks) in (_board_notations(cls).shape for cls in _boards(None))
     fits = not uneven and (files, ranks) in BOARDS and not known
-    return f"; for Dōbutsu on a board of {files}x{ranks}, give --variant FILE.toml" * fits
+    return f" (for Dōbutsu on a board of {files}x{ranks}, give --variant FILE.toml)" * fits
 
 
 def _sfen_dialects(cls: type[Position], text: str) -> Iterator[Sfen]:

@@ -43,11 +43,14 @@ _TIME_SPENT = re.compile(r"\[%emt ([0-9]{1,4}):([0-5][0-9]):([0-5][0-9](?:\.[0-9
 _PROSE = re.compile(
     rf"(?![左右直上引寄打不成生]+$)(?:(?![同仝{NUMERALS}{MARKS}])[ぁ-ヿ一-鿿]){{2,}}[:!?]*"
 )
-# What interrupts movetext: a tag, a ; comment or an escaped line. The last alternative skips a
-# comment in braces, inside which none of these counts.
+# What interrupts movetext: a tag, a ; comment or an escaped line. The last two alternatives skip a
+# comment in braces, inside which none of these counts. One that lacks its } stops at the next tags.
 _PART = re.compile(
-    rf"(?P<tag>{TAG_PAIR.pattern})|;(?P<comment>.*)|(?P<skipped>^[%#].*)|\{{[^}}]*", re.MULTILINE
+    rf"(?P<tag>{TAG_PAIR.pattern})|;(?P<comment>.*)|(?P<skipped>^[%#].*)|"
+    rf"\{{(?![^{{}}]*+\}})[^{{}}]*?(?=^[ \t]*{TAG_START})|\{{[^}}]*",
+    re.MULTILINE,
 )
+MISSING_BRACE = "is a } missing?"  # the end of a note
 
 
 def parse_pgn(text: str) -> Iterator[RawGame]:
@@ -102,10 +105,11 @@ class MovetextParser:
             elif part.endswith("}"):
                 self.add_comment(_unescape_comment(part[1:-1]))
                 if "{" in part[1:]:
-                    note = f"The comment on line {line} has a second {{ in it; is a }} missing?"
+                    note = f"The comment on line {line} has a second {{ in it; {MISSING_BRACE}"
                     self._builder.current.notes.append(note)
             else:
                 self._builder.current.fail(line, "the comment that begins here has no closing }")
+                self._builder.begin(line, is_separate=True)  # it has taken the rest of its game
             line += part.count("\n")
 
     def add_comment(self, text: str) -> None:

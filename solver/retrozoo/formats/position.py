@@ -63,6 +63,7 @@ class ParseOptions(NamedTuple):
     start: str | None = None  # a position or a game's name, for records that give neither
     mixed: bool = False  # for a batch of several games: skip the options that do not apply
     all_moves: bool = False  # play all of a link's moves, even past the ply that it shows
+    by_move_number: bool = False  # an error names a record's move by its number, not by its ply
 
     @classmethod
     def of(
@@ -230,7 +231,9 @@ def _parse_start(spec: PositionSpec, options: ParseOptions) -> tuple[Position, C
 def _advice(text: str) -> str:
     """Return a suggestion for a text that is no position of any game."""
     if parse_board_name(text):
-        return f"for that board's start, write: {GAME_WITH_VARIANTS} --variant {text[-3:]}"
+        return (
+            f"it names a board (for its start, write: {GAME_WITH_VARIANTS} --variant {text[-3:]})"
+        )
     example = game_of(position_type(GAME_NAMES[0])).start
     advice = f'give one such as "{example}", or one of {", ".join(GAME_NAMES)}'
     return did_you_mean(text, GAME_NAMES) or advice + variant_hint(text)

@@ -168,11 +168,14 @@ class _LineParser:
         return written.strip(QUOTES) if position else moves, 1
 
     def _with_rest_of_comment(self, moves: str, index: int) -> tuple[str, int]:
+        """A comment that lacks its } stops at a blank line, after which a game may begin."""
         lines = [moves]
         for following in range(index + 1, len(self._lines)):
             lines.append(line := self._lines[following])
             if line.rfind("}") > line.rfind("{"):
                 break
+        if "" in lines and not re.match("[^{}]*}", "".join(lines[1:])):
+            del lines[lines.index("") :]
         return "\n".join(lines), len(lines)
 
     def _begin(self, start: str, line: int) -> RawGame:

@@ -32,6 +32,7 @@ from retrozoo.core.history import (
 from retrozoo.core.position import Move, Position, after_move, game_of, notation_of
 from retrozoo.core.text import format_count, normalize_text
 from retrozoo.core.types import target_of
+from retrozoo.formats.pgn import MISSING_BRACE
 from retrozoo.formats.position import ParseOptions, read_history, rule_flags_by_game, with_rules
 from retrozoo.formats.raw import Located, RawGame, RawLine, check_move_numbers
 from retrozoo.formats.record import DRAWN, NO_RESULT, RESULTS, Record, Variation, dialect_of
@@ -94,12 +95,20 @@ def replay(raw: RawGame, options: ParseOptions) -> Record | InvalidInputError:
             if isinstance(start, InvalidInputError):
                 failures.append(_Failure(start))
             elif isinstance(found := _replay_from(raw, start), _Failure):
-                failures.append(found)
+                location = _locate(raw, found.ply, options.by_move_number)
+                failures.append(found._replace(error=with_location(found.error, location)))
             else:
                 return replace(found, notes=_all_notes(raw, start, found))
     except InvalidInputError as error:
         return error
     return _explain_failure(raw, failures)
+
+
+def _locate(raw: RawGame, ply: int, by_number: bool) -> str:
+    """Return where a move stands. The second move of a pair has the number of the first."""
+    written = [move.number for move in raw.moves[max(ply - 2, 0) : ply] if move.number is not None]
+    number = written[-1] if written else (ply + 1) // 2
+    return f"line {raw.moves[ply - 1].line}, " + (f"move {number}" if by_number else f"ply {ply}")
 
 
 def _with_marker_from_comment(raw: RawGame) -> RawGame:
@@ -284,7 +293,6 @@ class _Replay:
                 if ply == len(main.moves) and isinstance(error, IllegalMoveError):
                     foul = _describe_foul(raw, position, error)
                 if not foul:
-                    error = with_location(error, f"line {written.line}, ply {ply}")
                     return _Failure(error, ply, game_of(position), start.is_usual)
                 self._notes.append(f"The last move, {quote(written.text)}, {foul}.")
             else:
@@ -440,6 +448,8 @@ def _explain_failure(raw: RawGame, failures: Sequence[_Failure]) -> InvalidInput
     error, ply, game, from_usual_start = max(
         failures, key=lambda failure: (failure.ply, isinstance(failure.error, IllegalMoveError))
     )
+    if note := next((note for note in raw.notes if note.endswith(MISSING_BRACE)), None):
+        return type(error)(f"{error}. {note}")
     opening = [move.text for move in raw.moves[:_OPENING_PLIES]]
     is_named = parse_game_name(raw.tags.get("Variant", ""))
     if ply <= _OPENING_PLIES and not is_named and (other := _other_game(raw, opening)):
@@ -448,14 +458,15 @@ def _explain_failure(raw: RawGame, failures: Sequence[_Failure]) -> InvalidInput
         return type(error)(f"{error}; the 手合割 is shogi's, and no Dōbutsu handicap")
     if not (game and from_usual_start):
         return error
-    advice = "if the game began elsewhere, give that position with --start or a FEN tag"
+    advice = "if the game began elsewhere, give that position in a FEN tag (or with --start)"
     jungle = next((each for each in failures if each.game and each.game.name == "jungle"), None)
     if jungle and ply <= _OPENING_PLIES and _is_jungle(opening) and game.name != "jungle":
         error, game = jungle.error, jungle.game
     if game and game.name == "jungle":
         return type(error)(
             f"{error}. The moves seem to be Jungle's, but fit neither its start nor the mirror "
-            f"image; {advice}, and if it had house rules, name them with --rules"
+            f"image; {advice}, and if it had house rules, name them in a Rules tag (or with "
+            "--rules)"
         )
     if ply == 1 and isinstance(error, IllegalMoveError):
         return type(error)(f"{error}; {advice}")
