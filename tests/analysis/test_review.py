@@ -64,8 +64,8 @@ def test_annotated_pgn_has_glyphs_values_and_better_moves(review):
     pgn = review(SHORT, "--pgn").out
     assert '[White "Ann"]\n[Black "?"]\n[Result "1-0"]' in pgn
     assert (
-        "1. Cxb3 $6 {loss in 76 plies} {greedy} (1. Gc2 {loss in 78 plies}) "
-        "1... Ga3 $4 {loss in 2 plies}"
+        "1. Cxb3 $6 {loss in 76 plies [%retrozoo table,$6]} {greedy} "
+        "(1. Gc2 {loss in 78 plies [%retrozoo better]}) 1... Ga3 $4 {loss in 2 plies"
     ) in " ".join(pgn.split())
 
 

@@ -86,7 +86,7 @@ def test_a_better_move_that_the_record_has_already_is_not_added_again(tables):
     others = "(1. Gc2 {mine}) (1. La2) (1. Lc2)"
     (game,) = parse_records(f"1. Cxb3?! {others} *")
     pgn = annotated_pgn(game, review_record(tables, game))
-    assert movetext(pgn) == f"1. Cxb3 $6 {{loss in 76 plies}} {others} *"
+    assert movetext(pgn) == f"1. Cxb3 $6 {{loss in 76 plies [%retrozoo table]}} {others} *"
 
 
 def test_lines_are_filled_up_to_79_characters_and_an_empty_one_ends_the_game():  # 8.2.1

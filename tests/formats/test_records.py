@@ -255,7 +255,7 @@ def test_pgn_that_we_write_is_read_back(game, skipped):
         for before, after in zip([start, *rest], rest, strict=False)
     ]
     (record,) = parse_records(" ".join(moves), start=start.fen())
-    assert outline(format_pgn(record, {})) == [(start, moves, record.result)]
+    assert outline(format_pgn(record)) == [(start, moves, record.result)]
 
 
 _SCRAPS = [*'()[]{}"\\;*%$#.:/|+-\n 0129▲同v\0', "変化：", "まで", "投了", "moves", "1-0"]
@@ -274,4 +274,4 @@ def test_a_damaged_record_is_read_or_refused_with_our_own_error(text, data):
         assert str(error).isprintable()
     else:
         for game in games:
-            assert outline(format_pgn(game, {})) == [(game.start, game.moves, game.result)]
+            assert outline(format_pgn(game)) == [(game.start, game.moves, game.result)]

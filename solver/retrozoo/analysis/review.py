@@ -7,12 +7,20 @@ field. A review is a JSON-ready dictionary, which the last functions here turn i
 """
 
 import math
-import re
 import threading
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any, NamedTuple
 
+from retrozoo.analysis.annotations import (
+    BEST,
+    BLUNDER,
+    INACCURACY,
+    Annotation,
+    Estimate,
+    annotate,
+    move_keys,
+    saved_estimates,
+)
 from retrozoo.core.errors import InvalidInputError, MissingTableError
 from retrozoo.core.history import (
     History,
@@ -26,8 +34,6 @@ from retrozoo.core.position import Move, Position, find_move, game_of
 from retrozoo.core.text import format_count
 from retrozoo.core.types import Side
 from retrozoo.core.values import (
-    CLOCK_DRAWS,
-    CLOCK_UNKNOWN,
     DRAW,
     THIRTY_MOVES,
     Clock,
@@ -39,8 +45,8 @@ from retrozoo.core.values import (
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.root_probe import RootMove, RootProbe, has_clock
 from retrozoo.engine.types import MATE_THRESHOLD, Choice, Limits, value_from_score
-from retrozoo.formats.pgn_writer import Annotation, format_pgn
-from retrozoo.formats.record import NAME_TAGS, Record, Variation, require_record
+from retrozoo.formats.pgn_writer import format_pgn
+from retrozoo.formats.record import NAME_TAGS, Record, require_record
 from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.tablebase.clocks import ClockProber
 from retrozoo.tablebase.tablebase import Tablebase
@@ -49,7 +55,6 @@ Review = dict[str, Any]
 JudgedMove = dict[str, Any]  # one of a review's `moves`
 
 DEFAULT_SECONDS = 0.2  # for each move that is searched
-BEST, INACCURACY, BLUNDER = "best", "inaccuracy", "blunder"
 
 _UNJUDGED = dict.fromkeys(
     ("before", "after", "plies", "best_plies", "mark", "draws_by", "best_draws_by")
@@ -67,27 +72,44 @@ def review_record(
 ) -> Review:
     """Review a game. The result is what `retrozoo review --json` prints, in `notation`.
 
-    A move that no table covers is searched for `time` seconds, unless that is 0 or `stop` is set.
-    After each search, `listener` is called with the number of plies done and the total.
+    A move that no table covers keeps the estimate that an earlier review saved in the record. If it
+    has none, it is searched for `time` seconds, unless that is 0 or `stop` is set. After each
+    search, `listener` is called with the number of plies done and the total.
     """
+    return review_with_cache(tables, record, {}, time, stop, notation, listener)
+
+
+def review_with_cache(
+    tables: Tablebase,
+    record: Record,
+    cache: MutableMapping[str, Estimate],
+    time: float,
+    stop: threading.Event | None,
+    notation: str = "fen",
+    listener: Callable[[int, int], None] | None = None,
+) -> Review:
+    """Like `review_record`, but share the estimates with other reviews through `cache`."""
     validate_time(time)
     require_record(record)
     engine, stop = Engine(tables, seed=0), stop or threading.Event()
-    searches = time > 0 and is_searched(record)
+    searches, keys = time > 0 and is_searched(record), move_keys(record)
+    saved = saved_estimates(record)
 
-    def search(history: History, move: Move) -> dict[str, Any] | None:
-        if not searches or stop.is_set():
-            return None
-        found = _judge_by_search(engine, history, move, notation, time, stop)
+    def search(history: History, move: Move) -> Estimate | None:
+        ply = len(history.moves) + 1
+        known = saved.get(ply) or cache.get(keys[ply - 1])
+        if known or not searches or stop.is_set():
+            return known
+        found = _judge_by_search(engine, history, move, time, stop)
         if stop.is_set():
             return None
         if listener:
-            listener(len(history.moves) + 1, len(record.moves))
-        return found
+            listener(ply, len(record.moves))
+        return cache.setdefault(keys[ply - 1], found)  # another thread may have been quicker
 
     moves, missing, notes = _judge_moves(tables, record, notation, search)
     covered_from = next((move["ply"] for move in moves if move["mark"]), None)
-    if missing and covered_from is None and not searches:
+    if missing and not searches and not any(map(mark_of, moves)):
         raise missing
     blunders = [move["ply"] for move in moves if move["mark"] == BLUNDER]
     ending = record.history.ending()
@@ -124,7 +146,7 @@ def _judge_moves(
     tables: Tablebase,
     record: Record,
     notation: str,
-    search: Callable[[History, Move], dict[str, Any] | None],
+    search: Callable[[History, Move], Estimate | None],
 ) -> tuple[list[JudgedMove], MissingTableError | None, list[str]]:
     """Return the judged moves, the last missing DTM table, and a note on any missing DTZ table.
 
@@ -149,7 +171,8 @@ def _judge_moves(
         judged = _judge(position, move, ranked, notation)
         if has_clock(position):
             judged["clock"], judged["best_clock"] = map(clock_fields, clocks or (None, None))
-        judged["engine"] = None if ranked else search(history, move)
+        estimate = None if ranked else search(history, move)
+        judged["engine"] = estimate and _estimate_fields(position, estimate, notation)
         push_raw(history, *find_move(position, move))
         moves.append({"ply": ply, **judged, "position": history.write(notation)})
     return moves, missing, notes
@@ -271,17 +294,9 @@ _SHARE_FOR_BEST = 0.7  # the share of the time for finding the best move
 
 
 def _judge_by_search(
-    engine: Engine,
-    history: History,
-    move: Move,
-    notation: str,
-    seconds: float,
-    stop: threading.Event | None,
-) -> dict[str, Any]:
-    """Judge a move by search, and return its `engine` field.
-
-    The played move is searched to the same depth as the best one, so that their scores compare.
-    """
+    engine: Engine, history: History, move: Move, seconds: float, stop: threading.Event | None
+) -> Estimate:
+    """The played move is searched to the same depth as the best one, so that the scores compare."""
     position = history.position
     history = History(position, 0) if history.ending() else history  # play went on
     every = position.legal_moves()  # passing the moves turns off draw avoidance
@@ -294,15 +309,14 @@ def _judge_by_search(
     mark = _search_mark(best, played, *margins)
     if (played.score or 0) >= (best.score or 0):
         best = played
-    return {
-        "score": played.score,
-        "best": position.write_move(best.move, notation),
-        "best_san": position.san(best.move),
-        "best_score": best.score,
-        "mark": mark,
-        "proved": bool(best.value or played.value),
-        "depth": best.depth,
-    }
+    is_proved = bool(best.value or played.value)
+    return Estimate(mark, played.score or 0, best.move, best.score or 0, best.depth, is_proved)
+
+
+def _estimate_fields(position: Position, estimate: Estimate, notation: str) -> dict[str, Any]:
+    best = estimate.best
+    names = {"best": position.write_move(best, notation), "best_san": position.san(best)}
+    return estimate._asdict() | names
 
 
 def _search_mark(best: Choice, played: Choice, inaccuracy: int, blunder: int) -> str:
@@ -363,53 +377,23 @@ def _format_score(score: int) -> str:
     return f"estimate {score:+}"
 
 
-# Matches the comments that a review writes, so that reviewing its PGN again replaces them.
-_VALUE_COMMENT = re.compile(
-    r"draw(?: by repetition| by the [0-9]+-move rule)?|estimate [-+][0-9]+"
-    r"|(?:(?:win|loss) in|proved (?:win|loss) within) [0-9]+ pl(?:y|ies)"
-    rf"(?:, {CLOCK_DRAWS.phrase}|, {CLOCK_UNKNOWN.phrase})?"
-)
-_GLYPHS: dict[str | None, int] = {BLUNDER: 4, INACCURACY: 6}  # ?? and ?!
-_ANNOTATOR = "retrozoo"
-
-
 def annotated_pgn(record: Record, review: Review) -> str:
-    """Return the record as PGN, with each move's value, and a better move where there was one."""
+    """Return the record as PGN, with each move's value, and a better move where there was one.
+
+    These replace the annotations of an earlier review. What a person wrote is left as it is.
+    """
     require_record(record)
     annotations, position = {}, record.start
     for move, judged in zip(record.moves, review["moves"], strict=True):
-        if mark_of(judged):
-            annotations[judged["ply"]] = _annotation(position, judged)
+        if mark := mark_of(judged):
+            annotations[judged["ply"]] = _annotation(position, judged, mark)
         position = position.play(move)
-    annotators = [name for name in record.tags.get("Annotator", "").split(", ") if name not in "?"]
-    if _ANNOTATOR in annotators:
-        record = _without_earlier_review(record, set(annotations))
-    tags = {**record.tags, "Annotator": ", ".join(dict.fromkeys([*annotators, _ANNOTATOR]))}
-    return format_pgn(replace(record, tags=tags, notes=review["notes"]), annotations)
+    return format_pgn(annotate(record, annotations, review["notes"]))
 
 
-def _annotation(position: Position, move: JudgedMove) -> Annotation:
-    if (mark := mark_of(move)) not in _GLYPHS:
-        return Annotation(format_played_value(move))
-    san = move["engine"]["best_san"] if move["engine"] else move["best_san"][0]
+def _annotation(position: Position, move: JudgedMove, mark: str) -> Annotation:
+    engine = move["engine"]
+    san = engine["best_san"] if engine else move["best_san"][0]
     best = next(each for each in position.legal_moves() if position.san(each) == san)
-    return Annotation(
-        format_played_value(move), _GLYPHS[mark], Variation([best], {1: [format_best_value(move)]})
-    )
-
-
-def _without_earlier_review(record: Record, plies: set[int]) -> Record:
-    """Remove the comment and the variation that an earlier review put first after each move."""
-    comments, variations = dict(record.comments), dict(record.variations)
-    for ply in plies:
-        if ply in comments and _VALUE_COMMENT.fullmatch(comments[ply][0]):
-            comments[ply] = comments[ply][1:]
-            if ply in variations and _is_review_variation(variations[ply][0]):
-                variations[ply] = variations[ply][1:]
-    return replace(record, comments=comments, variations=variations)
-
-
-def _is_review_variation(variation: Variation) -> bool:
-    comment = variation.comments.get(1, [""])[0]
-    is_one_move = variation == Variation(variation.moves[:1], {1: [comment]})
-    return is_one_move and bool(_VALUE_COMMENT.fullmatch(comment))
+    estimate = engine and Estimate(*map(engine.get, Estimate._fields))._replace(best=best)
+    return Annotation(mark, format_played_value(move), best, format_best_value(move), estimate)

@@ -6,10 +6,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
+from retrozoo.analysis.annotations import BLUNDER, INACCURACY
 from retrozoo.analysis.review import (
-    BLUNDER,
     DEFAULT_SECONDS,
-    INACCURACY,
     Review,
     annotated_pgn,
     certainty_of,
@@ -48,7 +47,7 @@ def configure_review(parser: Parser) -> None:
     It reads PGN, KIF, CSA, USI and UCI position commands, links, Tanaka's move lists and bare
     moves. ?? marks a move that changed the outcome, and ?! one that won later or lost sooner than
     it could have. Moves that no table covers are judged by a search, and the review says how sure
-    it is.
+    it is. Estimates that --pgn has saved in the record are used again, with no new search.
 
     examples:
       retrozoo review game.pgn

@@ -2,8 +2,8 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import replace
 from unicodedata import category
 
 from retrozoo.core.game import STANDARD
@@ -29,31 +29,22 @@ _MAX_GLYPH = 255
 _NO_BREAK = "\0"  # stands for a space until the lines have been wrapped
 
 
-class Annotation(NamedTuple):
-    """A reviewer's annotation of a move. It is written before the record's own."""
-
-    comment: str = ""
-    glyph: int | None = None
-    better: Variation | None = None
-
-
-def format_pgn(record: Record, annotations: Mapping[int, Annotation] | None = None) -> str:
+def format_pgn(record: Record) -> str:
     """Return a game as PGN, including the empty line that ends it.
 
-    `annotations` are keyed by ply, from 1. The stated result is written even if the moves
-    contradict it. The record's notes become comments.
+    The stated result is written even if the moves contradict it. The notes become comments.
     """
     start, result = record.start, record.stated_result or record.result
-    line = _annotated(record, annotations or {})
     given = {name: value for name, value in record.tags.items() if name not in _COMPUTED_TAGS}
     tags, remarks = export_tags(given, _computed_tags(record, result))
-    opening = line.comments.get(0, [])
+    opening = record.comments.get(0, [])
     notes = [text for note in record.notes if (text := f"Note: {note}") not in opening]
-    line.comments[0] = remarks + opening + notes
+    record = replace(record, comments={**record.comments, 0: remarks + opening + notes})
     number = counters_at_start(record.history).move_number(start.to_move)
-    movetext = " ".join([*_movetext(line, start, number), result])
+    movetext = " ".join([*_movetext(record, start, number), result])
     # Other readers skip a line that begins with %, and take one that begins with [ for a tag.
     movetext = re.sub(r" +(?=[%\[])", _NO_BREAK, movetext)
+    movetext = re.sub(r"(\[%\w+) ", rf"\1{_NO_BREAK}", movetext)  # a command's name and operands
     lines = textwrap.wrap(movetext, _LINE_WIDTH, break_long_words=False, break_on_hyphens=False)
     pairs = [f'[{name} "{_escape_value(value)}"]' for name, value in tags.items()]
     return "\n".join([*pairs, "", *lines]).replace(_NO_BREAK, " ") + "\n\n"
@@ -75,22 +66,7 @@ def _computed_tags(record: Record, result: str) -> dict[str, str]:
     return tags
 
 
-def _annotated(record: Record, annotations: Mapping[int, Annotation]) -> Variation:
-    """Return the main line with the annotations merged in."""
-    moves, comments = record.moves, dict(record.comments)
-    glyphs, variations = dict(record.glyphs), dict(record.variations)
-    for ply, (comment, glyph, better) in annotations.items():
-        if comment:
-            comments[ply] = [comment, *comments.get(ply, [])]
-        if glyph is not None and glyph not in glyphs.get(ply, []):
-            glyphs[ply] = [glyph, *glyphs.get(ply, [])]
-        shown = [moves[ply - 1], *(m for v in variations.get(ply, []) for m in v.moves[:1])]
-        if better and better.moves[0] not in shown:
-            variations[ply] = [better, *variations.get(ply, [])]
-    return Variation(moves, comments, glyphs, variations, dict(record.seconds))
-
-
-def _movetext(line: Variation, position: Position, number: int) -> Iterator[str]:
+def _movetext(line: Record | Variation, position: Position, number: int) -> Iterator[str]:
     """Yield a line's tokens. The second player's move is numbered only after an interruption."""
     yield from map(_format_comment, line.comments.get(0, []))
     interrupted = True
@@ -121,7 +97,7 @@ def _san(position: Position, raw_move: int) -> str:
 def _format_time(seconds: float) -> str:
     minutes, rest = divmod(round(seconds * 1000), 60_000)
     fraction = f".{rest % 1000:03}".rstrip("0").rstrip(".")
-    return f"{{[%emt{_NO_BREAK}{minutes // 60}:{minutes % 60:02}:{rest // 1000:02}{fraction}]}}"
+    return f"{{[%emt {minutes // 60}:{minutes % 60:02}:{rest // 1000:02}{fraction}]}}"
 
 
 def _format_comment(text: str) -> str:
