@@ -63,12 +63,12 @@ class Explorer:
         self.follow(f"{self.address}#{urlencode(state)}")
 
     def follow(self, link):
-        """Open a link. A page that is loaded takes it as it takes one typed into its address."""
+        """Open a link as a new visitor would. A page that is loaded forgets its modes' games."""
         if self.page.url == "about:blank":
             self.page.goto(link)
         else:  # and is busy at once, which after a goto it would be only a little later
             script = (
-                "link => (history.pushState(null, '', link), dispatchEvent(new Event('popstate')))"
+                "link => (history.pushState({}, '', link), dispatchEvent(new Event('popstate')))"
             )
             self.page.evaluate(script, link)
         self.settle()
@@ -87,7 +87,7 @@ class Explorer:
             document.getElementById("record-form").reset();
             for (const each of document.querySelectorAll("details")) each.open = false;
             for (const each of document.querySelectorAll("dialog")) each.close();
-            for (const each of document.querySelectorAll("#toast, #record-error"))
+            for (const each of document.querySelectorAll("#toast, #record-error, #save-state"))
                 each.replaceChildren();
             document.activeElement.blur();
             scrollTo(0, 0);
@@ -113,15 +113,16 @@ class Explorer:
     def state(self, name):
         return parse_qs(urlsplit(self.page.url).fragment).get(name, [""])[0]
 
-    def place(self, name):
-        return self.page.locator(f'[data-place="{name}"]')
+    def at(self, name):
+        return self.page.locator(f'[data-location="{name}"]')
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
 
-    def press(self, name):
-        self.button(name).click()
-        self.settle()
+    def press(self, *names):
+        for name in names:
+            self.button(name).click()
+            self.settle()
 
     def try_again(self, where):
         """Each request that fails has a button of its own, so a test must say which it means."""
@@ -144,13 +145,13 @@ class Explorer:
 
     def move(self, move):
         """Play a move in coordinates, by two clicks."""
-        hand = self.page.locator(f'.to-move [data-place="hand:{move[0]}" i]')
-        (hand if "@" in move else self.place(move[:2])).click()
-        self.place(move[2:4]).click()
+        hand = self.page.locator(f'.to-move [data-location="hand:{move[0]}" i]')
+        (hand if "@" in move else self.at(move[:2])).click()
+        self.at(move[2:4]).click()
         self.settle()
 
     def drag(self, origin, target):
-        self.place(origin).drag_to(self.place(target))
+        self.at(origin).drag_to(self.at(target))
         self.settle()
 
     def paste(self, text):
@@ -168,14 +169,14 @@ class Explorer:
         expect(self.page.locator("#record-error")).not_to_contain_text("Reading")
         self.settle()
 
-    def drop(self, text):
-        """Let go of a file over the page."""
-        script = """text => {
+    def drop(self, *texts):
+        """Let go of some files over the page."""
+        script = """texts => {
             const dataTransfer = new DataTransfer();
-            dataTransfer.items.add(new File([text], "game.pgn"));
+            texts.forEach((text, n) => dataTransfer.items.add(new File([text], `${n + 1}.pgn`)));
             document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
         }"""
-        self.page.evaluate(script, text)
+        self.page.evaluate(script, list(texts))
 
     def save(self):
         with self.page.expect_download() as download:
@@ -192,6 +193,16 @@ class Explorer:
         yield
         self.page.unroute(pattern)
 
+    @contextmanager
+    def holding(self, route):
+        """Meanwhile a route's requests wait. The function that is yielded waits for the first."""
+        pattern, held = f"**/api/{route}?*", []
+        self.page.route(pattern, lambda each: held.append(each))
+        yield lambda: wait_until(lambda: self.page.title() and held)  # they arrive during a call
+        for each in held:
+            each.continue_()
+        self.page.unroute(pattern)
+
     def expect_in_view(self, *selectors):
         """Whole, with nothing on top, on a page that is no wider than the screen."""
         script = """selectors => selectors.filter((selector) => {
@@ -206,7 +217,7 @@ class Explorer:
 
     def pieces(self):
         """What the board shows, in the form of Position.pieces()."""
-        read = "squares => squares.map(({dataset}) => [dataset.place, dataset.piece])"
+        read = "squares => squares.map(({dataset}) => [dataset.location, dataset.piece])"
         return dict(self.page.locator("[data-piece]").evaluate_all(read))
 
     def expect_position(self, position):

@@ -34,8 +34,8 @@ def test_every_built_in_board_is_drawn_and_its_pieces_move(visit):
 def test_promotion_is_the_players_choice_unless_the_rules_make_it(visit):
     opened = greenwood.Position.start().play("c3c4").play("g7g6")
     explorer = visit(position="greenwood", moves="c3c4 g7g6")
-    expect(explorer.place("b2").locator(".slide")).to_have_count(4)
-    expect(explorer.place("b1").locator(".jump")).to_have_count(2)
+    expect(explorer.at("b2").locator(".slide")).to_have_count(4)
+    expect(explorer.at("b1").locator(".jump")).to_have_count(2)
     explorer.move("b2h8")
     explorer.press("Cancel")
     explorer.expect_position(opened)
@@ -71,13 +71,25 @@ def test_own_variant_in_a_link_is_drawn_and_saved_with_its_definition(visit, tmp
     (path := tmp_path / "own.toml").write_text(OWN)
     start = parse_position("dobutsu", variant=path)
     explorer = visit(position=start.fen(), definition=definition_of(start), mode="review")
-    expect(explorer.place("c1").locator(".step")).to_have_count(3)
+    expect(explorer.at("c1").locator(".step")).to_have_count(3)
     explorer.move("c1c2")
     assert parse_position(explorer.page.url) == start.play("c1c2")
     saved = explorer.save()
     explorer.open(mode="review")
     explorer.load(saved)
     expect(explorer.page).to_have_title("Dōbutsu sidestep · retrozoo")
+    explorer.paste(f"{explorer.address}#moves=b2b3")
+    expect(explorer.page).to_have_title("Dōbutsu · retrozoo")
+
+
+def test_promotion_zone_is_shaded_and_a_forbidden_drop_is_explained(visit):
+    explorer = visit(position="2k2/5/5/2P2/5/2K2[P] w")
+    colour = "square => getComputedStyle(square).backgroundColor"
+    shades = [explorer.at(f"a{rank}").evaluate(colour) for rank in range(1, 7)]
+    assert shades[::2] == shades[1::2] and len(set(shades)) == 3
+    explorer.move("P@c4")
+    expect(explorer.page.locator("#toast")).to_contain_text("file")
+    expect(explorer.score).to_have_count(0)
 
 
 @pytest.mark.slow

@@ -26,12 +26,30 @@ def client(bare):
         yield opened
 
 
-def test_button_builds_both_the_dtm_and_the_dtz_table(visit, bare, tables):
+def test_button_builds_both_the_dtm_and_the_dtz_table(visit, bare, client, tables):
     explorer = visit(at=bare[0].address, position=DUEL)
     explorer.press("Build the tables")
     plies = tables.probe(retrozoo.parse_position(DUEL)).plies
     expect(explorer.status).to_contain_text(f"in {plies} plies")
-    expect(explorer.page.locator("#count")).to_contain_text("in time")
+    wait_until(lambda: not client.get(f"api/build?position={DUEL}").json()["missing"])
+    assert {each["metric"] for each in client.get("api/tables").json()["tables"]} == {"dtm", "dtz"}
+
+
+def test_offer_to_build_the_endgames_outlasts_a_flip_and_a_move(visit, bare):
+    explorer = visit(at=bare[0].address, position="jungle")
+    explorer.press("3 pieces", "Flip the board")
+    explorer.move("g3g4")
+    expect(explorer.button("Build the tables")).to_be_visible()
+
+
+def test_game_is_played_without_its_table_which_is_then_built_in_review(visit, bare):
+    explorer = visit(at=bare[0].address, position="1l1/3/3/1LG[] w", mode="play", opponent="hard")
+    explorer.move("c1c2")
+    expect(explorer.score).to_have_count(2)
+    explorer.press("Review game", "Build the table")
+    expect(explorer.page.locator(".chart .bar")).to_have_count(2)
+    explorer.press("Play", "Hint")
+    expect(explorer.page.locator("#advice")).to_contain_text("From the tables")
 
 
 def test_build_shows_progress_and_cancel_leaves_no_process_and_no_table(visit, bare):
@@ -39,7 +57,7 @@ def test_build_shows_progress_and_cancel_leaves_no_process_and_no_table(visit, b
     explorer = visit(at=server.address)
     explorer.press("Build the table")
     expect(explorer.page.get_by_role("progressbar")).to_be_visible()
-    explorer.press("Cancel")
+    explorer.press("Flip the board", "Cancel")
     expect(explorer.button("Build the table")).to_be_visible()
     assert psutil.Process(server.process.pid).children() == []
     assert not [*folder.glob("dobutsu.h5"), *folder.rglob("*.partial")]

@@ -1,11 +1,13 @@
 """The page in Chromium: moving, values, the address and pasting."""
 
 import json
+import random
+import re
 
 import pytest
 from playwright.sync_api import expect
 
-from retrozoo import dobutsu, jungle
+from retrozoo import dobutsu, jungle, parse_position
 from web.driving import ENDING, OPENED, START, TRADED
 
 TOO_LONG = "7/7/7/7/3e3/p6/7/5E1/5P1 w"  # a win in 93 that no count allows
@@ -15,20 +17,20 @@ ONE_WAY = "7/2p4/5e1/7/3P3/7/7/3E3/7 w - - 12 7"  # of two wins in 49, only d5d4
 def test_start_shows_the_published_values(visit):
     explorer = visit()
     explorer.expect_position(START)
-    expect(explorer.status).to_contain_text("First player loses in 78 plies")
+    expect(explorer.status).to_contain_text("first player is to move, and loses in 78 plies")
     expect(explorer.page.locator("#moves .badge")).to_have_text([*["Loss in 78"] * 3, "Loss in 76"])
 
 
 def test_every_target_shows_its_value_in_words_and_in_colour(visit, tables):
     explorer = visit(position=ENDING)
-    explorer.place("a4").click()
+    explorer.at("a4").click()
     ranked = tables.rank_moves(jungle.Position(ENDING))
     values = {move.target: value for move, value in ranked if move.origin == "a4"}
     assert len({value.outcome for value in values.values()}) > 1
     expect(explorer.page.locator(".target")).to_have_count(len(values))
     colours = set()
     for square, value in values.items():
-        badge = explorer.place(square).locator(".badge")
+        badge = explorer.at(square).locator(".badge")
         expect(badge).to_have_text(f"{value.outcome[0].upper()} {value.plies or ''}")
         colours.add((value.outcome, badge.evaluate("e => getComputedStyle(e).backgroundColor")))
     assert len({colour for _, colour in colours}) == len(colours) > 1
@@ -48,7 +50,7 @@ def test_keyboard_alone_moves_drops_steps_and_flips(visit):
     explorer = visit()
     explorer.page.get_by_label("More games").focus()
     explorer.key("Tab")
-    expect(explorer.place("a1")).to_be_focused()
+    expect(explorer.at("a1")).to_be_focused()
     explorer.key("ArrowRight", "ArrowUp", "Enter", "ArrowUp", "Enter")
     explorer.key("ArrowUp", "ArrowRight", "Space", "ArrowLeft", "ArrowDown", "Space")
     explorer.expect_position(TRADED)
@@ -57,15 +59,15 @@ def test_keyboard_alone_moves_drops_steps_and_flips(visit):
     explorer.key("Tab", "Home", "ArrowRight")
     explorer.expect_position(OPENED)
     explorer.key("f")
-    expect(explorer.page.locator(".square").first).to_have_attribute("data-place", "c1")
+    expect(explorer.page.locator(".square").first).to_have_attribute("data-location", "c1")
 
 
 def test_perfect_line_runs_to_the_end_of_the_game(visit):
     explorer = visit()
     explorer.press("Step through")
-    expect(explorer.status).to_contain_text("Second player wins in 77 plies")
+    expect(explorer.status).to_contain_text("second player is to move, and wins in 77 plies")
     explorer.press("Step forward")
-    expect(explorer.status).to_contain_text("First player loses in 76 plies")
+    expect(explorer.status).to_contain_text("first player is to move, and loses in 76 plies")
     explorer.press("Go to the end")
     expect(explorer.status).to_contain_text("Game over")
     expect(explorer.status).to_contain_text("Second player wins")
@@ -98,12 +100,12 @@ def test_shared_link_opens_the_same_view(visit):
     (friend := visit()).follow(link)
     friend.expect_position(hen.play("C@a2"))
     expect(friend.score).to_have_text(["C@a2", "Gxa2"])
-    expect(friend.page.locator(".square").first).to_have_attribute("data-place", "c1")
+    expect(friend.page.locator(".square").first).to_have_attribute("data-location", "c1")
 
 
 def test_bad_link_is_explained_over_a_working_board(visit):
     explorer = visit(fresh=True, position="gle/1c2/1C1/ELG[] w", mode="nonsense", ply="-3")
-    expect(explorer.page.locator("#trouble")).to_contain_text("has 4 squares")
+    expect(explorer.page.locator("#error")).to_contain_text("has 4 squares")
     explorer.move("b2b3")
     explorer.expect_position(OPENED)
 
@@ -134,7 +136,7 @@ def test_drop_is_shown_with_the_movers_piece(visit, ending):
     explorer = visit(moves="b2b3 c4b3", record=json.dumps(ending))
     explorer.page.locator('#moves [data-move="C@a2"]').focus()
     expect(explorer.page.locator("#arrows .piece")).to_have_class("piece first")
-    expect(explorer.page.locator(".pointed")).to_have_attribute("data-place", "hand:C")
+    expect(explorer.page.locator(".pointed")).to_have_attribute("data-location", "hand:C")
 
 
 def test_double_click_on_a_listed_move_plays_one_move(visit):
@@ -187,8 +189,8 @@ def test_paste_replaces_the_position_and_lists_the_moves_that_come_with_it(visit
 
 def test_halfmove_clock_is_shown_with_the_value_under_it(visit):
     explorer = visit(position=TOO_LONG)
-    expect(explorer.status).to_contain_text("A draw by the 30-move rule")
-    expect(explorer.status).to_contain_text("Without the rule it is a win in 93 plies")
+    expect(explorer.status).to_contain_text("would win in 93 plies.But the 30-move rule draws it")
+    expect(explorer.status.locator(".badge")).to_have_text("D")
     explorer.open(position=ONE_WAY)
     expect(explorer.status).to_contain_text("wins in 49 plies")
     expect(explorer.page.locator("#count")).to_contain_text("12 of 60")
@@ -237,10 +239,10 @@ def test_missing_table_is_shown_with_the_command_that_builds_it(visit):
 def test_pieces_show_their_steps_or_their_ranks(visit):
     explorer = visit()
     for square, steps in (("b2", 1), ("a1", 4), ("b1", 8)):
-        expect(explorer.place(square).locator(".step")).to_have_count(steps)
+        expect(explorer.at(square).locator(".step")).to_have_count(steps)
     explorer.press("Jungle")
     for square, rank in (("a3", "8"), ("g3", "1"), ("a9", "7")):
-        expect(explorer.place(square)).to_have_text(rank)
+        expect(explorer.at(square)).to_have_text(rank)
     explorer.press("Ranks")
     names = ["Elephant", "Lion", "Tiger", "Leopard", "Wolf", "Dog", "Cat", "Rat"]
     expect(explorer.page.get_by_role("dialog").locator("#guide-pieces li")).to_have_text(
@@ -249,9 +251,91 @@ def test_pieces_show_their_steps_or_their_ranks(visit):
     expect(explorer.page.locator("#guide-rules")).to_contain_text("Only the rat swims. ")
 
 
-def test_jungle_start_leads_to_the_longest_endgame(visit, tables):
+@pytest.mark.parametrize("pieces", [3, pytest.param(4, marks=pytest.mark.slow)])
+def test_jungle_start_leads_to_a_long_win_that_the_30_move_rule_allows(visit, tables, pieces):
     explorer = visit(position="jungle")
     expect(explorer.status).to_contain_text("No table reaches 16 pieces")
-    explorer.press("3 pieces")
-    plies = tables.stats("jungle", pieces=3)["longest_win"]["plies"]
-    expect(explorer.status).to_contain_text(f"in {plies} plies")
+    explorer.press(f"{pieces} pieces")
+    expect(explorer.status).to_contain_text("and wins in")
+    position = parse_position(explorer.page.url)
+    assert (len(position.pieces()), tables.probe_dtz(position).outcome) == (pieces, "win")
+    assert tables.probe(position).plies > 50
+
+
+def told_by(explorer):
+    """The page's headline, and its best moves."""
+    script = """() => [
+        [...document.querySelectorAll("#status strong, #by-rule")].map((e) => e.textContent),
+        [...document.querySelectorAll("#moves .best")].map((each) => each.dataset.move),
+    ]"""
+    sentences, best = explorer.page.evaluate(script)
+    return " ".join(sentences).strip(), best
+
+
+def test_best_move_and_its_length_are_right_near_the_30_move_limit(visit):
+    explorer = visit(position="5L1/5r1/4e2/7/7/7/7/P6/7 w - - 50 40")
+    assert told_by(explorer)[1] == ["f9e9"]  # into the den in 3, rather than a capture at once
+    explorer.open(position="7/6p/7/L6/t6/7/7/7/7 w - - 56 70")
+    expect(explorer.status).to_contain_text("A win in time takes at least 15 plies")
+    expect(explorer.status.locator(".badge")).to_have_text("W 15")
+
+
+@pytest.mark.parametrize("number", [20, pytest.param(2000, marks=pytest.mark.slow)])
+def test_headline_and_best_moves_are_those_of_probe(visit, cli, folder, sample, number):
+    explorer, generator, by_rule = visit(), random.Random(0), 0
+    positions = sample("jungle", number // 2, lambda _: True)
+    positions += sample("jungle", number // 2, lambda value: (value.plies or 0) > 12)
+    for position in positions:
+        fen = position.fen().replace(" 0 1", f" {generator.randrange(60)} 70")
+        explorer.open(position=fen)
+        lines = cli("probe", fen, "--tables", folder).out.partition(f"{fen}\n")[2]
+        headline, _, moves = lines.partition("\n\n")
+        starred = [line.split()[1] for line in moves.splitlines() if line.startswith("*")]
+        assert told_by(explorer) == (headline.replace("\n", " "), starred), fen
+        by_rule += "30-move rule" in headline
+    assert by_rule >= number // 20
+
+
+def test_perfect_line_stops_where_this_game_is_drawn_by_repetition(visit):
+    explorer = visit(moves="c1c2 a4a3 b1c1 a3a4 c1b1 a4a3 c2c1 a3a4")
+    expect(explorer.page.locator("#line")).to_contain_text("stops at a draw")
+    explorer.press("Step through")
+    explorer.key("End")
+    expect(explorer.status).to_contain_text("DrawnGame over")
+    expect(explorer.page.locator("#result")).to_contain_text("1/2-1/2")
+
+
+def test_pasted_link_or_tags_bring_their_own_rules_and_a_bare_position_keeps_ours(visit, address):
+    explorer, link = visit(), f"{address}#position={ENDING.replace(' ', '+')}"
+    for text, rules in (
+        (link, "standard"),
+        (f"{link}&rules=standard", "standard"),
+        (f'[FEN "{ENDING}"]', "standard"),
+        (ENDING, "leiden"),
+    ):
+        explorer.open(position="jungle", rules="leiden")
+        explorer.paste(text)
+        explorer.expect_position(jungle.Position(ENDING))
+        expect(explorer.page.locator("#rules-name")).to_have_text(rules)
+
+
+@pytest.mark.parametrize("text", ["3x5", "1le1/4/4/1EL1[] w", '[Event "?"] 1. Cxb3 {good}'])
+def test_error_in_a_pasted_position_names_no_option_or_command(visit, text):
+    explorer = visit()
+    explorer.paste(text)
+    expect(error := explorer.page.locator("#position-error")).not_to_be_empty()
+    expect(error).not_to_contain_text(re.compile("--|retrozoo"))
+
+
+def test_win_from_a_table_without_distances_has_no_number(visit):
+    def without_plies(route):
+        answer = route.fetch().json()
+        for move in answer["summary"]["moves"]:
+            move["plies"] = None
+        route.fulfill(json=answer)
+
+    (explorer := visit()).page.route("**/api/probe?*", without_plies)
+    explorer.open(position=ENDING)
+    expect(explorer.page.locator("#moves .badge").first).to_have_text("Win")
+    expect(explorer.status.locator(".badge")).to_have_text("W")
+    expect(explorer.page.locator("#line-card")).to_be_hidden()

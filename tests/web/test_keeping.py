@@ -1,12 +1,15 @@
 """The page in Chromium: a game keeps all that it came with, through every mode and a save."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from real_records import INPUTS
 from retrozoo import parse_records
 from retrozoo.web.middleware import MAX_GAME_PLIES
-from web.driving import ENDING
+from support import wait_until
+from web.driving import ENDING, START
 from web.sites import LISHOGI, PYCHESS, PYCHESS_ANALYSIS
 
 RESIGNED = INPUTS["resigned.pgn"]
@@ -137,15 +140,15 @@ def test_game_that_fails_is_told_at_once_and_shows_no_other_games_review(visit):
     expect(explorer.page.locator("#headline")).to_be_hidden()
     chooser.select_option(index=2)
     expect(explorer.score).to_have_count(4)
-    for name in ("Game 2", "Game 1"):
+    for name in ("Game 2 of 3", "Game 1 of 3"):
         explorer.page.go_back()
         expect(chooser.locator(":checked")).to_contain_text(name)
     assert len(parse_records(explorer.save())) == 2
-    expect(explorer.page.locator("#record-error")).to_contain_text("without 1 game")
+    expect(explorer.page.locator("#save-state")).to_contain_text("without 1 game")
     chooser.select_option(index=1)
     explorer.settle()
     explorer.press("Jungle")
-    expect(explorer.notice).to_contain_text("You have left a record of 3 games.Undo")
+    expect(explorer.notice).to_contain_text("This has replaced a record of 3 games.Undo")
 
 
 def test_dropped_file_that_is_no_record_is_explained_in_view(visit):
@@ -159,7 +162,7 @@ def test_dropped_file_that_is_no_record_is_explained_in_view(visit):
 def test_file_that_is_refused_in_another_mode_leaves_review_reading_nothing(visit):
     explorer = visit()
     explorer.drop("%PDF-1.7")
-    expect(explorer.page.locator("#trouble")).to_contain_text("a PDF document")
+    expect(explorer.page.locator("#error")).to_contain_text("a PDF document")
     explorer.press("Review")
     assert explorer.page.locator("#record-error").text_content() == ""
 
@@ -169,3 +172,44 @@ def test_record_whose_only_game_is_too_long_has_nothing_to_save(visit):
     explorer.load("c1c2 a4a3 c2c1 a3a4 " * (MAX_GAME_PLIES // 4 + 1))
     expect(explorer.page.locator("#failed-games")).to_contain_text(f"takes {MAX_GAME_PLIES:,}")
     assert explorer.button("Save as PGN").is_disabled()
+
+
+def test_several_dropped_files_are_opened_while_a_save_goes_on(visit):
+    explorer = visit(mode="review", moves="b2b3")
+    with explorer.page.expect_download() as download, explorer.holding("sheet/pgn") as wait:
+        explorer.press("Save as PGN")
+        wait()
+        explorer.drop(RESIGNED, "%PDF-1.7", PYCHESS_ANALYSIS)
+        expect(explorer.page.locator("#record-games option")).to_have_count(3)
+    assert parse_records(download.value.path().read_bytes())[0].moves == ["b2b3"]
+    expect(explorer.page.locator("#failed-games")).to_contain_text(re.compile("2.pgn: .* PDF"))
+
+
+def test_save_is_split_into_files_that_are_small_enough_to_open(visit):
+    def small_limit(route):
+        route.fulfill(json=route.fetch().json() | {"max_plies": 5})
+
+    explorer, downloads = visit(fresh=True, mode="review"), []
+    explorer.page.route("**/api/games?*", small_limit)
+    explorer.page.on("download", lambda download: downloads.append(download))
+    explorer.page.reload()
+    explorer.load("1. Cxb3 Exb3 *\n" * 3)
+    explorer.press("Save as PGN")
+    expect(explorer.page.locator("#save-state")).to_have_text("Saved in 2 files.")
+    wait_until(lambda: explorer.page.title() and len(downloads) == 2)
+    assert [len(parse_records(each.path().read_bytes())) for each in downloads] == [2, 1]
+
+
+def test_second_paste_replaces_the_first_and_arrows_step_after_choosing_a_game(visit):
+    explorer = visit(mode="review")
+    box, chooser = (explorer.page.locator(name) for name in ("#record", "#record-games"))
+    for text in (PYCHESS_ANALYSIS, "1. Gc2 *\n1. Lc2 Ga3 *\n1. La2 *"):
+        box.click()
+        explorer.paste_by_key(text)
+        expect(box).to_have_value(text)
+        explorer.press("Review record")
+    chooser.select_option(index=1)
+    expect(explorer.score).to_have_count(2)
+    chooser.focus()
+    explorer.key("ArrowRight")
+    explorer.expect_position(START.play("b1c2"))

@@ -16,7 +16,7 @@ def other(request, tmp_path_factory):
 
 
 def place(name):
-    return f'[data-place="{name}"]'
+    return f'[data-location="{name}"]'
 
 
 def test_pieces_move_by_click_and_by_drag_and_back_undoes_a_move(other, address):
@@ -79,4 +79,4 @@ def test_puzzle_is_solved_and_a_piece_promotes(other, address):
     other.open(f"{address}#position=greenwood&moves=c3c4+g7g6")
     other.drag(place("b2"), place("h8"))
     other.click("#promotions button")
-    other.wait_for('[data-place="h8"][data-piece="+B"]')
+    other.wait_for('[data-location="h8"][data-piece="+B"]')

@@ -115,7 +115,7 @@ def test_declined_jungle_draw_offer_stays_declined_and_the_counts_start_again(vi
     explorer = visit(position="jungle", mode="play", opponent="friend", moves=before)
     offer = explorer.page.locator("#offer")
     explorer.move(last)
-    expect(offer).to_contain_text("come up 5 times")
+    expect(explorer.status).to_contain_text("come up 5 times")
     explorer.press("Play on")
     explorer.follow(explorer.page.url)
     expect(explorer.status).to_contain_text("First player to move")
@@ -160,34 +160,27 @@ def test_engine_suggests_a_move_where_no_table_reaches(visit):
     expect(explorer.status).to_contain_text("First player wins")
 
 
-def test_finished_game_keeps_its_players_and_its_result(visit):
+def test_choice_of_players_is_for_the_next_game_once_this_one_has_begun(visit):
     explorer = visit(moves=LOST, mode="play", opponent="easy")
-    for steps in (
-        ["Review game", "Go to the start", "Step forward", "Play", "Go to the end"],
-        ["Second", "Hard"],
-    ):
-        for name in steps:
-            explorer.press(name)
-        expect(explorer.status).to_contain_text("Engine (easy) wins")
-    explorer.follow(explorer.page.url)
-    expect(explorer.status).to_contain_text("Engine (easy) wins")
+    names = explorer.page.locator(".player .name")
+    explorer.press("Second", "Hard", "Take back")
+    expect(names).to_have_text(["Engine (easy)", "You"])
+    expect(explorer.page.locator("#opponent-note")).to_contain_text("For the next game")
     explorer.press("New game")
-    expect(explorer.page.locator("#far .name")).to_have_text("Engine (hard)")
+    expect(names).to_have_text(["Engine (hard)", "You"])
+    expect(explorer.page.locator(".square").first).to_have_attribute("data-location", "c1")
     expect(explorer.score).to_have_count(1)
+    explorer.open(moves="b2b3", mode="play", opponent="friend")
+    explorer.press("Easy")
+    expect(names).to_have_text(["Second player", "First player"])
 
 
-def test_game_that_nobody_played_here_is_not_given_to_the_engine(visit):
-    explorer = visit(moves=LOST)
-    explorer.press("Play")
-    explorer.follow(explorer.page.url)
-    expect(explorer.status).to_contain_text("Second player wins")
-
-
-def test_change_of_level_during_a_game_is_noted_in_it(visit):
-    explorer = visit(moves="b2b3 c4b3", mode="play", opponent="easy")
-    explorer.press("Hard")
-    expect(explorer.page.locator("#score .comment")).to_have_text("Until here: You – Engine (easy)")
-    expect(explorer.page.locator("#far .name")).to_have_text("Engine (hard)")
+def test_new_game_after_a_review_has_the_side_that_is_shown_at_the_bottom(visit):
+    explorer = visit(moves="b2b3", mode="play", opponent="friend")
+    explorer.press("Review game", "Flip the board", "Play", "Easy", "New game")
+    expect(explorer.button("First")).to_have_attribute("aria-pressed", "true")
+    expect(explorer.page.locator("#near .name")).to_have_text("You")
+    expect(explorer.status).to_contain_text("Your move")
 
 
 @pytest.mark.parametrize("move", ["b2b3", "c1c2"])  # the game's own, and another
@@ -197,30 +190,26 @@ def test_move_after_stepping_back_is_answered_and_loses_nothing(visit, move):
     expect(explorer.score).to_have_count(2)
     expect(explorer.status).to_contain_text("Your move")
     expect(explorer.side_lines.get_by_role("button")).to_have_count(4)
+
+
+def test_switching_games_can_be_undone(visit):
+    explorer = visit(moves="b2b3 c4b3", mode="play", opponent="hard")
+    explorer.press("Jungle")
+    expect(explorer.notice).to_contain_text("a game of 2 moves")
     explorer.press("Undo")
-    expect(explorer.score).to_have_text(["Cxb3", "Exb3", "Gc2", "Ga3"])
+    expect(explorer.score).to_have_count(2)
 
 
-def test_taking_back_from_earlier_and_switching_games_can_be_undone(visit):
-    explorer = visit(moves="b2b3 c4b3 c1c2 a4a3", ply=2, mode="play", opponent="hard")
-    for name, words in (("Take back", "took back 4 moves"), ("Jungle", "a game of 4 moves")):
-        explorer.press(name)
-        expect(explorer.score).to_have_count(0)
-        expect(explorer.notice).to_contain_text(words)
-        explorer.press("Undo")
-        expect(explorer.score).to_have_count(4)
-
-
-def test_playing_on_from_a_record_begins_a_game_of_its_own(visit):
-    explorer = visit(mode="review")
-    explorer.load('[White "A"]\n[Black "B"]\n\n1. Cxb3 Exb3 2. Gc2 1-0')
-    for name in ("Step forward", "Play"):  # with no blunder, a record opens at its start
-        explorer.press(name)
-    explorer.move("b4b3")
-    expect(explorer.page.locator("#far .name")).to_have_text("You")
-    expect(explorer.page.locator("#result")).to_be_empty()
-    explorer.press("Undo")
-    expect(explorer.page.locator("#result")).to_contain_text("1-0 A wins")
+def test_resignation_while_a_move_is_being_sent_gives_one_result_and_a_sound_link(visit):
+    before, last = LOST.rsplit(maxsplit=1)
+    explorer = visit(moves=before, mode="play", opponent="friend")
+    with explorer.failing("game"):
+        explorer.move(last)
+        explorer.press("Second player resigns")
+    for _ in range(2):
+        expect(explorer.status).to_contain_text("First player wins")
+        expect(explorer.page.locator("#result")).to_contain_text("1-0")
+        explorer.follow(explorer.page.url)
 
 
 def test_resignation_ends_the_game_is_saved_and_can_be_taken_back(visit):
@@ -247,8 +236,10 @@ def test_engine_answers_an_offer_by_how_it_stands(visit):
 
 def test_friend_answers_an_offer(visit):
     explorer = visit(moves="b2b3", mode="play", opponent="friend")
-    for name in ("Offer a draw", "Play on", "Offer a draw", "Accept the draw"):
-        explorer.press(name)
+    explorer.press("Offer a draw", "Play on", "Offer a draw", "Flip the board")
+    explorer.follow(explorer.page.url)
+    expect(explorer.status).to_contain_text("Second player offers a draw")
+    explorer.press("Accept the draw")
     expect(explorer.page.locator("#result")).to_contain_text("1/2-1/2")
 
 
@@ -272,7 +263,7 @@ def test_hinted_drop_is_put_in_words_and_marked_in_the_hand(visit, tables):
     explorer.press("Hint")
     expect(explorer.page.locator("#advice")).to_contain_text(f"from the hand to {drop.target}")
     pointed = re.compile(f"hand:{drop.drop}", re.IGNORECASE)
-    expect(explorer.page.locator(".to-move .pointed")).to_have_attribute("data-place", pointed)
+    expect(explorer.page.locator(".to-move .pointed")).to_have_attribute("data-location", pointed)
 
 
 def test_slow_search_is_not_blamed_on_compiling_once_the_engine_has_answered(visit):

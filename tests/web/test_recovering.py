@@ -14,22 +14,23 @@ def test_move_waits_in_the_address_until_the_server_is_back(visit, route, status
     explorer = visit()
     with explorer.failing(route, status):
         explorer.move("b2b3")
-        expect(explorer.page.locator("#trouble")).to_contain_text("The server")
+        expect(explorer.page.locator("#error")).to_contain_text("The server")
         assert explorer.state("moves") == "b2b3"
     if status:  # a server that did not answer at all is asked again unbidden
-        explorer.try_again("#trouble")
+        explorer.try_again("#error")
     explorer.expect_position(OPENED)
-    expect(explorer.page.locator("#trouble")).to_be_empty()
+    expect(explorer.page.locator("#error")).to_be_empty()
 
 
 def test_page_starts_whichever_request_fails_first(visit):
     explorer = visit(moves="b2b3")
+    explorer.page.evaluate("history.replaceState(null, '')")  # as on a first visit
     go_on = explorer.page.reload
     for route in ("games", "sheet", "game", "board"):
         with explorer.failing(route, 500), explorer.page.expect_response(f"**/api/{route}?*"):
             go_on()
         explorer.settle()
-        go_on = partial(explorer.try_again, "#trouble")
+        go_on = partial(explorer.try_again, "#error")
     go_on()
     explorer.expect_position(OPENED)
 
@@ -41,8 +42,8 @@ def test_engine_moves_after_its_request_has_failed_and_after_its_reply_has(visit
         expect(explorer.status).to_contain_text("The engine could not move")
     with explorer.failing("game", 500):
         explorer.try_again("#status")
-        expect(explorer.page.locator("#trouble")).to_contain_text("The server failed")
-    explorer.try_again("#trouble")
+        expect(explorer.page.locator("#error")).to_contain_text("The server failed")
+    explorer.try_again("#error")
     expect(explorer.status).to_contain_text("Your move")
     expect(explorer.score).to_have_count(2)
 
@@ -81,9 +82,9 @@ def test_reading_reviewing_and_saving_each_recover(visit):
     expect(explorer.page.locator(".chart .bar")).to_have_count(4)
     with explorer.failing("sheet/pgn", 500):
         explorer.press("Save as PGN")
-        expect(explorer.page.locator("#record-error")).to_contain_text("The server failed")
+        expect(explorer.page.locator("#save-state")).to_contain_text("The server failed")
     with explorer.page.expect_download():
-        explorer.try_again("#record-error")
+        explorer.try_again("#save-state")
 
 
 def _fail_once(explorer, number):

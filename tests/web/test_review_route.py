@@ -2,9 +2,10 @@
 
 import pytest
 
-from retrozoo.web import schemas
-from retrozoo.web.middleware import MAX_REVIEW_PLIES
-from web.driving import SHUFFLE
+from retrozoo import InvalidInputError
+from retrozoo.formats.position import ParseOptions
+from retrozoo.web import records, schemas
+from web.driving import SHUFFLE, START
 
 
 def test_review_gives_what_its_command_prints_and_keeps_the_good_games(client, cli, folder):
@@ -21,14 +22,26 @@ def test_review_gives_what_its_command_prints_and_keeps_the_good_games(client, c
     [
         (b"", "holds no game"),
         (b"PK\3\4" + bytes(range(256)), "is not text"),
-        (b"c1c2 a4a3 c2c1 a3a4 " * (MAX_REVIEW_PLIES // 4 + 1), f"over {MAX_REVIEW_PLIES:,} moves"),
     ],
-    ids=["empty", "archive", "endless"],
+    ids=["empty", "archive"],
 )
 def test_invalid_record_is_refused(client, body, cause):
     answer = client.post("api/review", content=body)
     assert answer.status_code == 400
     assert cause in answer.json()["error"]
+
+
+def test_record_with_too_many_moves_in_all_is_refused(monkeypatch):
+    monkeypatch.setattr(records, "MAX_RECORD_PLIES", 5)
+    with pytest.raises(InvalidInputError, match="over 5 moves"):
+        records._read_games(b"1. Cxb3 Exb3 *\n" * 3, ParseOptions(), None)
+
+
+def test_hundred_annotated_games_are_opened(client, cli, folder, tables):
+    moves = " ".join(tables.best_line(START)[:45])
+    saved = cli("review", moves, "--pgn", "--tables", folder).out * 100
+    games = client.post("api/sheets", content=saved).json()
+    assert ([len(game["moves"]) for game in games], len(saved) > 200_000) == ([45] * 100, True)
 
 
 @pytest.mark.parametrize("record", ["jungle\na3a4 g7g6", "gorogoro\nc3c4"])

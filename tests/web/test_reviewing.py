@@ -1,10 +1,11 @@
 """The page in Chromium: records and their mistakes."""
 
+import re
+
 from playwright.sync_api import expect
 
 from real_records import INPUTS
-from retrozoo import jungle
-from support import wait_until
+from retrozoo import jungle, parse_records
 from web.driving import TRADED
 
 # The second player throws the win away with Lc4, and the first hands it back with Gc1.
@@ -25,15 +26,14 @@ def test_blunders_are_listed_and_shown_on_the_board_also_from_a_link(visit):
 
 
 def test_piece_stays_picked_up_when_the_review_arrives(visit):
-    explorer, held = visit(moves="b1c2 b3b2"), []
-    explorer.page.route("**/api/sheet/review?*", lambda route: held.append(route))
-    explorer.button("Review").click()
-    expect(explorer.page.locator("#review-state")).to_have_text("Reviewing…")
-    explorer.place("a1").click()
-    wait_until(lambda: explorer.page.title() and held)  # routes arrive only during a call
-    held[0].continue_()
+    explorer = visit(moves="b1c2 b3b2")
+    with explorer.holding("sheet/review") as wait:
+        explorer.button("Review").click()
+        expect(explorer.page.locator("#review-state")).to_have_text("Reviewing…")
+        explorer.at("a1").click()
+        wait()
     explorer.settle()
-    explorer.place("b2").click()
+    explorer.at("b2").click()
     expect(explorer.page.locator("#score button")).to_contain_text(["Lc2", "Cxb2", "Exb2"])
 
 
@@ -41,8 +41,8 @@ def test_markup_in_a_record_is_shown_as_text(visit):
     name = "<img src=x onerror=alert(1)><b>Ann</b>"
     explorer = visit(mode="review")
     explorer.load(f'[White "{name}"]\n\n{MOVES} {{<script>alert(1)</script>}} *\n\n1. <i>a</i> *')
-    for place in ("#near .name", "#findings tbody", "#record-games", "#status"):
-        expect(explorer.page.locator(place)).to_contain_text(name)
+    for selector in ("#near .name", "#findings tbody", "#record-games"):
+        expect(explorer.page.locator(selector)).to_contain_text(name)
     expect(explorer.page.locator("#score .comment")).to_have_text("<script>alert(1)</script>")
     expect(explorer.page.locator("#failed-games")).to_contain_text("<i>a</i>")
     expect(explorer.page.locator("main :is(img, script, i)")).to_have_count(0)
@@ -60,7 +60,7 @@ def test_shift_jis_file_is_opened_and_saved_as_annotated_pgn(visit):
     explorer.expect_position(TRADED)
     saved = explorer.save()
     assert '[White "山田"]' in saved
-    assert "1. Cxb3 $6 {loss in 76 plies}" in saved
+    assert "1. Cxb3 $6 {loss in 76 plies [%retrozoo table,$6]}" in saved
 
 
 def test_jungle_review_says_where_the_tables_begin(visit):
@@ -107,3 +107,53 @@ def test_estimated_marks_look_different_from_exact_ones(visit):
     assert all(one != other for one, other in zip(mark.evaluate(style), exact, strict=True))
     expect(explorer.page.locator("#coverage")).to_contain_text("the engine's estimates")
     expect(explorer.page.locator(".chart .estimate")).to_have_count(4)
+
+
+def test_each_comment_is_shown_with_its_own_move(visit):
+    explorer = visit(mode="review")
+    explorer.load(MOVES.replace("Lb4 5. Gc1", "Lb4 {A fine move} 5. Gc1 {My blunder}"))
+    remark = explorer.page.locator("#remark p")
+    expect(remark).to_have_text([re.compile("^Gc1 .dashed"), "My blunder"])
+    explorer.press("Step forward")
+    expect(remark.last).to_have_text("5. Gc1: My blunder")
+
+
+def test_estimated_blunder_lost_the_game_only_if_the_loser_stayed_lost(visit):
+    game = """[Annotator "retrozoo"] [Variant "Jungle"]
+        1. Lg2 $4 {{estimate -90}} (1. Pd3 {{estimate +5}}) La8 {{estimate +90}}
+        2. Lg1 {{estimate {}}} 0-1"""
+    explorer = visit(mode="review")
+    for last, words in (("-120", "1. Lg2 lost the game"), ("+300", "no single move")):
+        explorer.load(game.format(last))
+        expect(explorer.page.locator("#headline")).to_contain_text(words)
+    expect(explorer.page.locator("#mistakes")).to_contain_text("score of +5 → score of -90")
+    expect(explorer.page.locator("#score .badge")).to_have_text(["≈??"])
+
+
+def test_estimates_are_the_same_after_a_reload_and_in_a_save_during_the_search(visit):
+    explorer = visit(position="jungle", moves="g3g4 a7a6 g4g5 a6a5")
+    explorer.button("Review").click()
+    saved = explorer.save()
+    explorer.settle()
+    titles = explorer.page.locator(".chart title")
+    shown = titles.all_text_contents()
+    scores = [int(comments[0].split()[1]) for comments in parse_records(saved)[0].comments.values()]
+    assert [int(title.split()[-1]) for title in shown] == scores
+    explorer.page.route("**/api/sheet/review?", lambda route: route.fulfill(status=500))
+    explorer.page.reload()
+    expect(titles).to_have_text(shown)
+    explorer.load(saved)
+    expect(titles).to_have_text(shown)
+    expect(explorer.page.locator("#score > .comment")).to_have_count(0)
+    assert explorer.save() == saved
+
+
+def test_error_in_a_record_gives_the_move_number_and_no_fen_or_option(visit):
+    explorer = visit(mode="review")
+    for record, words in (
+        (MOVES.replace("Lb4", "La1"), 'Line 1, move 4: "La1" is not legal: the lion on c4'),
+        ("1. Lg2 Ed5", "a Rules tag"),
+    ):
+        explorer.load(record)
+        expect(error := explorer.page.locator("#record-error")).to_contain_text(words)
+        expect(error).not_to_contain_text(re.compile("--|ply|/"))

@@ -122,6 +122,8 @@ def test_request_cannot_name_a_file(client, tmp_path):
         ({"Host": "zoo.example"}, 403),
         ({"Origin": "http://zoo.example"}, 403),
         ({"Sec-Fetch-Site": "cross-site"}, 403),
+        ({"Sec-Fetch-Site": "same-site", "Origin": "http://127.0.0.1:1"}, 403),
+        ({"Host": "localhost", "Origin": "https://localhost"}, 200),
     ],
 )
 def test_only_this_machine_and_this_page_may_ask(client, headers, status):
@@ -157,6 +159,8 @@ def test_third_occurrence_draws_dobutsu_and_earlier_plies_still_have_moves(clien
     assert (earlier["ending"], len(earlier["legal_moves"]), len(earlier["moves"])) == (None, 4, 8)
     played_on = client.get("api/game", params=game | {"moves": game["moves"] + "b2b3"}).json()
     assert (played_on["ending"], played_on["hands"]["first"]) == (None, "C")
+    passed = client.get("api/game", params=game | {"moves": game["moves"] + "b2b3", "ply": 8})
+    assert (passed.json()["ending"], passed.json()["unclaimed_draws"]) == (None, [8])
 
 
 @pytest.mark.parametrize(

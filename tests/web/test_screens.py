@@ -22,7 +22,7 @@ def test_finger_drags_a_piece_on_the_board_and_one_from_the_hand(visit):
     screen = explorer.page.context.new_cdp_session(explorer.page)
     for ply, places in enumerate((["c4", "c3", "b3"], ["hand:C", "b2", "a2"]), 2):
         for kind, place in zip(("touchStart", "touchMove", "touchMove"), places, strict=True):
-            box = explorer.place(place).bounding_box()
+            box = explorer.at(place).bounding_box()
             centre = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
             screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [centre]})
         screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
@@ -33,8 +33,8 @@ def test_finger_drags_a_piece_on_the_board_and_one_from_the_hand(visit):
 
 def test_finger_moves_by_two_taps(visit):
     explorer = visit(PHONE, position="jungle")
-    explorer.place("g3").tap()
-    explorer.place("g4").tap()
+    explorer.at("g3").tap()
+    explorer.at("g4").tap()
     expect(explorer.score).to_have_text("Rg4")
 
 
@@ -49,7 +49,7 @@ def test_board_and_the_next_step_are_in_view_together_in_every_mode(visit, devic
     expect(explorer.status).to_contain_text("Win in 1")
     explorer.expect_in_view("#board", "#status", "#puzzle-hint", "#puzzle-next", "#goals")
     explorer.open(position="jungle", mode="play", opponent="friend", moves=FIVEFOLD)
-    explorer.expect_in_view("#board", "#accept-draw", "#offer-reason")
+    explorer.expect_in_view("#board", "#accept-draw", "#status")
     explorer.press("Accept the draw")
     explorer.expect_in_view("#board", "#status", "#new-game", "#review-game")
 
@@ -67,13 +67,45 @@ def test_findings_are_in_view_with_their_board(visit, device):
 
 def test_ring_on_a_capture_stands_out_from_both_players_pieces(visit):
     explorer = visit(mode="play", opponent="friend")
-    explorer.place("b2").click()
+    explorer.at("b2").click()
 
     def lightness(selector, part):
         colour = explorer.page.locator(selector).evaluate(f"e => getComputedStyle(e).{part}")
         red, green, blue = (float(each) / 255 for each in re.findall(r"[\d.]+", colour)[:3])
         return 0.05 + 0.2126 * red**2.2 + 0.7152 * green**2.2 + 0.0722 * blue**2.2
 
-    ring = lightness("[data-place=b3] .spot", "borderTopColor")
-    light, dark = (lightness(f"[data-place={square}] .tile", "fill") for square in ("b2", "b3"))
+    ring = lightness("[data-location=b3] .spot", "borderTopColor")
+    light, dark = (lightness(f"[data-location={square}] .tile", "fill") for square in ("b2", "b3"))
     assert min(light / ring, ring / dark) > 2
+
+
+def test_small_phone_shows_the_answer_to_an_offer_and_keeps_its_tabs_clear(visit):
+    explorer = visit(PHONE)
+    explorer.page.set_viewport_size({"width": 360, "height": 600})
+    explorer.open(position="jungle", mode="play", opponent="friend", moves="g3g4")
+    explorer.press("Offer a draw")
+    explorer.expect_in_view("#board", "#status", "#accept-draw", "#decline-draw")
+    explorer.open(mode="play", opponent="hard", moves="b2b3 c4b3")
+    explorer.press("Offer a draw")
+    expect(explorer.page.locator("#advice")).to_contain_text("declines")
+    explorer.expect_in_view("#board", "#advice")
+    explorer.press("Jungle")
+    explorer.expect_in_view("#notice", "#modes", "#choice")
+    explorer.press("Set up")
+    explorer.expect_in_view("#board", "#flip", "#share", "#palette")
+    explorer.page.set_viewport_size(PHONE["viewport"])
+
+
+def test_header_buttons_do_not_overlap_at_any_width(visit):
+    explorer = visit(position="greenwood")
+    script = """() => {
+        const controls = [...document.querySelectorAll("header :is(img, button, select)")];
+        const boxes = controls.map((each) => each.getBoundingClientRect());
+        const meet = (a, b) => a !== b && a.left < b.right && b.left < a.right
+            && a.top < b.bottom && b.top < a.bottom;
+        return controls.filter((each, n) => boxes.some((box) => meet(box, boxes[n]))
+            || each.scrollWidth > each.clientWidth || boxes[n].right > innerWidth).length;
+    }"""
+    for width in (320, 360, 400, 735, 736, 768, 844, 864, 900, 1152, 1280):
+        explorer.page.set_viewport_size({"width": width, "height": 800})
+        assert explorer.page.evaluate(script) == 0, width

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from retrozoo.core.errors import InvalidInputError
 from retrozoo.core.game import Game
-from retrozoo.core.history import History, write_start
+from retrozoo.core.history import History, unclaimed_draws, write_start
 from retrozoo.core.position import Position, game_of, state_of
 from retrozoo.core.text import format_count
 from retrozoo.core.types import SIDES, Side
@@ -19,11 +19,12 @@ from retrozoo.engine.types import LEVELS, Choice, parse_level
 from retrozoo.formats.position import conversion_report
 from retrozoo.games.dobutsu.rules import lion_on_far_rank
 from retrozoo.games.registry import GAME_WITH_VARIANTS, SOLVED_GAMES, position_type, rules_summary
+from retrozoo.games.shogi.variants import VARIANTS
 from retrozoo.notation.base import Notation
 from retrozoo.notation.catalog import notations_of
 from retrozoo.notation.moves import write_moves
 from retrozoo.web import schemas
-from retrozoo.web.middleware import MAX_SEARCH_SECONDS, Workers
+from retrozoo.web.middleware import MAX_BODY_BYTES, MAX_RECORD_PLIES, MAX_SEARCH_SECONDS, Workers
 from retrozoo.web.schemas import (
     Board,
     Catalogue,
@@ -38,10 +39,12 @@ from retrozoo.web.schemas import (
     Tables,
     board_choice,
     board_choices,
+    definition_of,
 )
 
 router = APIRouter()
 _workers = Workers(4)
+_PROMOTION_RANKS = {GAME_WITH_VARIANTS: 1} | {each.name: each.zone for each in VARIANTS}
 
 
 class GameQuery(PositionQuery):
@@ -68,6 +71,9 @@ def games(request: Request) -> Catalogue:
         games=[_game_entry(game_of(position_type(name))) for name in SOLVED_GAMES],
         levels=list(LEVELS),
         boards=board_choices(request.app.state.variant),
+        max_bytes=MAX_BODY_BYTES,
+        max_plies=MAX_RECORD_PLIES,
+        token=request.app.state.token or None,
     )
 
 
@@ -80,6 +86,7 @@ def board(query: Annotated[PositionQuery, Query()]) -> Board:
         **dict(_game_entry(game)),
         position=board_choice(type(position)).position,
         has_tables=game.name in SOLVED_GAMES,
+        promotion_ranks=_PROMOTION_RANKS.get(game.name, 0),
         quiet_limit=game.repetition.halfmove_limit,
         primer=[*rules_summary(position), _describe_draw_rules(game)],
     )
@@ -95,13 +102,15 @@ def game(query: Annotated[GameQuery, Query()]) -> GameState:
         history.decline_draw()
     sans = write_moves(history.start, history.moves, "san")
     played = [NamedMove(move=move, san=san) for move, san in zip(history.moves, sans, strict=True)]
+    went_on = [ply for ply, _ in unclaimed_draws(history)]
     if query.ply is not None:
         _rewind(history, query.ply)
-    position, ending = history.position, history.ending()
+    position, ending = history.position, None if query.ply in went_on else history.ending()
     legal = [] if ending else position.legal_moves()
     return GameState(
         game=position.game,
         variant=game_of(position).title if game_of(position).definition else None,
+        definition=definition_of(position),
         rules=position.rules,
         start=write_start(history),
         moves=played,
@@ -115,6 +124,7 @@ def game(query: Annotated[GameQuery, Query()]) -> GameState:
         quiet_plies=history.quiet_plies,
         ending=Ending(**ending._asdict()) if ending else None,
         draw_offer=history.draw_offer(),
+        unclaimed_draws=went_on,
     )
 
 

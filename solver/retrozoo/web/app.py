@@ -25,7 +25,7 @@ from retrozoo.web.builder import Builder
 from retrozoo.web.middleware import (
     LOCAL_ONLY,
     LOOPBACK,
-    MAX_BODY_BYTES,
+    MAX_HEAD_BYTES,
     Access,
     Guard,
     add_error_handlers,
@@ -50,7 +50,7 @@ def create_app(
         generate_unique_id_function=lambda route: route.name,
         responses={"4XX": {"model": ErrorResponse, "description": "An error, with its cause"}},
     )
-    app.state.tables, app.state.variant = tablebase, variant
+    app.state.tables, app.state.variant, app.state.token = tablebase, variant, access.token
     app.state.builder = Builder(tablebase.folder)
     add_error_handlers(app)
     app.add_middleware(Guard, access=access)
@@ -88,7 +88,7 @@ def serve(
         create_app(tablebase, variant, access),
         log_level="warning",
         http="h11",
-        h11_max_incomplete_event_size=MAX_BODY_BYTES,  # so that Guard gets to explain a long query
+        h11_max_incomplete_event_size=MAX_HEAD_BYTES,
         ws="none",
         lifespan="off",
         proxy_headers=False,

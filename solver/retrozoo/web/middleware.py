@@ -26,11 +26,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from retrozoo.core import errors
 from retrozoo.core.errors import RetrozooError, quote
 from retrozoo.core.text import format_size
+from retrozoo.formats.raw import MAX_RECORD_BYTES
 
-MAX_BODY_BYTES = 256_000
+MAX_BODY_BYTES = MAX_RECORD_BYTES
+MAX_HEAD_BYTES = 256_000  # above MAX_QUERY_BYTES, so that `Guard` gets to explain a long query
 MAX_QUERY_BYTES = 64_000
 MAX_GAME_PLIES = 2_000
-MAX_REVIEW_PLIES = 4_000  # over all the games of a record
+MAX_RECORD_PLIES = 50_000  # over all its games
 MAX_REVIEW_SECONDS = 60  # of search, over all the games of a record
 MAX_SEARCH_SECONDS = 10
 MAX_BUILD_SECONDS = 120  # as estimated
@@ -209,8 +211,7 @@ def _check_request(scope: Scope) -> Response | None:
     if "transfer-encoding" in headers:
         return _error(HTTPStatus.LENGTH_REQUIRED, "invalid_input", "a body needs a Content-Length")
     if (length := int(headers.get("content-length", 0))) > MAX_BODY_BYTES:
-        message = _too_large("request", length, MAX_BODY_BYTES)
-        return _error(413, "too_large", f"{message}; use retrozoo review for a longer record")
+        return _error(413, "too_large", _too_large("request", length, MAX_BODY_BYTES))
     if (length := len(scope["query_string"])) > MAX_QUERY_BYTES:
         return _error(414, "too_large", _too_large("query", length, MAX_QUERY_BYTES))
     return None
@@ -221,10 +222,14 @@ def _too_large(what: str, size: int, limit: int) -> str:
 
 
 def _is_cross_site(headers: Headers) -> bool:
-    """Return whether a browser says that it sends the request for another site's page."""
-    ours = f"http://{headers.get('host')}"
-    site = headers.get("sec-fetch-site", "none")
-    return headers.get("origin", ours) != ours or site not in ("none", "same-origin")
+    """Return whether a browser says that it sends the request for another site's page.
+
+    A proxy may change the scheme and the Host header, but not the browser's Sec-Fetch-Site. Where
+    that is not sent, as over plain HTTP, the Origin's host must be the one that was asked.
+    """
+    site, host = headers.get("sec-fetch-site", "none"), headers.get("host")
+    is_our_origin = headers.get("origin") in (None, f"http://{host}", f"https://{host}")
+    return site != "same-origin" and (site != "none" or not is_our_origin)
 
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ sheet, and sends it back with every request.
 """
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from threading import Event
@@ -15,12 +15,13 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 from pydantic import BaseModel, Field
 
+from retrozoo.analysis.annotations import Estimate
 from retrozoo.analysis.review import (
     DEFAULT_SECONDS,
     Review,
     annotated_pgn,
     is_searched,
-    review_record,
+    review_with_cache,
 )
 from retrozoo.core.errors import InvalidInputError, MissingTableError, RetrozooError, quote
 from retrozoo.core.game import STANDARD
@@ -36,9 +37,10 @@ from retrozoo.formats.replay import require_reviewable
 from retrozoo.formats.tags import restore_termination
 from retrozoo.games.registry import variant_type
 from retrozoo.notation.moves import MoveReader, split_moves
+from retrozoo.tablebase.tablebase import Tablebase
 from retrozoo.web import schemas
 from retrozoo.web.middleware import (
-    MAX_REVIEW_PLIES,
+    MAX_RECORD_PLIES,
     MAX_REVIEW_SECONDS,
     MAX_SEARCH_SECONDS,
     Workers,
@@ -59,9 +61,9 @@ _workers = Workers(2)  # few, since a review by the tables holds the GIL and slo
 
 _TEXT_BODY = {"required": True, "content": {"text/plain": {"schema": {"type": "string"}}}}
 
-_MAX_CACHED_REVIEWS = 32
-# Timed searches are not reproducible, and a game should be saved with the marks it showed.
-_latest_reviews: OrderedDict[Hashable, Review] = OrderedDict()
+# Timed searches are not repeatable, so the page's estimates are kept, by their moves' keys. A game
+# then has the same marks when it is shown again, and is saved with the marks that it showed.
+_estimates: OrderedDict[str, Estimate] = OrderedDict()
 
 
 class JsonMove(StrictModel):
@@ -217,10 +219,10 @@ def _read_games(data: bytes, options: ParseOptions, encoding: str | None) -> lis
             record = InvalidInputError("; ".join([str(record), *warnings]))
         games.append((line, record))
         plies += max(len(record.moves), 1) if isinstance(record, Record) else 1
-        if plies > MAX_REVIEW_PLIES:
+        if plies > MAX_RECORD_PLIES:
             raise InvalidInputError(
-                f"the record has over {MAX_REVIEW_PLIES:,} moves; "
-                "use retrozoo review for so long a one"
+                f"the record has over {MAX_RECORD_PLIES:,} moves; "
+                "split it into several files (or use retrozoo review)"
             )
     return games
 
@@ -276,7 +278,7 @@ async def review(
         def judge(record: Record) -> Review:
             if query.format == "json":
                 require_reviewable(record, seconds)
-            return review_record(tables, record, time=seconds, stop=stop)
+            return review_with_cache(tables, record, {}, seconds, stop)
 
         if query.format == "pgn":
             records = [_record_or_raise(record) for _, record in games]
@@ -309,7 +311,7 @@ class CheckQuery(StrictModel):
 
 
 class JsonReviewQuery(StrictModel):
-    search: bool = Field(True, description="Estimate the moves that no table covers")
+    search: bool = Field(True, description="Search the moves that have no value or estimate yet")
 
 
 class CheckedRecord(BaseModel):
@@ -328,7 +330,7 @@ async def sheets(
     data = await request.body()
 
     def read(_: Event) -> list[JsonRecord | schemas.FailedGame]:
-        games = _read_games(data, ParseOptions(), query.encoding)
+        games = _read_games(data, ParseOptions(by_move_number=True), query.encoding)
         errors = [game for _, game in games if isinstance(game, InvalidInputError)]
         if errors and query.model_dump(exclude_defaults=True, exclude={"encoding"}):
             fallback = ParseOptions.of(query.rules, query.without, None, query.variant)
@@ -358,15 +360,7 @@ async def sheet_review(
     """Review a game's main line."""
 
     def judge(stop: Event) -> Review:
-        record = record_from_json(game)
-        time = _seconds_per_move([record], None) if query.search else 0
-        review = review_record(tables, record, time=time, stop=stop)
-        _latest_reviews.pop(key := _review_key(record), None)
-        if query.search and not stop.is_set():
-            _latest_reviews[key] = review
-        if len(_latest_reviews) > _MAX_CACHED_REVIEWS:
-            _latest_reviews.popitem(last=False)
-        return review
+        return _review_for_page(tables, record_from_json(game), query.search, stop)
 
     return JSONResponse(await _workers.run(request, judge))
 
@@ -377,17 +371,18 @@ async def sheet_pgn(game: JsonRecord, tables: Tables, request: Request) -> Respo
 
     def write(stop: Event) -> str:
         record = record_from_json(game)
-        review, time = _latest_reviews.get(_review_key(record)), _seconds_per_move([record], None)
         with suppress(MissingTableError):
-            review = review or review_record(tables, record, time=time, stop=stop)
-        return annotated_pgn(record, review) if review else format_pgn(record)
+            return annotated_pgn(record, _review_for_page(tables, record, True, stop))
+        return format_pgn(record)
 
     return PlainTextResponse(await _workers.run(request, write))
 
 
-def _review_key(record: Record) -> Hashable:
-    """Return everything that a review's marks and notes depend on."""
-    return record.start, counters_at_start(record.history), (*record.moves,), (*record.notes,)
+def _review_for_page(tables: Tablebase, record: Record, search: bool, stop: Event) -> Review:
+    while len(_estimates) > 2 * MAX_RECORD_PLIES:
+        _estimates.popitem(last=False)
+    time = _seconds_per_move([record], None) if search else 0
+    return review_with_cache(tables, record, _estimates, time, stop)
 
 
 def _with_fallbacks(games: list[ParsedGame], reread: list[ParsedGame]) -> list[ParsedGame]:

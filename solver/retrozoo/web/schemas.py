@@ -67,6 +67,26 @@ class ValuedMove(NamedMove):
     clock: MoveClock | None = Field(None, description=_CLOCK)
 
 
+class ShownValue(BaseModel):
+    outcome: Outcome = Field(description="For the mover")
+    plies: int | None = Field(description="Null in a draw, or if the tables have no distances")
+
+
+class ShownMove(NamedMove, ShownValue):
+    """A move with its value under the 30-move rule."""
+
+    best: bool = Field(description="Whether `retrozoo probe` gives it a star")
+    without_rule: ShownValue | None = Field(description="The value that the rule draws, if it does")
+    is_unknown: bool = Field(description="Whether the tables cannot tell if the rule draws it")
+
+
+class Summary(BaseModel):
+    """What `retrozoo probe` tells a person."""
+
+    headline: list[str]
+    moves: list[ShownMove] = Field(description="Best first")
+
+
 class Probe(BaseModel):
     game: str
     position: str
@@ -77,6 +97,7 @@ class Probe(BaseModel):
     clock: PositionClock | None = Field(None, description=_CLOCK)
     moves: list[ValuedMove] = Field(description="Best first")
     line: list[str] = Field([], description="A perfect game from here, if it was asked for")
+    summary: Summary | None = Field(None, description="If it was asked for")
 
 
 class BestMove(BaseModel):
@@ -117,7 +138,7 @@ class SearchedMove(BaseModel):
     best_score: int
     mark: Literal["best", "inaccuracy", "blunder"]
     proved: bool = Field(description="Whether the search found a forced end")
-    depth: int
+    depth: int | None
 
 
 class ReviewedMove(NamedMove):
@@ -213,6 +234,7 @@ class Ending(BaseModel):
 class GameState(BaseModel):
     game: str
     variant: str | None = Field(description="Its title, if this is not the usual game")
+    definition: str | None = Field(description="The variant's, unless it is built in")
     rules: str
     start: str
     moves: list[NamedMove] = Field(description="The whole game; the fields below are at `ply`")
@@ -226,6 +248,7 @@ class GameState(BaseModel):
     quiet_plies: int = Field(description="The halfmove clock; a declined offer resets it")
     ending: Ending | None
     draw_offer: str | None = Field(description="The reason for an offer that awaits an answer")
+    unclaimed_draws: list[int] = Field(description="The plies after which play went on past a draw")
 
 
 class Kind(BaseModel):
@@ -254,6 +277,7 @@ class GameEntry(BaseModel):
 class Board(GameEntry):
     position: str = Field(description="Its start, as a name or a FEN")
     has_tables: bool
+    promotion_ranks: int = Field(description="How many far ranks allow promotion")
     quiet_limit: int | None = Field(description="The plies without a capture that bring an offer")
     primer: list[str] = Field(description="The rules in force, in a few sentences")
 
@@ -268,6 +292,9 @@ class Catalogue(BaseModel):
     games: list[GameEntry]
     levels: list[str]
     boards: list[BoardChoice]
+    max_bytes: int = Field(description="Of a record")
+    max_plies: int = Field(description="Over all the games of a record")
+    token: str | None = Field(description="What a link to this server needs, if anything")
 
 
 # Parameters

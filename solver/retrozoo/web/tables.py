@@ -15,12 +15,14 @@ from retrozoo.core.history import counters_of
 from retrozoo.core.metrics import DTM
 from retrozoo.core.position import game_of
 from retrozoo.core.text import format_count
+from retrozoo.core.values import CLOCK_DRAWS, CLOCK_UNKNOWN, DRAW, Outcome, Value, clock_effect
 from retrozoo.solvers.plan import Budget, Plan, describe_shortfall, make_plan
 from retrozoo.storage.folder import with_tables_option
 from retrozoo.tablebase.files import list_tables
+from retrozoo.tablebase.headline import headline, ranked_moves
 from retrozoo.tablebase.query.filters import OPTIONS, REPEATABLE, Option, filters_from_options
 from retrozoo.tablebase.registry import make_selection, selected_tables, table_family
-from retrozoo.tablebase.report import probe_report
+from retrozoo.tablebase.report import Report, probe_report, value_fields
 from retrozoo.tablebase.table import Selection
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 from retrozoo.web import schemas
@@ -35,6 +37,9 @@ _workers, _counters = Workers(1), Workers(1)  # a long count must not hold up pu
 class ProbeQuery(PositionQuery):
     line: bool = Field(False, description="Add a perfect game from here")
     to: str = Field("fen", description="The notation of the answer")
+    summary: bool = Field(
+        False, description="Add the headline and the best moves, as people see them"
+    )
 
 
 def _filter_field(name: str, option: Option) -> Any:
@@ -60,11 +65,23 @@ class StatsQuery(_FilterQuery):  # type: ignore[misc]
 def probe(query: Annotated[ProbeQuery, Query()], tables: Tables) -> JSONResponse:
     """Return a position's value, and its moves from best to worst."""
     history = query.history()
-    return JSONResponse(
-        probe_report(
-            tables, history.position, counters_of(history), line=query.line, notation=query.to
-        )
-    )
+    position, counters = history.position, counters_of(history)
+    report = probe_report(tables, position, counters, line=query.line, notation=query.to)
+    if query.summary:
+        moves = [_shown_move(move) for move in ranked_moves(report)]
+        moves.sort(key=lambda move: (not move["best"], -Outcome(move["outcome"]).sign))
+        report["summary"] = {"headline": headline(position, report), "moves": moves}
+    return JSONResponse(report)
+
+
+def _shown_move(move: Report) -> Report:
+    value, effect = {name: move[name] for name in ("outcome", "plies")}, clock_effect(move)
+    return {
+        **{name: move[name] for name in ("move", "san", "best")},
+        **(value_fields(Value(DRAW)) if effect is CLOCK_DRAWS else value),
+        "without_rule": value if effect is CLOCK_DRAWS else None,
+        "is_unknown": effect is CLOCK_UNKNOWN,
+    }
 
 
 @router.get("/stats", response_model=dict[str, Any])
@@ -108,15 +125,16 @@ class BuildJob(BaseModel):
 
 class BuildOffer(BaseModel):
     missing: int = Field(description="How many tables there are to build")
-    seconds: float = Field(description="An estimate, without the time to compile")
+    seconds: float = Field(description="An estimate, with any time to compile")
     command: str | None = Field(description="The command that builds them")
     obstacle: str | None = Field(description="Why the page may not build them")
     job: BuildJob | None = Field(description="The latest build, if it included any of them")
 
 
 def _require_local_page(request: Request) -> None:
-    """Browsers send Origin with every POST and DELETE, and `Guard` has checked that it is ours."""
-    if not (may_build(request.scope) and "origin" in request.headers):
+    """Browsers send Origin with every POST and DELETE. A proxy's visitors have another one."""
+    is_direct = request.headers.get("origin") == f"http://{request.headers.get('host')}"
+    if not (may_build(request.scope) and is_direct):
         detail = "only the explorer's page on the server's own computer may build"
         raise HTTPException(HTTPStatus.FORBIDDEN, detail)
 

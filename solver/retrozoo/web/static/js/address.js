@@ -1,112 +1,153 @@
-// The page's state, and its spelling in the address after "#".
+// The page's state, and how it is written in the address after "#".
 //
-// `moves` is the line on the board, so that any program can read the position from a link. The
-// last field, `record`, has what else the game holds, if there is anything.
+// The page is {mode, settings, analysis, play, puzzle, setup}. The last four are the modes' own
+// states, of which Explore and Review share `analysis`. Each is null until its mode is first shown,
+// and then has at least:
+//
+//   game   as in game.js
+//   moves  the path of the line on the board
+//   ply    how many of those moves the board shows
+//   view   the player at the bottom
+//
+// The address has only the state of the mode that is shown. The browser's history has them all.
 
-import { isSamePath, mainPath, newGame, writeGame } from "./game/lines.js";
-import { NAME_TAGS, personIn, withPlayers } from "./game/players.js";
-import { SIDES } from "./words.js";
+import { NAME_TAGS, atEndOf, isSamePath, mainPath, newGame, writeGame } from "./game.js";
+import { SIDES, YOU, opponentOf } from "./words.js";
 
-const SETTINGS = {
-  mode: "explore",
-  view: "first", // the player at the bottom
-  opponent: "medium",
-  side: "first", // the person's, against the engine
-  seed: null, // makes the engine's games and the puzzles repeat
-  draft: null, // the FEN of an unfinished set-up
-  puzzle: null, // its FEN
-  goal: "1", // the moves in which the next puzzle is won
+const STATE_NAMES = {
+  explore: "analysis",
+  review: "analysis",
+  play: "play",
+  puzzles: "puzzle",
+  setup: "setup",
 };
-const USUAL = { position: "dobutsu", rules: "standard", moves: "", ...SETTINGS };
 
-/** What some fields may be. Any other value in a link counts as the usual one. */
+/** The values that some fields may have, the default first. Any other counts as the default. */
 export const CHOICES = {
-  mode: ["explore", "play", "review", "puzzles", "setup"],
-  draw: ["accepted", "declined"],
-  opponent: ["easy", "medium", "hard", "friend"],
+  mode: Object.keys(STATE_NAMES),
+  opponent: ["medium", "easy", "hard", "friend"],
   side: SIDES,
-  view: SIDES,
   goal: ["1", "2", "3", "4"],
+  view: [null, ...SIDES],
+  draw: [null, "accepted", "declined"],
+  offer: [null, ...SIDES],
+};
+const DEFAULTS = {
+  position: "dobutsu",
+  rules: "standard",
+  moves: "",
+  ...Object.fromEntries(Object.entries(CHOICES).map(([name, [first]]) => [name, first])),
 };
 
-export const DEFAULTS = Object.freeze({
-  game: newGame({ position: USUAL.position }),
-  moves: [], // the path of the line on the board
-  ply: 0, // how many of them the board shows
-  file: null, // the record that the game is one of, {games, at}; too much for the address
-  ...SETTINGS,
-});
+/** The settings are for the next game or puzzle. A seed makes those repeatable. */
+export const BLANK_PAGE = {
+  mode: DEFAULTS.mode,
+  settings: { opponent: DEFAULTS.opponent, side: DEFAULTS.side, goal: DEFAULTS.goal, seed: null },
+};
 
-/** In a link to Play, the moves were played by the link's players unless it says otherwise. */
-const impliesPlayers = ({ mode, opponent }, hasMoves) =>
-  mode === "play" && opponent !== "friend" && hasMoves;
+export const stateIn = (page, mode = page.mode) => page[STATE_NAMES[mode]] ?? null;
+
+export const withState = (page, mode, state) => ({ ...page, mode, [STATE_NAMES[mode]]: state });
+
+const isAgainstEngine = (players) => players && players.opponent !== "friend";
+
+const defaultView = (players) => (isAgainstEngine(players) ? players.side : "first");
+
+function namesOf(players) {
+  if (!isAgainstEngine(players)) return {};
+  const { opponent, side } = players;
+  return { [NAME_TAGS[side]]: YOU, [NAME_TAGS[opponentOf(side)]]: `Engine (${opponent})` };
+}
+
+/** A mode's state at the end of a game. In Play, the settings become that game's `players`. */
+export function newState(mode, fields, { opponent, side }) {
+  const players = mode === "play" ? { opponent, side } : null;
+  const game = newGame({ ...fields, tags: { ...namesOf(players), ...fields.tags } });
+  return { ...atEndOf(game), players, view: defaultView(players) };
+}
 
 /**
- * The address of a state, without the fields that have their usual values.
+ * Return the address of a page, without the fields that have their default values.
  *
- * `record` gets the moves only if the line on the board is not the whole of them: if there are side
- * lines, comments or the like. Where a link would imply players that the game does not have, even
- * an empty `record` is written, to deny them.
+ * `moves` is the line on the board, so that any program can read the position from a link. `record`
+ * has the rest of the game, and repeats the moves only if they have annotations.
  */
-export function writeAddress(state) {
-  const { position, variant, rules, draw, tags, moves, ...more } = state.game;
+export function writeAddress(page) {
+  const { mode, settings } = page;
+  const { game, moves, ply, view, players, offer, draft, puzzle } = stateIn(page);
+  const { position, variant, rules, draw, tags, moves: entries, ...record } = game;
   const { White, Black, ...otherTags } = tags;
-  const isPlain = moves.every(({ move, san, ...said }) => !Object.keys(said).length);
-  if (!isPlain || !isSamePath(mainPath(state.game), state.moves)) more.moves = moves;
-  if (Object.keys(otherTags).length) more.tags = otherTags;
-  const deniesPlayers = impliesPlayers(state, moves.length) && !personIn(state.game);
+  const isAnnotated = entries.some(({ move, san, ...more }) => Object.keys(more).length);
+  if (isAnnotated || !isSamePath(mainPath(game), moves)) record.moves = entries;
+  if (Object.keys(otherTags).length) record.tags = otherTags;
   const fields = {
     position,
     definition: variant,
     rules,
-    moves: state.moves.join(" "),
-    ply: state.ply === state.moves.length ? null : state.ply,
+    moves: moves.join(" "),
+    ply: ply === moves.length ? null : ply,
     draw,
-    ...Object.fromEntries(Object.keys(SETTINGS).map((name) => [name, state[name]])),
+    mode,
+    view,
+    ...players,
+    offer,
+    draft,
+    puzzle,
+    goal: mode === "puzzles" ? settings.goal : null,
+    seed: settings.seed,
     first: White,
     second: Black,
-    record: Object.keys(more).length || deniesPlayers ? writeGame(more) : null,
+    record: Object.keys(record).length ? writeGame(record) : null,
   };
+  const { White: first, Black: second } = namesOf(players);
+  const defaults = { ...DEFAULTS, first, second, view: defaultView(players) };
   const given = Object.entries(fields).filter(
-    ([name, value]) => value != null && value !== USUAL[name],
+    ([name, value]) => value != null && value !== defaults[name],
   );
   return `#${new URLSearchParams(given)}`.replace(/%(2F|40|2C)/g, decodeURIComponent);
 }
 
 /**
- * The state in an address, with its game still `unchecked` by the server.
+ * Return the page with an address applied to it. The server has yet to check the `unchecked` game.
  *
- * If `record` has the moves, the field `moves` only picks the line to show. Otherwise it is the
+ * If `record` has the moves, the field `moves` only selects the line to show. Otherwise it is the
  * game, and may be in any notation, so it goes to the server as text.
  */
-export function readAddress(hash) {
+export function readAddress(hash, page) {
   const query = new URLSearchParams(hash.slice(1));
-  const field = (name) => {
+  const field = (name, fallback = DEFAULTS[name] ?? null) => {
     const value = query.get(name);
-    return value && (CHOICES[name]?.includes(value) ?? true) ? value : (USUAL[name] ?? null);
+    return value && (CHOICES[name]?.includes(value) ?? true) ? value : fallback;
   };
-  const state = Object.fromEntries(Object.keys(SETTINGS).map((name) => [name, field(name)]));
-  const [record, losses] = readRecord(field("record"));
+  const mode = field("mode", field("draft") ? "setup" : DEFAULTS.mode);
+  const kept = mode === "play" ? BLANK_PAGE.settings : page.settings;
+  const settings = Object.fromEntries(
+    Object.entries(kept).map(([name, value]) => [name, field(name, value)]),
+  );
+  const [record, losses] = parseRecord(field("record"));
+  const tags = { ...record?.tags };
+  for (const side of SIDES) if (field(side)) tags[NAME_TAGS[side]] = field(side);
   const start = {
     position: field("position"),
     variant: field("definition"),
     rules: field("rules"),
   };
-  let game = newGame({ ...record, ...start, draw: field("draw"), tags: { ...record?.tags } });
-  for (const [side, tag] of Object.entries(NAME_TAGS))
-    if (field(side)) game.tags[tag] = field(side);
+  const base = newState(mode, { ...record, ...start, draw: field("draw"), tags }, settings);
   const moves = field("moves");
-  if (!record && impliesPlayers(state, moves) && !personIn(game)) game = withPlayers(game, state);
-  return {
-    ...state,
-    game,
+  const state = {
+    ...base,
     moves: (record?.moves && moves.match(/\S+/g)) || [],
     ply: /^\d+$/.test(field("ply")) ? Number(field("ply")) : Infinity,
+    view: field("view", base.view),
     unchecked: { moves: record?.moves ? null : moves, losses },
   };
+  const name = { play: "offer", puzzles: "puzzle", setup: "draft" }[mode];
+  const own = name && { [name]: field(name) };
+  const analysis = moves && mode !== "play" ? state : page.analysis;
+  return withState({ ...page, settings, analysis }, mode, { ...state, ...own });
 }
 
-function readRecord(text) {
+function parseRecord(text) {
   try {
     return [JSON.parse(text), []];
   } catch {

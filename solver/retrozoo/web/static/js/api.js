@@ -1,23 +1,23 @@
-// The server's routes. It alone knows the rules.
+// Requests to the server, which alone knows the rules.
 
 const RETRY_MS = 2000;
 
 /**
- * A refusal, with the server's `kind` of error and the `command` that cures it, if one does.
- * After an outage, the same request may yet succeed, and `retry` makes it again.
+ * An error response, with its `kind` and the `command` that would fix it, if there is one.
+ * After an outage the same request may still succeed, and `retry` makes it again.
  */
-class Refusal extends Error {
+class ApiError extends Error {
   constructor({ error, kind, command }) {
     super(error);
     Object.assign(this, { kind, command, isOutage: ["no_answer", "failure"].includes(kind) });
   }
 }
 
-/** Whether the server has answered, and said no. */
-export const isRefused = (error) => error instanceof Refusal && !error.isOutage;
+/** Whether the server answered, and rejected the request. */
+export const isRejection = (error) => error instanceof ApiError && !error.isOutage;
 
-/** Ask a route. Lists are sent as words. An aborted request rejects with its signal's reason. */
-export async function ask(route, parameters = {}, options = {}) {
+/** Call a route. An array is sent as words. An aborted request rejects with its signal's reason. */
+export async function request(route, parameters = {}, options = {}) {
   const given = Object.entries(parameters).filter(([, value]) => value != null);
   const query = new URLSearchParams(given.map(([name, value]) => [name, [value].flat().join(" ")]));
   let response, text, answer;
@@ -27,7 +27,7 @@ export async function ask(route, parameters = {}, options = {}) {
     answer = response.headers.get("content-type") === "application/json" ? JSON.parse(text) : text;
   } catch {
     options.signal?.throwIfAborted();
-    throw new Refusal({
+    throw new ApiError({
       error: "The server does not answer. If it has stopped, start it again:",
       kind: "no_answer",
       command: "retrozoo serve",
@@ -35,29 +35,28 @@ export async function ask(route, parameters = {}, options = {}) {
   }
   options.signal?.throwIfAborted();
   if (response.ok) return answer;
-  if (response.status < 500 && answer?.error) throw new Refusal(answer);
-  throw new Refusal({ error: `The server failed: ${text || response.status}`, kind: "failure" });
+  if (response.status < 500 && answer?.error) throw new ApiError(answer);
+  throw new ApiError({ error: `The server failed: ${text || response.status}`, kind: "failure" });
 }
 
-/** Post a text of JSON to a route. */
-export const send = (route, body, parameters, signal) =>
-  ask(route, parameters, {
+export const postJson = (route, body, parameters, signal) =>
+  request(route, parameters, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body,
     signal,
   });
 
-/** Work of which only the newest run matters: starting one aborts the one before. */
-export class Latest {
+/** A task of which only the latest run matters: starting a run aborts the one before. */
+export class Task {
   #controller = new AbortController();
   #timer;
 
   /**
-   * Run `work(signal)`, and give a refusal to `refused`. Resolves to whether it was completed.
-   * While the server does not answer, the work is tried again and again.
+   * Run `work(signal)`, and pass an ApiError to `onError`. Resolves to whether the work finished.
+   * It is retried for as long as the server does not answer.
    */
-  async run(work, refused) {
+  async run(work, onError) {
     this.cancel();
     const { signal } = (this.#controller = new AbortController());
     try {
@@ -65,10 +64,10 @@ export class Latest {
       return true;
     } catch (error) {
       if (signal.aborted) return false;
-      if (!(error instanceof Refusal)) throw error;
-      if (error.isOutage) error.retry = () => signal.aborted || this.run(work, refused);
+      if (!(error instanceof ApiError)) throw error;
+      if (error.isOutage) error.retry = () => signal.aborted || this.run(work, onError);
       if (error.kind === "no_answer") this.#timer = setTimeout(error.retry, RETRY_MS);
-      refused(error);
+      onError(error);
       return false;
     }
   }
@@ -79,8 +78,8 @@ export class Latest {
   }
 }
 
-/** Wait, unless the work is aborted meanwhile. */
-export async function pause(milliseconds, signal) {
+/** Wait, and then throw if the task was aborted meanwhile. */
+export async function sleep(milliseconds, signal) {
   await new Promise((resolve) => setTimeout(resolve, milliseconds));
   signal.throwIfAborted();
 }

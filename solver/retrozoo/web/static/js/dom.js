@@ -1,4 +1,4 @@
-// Building elements. Text only ever becomes text nodes, so nothing that a user brings is markup.
+// Helpers for the DOM. Text only ever becomes text nodes, so a user's input is never markup.
 
 import { capital } from "./words.js";
 
@@ -27,7 +27,7 @@ export function setAttribute(element, name, value) {
   else element.setAttribute(name, value);
 }
 
-/** Replace an element's children. If one had the focus, its successor in that place gets it. */
+/** Replace an element's children. If one had the focus, the one that replaces it gets it. */
 export function fill(element, ...children) {
   const controls = () => [...element.querySelectorAll("button, input")];
   const focused = element.contains(document.activeElement)
@@ -38,7 +38,7 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** A row of buttons of which one is pressed. */
+/** Fill an element with a row of buttons, of which one is pressed. */
 export function segments(element, choices, chosen, choose) {
   const button = (value) => {
     const attributes = { "aria-pressed": `${value === chosen}`, onclick: () => choose(value) };
@@ -70,7 +70,7 @@ export const smallButton = (label, onclick) =>
 
 export const small = (text) => text && html("small", {}, text);
 
-export const quiet = (...text) => html("p", { class: "quiet" }, text);
+export const muted = (...text) => html("p", { class: "muted" }, text);
 
 /**
  * A click may put another button under the pointer: the opponent's move in a list, or "Accept" in
@@ -79,13 +79,45 @@ export const quiet = (...text) => html("p", { class: "quiet" }, text);
 export function ignoreStrayClicks() {
   let first = null;
   const check = (event) => {
-    const button = event.target.closest("button:not([data-place])");
+    const button = event.target.closest("button:not([data-location])");
     if (event.detail === 1) first = button;
     if (event.detail < 2 || !button || button === first) return;
     event.preventDefault();
     event.stopPropagation();
   };
   addEventListener("click", check, { capture: true });
+}
+
+/**
+ * Return a function that says whether a paste into a text box should replace all its text. It
+ * should, unless it is part of an edit: after typing, or over some of the text.
+ */
+export function watchForEdits(box) {
+  let typed = null; // the text as the user last left it by typing
+  box.addEventListener("input", ({ inputType }) => {
+    if (inputType !== "insertFromPaste" || typed !== null) typed = box.value;
+  });
+  box.form.addEventListener("submit", () => (typed = null));
+  return () => {
+    const selected = box.selectionEnd - box.selectionStart;
+    if (typed !== box.value || selected === box.value.length) typed = null;
+    return typed === null && (selected === 0 || selected === box.value.length);
+  };
+}
+
+/** Read a value that outlasts the visit. Some browsers forbid that, and then there is none. */
+export function loadPreference(name) {
+  try {
+    return localStorage.getItem(`retrozoo-${name}`);
+  } catch {
+    return null;
+  }
+}
+
+export function savePreference(name, value) {
+  try {
+    localStorage.setItem(`retrozoo-${name}`, value);
+  } catch {}
 }
 
 /** Scroll a list, and not the page, so that one of its items is in the middle. */

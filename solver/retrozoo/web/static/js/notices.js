@@ -40,41 +40,44 @@ export const commandBox = (command, button) =>
     button,
   );
 
-/** A refusal's message without its command, and with blanks for the line breaks that it quotes. */
-export function plainMessage({ message, command }) {
-  const text = command ? message.replace(` ${command}`, "") : message;
-  return capital(text.replace(/(\\[nrt])+/g, " "));
+/**
+ * A server's message for the page. That leaves out its command, the FEN in which a move is illegal,
+ * and advice that only applies on the command line.
+ */
+export function formatMessage({ message, command }) {
+  const text = (command ? message.replace(` ${command}`, "") : message)
+    .replace(/(\\[nrt])+/g, " ")
+    .replace(/ \([^()]*(?: --\w|retrozoo )[^()]*\)|, or name \w+ encoding with --encoding/g, "")
+    .replace(/ in \S+\/\S+ [wb](?: - - \d+ \d+)?(?=[:;])/g, "");
+  return capital(text);
 }
 
-/** A refusal, with its command set apart for copying, and with "Try again" if that may help. */
-export function explain(refusal) {
-  const { retry, command } = refusal;
+/** An error, with its command set apart for copying, and with "Try again" if that may help. */
+export function errorBox(error) {
+  const { retry, command } = error;
   const again = retry && smallButton("Try again", retry);
-  const words = html("p", {}, plainMessage(refusal), " ", !command && again);
+  const words = html("p", {}, formatMessage(error), " ", !command && again);
   return html("div", { class: "problem" }, words, command && commandBox(command, again));
 }
 
-/** A handler that shows a refusal in the element with this id, and brings that into view. */
-export const explainIn = (id) => (refusal) => {
-  const isRepeat = byId(id).textContent === explain(refusal).textContent;
-  fill(byId(id), explain(refusal));
-  if (!isRepeat) byId(id).scrollIntoView({ block: "nearest" });
-};
+/** Put something into the element with this id, and scroll to it if it is new. */
+export function reveal(id, content) {
+  const before = byId(id).textContent;
+  if (fill(byId(id), content).textContent !== before) byId(id).scrollIntoView({ block: "nearest" });
+}
 
-export const clearTrouble = () => fill(byId("trouble"));
+export const showErrorIn = (id) => (error) => reveal(id, errorBox(error));
+
+export const clearError = () => fill(byId("error"));
 
 /** The notice of an outage cannot be closed, since "Try again" is in it. */
-export const showTrouble = (refusal) =>
-  fill(byId("trouble"), explain(refusal), !refusal.retry && smallButton("Close", clearTrouble));
+export const showError = (error) =>
+  fill(byId("error"), errorBox(error), !error.retry && smallButton("Close", clearError));
 
 export const clearNotice = () => fill(byId("notice"));
 
-/** Say what a change has done. `actions` are functions by their buttons' labels. */
-export function announce(text, actions) {
-  const buttons = Object.entries({ ...actions, Close: clearNotice });
-  fill(
-    byId("notice"),
-    html("p", {}, plainMessage({ message: text })),
-    buttons.map(([label, action]) => smallButton(label, action)),
-  );
+/** Say what a change has done, with a button to `undo` it if that is given. */
+export function announce(message, undo) {
+  const buttons = [undo && smallButton("Undo", undo), smallButton("Close", clearNotice)];
+  fill(byId("notice"), html("p", {}, formatMessage({ message })), buttons);
 }

@@ -1,103 +1,141 @@
-// The position as text, to copy or to paste over.
+// The position as text, to copy or to paste over, and the choice of rules.
 
-import { Latest, ask, isRefused } from "./api.js";
-import { byId, fill, html, onClick } from "./dom.js";
-import { begin } from "./game/actions.js";
-import { startOf } from "./game/lines.js";
-import { isSameKind } from "./game/lookup.js";
-import { copy, explainIn } from "./notices.js";
-import { keep, recall } from "./preferences.js";
-import { catalogue, shown } from "./store.js";
+import { readAddress } from "./address.js";
+import { Task, isRejection, request } from "./api.js";
+import {
+  byId,
+  fill,
+  html,
+  loadPreference,
+  onClick,
+  savePreference,
+  segments,
+  watchForEdits,
+} from "./dom.js";
+import { startOf } from "./game.js";
+import { isSameVariant } from "./lookup.js";
+import { copy, showErrorIn } from "./notices.js";
+import { catalogue, navigate, openGame, openPlay, shown, update } from "./store.js";
+import { capital } from "./words.js";
 
-const [field, notation] = [byId("position"), byId("notation")];
-const converting = new Latest();
-const refused = explainIn("position-error");
+const LINK_OR_TAGS = /:\/\/|^(?:[\w-]+(?:\.[\w-]+)+|localhost)[:/]|[?#]\w+=|\[\s*\w+\s*"/;
+const DRAFT_OR_PUZZLE_LINK = /#(?:\S*&)?(?:draft=|mode=puzzles)\S*/;
+
+const [box, notation] = [byId("position"), byId("notation")];
+const [loading, pasteReplaces] = [new Task(), watchForEdits(box)];
+const onError = showErrorIn("position-error");
 let fen = "";
-let isTyping = false; // whether the text has been edited since it was last shown or loaded
 
-onClick("copy-position", () => copy(field.value, "Position"));
+onClick("copy-position", () => copy(box.value, "Position"));
 notation.addEventListener("change", () => {
-  keep("notation", notation.value);
+  savePreference("notation", notation.value);
   showPositionText(fen);
 });
-field.addEventListener("input", () => {
-  isTyping = true;
-  converting.cancel();
-});
-field.addEventListener("keydown", (event) => {
+box.addEventListener("input", () => loading.cancel());
+box.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey) return;
   event.preventDefault();
-  field.form.requestSubmit();
+  box.form.requestSubmit();
 });
-field.form.addEventListener("submit", (event) => {
+box.form.addEventListener("submit", (event) => {
   event.preventDefault();
-  load(field.value);
+  load(box.value.trim());
 });
+// A paste outside any box is a position too, except in Puzzles, and in Review, which takes records.
 addEventListener("paste", (event) => {
   const text = event.clipboardData.getData("text").trim();
-  if (!shown.board || !text || !replacesPosition(event.target)) return;
+  const isOurs = !event.target.closest?.("input") && !["review", "puzzles"].includes(shown.mode);
+  if (!shown.board || !text || !(event.target === box ? pasteReplaces() : isOurs)) return;
   event.preventDefault();
-  load((field.value = text));
+  load((box.value = text));
 });
 
+function load(text) {
+  const hash = text.match(DRAFT_OR_PUZZLE_LINK)?.[0];
+  if (hash) return navigate(readAddress(hash, shown.page), { onError });
+  loading.run(async (signal) => {
+    const { start, found } = await identify(text, signal);
+    const changes = { ply: null, unchecked: {} };
+    if (shown.mode === "play") openPlay(start, found.to_move, changes, { onError });
+    else if (shown.mode === "setup") openGame("setup", { ...start, position: found.position });
+    else openGame("explore", start, { ...changes, view: shown.state.view }, { onError });
+  }, onError);
+}
+
 /**
- * A paste into the box replaces the position, unless it is part of an edit: after typing, or over
- * some of the text. So does a paste anywhere else, except in Review, where it is a record.
+ * Return the start that a text means, and the response of /api/game for it.
+ *
+ * A link or PGN tags bring their own rules and variant, even by naming none. A bare position keeps
+ * the rules in view, and is tried as each variant that we know, the one in view first.
  */
-function replacesPosition(target) {
-  if (target !== field) return shown.state.mode !== "review";
-  const selected = field.selectionEnd - field.selectionStart;
-  return !isTyping && (selected === 0 || selected === field.value.length);
-}
-
-/** House rules stay for a position of the same game. */
-function load(position) {
-  isTyping = false;
-  converting.run(async (signal) => {
-    const { variant, found } = await identify(position, signal);
-    const { game, mode } = shown.state;
-    const keepsRules = isSameKind(found, shown.now) && found.rules === "standard";
-    const rules = keepsRules ? game.rules : found.rules;
-    const changes = { mode: mode === "play" ? mode : "explore", ply: null, unchecked: {} };
-    const side = found.to_move;
-    begin({ position, variant, rules }, { ...changes, side }, { refused });
-  }, refused);
-}
-
-/** A position does not tell a user's variant, so those in sight are tried: this one first. */
 async function identify(position, signal) {
-  const variants = [shown.state.game, {}, ...catalogue.boards].map((each) => each.variant ?? null);
-  const refusals = [];
+  const { game } = shown.state;
+  const isBare = !LINK_OR_TAGS.test(position);
+  const variants = [isBare ? game : {}, {}, ...catalogue.boards].map((it) => it.variant ?? null);
+  const errors = [];
   for (const variant of new Set(variants)) {
     try {
-      return { variant, found: await ask("game", { position, variant }, { signal }) };
-    } catch (refusal) {
-      if (!isRefused(refusal)) throw refusal;
-      refusals.push(refusal);
+      const found = await request("game", { position, variant }, { signal });
+      const rules = isBare && isSameVariant(found, shown.now) ? game.rules : found.rules;
+      return { start: { position, variant: found.definition, rules }, found };
+    } catch (error) {
+      if (!isRejection(error)) throw error;
+      errors.push(error);
     }
   }
-  throw refusals[0];
+  throw errors[0];
 }
 
 export function showPositionForm() {
   const { board, now } = shown;
-  const chosen = recall("notation") ?? notation.value;
+  const chosen = loadPreference("notation") ?? notation.value;
   const option = (name) => html("option", { selected: name === chosen }, name);
   fill(notation, board.notations.map(option));
   notation.hidden = board.notations.length < 2;
   showPositionText(now.position);
+  showRules();
 }
 
 export function showPositionText(text) {
   const write = (value) =>
-    Object.assign(field, { value, rows: Math.max(2, value.split("\n").length) });
+    Object.assign(box, { value, rows: Math.max(2, value.split("\n").length) });
   fen = text;
   write(fen);
-  isTyping = false;
   fill(byId("position-error"));
-  converting.cancel();
+  loading.cancel();
   if (notation.value === "fen") return;
-  const question = { ...startOf(shown.state.game, fen), to: notation.value };
-  const convert = async (signal) => write((await ask("convert", question, { signal })).position);
-  converting.run(convert, () => {}); // a set-up that is no position yet stays in FEN
+  const query = { ...startOf(shown.state.game, fen), to: notation.value };
+  const convert = async (signal) => write((await request("convert", query, { signal })).position);
+  loading.run(convert, () => {}); // a draft that is not yet a position stays in FEN
+}
+
+/** The server reads the game again, and keeps the moves that the new rules allow. */
+function changeRules(names) {
+  const game = { ...shown.state.game, rules: names.join(",") };
+  const revert = (error) => {
+    showRules();
+    onError(error);
+  };
+  update({ game, unchecked: {} }, { onError: revert });
+}
+
+/** Show a button for each named rule set, and a checkbox for each rule flag. */
+function showRules() {
+  const { presets, switches: flags } = shown.board;
+  const { rules } = shown.state.game;
+  const [preset, ...extras] = rules.split(",");
+  const active = [...presets[preset], ...extras];
+  const toggle = (name) => {
+    const others = active.filter((other) => other !== name);
+    const onchange = ({ target }) =>
+      changeRules(["standard", ...others, ...(target.checked ? [name] : [])]);
+    const input = html("input", { type: "checkbox", checked: active.includes(name), onchange });
+    return html("label", {}, input, capital(name.replaceAll("-", " ")));
+  };
+  const names = Object.keys(presets);
+  fill(byId("rules-name"), rules);
+  segments(byId("presets"), names, rules, (name) => changeRules([name]));
+  byId("presets").hidden = names.length < 2;
+  byId("rules").hidden = !flags.length;
+  fill(byId("switches"), flags.map(toggle));
 }

@@ -14,20 +14,20 @@ export const count = (number, one, many = `${one}s`) => `${number} ${number === 
 export const plies = (number) => count(number, "ply", "plies");
 
 /** "W 5", "L 78" or "D". "W 93?" is a win that the 30-move rule may draw. */
-export const shortValue = (value) =>
-  `${value.outcome[0].toUpperCase()} ${value.plies ?? ""}${value.clock === null ? "?" : ""}`.trim();
+export const shortValue = ({ outcome, plies, is_unknown }) =>
+  `${outcome[0].toUpperCase()} ${plies ?? ""}`.trim() + (is_unknown ? "?" : "");
 
-/** "Win in 5", "Loss in 78" or "Draw". */
-export function longValue({ outcome, plies, withoutRule, clock }) {
-  if (withoutRule) return `${capital(outcome)} by count`;
-  const doubt = clock === null ? ", unknown by count" : "";
+/** "Win in 5", "Loss in 78" or "Draw". A table without distances gives just "Win" or "Loss". */
+export function longValue({ outcome, plies, without_rule, is_unknown }) {
+  if (without_rule) return `${capital(outcome)} by count`;
+  const doubt = is_unknown ? ", unknown by count" : "";
   return capital(outcome) + (plies == null ? "" : ` in ${plies}`) + doubt;
 }
 
 /** "You win", or "Ann wins". */
-export const does = (name, verb) => `${name} ${verb}${name === YOU ? "" : "s"}`;
+export const conjugate = (name, verb) => `${name} ${verb}${name === YOU ? "" : "s"}`;
 
-/** The number and the mover of a ply, counted from 0, in a game from a FEN. */
+/** The move number and the mover of a ply, counted from 0, in a game that starts at a FEN. */
 export function turnAt(start, ply) {
   const fields = start.split(" ");
   const half = ply + (fields[1] === "b" ? 1 : 0);

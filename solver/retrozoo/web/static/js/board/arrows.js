@@ -2,7 +2,7 @@
 
 import { byId, fill, svg } from "../dom.js";
 import { drawPiece } from "./pieces.js";
-import { endsOf, pieceAt, rowsOf } from "./places.js";
+import { moveEnds, pieceAt, rowsOf } from "./locations.js";
 
 const [SHAFT, HEAD, HEAD_LENGTH, TAIL_GAP, TIP_GAP] = [0.055, 0.15, 0.22, 0.33, 0.12];
 
@@ -13,7 +13,7 @@ export function drawArrows({ board, view, toMove }, arrows) {
     rows.flatMap((row, y) => row.map((square, x) => [square, [x + 0.5, y + 0.5]])),
   );
   const draw = ({ move, style }) => {
-    const { from, to } = endsOf(move, toMove);
+    const { from, to } = moveEnds(move, toMove);
     const shape = centres.has(from)
       ? arrow(centres.get(from), centres.get(to))
       : ring(centres.get(to), drawPiece(board, pieceAt({}, from), view));

@@ -1,34 +1,35 @@
 // Moving pieces by click, by drag and by keyboard.
 
 import { byId } from "../dom.js";
-import { canPick, drawPieceAt, pick, pickedPlace, prefersPicking, putDown } from "./board.js";
-import { elementAt } from "./places.js";
+import { canPick, drawPieceAt, pick, pickedLocation, prefersPicking, putDown } from "./board.js";
+import { elementAt } from "./locations.js";
 
 const DRAG_PIXELS = 6;
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 let drag = null;
-let dragged = false; // whether the latest press became a drag, so that its click is no click
+let dragged = false; // whether the latest press became a drag, so that its click is ignored
 
-const placeOf = (element) => element?.closest("[data-place]")?.dataset.place ?? null;
+const locationOf = (element) => element?.closest("[data-location]")?.dataset.location ?? null;
 
-/** A piece that was dragged into place needs no animation. Asking clears the answer. */
+/** A piece that was dragged to its square needs no animation. Calling this resets the flag. */
 export function takeDragged() {
   const was = dragged;
   dragged = false;
   return was;
 }
 
-function choose(place) {
-  const again = place === pickedPlace();
-  if (prefersPicking(place) || !putDown(place)) pick(!again && canPick(place) ? place : null);
+function choose(location) {
+  const again = location === pickedLocation();
+  if (prefersPicking(location) || !putDown(location))
+    pick(!again && canPick(location) ? location : null);
 }
 
 function press(event) {
   dragged = false;
-  const place = placeOf(event.target);
-  if (event.isPrimary && event.button === 0 && place && canPick(place)) {
-    drag = { place, x: event.clientX, y: event.clientY, ghost: null };
+  const location = locationOf(event.target);
+  if (event.isPrimary && event.button === 0 && location && canPick(location)) {
+    drag = { location, x: event.clientX, y: event.clientY, ghost: null };
   }
 }
 
@@ -37,32 +38,32 @@ function move({ clientX, clientY, isPrimary }) {
   if (!drag || !isPrimary) return;
   if (!drag.ghost) {
     if (Math.hypot(clientX - drag.x, clientY - drag.y) < DRAG_PIXELS) return;
-    if (!canPick(drag.place)) return abandon();
+    if (!canPick(drag.location)) return cancelDrag();
     const size = `${byId("board").querySelector(".square").offsetWidth}px`;
-    drag.ghost = drawPieceAt(drag.place);
+    drag.ghost = drawPieceAt(drag.location);
     drag.ghost.classList.add("ghost");
     Object.assign(drag.ghost.style, { width: size, height: size });
     document.body.append(drag.ghost);
-    pick(drag.place);
-    elementAt(drag.place).classList.add("dragged");
+    pick(drag.location);
+    elementAt(drag.location).classList.add("dragged");
   }
   Object.assign(drag.ghost.style, { left: `${clientX}px`, top: `${clientY}px` });
 }
 
 function release({ clientX, clientY, isPrimary }) {
   if (!isPrimary) return;
-  const from = drag?.ghost && drag.place;
-  abandon();
+  const from = drag?.ghost && drag.location;
+  cancelDrag();
   if (!from) return;
   dragged = true;
-  const to = placeOf(document.elementFromPoint(clientX, clientY));
+  const to = locationOf(document.elementFromPoint(clientX, clientY));
   if (to === from) return;
   if (canPick(from)) pick(from); // the board may have been drawn anew meanwhile
   putDown(to);
   pick(null);
 }
 
-function abandon() {
+function cancelDrag() {
   drag?.ghost?.remove();
   document.querySelector(".dragged")?.classList.remove("dragged");
   drag = null;
@@ -72,7 +73,7 @@ function onBoardKey(event) {
   if (event.altKey || event.ctrlKey || event.metaKey) return;
   const square = event.target;
   if (event.key === "Enter" || event.key === " ") {
-    choose(square.dataset.place);
+    choose(square.dataset.location);
   } else if (event.key in DIRECTIONS) {
     const [right, down] = DIRECTIONS[event.key];
     const [rows, row] = [[...byId("board").children], square.parentElement];
@@ -87,19 +88,19 @@ export function listenToGestures() {
   addEventListener("pointerdown", press);
   addEventListener("pointermove", move);
   addEventListener("pointerup", release);
-  addEventListener("pointercancel", abandon);
+  addEventListener("pointercancel", cancelDrag);
   addEventListener("click", ({ target, detail }) => {
-    if (placeOf(target) && !(dragged && detail)) choose(placeOf(target));
+    if (locationOf(target) && !(dragged && detail)) choose(locationOf(target));
   });
   // The mouse leaves no focus on the board, so the arrow keys go on stepping through the game.
   addEventListener("mousedown", (event) => {
-    if (!placeOf(event.target)) return;
+    if (!locationOf(event.target)) return;
     event.preventDefault();
     document.activeElement.blur();
   });
   addEventListener("keydown", ({ key }) => {
     if (key !== "Escape") return;
-    abandon();
+    cancelDrag();
     pick(null);
   });
   byId("board").addEventListener("keydown", onBoardKey);

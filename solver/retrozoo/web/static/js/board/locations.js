@@ -1,18 +1,19 @@
-// A place is where a piece can be picked up or put down: a square ("b2"), a kind in a hand
+// A location is where a piece can be picked up or put down: a square ("b2"), a piece in a hand
 // ("hand:C", "hand:c") and, while setting up, "new:C", "tray:first" or "bin".
 
 import { symbolOf } from "./pieces.js";
 
 export const NO_PIECES = { pieces: {}, hands: { first: "", second: "" } };
 
-/** The places that a move in coordinates joins. */
-export function endsOf(move, side) {
+/** The origin and the target of a move in coordinates. */
+export function moveEnds(move, side) {
   const from = move[1] === "@" ? `hand:${symbolOf({ symbol: move[0] }, side)}` : move.slice(0, 2);
   return { from, to: move.slice(2, 4) };
 }
 
-/** The piece at a place, if there is one. */
-export const pieceAt = (pieces, place) => place.match(/^(?:hand|new):(.+)/)?.[1] ?? pieces[place];
+/** The piece at a location, if there is one. */
+export const pieceAt = (pieces, location) =>
+  location.match(/^(?:hand|new):(.+)/)?.[1] ?? pieces[location];
 
 /** The squares' names, row by row from the top, with the player `view` at the bottom. */
 export function rowsOf({ files, ranks }, view) {
@@ -21,4 +22,4 @@ export function rowsOf({ files, ranks }, view) {
   return view === "first" ? rows : rows.reverse().map((squares) => squares.reverse());
 }
 
-export const elementAt = (place) => document.querySelector(`[data-place="${place}"]`);
+export const elementAt = (location) => document.querySelector(`[data-location="${location}"]`);
