@@ -62,6 +62,7 @@ def test_keyboard_alone_moves_drops_steps_and_flips(visit):
     expect(explorer.page.locator(".square").first).to_have_attribute("data-location", "c1")
 
 
+@pytest.mark.slow
 def test_perfect_line_runs_to_the_end_of_the_game(visit):
     explorer = visit()
     explorer.press("Step through")
@@ -168,6 +169,7 @@ def test_perfect_line_starts_at_its_top_and_keeps_the_focus(visit):
     assert line.evaluate("list => list.scrollTop") == 0
 
 
+@pytest.mark.slow
 def test_key_b_plays_the_suggestion_in_view_without_another_search(visit):
     explorer = visit(position="jungle")
     explorer.press("Suggest a move")
@@ -280,20 +282,40 @@ def test_best_move_and_its_length_are_right_near_the_30_move_limit(visit):
     expect(explorer.status.locator(".badge")).to_have_text("W 15")
 
 
+@pytest.fixture
+def probed(cli, folder, sample):
+    """Yields random Jungle FENs at counts from 0 to 59, with probe's headline and starred moves."""
+
+    def positions(number):
+        generator, by_rule = random.Random(0), 0
+        long = sample("jungle", number // 2, lambda value: (value.plies or 0) > 12)
+        for position in sample("jungle", number // 2, lambda _: True) + long:
+            fen = position.fen().replace(" 0 1", f" {generator.randrange(60)} 70")
+            lines = cli("probe", fen, "--tables", folder).out.partition(f"{fen}\n")[2]
+            headline, _, moves = lines.partition("\n\n")
+            starred = [line.split()[1] for line in moves.splitlines() if line.startswith("*")]
+            by_rule += "30-move rule" in headline
+            yield fen, headline.replace("\n", " "), starred
+        assert by_rule >= number // 20
+
+    return positions
+
+
 @pytest.mark.parametrize("number", [20, pytest.param(2000, marks=pytest.mark.slow)])
-def test_headline_and_best_moves_are_those_of_probe(visit, cli, folder, sample, number):
-    explorer, generator, by_rule = visit(), random.Random(0), 0
-    positions = sample("jungle", number // 2, lambda _: True)
-    positions += sample("jungle", number // 2, lambda value: (value.plies or 0) > 12)
-    for position in positions:
-        fen = position.fen().replace(" 0 1", f" {generator.randrange(60)} 70")
+def test_headline_and_best_moves_on_the_page_are_those_of_probe(visit, probed, number):
+    explorer = visit()
+    for fen, headline, starred in probed(number):
         explorer.open(position=fen)
-        lines = cli("probe", fen, "--tables", folder).out.partition(f"{fen}\n")[2]
-        headline, _, moves = lines.partition("\n\n")
-        starred = [line.split()[1] for line in moves.splitlines() if line.startswith("*")]
-        assert told_by(explorer) == (headline.replace("\n", " "), starred), fen
-        by_rule += "30-move rule" in headline
-    assert by_rule >= number // 20
+        assert told_by(explorer) == (headline, starred), fen
+
+
+@pytest.mark.slow
+def test_headline_and_best_moves_of_the_route_are_those_of_probe(client, probed):
+    for fen, headline, starred in probed(2000):
+        summary = client.get("api/probe", params={"position": fen, "summary": 1}).json()["summary"]
+        best = [move["move"] for move in summary["moves"] if move["best"]]
+        assert (" ".join(summary["headline"]), best) == (headline, starred), fen
+        assert summary["moves"][0]["best"]
 
 
 def test_perfect_line_stops_where_this_game_is_drawn_by_repetition(visit):

@@ -25,7 +25,7 @@ def said_in(line):
 
 @pytest.mark.parametrize(
     "record",
-    ["\n\n\n".join(LISHOGI), "\n".join([*PYCHESS, RESIGNED])],
+    [pytest.param("\n\n\n".join(LISHOGI), marks=pytest.mark.slow), "\n".join([*PYCHESS, RESIGNED])],
     ids=["lishogi", "pychess"],
 )
 def test_load_save_and_load_again_keeps_tags_comments_variations_and_result(
@@ -45,6 +45,7 @@ def test_load_save_and_load_again_keeps_tags_comments_variations_and_result(
         assert said_in(given) <= said_in(kept)
 
 
+@pytest.mark.slow
 def test_record_outlasts_every_mode_and_a_reload(visit):
     explorer = visit(mode="review")
     explorer.load(f"{RESIGNED}\n{PYCHESS_ANALYSIS}")
@@ -69,6 +70,7 @@ def test_result_comments_tags_and_notes_are_shown_and_are_in_the_link(visit):
     expect(explorer.page.locator("#review-result")).to_contain_text("The record states 0-1, but")
 
 
+@pytest.mark.slow
 def test_accepted_jungle_draw_is_saved(visit):
     moves = " ".join(["e2f2", "c8b8", "f2e2", "b8c8"] * 4)
     explorer = visit(position=ENDING, mode="play", opponent="friend", moves=moves)
@@ -159,6 +161,7 @@ def test_dropped_file_that_is_no_record_is_explained_in_view(visit):
     expect(explorer.score).to_have_count(6)
 
 
+@pytest.mark.slow
 def test_file_that_is_refused_in_another_mode_leaves_review_reading_nothing(visit):
     explorer = visit()
     explorer.drop("%PDF-1.7")
@@ -167,6 +170,7 @@ def test_file_that_is_refused_in_another_mode_leaves_review_reading_nothing(visi
     assert explorer.page.locator("#record-error").text_content() == ""
 
 
+@pytest.mark.slow
 def test_record_whose_only_game_is_too_long_has_nothing_to_save(visit):
     explorer = visit(mode="review")
     explorer.load("c1c2 a4a3 c2c1 a3a4 " * (MAX_GAME_PLIES // 4 + 1))
@@ -185,6 +189,7 @@ def test_several_dropped_files_are_opened_while_a_save_goes_on(visit):
     expect(explorer.page.locator("#failed-games")).to_contain_text(re.compile("2.pgn: .* PDF"))
 
 
+@pytest.mark.slow
 def test_save_is_split_into_files_that_are_small_enough_to_open(visit):
     def small_limit(route):
         route.fulfill(json=route.fetch().json() | {"max_plies": 5})

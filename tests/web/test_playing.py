@@ -266,6 +266,7 @@ def test_hinted_drop_is_put_in_words_and_marked_in_the_hand(visit, tables):
     expect(explorer.page.locator(".to-move .pointed")).to_have_attribute("data-location", pointed)
 
 
+@pytest.mark.slow
 def test_slow_search_is_not_blamed_on_compiling_once_the_engine_has_answered(visit):
     explorer, held = visit(fresh=True, position="jungle", mode="play", opponent="easy"), []
     explorer.move("g3g4")

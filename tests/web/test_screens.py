@@ -8,7 +8,9 @@ from playwright.sync_api import expect
 from real_records import INPUTS
 from web.driving import FIVEFOLD, LAPTOP, PHONE, TRADED
 
-SCREENS = pytest.mark.parametrize("device", [PHONE, LAPTOP], ids=["390x720", "1280x800"])
+SCREENS = pytest.mark.parametrize(
+    "device", [PHONE, pytest.param(LAPTOP, marks=pytest.mark.slow)], ids=["390x720", "1280x800"]
+)
 NEEDED = {
     "play": ["#status", "#hint", "#take-back", "#resign", "#offer-draw"],
     "review": ["#record", "#choose-file"],
