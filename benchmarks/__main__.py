@@ -25,7 +25,7 @@ from retrozoo.runtime.machine import describe_machine
 from retrozoo.runtime.stopwatch import RETROZOO, timed
 
 DEFAULT = ("jungle", "lookups", "search", "matches", "explorer")
-LONG = ("checks", "wdl", "tanaka", "connect_four", "tactics", "duel")
+LONG = ("checks", "wdl", "tanaka", "connect_four", "tactics", "endgames", "duel")
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ import random
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
@@ -12,6 +13,7 @@ from hypothesis import HealthCheck, settings
 import retrozoo
 from retrozoo import dobutsu, jungle
 from support import run_command, without
+from wdl_support import MATERIAL, build_wdl, expected_wdl
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
@@ -82,3 +84,32 @@ def sample(tables):
                     yield position.swapped() if generator.getrandbits(1) else position
 
     return lambda game, number, wanted: list(islice(positions(game, wanted), number))
+
+
+@pytest.fixture(scope="session")
+def folder_with(folder, tmp_path_factory):
+    """folder_with("wdl", "dtm") has only the tables of those metrics."""
+    built = build_wdl(tmp_path_factory.mktemp("wdl"), MATERIAL)
+    sources = {"wdl": built / "jungle-wdl", "dtm": folder / "jungle", "dtz": folder / "jungle-dtz"}
+
+    def link(*metrics):
+        path = tmp_path_factory.mktemp("-".join(metrics))
+        for metric in metrics:
+            (path / sources[metric].name).symlink_to(sources[metric])
+        return path
+
+    return link
+
+
+@pytest.fixture(scope="session")
+def wdl_only(folder_with):
+    return retrozoo.open_tablebase(folder_with("wdl"))
+
+
+@pytest.fixture(scope="session")
+def each_wdl(folder):
+    """Twelve positions of each WDL value, packed, and those values."""
+    packed, due = expected_wdl(folder, MATERIAL, sample=300_000)
+    rows = np.concatenate([np.flatnonzero(due == value)[:12] for value in range(-2, 3)])
+    assert len(rows) == 60
+    return packed[rows], due[rows]

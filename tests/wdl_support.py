@@ -9,10 +9,15 @@ from retrozoo.core.metrics import DTM, DTZ
 from retrozoo.games.jungle.material import Material, equivalence_of
 from retrozoo.games.jungle.position import GAME
 from retrozoo.storage.format import TableKey
-from retrozoo.storage.wdl.reader import WdlFile
+from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.jungle import table_for
 from retrozoo.tablebase.table import file_stem
 from retrozoo.tablebase.wdl import WdlTables
+
+MATERIAL = "EPvEP"  # it has all five values
+CURSED_WIN = "7/7/7/7/3e3/p6/7/5E1/5P1 w"
+LONG_WIN = "7/2p4/5e1/7/3P3/7/7/3E3/7 w"  # in 49 plies
+WINNING_CAPTURE = "7/2p4/5e1/7/3P3/7/7/3Et2/7 w"  # five animals, of which the tiger can be taken
 
 
 def canonical_of(material, rules="standard"):
@@ -35,9 +40,7 @@ def build_wdl(folder, *names, rules="standard", threads=1):
 
 
 def open_wdl(folder, rules="standard"):
-    return WdlTables(
-        GAME.rule_book.parse(rules), lambda material: WdlFile(wdl_path(folder, material, rules))
-    )
+    return WdlTables(TableFiles(folder), GAME.rule_book.parse(rules))
 
 
 def expected_wdl(folder, name, rules="standard", sample=None):

@@ -86,7 +86,7 @@ def _extract_features(
     pieces, codes = np.zeros((2, jungle_tables.NETWORK_PIECES), np.int64)
     for row in range(start, len(chosen)):
         fields.from_fields(chosen[row], state)
-        if jungle_tables.probe_without_each(state, pages, pieces, codes):
+        if jungle_tables.probe_without_each(state, pages, tb_probe.BY_DTM, pieces, codes):
             return row
         jungle_tables.extract_features(state, pieces, codes, features[row])
     return len(chosen)

@@ -98,7 +98,9 @@ def test_house_rules_are_followed(library, tmp_path, name, rules, flags):
 )
 def test_a_quiet_move_to_the_last_ply_is_too_late(probe, tmp_path, code, value, one_ply_earlier):
     """A made-up table of one code, since no small table has a win with a DTZ of 60."""
-    solution = WdlSolution(lambda _: np.full((1, 49, 64), code, np.uint8), {})
+    counts = dict.fromkeys(("positions", "wins", "losses", "draws", "changed"), 0)
+    statistics = {"first": counts, "second": counts}
+    solution = WdlSolution(lambda _: np.full((1, 49, 64), code, np.uint8), statistics)
     write_wdl(wdl_path(tmp_path, "EvL"), wdl_key("EvL"), solution)
     fens, due = [f"l6/7/7/7/7/7/7/7/6E {turn}" for turn in "wb"], [value, one_ply_earlier]
     assert list(map(int, probe(fens, tmp_path).stdout.split())) == due

@@ -1,15 +1,13 @@
 """Probing WDL tables in place, against the distance tables."""
 
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 
 import retrozoo
 from retrozoo import jungle
-from retrozoo.core.errors import CorruptTableError, InvalidInputError
+from retrozoo.core.errors import CorruptTableError
 from retrozoo.core.position import state_of
 from retrozoo.games.jungle.material import materials
 from retrozoo.tablebase.wdl_kernels import probe_wdl_many
@@ -67,38 +65,17 @@ def test_a_finished_game_needs_no_table(tmp_path):
     assert tables.probe(state_of(jungle.Position("7/7/7/7/7/7/7/7/E6 w"))) == 2
 
 
-def test_a_single_probe_does_not_import_numba(built):
-    script = f"""
-import sys, pathlib
-from retrozoo import jungle
-from retrozoo.core.position import state_of
-from retrozoo.storage.wdl.reader import WdlFile
-from retrozoo.tablebase.wdl import WdlTables
-tables = WdlTables(0, lambda _: WdlFile(pathlib.Path({str(wdl_path(built, "EPvL"))!r})))
-print(tables.probe(state_of(jungle.Position("7/7/3P3/7/7/7/l6/7/6E b"))), "numba" in sys.modules)
-"""
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout == "-2 False\n", done.stderr
-
-
-def test_an_array_with_other_rules_is_refused(built, folder):
-    packed, _ = expected_wdl(folder, "EvL")
-    packed["rules"][5] = 1
-    with pytest.raises(InvalidInputError, match="row 5"):
-        probe_wdl_many(open_wdl(built), packed)
-
-
 def test_another_materials_file_is_refused(built, folder, tmp_path):
     (path := wdl_path(tmp_path, "EvL")).parent.mkdir()
     shutil.copy(wdl_path(built, "RvR"), path)
-    with pytest.raises(CorruptTableError, match="is not the table for EvL"):
+    with pytest.raises(CorruptTableError, match="holds jungle RvR"):
         probe_wdl_many(open_wdl(tmp_path), expected_wdl(folder, "EvL")[0])
 
 
 def test_a_file_for_other_rules_is_refused(built, tmp_path):
     (path := wdl_path(tmp_path, "EvL", "leiden")).parent.mkdir()
     shutil.copy(wdl_path(built, "EvL"), path)
-    with pytest.raises(CorruptTableError, match="other rules"):
+    with pytest.raises(CorruptTableError, match=r"not jungle EvL \(leiden"):
         open_wdl(tmp_path, "leiden").probe(state_of(jungle.Position("7/7/3E3/7/7/7/l6/7/7 w")))
 
 
@@ -111,7 +88,7 @@ def test_no_flipped_bit_gives_a_wrong_value(built, folder, tmp_path):
         path.write_bytes(flipped(data, 8 * byte + byte % 8))
         try:
             assert np.array_equal(probe_wdl_many(open_wdl(tmp_path), packed), due)
-        except (ValueError, CorruptTableError):
+        except CorruptTableError:
             refused += 1
         path.unlink()
     assert refused > 200

@@ -18,7 +18,7 @@ from retrozoo.notation.western import FAIRY_SAN
 from retrozoo.tablebase.clocks import ClockProber
 from retrozoo.tablebase.registry import table_family
 from retrozoo.tablebase.report import Report, value_fields
-from retrozoo.tablebase.tablebase import Tablebase
+from retrozoo.tablebase.tablebase import Tablebase, probe_dtm, rank_by_dtm
 
 MAX_BOOK_MOVES = 20_000  # in one book
 
@@ -88,7 +88,7 @@ class Book:
         self._tables, self._margin = tables, margin
         self.depth, self.moves = depth, 0
         self.clocks, self._has_clock = ClockProber(tables), table_family(position.game).has_dtz
-        self.root = Node(position, counters, tables.probe(position))
+        self.root = Node(position, counters, probe_dtm(tables, position))
         if position.result():
             raise InvalidInputError(f"the game is over in {position.fen()}; it has no lines")
         if self._has_clock:
@@ -115,7 +115,7 @@ class Book:
                 )
 
     def _children(self, parent: Node) -> Iterator[Node]:
-        ranked, occupied = self._tables.rank_moves(parent.position), parent.position.pieces()
+        ranked, occupied = rank_by_dtm(self._tables, parent.position), parent.position.pieces()
         best, (halfmove_clock, ply) = ranked[0][1], parent.counters
         for move, value in ranked:
             distance = abs((value.plies or 0) - (best.plies or 0))

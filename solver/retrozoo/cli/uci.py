@@ -95,8 +95,8 @@ class Reporter(NamedTuple):
 
     def _score(self, choice: Choice) -> str:
         """UCI counts a mate in moves, and USI in plies."""
-        if value := value_from_score(score := reported_score(choice)):
-            plies = value.plies or 0
+        value = value_from_score(score := reported_score(choice))
+        if value and (plies := value.plies) is not None:
             length = plies if self.protocol == USI else (plies + 1) // 2
             return f"mate {value.outcome.sign * length}"
         return f"cp {score}"

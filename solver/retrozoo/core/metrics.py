@@ -82,7 +82,7 @@ class Values(NamedTuple):
     """The values of an array of positions."""
 
     outcomes: NDArray[np.int8]  # 1 for a win, 0 for a draw, -1 for a loss
-    plies: NDArray[np.int16]  # -1 in a draw
+    plies: NDArray[np.int16]  # -1 in a draw, and where there is only a WDL table
 
 
 def decode_values(codes: Bytes) -> Values:

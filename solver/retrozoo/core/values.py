@@ -4,9 +4,14 @@ A `Value` is the outcome under perfect play and the plies to the end of the game
 has the 30-move rule: a draw is offered when the halfmove clock, the number of plies since the last
 capture, reaches 60. Players may decline the offer, so a `Value` ignores it. A `Clock` is the value
 with the rule enforced, and its distance (DTZ) runs to the next capture or the end of the game.
+
+A *WDL value* gives both outcomes and no distance, for a halfmove clock of 0. As in Syzygy, it is 2
+for a win, 1 for a *cursed win*, which the rule draws, 0 for a draw, and -1 and -2 for the losses.
 """
 
+import math
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -68,6 +73,7 @@ class Value:
 
 MAX_DTZ = 60  # the halfmove clock at which a draw is offered
 THIRTY_MOVES = f"the {MAX_DTZ // 2}-move rule"  # for messages
+WDL_DECISIVE = 2  # the WDL value of a win that the rule does not draw
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,9 +125,30 @@ def clock_from_dtm(value: Value, count: int) -> Clock | None:
     A draw stays a draw, and a game that ends within the limit keeps its outcome. Once the limit is
     reached, any game that is not over is drawn.
     """
-    if not value.plies or count + value.plies <= MAX_DTZ:
+    if value.outcome is DRAW or value.plies == 0 or count + (value.plies or math.inf) <= MAX_DTZ:
         return Clock(count, value.outcome, None, value.outcome)
     return Clock(count, DRAW, None, DRAW) if count >= MAX_DTZ else None
+
+
+def value_from_wdl(wdl: int) -> Value:
+    """Return the outcome that a WDL value stands for without the 30-move rule."""
+    return Value(WIN if wdl > 0 else LOSS if wdl < 0 else DRAW)
+
+
+def clock_from_wdl(wdl: int, count: int) -> Clock | None:
+    """Like `clock_from_dtm`, for an unfinished game. A win or loss is certain only at count 0."""
+    if abs(wdl) < WDL_DECISIVE or count >= MAX_DTZ:
+        return Clock(count, DRAW, None, DRAW)
+    outcome = value_from_wdl(wdl).outcome
+    return None if count else Clock(count, outcome, None, outcome)
+
+
+def are_best(values: Sequence[Value]) -> list[bool | None]:
+    """Return whether each of a position's moves is best, or None if unknown plies decide."""
+    top = max(values, default=Value(DRAW))
+    rivals = [value.plies for value in values if value.outcome is top.outcome]
+    is_known = top in (Value(DRAW), Value(WIN, 1)) or len(rivals) == 1 or None not in rivals
+    return [each == top if is_known or each.outcome is not top.outcome else None for each in values]
 
 
 def clock_of_move(after: Clock, count: int, captures: bool) -> Clock:

@@ -13,23 +13,28 @@ from typing import TYPE_CHECKING, Any
 from retrozoo.core.errors import InvalidInputError, MissingTableError, unknown_name
 from retrozoo.core.game import Game
 from retrozoo.core.history import History, decline_any_offer
-from retrozoo.core.position import Move, Position, game_of, named_moves, require_position
-from retrozoo.core.types import SIDES, Side
+from retrozoo.core.metrics import DTM, WDL
+from retrozoo.core.position import Move, Position, game_of, named_moves, require_position, state_of
+from retrozoo.core.types import RULE_FLAGS, SIDES, Side
 from retrozoo.core.values import Clock, Value, clock_from_dtm
 from retrozoo.engine.root_probe import choose_from_tables, has_clock
 from retrozoo.engine.types import MAX_DEPTH, Choice, Limits, parse_level, reported_score
+from retrozoo.engine.wdl_root import choose_from_wdl
 from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.runtime.fork import reset_after_fork
 from retrozoo.storage.folder import table_file_names, with_tables_option
 from retrozoo.tablebase.registry import make_selection
 from retrozoo.tablebase.table import file_stem
-from retrozoo.tablebase.tablebase import Tablebase, files_of
+from retrozoo.tablebase.tablebase import Tablebase, files_of, is_wdl_only, probe_dtm
 
 if TYPE_CHECKING:
     from retrozoo.engine.iterative import Searcher
 
 _DRAWISH_SCORE = 25  # an advantage that is too small to play on for
 _MOVES_TO_OFFER = 15  # it offers a draw after so many moves each without a capture
+_WDL_PIECES = 5  # a note recommends the WDL tables of this size,
+_WDL_REACH = 3  # in a position that is at most so many captures from them
+_WON_CONTEMPT = 3000  # in a game that a WDL table says is won, a draw is worse than any evaluation
 
 
 class Engine:
@@ -102,15 +107,17 @@ class Engine:
             limits = Limits(time, depth, nodes, stop)
             limits.depth = min(limits.depth, self._level.depth or MAX_DEPTH)
             self._stop = limits.stop
-            search, missing = partial(self._search, history, limits, listener, moves is None), None
+            search, missing = partial(self._search, history, limits, moves is None), None
             if self._tables and position.game in SOLVED_GAMES:
+                root = self._tables, history, allowed, limits, self._random
                 try:
-                    return choose_from_tables(
-                        self._tables, history, allowed, limits, self._random, search
-                    )
+                    if is_wdl_only(self._tables, position):
+                        return choose_from_wdl(*root, search, listener)
+                    return choose_from_tables(*root, partial(search, listener))
                 except MissingTableError as error:
                     missing = error
-            return replace(search(allowed), notes=self._missing_table_notes(position, missing))
+            notes = (*self._missing_table_notes(position, missing), *self._wdl_note(position))
+            return replace(search(listener, allowed), notes=notes)
 
     def accepts_draw(
         self,
@@ -143,17 +150,22 @@ class Engine:
     def warm_up(self, position: Position, *, always: bool = False) -> None:
         """Compile the search for a position's game now, so that no move has to wait for that.
 
-        Unless `always` is set, it does nothing if the tables cover the position. `find_mate` uses
+        Unless `always` is set, it does nothing if a DTM table covers the position. `find_mate` uses
         the same compiled code.
         """
         with self._lock:
             if self._tables and position.game in SOLVED_GAMES and not always:
                 try:
-                    self._tables.probe(position)
+                    probe_dtm(self._tables, position)
                     return
                 except MissingTableError:
                     pass
             self._searcher(position)
+            wdl_family = file_stem(position.game, position.rules, WDL.file_tag)
+            if self._tables and files_of(self._tables).has_any(wdl_family):
+                from retrozoo.engine.tb_probe import compile_wdl_probe
+
+                compile_wdl_probe()
 
     def _searcher(self, position: Position) -> "Searcher":
         from retrozoo.engine.iterative import Searcher
@@ -166,15 +178,19 @@ class Engine:
         self,
         history: History,
         limits: Limits,
-        listener: Callable[[Choice], None] | None,
         may_attack: bool,
+        listener: Callable[[Choice], None] | None,
         allowed: Collection[Move],
+        min_wdl: int = 0,
     ) -> Choice:
+        level = self._level
+        if min_wdl > 0:
+            level = level._replace(min_wdl=min_wdl, contempt=_WON_CONTEMPT)
         with limits.paused():
             from retrozoo.engine.iterative import search_best_move
 
             searcher = self._searcher(history.position)
-        searcher.begin(limits, self._tables, self._level, self._salt)
+        searcher.begin(limits, self._tables, history.position, level, self._salt)
         root_moves = [raw for move, raw in named_moves(history.position).items() if move in allowed]
         self._random.shuffle(root_moves)
         choice = search_best_move(searcher, history, root_moves, listener, may_attack)
@@ -196,6 +212,25 @@ class Engine:
         solve = make_selection(position.game, rules=position.rules).command("solve")
         command = with_tables_option(solve, folder)
         return (f"Playing by search alone, with no tables in {folder}/; run: {command}",)
+
+    def _wdl_note(self, position: Position) -> tuple[str, ...]:
+        """Return a note if the search is near five-piece endgames that it has no tables for."""
+        if not (self._tables and has_clock(position)):
+            return ()
+        if not _WDL_PIECES <= len(position.pieces()) <= _WDL_PIECES + _WDL_REACH:
+            return ()
+        from retrozoo.games.jungle.material import Material, materials
+        from retrozoo.tablebase.jungle import table_for
+
+        state, files = state_of(position), files_of(self._tables)
+        if all(
+            any(files.is_built(table_for(each, state[RULE_FLAGS], metric)) for metric in (WDL, DTM))
+            for each in materials(_WDL_PIECES, Material.of(state))
+        ):
+            return ()
+        wanted = make_selection(position.game, rules=position.rules, pieces=_WDL_PIECES, metric=WDL)
+        command = with_tables_option(wanted.command("solve"), files.folder)
+        return (f"To know the outcome of every five-piece endgame, run: {command}",)
 
 
 def _with_clock(found: Choice, halfmove_clock: int) -> Choice:

@@ -33,6 +33,8 @@ from retrozoo.engine.types import (
     INFINITE,
     MATE,
     MATE_THRESHOLD,
+    WDL_PLIES,
+    WDL_WIN,
     Choice,
     Level,
     Limits,
@@ -83,19 +85,28 @@ class Searcher:
         return int(self._search_state.control["nodes"][0])
 
     def begin(
-        self, limits: Limits, tables: Tablebase | None = None, level: Level = HARD, salt: int = 0
+        self,
+        limits: Limits,
+        tables: Tablebase | None = None,
+        root: Position | None = None,
+        level: Level = HARD,
+        salt: int = 0,
     ) -> None:
-        """Start a new search. `salt` is mixed into the keys, and so seeds the level's noise."""
+        """Start a new search, with the tables for the rules of `root`.
+
+        `salt` is mixed into the keys, and so seeds the level's noise.
+        """
         self.limits, self._salt = limits, salt
         self._search_state.control[0]["nodes"] = 0
-        self._loader = PageLoader(self._search_state.page_table, tables, self._start, self._prober)
+        page_table, root = self._search_state.page_table, root or self._start
+        self._loader = PageLoader(page_table, tables, root, self._prober, limits.paused)
         self.set_level(level)
 
     def set_level(self, level: Level) -> None:
         """Change the evaluation, noise and contempt, but keep the limits and the node count."""
         control, self.level = self._search_state.control[0], level
         control["aggressive"], control["noise"] = level.aggressive, level.noise
-        control["contempt"] = level.contempt
+        control["contempt"], control["min_wdl"] = level.contempt, level.min_wdl
         self._prepared_for: tuple[Root, int] | None = None
 
     def prove(
@@ -160,8 +171,9 @@ class Searcher:
 
         So the transposition table and the evaluation cache never need to be cleared.
         """
-        player = self._state[TURN] if self.level.contempt else 0
-        setting = hash((self._state[RULE_FLAGS], mode, player, self.level.aggressive, self._salt))
+        level, player = self.level, self._state[TURN] if self.level.contempt else 0
+        settings = self._state[RULE_FLAGS], mode, player, level.aggressive, self._salt
+        setting = hash((*settings, level.min_wdl) if level.min_wdl else settings)
         key = zobrist_key(self._search_state.zobrist, game_of(position), state_of(position))
         return (key + setting) % 2**64
 
@@ -196,6 +208,8 @@ class IterativeDeepening:
         (score, pv, _), searcher = self._best, self._searcher
         line = tuple(move_from_raw(game_of(self._history.position), move) for move in pv)
         value, spent = value_from_score(score), searcher.limits.elapsed
+        if value and value.plies is None:  # it is no mate of any known length
+            score += value.outcome.sign * (WDL_WIN - MATE + WDL_PLIES)
         if value and not exact:
             value = Value(value.outcome)
         return Choice(line[0], "search", value, score, self._depth, searcher.nodes, (), line, spent)

@@ -14,12 +14,13 @@ import math
 import operator
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from random import Random
 from typing import Any, NamedTuple
 
 from retrozoo.core.errors import MissingTableError
 from retrozoo.core.history import History, repeated_positions
+from retrozoo.core.metrics import WDL
 from retrozoo.core.position import Move, Position, game_of, state_of
 from retrozoo.core.values import (
     DRAW,
@@ -33,7 +34,7 @@ from retrozoo.core.values import (
 )
 from retrozoo.engine.types import LIKELY_WIN, Choice, Limits
 from retrozoo.tablebase.clocks import ClockProber
-from retrozoo.tablebase.tablebase import Tablebase
+from retrozoo.tablebase.tablebase import Tablebase, has_table, rank_by_dtm
 
 Ranked = list[tuple[Move, Value]]  # the best first
 
@@ -117,10 +118,10 @@ class RootProbe:
 
     def __init__(self, tables: Tablebase, history: History, limits: Limits) -> None:
         self._tables, self._history, self._limits = tables, history, limits
-        self.dtm_values = dict(tables.rank_moves(history.position))
+        self.dtm_values = dict(rank_by_dtm(tables, history.position))
         self.missing_dtz: MissingTableError | None = None  # set if a needed DTZ table is not built
         self.clocks, self.has_clock = ClockProber(tables), has_clock(history.position)
-        self._dtm_lookahead = DrawLookahead(tables.rank_moves, history, limits)
+        self._dtm_lookahead = DrawLookahead(partial(rank_by_dtm, tables), history, limits)
         self._dtz_values: dict[Move, Value] = {}
         self._has_repeated = _has_repeated(history)
         spare_plies = MAX_DTZ if self._has_repeated else _SPARE_PLIES
@@ -222,20 +223,20 @@ def choose_from_tables(
 ) -> Choice:
     """Choose the best of `moves` from the tables, or raise MissingTableError.
 
-    Among equal moves that do not win, it picks the one that leaves the opponent the most blunders.
     If a DTZ table is missing, `search` may still prove a win in time or a draw by the clock.
     """
     probe = RootProbe(tables, history, limits)
+    if probe.missing_dtz and has_table(tables, history.position, WDL):  # it knows the cursed wins
+        wdl = {move: -tables.probe_wdl(history.position.play(move)) for move in moves}
+        moves = [move for move in moves if wdl[move] == max(wdl.values())]
     ranked, best_dtm = probe.rank_moves(moves), max(probe.dtm_values[move] for move in moves)
     tied = [each for each in ranked if each.rank == ranked[0].rank]
-    random.shuffle(tied)
-    if ranked[0].value.outcome is not WIN:
-        tied.sort(key=lambda each: -_count_blunders(tables, history.position.play(each.move)))
-    move, value, without_rule, *_ = tied[0]
-    notes, clock = _explain(tied[0], best_dtm, ranked), probe.clock(tied[0])
+    move, value, without_rule, *_ = chosen = pick_tied(tables, history, tied, random)
+    notes, clock = _explain(chosen, best_dtm, ranked), probe.clock(chosen)
     choice = Choice(move, "table", without_rule, notes=notes, line=(move,), seconds=limits.elapsed)
     if probe.has_clock:
-        choice = replace(choice, score=_score(without_rule, clock), clock=clock, has_clock=True)
+        score = table_score(without_rule, clock)
+        choice = replace(choice, score=score, clock=clock, has_clock=True)
     if not ((missing := probe.missing_dtz) and probe.is_clock_relevant(best_dtm)):
         return choice
 
@@ -251,7 +252,17 @@ def choose_from_tables(
     return replace(choice, notes=(*choice.notes, note))
 
 
-def _score(value: Value, clock: Clock | None) -> int | None:
+def pick_tied(
+    tables: Tablebase, history: History, tied: list[RootMove], random: Random
+) -> RootMove:
+    """Pick one of equal moves. Unless they win, it leaves the opponent the most blunders."""
+    random.shuffle(tied)
+    if tied[0].value.outcome is WIN:
+        return tied[0]
+    return max(tied, key=lambda each: _count_blunders(tables, history.position.play(each.move)))
+
+
+def table_score(value: Value, clock: Clock | None) -> int | None:
     """Return a score if the 30-move rule draws a value or may, so that it is not shown as mate."""
     if clock is None:
         return value.outcome.sign * (LIKELY_WIN - (value.plies or 0))

@@ -25,12 +25,21 @@ import numpy as np
 from retrozoo.core import metrics
 from retrozoo.core.metrics import dtz_sign_of, plies_of, sign_of
 from retrozoo.core.types import TIED, TURN, captured_piece, target_of
+from retrozoo.core.values import WDL_DECISIVE
 from retrozoo.engine import interface, tb_probe
 from retrozoo.engine.movepick import is_quiet, pick_move, score_moves, update_quiet_stats
 from retrozoo.engine.state import MAX_PLY, PROOF, RACE, SELECTIVE, SearchState
-from retrozoo.engine.tb_probe import BY_DTM, BY_DTZ, NO_TABLE, REQUESTED
+from retrozoo.engine.tb_probe import BY_DTM, BY_DTZ, BY_WDL, NO_TABLE, REQUESTED
 from retrozoo.engine.tt import key_after, tt_probe, tt_store
-from retrozoo.engine.types import INFINITE, LIKELY_WIN, MATE, MATE_THRESHOLD, NO_SCORE, NOT_LOADED
+from retrozoo.engine.types import (
+    INFINITE,
+    LIKELY_WIN,
+    MATE,
+    MATE_THRESHOLD,
+    NO_SCORE,
+    NOT_LOADED,
+    WDL_PLIES,
+)
 from retrozoo.games.dispatch import game_result, generate_moves, in_check, make_move, unmake_move
 from retrozoo.jit.compile import allow_in_kernels, inline
 
@@ -96,7 +105,8 @@ def _enter_node(game: NamedTuple, search: SearchState, ply: int) -> int:
     score = _draw_score(search, ply)
     if score == NO_SCORE and interface.wins_in_one(game, state):
         score = MATE - ply - 1
-    if score == NO_SCORE and frame.halfmove_clock == 0:  # only a capture changes the material
+    must_keep_win = control.min_wdl > 0 and ply % 2 == 1 and control.mode < PROOF
+    if score == NO_SCORE and (frame.halfmove_clock == 0 or must_keep_win):
         score = _tablebase_score(game, search, ply)
     if score == NO_SCORE:
         score = _mate_distance_bound(game, search, ply)
@@ -282,16 +292,36 @@ def _draw_score(search: SearchState, ply: int) -> int:
 
 @inline
 def _tablebase_score(game: NamedTuple, search: SearchState, ply: int) -> int:
-    """Probe a position whose halfmove clock is 0. Return its score, NO_SCORE or NOT_LOADED.
+    """Probe the tables. Return the position's score, NO_SCORE or NOT_LOADED.
 
-    A DTM within the clock's limit is a mate. A longer one is a mate only if the DTZ table says that
-    the 30-move rule does not draw it, and without that table it is only a likely win.
+    The WDL table comes first, since it needs no page. A win there scores as a very slow mate. That
+    is a bound on the true score, so the DTM table is read only if the bound does not cut off.
+
+    A DTM within the clock's limit is a mate. A longer one is a mate only if the WDL or DTZ table
+    says that the 30-move rule does not draw it, and without those it is only a likely win.
     """
+    control, frame, bound = search.control[0], search.frames[ply], NO_SCORE
+    wdl = interface.probe_table(game, search.state, search.page_table, BY_WDL)
+    if wdl == REQUESTED:
+        return NOT_LOADED
+    if control.min_wdl > 0 and ply % 2 == 1 and -control.min_wdl < wdl < NO_TABLE:
+        return int(control.contempt) + 1  # the root's player has spoilt the win
+    if frame.halfmove_clock > 0:  # the tables' values hold only just after a capture
+        return NO_SCORE
+    if wdl != NO_TABLE:
+        if abs(wdl) < WDL_DECISIVE:
+            return wdl * _CURSED_WIN
+        bound = wdl // WDL_DECISIVE * (MATE - WDL_PLIES - ply)
+        if bound >= frame.beta if wdl > 0 else bound <= frame.alpha:
+            return bound
+
     code = interface.probe_table(game, search.state, search.page_table, BY_DTM)
-    if code >= REQUESTED:
-        return NO_SCORE if code == NO_TABLE else NOT_LOADED
+    if code == NO_TABLE:
+        return bound if control.mode < PROOF else NO_SCORE  # a proof needs the true length
+    if code == REQUESTED:
+        return NOT_LOADED
     sign, plies = int(sign_of(code)), int(plies_of(code))
-    if plies > search.control[0].halfmove_limit:
+    if plies > control.halfmove_limit and wdl == NO_TABLE:
         code = interface.probe_table(game, search.state, search.page_table, BY_DTZ)
         if code >= REQUESTED:
             return sign * (LIKELY_WIN - plies) if code == NO_TABLE else NOT_LOADED
@@ -315,10 +345,10 @@ def _static_eval(game: NamedTuple, search: SearchState, ply: int) -> int:
         score = interface.evaluate_with_tables(game, state, search.page_table)
         if score == REQUESTED:
             return NOT_LOADED
-        if score == NO_TABLE and control.aggressive:
-            score = interface.evaluate_aggressively(game, state)
-        elif score == NO_TABLE:
-            score = interface.evaluate(game, state)
+        if score > REQUESTED and control.aggressive:
+            score += interface.evaluate_aggressively(game, state) - NO_TABLE
+        elif score > REQUESTED:
+            score += interface.evaluate(game, state) - NO_TABLE
         cached.key, cached.score = frame.key, score
     noise = ((np.int64(frame.key) >> 48) * control.noise) >> 15  # fixed for each position
     scale: float = 1 - frame.halfmove_clock / (2 * control.halfmove_limit)

@@ -28,9 +28,10 @@ def _struct(*names: str) -> np.dtype:
 
 CONTROL = _struct(
     "mode",
-    "aggressive",  # this and the next two are the fields of Level
+    "aggressive",  # this and the next three are the fields of Level
     "noise",
     "contempt",
+    "min_wdl",
     "halfmove_limit",  # the halfmove clock at which the game is drawn
     "perpetual_check_loses",
     "repetition_count",  # the length of `SearchState.repetitions`

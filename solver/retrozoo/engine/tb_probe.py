@@ -13,14 +13,17 @@ Python, where `PageLoader` opens the table or decompresses the page. Then the se
 All searches share one array of page addresses per table. When the cache evicts a page, its address
 is cleared at once, but its memory is freed only after the kernels that were running have returned
 (read-copy-update). So the cache's size limit holds for searches too, and kernels take no lock.
+
+A WDL table is requested in the same way, but has no pages: the kernel reads its mapped file. That
+probe is compiled apart and called by address, so a search without WDL tables never compiles it.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from threading import get_ident
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from weakref import WeakKeyDictionary, finalize
 
 import numpy as np
@@ -29,18 +32,23 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from retrozoo.core.metrics import DTM, DTZ, NO_POSITION
+from retrozoo.core.metrics import DTM, DTZ, NO_POSITION, WDL
 from retrozoo.core.position import Position, from_state, state_of
-from retrozoo.core.types import Bytes, Ints, MutableState, State
+from retrozoo.core.types import RULE_FLAGS, Bytes, Ints, MutableState, State
+from retrozoo.core.values import WDL_DECISIVE
 from retrozoo.runtime.fork import reset_after_fork
 from retrozoo.storage.cache import PAGE_BITS, PAGE_BYTES, ByteReader
 from retrozoo.storage.folder import table_file_names
 from retrozoo.storage.reader import TableFile
 from retrozoo.tablebase.registry import table_family
+from retrozoo.tablebase.table import file_stem
 from retrozoo.tablebase.tablebase import Tablebase, files_of
 
-SEARCH_METRICS = (DTM, DTZ)
-BY_DTM, BY_DTZ = range(len(SEARCH_METRICS))  # kernels refer to a metric by its number
+if TYPE_CHECKING:
+    from retrozoo.tablebase.wdl import WdlTables
+
+SEARCH_METRICS = (DTM, DTZ, WDL)
+BY_DTM, BY_DTZ, BY_WDL = range(len(SEARCH_METRICS))  # kernels refer to a metric by its number
 UNOPENED, ABSENT = 0, -1  # special slots: not yet requested, and not built
 REQUESTED, NO_TABLE = 1 << 20, 1 << 21  # special results of a probe, above every code and score
 MAX_TABLES = 2048  # in one search
@@ -59,13 +67,15 @@ class PageTable(NamedTuple):
     index_params: Ints  # [slot]: what the game needs to compute an index
     pages: Ints  # [slot]: the address of the table's array of page addresses
     max_pieces: Ints  # one element: the pieces in the largest table
-    request: Ints  # the metric, material key and index of the last miss
+    wdl: Ints  # the addresses of the WDL probe, its tables and its memory; 0 until one is open
+    request: Ints  # the metric, material key and index of the last miss; for WDL, why it failed
     wanted: Ints  # the state that was being probed then
 
 
 def new_page_table(params_size: int, state_size: int) -> PageTable:
-    sizes = (MAX_TABLES, params_size), MAX_TABLES, 1, 3, state_size
-    return PageTable(np.zeros((2, 1 << 16), np.int16), *(np.zeros(n, np.int64) for n in sizes))
+    sizes = (MAX_TABLES, params_size), MAX_TABLES, 1, 3, 3, state_size
+    slots = np.zeros((len(SEARCH_METRICS), 1 << 16), np.int16)
+    return PageTable(slots, *(np.zeros(n, np.int64) for n in sizes))
 
 
 def read_code(page_table: PageTable, state: State, metric: int, material: int, index: int) -> int:
@@ -81,6 +91,31 @@ def read_code(page_table: PageTable, state: State, metric: int, material: int, i
     for field in range(len(state)):
         page_table.wanted[field] = state[field]
     return REQUESTED
+
+
+def read_wdl(page_table: PageTable, state: MutableState, material: int) -> int:
+    """Return a state's WDL value or NO_TABLE, or leave a request and return REQUESTED."""
+    request, addresses, found = page_table.request, page_table.wdl, 0
+    request[0], request[1] = BY_WDL, material
+    if addresses[0]:  # a probe that fails leaves the key of the table it needed, maybe a subtable
+        found = int(_call(addresses[0], (addresses[1], addresses[2], state, request[1:])))
+        if found <= WDL_DECISIVE:
+            return found
+    request[2] = found
+    return NO_TABLE if page_table.slots[BY_WDL, request[1]] == ABSENT else REQUESTED
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _call(_: Any, address: Any, arguments: Any) -> Any:
+    """Call the kernel at an address. It must take exactly these types, and return an int64."""
+
+    def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        signature = types.int64, arguments.types
+        kind = context.call_conv.get_function_type(*signature).as_pointer()
+        function, values = builder.inttoptr(given[0], kind), cgutils.unpack_tuple(builder, given[1])
+        return context.call_conv.call_function(builder, function, *signature, values)[1]
+
+    return types.int64(types.int64, arguments), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -124,30 +159,43 @@ class TableProber(Protocol):
     def max_pieces(self, names: Iterable[str]) -> int:
         """Return the pieces in the largest table among some file names. Called from Python."""
 
-    def probe_table(self, state: State, page_table: PageTable, metric: int) -> int:
-        """Return the code of a non-terminal state, or NO_TABLE or REQUESTED."""
+    def probe_table(self, state: MutableState, page_table: PageTable, metric: int) -> int:
+        """Return the code or WDL value of a non-terminal state, or NO_TABLE or REQUESTED."""
 
     def evaluate_with_tables(self, state: MutableState, page_table: PageTable) -> int:
-        """Return an evaluation based on smaller tables, or NO_TABLE or REQUESTED."""
+        """Return an evaluation based on smaller tables, or REQUESTED.
+
+        Or return NO_TABLE plus a bonus, usually 0, that is to be added to the usual evaluation.
+        """
 
 
 class PageLoader:
     """Serves the requests that one search leaves in its page table."""
 
     def __init__(
-        self, page_table: PageTable, tables: Tablebase | None, root: Position, prober: TableProber
+        self,
+        page_table: PageTable,
+        tables: Tablebase | None,
+        root: Position,
+        prober: TableProber,
+        paused: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
+        """`paused` stops the search's clock, while the WDL probe is compiled."""
         self._page_table, self._tables, self._root = page_table, tables, root
-        self._prober = prober
+        self._prober, self._paused = prober, paused
+        self._wdl: WdlTables | None = None
         self._files: dict[int, TableFile] = {}  # by slot
         self._recent: deque[Bytes] = deque(maxlen=_RECENT_PAGES)
-        page_table.slots[:] = UNOPENED
+        page_table.slots[:], page_table.wdl[:] = UNOPENED, 0
         page_table.max_pieces[0] = _UNKNOWN_MAX_PIECES if tables else 0
 
     def serve(self) -> None:
         """Open the requested table or, if it is open already, load the requested page."""
         page_table = self._page_table
         metric, material, index = page_table.request.tolist()
+        if metric == BY_WDL:
+            self._open_wdl(material, failure=index)
+            return
         if (slot := int(page_table.slots[metric, material])) == UNOPENED:
             page_table.slots[metric, material] = self._open_table(metric)
             return
@@ -180,8 +228,34 @@ class PageLoader:
         self._page_table.pages[slot] = _page_addresses.setdefault(values, empty).ctypes.data
         return slot
 
+    def _open_wdl(self, material: int, failure: int) -> None:
+        """Open a WDL table or mark it ABSENT, or raise the error for a damaged one."""
+        page_table, root = self._page_table, self._root
+        family = file_stem(root.game, root.rules, WDL.file_tag)
+        has_any = self._wdl or any(name.startswith(family) for name in self._file_names)
+        if not (self._tables and has_any):
+            page_table.slots[BY_WDL] = ABSENT
+            return
+        from retrozoo.tablebase.wdl import WORK_SIZE, WdlTables
+
+        if not self._wdl:
+            self._wdl = WdlTables(files_of(self._tables), state_of(root)[RULE_FLAGS])
+            self._wdl_memory = np.zeros(WORK_SIZE, np.int64)
+            with self._paused():
+                probe = compile_wdl_probe()
+            page_table.wdl[:] = probe, self._wdl.entries.ctypes.data, self._wdl_memory.ctypes.data
+        elif not self._wdl.try_to_supply(failure, material):
+            page_table.slots[BY_WDL, material] = ABSENT
+
     def _wanted_position(self) -> Position:
         return from_state(type(self._root), self._page_table.wanted.tolist())
+
+
+def compile_wdl_probe() -> int:
+    """Compile or load what `read_wdl` calls, and return its address."""
+    from retrozoo.tablebase.wdl_kernels import address_of_probe
+
+    return address_of_probe()
 
 
 @contextmanager

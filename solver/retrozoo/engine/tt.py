@@ -10,7 +10,7 @@ import numpy as np
 
 from retrozoo.core.types import captured_piece, is_promotion, moved_piece, origin_of, target_of
 from retrozoo.engine.state import Frame, SearchState, ZobristKeys
-from retrozoo.engine.types import MATE, MATE_THRESHOLD, NO_SCORE
+from retrozoo.engine.types import MATE, MATE_THRESHOLD, NO_SCORE, WDL_PLIES
 from retrozoo.jit.compile import inline
 
 _LOWER_BOUND, _UPPER_BOUND = 1, 2  # an exact score has both bits
@@ -52,7 +52,7 @@ def tt_probe(search: SearchState, ply: int) -> int:
     if frame.depth <= 0 or entry.key != key:
         return NO_SCORE
     frame.tt_move, score = entry.move, _add_mate_distance(entry.score, ply)
-    clock_at_mate = frame.halfmove_clock + MATE - abs(entry.score)
+    clock_at_mate = frame.halfmove_clock + (MATE - abs(entry.score)) % WDL_PLIES
     if abs(score) >= MATE_THRESHOLD and clock_at_mate > search.control[0].halfmove_limit:
         return NO_SCORE
     bound = _LOWER_BOUND if score >= frame.beta else _UPPER_BOUND

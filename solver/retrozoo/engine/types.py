@@ -11,27 +11,30 @@ from typing import Any, Literal, NamedTuple
 
 from retrozoo.core.errors import InvalidInputError, require_text, unknown_name
 from retrozoo.core.position import Move
-from retrozoo.core.values import DRAW, LOSS, WIN, Clock, Value, clock_fields
+from retrozoo.core.values import LOSS, WIN, Clock, Value, clock_fields
 
 MAX_DEPTH = 100
 
 # Scores are for the player to move, and the least valuable piece is worth about 100.
 MATE = 30_000  # a win in n plies scores MATE - n
 MATE_THRESHOLD = MATE - 1_000  # every mate score lies beyond this, and no evaluation does
+WDL_PLIES = 500  # in the search, a WDL table's win counts as a mate in so many plies
+WDL_WIN = 20_000  # outside it, such a win n plies away scores this - n, since it has no length
 LIKELY_WIN = 2000  # a table win in n plies that the 30-move rule may draw scores this - n
 INFINITE = MATE + 1
 NO_SCORE, NOT_LOADED = INFINITE + 1, INFINITE + 2  # the node must be searched; a page is needed
 
 
 def value_from_score(score: int) -> Value | None:
-    """Return the win or loss that a mate score stands for, or None for any other score."""
-    if abs(score) < MATE_THRESHOLD:
+    """Return the win or loss that a score stands for, or None if the score is an estimate."""
+    if abs(score) < WDL_WIN - WDL_PLIES:
         return None
-    return Value(WIN if score > 0 else LOSS, MATE - abs(score))
+    plies = MATE - abs(score)
+    return Value(WIN if score > 0 else LOSS, plies if plies < WDL_PLIES else None)
 
 
 def score_from_value(value: Value) -> int:
-    return 0 if value.outcome is DRAW else value.outcome.sign * (MATE - (value.plies or 0))
+    return value.outcome.sign * (WDL_WIN if value.plies is None else MATE - value.plies)
 
 
 class Limits:
@@ -90,6 +93,7 @@ class Level(NamedTuple):
     noise: int  # the maximum random error added to an evaluation, which varies its games
     contempt: int  # it scores a draw as -contempt
     uses_tables: bool
+    min_wdl: int = 0  # if positive, the search drops each of its moves that has a lower WDL value
 
 
 LEVELS = {

@@ -148,8 +148,12 @@ class TableFile:
             return self._hash_chunks(file, self._offsets_in(file), report)[0]
 
     def is_stale(self) -> bool:
-        """Return whether the path should be opened again: a read failed, or the file changed."""
-        if (now := time.monotonic()) > self._last_stat + _FRESH_SECONDS:
+        """Return whether the path should be opened again: a read failed, or the file changed.
+
+        A mapped file is checked every time, since reading one that has shrunk kills the process.
+        """
+        now = time.monotonic()
+        if self.version == WDL_VERSION or now > self._last_stat + _FRESH_SECONDS:
             self._last_stat = now
             self._failed |= self._stamp_now() != self._stamp
         return self._failed

@@ -1,8 +1,9 @@
 """Values under Jungle's 30-move rule, as far as the tables that are built can tell.
 
 A DTZ table gives the exact answer. Without one, the DTM value often settles it: a draw stays a
-draw, and a mate before the clock runs out stays a mate. Otherwise the answer is unknown, which is
-None, or UNKNOWN_SIGN in an array. `halfmove` is the halfmove clock, as in a FEN.
+draw, and a mate before the clock runs out stays a mate. A WDL table settles it at a clock of 0, and
+for a cursed win at any clock. Otherwise the answer is unknown, which is None, or UNKNOWN_SIGN in an
+array. `halfmove` is the halfmove clock, as in a FEN.
 """
 
 from collections.abc import Hashable, Iterable
@@ -16,17 +17,26 @@ from retrozoo.core.metrics import (
     CODE_COUNT,
     DRAWN,
     NO_POSITION,
+    WDL,
     decode_clock,
     decode_value,
     dtz_sign_of,
 )
 from retrozoo.core.position import Move, Position, game_of, state_of
 from retrozoo.core.types import RULE_FLAGS, Bytes, Ints, Packed, captured_piece
-from retrozoo.core.values import MAX_DTZ, Clock, clock_from_dtm, clock_of_move
+from retrozoo.core.values import (
+    DRAW,
+    LOSS,
+    MAX_DTZ,
+    Clock,
+    clock_from_dtm,
+    clock_from_wdl,
+    clock_of_move,
+)
 from retrozoo.games.registry import game_in
-from retrozoo.tablebase.arrays import probe_dtz_codes
+from retrozoo.tablebase.arrays import UNKNOWN_WDL, probe_dtz_codes
 from retrozoo.tablebase.registry import table_family
-from retrozoo.tablebase.tablebase import Tablebase, files_of
+from retrozoo.tablebase.tablebase import Tablebase, files_of, has_table
 
 UNKNOWN_SIGN = -128  # as an int8 it is its own negative, so it survives a change of side
 
@@ -52,7 +62,10 @@ class ClockProber:
                 return self._tables.probe_dtz(position, halfmove)
             except MissingTableError as error:
                 self._absent[material] = error
-        if (clock := clock_from_dtm(self._tables.probe(position), halfmove)) is None:
+        clock = clock_from_dtm(self._tables.probe(position), halfmove)
+        if clock is None and has_table(self._tables, position, WDL):
+            clock = clock_from_wdl(self._tables.probe_wdl(position), halfmove)
+        if clock is None:
             self.missing = self.missing or self._absent[material]
         return clock
 
@@ -60,15 +73,20 @@ class ClockProber:
         """Return a move's value for the player who makes it, or None if it is unknown."""
         captures = move.target in position.pieces()
         resets = captures and halfmove < MAX_DTZ
-        after = self.probe(position.play(move), 0 if resets else halfmove + 1)
-        return after and clock_of_move(after, halfmove, captures)
+        played = position.play(move)
+        if after := self.probe(played, 0 if resets else halfmove + 1):
+            return clock_of_move(after, halfmove, captures)
+        own = self.probe(position, halfmove)
+        if own and own.outcome is DRAW and self._tables.probe(played).outcome is LOSS:
+            return own  # no move wins in time from a cursed win
+        return None
 
     def probe_many(
-        self, packed: Packed, codes: Bytes, halfmove: Iterable[int]
+        self, packed: Packed, codes: Bytes, wdl: NDArray[np.int8], halfmove: Iterable[int]
     ) -> list[Clock | None]:
-        """Like `probe`, for an array whose DTM `codes` are known."""
+        """Like `probe`, for an array whose DTM `codes` and `probe_wdl_values` are known."""
         dtz_codes, errors = self._dtz_codes(packed)
-        clocks = list(map(_decode, codes.tolist(), dtz_codes.tolist(), halfmove))
+        clocks = list(map(_decode, codes.tolist(), dtz_codes.tolist(), wdl.tolist(), halfmove))
         unknown = (errors[row] for row in errors if clocks[row] is None)
         self.missing = self.missing or next(unknown, None)
         return clocks
@@ -112,10 +130,11 @@ def effects_of(signs: Ints, clock_signs: Ints) -> Bytes:
 
 
 @lru_cache(maxsize=1 << 14)
-def _decode(code: int, dtz_code: int, halfmove: int) -> Clock | None:
-    if dtz_code == NO_POSITION:
-        return clock_from_dtm(decode_value(code), halfmove)
-    return decode_clock(dtz_code, halfmove)
+def _decode(code: int, dtz_code: int, wdl: int, halfmove: int) -> Clock | None:
+    if dtz_code != NO_POSITION:
+        return decode_clock(dtz_code, halfmove)
+    clock = None if code == NO_POSITION else clock_from_dtm(decode_value(code), halfmove)
+    return clock or (None if wdl == UNKNOWN_WDL else clock_from_wdl(wdl, halfmove))
 
 
 @cache

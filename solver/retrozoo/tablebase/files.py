@@ -4,7 +4,9 @@
 `verify`: it identifies every `*.h5` file as a table, or records why it is not one.
 """
 
+import os
 import re
+import time
 import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -28,6 +30,8 @@ from retrozoo.tablebase.table import HISTOGRAM, Table
 
 DEFAULT_CACHE = 512_000_000  # bytes; enough for all of Dōbutsu
 
+_LISTING_SECONDS = 1.0  # how long `is_built` trusts a listing of the folder
+
 _open_lock = fork_safe_lock()
 
 
@@ -40,6 +44,8 @@ class TableFiles:
         self.cache_bytes = DEFAULT_CACHE if cache is None else parse_size(cache, "cache")
         self._open_files: dict[Table, TableFile] = {}
         self._adopted: dict[Table, Path] = {}
+        self._listing: tuple[float, set[str]] | None = None  # when it was made, and the file names
+        self.mapped: dict[int, Any] = {}  # by rule flags: what `WdlTables` keeps between probes
         self.cache = Cache(self.cache_bytes, usable_memory)
         weakref.finalize(self, self.cache.clear)  # frees the pages before the files are collected
 
@@ -55,6 +61,20 @@ class TableFiles:
         """Return those of `tables` that have been built."""
         names = table_file_names(self.folder)
         return {table for table in tables if table.path.name in names}
+
+    def is_built(self, table: Table) -> bool:
+        """Return whether a table has a file. Unlike `path`, this is quick when it has none."""
+        if (file := self._open_files.get(table)) and not file.is_stale():
+            return True
+        if table in self._adopted or os.path.isfile(self.folder / table.path):  # noqa: PTH113
+            return True
+        return table.path.name in self._file_names()
+
+    def has_any(self, family: str) -> bool:
+        """Return whether there may be tables of a family, such as "jungle-leiden-wdl"."""
+        if os.path.isdir(self.folder / family):  # noqa: PTH112 - Path's can raise
+            return True
+        return any(name.startswith(f"{family}-") for name in self._file_names())
 
     def open(self, table: Table) -> TableFile:
         """Return a table's file, or raise MissingTableError with the command that builds it."""
@@ -79,11 +99,18 @@ class TableFiles:
     def close(self) -> None:
         """Drop the files and their cached pages. Reads that are in progress can finish."""
         self._open_files.clear()
+        self.mapped.clear()
         self.cache.clear()
+
+    def _file_names(self) -> set[str]:
+        if not (listing := self._listing) or time.monotonic() > listing[0] + _LISTING_SECONDS:
+            self._listing = listing = time.monotonic(), table_file_names(self.folder)
+        return listing[1]
 
     def _load(self, table: Table) -> TableFile:
         command = table.selection.command("solve")
         if (path := self.path(table)) is None:
+            self._listing = None  # the caller may well build the table and try again
             raise MissingTableError(
                 f"no table for {table.label} ({table.key.rules} rules) in {self.folder}/",
                 with_tables_option(command, self.folder),

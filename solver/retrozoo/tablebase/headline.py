@@ -27,7 +27,10 @@ def headline(position: Position, report: Report) -> list[str]:
     """Return a sentence on the value in a `probe_report`, and any on the 30-move rule."""
     if position.result():
         return [game_over(position)]
-    return [_describe_value(report), *_describe_clock(report)]
+    sentences = [_describe_value(report), *_describe_clock(report)]
+    if report["plies"] is None and report["outcome"] != DRAW:
+        sentences.append("The WDL table does not say how soon.")
+    return sentences
 
 
 def game_over(position: Position) -> str:

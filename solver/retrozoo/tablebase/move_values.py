@@ -2,6 +2,9 @@
 
 An *action* is a move's number in a list that is the same for every position and both players, as in
 reinforcement learning. All values here ignore the 30-move rule. This module imports numba.
+
+A WDL table gives a move's outcome but no plies. Such a move counts as `best` only if no length
+could change that: it draws a drawn game, or it is the only move that keeps the outcome.
 """
 
 from dataclasses import dataclass
@@ -12,7 +15,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from retrozoo.core import metrics, types
 from retrozoo.core.errors import InvalidInputError
-from retrozoo.core.metrics import ALL_CODES, CODE_COUNT, NO_PLIES, plies_of, preference_of, sign_of
+from retrozoo.core.metrics import (
+    ALL_CODES,
+    CODE_COUNT,
+    DRAWN,
+    NO_PLIES,
+    plies_of,
+    preference_of,
+    sign_of,
+)
 from retrozoo.core.types import Bytes, Flags, Ints, Packed, moved_piece, origin_of, target_of
 from retrozoo.core.values import Outcome
 from retrozoo.games.arrays import (
@@ -26,13 +37,14 @@ from retrozoo.games.arrays import (
 from retrozoo.games.registry import arrays_of, game_in
 from retrozoo.jit.compile import allow_in_kernels, kernel
 from retrozoo.runtime.jobs import Job
-from retrozoo.tablebase.arrays import probe_codes
+from retrozoo.tablebase.arrays import probe_codes_or_wdl
 from retrozoo.tablebase.files import TableFiles
 
 allow_in_kernels(types, metrics)
 
 ILLEGAL = -2  # the outcome of an illegal action: below a loss, so that argmax skips it
 _SLICE = 1 << 23  # actions at a time
+_SOME_WIN, _SOME_LOSS = CODE_COUNT, CODE_COUNT + 1  # stand for codes whose plies are unknown
 
 
 class MoveValues(NamedTuple):
@@ -41,7 +53,7 @@ class MoveValues(NamedTuple):
     legal: Flags
     best: Flags  # the quickest wins, the draws, or the slowest losses
     outcomes: NDArray[np.int8]  # 1 for a win, 0 for a draw, -1 for a loss, -2 if not legal
-    plies: NDArray[np.int16]  # the move included; -1 in a draw and if not legal
+    plies: NDArray[np.int16]  # the move included; -1 in a draw, if unknown, and if not legal
 
 
 def move_values(files: TableFiles, packed: Packed, threads: int = 1) -> MoveValues:
@@ -54,7 +66,15 @@ def move_values(files: TableFiles, packed: Packed, threads: int = 1) -> MoveValu
     def fill(part: slice) -> None:
         values.outcomes[part], values.plies[part] = ILLEGAL, NO_PLIES
         rows, moves, after = arrays_of(game.name).successors(packed[part])
-        _fill_rows(values, action_table(game), part.start + rows, moves, probe_codes(files, after))
+        codes, wdl_moves, wdl = probe_codes_or_wdl(files, after)
+        rows, actions = part.start + rows, action_table(game)
+        _fill_rows(values, actions, rows, moves, codes)  # it takes NO_POSITION for a draw
+        if wdl_moves.size:
+            moves = moves[wdl_moves]
+            cells = rows[wdl_moves], actions[moved_piece(moves), origin_of(moves), target_of(moves)]
+            values.outcomes[cells] = -np.sign(wdl)
+            touched = np.unique(cells[0])
+            values.best[touched] = _known_best(values.outcomes[touched], values.plies[touched])
 
     if len(parts) == 1:
         fill(parts[0])
@@ -62,6 +82,16 @@ def move_values(files: TableFiles, packed: Packed, threads: int = 1) -> MoveValu
         with Job(threads) as job:
             job.run(fill, parts)
     return values
+
+
+def _known_best(outcomes: NDArray[np.int8], plies: NDArray[np.int16]) -> Flags:
+    """Like `are_best` for the rows of `MoveValues`, with False where it is unknown."""
+    top = outcomes.max(axis=1, keepdims=True)
+    keeps = outcomes == top
+    preferences = np.where(keeps, -top * np.where(plies == NO_PLIES, CODE_COUNT, plies), -np.inf)
+    best = preferences == preferences.max(axis=1, keepdims=True)
+    is_open = (keeps & (plies == NO_PLIES)).any(axis=1) & (keeps.sum(axis=1) > 1) & (top[:, 0] != 0)
+    return np.asarray(best & (~is_open[:, None] | (plies == 1)))
 
 
 def _slices(packed: Packed) -> list[slice]:
@@ -94,7 +124,7 @@ class Score:
 
     positions: int
     keeps_outcome: float  # in a lost position, every legal move does
-    best: float  # plays a quickest win, a draw, or a slowest loss
+    best: float  # plays a quickest win, a draw, or a slowest loss; NaN if plies are unknown
     illegal: float  # chooses an illegal action; with weights, the share of weight on those
 
 
@@ -108,7 +138,8 @@ class PolicyScore(Score):
 
     def __str__(self) -> str:
         def line(name: str, score: Score) -> str:
-            shares = f"{score.keeps_outcome:15.1%}{score.best:8.1%}{score.illegal:9.1%}"
+            best = "unknown" if np.isnan(score.best) else f"{score.best:.1%}"
+            shares = f"{score.keeps_outcome:15.1%}{best:>8}{score.illegal:9.1%}"
             return f"{name:4}{score.positions:13,}{shares}"
 
         lines = [f"{'positions':>17}  keeps outcome    best  illegal"]
@@ -122,12 +153,16 @@ class PolicyScore(Score):
 def score_policy(files: TableFiles, packed: Packed, actions: ArrayLike) -> PolicyScore:
     """Score a policy. Results are summed by the position's code, and then grouped for the means."""
     count = count_actions(game_in(packed))
-    policy, codes = _parse_policy(actions, len(packed), count), probe_codes(files, packed)
-    sums = np.zeros((CODE_COUNT, 4))  # [the position's code, a field of Score]
+    policy = _parse_policy(actions, len(packed), count)
+    codes, wdl_rows, wdl = probe_codes_or_wdl(files, packed)
+    groups = codes.astype(np.int16)
+    groups[wdl_rows] = np.array([DRAWN, _SOME_WIN, _SOME_LOSS])[np.sign(wdl)]
+    signs, plies = np.append(sign_of(ALL_CODES), [1, -1]), plies_of(ALL_CODES)
+    sums = np.zeros((signs.size, 4))  # [the position's group, a field of Score]
     for part in _slices(packed):
         values = move_values(files, packed[part])
         playing = np.asarray(values.legal.any(axis=1))
-        keeps = values.outcomes == sign_of(codes[part])[:, None]
+        keeps = values.outcomes == signs[groups[part]][:, None]
         measure = _score_actions if policy.ndim == 1 else _score_weights
         shares = measure(policy[part], values.legal, keeps, values.best)
         if (no_action := playing & np.isnan(shares[-1])).any():
@@ -136,10 +171,10 @@ def score_policy(files: TableFiles, packed: Packed, actions: ArrayLike) -> Polic
                 "though the game is not over"
             )
         for field, share in enumerate((playing, *shares)):
-            sums[:, field] += np.bincount(codes[part][playing], share[playing], CODE_COUNT)
+            sums[:, field] += np.bincount(groups[part][playing], share[playing], signs.size)
 
-    signs, plies = sign_of(ALL_CODES), plies_of(ALL_CODES)
-    decided = np.flatnonzero(sums[:, 0] * signs)
+    sums[CODE_COUNT:, 2] = np.where(sums[CODE_COUNT:, 0], np.nan, 0)  # the best moves are unknown
+    decided = np.flatnonzero((sums[:, 0] * signs)[:CODE_COUNT])
     return PolicyScore(
         *_means(sums.sum(axis=0)),
         by_outcome={each: Score(*_means(sums[signs == each.sign].sum(axis=0))) for each in Outcome},

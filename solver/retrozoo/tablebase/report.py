@@ -6,15 +6,20 @@ from contextlib import suppress
 from typing import Any, TypeAlias
 
 from retrozoo.core.errors import MissingTableError, RetrozooError
-from retrozoo.core.metrics import decode_value
+from retrozoo.core.metrics import ALREADY_LOST, DRAWN, decode_value
 from retrozoo.core.position import Counters, Move, Position
-from retrozoo.core.values import MAX_DTZ, Clock, Value, clock_fields
+from retrozoo.core.values import MAX_DTZ, Clock, Value, are_best, clock_fields, value_from_wdl
 from retrozoo.games.registry import arrays_of
 from retrozoo.notation.moves import write_moves
-from retrozoo.tablebase.arrays import probe_codes, probe_dtz_codes
+from retrozoo.tablebase.arrays import (
+    UNKNOWN_WDL,
+    probe_codes_or_wdl,
+    probe_dtz_codes,
+    probe_wdl_values,
+)
 from retrozoo.tablebase.clocks import ClockProber, material_of
 from retrozoo.tablebase.registry import table_family
-from retrozoo.tablebase.tablebase import Tablebase, files_of
+from retrozoo.tablebase.tablebase import Tablebase, files_of, probe_dtm
 
 Report: TypeAlias = dict[str, Any]
 
@@ -35,10 +40,14 @@ def brief_report(position: Position, counters: Counters, value: Value, notation:
 def value_report(
     tables: Tablebase, clocks: ClockProber, position: Position, counters: Counters, notation: str
 ) -> Report:
-    """Return a position's value, with its `clock` in Jungle and `reachable` in Dōbutsu."""
+    """Return a position's value, with `clock` and `wdl` in Jungle and `reachable` in Dōbutsu."""
     report = brief_report(position, counters, tables.probe(position), notation)
     if table_family(position.game).has_dtz:
         report["clock"] = clock_fields(clocks.probe(position, counters.halfmove_clock))
+        try:
+            report["wdl"] = tables.probe_wdl(position)
+        except MissingTableError:
+            report["wdl"] = None
     if table_family(position.game).has_reachable:
         try:
             report["reachable"] = tables.is_reachable(position)
@@ -65,9 +74,9 @@ def probe_report(
             "move": position.write_move(move, notation),
             "san": position.san(move),
             **value_fields(value),
-            "best": value == ranked[0][1],
+            "best": is_best,
         }
-        for move, value in ranked
+        for (move, value), is_best in zip(ranked, are_best([v for _, v in ranked]), strict=True)
     }
     dtm_line = tables.best_line(position) if line else []
     if "clock" in report:
@@ -168,23 +177,32 @@ class BulkProber:
         """Add the reports of one game's rows to `found`, or add none and return False."""
         if len(rows) < _MIN_ARRAY_SIZE:
             return False
-        positions = [position for position, _ in rows.values()]
+        positions, files = [position for position, _ in rows.values()], files_of(self._tables)
         try:
             family = table_family(positions[0].game)
             packed = arrays_of(positions[0].game).pack(positions)
             columns: dict[str, Sequence[object]] = {}
             if family.has_reachable:
                 columns["reachable"] = self._tables.reachable_many(packed).tolist()
-            codes = probe_codes(files_of(self._tables), packed)
+            codes, wdl_rows, wdl = probe_codes_or_wdl(files, packed)
+            if self._build and wdl_rows.size:
+                return False
+            values = [decode_value(code or DRAWN) for code in codes.tolist()]
+            for row, each in zip(wdl_rows.tolist(), wdl.tolist(), strict=True):
+                values[row] = value_from_wdl(each)
+                if each < 0 and (result := positions[row].result()):  # the player has no move
+                    values[row], codes[row] = result, ALREADY_LOST
             if family.has_dtz:
                 if self._build:  # raises if a table must be built
-                    probe_dtz_codes(files_of(self._tables), packed)
+                    probe_dtz_codes(files, packed)
                 halfmoves = (counters.halfmove_clock for _, counters in rows.values())
-                clocks = self.clocks.probe_many(packed, codes, halfmoves)
+                wdl = probe_wdl_values(files, packed, codes)
+                clocks = self.clocks.probe_many(packed, codes, wdl, halfmoves)
                 columns["clock"] = list(map(clock_fields, clocks))
+                columns["wdl"] = [None if each == UNKNOWN_WDL else each for each in wdl.tolist()]
             reports = [
-                brief_report(*item, decode_value(code), self._notation)
-                for item, code in zip(rows.values(), codes.tolist(), strict=True)
+                brief_report(*item, value, self._notation)
+                for item, value in zip(rows.values(), values, strict=True)
             ]
         except RetrozooError:
             return False
@@ -210,7 +228,8 @@ class BulkProber:
 
     def _report(self, position: Position, counters: Counters) -> Report:
         if self._build and table_family(position.game).has_dtz:
-            self._tables.probe_dtz(position, 0)  # raises if a table must be built
+            self._tables.probe_dtz(position, 0)  # these raise if a table must be built
+            probe_dtm(self._tables, position)
         return value_report(self._tables, self.clocks, position, counters, self._notation)
 
 

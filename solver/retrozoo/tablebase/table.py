@@ -66,8 +66,8 @@ class Selection:
         return " ".join(["retrozoo", verb, self.game.name, *self.materials, *self._options()])
 
     def _options(self) -> Iterator[str]:
-        rules, _, *own = fields(self)
-        for field in (*own, rules):
+        rules, _, metric, *own = fields(self)
+        for field in (*own, metric, rules):
             if (value := getattr(self, field.name)) != field.default:
                 for each in value if isinstance(value, tuple) else [value]:
                     yield f"--{field.name}" if each is True else f"--{field.name} {each}"

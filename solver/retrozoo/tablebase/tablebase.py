@@ -14,31 +14,47 @@ steps:
 Some positions have no byte: finished games, and those in Dōbutsu whose value the rules give at once
 or that lie one move outside the index. See `Location`. A single probe never imports numba.
 `arrays.py` takes the same steps for many positions at once.
+
+Where a Jungle material has no DTM table, its WDL table (`wdl.py`) gives the outcome with no plies.
+Code that needs the plies calls `probe_dtm` and `rank_by_dtm`, which never fall back on it.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from retrozoo.core.errors import CorruptTableError, InvalidInputError, whole_number
 from retrozoo.core.game import STANDARD
 from retrozoo.core.metrics import (
+    DTM,
     DTZ,
+    WDL,
     Clocks,
+    Metric,
     Values,
     decode_clock,
     decode_clocks,
     decode_value,
-    decode_values,
     is_stored_code,
 )
-from retrozoo.core.position import Move, Position, require_position, successors
-from retrozoo.core.types import Flags, Packed
-from retrozoo.core.values import Clock, Value, clock_at, clock_of_move
+from retrozoo.core.position import Move, Position, require_position, state_of, successors
+from retrozoo.core.types import RULE_FLAGS, Flags, Packed
+from retrozoo.core.values import (
+    WDL_DECISIVE,
+    Clock,
+    Value,
+    clock_at,
+    clock_from_dtm,
+    clock_of_move,
+    value_from_wdl,
+)
 from retrozoo.games.index import NO_INDEX
+from retrozoo.games.registry import arrays_of, game_in
 from retrozoo.runtime.jobs import ProgressOutput
 from retrozoo.runtime.resources import thread_count
 from retrozoo.storage.folder import tables_folder, with_tables_option
@@ -48,6 +64,7 @@ from retrozoo.tablebase.files import TableFiles
 from retrozoo.tablebase.query.filters import Filters, lists_filters, parse_filters
 from retrozoo.tablebase.query.stats import Query, summary_of
 from retrozoo.tablebase.registry import make_selection, table_family
+from retrozoo.tablebase.table import Table
 
 if TYPE_CHECKING:
     from retrozoo.tablebase.move_values import MoveValues, PolicyScore
@@ -80,13 +97,21 @@ class Tablebase:
         self._files.close()
 
     def probe(self, position: Position) -> Value:
-        """Return the value for the player to move. A finished game needs no table."""
+        """Return the value for the player to move. With only a WDL table, its plies are None.
+
+        A finished game needs no table.
+        """
+        return self._probe(position, needs_plies=False)
+
+    def _probe(self, position: Position, needs_plies: bool) -> Value:
         require_position(position)
         family = table_family(position.game)  # raises if the game has no tables
         if result := position.result():
             return result
         location = family.locate(position)
         assert location is not None
+        if not needs_plies and family.has_dtz and _is_wdl_only(self._files, location.table):
+            return value_from_wdl(_read_wdl(self._files, position))
         file = self._files.open(location.table)
         if location.offset == NO_INDEX and not location.code:
             return max(self.probe(after).one_ply_earlier() for _, after in successors(position))
@@ -95,16 +120,36 @@ class Tablebase:
             raise file.damaged(f"it has no value for {position.fen()}")
         return decode_value(code)
 
+    def probe_wdl(self, position: Position) -> int:
+        """Return the value at a halfmove clock of 0, from whichever tables can tell.
+
+        It is 2 for a win, 1 for a win that the 30-move rule draws, 0 for a draw, and -1 and -2 for
+        the losses. Dōbutsu has no such rule, and so no 1 or -1.
+        """
+        require_position(position)
+        if not table_family(position.game).has_dtz or position.result():
+            return WDL_DECISIVE * self.probe(position).outcome.sign
+        value = self.probe(position) if has_table(self, position, DTM) else None
+        if value and clock_from_dtm(value, 0):
+            return WDL_DECISIVE * value.outcome.sign
+        if has_table(self, position, DTZ):
+            if sign := self.probe_dtz(position, 0).outcome.sign:
+                return WDL_DECISIVE * sign
+            if value:
+                return value.outcome.sign
+        return _read_wdl(self._files, position)
+
     def rank_moves(self, position: Position) -> list[tuple[Move, Value]]:
-        """Return every legal move with its value for the player to move, the best first."""
-        self.probe(position)  # report this position's missing table, not a subtable
-        valued = [(self.probe(after).one_ply_earlier(), m) for m, after in successors(position)]
-        return [(move, value) for value, move in sorted(valued, reverse=True)]
+        """Return every legal move with its value for the player to move, the best first.
+
+        A win or loss whose plies are unknown ranks as the longest.
+        """
+        return _rank_moves(self.probe, position)
 
     def best_line(self, position: Position) -> list[Move]:
         """Return a perfect game from here: to its end, or in a draw until a position repeats."""
-        line, seen, expected = [], set(), self.probe(position)
-        while position not in seen and (ranked := self.rank_moves(position)):
+        line, seen, expected = [], set(), probe_dtm(self, position)
+        while position not in seen and (ranked := rank_by_dtm(self, position)):
             seen.add(position)
             move, value = ranked[0]
             if value != expected:
@@ -157,7 +202,15 @@ class Tablebase:
 
     def probe_many(self, packed: Packed) -> Values:
         """Return the values of an array from a game's `pack`. Materials and rules may be mixed."""
-        return decode_values(arrays.probe_codes(self._files, packed))
+        return arrays.probe_values(self._files, packed)
+
+    def probe_wdl_many(self, packed: Packed) -> NDArray[np.int8]:
+        """Like `probe_wdl`, for an array. It reads the WDL tables first, since they are fastest."""
+        values = arrays.probe_wdl_values(self._files, packed)
+        for row in np.flatnonzero(values == arrays.UNKNOWN_WDL):  # this names the missing table
+            (position,) = arrays_of(game_in(packed).name).unpack(packed[row : row + 1])
+            values[row] = self.probe_wdl(position)
+        return values
 
     def probe_dtz_many(self, packed: Packed, quiet_plies: ArrayLike = 0) -> Clocks:
         """Like `probe_dtz` for an array, with one halfmove clock for all positions or one each."""
@@ -172,7 +225,7 @@ class Tablebase:
         """Like `rank_moves` for an array, as four arrays of [position, action]."""
         from retrozoo.tablebase.move_values import move_values
 
-        arrays.probe_codes(self._files, packed)  # validates the positions and their tables
+        arrays.probe_codes_or_wdl(self._files, packed)  # validates the positions and their tables
         return move_values(self._files, packed, thread_count(threads))
 
     def score_policy(self, packed: Packed, actions: ArrayLike) -> "PolicyScore":
@@ -234,3 +287,43 @@ def files_of(tables: Tablebase) -> TableFiles:
             "pass retrozoo.open_tablebase(folder)"
         )
     return tables._files
+
+
+def probe_dtm(tables: Tablebase, position: Position) -> Value:
+    """Like `Tablebase.probe`, but raise MissingTableError rather than leave the plies unknown."""
+    return tables._probe(position, needs_plies=True)
+
+
+def rank_by_dtm(tables: Tablebase, position: Position) -> list[tuple[Move, Value]]:
+    """Like `Tablebase.rank_moves`, by `probe_dtm`."""
+    return _rank_moves(partial(probe_dtm, tables), position)
+
+
+def _rank_moves(probe: Callable[[Position], Value], position: Position) -> list[tuple[Move, Value]]:
+    probe(position)  # report this position's missing table, not a subtable
+    valued = [(probe(after).one_ply_earlier(), move) for move, after in successors(position)]
+    return [(move, value) for value, move in sorted(valued, reverse=True)]
+
+
+def has_table(tables: Tablebase, position: Position, metric: Metric) -> bool:
+    """Return whether a Jungle position's table is built in a metric."""
+    location = table_family(position.game).locate(position)
+    return location is not None and tables._files.is_built(location.table.with_metric(metric))
+
+
+def is_wdl_only(tables: Tablebase, position: Position) -> bool:
+    """Return whether `Tablebase.probe` would answer from a WDL table."""
+    family = table_family(position.game)
+    location = family.locate(position) if family.has_dtz else None
+    return location is not None and _is_wdl_only(tables._files, location.table)
+
+
+def _is_wdl_only(files: TableFiles, table: Table) -> bool:
+    return not files.is_built(table) and files.is_built(table.with_metric(WDL))
+
+
+def _read_wdl(files: TableFiles, position: Position) -> int:
+    from retrozoo.tablebase.wdl import WdlTables
+
+    state = state_of(position)
+    return WdlTables(files, state[RULE_FLAGS], state).probe(state)

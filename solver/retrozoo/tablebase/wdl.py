@@ -8,12 +8,12 @@ to a stored position. A capture leads to a smaller table, where the same may hap
 module imports `wdl_kernels`.
 """
 
-from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from retrozoo.core.errors import CorruptTableError
+from retrozoo.core.metrics import WDL
 from retrozoo.core.types import (
     FIRST,
     ONGOING,
@@ -46,6 +46,7 @@ from retrozoo.games.jungle.rules import (
     threatens_den,
     unmake_move,
 )
+from retrozoo.storage.reader import TableFile
 from retrozoo.storage.wdl.format import (
     CUBE_ANIMALS,
     DIGITS,
@@ -56,7 +57,8 @@ from retrozoo.storage.wdl.format import (
     read_row_number,
     second_matrix,
 )
-from retrozoo.storage.wdl.reader import WdlFile
+from retrozoo.tablebase.files import TableFiles
+from retrozoo.tablebase.jungle import JungleTable, table_for
 
 # Syzygy's values, for the player to move at count 0, and then what a probe gives instead of one.
 LOSS, BLESSED_LOSS, DRAW, CURSED_WIN, WIN, MISSING, DAMAGED = range(-2, 5)
@@ -68,11 +70,13 @@ _MOVE_VALUES = np.array(
 )
 
 # An entry says where one material's table is. It begins with the arguments of `find_block`.
-_SWAPPED, _PIECES, _ANIMALS, _ENTRY_SIZE = 4, 5, 6, 8  # the pieces have a byte each
-_MATERIALS = 1 << 16
+_SWAPPED, _PIECES, _ANIMALS = 4, 5, 6  # the pieces have a byte each
+ENTRIES_SHAPE = (1 << 16, 8)  # [material key, field]
 _RADICES = np.array([len(allowed_squares(swims)) for swims in (False, True)])
 _SIDEWAYS = np.sign(np.arange(ORIENT.shape[-1]) % FILES - MIDDLE_FILE)
-_MAX_MOVES = len(DIRECTIONS) * MAX_PIECES
+_MAX_MOVES, _LOOKUP_SIZE = len(DIRECTIONS) * MAX_PIECES, 4
+_RECENT_STATES = 256
+WORK_SIZE = MAX_PIECES * (_MAX_MOVES + 2) + _MAX_MOVES * _LOOKUP_SIZE
 
 
 class WdlWork(NamedTuple):
@@ -86,8 +90,16 @@ class WdlWork(NamedTuple):
 
 
 def new_work() -> WdlWork:
-    shapes = (MAX_PIECES, _MAX_MOVES), MAX_PIECES, MAX_PIECES, (_MAX_MOVES, 4), 1
-    return WdlWork(*(np.zeros(shape, np.int64) for shape in shapes))
+    return work_in(np.zeros(WORK_SIZE, np.int64), np.zeros(1, np.int64))
+
+
+def work_in(memory: Ints, material: Ints) -> WdlWork:
+    """Divide an array of WORK_SIZE into the parts of a `WdlWork`."""
+    captures = memory[: MAX_PIECES * _MAX_MOVES].reshape(MAX_PIECES, _MAX_MOVES)
+    rest = memory[captures.size :]
+    untried, best = rest[:MAX_PIECES], rest[MAX_PIECES : 2 * MAX_PIECES]
+    lookups = rest[2 * MAX_PIECES :].reshape(_MAX_MOVES, _LOOKUP_SIZE)
+    return WdlWork(captures, untried, best, lookups, material)
 
 
 def material_key_of(state: State) -> int:
@@ -182,42 +194,80 @@ def _best_of(entry: Ints, lookups: Ints, count: int, values: Ints) -> int:
     return best
 
 
-class WdlTables:
-    """The WDL tables of one rule set, opened when they are first needed. Threads may share it.
+class _Mapped(NamedTuple):
+    """The open tables of one rule set. Threads may share it."""
 
-    Kernels read them through `entries`, which holds addresses, and so only while this object lives.
+    entries: Ints  # these hold addresses in `files`, and so are valid only while it lives
+    files: dict[int, TableFile]  # by material key
+    recent: dict[tuple[int, ...], int]  # values by state, since a probe in Python is slow
+
+
+class WdlTables:
+    """The WDL tables of one rule set, for one probe, array or search. Each is opened when needed.
+
+    Tables stay open from one use to the next, until one of their files changes or proves damaged.
+    Kernels read them through `entries`, and only while this object lives.
     """
 
-    def __init__(self, rule_flags: int, open_file: Callable[[Material], WdlFile]) -> None:
-        """`open_file` gives the table that serves a material, or raises an error."""
-        self.rule_flags = rule_flags
-        self.entries: Ints = np.zeros((_MATERIALS, _ENTRY_SIZE), np.int64)
-        self._open_file = open_file
-        self._files: dict[int, WdlFile] = {}  # by material key
+    def __init__(self, files: TableFiles, rule_flags: int, state: State | None = None) -> None:
+        """With a `state`, only the files that its probe can reach are checked for changes."""
+        self._files, self.rule_flags = files, rule_flags
+        mapped: _Mapped | None = files.mapped.get(rule_flags)
+        if mapped:
+            keys = _subtable_keys(material_key_of(state)) if state else [*mapped.files]
+            if any(file and file.is_stale() for file in set(map(mapped.files.get, keys))):
+                mapped = None
+        if not mapped:
+            files.mapped[rule_flags] = mapped = _Mapped(np.zeros(ENTRIES_SHAPE, np.int64), {}, {})
+        self.entries, self._by_key, self._recent = mapped
 
-    def add(self, file: WdlFile) -> None:
-        """Let a table answer for those of its materials that have none yet."""
-        if file.rule_flags != self.rule_flags:
-            raise CorruptTableError(f"{file.path} is a table for other rules")
-        for swapped, pieces in file.records:
-            number = sum(1 << kind_of(piece) - RAT + 8 * (1 - side_of(piece)) for piece in pieces)
-            if self._files.setdefault(number, file) is file:
-                entry = self.entries[number]
-                entry[:_ANIMALS] = (*file.addresses, swapped, int.from_bytes(pieces, "little"))
-                entry[_ANIMALS] = len(pieces)  # last, since it tells kernels that the rest is there
-
-    def probe(self, state: State) -> int:
-        """The value of a legal state. This does not import numba."""
+    def probe(self, state: tuple[int, ...]) -> int:
+        """Return the value of a legal state, or raise an error. This does not import numba."""
+        if (known := self._recent.get(state)) is not None:
+            return known
         work = new_work()
         while (value := probe_wdl(self.entries, list(state), work)) > WIN:
-            self.supply(value, int(work.material[0]))
+            self._supply(value, int(work.material[0]))
+        if len(self._recent) >= _RECENT_STATES:
+            self._recent.clear()
+        self._recent[state] = value
         return value
 
-    def supply(self, failure: int, number: int) -> None:
-        """Open the table that a probe lacked, or raise an error for one that is damaged."""
+    def try_to_supply(self, failure: int, key: int) -> bool:
+        """Answer a kernel's failed probe. Return False if the table that it lacks is not built."""
+        if failure == MISSING and (
+            key.bit_count() > MAX_PIECES or not self._files.is_built(self._table(key))
+        ):
+            return False
+        self._supply(failure, key)
+        return True
+
+    def _supply(self, failure: int, key: int) -> None:
+        """Open the table that a probe lacked, or raise the error for a missing or damaged one."""
         if failure == DAMAGED:
-            raise CorruptTableError(f"{self._files[number].path} is damaged (a block is unsound)")
-        material = Material.from_sets(number >> 8 << 1, (number & 0xFF) << 1)
-        self.add(file := self._open_file(material))
-        if number not in self._files:
-            raise CorruptTableError(f"{file.path} is not the table for {material}")
+            raise self._by_key[key].damaged("a block fails its checks")
+        file = self._files.open(self._table(key))
+        for swapped, pieces in file.wdl.records:
+            served = sum(1 << kind_of(piece) - RAT + 8 * (1 - side_of(piece)) for piece in pieces)
+            if self._by_key.setdefault(served, file) is file:
+                entry, order = self.entries[served], int.from_bytes(pieces, "little")
+                entry[:_ANIMALS] = (*file.wdl.addresses, swapped, order)
+                entry[_ANIMALS] = len(pieces)  # last, since it tells kernels that the rest is there
+        if key not in self._by_key:
+            raise file.damaged(f"it does not list {_material(key)}")
+
+    def _table(self, key: int) -> JungleTable:
+        return table_for(_material(key), self.rule_flags, WDL)
+
+
+def _material(key: int) -> Material:
+    return Material.from_sets(key >> 8 << 1, (key & 0xFF) << 1)
+
+
+@cache
+def _subtable_keys(key: int) -> list[int]:
+    """Return the material keys of every subset of a key's animals."""
+    keys = [0]
+    for bit in (1 << number for number in range(16) if key >> number & 1):
+        keys += [each | bit for each in keys]
+    return keys

@@ -63,7 +63,7 @@ _CLOCK = "For Jungle only; null if the tables cannot tell"
 class ValuedMove(NamedMove):
     outcome: Outcome = Field(description="For the mover")
     plies: int | None = Field(description="To the end, this move included; null in a draw")
-    best: bool
+    best: bool | None = Field(description="Null if that depends on plies that a WDL table lacks")
     clock: MoveClock | None = Field(None, description=_CLOCK)
 
 
@@ -92,9 +92,10 @@ class Probe(BaseModel):
     position: str
     to_move: Side
     outcome: Outcome = Field(description="For the player to move")
-    plies: int | None = Field(description="To the end; null in a draw")
+    plies: int | None = Field(description="To the end; null in a draw, or from a WDL table")
     reachable: bool | None = Field(None, description="For Dōbutsu only")
     clock: PositionClock | None = Field(None, description=_CLOCK)
+    wdl: int | None = Field(None, description=f"From 2, a win at count 0, to -2. {_CLOCK}")
     moves: list[ValuedMove] = Field(description="Best first")
     line: list[str] = Field([], description="A perfect game from here, if it was asked for")
     summary: Summary | None = Field(None, description="If it was asked for")
@@ -150,7 +151,7 @@ class ReviewedMove(NamedMove):
     after: Outcome | None
     plies: int | None
     best_plies: int | None
-    mark: Literal["best", "inaccuracy", "blunder"] | None
+    mark: Literal["best", "sound", "inaccuracy", "blunder"] | None
     draws_by: str | None = Field(description="The rule that draws a game that tables say is won")
     best_draws_by: str | None = Field(description="The same for the best move")
     clock: Clock | None = Field(None, description=_CLOCK)

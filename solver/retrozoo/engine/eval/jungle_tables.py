@@ -26,14 +26,17 @@ from retrozoo.core.types import (
     piece_of,
     side_of,
 )
+from retrozoo.core.values import WDL_DECISIVE
 from retrozoo.engine.eval.jungle import FOLDED_SQUARES, count_animals
 from retrozoo.engine.tb_probe import (
     ABSENT,
     BY_DTM,
+    BY_WDL,
     NO_TABLE,
     REQUESTED,
     PageTable,
     read_code,
+    read_wdl,
     stack_array,
 )
 from retrozoo.games.jungle.index import IndexScheme, index_of, index_scheme
@@ -57,7 +60,11 @@ from retrozoo.games.jungle.rules import (
 INDEX_PARAMS_SIZE = 2 + MAX_PIECES * (2 + SQUARES)
 
 _MATERIAL_NAME = re.compile(r"([ELTPWDCR]+)v([ELTPWDCR]+)")
-_WIN_WITHOUT_A_PIECE = 3000  # minus its plies: above any other evaluation, but not a mate
+
+# Minus its plies, this is above any other evaluation but is no mate. It is above LIKELY_WIN too,
+# since a likely win takes over 60 plies, and the 30-move rule draws many of those.
+_WIN_WITHOUT_A_PIECE = 3000
+_WDL_BONUS = 1500  # for the same from a WDL table, where the usual evaluation stands in for plies
 _MAX_EVALUATED = MAX_PIECES + 1
 
 NETWORK_FILE = Path(__file__).with_name("network.npz")
@@ -99,7 +106,7 @@ def max_pieces(names: Iterable[str]) -> int:
     return max(sizes, default=0)
 
 
-def probe_table(state: State, page_table: PageTable, metric: int) -> int:
+def probe_table(state: MutableState, page_table: PageTable, metric: int) -> int:
     if _count_pieces(state) > min(page_table.max_pieces[0], MAX_PIECES):
         return NO_TABLE
     # The material's key has one bit for each animal that is on the board.
@@ -107,6 +114,8 @@ def probe_table(state: State, page_table: PageTable, metric: int) -> int:
     slot = page_table.slots[metric, material]
     if slot == ABSENT:
         return NO_TABLE
+    if metric == BY_WDL:
+        return read_wdl(page_table, state, material)
     index = _index(page_table.index_params[slot], state)
     return read_code(page_table, state, metric, material, index)
 
@@ -126,30 +135,36 @@ def evaluate_with_tables(state: MutableState, page_table: PageTable) -> int:
     """Evaluate a position from its table values without each animal, or NO_TABLE or REQUESTED.
 
     Five animals go to the network. With any other number, a player who would win even without one
-    of their animals nearly always wins with it; if neither would, the result is NO_TABLE.
+    of their animals nearly always wins with it; if neither would, the result is NO_TABLE. Without
+    DTM tables, the WDL tables tell the same, and that player's bonus is added to NO_TABLE.
     """
     count = _count_pieces(state)
     if count > min(page_table.max_pieces[0], MAX_PIECES) + 1:
         return NO_TABLE
     pieces, codes = stack_array(_MAX_EVALUATED, np.int64), stack_array(_MAX_EVALUATED, np.int64)
-    failure = probe_without_each(state, page_table, pieces, codes)
+    for metric in (BY_DTM, BY_WDL):
+        failure = probe_without_each(state, page_table, metric, pieces, codes)
+        if failure != NO_TABLE:
+            break
     if failure:
         return failure
-    if count == NETWORK_PIECES:
+    if count == NETWORK_PIECES and metric == BY_DTM:
         features = stack_array(ACTIVE_FEATURES, np.int64)
         extract_features(state, pieces, codes, features)
         return run_network(features)
     for number in range(count):
         sign = 1 if side_of(pieces[number]) == state[TURN] else -1
-        if sign_of(codes[number]) == sign:
+        if metric == BY_WDL and codes[number] == sign * WDL_DECISIVE:
+            return NO_TABLE + sign * _WDL_BONUS
+        if metric == BY_DTM and sign_of(codes[number]) == sign:
             return int(sign * (_WIN_WITHOUT_A_PIECE - plies_of(codes[number])))
     return NO_TABLE
 
 
 def probe_without_each(
-    state: MutableState, page_table: PageTable, pieces: Ints, codes: Ints
+    state: MutableState, page_table: PageTable, metric: int, pieces: Ints, codes: Ints
 ) -> int:
-    """Fill `pieces`, and `codes` with the DTM without each. Return 0, NO_TABLE or REQUESTED."""
+    """Fill `pieces`, and `codes` with the code without each. Return 0, NO_TABLE or REQUESTED."""
     count = 0
     for side in range(2):
         for kind in range(RAT, ELEPHANT + 1):
@@ -159,7 +174,7 @@ def probe_without_each(
                 continue
             if count_animals(state, side) > 1:
                 remove_piece(state, piece)
-                code = probe_table(state, page_table, BY_DTM)
+                code = probe_table(state, page_table, metric)
                 put_piece(state, piece, square)
             if code >= REQUESTED:
                 return code
