@@ -13,7 +13,6 @@ SPAN_TILES = 1 << 12  # the tiles of one task
 
 # Per index. A large table takes twice as long, since its log is compressed and on disk.
 _SECONDS, _DISK, _WDL_DISK = 7e-9, 0.09, 0.004
-_WDL_HEADERS = 5000  # bytes
 
 # Bytes for each tile.
 _SETS = 2 * 64 * 8
@@ -46,7 +45,7 @@ def cost(table: JungleTable) -> Cost:
     # A WDL solve logs only its late frontiers, unless it is long enough to need a checkpoint.
     return distances._replace(
         seconds=_SECONDS * indices,
-        disk=int(_WDL_DISK * indices) + _WDL_HEADERS,
+        disk=int(_WDL_DISK * indices),
         per_thread=_WDL_BUFFERS * min(tiles, SPAN_TILES),
         scratch=distances.scratch if is_large else _LATE_LOG * tiles,
         useful=0 if is_large else _LATE_LOG * tiles,
