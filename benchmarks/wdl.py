@@ -53,8 +53,7 @@ def _probes(folder: Path, pieces: int, number: int) -> dict[str, float]:
     from retrozoo.games.jungle.material import materials
     from retrozoo.runtime.stopwatch import timed
 
-    indexers = [retrozoo.jungle.Indexer(str(material)) for material in materials(pieces)]
-    packed, figures = random_positions(indexers, number), {}
+    packed, figures = random_positions("jungle", number, materials(pieces)), {}
     with retrozoo.open_tablebase(folder) as tables:
         values = tables.probe_wdl_many(packed)  # also the JIT warm-up
     with tempfile.TemporaryDirectory() as scratch:
