@@ -23,10 +23,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from retrozoo.core.types import Ints
-from retrozoo.jit.compile import INLINE_OPTIONS
 from retrozoo.jit.pipeline import array_field
 
 WORD = ir.IntType(64)
@@ -46,6 +45,14 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, numba_type, ir.VectorType(WORD, numba_type.words))
 
 
+def _lower_argument(context: Any, builder: Any, numba_type: Any, value: Any) -> Any:
+    if isinstance(numba_type, types.Array):
+        return array_field(context, builder, numba_type, value, "data")
+    if isinstance(numba_type, types.Integer):
+        return context.cast(builder, value, numba_type, types.int64)
+    return value
+
+
 def instruction(result: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Turn a function that emits LLVM code into an intrinsic that kernels can call.
 
@@ -54,16 +61,9 @@ def instruction(result: Any) -> Callable[[Callable[..., Any]], Callable[..., Any
     """
 
     def decorate(emit: Callable[..., Any]) -> Callable[..., Any]:
-        def lower(context: Any, builder: Any, numba_type: Any, value: Any) -> Any:
-            if isinstance(numba_type, types.Array):
-                return array_field(context, builder, numba_type, value, "data")
-            if isinstance(numba_type, types.Integer):
-                return context.cast(builder, value, numba_type, types.int64)
-            return value
-
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             given = zip(signature.args[0], cgutils.unpack_tuple(builder, values[0]), strict=True)
-            emitted = emit(builder, *(lower(context, builder, *each) for each in given))
+            emitted = emit(builder, *(_lower_argument(context, builder, *each) for each in given))
             return context.get_dummy_value() if result is types.void else emitted
 
         def typed(_: Any, *arguments: Any) -> Any:
@@ -104,21 +104,20 @@ def emit_prefetch(builder: Any, pointer: Any) -> None:
 
 
 def _define_operator(method: str, *operators: Any) -> None:
-    @instruction(None)
-    def apply(builder: Any, *sides: Any) -> Any:
-        vector_type = next(side.type for side in sides if isinstance(side.type, ir.VectorType))
+    """Make operators emit one LLVM instruction. An `overload` would compile a function for each."""
+
+    def result_type(left: Any, right: Any) -> Any:
+        return next((side for side in (left, right) if isinstance(side, Vector)), None)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector_type = context.get_value_type(signature.return_type)
+        sides = map(partial(_lower_argument, context, builder), signature.args, values)
         return getattr(builder, method)(*(splat(builder, side, vector_type) for side in sides))
 
-    def binary(left: Any, right: Any) -> Any:
-        has_vector = isinstance(left, Vector) or isinstance(right, Vector)
-        return (lambda left, right: apply(left, right)) if has_vector else None
-
-    def unary(vector: Any) -> Any:
-        return (lambda vector: apply(vector)) if isinstance(vector, Vector) else None
-
     for each in operators:
-        implementation = unary if each is operator.invert else binary
-        overload(each, jit_options=INLINE_OPTIONS, strict=False)(implementation)
+        type_callable(each)(lambda _: result_type)
+        for sides in (Vector, Vector), (Vector, types.Integer), (types.Integer, Vector):
+            lower_builtin(each, *sides)(emit)
 
 
 _define_operator("and_", operator.and_, operator.iand)
@@ -126,7 +125,8 @@ _define_operator("or_", operator.or_, operator.ior)
 _define_operator("xor", operator.xor, operator.ixor)
 _define_operator("shl", operator.lshift)
 _define_operator("lshr", operator.rshift)
-_define_operator("not_", operator.invert)
+type_callable(operator.invert)(lambda _: lambda side: side if isinstance(side, Vector) else None)
+lower_builtin(operator.invert, Vector)(lambda _, builder, __, values: builder.not_(values[0]))
 
 
 Quad: TypeAlias = Any
