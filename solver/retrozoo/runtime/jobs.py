@@ -5,7 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, Self, TypeAlias, TypeVar
 
@@ -31,18 +31,20 @@ class Job:
         self.seconds: dict[str, float] = {}  # by phase
         self._listener = listener
         self._pool = ThreadPoolExecutor(threads, "retrozoo")
+        self._has_ended = threading.Event()
         self._phase, self._done, self._share = "", 0.0, 1.0
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._has_ended.set()
         self._pool.shutdown(wait=False, cancel_futures=True)
 
     def subjob(self, listener: Listener | None) -> "Job":
         """Return a job that shares this one's threads and lifetime, but has its own listener."""
         part = Job(self.threads, listener)
-        part._pool = self._pool
+        part._pool, part._has_ended = self._pool, self._has_ended
         return part
 
     @contextmanager
@@ -62,8 +64,33 @@ class Job:
             self._listener(min(self._done + fraction * self._share, 1), detail or self._phase)
 
     def run(self, task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """Run `task` on every item in parallel, and return the results in order."""
-        return [future.result() for future in [self._pool.submit(task, item) for item in items]]
+        """Run `task` on every item in parallel, and return the results in order.
+
+        Each thread takes items until none is left. A future for each item would keep waking the
+        calling thread, which then competes for the GIL. If tasks fail, the first item's error wins.
+        """
+        waiting = deque(enumerate(items))
+        results: list[Any] = [None] * len(waiting)
+        errors: dict[int, Exception] = {}
+
+        def work() -> None:
+            while not errors:
+                if self._has_ended.is_set():
+                    raise CancelledError
+                try:
+                    number, item = waiting.popleft()
+                except IndexError:
+                    return
+                try:
+                    results[number] = task(item)
+                except Exception as error:
+                    errors[number] = error
+
+        for future in [self._pool.submit(work) for _ in range(min(self.threads, len(waiting)))]:
+            future.result()
+        if errors:
+            raise errors[min(errors)]
+        return results
 
     def stream(
         self,
