@@ -80,7 +80,8 @@ class LogFile:
         while entry := self._read(self._end, size):
             yield entry.key, self._end
             self._end += _HEADER_BYTES + entry.data.size
-        self._file.truncate(self._end)
+        if self._end < size:  # ext4 flushes a file on closing if it was ever truncated to nothing
+            self._file.truncate(self._end)
 
     def append(self, key: Key, words: Ints, deflate: bool) -> int:
         """Add an entry, and return its offset."""
