@@ -185,6 +185,12 @@ def keep_heap_small() -> None:
         library.mallopt(_M_ARENA_MAX, 1)
 
 
+def trim_heap() -> None:
+    """Make glibc's malloc return what is free now. One thread seldom reuses what another freed."""
+    with suppress(OSError, AttributeError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 class ShrinkingArray:
     """A copy of an int64 array that returns its memory to the system as it is shortened."""
 

@@ -85,5 +85,5 @@ def test_a_move_to_a_loss_wins_and_having_no_way_out_loses(not_won, lost, has_mo
     assert members(out) == still_open & members(has_move_into)
     _settle(sets, has_move_into, 8, out)
     assert members(out) == still_open - members(has_move_into)
-    assert sets.targets(7) is sets.updated_by(8) is sets.lost
-    assert sets.targets(8) is sets.updated_by(7) is sets.not_won
+    assert sets.updated_by(8) is sets.lost
+    assert sets.updated_by(7) is sets.not_won

@@ -46,7 +46,7 @@ def cost(table: DobutsuTable) -> Cost:
     )
 
 
-def warm_up_table(table: DobutsuTable) -> DobutsuTable:
+def warm_up_table(_: DobutsuTable | None = None) -> DobutsuTable:
     return table_for(Material(chicks=2, elephants=1, giraffes=1), 0)  # long enough for a tail
 
 

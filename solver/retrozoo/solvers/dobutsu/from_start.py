@@ -22,8 +22,8 @@ from retrozoo.runtime.resources import thread_count, usable_memory
 from retrozoo.solvers.checkpoint import Scratch
 from retrozoo.solvers.dobutsu.canonical import canonicalize
 from retrozoo.solvers.dobutsu.cost import cost
-from retrozoo.solvers.dobutsu.graph import Graph, select_by_source
-from retrozoo.solvers.dobutsu.reachability import push, update_expanding
+from retrozoo.solvers.dobutsu.graph import Graph
+from retrozoo.solvers.dobutsu.reachability import ThreadRoom, push, update_expanding
 from retrozoo.tablebase.dobutsu import DobutsuTable
 from retrozoo.tablebase.registry import selected_tables
 from retrozoo.tablebase.table import Selection
@@ -69,6 +69,7 @@ class _Search:
         self._reached = aligned_zeros(len(graph.spans), cells, QUAD)
         self._expanding = aligned_zeros(len(graph.live_pairs), cells, QUAD)
         self._grown = np.zeros((len(graph.live_pairs), cells), np.uint8)  # by the last ply
+        self._room = ThreadRoom(graph)
         word, lane = divmod(table.indexer.index(table.start), LANES)
         pair, placement = divmod(word, graph.scheme.placements)
         self._reached[pair][graph.cells.placements == placement] = np.int64(1) << lane
@@ -81,7 +82,9 @@ class _Search:
             at, locations = (pair, span.cells), graph.cells.locations[span.cells]
             sets = self._reached[at], self._expanding[at], self._grown[at]
             every_cell = np.ones(span.size, np.uint8)
-            update_expanding(*sets, every_cell, locations, graph.attacks[pair], graph.swaps(span))
+            update_expanding(
+                *sets, every_cell, locations, graph.attacks[pair], graph.swaps(span), 1
+            )
         return bool(self._grown[pair].any())
 
     def count(self, pair: int) -> int:
@@ -91,8 +94,9 @@ class _Search:
 
     def push_into(self, pair: int) -> None:
         """Make the moves into one pair from the cells that the last ply added to."""
+        reached, touched = self._reached[pair], np.empty(self._grown.shape[1], np.uint8)
         for source in self.graph.sources[pair]:
             for span in self.graph.spans[source]:
-                if (marks := self._grown[source, span.cells]).any():
-                    edges = select_by_source(self.graph.edges(span), marks, pair)
-                    push(edges, pair, self._expanding[source, span.cells], self._reached[pair])
+                if (grown := self._grown[source, span.cells]).any():
+                    edges, expanding = self.graph.edges(span), self._expanding[source, span.cells]
+                    push(edges, pair, expanding, grown, 0, reached, touched, self._room.edges)

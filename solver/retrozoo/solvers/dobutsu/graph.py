@@ -16,7 +16,8 @@ Indices in inner loops are cast to uint64 here and in the other kernels, which s
 for a negative index.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,10 +44,12 @@ from retrozoo.solvers.dobutsu.layout import (
     STAYS_HEN,
     UNCHANGED,
     Cells,
+    Operation,
     Span,
     build_cells,
     build_spans,
     cell_of,
+    decode_operation,
     encode_operation,
     location_of,
     relabel,
@@ -221,20 +224,59 @@ def child_cell(edge: Any) -> Any:
     return np.uint64(edge >> BLOCK_BITS)
 
 
+Visit: TypeAlias = Callable[[Operation, Any, Any, Ints, Any], None]
+
+
 @inline
-def prefetch_target(quads: Ints, ends: Ints, number: int) -> None:
-    """Prefetch the target of a later edge. It may read beyond `ends`, into the padding."""
-    prefetch_quad(quads, child_cell(ends[np.uint64(number + PREFETCH_EDGES)]))
+def follow_run(operation: int, ends: Ints, after: Ints, visit: Visit, context: Any) -> None:
+    """Call `visit(move, number, edge, after, context)`, an `inline` function, for a run's edges.
+
+    `after` has the quads of the target cells. Three edges in five are only a shift and a mask, and
+    most of those only a mask. They get their own copies of the loop, with constants in place of the
+    move's other fields, so that the compiler drops those steps.
+    """
+    move, loop = decode_operation(operation), (ends, after, context)
+    if move.swaps or move.changes_words:
+        _follow_edges(move, visit, loop)
+    elif move.shift:
+        _follow_edges(Operation(move.stays, move.changes, 0, move.shift, 0, False), visit, loop)
+    else:
+        _follow_edges(Operation(move.stays, move.changes, 0, 0, 0, False), visit, loop)
+
+
+@inline
+def _follow_edges(move: Operation, visit: Visit, loop: Any) -> None:
+    """Take two edges at a time. Prefetching may read beyond `ends`, into the padding."""
+    ends, after, context = loop
+    for half in range(ends.size >> 1):
+        first, second = np.uint64(2 * half), np.uint64(2 * half + 1)
+        prefetch_quad(after, child_cell(ends[first + np.uint64(PREFETCH_EDGES)]))
+        prefetch_quad(after, child_cell(ends[second + np.uint64(PREFETCH_EDGES)]))
+        visit(move, first, ends[first], after, context)
+        visit(move, second, ends[second], after, context)
+    if ends.size & 1:
+        visit(move, np.uint64(ends.size - 1), ends[-1], after, context)
+
+
+def empty_edges(cells: Cells, size: int) -> Edges:
+    """Return room for every edge that `size` cells could have. Untouched pages cost no memory."""
+    ends = np.empty(size * _max_edges(cells) + 2 * PREFETCH_EDGES, np.uint32)
+    runs = np.empty(-(-size // BLOCK) * _count_keys(cells), RUN)
+    return Edges(ends, runs, np.empty(size, np.uint8))
+
+
+def _max_edges(cells: Cells) -> int:
+    """Return an upper bound on the edges of one cell."""
+    return PIECES * max(cells.hand, _ROUTES) + _ROUTES
+
+
+def _count_keys(cells: Cells) -> int:
+    return ((cells.locations.size >> SEGMENT_BITS) + 1) * _KEYS_PER_SEGMENT
 
 
 def build_edges(cells: Cells, moves: MoveTables, span: Span) -> Edges:
-    # These sizes are upper bounds. Untouched pages cost no memory.
-    capacity = PIECES * max(cells.hand, _ROUTES) + _ROUTES
-    ends = np.empty(span.size * capacity + 2 * PREFETCH_EDGES, np.uint32)
-    unsorted = np.empty(BLOCK * capacity, np.int64)
-    counts = np.zeros(((cells.locations.size >> SEGMENT_BITS) + 1) * _KEYS_PER_SEGMENT, np.int32)
-    runs = np.empty(-(-span.size // BLOCK) * counts.size, RUN)
-    edges = Edges(ends, runs, np.empty(span.size, np.uint8))
+    edges, unsorted = empty_edges(cells, span.size), np.empty(BLOCK * _max_edges(cells), np.int64)
+    counts = np.zeros(_count_keys(cells), np.int32)
     found = _build_runs(cells, moves, cells.locations[span.cells], edges, unsorted, counts)
     return trim_edges(edges, found)
 
@@ -349,47 +391,32 @@ def _fill_run(moves: MoveTables, key: int, block: int, stop: int, run: Any) -> N
 _GROUP = 8  # edges whose marks are tested with one branch
 
 
-def select_by_target(edges: Edges, marks: Bytes) -> Edges:
-    """Return the edges into the cells that are marked in `marks[live pair, cell]`.
+@inline
+def select_by_target(edges: Edges, marks: Bytes, room: Edges) -> Edges:
+    """Return the edges into the cells that are marked in `marks[live pair, cell]`, kept in `room`.
 
     Once few cells change, testing a byte for each edge is much cheaper than following it. The
-    selected edges keep their runs, so the same kernels can follow them.
+    selected edges keep their runs, so the same loops can follow them.
     """
-    selected = _empty_like(edges)
-    return selected._replace(runs=selected.runs[: _filter_targets(edges, marks, selected)])
-
-
-def select_by_source(edges: Edges, marks: Bytes, pair: int = ANY_PAIR) -> Edges:
-    """Return the edges from a span's marked cells, into one pair or into any."""
-    selected = _empty_like(edges)
-    return selected._replace(runs=selected.runs[: _filter_sources(edges, marks, pair, selected)])
-
-
-def _empty_like(edges: Edges) -> Edges:
-    ends = np.empty(edges.ends.size + PREFETCH_EDGES, np.uint32)
-    return Edges(ends, np.empty_like(edges.runs), edges.swaps)
-
-
-@kernel
-def _filter_targets(edges: Edges, marks: Bytes, selected: Edges) -> int:
     start = size = runs = 0
     for run in edges.runs:
         ends, start = edges.ends[start : run.stop], run.stop
         if run.pair < len(marks):
-            stop = _copy_marked(ends, marks[run.pair, run.segment :], True, selected.ends, size)
-            size, runs = stop, close_run(selected, runs, run, size, stop)
-    return runs
+            stop = _copy_marked(ends, marks[run.pair, run.segment :], 0, True, room.ends, size)
+            size, runs = stop, close_run(room, runs, run, size, stop)
+    return Edges(room.ends, room.runs[:runs], edges.swaps)
 
 
-@kernel
-def _filter_sources(edges: Edges, marks: Bytes, pair: int, selected: Edges) -> int:
+@inline
+def select_by_source(edges: Edges, marks: Bytes, floor: int, pair: int, room: Edges) -> Edges:
+    """Return the edges from the cells with a mark above `floor`, into one pair or into ANY_PAIR."""
     start = size = runs = 0
     for run in edges.runs:
         ends, start = edges.ends[start : run.stop], run.stop
         if pair == ANY_PAIR or run.pair == pair:
-            stop = _copy_marked(ends, marks[run.block :], False, selected.ends, size)
-            size, runs = stop, close_run(selected, runs, run, size, stop)
-    return runs
+            stop = _copy_marked(ends, marks[run.block :], floor, False, room.ends, size)
+            size, runs = stop, close_run(room, runs, run, size, stop)
+    return Edges(room.ends, room.runs[:runs], edges.swaps)
 
 
 @inline
@@ -401,25 +428,27 @@ def close_run(edges: Edges, runs: int, like: Any, start: int, stop: int) -> int:
 
 
 @inline
-def _copy_marked(ends: Ints, marks: Bytes, by_target: bool, selected: Ints, size: int) -> int:
-    """Append a run's marked edges to `selected`, which has `size`, and return the new size.
+def _copy_marked(
+    ends: Ints, marks: Bytes, floor: int, by_target: bool, selected: Ints, size: int
+) -> int:
+    """Append the edges with a mark above `floor` to `selected`, and return its new size.
 
     Marks are often rare, so one branch skips a whole group of edges that has none. A branch on each
     edge would often be mispredicted when they are not rare.
     """
     whole = ends.size - ends.size % _GROUP
     for first in range(0, whole, _GROUP):
-        marked = 0
+        union = 0  # no less than the greatest mark
         for number in range(_GROUP):
-            marked |= _mark_of(ends[np.uint64(first + number)], marks, by_target)
-        if marked:
+            union |= _mark_of(ends[np.uint64(first + number)], marks, by_target)
+        if union > floor:
             for number in range(_GROUP):
                 edge = ends[np.uint64(first + number)]
                 selected[np.uint64(size)] = edge
-                size += _mark_of(edge, marks, by_target) != 0
+                size += _mark_of(edge, marks, by_target) > floor
     for edge in ends[whole:]:
         selected[np.uint64(size)] = edge
-        size += _mark_of(edge, marks, by_target) != 0
+        size += _mark_of(edge, marks, by_target) > floor
     return size
 
 
@@ -439,6 +468,7 @@ class PositionSpace:
         self.live_pairs = range(table.scheme.live_pairs)
         self.live_cells = len(self.live_pairs) * self.cells.locations.size
         self.live_spans = [span for pair in self.live_pairs for span in self.spans[pair]]
+        self.max_span = max(span.size for span in self.spans[0])
 
 
 class Graph(PositionSpace):
@@ -458,7 +488,8 @@ class Graph(PositionSpace):
         self._metadata: dict[int, Edges] = {}  # by span: Edges without the bulky `ends`
 
     def edges(self, span: Span) -> Edges:
-        return self._metadata_of(span)._replace(ends=self.store.get(span.number).view(np.uint32))
+        _, runs, swaps = self._metadata_of(span)
+        return Edges(self.store.get(span.number).view(np.uint32), runs, swaps)
 
     def swaps(self, span: Span) -> Bytes:
         """Return `edges(span).swaps` without reading the edges from the store."""

@@ -236,6 +236,12 @@ def swap_twins(quad: Quad, kinds: int) -> Quad:
 @inline
 def flip_sides(quad: Quad, kinds: int) -> Quad:
     """Renumber a quad's positions as the other side sees them. It is its own inverse."""
+    return swap_twins(reverse_quad(quad), kinds)
+
+
+@inline
+def flip_branchless(quad: Quad, kinds: int) -> Quad:
+    """`flip_sides` for loops over scattered cells."""
     return _swap_twins_branchless(reverse_quad(quad), kinds)
 
 
@@ -302,12 +308,6 @@ def decode_operation(operation: int) -> Operation:
     shift = 1 << (row & 7) & LANES - 1  # 2**captured, or 0 for NO_PIECE
     changes_words = operation >> 9 & (PROMOTES | UNPROMOTES)
     return Operation(stays, changes, operation >> 6 & 7, shift, operation & 7, changes_words != 0)
-
-
-@inline
-def is_simple(move: Operation) -> bool:
-    """Whether a move is only a mask and a shift. Three in five are, and get a faster loop."""
-    return not move.swaps and not move.changes_words
 
 
 @inline

@@ -32,7 +32,7 @@ from retrozoo.solvers.dobutsu.cost import PLANES
 from retrozoo.solvers.dobutsu.graph import Graph
 from retrozoo.solvers.dobutsu.layout import Span, flip_sides
 from retrozoo.solvers.dobutsu.reachability import REACHED
-from retrozoo.solvers.dobutsu.sweep import Bitsets, open_lanes, settled_by
+from retrozoo.solvers.dobutsu.sweep import Bitsets, Buffers, open_lanes, settled_by
 from retrozoo.solvers.frontier import Frontiers, decode_entry, join_frontiers
 from retrozoo.storage.format import REACHABLE, VALUES, Statistics
 from retrozoo.storage.writer import Dataset, Solution
@@ -51,15 +51,12 @@ class Planes:
         self.plies = 0  # how many it has recorded
 
     def settle(
-        self, ply: int, span: Span, swaps: Bytes, own: Bitsets, has_move_into: Ints, marks: Bytes
-    ) -> None:
-        """Apply an early ply to a span's bitsets and planes, and clear `has_move_into`.
-
-        On entry `marks` has the dirty cells, and on return the cells that changed.
-        """
+        self, ply: int, span: Span, swaps: Bytes, own: Bitsets, work: Buffers, changed: Bytes
+    ) -> int:
+        """Apply an early ply to a span's bitsets and planes. Mark and count the changed cells."""
         age, self.plies = ply // 2 + 1, ply + 1
         plane = self._planes[(age & -age).bit_length() - 1][span.pair, span.cells]
-        _settle(swaps, own, own.updated_by(ply), has_move_into, ply, plane, marks)
+        return _settle(swaps, own, ply, work, plane, changed)
 
     def write_codes(self, span: Span, placements: Ints, reachable: Ints, codes: Bytes) -> Ints:
         """Write a span's codes for the early plies, with draws for all other positions.
@@ -74,22 +71,19 @@ class Planes:
 
 @kernel
 def _settle(
-    swaps: Bytes,
-    own: Bitsets,
-    updated: Ints,
-    has_move_into: Ints,
-    ply: int,
-    plane: Ints,
-    marks: Bytes,
-) -> None:
+    swaps: Bytes, own: Bitsets, ply: int, work: Buffers, plane: Ints, changed: Bytes
+) -> int:
+    updated, cells = own.not_won if wins_in(ply) else own.lost, 0
     for cell in range(swaps.size):
-        reaching = flip_sides(simd.load_quad(has_move_into, cell), swaps[cell])
-        settled = settled_by(own, cell, reaching, ply) & ALL * marks[cell]
-        simd.store_quad(has_move_into, cell, 0)
+        reaching = flip_sides(simd.load_quad(work.has_move_into, cell), swaps[cell])
+        settled = settled_by(own, cell, reaching, ply) & ALL * work.dirty[cell]
+        simd.store_quad(work.has_move_into, cell, 0)
         simd.xor_quad(updated, cell, settled)
-        marks[cell] = simd.any_lane(settled)
+        work.dirty[cell], changed[cell] = 0, simd.any_lane(settled)
+        cells += changed[cell]
         if not wins_in(ply):
             simd.xor_quad(plane, cell, open_lanes(own, cell))
+    return cells
 
 
 @kernel

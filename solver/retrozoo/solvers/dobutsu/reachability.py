@@ -2,20 +2,22 @@
 
 This is a ply in reverse: `reached[target] |= make_move(expanding[source])` for every edge, where
 `expanding` holds the reached positions, flipped, except those in which the lion can be captured. A
-*pass* updates every live pair once, and only follows edges from cells that grew recently.
+*pass* updates every live pair once, and only follows edges from cells that have grown since.
 
 Each task writes to one lion pair only. It may read another pair while that is growing. That does no
-harm, because a cell that has grown is pushed again in the next pass.
+harm, because an update counts as seen only if it was finished before the reading began.
 """
 
+import threading
 import time
+from collections import Counter
 from itertools import count, takewhile
 
 import numpy as np
 
 from retrozoo.core.types import Bytes, Ints
 from retrozoo.games.dobutsu.index import LANES
-from retrozoo.jit.compile import kernel
+from retrozoo.jit.compile import inline, kernel
 from retrozoo.jit.simd import QUAD, aligned_zeros, any_lane, load_quad, or_quad, store_quad
 from retrozoo.runtime.jobs import Job
 from retrozoo.solvers.checkpoint import CheckpointLog
@@ -24,19 +26,32 @@ from retrozoo.solvers.dobutsu.graph import (
     Edges,
     Graph,
     child_cell,
+    empty_edges,
+    follow_run,
     lion_captures,
     parent_cell,
-    prefetch_target,
     select_by_source,
 )
-from retrozoo.solvers.dobutsu.layout import decode_operation, flip_sides, is_simple, make_move
+from retrozoo.solvers.dobutsu.layout import (
+    Operation,
+    flip_sides,
+    make_move,
+)
 
 REACHED = -1  # the log's step for the result; steps -2, -3, ... are intermediate saves
+EVERY_CELL = -1  # as the pass since which a cell must have grown
 
 _SAVE_SECONDS = 120
 _EXPECTED_PASSES = 20  # for the progress bar only
 _SPARSE_SHARE = 0.5  # select edges first if less than this share of a pair's cells has grown
-_LAST_TWO = 0b11  # a mask of the last two passes
+_LAST_PASS = 255  # the number of all later passes too, since it must fit in a byte
+
+
+class ThreadRoom(threading.local):
+    """Each thread's room for the edges that it selects from a span."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.edges = empty_edges(graph.cells, graph.max_span)
 
 
 class Reachability:
@@ -48,9 +63,10 @@ class Reachability:
         shape = len(graph.live_pairs), graph.cells.locations.size
         self._reached = aligned_zeros(*shape, QUAD)
         self._expanding = aligned_zeros(*shape, QUAD)  # flipped, and without lion captures
-        self._grown = np.zeros(shape, np.uint8)  # a bit for each of a cell's last two passes
-        self._recent = [0] * shape[0]  # how many of a pair's cells have such a bit
-        self._is_new = True  # no pass has yet seen the positions that it starts from
+        self._grown = np.zeros(shape, np.uint8)  # the pass in which each cell last grew
+        self._growth: list[list[int]] = [[] for _ in graph.live_pairs]  # cells, by finished pass
+        self._seen: Counter[tuple[int, int]] = Counter()  # [pair, source]: passes pushed from there
+        self._room = ThreadRoom(graph)
 
     def run(self) -> None:
         graph, job = self._graph, self._job
@@ -62,7 +78,6 @@ class Reachability:
         for passes in count(1):
             if not any(job.run(self._update_pair, outwards)):
                 break
-            self._is_new = False
             job.report(passes / max(_EXPECTED_PASSES, passes + 1))
             if time.monotonic() - saved > _SAVE_SECONDS:
                 saves, saved = saves + 1, time.monotonic()
@@ -85,29 +100,29 @@ class Reachability:
 
     def _update_pair(self, pair: int) -> bool:
         """Push new positions into one live pair, and return whether it grew."""
-        graph, grown = self._graph, self._grown[pair]
-        touched = np.full(grown.size, self._is_new, np.uint8)  # the cells that may have more now
-        for source in self._graph.sources[pair]:
-            if self._recent[source] >= _SPARSE_SHARE * grown.size:
-                self._push_all(source, pair, self._reached[pair])
-                touched[:] = 1
-            elif self._recent[source]:
-                for span in graph.spans[source]:
-                    marks = self._grown[source, span.cells]
-                    edges = select_by_source(graph.edges(span), marks, pair)
-                    push(edges, pair, self._expanding[source, span.cells], self._reached[pair])
-                    _mark_targets(edges, touched)
+        graph, number = self._graph, len(self._growth[pair]) + 1
+        touched = np.full(graph.cells.locations.size, number == 1, np.uint8)  # may have more now
+        for source in graph.sources[pair]:
+            seen, finished = self._seen[pair, source], len(self._growth[source])
+            self._seen[pair, source] = finished
+            if growth := sum(self._growth[source][seen:finished]):
+                is_sparse = growth < _SPARSE_SHARE * touched.size
+                since = min(seen, _LAST_PASS - 1) if is_sparse else EVERY_CELL
+                self._push(source, pair, self._reached[pair], since, touched)
         growth = 0
         for span in graph.spans[pair]:
             at, locations = (pair, span.cells), graph.cells.locations[span.cells]
             arrays = self._reached[at], self._expanding[at], self._grown[at], touched[span.cells]
-            growth += update_expanding(*arrays, locations, graph.attacks[pair], graph.swaps(span))
-        self._recent[pair] = int(np.count_nonzero(grown))
+            rules = locations, graph.attacks[pair], graph.swaps(span)
+            growth += update_expanding(*arrays, *rules, min(number, _LAST_PASS))
+        self._growth[pair].append(growth)
         return growth > 0
 
-    def _push_all(self, source: int, pair: int, reached: Ints) -> None:
+    def _push(self, source: int, pair: int, reached: Ints, since: int, touched: Bytes) -> None:
         for span in self._graph.spans[source]:
-            push(self._graph.edges(span), pair, self._expanding[source, span.cells], reached)
+            edges, at = self._graph.edges(span), (source, span.cells)
+            sources = self._expanding[at], self._grown[at], since
+            push(edges, pair, *sources, reached, touched, self._room.edges)
 
     def _finish(self, pair: int) -> None:
         """Log a pair's result. A terminal pair has no moves, so it is computed only now, once."""
@@ -116,34 +131,47 @@ class Reachability:
         else:
             self._add_start(pair, reached := aligned_zeros(self._graph.cells.locations.size, QUAD))
             for source in self._graph.sources[pair]:
-                self._push_all(source, pair, reached)
+                self._push(source, pair, reached, EVERY_CELL, np.empty(len(reached), np.uint8))
         for span, words in canonicalize(self._graph, pair, reached):
             self._log.put((REACHED, span.number), words)
 
 
 @kernel
-def push(edges: Edges, pair: int, expanding: Ints, reached: Ints) -> None:
-    """Add to `reached` the positions in one pair that a span's positions have a move to."""
+def push(
+    edges: Edges,
+    pair: int,
+    expanding: Ints,
+    grown: Bytes,
+    since: int,
+    reached: Ints,
+    touched: Bytes,
+    room: Edges,
+) -> None:
+    """Add to `reached` the positions in one pair that a span's positions have a move to.
+
+    Only cells that have `grown` after the pass `since` move. Their targets are marked as `touched`.
+    """
+    followed = edges
+    if since == EVERY_CELL:
+        for cell in range(touched.size):
+            touched[cell] = 1
+    else:
+        followed = select_by_source(edges, grown, since, pair, room)
+        _mark_targets(followed, touched)
     start = 0
-    for run in edges.runs:
-        ends, start = edges.ends[start : run.stop], run.stop
-        if run.pair != pair:
-            continue
-        move = decode_operation(run.operation)
-        before, after = expanding[run.block :], reached[run.segment :]
-        if is_simple(move):
-            for number, edge in enumerate(ends):
-                prefetch_target(after, ends, number)
-                found = (load_quad(before, parent_cell(edge)) & move.stays) << move.shift
-                or_quad(after, child_cell(edge), found)
-        else:
-            for number, edge in enumerate(ends):
-                prefetch_target(after, ends, number)
-                found = make_move(move, load_quad(before, parent_cell(edge)))
-                or_quad(after, child_cell(edge), found)
+    for run in followed.runs:
+        ends, start = followed.ends[start : run.stop], run.stop
+        if run.pair == pair:
+            before, after = expanding[run.block :], reached[run.segment :]
+            follow_run(run.operation, ends, after, _push_edge, before)
 
 
-@kernel
+@inline
+def _push_edge(move: Operation, _: int, edge: int, after: Ints, before: Ints) -> None:
+    or_quad(after, child_cell(edge), make_move(move, load_quad(before, parent_cell(edge))))
+
+
+@inline
 def _mark_targets(edges: Edges, touched: Bytes) -> None:
     start = 0
     for run in edges.runs:
@@ -162,17 +190,19 @@ def update_expanding(
     locations: Ints,
     attacks: Ints,
     swaps: Bytes,
+    number: int,
 ) -> int:
-    """Recompute `expanding` for a span's touched cells, and return how many of them grew."""
+    """Recompute `expanding` for a span's touched cells, and return how many of them grew.
+
+    Those get the pass's `number` in `grown`.
+    """
     growth = 0
-    for cell in range(swaps.size):
-        grown[cell] = grown[cell] << 1 & _LAST_TWO
     for cell in range(swaps.size):
         if touched[cell]:
             in_play = load_quad(reached, cell) & ~lion_captures(attacks, locations[cell])
             quad = flip_sides(in_play, swaps[cell])
             has_grown = any_lane(quad ^ load_quad(expanding, cell))
             store_quad(expanding, cell, quad)
-            grown[cell] |= has_grown
+            grown[cell] = number if has_grown else grown[cell]
             growth += has_grown
     return growth

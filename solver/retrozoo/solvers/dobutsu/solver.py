@@ -18,26 +18,19 @@ from functools import partial
 import numpy as np
 
 from retrozoo.core.metrics import wins_in
-from retrozoo.core.types import Bytes, Ints
-from retrozoo.jit.simd import ALL, QUAD, TILE_QUADS, aligned_zeros
+from retrozoo.core.types import Ints
+from retrozoo.jit.simd import ALL, QUAD, aligned_zeros
 from retrozoo.runtime.jobs import Job
+from retrozoo.runtime.resources import trim_heap
 from retrozoo.solvers.checkpoint import CheckpointLog, Scratch
 from retrozoo.solvers.dobutsu import sweep
 from retrozoo.solvers.dobutsu.cost import PLANE_BYTES, SHORT_SOLVE
-from retrozoo.solvers.dobutsu.graph import (
-    BLOCK,
-    Edges,
-    Graph,
-    select_by_source,
-    select_by_target,
-    trim_edges,
-)
+from retrozoo.solvers.dobutsu.graph import Edges, Graph, trim_edges
 from retrozoo.solvers.dobutsu.layout import Span
 from retrozoo.solvers.dobutsu.output import EARLY_PLIES, Planes, TableOutput
 from retrozoo.solvers.dobutsu.reachability import REACHED, Reachability
-from retrozoo.solvers.dobutsu.sweep import Bitsets
+from retrozoo.solvers.dobutsu.sweep import Bitsets, Buffers
 from retrozoo.solvers.dobutsu.tail import Tail, adjacency_bytes
-from retrozoo.solvers.frontier import MAX_ENTRY_WORDS
 from retrozoo.solvers.retrograde import run_plies
 from retrozoo.storage.writer import Solution
 from retrozoo.tablebase.dobutsu import DobutsuTable
@@ -47,16 +40,9 @@ _SPARSE_LOSSES, _SPARSE_WINS = 0.4, 0.1
 _TAIL_THRESHOLD = 0.25  # the tail begins when that share, times the edges per cell, is below this
 
 
-class _Buffers(threading.local):
-    """Each thread's buffers for one span. `has_move_into` and `dirty` are zero between spans."""
-
-    def __init__(self, cells: int, max_moves: int) -> None:
-        tiles = -(-cells // TILE_QUADS)
-        self.has_move_into = aligned_zeros(cells, QUAD)
-        self.dirty: Bytes = np.zeros(tiles * TILE_QUADS, np.uint8)
-        self.still_open = aligned_zeros(cells, QUAD)
-        self.useful: Bytes = np.empty(BLOCK * max_moves, np.uint8)  # by edge of a run
-        self.frontier: Ints = np.empty(tiles * MAX_ENTRY_WORDS, np.int64)
+class _ThreadBuffers(threading.local):
+    def __init__(self, graph: Graph) -> None:
+        self.work = Buffers.empty(graph)
 
 
 class Solver:
@@ -73,8 +59,11 @@ class Solver:
         self._next_pruning = {span.number: try_plies + 1 for span in graph.live_spans}
         # Pairs with the enemy lion on the same square share targets, so run them together.
         self._order = sorted(graph.live_spans, key=lambda span: graph.scheme.lions[span.pair, 1])
-        largest = max((span.size for span in graph.live_spans), default=0)
-        self._work = _Buffers(largest, graph.scheme.squares)
+        self._own = {  # each span's part of the bitsets
+            span.number: Bitsets(*(each[span.pair, span.cells] for each in self._sets))
+            for span in graph.live_spans
+        }
+        self._buffers = _ThreadBuffers(graph)
         job.run(lambda pair: self._sets.not_won[pair].fill(ALL), graph.live_pairs)
         self._tail: Tail | None = None
         self._last_pruning = -1
@@ -103,85 +92,56 @@ class Solver:
 
     def _settle(self, ply: int, span: Span) -> int:
         """Run a ply on a span, and return how many cells it changed."""
-        work, key = self._work, (ply, span.number)
+        work, own, key = self._buffers.work, self._own[span.number], (ply, span.number)
         if self._tail:
-            cells, size = self._tail.settle(ply, span, work.still_open, work.frontier)
+            cells, size = self._tail.settle(ply, span, work)
             self._log.get_or_compute(key, lambda: work.frontier[:size])
             return cells
-        own = Bitsets(*(positions[span.pair, span.cells] for positions in self._sets))
         changed = self._changed[ply % 2, span.pair, span.cells]
         if self.planes and self._is_early(ply):
-            self._pull(ply, span, own)
-            changed[:], work.dirty[: span.size] = work.dirty[: span.size], 0
-            self.planes.settle(ply, span, self._graph.swaps(span), own, work.has_move_into, changed)
-        else:
-            frontier = self._log.get_or_compute(key, partial(self._find_frontier, ply, span, own))
-            changed[:] = 0
-            sweep.apply_frontier(own.updated_by(ply).ravel(), frontier, changed)
-        return int(np.count_nonzero(changed))
+            self._pull(ply, span, work)
+            return self.planes.settle(ply, span, self._graph.swaps(span), own, work, changed)
+        frontier = self._log.get_or_compute(key, partial(self._find_frontier, ply, span, work))
+        return sweep.apply_frontier(own.updated_by(ply).ravel(), frontier, changed)
 
-    def _find_frontier(self, ply: int, span: Span, own: Bitsets) -> Ints:
-        work, swaps = self._work, self._graph.swaps(span)
-        self._pull(ply, span, own)
-        size = sweep.collect_frontier(
-            swaps, own, work.has_move_into, work.dirty, ply, work.frontier
-        )
-        return work.frontier[:size]
+    def _find_frontier(self, ply: int, span: Span, work: Buffers) -> Ints:
+        self._pull(ply, span, work)
+        swaps, own = self._graph.swaps(span), self._own[span.number]
+        return work.frontier[: sweep.collect_frontier(swaps, own, ply, work)]
 
-    def _pull(self, ply: int, span: Span, own: Bitsets) -> None:
+    def _pull(self, ply: int, span: Span, work: Buffers) -> None:
         """Fill in `has_move_into` for the cells that can change, and mark those cells as dirty.
 
         The first plies apply the rules that end the game. Some even plies also delete dead edges.
         The rest follow all edges, or only those near a change.
         """
-        work, edges = self._work, self._graph.edges(span)
+        edges = self._graph.edges(span)
         if ply <= self._try_plies:
-            self._pull_first_plies(ply, span, edges)
-        elif not wins_in(ply) and ply >= self._next_pruning[span.number]:
-            self._prune(ply, span, edges, own)
-        elif self._share_changed < (_SPARSE_LOSSES if wins_in(ply) else _SPARSE_WINS):
-            self._pull_sparse(ply, edges)
-        else:
-            sweep.pull(edges, self._sets.targets(ply), work.has_move_into)
-            work.dirty[: span.size] = 1
+            self._mark_endings(ply, span, edges, work)
+        if not wins_in(ply) and ply >= self._next_pruning[span.number]:
+            self._prune(ply, span, edges, work)
+        elif ply > 0:
+            share = _SPARSE_LOSSES if wins_in(ply) else _SPARSE_WINS
+            is_sparse = self._share_changed < share and (ply == 1 or ply > self._try_plies)
+            sweep.pull(edges, self._sets, ply, is_sparse, self._changed[1 - ply % 2], work)
 
-    def _pull_first_plies(self, ply: int, span: Span, edges: Edges) -> None:
-        """Pull for ply 0, where a position with no move loses, or a ply until a try has won."""
-        graph, has_move_into = self._graph, self._work.has_move_into
+    def _mark_endings(self, ply: int, span: Span, edges: Edges, work: Buffers) -> None:
+        """Handle ply 0, where a position with no move loses, or a ply until a try has won."""
+        graph, has_move_into = self._graph, work.has_move_into
         locations = graph.cells.locations[span.cells]
-        sweep.mark_captures(edges, locations, graph.attacks[span.pair], has_move_into)
+        sweep.mark_captures(edges.swaps, locations, graph.attacks[span.pair], has_move_into)
         if ply == 0:
             sweep.mark_moves(edges, has_move_into)
-        else:
-            if ply >= self._try_plies - 1:  # a ply before it wins, a try already avoids a loss
-                live_pairs = len(graph.live_pairs)
-                sweep.mark_tries(edges, graph.cells, graph.attacks, live_pairs, has_move_into)
-            if ply == 1:
-                self._pull_sparse(ply, edges)
-            else:
-                sweep.pull(edges, self._sets.targets(ply), has_move_into)
-        self._work.dirty[: span.size] = 1
+        elif ply >= self._try_plies - 1:  # a ply before it wins, a try already avoids a loss
+            live_pairs = len(graph.live_pairs)
+            sweep.mark_tries(edges, graph.cells, graph.attacks, live_pairs, has_move_into)
+        work.dirty[: span.size] = 1
 
-    def _prune(self, ply: int, span: Span, edges: Edges, own: Bitsets) -> None:
-        work, not_won = self._work, self._sets.not_won
-        sweep.find_open(edges.swaps, own, work.still_open, work.dirty)
-        runs = sweep.pull_and_prune(
-            edges, not_won, work.still_open, work.has_move_into, work.useful
-        )
+    def _prune(self, ply: int, span: Span, edges: Edges, work: Buffers) -> None:
+        runs = sweep.pull_and_prune(edges, self._sets.not_won, self._own[span.number], work)
         self._graph.replace(span, trim_edges(edges, runs))
         self._last_pruning = ply
         self._next_pruning[span.number] = ply + 4 + ply**2 // 130  # edges die ever more slowly
-
-    def _pull_sparse(self, ply: int, edges: Edges) -> None:
-        """Pull only for the cells with an edge into a cell that the previous ply changed.
-
-        That edge is enough to find a win. To find a loss, all of the cell's edges must be followed.
-        """
-        selected = select_by_target(edges, self._changed[1 - ply % 2])
-        sweep.mark_sources(selected, self._work.dirty)
-        if not wins_in(ply):
-            selected = select_by_source(edges, self._work.dirty)
-        sweep.pull(selected, self._sets.targets(ply), self._work.has_move_into)
 
 
 def solve(table: DobutsuTable, job: Job, scratch: Scratch, try_plies: int = 1) -> Solution:
@@ -212,4 +172,7 @@ def solve(table: DobutsuTable, job: Job, scratch: Scratch, try_plies: int = 1) -
         solver = Solver(graph, log, job, has_planes, try_plies)
         run_plies(solver.step, job)
     graph.free_edges()
-    return TableOutput(graph, log, solver.planes, solver.plies, start).solution()
+    output = TableOutput(graph, log, solver.planes, solver.plies, start)
+    del solver
+    trim_heap()
+    return output.solution()

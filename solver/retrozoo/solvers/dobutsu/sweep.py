@@ -3,7 +3,7 @@
 A ply must find the positions with a move into its targets: `lost` at an odd ply, and `not_won` at
 an even one (see `solvers/retrograde.py`). It takes three steps:
 
-1. `pull` unmakes every edge's move. For most edges that is one line: `can_reach[source] |=
+1. `pull` unmakes every edge's move. For most edges that is one line: `has_move_into[source] |=
    targets[target] >> shift & mask`. The cells that may change are marked `dirty`.
 2. `collect_frontier` flips each dirty cell's `has_move_into` back to the mover's view. The open
    positions in it are the new wins, or at an even ply the open ones outside it are the new losses.
@@ -27,21 +27,34 @@ from retrozoo.jit import simd
 from retrozoo.jit.compile import allow_in_kernels, inline, kernel
 from retrozoo.jit.simd import QUAD, TILE_QUADS, WORDS, Quad
 from retrozoo.solvers.dobutsu.graph import (
+    ANY_PAIR,
+    BLOCK,
     Edges,
+    Graph,
     child_cell,
     close_run,
+    empty_edges,
+    follow_run,
     lion_captures,
     parent_cell,
-    prefetch_target,
+    select_by_source,
+    select_by_target,
 )
 from retrozoo.solvers.dobutsu.layout import (
     Cells,
+    Operation,
     decode_operation,
+    flip_branchless,
     flip_sides,
-    is_simple,
     unmake_move,
 )
-from retrozoo.solvers.frontier import ENTRY_HEADER, append_entry, decode_entry, toggle_lanes
+from retrozoo.solvers.frontier import (
+    ENTRY_HEADER,
+    MAX_ENTRY_WORDS,
+    append_entry,
+    decode_entry,
+    toggle_lanes,
+)
 
 allow_in_kernels(metrics)
 
@@ -52,13 +65,32 @@ class Bitsets(NamedTuple):
     not_won: Ints
     lost: Ints
 
-    def targets(self, ply: int) -> Ints:
-        """Return the bitset that a ply looks for moves into."""
-        return self.lost if wins_in(ply) else self.not_won
-
     def updated_by(self, ply: int) -> Ints:
         """Return the bitset that a ply changes: wins leave `not_won`, and losses join `lost`."""
         return self.not_won if wins_in(ply) else self.lost
+
+
+class Buffers(NamedTuple):
+    """One thread's working memory. `has_move_into` and `dirty` are zero between spans."""
+
+    has_move_into: Ints  # [cell, word]
+    dirty: Bytes  # [cell]
+    selected: Edges  # room for some of the span's edges
+    quads: Ints  # [cell, word], for use within one kernel
+    useful: Bytes  # by edge of a run
+    frontier: Ints
+
+    @classmethod
+    def empty(cls, graph: Graph) -> "Buffers":
+        cells, tiles = graph.max_span, -(-graph.max_span // TILE_QUADS)
+        return cls(
+            simd.aligned_zeros(cells, QUAD),
+            np.zeros(tiles * TILE_QUADS, np.uint8),
+            empty_edges(graph.cells, cells),
+            simd.aligned_zeros(cells, QUAD),
+            np.empty(BLOCK * graph.scheme.squares, np.uint8),
+            np.empty(tiles * MAX_ENTRY_WORDS, np.int64),
+        )
 
 
 @inline
@@ -74,35 +106,44 @@ def open_lanes(sets: Bitsets, quad: Any) -> Quad:
     return simd.load_quad(sets.not_won, quad) & ~simd.load_quad(sets.lost, quad)
 
 
-_FIRST_WORDS = sum(1 << word for word in range(0, WORDS, QUAD))  # one bit for each quad of a tile
+FIRST_WORDS = sum(1 << word for word in range(0, WORDS, QUAD))  # one bit for each quad of a tile
 _TILES_AHEAD = 3
 
 
 @kernel
-def pull(edges: Edges, targets: Ints, has_move_into: Ints) -> None:
-    """Add to `has_move_into`, flipped, the positions with a move into `targets` in a live pair."""
-    start = 0
-    for run in edges.runs:
-        ends, start = edges.ends[start : run.stop], run.stop
-        if run.pair >= len(targets):
-            continue
-        move = decode_operation(run.operation)
-        before, after = has_move_into[run.block :], targets[run.pair, run.segment :]
-        if is_simple(move):
-            for number, edge in enumerate(ends):
-                prefetch_target(after, ends, number)
-                found = simd.load_quad(after, child_cell(edge)) >> move.shift & move.stays
-                simd.or_quad(before, parent_cell(edge), found)
-        else:
-            for number, edge in enumerate(ends):
-                prefetch_target(after, ends, number)
-                found = unmake_move(move, simd.load_quad(after, child_cell(edge)))
-                simd.or_quad(before, parent_cell(edge), found)
+def pull(
+    edges: Edges, sets: Bitsets, ply: int, is_sparse: bool, changed: Bytes, work: Buffers
+) -> None:
+    """Add to `has_move_into`, flipped, the positions with a move into the targets in a live pair.
+
+    A sparse ply looks only at the cells with an edge into one that the last ply `changed`. That
+    edge is enough to find a win. To find a loss, all of the cell's edges must be followed.
+    """
+    followed = edges
+    if is_sparse:
+        followed = select_by_target(edges, changed, work.selected)
+        _mark_sources(followed, work.dirty)
+        if not wins_in(ply):
+            followed = select_by_source(edges, work.dirty, 0, ANY_PAIR, work.selected)
+    else:
+        for cell in range(edges.swaps.size):
+            work.dirty[cell] = 1
+    targets, start = sets.lost if wins_in(ply) else sets.not_won, 0
+    for run in followed.runs:
+        ends, start = followed.ends[start : run.stop], run.stop
+        if run.pair < len(targets):
+            before, after = work.has_move_into[run.block :], targets[run.pair, run.segment :]
+            follow_run(run.operation, ends, after, _pull_edge, before)
 
 
-@kernel
-def mark_sources(edges: Edges, dirty: Bytes) -> None:
-    """Mark the source cell of every edge as dirty."""
+@inline
+def _pull_edge(move: Operation, _: int, edge: int, after: Ints, before: Ints) -> None:
+    found = unmake_move(move, simd.load_quad(after, child_cell(edge)))
+    simd.or_quad(before, parent_cell(edge), found)
+
+
+@inline
+def _mark_sources(edges: Edges, dirty: Bytes) -> None:
     start = 0
     for run in edges.runs:
         own = dirty[run.block :]
@@ -112,37 +153,26 @@ def mark_sources(edges: Edges, dirty: Bytes) -> None:
 
 
 @kernel
-def find_open(swaps: Bytes, own: Bitsets, still_open: Ints, dirty: Bytes) -> None:
-    """Store each cell's open positions, flipped, and mark the cells that have any as dirty."""
-    for cell in range(swaps.size):
-        lanes = open_lanes(own, cell)
-        simd.store_quad(still_open, cell, flip_sides(lanes, swaps[cell]))
-        dirty[cell] = simd.any_lane(lanes)
-
-
-@kernel
-def pull_and_prune(
-    edges: Edges, not_won: Ints, still_open: Ints, has_move_into: Ints, useful: Bytes
-) -> int:
+def pull_and_prune(edges: Edges, not_won: Ints, own: Bitsets, work: Buffers) -> int:
     """`pull` for a ply of losses, which also deletes the edges that can never matter again.
 
     An edge matters while it leads from an open position into `not_won`: to a loss it is a way to
     win, and to an open position a way not to lose. The remaining edges and runs move to the front
     of their arrays. Return the number of those runs.
     """
+    has_move_into, still_open, useful = work.has_move_into, work.quads, work.useful
+    for cell in range(edges.swaps.size):
+        lanes = open_lanes(own, cell)
+        simd.store_quad(still_open, cell, flip_sides(lanes, edges.swaps[cell]))
+        work.dirty[cell] = simd.any_lane(lanes)
+
     start = kept = runs = 0
     for run in edges.runs:
         ends, start, first = edges.ends[start : run.stop], run.stop, kept
         if run.pair >= len(not_won):
             continue
-        move, after = decode_operation(run.operation), not_won[run.pair, run.segment :]
-        before, wanted = has_move_into[run.block :], still_open[run.block :]
-        for number, edge in enumerate(ends):
-            prefetch_target(after, ends, number)
-            found = unmake_move(move, simd.load_quad(after, child_cell(edge)))
-            found &= simd.load_quad(wanted, parent_cell(edge))
-            simd.or_quad(before, parent_cell(edge), found)
-            useful[np.uint64(number)] = simd.any_lane(found)
+        context = has_move_into[run.block :], still_open[run.block :], useful
+        follow_run(run.operation, ends, not_won[run.pair, run.segment :], _pull_open, context)
         for number, edge in enumerate(ends):  # a separate loop: `kept` must not wait for memory
             edges.ends[np.uint64(kept)] = edge
             kept += useful[np.uint64(number)]
@@ -150,29 +180,37 @@ def pull_and_prune(
     return runs
 
 
+@inline
+def _pull_open(move: Operation, number: int, edge: int, after: Ints, context: Any) -> None:
+    before, still_open, useful = context
+    found = unmake_move(move, simd.load_quad(after, child_cell(edge)))
+    found &= simd.load_quad(still_open, parent_cell(edge))
+    simd.or_quad(before, parent_cell(edge), found)
+    useful[number] = simd.any_lane(found)
+
+
 @kernel
-def collect_frontier(
-    swaps: Bytes, own: Bitsets, has_move_into: Ints, dirty: Bytes, ply: int, frontier: Ints
-) -> int:
-    """Write what a ply settles in the dirty cells to `frontier`, and return its size."""
+def collect_frontier(swaps: Bytes, own: Bitsets, ply: int, work: Buffers) -> int:
+    """Write what a ply settles in the dirty cells to `work.frontier`, and return its size."""
+    has_move_into, dirty, frontier = work.has_move_into, work.dirty, work.frontier
     size, tiles = 0, -(-swaps.size // TILE_QUADS)
     for tile in range(tiles):
         if tile + _TILES_AHEAD < tiles:
             _prefetch_tile(own, dirty, tile + _TILES_AHEAD, ply)
-        cells = simd.marked_quads(dirty, tile * TILE_QUADS) & _FIRST_WORDS
+        cells = simd.marked_quads(dirty, tile * TILE_QUADS) & FIRST_WORDS
         if not cells:
             continue
-        work = frontier[size + ENTRY_HEADER :]  # build the tile where its entry will go
-        simd.store_tile(work, 0, 0)
+        words = frontier[size + ENTRY_HEADER :]  # build the tile where its entry will go
+        simd.store_tile(words, 0, 0)
         while cells:
             at = np.uint64(simd.lsb(cells) // QUAD)
             cells &= cells - 1
             cell = np.uint64(tile * TILE_QUADS) + at
-            reaching = flip_sides(simd.load_quad(has_move_into, cell), swaps[cell])
-            simd.store_quad(work, at, settled_by(own, cell, reaching, ply))
+            reaching = flip_branchless(simd.load_quad(has_move_into, cell), swaps[cell])
+            simd.store_quad(words, at, settled_by(own, cell, reaching, ply))
             simd.store_quad(has_move_into, cell, 0)
             dirty[cell] = 0
-        settled = simd.load_tile(work, 0)
+        settled = simd.load_tile(words, 0)
         if not simd.is_empty(settled):
             size = append_entry(frontier, size, tile, settled, simd.occupied_words(settled))
     return size
@@ -188,28 +226,31 @@ def _prefetch_tile(own: Bitsets, dirty: Bytes, tile: int, ply: int) -> None:
 
 
 @kernel
-def apply_frontier(bitset: Ints, frontier: Ints, changed: Bytes) -> None:
-    """Toggle a frontier's bits in a span's part of a bitset, and mark the cells that change."""
-    at = 0
+def apply_frontier(bitset: Ints, frontier: Ints, changed: Bytes) -> int:
+    """Toggle a frontier's bits in a span's part of a bitset. Mark and count the changed cells."""
+    for cell in range(changed.size):
+        changed[cell] = 0
+    at = cells = 0
     while at < frontier.size:
-        at, _ = decode_entry(frontier, at, _toggle_and_mark, (bitset, changed))
+        at, found = decode_entry(frontier, at, _toggle_and_mark, (bitset, changed))
+        cells += found
+    return cells
 
 
 @inline
 def _toggle_and_mark(arrays: tuple[Ints, Bytes], word: int, lanes: int) -> int:
-    bitset, changed = arrays
+    (bitset, changed), cell = arrays, np.uint64(word) // np.uint64(QUAD)
     toggle_lanes(bitset, word, lanes)
-    changed[np.uint64(word) // np.uint64(QUAD)] = 1
-    return 0
+    is_new, changed[cell] = changed[cell] == 0, 1
+    return 1 if is_new else 0
 
 
 @kernel
-def mark_captures(edges: Edges, locations: Ints, attacks: Ints, has_move_into: Ints) -> None:
+def mark_captures(swaps: Bytes, locations: Ints, attacks: Ints, has_move_into: Ints) -> None:
     """Add to `has_move_into` the positions that can capture the lion. That move has no edge."""
-    for cell, swaps in enumerate(edges.swaps):
-        simd.or_quad(
-            has_move_into, cell, flip_sides(lion_captures(attacks, locations[cell]), swaps)
-        )
+    for cell in range(swaps.size):
+        captures = lion_captures(attacks, locations[cell])
+        simd.or_quad(has_move_into, cell, flip_sides(captures, swaps[cell]))
 
 
 @kernel

@@ -20,8 +20,8 @@ from retrozoo.jit.compile import inline, kernel
 from retrozoo.jit.simd import QUAD, TILE_QUADS, Quad
 from retrozoo.runtime.jobs import Job
 from retrozoo.solvers.dobutsu.graph import ANY_PAIR, Edges, Graph, child_cell, parent_cell
-from retrozoo.solvers.dobutsu.layout import OPERATION_BITS, Span, flip_sides, unmake_branchless
-from retrozoo.solvers.dobutsu.sweep import Bitsets, settled_by
+from retrozoo.solvers.dobutsu.layout import OPERATION_BITS, Span, flip_branchless, unmake_branchless
+from retrozoo.solvers.dobutsu.sweep import FIRST_WORDS, Bitsets, Buffers, settled_by
 from retrozoo.solvers.frontier import ENTRY_HEADER
 
 
@@ -102,34 +102,43 @@ class _State(NamedTuple):
     sets: Bitsets
     outgoing: Adjacency
     incoming: Adjacency
-    dirty: NDArray[np.bool_]  # [ply % 2, cell], with a spare cell
+    dirty: NDArray[np.bool_]  # [ply % 2, cell], with spare cells
 
 
 class Tail:
     """Runs the plies from `ply` on. At that first ply, every cell is dirty."""
 
     def __init__(self, graph: Graph, sets: Bitsets, ply: int, job: Job) -> None:
-        dirty = np.zeros((2, graph.live_cells + 1), bool)
+        dirty = np.zeros((2, graph.live_cells + TILE_QUADS), bool)
         dirty[ply % 2] = True
         self._graph, self._state = graph, _State(sets, *build_adjacency(graph, job), dirty)
 
-    def settle(self, ply: int, span: Span, settled: Ints, frontier: Ints) -> tuple[int, int]:
-        """Run a ply on a span. Return the number of changed cells, and the size of `frontier`.
-
-        `settled` is a buffer with a quad for each cell.
-        """
-        first = first_cell(self._graph, span)
-        cells = first + self._state.dirty[ply % 2, first : first + span.size].nonzero()[0]
-        return _settle(self._state, ply, first, cells.view(np.uint64), settled, frontier)
+    def settle(self, ply: int, span: Span, work: Buffers) -> tuple[int, int]:
+        """Run a ply on a span. Return the number of changed cells, and the size of the frontier."""
+        first, cells = first_cell(self._graph, span), work.selected.ends
+        return _settle(self._state, ply, first, span.size, cells, work.quads, work.frontier)
 
 
 @kernel
 def _settle(
-    state: _State, ply: int, first: int, cells: Ints, settled: Ints, frontier: Ints
+    state: _State, ply: int, first: int, size: int, cells: Ints, settled: Ints, frontier: Ints
 ) -> tuple[int, int]:
-    changed = cells[: _pull(state, ply, cells, settled)]
+    dirty = cells[: _list_dirty(state.dirty[ply % 2], first, first + size, cells)]
+    changed = cells[: _pull(state, ply, dirty, settled)]
     _mark_predecessors(state, ply, changed, settled)
     return changed.size, _encode_frontier(first, changed, settled, frontier)
+
+
+@inline
+def _list_dirty(dirty: Any, start: int, stop: int, cells: Ints) -> int:
+    count = 0
+    for first in range(start, stop, TILE_QUADS):
+        words = simd.marked_quads(dirty, first) & FIRST_WORDS
+        while words:
+            cells[np.uint64(count)] = cell = first + simd.lsb(words) // QUAD
+            words &= words - 1
+            count += cell < stop
+    return count
 
 
 @inline
@@ -146,7 +155,7 @@ def _pull(state: _State, ply: int, cells: Ints, settled: Ints) -> int:
         for edge in range(outgoing.starts[cell], outgoing.starts[1:][cell]):
             operation = int(outgoing.operations[np.uint64(edge)])
             found |= _unmake(operation, simd.load_quad(targets, outgoing.others[np.uint64(edge)]))
-        lanes = settled_by(sets, cell, flip_sides(found, operation >> OPERATION_BITS), ply)
+        lanes = settled_by(sets, cell, flip_branchless(found, operation >> OPERATION_BITS), ply)
         simd.xor_quad(updated, cell, lanes)
         simd.store_quad(settled, changed, lanes)
         state.dirty[ply % 2, cell], cells[np.uint64(changed)] = False, cell
@@ -168,7 +177,7 @@ def _mark_predecessors(state: _State, ply: int, cells: Ints, settled: Ints) -> N
             source = incoming.others[np.uint64(edge)]
             operation = incoming.operations[np.uint64(edge)]
             flipped = _unmake(operation, simd.load_quad(settled, number))
-            before = flip_sides(flipped, operation >> OPERATION_BITS)
+            before = flip_branchless(flipped, operation >> OPERATION_BITS)
             is_dirty = simd.any_lane(before & simd.load_quad(not_won, source))
             dirty[np.uint64(source if is_dirty else dirty.size - 1)] = True  # avoids a branch
 
