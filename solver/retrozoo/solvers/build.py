@@ -11,6 +11,7 @@ from retrozoo.runtime.files import prepare_folder
 from retrozoo.runtime.jobs import Job, Progress, ProgressOutput
 from retrozoo.runtime.resources import free_address_space, keep_heap_small
 from retrozoo.solvers.checkpoint import delete_finished_checkpoints
+from retrozoo.solvers.head_start import head_start
 from retrozoo.solvers.plan import Budget, Plan, make_plan, require_resources
 from retrozoo.solvers.retrograde import TooLongError
 from retrozoo.solvers.task import Built, build_table, estimate_cost, warm_up_solvers
@@ -107,7 +108,7 @@ def _build_locally(files: TableFiles, plan: Plan, bar: Progress) -> list[Built]:
         keep_heap_small()
     coordinators = ThreadPoolExecutor(plan.allocation.at_once)
     try:
-        with Job(plan.allocation.threads) as job:
+        with head_start(plan), Job(plan.allocation.threads) as job:
             futures = [
                 coordinators.submit(
                     build_table,

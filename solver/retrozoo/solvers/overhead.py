@@ -22,7 +22,7 @@ def compile_time(tables: Sequence[Table]) -> float:
     """Estimate the seconds to compile those of the tables' solvers that are not in the cache."""
     modules = {f"{table.key.game}.sweep" for table in tables}
     modules |= {"jungle.wdl" for table in tables if table.metric is WDL}
-    return sum((_COMPILE_SECONDS[module] for module in modules if not _is_cached(module)), 0.0)
+    return sum((_COMPILE_SECONDS[module] for module in modules if not is_cached(module)), 0.0)
 
 
 def fixed_time(tables: Sequence[Table]) -> float:
@@ -30,6 +30,6 @@ def fixed_time(tables: Sequence[Table]) -> float:
     return _START_SECONDS + _TABLE_SECONDS * len(tables) if tables else 0.0
 
 
-def _is_cached(module: str) -> bool:
+def is_cached(module: str) -> bool:
     """Whether the cache has a folder for the present source of a solver's module."""
     return (cache_folder() / source_digest(f"retrozoo.solvers.{module}")).is_dir()
