@@ -18,7 +18,7 @@ import retrozoo
 from retrozoo import WIN, Engine, History, Position, Side, Tablebase, jungle
 from retrozoo.games.jungle.rules import ELEPHANT, FILES, RANKS, allowed_squares
 
-GAMES, MATCH_NODES = 200, 10_000
+GAMES, MATCH_NODES = 100, 10_000
 MATERIALS = ("ETWvLP", "EWDvLP", "ELRvTP", "LTPvLR", "EWRvPR")  # each has many long wins
 WINS, CONVERSION_NODES = 50, 100_000
 MIN_DTZ = 20  # few wins are this long, and a search simply sees the end of most others
@@ -26,14 +26,14 @@ _MAX_LEVEL_SCORE, _JUDGE_NODES = 60, (100, 5000)  # the first search rejects mos
 
 
 def measure(folder: Path, quick: bool) -> dict[str, float]:
-    pieces, materials = (3, ("EPvLW",)) if quick else (5, MATERIALS)
+    pieces, materials = (3, ("EPvEP",)) if quick else (5, MATERIALS)
     retrozoo.solve("jungle", pieces=pieces, metric="wdl", folder=folder, progress=False)
     retrozoo.solve(
         "jungle", *materials, metric=["dtm", "dtz", "wdl"], folder=folder, progress=False
     )
     with tempfile.TemporaryDirectory() as scratch:
-        without = _tablebase(folder, Path(scratch, "without"), 4, 0)
-        with_wdl = _tablebase(folder, Path(scratch, "with"), 3 if quick else 4, 5)
+        without = _tablebase(folder, Path(scratch, "without"), wdl_pieces=0)
+        with_wdl = _tablebase(folder, Path(scratch, "with"), wdl_pieces=5)
         truth = retrozoo.open_tablebase(folder)
         each = 2 if quick else WINS // len(materials)
         wins = [win for material in materials for win in long_wins(truth, material, each)]
@@ -44,12 +44,12 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
         }
 
 
-def _tablebase(source: Path, folder: Path, distance_pieces: int, wdl_pieces: int) -> Tablebase:
-    """Open a folder with copies of the Jungle tables of `source` up to so many pieces."""
+def _tablebase(source: Path, folder: Path, wdl_pieces: int) -> Tablebase:
+    """Open a folder with copies of the distance tables to four pieces, and some WDL tables."""
     folder.mkdir()
     for path in source.glob("jungle*/jungle-*v*.h5"):
         pieces = len(path.stem.rpartition("-")[2]) - 1
-        if pieces <= (wdl_pieces if "-wdl-" in path.name else distance_pieces):
+        if pieces <= (wdl_pieces if "-wdl-" in path.name else 4):
             shutil.copy(path, folder)
     return retrozoo.open_tablebase(folder)
 

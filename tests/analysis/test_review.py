@@ -134,3 +134,17 @@ def test_python_and_standard_input_give_the_same_review(tables, folder):
     (game,) = retrozoo.parse_records(SHORT)
     piped = run_process("review", "-", "--json", "--tables", folder, input=SHORT)
     assert retrozoo.review_record(tables, game) == piped.json
+
+
+def test_a_wdl_table_shows_blunders_but_not_which_win_is_best(wdl_only, tables):
+    start = retrozoo.parse_position("7/2P4/7/e6/7/7/7/3E3/6p w")  # a win in 3
+    (record,) = retrozoo.parse_records(f'[FEN "{start.fen()}"]\n1. c8c9 g1f1 2. c9b9 a6a5 3. d2d3')
+    review = retrozoo.review_record(wdl_only, record, time=0)
+    exact = retrozoo.review_record(tables, record, time=0)["moves"]
+    for found, due in zip(review["moves"], exact, strict=True):
+        assert (found["before"], found["after"]) == (due["before"], due["after"])
+        assert found["mark"] in (due["mark"], "blunder" if due["mark"] == "blunder" else "sound")
+        assert found["best_plies"] in (None, due["best_plies"])
+        assert set(due["best"]) <= set(found["best"])
+    assert {"sound", "blunder"} <= {move["mark"] for move in review["moves"]}
+    assert "{win" in retrozoo.annotated_pgn(record, review)

@@ -122,3 +122,13 @@ def test_without_its_table_the_clock_is_null_until_solve_builds_it(probe, batch,
 
 def test_dobutsu_has_no_clock(probe):
     assert "clock" not in probe("dobutsu", "--json").out
+
+
+def test_the_web_api_answers_from_a_wdl_table(wdl_only):
+    client = TestClient(create_app(wdl_only), base_url="http://127.0.0.1")
+    query = {"position": "7/2P4/7/e6/7/7/7/3E3/6p w", "summary": True}
+    answer = client.get("/api/probe", params=query).json()
+    assert Probe(**answer).model_dump(mode="json", exclude_unset=True) == answer
+    assert (answer["outcome"], answer["plies"], answer["wdl"]) == ("win", None, 2)
+    assert {move["best"] for move in answer["moves"] if move["outcome"] == "win"} == {None}
+    assert client.get("/api/probe", params=query | {"line": True}).json()["kind"] == "missing_table"

@@ -2,6 +2,7 @@
 
 Where a table covers the position, the mark is exact: a blunder changes the outcome, and an
 inaccuracy wins later or loses sooner. Repetition and the 30-move rule are taken into account.
+A WDL table has no lengths, so there a move that keeps the outcome may be marked only as sound.
 Elsewhere a search compares the move with the best one, and its findings go in the move's `engine`
 field. A review is a JSON-ready dictionary, which the last functions here turn into text and PGN.
 """
@@ -39,22 +40,25 @@ from retrozoo.core.values import (
     Clock,
     Outcome,
     Value,
+    are_best,
     clock_effect,
     clock_fields,
 )
 from retrozoo.engine.engine import Engine
 from retrozoo.engine.root_probe import RootMove, RootProbe, has_clock
 from retrozoo.engine.types import MATE_THRESHOLD, Choice, Limits, value_from_score
+from retrozoo.engine.wdl_root import rank_by_wdl
 from retrozoo.formats.pgn_writer import format_pgn
 from retrozoo.formats.record import NAME_TAGS, Record, require_record
 from retrozoo.games.registry import SOLVED_GAMES
 from retrozoo.tablebase.clocks import ClockProber
-from retrozoo.tablebase.tablebase import Tablebase
+from retrozoo.tablebase.tablebase import Tablebase, is_wdl_only
 
 Review = dict[str, Any]
 JudgedMove = dict[str, Any]  # one of a review's `moves`
 
 DEFAULT_SECONDS = 0.2  # for each move that is searched
+SOUND = "sound"  # the mark of a move that keeps the outcome, and may or may not be best
 
 _UNJUDGED = dict.fromkeys(
     ("before", "after", "plies", "best_plies", "mark", "draws_by", "best_draws_by")
@@ -188,6 +192,9 @@ class _Ranking(NamedTuple):
 
 def _rank_with_history(tables: Tablebase, history: History, move: Move) -> _Ranking:
     """Rank moves with repetition and the 30-move rule taken into account."""
+    if is_wdl_only(tables, history.position):
+        ranked = rank_by_wdl(tables, history, ClockProber(tables))
+        return _with_clocks(tables, history, move, ranked)
     root = RootProbe(tables, history, Limits())
     ranked = root.rank_moves([*root.dtm_values])
     if all(each.move != move for each in ranked):
@@ -198,9 +205,15 @@ def _rank_with_history(tables: Tablebase, history: History, move: Move) -> _Rank
 
 
 def _rank_by_dtm(tables: Tablebase, history: History, move: Move) -> _Ranking:
+    ranked = [RootMove(each, value, value) for each, value in tables.rank_moves(history.position)]
+    return _with_clocks(tables, history, move, ranked)
+
+
+def _with_clocks(
+    tables: Tablebase, history: History, move: Move, ranked: list[RootMove]
+) -> _Ranking:
     position, prober = history.position, ClockProber(tables)
-    ranked = [RootMove(each, value, value) for each, value in tables.rank_moves(position)]
-    moves = (move, ranked[0].move) if has_clock(position) else ()
+    moves = (move, _best_moves(ranked)[0].move) if has_clock(position) else ()
     clocks = [prober.probe_move(position, each, history.quiet_plies) for each in moves]
     return _Ranking(ranked, clocks, prober.missing)
 
@@ -225,26 +238,29 @@ def _best_moves(ranked: list[RootMove]) -> list[RootMove]:
     """Return the moves of the best value, followed by those of the best DTZ where that matters.
 
     Near the limit of the halfmove clock, the quickest capture may not be the quickest win. A player
-    who chooses either has made no mistake.
+    who chooses either has made no mistake. With unknown plies, all that may be best are returned.
     """
     top = max((each.value for each in ranked), default=None)
     same_outcome = [each for each in ranked if top and each.value.outcome is top.outcome]
     best_dtz = max((each.dtz for each in same_outcome if each.dtz), default=None)
-    by_value = [each for each in same_outcome if each.value == top]
+    flags = are_best([each.value for each in same_outcome])
+    by_value = [each for each, flag in zip(same_outcome, flags, strict=True) if flag is not False]
     by_dtz = [each for each in same_outcome if best_dtz and each.dtz == best_dtz]
-    return by_value + [each for each in by_dtz if each.value != top]
+    return by_value + [each for each in by_dtz if each not in by_value]
 
 
 def _value_fields(best: list[RootMove], played: RootMove) -> dict[str, Any]:
     """Return a move's value fields. Values ignore the 30-move rule, but the mark does not."""
     top, value = best[0].without_rule, played.without_rule
+    is_open = None in are_best([each.value for each in best])
+    if_best = SOUND if is_open else BEST
     keeps_outcome = played.value.outcome is best[0].value.outcome
     return {
         "before": top.outcome.value,
         "after": value.outcome.value,
         "plies": value.plies,
-        "best_plies": top.plies,
-        "mark": BEST if played in best else INACCURACY if keeps_outcome else BLUNDER,
+        "best_plies": None if is_open else top.plies,
+        "mark": if_best if played in best else INACCURACY if keeps_outcome else BLUNDER,
         "draws_by": played.draws_by,
         "best_draws_by": best[0].draws_by,
     }
@@ -259,7 +275,7 @@ def _draw_notes(moves: list[JudgedMove]) -> Iterator[str]:
 
 def _player_summary(record: Record, moves: list[JudgedMove], side: Side) -> dict[str, Any]:
     name, moves = record.tags.get(NAME_TAGS[side]), [m for m in moves if m["player"] == side]
-    inaccuracies = [move for move in moves if move["mark"] == INACCURACY]
+    inaccuracies = [move for move in moves if move["mark"] == INACCURACY and move["plies"]]
     return {
         "name": None if name in ("", "?") else name,
         **_count_marks(moves),
@@ -329,7 +345,7 @@ def _search_mark(best: Choice, played: Choice, inaccuracy: int, blunder: int) ->
     if cost >= blunder:
         return BLUNDER
     are_exact = all(each.value and each.value.plies for each in (best, played))
-    is_worse_end = (best_score >= MATE_THRESHOLD and score < MATE_THRESHOLD) or (
+    is_worse_end = (best_score >= MATE_THRESHOLD and not played.value) or (
         are_exact and score < best_score
     )
     return INACCURACY if cost >= inaccuracy or is_worse_end else BEST
@@ -373,7 +389,8 @@ def effective_outcomes(move: JudgedMove) -> tuple[str, str]:
 
 def _format_score(score: int) -> str:
     if value := value_from_score(score):
-        return f"proved {value.outcome} within {format_count(value.plies or 0, 'ply')}"
+        within = f" within {format_count(value.plies, 'ply')}" if value.plies else ""
+        return f"proved {value.outcome}{within}"
     return f"estimate {score:+}"
 
 

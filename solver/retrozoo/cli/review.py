@@ -210,8 +210,10 @@ def _conclusions(review: Review) -> Iterator[str]:
 def _format_marks(marks: dict[str, Any]) -> str:
     lost = marks.get("plies_lost")
     cost = f" that cost {format_count(lost, 'ply')}" if lost else ""
+    sound = marks["moves"] - marks["best"] - marks["inaccuracies"] - marks["blunders"]
     return (
         f"{marks['best']} of {format_count(marks['moves'], 'move')} best, "
+        f"{f'{sound} more that kept the outcome, ' if sound else ''}"
         f"{format_count(marks['inaccuracies'], 'inaccuracy')} (?!){cost}, "
         f"{format_count(marks['blunders'], 'blunder')} (??)."
     )

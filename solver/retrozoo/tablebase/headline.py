@@ -93,4 +93,4 @@ def _longer_win(report: Report) -> int | None:
         for move in report["moves"]
         if move["outcome"] == WIN and move["plies"] and clock_effect(move) is not CLOCK_DRAWS
     ]
-    return min(lengths) if lengths and report["plies"] not in lengths else None
+    return min(lengths) if lengths and report["plies"] not in (None, *lengths) else None

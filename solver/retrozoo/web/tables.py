@@ -77,7 +77,8 @@ def probe(query: Annotated[ProbeQuery, Query()], tables: Tables) -> JSONResponse
 def _shown_move(move: Report) -> Report:
     value, effect = {name: move[name] for name in ("outcome", "plies")}, clock_effect(move)
     return {
-        **{name: move[name] for name in ("move", "san", "best")},
+        **{name: move[name] for name in ("move", "san")},
+        "best": bool(move["best"]),
         **(value_fields(Value(DRAW)) if effect is CLOCK_DRAWS else value),
         "without_rule": value if effect is CLOCK_DRAWS else None,
         "is_unknown": effect is CLOCK_UNKNOWN,
