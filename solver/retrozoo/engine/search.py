@@ -1,21 +1,23 @@
 """The search kernel: fail-soft principal variation search (PVS) of any game, to a fixed depth.
 
-`iterative.py` calls it once per depth and root move. The search is negamax, but with an explicit
-stack of frames in place of recursion. So it can return to Python at any node, to check the time or
-load a table page, and resume there. (numba also cannot cache a recursive kernel safely.)
+`iterative.py` gives it root moves and a depth. The search is negamax, but with an explicit stack of
+frames in place of recursion. So it can return to Python at any node, to check the time or load a
+table page, and resume there. (numba also cannot cache a recursive kernel safely.)
 
 In SELECTIVE mode it uses these techniques, each marked by name in the code below:
 
-- Reverse futility pruning and null-move pruning skip a node whose static evaluation is at or above
-  beta. Neither applies in check, at a PV node, or when beta is a mated score.
-- Late move reductions (LMR) search late quiet moves less deeply, unless they beat alpha.
+- Reverse futility pruning returns the static evaluation if that exceeds beta by a margin per ply.
+- Null-move pruning tries a pass, from depth 2, if the evaluation is at least beta and the game's
+  `allows_null_move` agrees. Neither applies in check, at a PV node, or when beta is a mated score.
+- Late move reductions (LMR) search late quiet moves less deeply, unless they beat alpha. Only the
+  game's `is_threat` exempts a move. Each game's conditions are at the end of `eval/<game>.py`.
 - A check extension searches the replies to a check one ply deeper.
 - Quiescence search continues below depth 0 with captures and check evasions only.
 
 The other modes (see `state.py`) use none of those. All modes use alpha-beta cutoffs, mate-distance
-pruning, the transposition table (`tt.py`), move ordering (`movepick.py`), and a tablebase probe
-after each capture. A "mate" is any forced win, such as entering Jungle's den. Pruning never returns
-a mate score, so a mate that the search reports is real, though there may be a shorter one.
+pruning, the transposition table (`tt.py`), move ordering (`movepick.py`), and in Jungle a tablebase
+probe after each capture. A "mate" is any forced win, such as entering Jungle's den. The selective
+techniques never return a mate score, so a reported mate is real, though there may be a shorter one.
 """
 
 from typing import NamedTuple
@@ -49,7 +51,7 @@ PAUSED, NEEDS_TABLE, FINISHED = range(3)
 
 # A move is searched in up to three stages, and goes on to the next only if it beats alpha: at a
 # reduced depth (LMR), at full depth with a null window (PVS), and with the full window.
-_REDUCED, _NULL_WINDOW, _FULL_WINDOW = range(3)
+_FIRST_TRY, _NULL_WINDOW, _FULL_WINDOW = range(3)
 
 _NULL_MOVE = -1  # the `move_index` of a frame that is searching the null move
 _FUTILITY_MARGIN = 120  # per ply of remaining depth
@@ -123,22 +125,22 @@ def _enter_node(game: NamedTuple, search: SearchState, ply: int) -> int:
     if score != NO_SCORE:
         return score
     frame.original_alpha, frame.best_score, frame.best_move = frame.alpha, -INFINITE, 0
-    frame.move_index, frame.stage = 0, _REDUCED
+    frame.move_index, frame.stage = 0, _FIRST_TRY
 
     # Step 4. Static evaluation. It is a leaf's score, provided that the player has a legal move.
     is_leaf = ply == MAX_PLY - 1 or frame.depth <= (_QS_MIN_DEPTH if is_selective else 0)
-    may_prune = is_selective and frame.checks == 0
-    static_eval = _static_eval(game, search, ply) if is_leaf or may_prune else 0
+    is_selective_node = is_selective and frame.checks == 0
+    static_eval = _static_eval(game, search, ply) if is_leaf or is_selective_node else 0
     if static_eval == NOT_LOADED or (is_leaf and interface.surely_has_move(game, state)):
         return static_eval
 
-    in_quiescence = may_prune and frame.depth <= 0
-    if in_quiescence:
+    may_stand_pat = is_selective_node and frame.depth <= 0
+    if may_stand_pat:
         # Step 5. Stand pat: the player may keep the static evaluation instead of capturing.
         if static_eval >= frame.beta or not interface.may_capture(game, state):
             return static_eval
         frame.best_score, frame.alpha = static_eval, max(frame.alpha, static_eval)
-    elif may_prune and frame.beta - frame.alpha == 1 and frame.beta > -MATE_THRESHOLD:
+    elif is_selective_node and frame.beta - frame.alpha == 1 and frame.beta > -MATE_THRESHOLD:
         # Step 6. Reverse futility pruning: the remaining plies are unlikely to undo such a lead.
         if static_eval - _FUTILITY_MARGIN * frame.depth >= frame.beta:
             return static_eval
@@ -153,7 +155,7 @@ def _enter_node(game: NamedTuple, search: SearchState, ply: int) -> int:
         return ply - MATE
     if is_leaf:
         return static_eval
-    if in_quiescence:
+    if may_stand_pat:
         _keep_captures(search, ply)
     score_moves(search, ply)
     return NO_SCORE
@@ -173,7 +175,7 @@ def _descend_to_child(game: NamedTuple, search: SearchState, ply: int) -> None:
         return
 
     child.depth, child.plies_from_null = frame.depth - 1, frame.plies_from_null + 1
-    if frame.stage == _REDUCED:
+    if frame.stage == _FIRST_TRY:
         frame.move = pick_move(search, ply)
         reduction = _late_move_reduction(game, search, ply)
         child.depth -= reduction
@@ -200,7 +202,7 @@ def _return_from_child(game: NamedTuple, search: SearchState, ply: int, score: i
         return
 
     unmake_move(game, search.state, frame.move)
-    is_unproven = frame.stage == _REDUCED or (frame.stage == _NULL_WINDOW and score < frame.beta)
+    is_unproven = frame.stage == _FIRST_TRY or (frame.stage == _NULL_WINDOW and score < frame.beta)
     if score > frame.alpha and is_unproven:
         frame.stage += 1
         return
@@ -214,7 +216,7 @@ def _return_from_child(game: NamedTuple, search: SearchState, ply: int, score: i
         if frame.depth > 0 and is_quiet(frame.move):
             update_quiet_stats(search, ply)
         frame.move_index = frame.move_count
-    frame.move_index, frame.stage = frame.move_index + 1, _REDUCED
+    frame.move_index, frame.stage = frame.move_index + 1, _FIRST_TRY
 
 
 @inline

@@ -15,11 +15,11 @@ Frame: TypeAlias = Any  # one element of an array of FRAME
 
 MAX_PLY = 128
 
-# Search modes.
+# Search modes, in order: those from PROOF on ignore repetition inside the tree.
 FULL_WIDTH = 0  # every move to the same depth, then the static evaluation
 SELECTIVE = 1  # with pruning, reductions, extensions and quiescence search
 PROOF = 2  # a mate search: FULL_WIDTH, but every leaf that is not won or lost scores 0
-RACE = 3  # a PROOF that assumes no win is faster than the game's `min_moves_to_win`
+RACE = 3  # a PROOF of runs to the goal, pruned by `min_moves_to_win`; it may miss other wins
 
 
 def _struct(*names: str) -> np.dtype:

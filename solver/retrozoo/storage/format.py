@@ -5,9 +5,10 @@ chunks that pass through HDF5's gzip and Fletcher-32 filters. We apply both filt
 because HDF5 runs them under one global lock and with a slower gzip. Tables get passed around, so
 everything in a file is validated before use.
 
-gzip's own Adler-32 is not enough. It covers the inflated bytes, of which one flipped bit in the
-stream can change many, and it misses about one such flip in 10,000. Fletcher-32 covers the stream
-itself, where a flip moves the sum by a power of two, never a multiple of 65,535. Format 1 lacks it.
+HDF5's gzip filter writes zlib streams, whose Adler-32 is not enough. It covers the inflated bytes,
+of which one flipped bit in the stream can change many, and it misses about one such flip in 10,000.
+Fletcher-32 covers the stream itself, where a flip moves the sum by a power of two, never a multiple
+of 65,535. Format 1 lacks it.
 """
 
 import hashlib

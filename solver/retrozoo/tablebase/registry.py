@@ -29,7 +29,7 @@ def make_selection(
 
 
 def selected_tables(selection: Selection) -> list[Table]:
-    """Return a selection's tables and their dependencies, the dependencies first."""
+    """Return a selection's tables, after the subtables that their captures lead to."""
     return table_family(selection.game.name).select(selection)
 
 

@@ -172,7 +172,7 @@ class TableFamily(ABC, Generic[AnySelection]):
 
     @abstractmethod
     def select(self, selection: AnySelection) -> list[Table]:
-        """Return a selection's tables and their dependencies, the dependencies first."""
+        """Return a selection's tables, after the subtables that their captures lead to."""
 
     @abstractmethod
     def table(self, key: TableKey) -> Table:

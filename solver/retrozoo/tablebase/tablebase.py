@@ -11,9 +11,11 @@ steps:
    cache (`storage/cache.py`), one chunk is read and decompressed (`storage/reader.py`).
 4. The table's metric (`core/metrics.py`) decodes the byte into an outcome and a distance.
 
-Some positions have no byte: finished games, and those in Dōbutsu whose value the rules give at once
-or that lie one move outside the index. See `Location`. A single probe never imports numba.
-`arrays.py` takes the same steps for many positions at once.
+Some positions have no byte (see `Location`). A finished game needs no table. In Dōbutsu, the rules
+give the code of a terminal lion pair, and under safe-try a lion that is attacked on the far rank
+has no index, so its position is valued by its best move.
+
+A single probe never imports numba. `arrays.py` takes the same steps for many positions at once.
 
 Where a Jungle material has no DTM table, its WDL table (`wdl.py`) gives the outcome with no plies.
 Code that needs the plies calls `probe_dtm` and `rank_by_dtm`, which never fall back on it.

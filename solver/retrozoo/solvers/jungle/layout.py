@@ -1,8 +1,8 @@
 """How the Jungle solver lays positions out in bits: where one animal stands is a lane.
 
 Jungle has 63 squares, a1 = 0 to g9 = 62, and square 63 means "captured". So fix every animal but
-one, and a word is a set of squares for that one. With the animals in the table's order, a bitset is
-indexed thus:
+one, and a word is a set of squares for that one. With the animals in the index's order (the second
+player's, then the first's, and rats last), a bitset is indexed thus:
 
     [tile]  the side to move, and the *arrangement*: the squares of the *outer animals*,
             which are all but the last two, packed six bits each
@@ -146,7 +146,7 @@ class Tiles(NamedTuple):
     """The tiles, numbered by layer, then by the side to move, then by arrangement.
 
     *Layer* n has the tiles with n outer animals on the board, so no move leads to a later layer.
-    The last layer is the table itself, in the order of its index.
+    The last layer contains the table's positions, in the order of its index.
     """
 
     arrangements: NDArray[np.int32]  # [tile]

@@ -116,7 +116,7 @@ def _build_edges(
             for animal in range(outer):
                 if masks.sides[animal] == turn:
                     count, quiet = _add_moves(masks, refs, before, animal, edges, count)
-                    may_be_stuck[tile] &= quiet <= 2  # an inner animal can block only one
+                    may_be_stuck[tile] &= quiet <= 2  # two inner animals block at most two moves
                 else:
                     count = _add_captures(masks, refs, before, animal, edges, count)
         first_edges[tile + 1] = count
@@ -194,7 +194,7 @@ def _describe_outer_move(masks: Masks, animal: int, origin: int, square: int, mo
     move.word = move.lane = CAPTURED
     move.word_origins = BIT[square] if masks.attackers[animal, -2, square] & BIT[origin] else 0
     move.lane_origins = BIT[square] if masks.attackers[animal, -1, square] & BIT[origin] else 0
-    move.is_blocked = crossed & masks.legal[0, -2] != 0
+    move.may_be_blocked = (crossed & masks.legal[0, -2]) != 0
 
 
 @kernel

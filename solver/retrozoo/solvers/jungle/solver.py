@@ -8,9 +8,9 @@ matters. The subtables are therefore solved first, fewest animals first, for at 
 each, and then left unchanged. To the next layer, a capture into a lost subtable is a win at
 distance 1, just like entering the den.
 
-Subtables without an outer animal are earlier layers of tiles. Those without an inner animal lie in
-word 63 or lane 63 of every tile, where solving them would take as long as solving the whole tile.
-So they are solved as materials of their own, with a fiftieth of the tiles, and copied in.
+The capture of an outer animal leads to an earlier layer of tiles. That of an inner animal leads to
+word 63 or lane 63 of every tile, where solving would take as long as solving the whole tile. So
+those subtables are solved as materials of their own, with a fiftieth of the tiles, and copied in.
 
 WDL starts as DTZ does. What is won under the rule is also won without it, so the same bitsets are
 then carried on to the fixed point without the rule. All that this settles is cursed or blessed.

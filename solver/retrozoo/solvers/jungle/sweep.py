@@ -175,8 +175,8 @@ def _plan_visits(graph: Graph, sets: Bitsets, sweep: Sweep, span: Any, work: Buf
     """List the tiles with a dirty word, and the edges to follow. Return the number of visits.
 
     A new win needs a move to a new loss, so edges into unchanged tiles are left out. A loss needs
-    all edges. Losses are sought everywhere only before any position of the layer is won, when a
-    position with a quiet move cannot be lost.
+    all edges. A full sweep for losses runs only while no position of the layer is won. Any quiet
+    move then avoids a loss, so only the tiles that `may_be_stuck` need a visit.
     """
     changed, dirty_tiles = sets.changed_words[1 - sweep.outcome], sets.dirty_tiles[sweep.outcome]
     follows_all = sweep.outcome == LOSSES or sweep.everywhere
@@ -271,7 +271,7 @@ def _split_edges(graph: Graph, targets: Ints, work: Buffers, visit: Any) -> tupl
         start, mirrored, move = (edge.ref >> 1) * WORDS, edge.ref & 1, graph.moves[edge.move]
         if edge.move == INNER_MOVES:
             inner = start
-        elif mirrored or move.is_blocked:
+        elif mirrored or move.may_be_blocked:
             moves.follow_word_by_word(move, targets, start, mirrored, visit.dirty, work.can_reach)
         else:
             strip_edge = work.strip_edges[strip_edges]
