@@ -59,7 +59,7 @@ MOVE = np.dtype(
         ("lane_origins", np.int64),
         ("word", np.int8),  # the square where it captures, or 63 if it is captured
         ("lane", np.int8),
-        ("is_blocked", np.bool_),  # whether the word animal can be in the way of a leap
+        ("may_be_blocked", np.bool_),  # whether the word animal can be in the way of a leap
     ],
     align=True,
 )
