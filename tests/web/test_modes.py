@@ -70,7 +70,7 @@ def use_a_control(explorer, generator, skipped):
 @pytest.mark.parametrize(
     ("seed", "steps", "skipped"),
     [
-        (0, 35, f"{SKIPPED}, #games *, #switches *"),
+        (0, 60, f"{SKIPPED}, #games *, #switches *"),
         *(pytest.param(seed, 200, SKIPPED, marks=pytest.mark.slow) for seed in (1, 2, 3)),
     ],
     ids=lambda value: str(value)[:4],

@@ -108,6 +108,6 @@ def test_header_buttons_do_not_overlap_at_any_width(visit):
         return controls.filter((each, n) => boxes.some((box) => meet(box, boxes[n]))
             || each.scrollWidth > each.clientWidth || boxes[n].right > innerWidth).length;
     }"""
-    for width in (320, 360, 400, 735, 736, 768, 844, 864, 900, 1152, 1280):
+    for width in (320, 360, 400, 448, 735, 736, 768, 844, 896, 1152, 1280):
         explorer.page.set_viewport_size({"width": width, "height": 800})
         assert explorer.page.evaluate(script) == 0, width
