@@ -1,14 +1,14 @@
 """WDL tables up to five pieces: their size, their build time beside DTM's, and the rate of probes.
 
 The tables are added to the folder if it lacks them. Run as a program, this module times the probes
-in a process of its own, so that the peak memory is theirs alone.
+in a process of its own, and imports nothing else, so that the peak memory is theirs alone.
 """
 
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from time import process_time
+from time import perf_counter, process_time
 
 import numpy as np
 
@@ -25,26 +25,25 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
 
 
 def _builds(folder: Path, pieces: int) -> dict[str, float]:
-    """Build an even sample of the largest tables, each in both metrics in turn."""
+    """Build an even sample of the largest tables as one set, in each metric in turn."""
     from benchmarks.jungle import seconds_to_build
     from retrozoo.core.metrics import DTM, WDL
+    from retrozoo.solvers.build import build
+    from retrozoo.solvers.plan import Budget
     from retrozoo.tablebase.files import TableFiles
     from retrozoo.tablebase.registry import make_selection, selected_tables
 
     tables = selected_tables(make_selection("jungle", pieces=pieces, metric="wdl"))
     size = sum(TableFiles(folder).destination(table).stat().st_size for table in tables)
-    names = [t.key.material for t in tables if len(t.key.material) > pieces][::_SAMPLE_STEP]
+    sample = [table for table in tables if len(table.key.material) > pieces][::_SAMPLE_STEP]
+    figures = {"tables": len(tables), "files_mb": size / 1e6, "sampled_tables": len(sample)}
     for metric in (DTM, WDL):
         seconds_to_build(["ETvLR"], metric)  # JIT warm-up
-    dtm, wdl = np.sum([[seconds_to_build([n], m) for m in (DTM, WDL)] for n in names], axis=0)
-    return {
-        "tables": len(tables),
-        "files_mb": size / 1e6,
-        "sampled_tables": len(names),
-        "sample_dtm_s": dtm,
-        "sample_wdl_s": wdl,
-        "times_as_long_as_dtm": wdl / dtm,
-    }
+        with tempfile.TemporaryDirectory() as scratch:
+            chosen, began = [table.with_metric(metric) for table in sample], perf_counter()
+            build(TableFiles(Path(scratch)), chosen, Budget(), progress=False)
+            figures[f"sample_{metric}_s"] = perf_counter() - began
+    return figures | {"times_as_long_as_dtm": figures["sample_wdl_s"] / figures["sample_dtm_s"]}
 
 
 def _probes(folder: Path, pieces: int, number: int) -> dict[str, float]:
