@@ -52,8 +52,9 @@ class Selection:
             own[name] = _check_option(name, given, defaults[name])
         own["metric"] = named = parse_metrics(metric, dtz)
         if unsupported := [name for name in named if name not in cls.metrics]:
+            lack = "takes no --dtz" if unsupported[0] is DTZ else "has only a DTM table"
             raise InvalidInputError(
-                f"--metric {unsupported[0]} needs the 30-move rule; {cls.game.title} takes no --dtz"
+                f"--metric {unsupported[0]} needs the 30-move rule; {cls.game.title} {lack}"
             )
         return cls(**own)  # type: ignore[arg-type]
 
