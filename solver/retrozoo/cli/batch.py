@@ -66,7 +66,7 @@ class Lines(Iterator[Line]):
     ) -> None:
         self._name, self._before_waiting = name, before_waiting
         self._reads: Queue[bytes | Exception] = Queue(_READS_AHEAD)
-        self._decoder = Decoder(name, encoding)
+        self._decoder = Decoder(quote(name, 300), encoding)
         self._ready: deque[Line] = deque()
         self._unfinished, self._count, self._ended = "", 0, False
         threading.Thread(target=self._read_ahead, daemon=True).start()

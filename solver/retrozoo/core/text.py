@@ -80,7 +80,7 @@ def read_text(name: str, limit: int, what: str, encoding: str | None = None) -> 
         raise InvalidInputError(
             f"{quote(name, 300)} is over {format_size(limit)}, the limit for {what}"
         )
-    return decode(data, name, encoding)
+    return decode(data, quote(name, 300), encoding)
 
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
@@ -109,13 +109,14 @@ class Decoder:
     """Decodes a file, whole or block by block, and converts all line endings to newlines.
 
     ASCII says nothing about the encoding, so detection waits for the first block with another byte
-    in it, however late that comes. A warning is logged if the text may be garbled.
+    in it, however late that comes. A warning is logged if the text may be garbled. Messages call
+    the text `name`.
     """
 
     def __init__(
         self, name: str, encoding: str | None = None, warn: Callable[[str], None] = _log
     ) -> None:
-        self._name, self._warn = quote(name, 300), warn
+        self._name, self._warn = name, warn
         self._encoding = None if encoding is None else _checked_encoding(encoding)
         self._codec: codecs.IncrementalDecoder | None = None
         self._newlines = io.IncrementalNewlineDecoder(None, translate=True)
