@@ -112,5 +112,4 @@ def test_json_lines_that_are_asked_for_may_go_in_a_json_file(cli, folder, tmp_pa
 
 def test_a_build_times_each_phase_of_a_jungle_table(cli, tmp_path):
     dtm, dtz = cli("solve", "jungle", "EvL", "--json", "--tables", tmp_path).json["built"]
-    assert list(dtm["seconds"]) == ["moves", "plies", "writing"]
-    assert list(dtz["seconds"]) == ["plies", "writing"]  # DTZ has no separate phase for moves
+    assert list(dtm["seconds"]) == list(dtz["seconds"]) == ["moves", "plies", "writing"]

@@ -47,6 +47,7 @@ def test_an_invalid_size_is_refused(cli, text):
     assert result.code == 2 and "such as 350M or 8G" in result.err
 
 
+@pytest.mark.slow
 def test_all_of_dobutsu_is_solved_in_350_megabytes(tmp_path):
     printed, peak = solve_with_peak("dobutsu", "--memory", "350M", "--tables", tmp_path)
     assert peak <= 350_000_000

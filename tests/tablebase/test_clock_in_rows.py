@@ -118,7 +118,7 @@ def test_a_review_gives_both_values_and_marks_by_the_rule(run, has_dtz, tmp_path
 def test_a_second_review_replaces_the_remarks_of_the_first(run, has_dtz, tmp_path):
     (game := tmp_path / "game.pgn").write_text(f'[Variant "Jungle"]\n[FEN "{ONE_WAY}"]\n\n7. Ee2 *')
     game.write_text(first := run("review", game, "--pgn").out)
-    assert f"{{win in 49 plies, {phrase(has_dtz)}}}" in " ".join(first.split())
+    assert f"{{win in 49 plies, {phrase(has_dtz)} [%retrozoo table" in " ".join(first.split())
     assert run("review", game, "--pgn").out.count("49") == first.count("49")
 
 

@@ -356,7 +356,7 @@ def test_win_from_a_table_without_distances_has_no_number(visit):
             move["plies"] = None
         route.fulfill(json=answer)
 
-    (explorer := visit()).page.route("**/api/probe?*", without_plies)
+    (explorer := visit()).page.route("**/api/probe?*summary=*", without_plies)
     explorer.open(position=ENDING)
     expect(explorer.page.locator("#moves .badge").first).to_have_text("Win")
     expect(explorer.status.locator(".badge")).to_have_text("W")

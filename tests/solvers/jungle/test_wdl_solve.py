@@ -28,7 +28,7 @@ def digest_of(table, folder):
 def test_only_wdl_tables_are_built_and_their_totals_are_the_manuals(cli, tmp_path):
     options = ("jungle", "--pieces", "3", "--metric", "wdl", "--tables", tmp_path)
     assert len(cli("solve", *options, "--dry-run", "--json").json["tables"]) == 52
-    assert "solve jungle --metric wdl --pieces 3" in cli("stats", *options).out
+    assert "solve jungle --pieces 3 --metric wdl" in cli("stats", *options).out
 
     built = cli("solve", *options, "--json").json["built"]
     assert [each["digest"] for each in built] == [catalogue_digests()[b["name"]] for b in built]
