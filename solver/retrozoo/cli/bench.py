@@ -20,7 +20,7 @@ def configure_bench(parser: Parser) -> None:
     """Time the solvers, lookups and the search on this machine.
 
     It solves Dōbutsu and Jungle up to four pieces in a temporary folder, looks positions up there,
-    and searches Jungle's start. That takes under a minute on two cores. Each time is that of a
+    and searches Jungle's start. That takes about a minute on two cores. Each time is that of a
     whole process. A job that has to compile is run again, and its first run is shown apart.
 
     The signature is a hash of all results. With one version of retrozoo, it is the same on every
