@@ -114,3 +114,8 @@ def test_batches_and_published_outcomes_take_the_encoding(cli, folder, tmp_path)
     )
     assert cli("probe", "--batch", *options).out.endswith("loss\t78\n")
     assert cli("reproduce", "--outcomes", *options).out.startswith("1 of 1 outcome")
+
+
+def test_a_description_of_the_text_is_not_quoted_as_a_files_name_is():
+    with pytest.raises(InvalidInputError, match=r"^the record is not text"):
+        decode(b"\x89PNG\r\n\x1a\n" + bytes(20), "the record")
